@@ -1,0 +1,3 @@
+"""A linter for Python agent workflows."""
+
+__version__ = "0.1.0"
