@@ -1,0 +1,48 @@
+"""The commands and their options."""
+
+import argparse
+from typing import NoReturn
+
+from wflint import __version__
+from wflint.errors import UsageError
+from wflint.report import FORMATS
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see `{self.prog} --help`")
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="wflint", description="A linter for Python agent workflows.")
+    parser.add_argument("--version", action="version", version=f"wflint {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    _add_check_options(commands.add_parser("check", help="find faults in workflows"))
+    rule = commands.add_parser("rule", help="explain a rule, or list them all")
+    rule.add_argument("code", nargs="?", metavar="CODE", help="a rule's code or name")
+    return parser
+
+
+def _add_check_options(check: argparse.ArgumentParser) -> None:
+    check.add_argument(
+        "paths", nargs="*", metavar="PATH", help="files and folders, or - for stdin (default: .)"
+    )
+    check.add_argument("--format", choices=FORMATS, default="full", help="default: full")
+    for option, meaning in (
+        ("--select", "report only these codes or prefixes, separated by commas"),
+        ("--extend-select", "report these as well"),
+        ("--ignore", "do not report these"),
+    ):
+        check.add_argument(option, action="extend", type=_codes, metavar="CODES", help=meaning)
+    check.add_argument("--exit-zero", action="store_true", help="exit 0 even with findings")
+    check.add_argument(
+        "--stdin-filename", metavar="FILE", help="read stdin as the content of this file"
+    )
+
+
+def _codes(text: str) -> list[str]:
+    codes = text.replace(",", " ").split()
+    if not codes:
+        # An unset shell variable must not turn every rule off.
+        raise argparse.ArgumentTypeError("expected at least one rule code")
+    return codes

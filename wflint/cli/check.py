@@ -1,0 +1,65 @@
+"""`wflint check`."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from wflint.cli.status import Exit, complain
+from wflint.discovery import find_files
+from wflint.errors import UsageError
+from wflint.findings import Finding
+from wflint.linter import Linter
+from wflint.report import Report, render
+from wflint.selection import Selection, known_prefixes
+from wflint.text import display_path
+
+
+def run(arguments: argparse.Namespace) -> Exit:
+    failures: list[str] = []
+    overrides = _selection(arguments)
+    buffers = _read_stdin(arguments.paths, arguments.stdin_filename)
+    linter = Linter(overrides, buffers)
+    files = list(buffers) or find_files(
+        arguments.paths or ["."],
+        linter.settings,
+        on_error=lambda error: failures.append(f"{error.filename}: {error.strerror}"),
+    )
+
+    findings: list[Finding] = []
+    for path in files:
+        try:
+            findings += linter.findings(path, buffers.get(path))
+        except UsageError:
+            raise
+        except Exception as error:
+            failures.append(f"{display_path(path)}: internal error: {error!r}")
+
+    for failure in failures:
+        complain(failure)
+    report = Report(findings, len(files), linter.lines, _wants_colour(), sys.stdout.encoding)
+    sys.stdout.write(render(arguments.format, report))
+    if failures:
+        return Exit.ERROR
+    return Exit.FINDINGS if findings and not arguments.exit_zero else Exit.CLEAN
+
+
+def _selection(arguments: argparse.Namespace) -> Selection:
+    select, extend_select, ignore = (
+        known_prefixes(codes) if codes else ()
+        for codes in (arguments.select, arguments.extend_select, arguments.ignore)
+    )
+    return Selection(select or None, extend_select, ignore)
+
+
+def _read_stdin(paths: list[str], filename: str | None) -> dict[Path, bytes]:
+    """The file that stdin stands for, with its content; empty if the command names none."""
+    if "-" not in paths and filename is None:
+        return {}
+    if paths not in ([], ["-"]):
+        raise UsageError("check either stdin or paths, not both")
+    return {Path(os.path.abspath(filename or "stdin")): sys.stdin.buffer.read()}
+
+
+def _wants_colour() -> bool:
+    return sys.stdout.isatty() and not os.getenv("NO_COLOR") and os.getenv("TERM") != "dumb"

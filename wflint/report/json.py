@@ -1,0 +1,28 @@
+"""An array of findings, for programs."""
+
+import json
+
+from wflint.findings import Finding, Location
+from wflint.report import Report
+from wflint.rules import all_rules
+from wflint.text import display_path
+
+
+def render(report: Report) -> str:
+    return json.dumps([_finding(finding) for finding in report.findings], indent=2) + "\n"
+
+
+def _finding(finding: Finding) -> dict[str, object]:
+    rule = all_rules()[finding.code]
+    return {
+        "code": rule.code,
+        "name": rule.name,
+        "severity": rule.severity,
+        "message": finding.message,
+        **_location(finding.location),
+        "related": [{"message": label, **_location(at)} for at, label in finding.related],
+    }
+
+
+def _location(location: Location) -> dict[str, object]:
+    return {**location._asdict(), "path": display_path(location.path)}

@@ -1,0 +1,64 @@
+"""A rule's page and the index of pages, as Markdown, from the rules' own text."""
+
+import inspect
+import textwrap
+
+from wflint.rules import Rule, all_rules
+
+
+def page(rule: Rule) -> str:
+    blocks = (
+        f"# {rule.code}: {rule.name}",
+        f"Severity: {standing(rule)}.",
+        "## What",
+        _prose(rule.what),
+        "## Why",
+        _prose(rule.why),
+        "## Example",
+        _code(rule.example),
+        "## Instead",
+        _prose(f"{rule.help[0].upper()}{rule.help[1:]}."),
+        _code(rule.instead),
+    )
+    return "\n\n".join(blocks) + "\n"
+
+
+def standing(rule: Rule) -> str:
+    return rule.severity if rule.on_by_default else f"{rule.severity}, off by default"
+
+
+def program(text: str) -> str:
+    """A rule's `example` or `instead` as the content of a file."""
+    return textwrap.dedent(text).strip() + "\n"
+
+
+def all_pages() -> dict[str, str]:
+    """The content of docs/rules, by file name."""
+    pages = {f"{rule.name}.md": page(rule) for rule in all_rules().values()}
+    return {"README.md": _index(), **pages}
+
+
+def _index() -> str:
+    rows = "".join(
+        f"| {rule.code} | [{rule.name}]({rule.name}.md) | {standing(rule)} | {_summary(rule)} |\n"
+        for rule in all_rules().values()
+    )
+    return (
+        "# Rules\n\n"
+        "`wflint rule CODE` prints the same pages. They are generated from `wflint/rules/` by\n"
+        "`scripts/write_rule_pages.py`.\n\n"
+        f"| Code | Name | Severity | Reported when |\n|---|---|---|---|\n{rows}"
+    )
+
+
+def _summary(rule: Rule) -> str:
+    first_paragraph = inspect.cleandoc(rule.what).partition("\n\n")[0]
+    return " ".join(first_paragraph.split())
+
+
+def _prose(text: str) -> str:
+    return inspect.cleandoc(text).strip()
+
+
+def _code(text: str) -> str:
+    return f"```python\n{program(text)}```"

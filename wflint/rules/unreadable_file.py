@@ -1,0 +1,28 @@
+from wflint.rules import Rule
+
+RULE = Rule(
+    code="AWF001",
+    name="unreadable-file",
+    what="""
+        A file that may hold a workflow cannot be read, has a syntax or encoding error, or is
+        past a limit on size or nesting.
+
+        The other files are still checked. Under flake8, a syntax error is its own E999.
+    """,
+    why="""
+        Nothing in the file was checked, so silence would pass for a clean result.
+    """,
+    example="""
+        from wfengine import AgentStep, Workflow
+
+        review = AgentStep("review", prompt="Review the file.")
+        flow = Workflow("audit").then(review.commit()
+    """,
+    instead="""
+        from wfengine import AgentStep, Workflow
+
+        review = AgentStep("review", prompt="Review the file.")
+        flow = Workflow("audit").then(review).commit()
+    """,
+    help="mend the file, or list it under exclude in [tool.wflint]",
+)

@@ -1,0 +1,35 @@
+from wflint.rules import Rule
+
+RULE = Rule(
+    code="AWF901",
+    name="unresolved",
+    what="""
+        The linter could not work out a part of a workflow.
+
+        The message says why. Turn the rule on with `--extend-select AWF901`; a bare `AWF`
+        leaves it off.
+    """,
+    why="""
+        The linter never runs your code, and what it cannot work out is never an error. This
+        rule shows where a clean result means that it could not look. `commit()` still checks
+        those parts when the program runs.
+    """,
+    example="""
+        import os
+
+        from wfengine import AgentStep, Workflow
+
+        review = AgentStep("review", prompt="Review the file.")
+        chosen = globals()[os.environ.get("REVIEWER", "review")]
+        flow = Workflow("audit").then(chosen).commit()
+    """,
+    instead="""
+        from wfengine import AgentStep, Workflow
+
+        review = AgentStep("review", prompt="Review the file.")
+        flow = Workflow("audit").then(review).commit()
+    """,
+    help="build this part from values that are in the source, or rely on commit() for it",
+    severity="warning",
+    on_by_default=False,
+)
