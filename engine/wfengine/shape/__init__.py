@@ -17,10 +17,9 @@ from wfengine.shape.nodes import (
     Parallel,
     Then,
     descendants,
-    snapshot,
 )
 from wfengine.shape.options import check_step
-from wfengine.shape.parts import Node, Opaque, Unknown, amended, quoted
+from wfengine.shape.parts import Node, Opaque, Unknown, amended, quoted, snapshot
 from wfengine.shape.steps import AgentStep, AnyStep, Questionnaire, Retry, Step
 from wfengine.shape.violations import CommitError, Violation
 

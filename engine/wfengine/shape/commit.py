@@ -63,7 +63,7 @@ def _named(nodes: Sequence[Node]) -> Iterator[Node]:
 
 def _checked(node: Node, violations: list[Violation]) -> Node:
     """Checks one construct and its steps. The workflows in it were checked by their own commit."""
-    path = str(node.name)
+    path = node.segment
     if not (isinstance(node, Then) and getattr(node.body, "name", None) is node.name):
         violations += check_name(node, path)
     violations += check_options(node, path)
@@ -81,7 +81,7 @@ def _checked(node: Node, violations: list[Violation]) -> Node:
 
 
 def _checked_arm(branch: Branch, arm: Any, violations: list[Violation]) -> Arm:
-    path = str(branch.name)
+    path = branch.segment
     if isinstance(arm, tuple | list) and len(arm) == 2:
         violations += check_condition(branch, arm[0], path)
         return Arm(*arm)
@@ -93,7 +93,7 @@ def _checked_arm(branch: Branch, arm: Any, violations: list[Violation]) -> Arm:
 
 
 def _checked_body(parent: Node, body: object, violations: list[Violation]) -> Node:
-    path = str(parent.name)
+    path = parent.segment
     if isinstance(body, AnyStep):
         violations += check_step(body, parent.path_of(body, path))
     if isinstance(body, AnyStep | CommittedWorkflow | Opaque):
@@ -160,7 +160,7 @@ def _across_the_tree(workflow: CommittedWorkflow) -> Iterator[Violation]:
             and is_count(node.concurrency, at_least=ceiling + 1)
         ):
             message = (
-                f"concurrency {node.concurrency} is above the max_concurrency {ceiling}"
-                f" of workflow {quoted(workflow.name)}"
+                f"concurrency {quoted(node.concurrency)} is above the max_concurrency"
+                f" {quoted(ceiling)} of workflow {quoted(workflow.name)}"
             )
             yield Violation("AWF405", path, message, node, "concurrency", rival=workflow)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from wfengine.shape.nodes import CommittedWorkflow, Foreach, Parallel
-from wfengine.shape.options import is_count, is_on
+from wfengine.shape.options import is_count, is_durable, is_on
 from wfengine.shape.parts import AnyNode, Node, Unknown, amended, quoted
 from wfengine.shape.steps import AgentStep
 from wfengine.shape.violations import CommitError, Violation
@@ -76,7 +76,7 @@ class _Walker:
         if is_on(step.asks):
             pauses.append(("AWF101", "asks", "asks questions"))
         # In the background it is a fault of the step alone, wherever the step stands.
-        if step.approval == "durable" and not is_on(step.background):
+        if is_durable(step.approval) and not is_on(step.background):
             pauses.append(("AWF103", "approval", "waits for durable approval"))
         for code, option, does in pauses:
             if around.overlap is not None:

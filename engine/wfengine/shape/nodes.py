@@ -1,6 +1,6 @@
 """The constructs that hold steps. Until a tree has been checked, a field may hold anything."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
@@ -8,11 +8,6 @@ from wfengine.shape.parts import Callback, Node, amended
 from wfengine.shape.steps import AnyStep
 
 Body: TypeAlias = "AnyStep[Any] | CommittedWorkflow"
-
-
-def snapshot(values: Any) -> Any:
-    """Freezes a collection. Anything else is kept for `commit()` to refuse."""
-    return tuple(values) if isinstance(values, Iterable) and not isinstance(values, str) else values
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,8 @@
 """The rules that one node can break on its own, wherever it stands."""
 
 import inspect
-import math
 import re
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, get_args
 
@@ -20,11 +20,18 @@ def is_count(value: object, *, at_least: int = 1) -> bool:
 
 
 def is_on(flag: object) -> bool:
-    return not isinstance(flag, Unknown) and bool(flag)
+    """An unknown flag is off, and so is one at fault, which is reported as such."""
+    return flag is True
+
+
+def is_durable(approval: object) -> bool:
+    return isinstance(approval, str) and approval == "durable"
 
 
 def _is_seconds(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < math.inf
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return False
+    return 0 <= value <= sys.float_info.max
 
 
 class _Expected(NamedTuple):
@@ -39,20 +46,27 @@ class _Expected(NamedTuple):
 _COUNT = _Expected("a whole number of at least 1", is_count)
 _CONCURRENCY = _COUNT._replace(code="AWF405")
 _FUNCTION = _Expected("a function", callable)
+_FLAG = _Expected("True or False", lambda value: isinstance(value, bool))
+_PLAIN_TEXT = _Expected("text", lambda value: isinstance(value, str))
 _TEXT = _Expected("text or a function", lambda value: isinstance(value, str) or callable(value))
 _LIST = _Expected("a list", lambda value: isinstance(value, tuple))
 _ATTEMPTS = {
     "retry": _Expected("a Retry", lambda value: isinstance(value, Retry)).or_none(),
     "timeout": _Expected("seconds above 0", lambda value: _is_seconds(value) and value).or_none(),
+    "optional": _FLAG,
 }
 _RETRY = {"attempts": _COUNT, "backoff": _Expected("0 or more seconds", _is_seconds)}
 _OPTIONS: dict[type[Node], dict[str, _Expected]] = {
     Step: {"fn": _FUNCTION, **_ATTEMPTS},
     AgentStep: {
         "prompt": _TEXT,
+        "instructions": _PLAIN_TEXT.or_none(),
         "tools": _LIST,
+        "asks": _FLAG,
+        "background": _FLAG,
         "approval": _Expected(
-            '"deny", "allow" or "durable"', lambda value: value in get_args(Approval)
+            '"deny", "allow" or "durable"',
+            lambda value: isinstance(value, str) and value in get_args(Approval),
         ),
         "max_tokens": _COUNT.or_none(),
         "max_output_repairs": _Expected(
@@ -121,7 +135,7 @@ def _step_faults(step: AnyStep[Any]) -> Iterator[tuple[str, str, str]]:
         return
     if is_on(step.asks) and is_on(step.background):
         yield "AWF102", "asks", "asks questions but runs in the background"
-    if step.approval == "durable" and is_on(step.background):
+    if is_durable(step.approval) and is_on(step.background):
         yield "AWF103", "approval", "waits for durable approval but runs in the background"
     if is_on(step.asks) and step.output is None:
         yield "AWF104", "asks", "asks questions but has no output to tell its result from them"

@@ -1,6 +1,6 @@
 """What every node has in common, and the stand-ins for what source alone does not show."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeAlias, TypeVar
 
@@ -32,6 +32,14 @@ class Node:
     origin: Any = field(default=None, init=False, repr=False)
 
     @property
+    def segment(self) -> str:
+        """The name as it stands in a path, even if it is at fault."""
+        name: object = self.name
+        if isinstance(name, str):
+            return str.__str__(name)  # The value of an enum member, not `Class.MEMBER`.
+        return str(name) if isinstance(name, Unknown) else "?"
+
+    @property
     def children(self) -> Sequence["Node"]:
         return ()
 
@@ -39,7 +47,7 @@ class Node:
         return self
 
     def path_of(self, child: "Node", own_path: str) -> str:
-        return f"{own_path}/{child.name}" if own_path else str(child.name)
+        return f"{own_path}/{child.segment}" if own_path else child.segment
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,12 +65,26 @@ def amended(node: AnyNode, **fields: object) -> AnyNode:
     return copy
 
 
+def snapshot(values: Any) -> Any:
+    """Freezes an ordered collection. Anything else is kept for `commit()` to refuse."""
+    # A set's order differs between processes, so a run over one could not be resumed.
+    if not isinstance(values, Iterable) or isinstance(values, str | bytes | set | frozenset):
+        return values
+    try:
+        iterator = iter(values)
+    except TypeError:  # An array without dimensions only claims to be iterable.
+        return values
+    return tuple(iterator)
+
+
 def quoted(value: object) -> str:
     """A user's value as one short, printable line for a message."""
     if isinstance(value, str | Unknown):
         text = value if isinstance(value, str) else str(value)
         shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:_LONGEST_QUOTE])
         return f'"{shown}..."' if len(text) > _LONGEST_QUOTE else f'"{shown}"'
+    if isinstance(value, int) and abs(value) >= 10**_LONGEST_QUOTE:
+        return f"a number of over {_LONGEST_QUOTE} digits"
     if value is None or isinstance(value, int | float):
         return repr(value)
     if isinstance(value, Node):

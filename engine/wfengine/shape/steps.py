@@ -2,14 +2,26 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeAlias, TypeVar, overload
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Generic,
+    Literal,
+    Required,
+    TypeAlias,
+    TypedDict,
+    TypeVar,
+    Unpack,
+    overload,
+)
 
-from wfengine.shape.parts import Node
+from wfengine.shape.parts import Node, snapshot
 
 if TYPE_CHECKING:
     from wfengine.context import Context
 
 Output = TypeVar("Output", covariant=True)
+Result = TypeVar("Result")
 Approval: TypeAlias = Literal["deny", "allow", "durable"]
 Text: TypeAlias = "str | Callable[[Context], str]"
 Resumable: TypeAlias = "bool | str | Callable[[Context], str]"
@@ -21,6 +33,26 @@ class Retry:
 
     attempts: int
     backoff: float = 0.0
+
+
+class _StepOptions(TypedDict, total=False):
+    retry: Retry | None
+    timeout: float | None
+    optional: bool
+
+
+class _AgentOptions(_StepOptions, total=False):
+    prompt: Required[Text]
+    input: Any
+    model: Any
+    instructions: str | None
+    tools: Sequence[Any]
+    asks: bool
+    background: bool
+    resumable: Resumable
+    approval: Approval
+    max_tokens: int | None
+    max_output_repairs: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +72,24 @@ class Step(AnyStep[Output]):
     retry: Retry | None = None
     timeout: float | None = None
     optional: bool = False
+
+    if TYPE_CHECKING:
+        # The result of an async function is what it returns once awaited.
+        @overload
+        def __init__(
+            self: "Step[Result]",
+            name: str,
+            fn: Callable[..., Awaitable[Result]],
+            **options: Unpack[_StepOptions],
+        ) -> None: ...
+        @overload
+        def __init__(
+            self: "Step[Result]",
+            name: str,
+            fn: Callable[..., Result],
+            **options: Unpack[_StepOptions],
+        ) -> None: ...
+        def __init__(self, name: str, fn: Any, **options: Any) -> None: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,18 +115,31 @@ class AgentStep(AnyStep[Output]):
     isolated: bool = field(default=False, init=False)
 
     if TYPE_CHECKING:
-        # Infers the result's type: the class given as `output`, or text without one.
+        # The result's type is the class given as `output`, or text without one.
         @overload
-        def __new__(cls, name: str, *, output: type[Output], **_: Any) -> "AgentStep[Output]": ...
+        def __init__(
+            self: "AgentStep[str]",
+            name: str,
+            *,
+            output: None = None,
+            **options: Unpack[_AgentOptions],
+        ) -> None: ...
         @overload
-        def __new__(cls, name: str, *, output: None = None, **_: Any) -> "AgentStep[str]": ...
+        def __init__(
+            self: "AgentStep[Result]",
+            name: str,
+            *,
+            output: type[Result],
+            **options: Unpack[_AgentOptions],
+        ) -> None: ...
         @overload
-        def __new__(cls, name: str, *, output: object, **_: Any) -> "AgentStep[Any]": ...
-        def __new__(cls, name: str, **_: Any) -> "AgentStep[Any]": ...
+        def __init__(
+            self: "AgentStep[Any]", name: str, *, output: object, **options: Unpack[_AgentOptions]
+        ) -> None: ...
+        def __init__(self, name: str, **options: Any) -> None: ...
 
     def __post_init__(self) -> None:
-        if isinstance(self.tools, list):
-            object.__setattr__(self, "tools", tuple(self.tools))
+        object.__setattr__(self, "tools", snapshot(self.tools))
 
     @property
     def fixed_key(self) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from wfengine.shape.parts import Node, quoted
+from wfengine.shape.parts import Node, Opaque, quoted
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,11 @@ class Violation:
     """The nodes below `node` that lead to the step concerned."""
     rival: Node | None = field(default=None, compare=False, repr=False)
     """The earlier holder of a name or key that is claimed twice."""
+
+    def __reduce__(self) -> tuple[type["Violation"], tuple[object, ...]]:
+        # Nodes hold lambdas and models, which would keep the error from leaving a worker process.
+        stand_in = Opaque(self.node.segment)
+        return Violation, (self.code, self.path, self.message, stand_in, self.option)
 
 
 class CommitError(Exception):
