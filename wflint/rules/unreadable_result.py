@@ -1,4 +1,34 @@
+from collections.abc import Iterator
+
+from wfengine.shape import quoted
+from wflint.evaluate.faults import Fault, Place
+from wflint.evaluate.interpreter import Interpreter
+from wflint.frameworks.wfengine.results import lookups
 from wflint.rules import Rule
+
+
+def check(vm: Interpreter) -> Iterator[Fault]:
+    found = list(lookups(vm))
+    # A step that stands both before and after a node may well expect None the first time.
+    useful = {each.read.at for each in found if each.outcome == "readable"}
+    for read, commit, outcome, target, reader, scope in found:
+        if outcome == "sibling":
+            fault, holder = "a sibling arm that may still be running", scope
+        elif outcome == "later" and read.at not in useful:
+            fault, holder = "which has not run yet", reader
+        else:
+            continue
+        made = holder.origin.place
+        callers = (*commit.callers, commit.at, *made.callers, made.at)
+        yield Fault(
+            RULE.code,
+            f"ctx.result reads {quoted(target.name)}, {fault}",
+            Place(read.at, callers, commit.circumstances),
+            label="raises" if outcome == "sibling" else "is always None",
+            related=((made.at, f"{quoted(reader.name)} runs here"),),
+            culprit=made.at,
+        )
+
 
 RULE = Rule(
     code="AWF408",
@@ -28,4 +58,5 @@ RULE = Rule(
         flow = Workflow("notes").then(draft).then(check).commit()
     """,
     help="run the step that is read before the step that reads it",
+    check=check,
 )

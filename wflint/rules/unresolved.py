@@ -1,4 +1,16 @@
+from collections.abc import Iterator
+
+from wflint.evaluate.faults import Fault
+from wflint.evaluate.interpreter import Interpreter
+from wflint.frameworks.wfengine.model import Unresolved
 from wflint.rules import Rule
+
+
+def check(vm: Interpreter) -> Iterator[Fault]:
+    for place, part, value in vm.noted(Unresolved):
+        message = f"{part} is not known: {value.reason}"
+        yield Fault(RULE.code, message, place, related=((value.at, "from here"),), culprit=part)
+
 
 RULE = Rule(
     code="AWF901",
@@ -32,4 +44,5 @@ RULE = Rule(
     help="build this part from values that are in the source, or rely on commit() for it",
     severity="warning",
     on_by_default=False,
+    check=check,
 )

@@ -1,0 +1,55 @@
+"""The one way in for every door: a file goes in, and its findings come out."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wflint.findings import Finding, Location
+from wflint.frameworks import PACKAGES
+from wflint.source.file import Unreadable
+from wflint.source.limits import with_deep_stack
+from wflint.source.project import Files, Project, as_bytes
+
+if TYPE_CHECKING:
+    from wflint.analysis import Analysis
+
+
+class Checker:
+    """Checks files as they stand now: it reads each once. `buffers` stand in for the disk."""
+
+    def __init__(self, buffers: Mapping[Path, bytes] = {}) -> None:
+        self._files = Files(buffers)
+        self._projects: dict[tuple[Path, ...], Project] = {}
+        self._analyses: dict[Project, Analysis] = {}
+
+    def check(
+        self, path: Path, src: tuple[Path, ...], source: bytes | str | None = None
+    ) -> list[Finding]:
+        """Every finding in the file at an absolute path, before any setting or `# noqa`."""
+        name = str(path)
+        if src not in self._projects:
+            self._projects[src] = Project(self._files, src, PACKAGES)
+        project = self._projects[src]
+        try:
+            content = self._files.read(name) if source is None else as_bytes(source)
+            if not project.may_hold_workflow(name, content):
+                return []
+            if source is not None:
+                self._files.give(name, source)
+            return with_deep_stack(lambda: self._analyse(project, name))
+        except Unreadable as error:
+            location = Location(path, error.line, error.column, error.line, error.column + 1)
+            return [Finding(location, "AWF001", f"the file cannot be checked: {error}")]
+
+    def lines(self, path: Path) -> list[str]:
+        """The file's physical lines, without their ends; none if it cannot be decoded."""
+        try:
+            return self._files.source(str(path)).text.removesuffix("\n").split("\n")
+        except Unreadable:
+            return []
+
+    def _analyse(self, project: Project, path: str) -> list[Finding]:
+        from wflint.analysis import Analysis  # Most runs over most files never get this far.
+
+        self._files.parsed(path)
+        return self._analyses.setdefault(project, Analysis(project)).findings(path)

@@ -1,0 +1,275 @@
+"""The checked code's own classes and their instances."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.functions import Closure
+from wflint.evaluate.heap import Cell
+from wflint.evaluate.items import Subscriptable
+from wflint.evaluate.native import Method, Native
+from wflint.evaluate.scopes import Deferred, Scope
+from wflint.evaluate.values import MISSING, SCALARS, External, Object, Unknown, Value
+from wflint.source.file import Site
+
+if TYPE_CHECKING:
+    from wflint.evaluate.interpreter import Interpreter
+
+DEFINED_CLASS = "<class>"
+_UNSEEN_ATTRIBUTES = "<unseen>"
+_NOT_FOLLOWED = ("__new__", "__getattribute__", "__setattr__", "__init_subclass__")
+
+
+class Decorated(Object):
+    """A function under `property`, `cached_property`, `classmethod` or `staticmethod`."""
+
+    __slots__ = ("function", "kind")
+
+    def __init__(self, kind: str, function: Value) -> None:
+        self.kind = kind
+        self.function = function
+
+    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+        if name != "setter":
+            return super().attribute(vm, name, at)
+        # Setters are not run, so assigning to the property is handing the object to unknown code.
+        return Method(Native(name, _keep_getter), self)
+
+
+def _keep_getter(vm: "Interpreter", call: Call, getter: Decorated, setter: Value, /) -> Value:
+    return getter
+
+
+class Base(Subscriptable):
+    """A base class from a library that the linter models. This one adds no behaviour."""
+
+    __slots__ = ()
+
+    members: ClassVar[Mapping[str, Value]] = {}
+
+    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+        is_known = name == "__setattr__"
+        return (
+            vm.external("builtins.object.__setattr__", at)
+            if is_known
+            else super().attribute(vm, name, at)
+        )
+
+    def item(self, vm: "Interpreter", key: Value, at: Site) -> Value:
+        return self
+
+    def derive_class(self, vm: "Interpreter", cls: "Class", at: Site) -> Value:
+        """Completes a class that inherits from this one."""
+        return cls
+
+
+class Class(Cell, Subscriptable):
+    """Its slots are those of its body."""
+
+    __slots__ = ("ancestors", "body", "is_frozen", "name", "whole")
+
+    def __init__(self, name: str, whole: Site, body: Scope, bases: Sequence[Value]) -> None:
+        super().__init__(dict(body.slots))
+        self.name = name
+        self.whole = whole
+        self.body = body
+        self.is_frozen = False
+        inherited = [each for base in bases for each in getattr(base, "ancestors", (base,))]
+        # Keeping the last mention of a shared base gives Python's order for ordinary hierarchies.
+        by_identity = {id(each): each for each in reversed(inherited)}
+        self.ancestors: list[Value] = [self, *reversed(by_identity.values())]
+
+    def lookup(self, name: str, after: "Class | None" = None) -> Value:
+        """A class attribute as it is stored; the base itself if an unknown one may supply it."""
+        start = self.ancestors.index(after) + 1 if after in self.ancestors else 0
+        for ancestor in self.ancestors[start:]:
+            if isinstance(ancestor, Class):
+                if name in ancestor.slots:
+                    return ancestor.slots[name]
+            elif isinstance(ancestor, Unknown):
+                return ancestor.derive(name)
+            elif name in ancestor.members:
+                return ancestor.members[name]
+        return MISSING
+
+    def own_classes(self) -> Iterator["Class"]:
+        """From the most basic to this one."""
+        return (each for each in reversed(self.ancestors) if isinstance(each, Class))
+
+    @property
+    def has_unknown_base(self) -> bool:
+        return not all(isinstance(each, Class | Base) for each in self.ancestors)
+
+    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+        if name == "__name__":
+            return self.name
+        return self.bind(vm, self.lookup(name), MISSING, at)
+
+    def bind(self, vm: "Interpreter", member: Value, receiver: Value, at: Site) -> Value:
+        """What reading a class attribute gives, through `receiver` unless that is MISSING."""
+        if member is MISSING:
+            return vm.unknown(at, "is an attribute that is not defined in the class", receiver)
+        if isinstance(member, Deferred):
+            return member.force(vm)
+        if isinstance(member, Decorated):
+            kind, function = member.kind, member.function
+            if kind in ("staticmethod", "classmethod"):
+                return function if kind == "staticmethod" else Method(function, self)
+            return member if receiver is MISSING else vm.call(function, Call(at, at, (receiver,)))
+        if receiver is MISSING:
+            return member
+        if isinstance(member, Instance) and member.cls.lookup("__get__") is not MISSING:
+            return vm.unknown(at, "is a descriptor", receiver)
+        is_function = isinstance(member, Closure | Native) or getattr(member, "binds", False)
+        if isinstance(member, Unknown):
+            # It may be a method, whose call would then hand the receiver to unknown code.
+            return Unknown(
+                member.at,
+                member.why,
+                hash((member.symbol, id(receiver))),
+                member.forks,
+                (member, receiver),
+            )
+        return Method(member, receiver) if is_function else member
+
+    def item(self, vm: "Interpreter", key: Value, at: Site) -> Value:
+        return self
+
+    def call(self, vm: "Interpreter", call: Call) -> Value:
+        if any(name in each.slots for each in self.own_classes() for name in _NOT_FOLLOWED):
+            return vm.call_unknown(self, call, "makes an object in a way that is not followed")
+        instance = Instance(self)
+        initialiser = self.lookup("__init__")
+        if initialiser is not MISSING:
+            vm.call(self.bind(vm, initialiser, instance, call.at), call)
+        return instance
+
+
+class Instance(Cell, Subscriptable):
+    __slots__ = ("cls",)
+
+    compares_by_value = True
+
+    def __init__(self, cls: Class) -> None:
+        super().__init__()
+        self.cls = cls
+
+    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+        if name in self.slots:
+            return self.slots[name]
+        if name in ("__class__", "__dict__"):
+            return self.cls if name == "__class__" else vm.unknown(at, "is not followed", self)
+        member = self.cls.lookup(name)
+        unseen = self.slots.get(_UNSEEN_ATTRIBUTES, MISSING)
+        if unseen is not MISSING and (member is MISSING or isinstance(member, SCALARS)):
+            return unseen.derive(name)
+        value = self.cls.bind(vm, member, self, at)
+        if isinstance(member, Decorated) and member.kind == "cached_property":
+            vm.heap.write(self, name, value)
+        return value
+
+    def copy(self) -> "Instance":
+        twin = Instance(self.cls)
+        twin.slots.update(self.slots)
+        return twin
+
+    def assign(self, vm: "Interpreter", name: str, value: Value, at: Site) -> None:
+        member = self.cls.lookup(name)
+        if isinstance(member, Decorated) and member.kind == "property":
+            vm.escape([self, value], vm.unknown(at, "is set through a property"))
+        else:
+            vm.heap.write(self, name, value)
+
+    def has(self, name: str) -> bool | None:
+        """None if that is not known."""
+        if name in self.slots or not isinstance(self.cls.lookup(name), Unknown | type(MISSING)):
+            return None if isinstance(self.slots.get(name), Unknown) else True
+        is_open = self.cls.has_unknown_base or _UNSEEN_ATTRIBUTES in self.slots
+        return None if is_open or self.cls.lookup("__getattr__") is not MISSING else False
+
+    def _special(self, vm: "Interpreter", name: str, call: Call) -> Value:
+        return vm.call(self.cls.bind(vm, self.cls.lookup(name), self, call.at), call)
+
+    def call(self, vm: "Interpreter", call: Call) -> Value:
+        return self._special(vm, "__call__", call)
+
+    def item(self, vm: "Interpreter", key: Value, at: Site) -> Value:
+        return self._special(vm, "__getitem__", Call(at, at, (key,)))
+
+    def iterate(self, vm: "Interpreter", at: Site) -> Sequence[Value]:
+        iterator = self._special(vm, "__iter__", Call(at, at))
+        return (
+            super().iterate(vm, at) if isinstance(iterator, Instance) else vm.iterate(iterator, at)
+        )
+
+    def truth(self, vm: "Interpreter", at: Site) -> bool | Unknown:
+        for name in ("__bool__", "__len__"):
+            if self.cls.lookup(name) is not MISSING:
+                result = self._special(vm, name, Call(at, at))
+                return result if isinstance(result, Unknown) else bool(result)
+        return True
+
+    def escape(self, vm: "Interpreter", cause: Unknown) -> Iterable[Value]:
+        values = list(self.slots.values())
+        if not self.cls.is_frozen:
+            for name, value in list(self.slots.items()):
+                if not isinstance(value, Object):
+                    vm.heap.write(self, name, cause.derive((name, id(self))))
+            vm.heap.write(self, _UNSEEN_ATTRIBUTES, cause.derive(id(self)))
+        return values
+
+    def loosen(self, vm: "Interpreter", cause: Unknown) -> None:
+        """Allows for any of its methods to have been called."""
+        methods = [member for each in self.cls.own_classes() for member in each.slots.values()]
+        assigned = {
+            name
+            for method in methods
+            if isinstance(method, Closure)
+            for name in method.node.usage.assigned_attributes
+        }
+        for name in sorted(assigned):
+            vm.heap.write(self, name, cause.derive((name, id(self))))
+        for value in list(self.slots.values()):
+            is_filled = isinstance(value, List | Dict) and value.truth(vm, cause.at) is True
+            if isinstance(value, Object) and not isinstance(value, Instance) and not is_filled:
+                value.loosen(vm, cause)
+
+
+class Super(Object):
+    __slots__ = ("after", "receiver")
+
+    def __init__(self, after: Class, receiver: Any) -> None:
+        self.after = after
+        self.receiver = receiver
+
+    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+        is_class = isinstance(self.receiver, Class)
+        cls: Class = self.receiver if is_class else self.receiver.cls
+        member = cls.lookup(name, self.after)
+        if member is MISSING and name == "__init__":
+            return Native(name, _do_nothing)
+        return cls.bind(vm, member, MISSING if is_class else self.receiver, at)
+
+
+def _do_nothing(vm: "Interpreter", call: Call, /, *values: Value, **named: Value) -> None:
+    return None
+
+
+def create_class(vm: "Interpreter", name: str, body: Scope, bases: Call) -> Value:
+    metaclass = bases.named.get("metaclass")
+    if metaclass is not None and not isinstance(metaclass, Base):
+        return vm.unknown(bases.at, "has a metaclass")
+    modelled = [
+        base
+        if isinstance(base, Class | Base | Unknown)
+        else External(bases.at, getattr(base, "name", name))
+        for base in bases.positional
+    ]
+    cls = Class(name, bases.whole, body, modelled)
+    cls.is_frozen = bases.named.get("frozen") is True
+    body.slots[DEFINED_CLASS] = cls
+    for ancestor in cls.ancestors:
+        if isinstance(ancestor, Base) and type(ancestor) is not Base:
+            return ancestor.derive_class(vm, cls, bases.at)
+    return cls

@@ -1,0 +1,87 @@
+"""What is taken to be true of unknown values, so that two uses of one value agree."""
+
+import operator
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeAlias
+
+from wflint.evaluate.heap import Cell, Heap
+from wflint.evaluate.values import MISSING, Comparison, Test, Unknown, Value
+
+Answer: TypeAlias = tuple[Test, bool]
+
+ORDERINGS: dict[str, Callable[[Any, Any], Any]] = {
+    "LessThan": operator.lt,
+    "LessThanEqual": operator.le,
+    "GreaterThan": operator.gt,
+    "GreaterThanEqual": operator.ge,
+}
+_MAX_ANSWERS = 32
+# Stand for every true and every false value that no test names.
+_OTHERS = (object(), frozenset[None]())
+
+
+class Facts(Cell):
+    """The answers that hold on the current way through the code, by subject."""
+
+    def __init__(self, decisions: Sequence[Answer]) -> None:
+        super().__init__({decisions[0][0].subject: tuple(decisions)} if decisions else {})
+
+    def assume(self, heap: Heap, test: Test, holds: bool) -> None:
+        answers = self.slots.get(test.subject, ())
+        if len(answers) < _MAX_ANSWERS:
+            heap.write(self, test.subject, (*answers, (test, holds)))
+
+    def decide(self, test: Test) -> bool | None:
+        """The answer that the facts force, found by trying each value that could tell."""
+        answers = self.slots.get(test.subject)
+        if not answers:
+            return None
+        outcomes = {
+            _passes(test, value)
+            for value in _telling_values([test, *(known for known, _ in answers)])
+            if all(_passes(known, value) is holds for known, holds in answers)
+        }
+        return outcomes.pop() if len(outcomes) == 1 else None
+
+    def refine(self, value: Value) -> Value:
+        """The constant that an unknown value is taken to equal, or else the value itself."""
+        if isinstance(value, Comparison):
+            holds = self.decide(value.test)
+            return value if holds is None else holds != value.negated
+        if isinstance(value, Unknown):
+            for test, holds in self.slots.get(value.symbol, ()):
+                if holds and test.operator == "in" and len(test.operand) == 1:
+                    return test.operand[0]
+        return value
+
+    def merged(self, key: Hashable, values: Sequence[Value], cause: Unknown) -> Value:
+        first, *others = [() if answers is MISSING else answers for answers in values]
+        return tuple(answer for answer in first if all(answer in other for other in others))
+
+
+def as_test(value: Unknown) -> tuple[Test, bool]:
+    """The test that gives a value's truth, and whether it is negated."""
+    if isinstance(value, Comparison):
+        return value.test, value.negated
+    return Test(value.symbol), False
+
+
+def _telling_values(tests: Sequence[Test]) -> list[Any]:
+    values: list[Any] = list(_OTHERS)
+    for test in tests:
+        operand: Any = test.operand
+        if test.operator == "in":
+            values += operand
+        elif test.operator in ORDERINGS:
+            values += (operand - 1, operand, operand + 1)
+    if any(test.operator in ORDERINGS for test in tests):
+        numbers = [value for value in (0, *values) if isinstance(value, int | float)]
+        return [number + step for number in numbers for step in (-1, 0, 1)]
+    return values
+
+
+def _passes(test: Test, value: Any) -> bool:
+    operand: Any = test.operand
+    if test.operator == "truth":
+        return bool(value)
+    return value in operand if test.operator == "in" else ORDERINGS[test.operator](value, operand)

@@ -1,0 +1,174 @@
+"""Lists, sets and dicts."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from wflint.evaluate.budget import MAX_ITEMS
+from wflint.evaluate.heap import Cell, Heap
+from wflint.evaluate.values import MISSING, Gap, Unknown, Value, first_gap, is_same, join
+from wflint.source.file import Site
+
+if TYPE_CHECKING:
+    from wflint.evaluate.interpreter import Interpreter
+
+_CONTENT = "content"
+_OTHER_KEYS = object()
+
+
+class List(Cell):
+    """A list or a set. Its versions share one backing list, so that appending copies nothing."""
+
+    __slots__ = ("is_set",)
+
+    def __init__(self, items: Iterable[Value] = (), *, is_set: bool = False) -> None:
+        super().__init__({_CONTENT: _version(items)})
+        self.is_set = is_set
+
+    @property
+    def items(self) -> list[Value]:
+        return _items(self.slots[_CONTENT])
+
+    def replace(self, heap: Heap, items: Iterable[Value]) -> None:
+        heap.write(self, _CONTENT, _version(items))
+
+    def extend(self, vm: "Interpreter", items: Sequence[Value], at: Site) -> None:
+        backing, length = self.slots[_CONTENT]
+        if length + len(items) > MAX_ITEMS:
+            if length and isinstance(backing[length - 1], Gap):
+                return
+            items = [vm.unknown(at, f"has over {MAX_ITEMS:,} items").as_gap()]
+        if len(backing) != length:
+            backing = backing[:length]
+            vm.budget.spent += length // 20
+        backing += items
+        vm.budget.spent += len(items) // 20
+        vm.heap.write(self, _CONTENT, (backing, len(backing)))
+
+    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+        return vm.method_of(self, "set" if self.is_set else "list", name, at)
+
+    def iterate(self, vm: "Interpreter", at: Site) -> Sequence[Value]:
+        return self.items
+
+    def truth(self, vm: "Interpreter", at: Site) -> bool | Unknown:
+        return any_present(self.items)
+
+    def escape(self, vm: "Interpreter", cause: Unknown) -> Iterable[Value]:
+        items = self.items
+        self.replace(vm.heap, [gap_for(items, cause)])
+        return items
+
+    def loosen(self, vm: "Interpreter", cause: Unknown) -> None:
+        self.extend(vm, [cause.as_gap()], cause.at)
+
+    def merged(self, key: Hashable, values: Sequence[Value], cause: Unknown) -> Value:
+        """Keeps what all versions start and end with, around a gap."""
+        versions = [_items(version) for version in values]
+        head = _agreed(versions)
+        tail = _agreed([version[len(head) :][::-1] for version in versions])[::-1]
+        middle = [
+            item for version in versions for item in version[len(head) : len(version) - len(tail)]
+        ]
+        return _version([*head, *([gap_for(middle, cause)] if middle else []), *tail])
+
+    def repeat(self, heap: Heap, key: Hashable, before: Value, cause: Unknown) -> None:
+        items, earlier = self.items, _items(before)
+        only_grew = len(_agreed([earlier, items])) == len(earlier)
+        self.replace(heap, [*items, cause.as_gap()] if only_grew else [gap_for(items, cause)])
+
+
+class Dict(Cell):
+    """Its slots are its entries. An entry whose value is a gap may not be there."""
+
+    __slots__ = ()
+
+    @property
+    def others(self) -> Gap | None:
+        """Set if there may be keys that are not known."""
+        return self.slots.get(_OTHER_KEYS)
+
+    def entries(self) -> list[Any]:
+        """Pairs and gaps."""
+        return [
+            value if isinstance(value, Gap) else (key, value) for key, value in self.slots.items()
+        ]
+
+    def keys(self) -> list[Value]:
+        return [value if isinstance(value, Gap) else key for key, value in self.slots.items()]
+
+    def admit_others(self, heap: Heap, cause: Unknown) -> None:
+        heap.write(self, _OTHER_KEYS, gap_for([self.others], cause))
+
+    def overwrite_any(self, vm: "Interpreter", cause: Unknown, *, may_remove: bool = False) -> None:
+        """Allows for a write under a key that is not known."""
+        vm.budget.spent += len(self.slots) // 4
+        for key, value in list(self.slots.items()):
+            if may_remove or isinstance(value, Gap):
+                vm.heap.write(self, key, gap_for([value], cause))
+            elif not isinstance(key, Unknown):
+                vm.heap.write(self, key, join([value, cause], cause, key))
+        self.admit_others(vm.heap, cause)
+
+    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+        return vm.method_of(self, "dict", name, at)
+
+    def iterate(self, vm: "Interpreter", at: Site) -> Sequence[Value]:
+        return self.keys()
+
+    def truth(self, vm: "Interpreter", at: Site) -> bool | Unknown:
+        return any_present(self.keys())
+
+    def escape(self, vm: "Interpreter", cause: Unknown) -> Iterable[Value]:
+        values = list(self.slots.values())
+        self.overwrite_any(vm, cause, may_remove=True)
+        return values
+
+    def loosen(self, vm: "Interpreter", cause: Unknown) -> None:
+        self.admit_others(vm.heap, cause)
+
+    def merged(self, key: Hashable, values: Sequence[Value], cause: Unknown) -> Value:
+        if any(value is MISSING or isinstance(value, Gap) for value in values):
+            return gap_for(values, cause.derive(id(key)))
+        return join(values, cause, id(key))
+
+    def repeat(self, heap: Heap, key: Hashable, before: Value, cause: Unknown) -> None:
+        if isinstance(key, Unknown):
+            self.admit_others(heap, cause)
+        else:
+            super().repeat(heap, key, before, cause)
+
+
+def gap_for(items: Sequence[Value], cause: Unknown) -> Gap:
+    """A gap that may hold any of `items`."""
+    whole = cause.derive("gap", *[item for item in items if isinstance(item, Unknown)])
+    return Gap(whole.at, whole.why, whole.symbol, whole.forks, items)
+
+
+def any_present(items: Sequence[Value]) -> bool | Unknown:
+    """Whether there is at least one item."""
+    if any(not isinstance(item, Gap) for item in items):
+        return True
+    gap = first_gap(items)
+    if gap is None:
+        return False
+    return gap if len(items) == 1 else gap.derive("any", *items)
+
+
+def _version(items: Iterable[Value]) -> tuple[list[Value], int]:
+    backing = list(items)
+    return backing, len(backing)
+
+
+def _items(version: tuple[list[Value], int]) -> list[Value]:
+    backing, length = version
+    return backing[:length]
+
+
+def _agreed(versions: Sequence[Sequence[Value]]) -> list[Value]:
+    """The items that all versions start with."""
+    agreed = []
+    for first, *others in zip(*versions, strict=False):
+        if not all(first is other or is_same(first, other) for other in others):
+            break
+        agreed.append(first)
+    return agreed

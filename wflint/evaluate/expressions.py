@@ -1,0 +1,196 @@
+"""Evaluates expressions: one function for each kind of node."""
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from wflint.evaluate import items, loops, operators, text
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.budget import MAX_ITEMS
+from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.functions import YIELDED, Closure
+from wflint.evaluate.plain import TOO_LARGE
+from wflint.evaluate.scopes import Scope
+from wflint.evaluate.values import Gap, Unknown, Value
+from wflint.source import syntax
+from wflint.source.file import Site
+
+if TYPE_CHECKING:
+    from wflint.evaluate.interpreter import Interpreter
+
+
+def _chain(vm: "Interpreter", node: syntax.Chain, scope: Scope) -> Value:
+    return follow(vm, vm.evaluate(node.head, scope), node.links, scope)
+
+
+def follow(
+    vm: "Interpreter",
+    value: Value,
+    links: Iterable[syntax.Attribute | syntax.Call | syntax.Index],
+    scope: Scope,
+) -> Value:
+    for link in links:
+        vm.budget.spent += 1
+        if isinstance(link, syntax.Attribute):
+            value = vm.attribute(value, link.name, link.at)
+        elif isinstance(link, syntax.Call):
+            call = make_call(vm, link.callee_at, link.at, link.arguments, scope)
+            vm.scope = scope
+            value = vm.call(value, call)
+        else:
+            value = vm.item(value, vm.evaluate(link.key, scope), link.at)
+    return value
+
+
+def make_call(
+    vm: "Interpreter", at: Site, whole: Site, arguments: Sequence[syntax.Argument], scope: Scope
+) -> Call:
+    positional: list[Value] = []
+    named: dict[str, Value] = {}
+    sites: dict[Hashable, Site] = {}
+    more_named: Unknown | None = None
+    for argument in arguments:
+        value = vm.evaluate(argument.value, scope)
+        if argument.keyword:
+            named[argument.keyword], sites[argument.keyword] = value, argument.at
+        elif argument.star == "**":
+            for entry in items.entries_of(vm, value, argument.at):
+                key = entry if isinstance(entry, Gap) else entry[0]
+                if isinstance(key, str):
+                    named[key], sites[key] = entry[1], argument.at
+                else:
+                    more_named = vm.unknown(argument.at, "may bring any argument", key, more_named)
+        else:
+            for each in vm.iterate(value, argument.at) if argument.star else (value,):
+                sites[len(positional)] = argument.at
+                positional.append(each)
+    return Call(at, whole, positional, named, more_named, sites)
+
+
+def _display(vm: "Interpreter", node: syntax.Display, scope: Scope) -> Value:
+    values: list[Value] = []
+    for item in node.items:
+        values += _spread(vm, item, node.kind, scope)
+        if len(values) > MAX_ITEMS:
+            return vm.unknown(node.at, TOO_LARGE)
+    return _container(vm, node.kind, values, node.at)
+
+
+def _spread(vm: "Interpreter", item: syntax.Expression, kind: str, scope: Scope) -> Sequence[Value]:
+    if not isinstance(item, syntax.Star):
+        return (vm.evaluate(item, scope),)
+    value = vm.evaluate(item.value, scope)
+    return items.entries_of(vm, value, item.at) if kind == "dict" else vm.iterate(value, item.at)
+
+
+def _container(vm: "Interpreter", kind: str, values: list[Value], at: Site) -> Value:
+    if kind == "tuple":
+        return tuple(values)
+    if kind == "dict":
+        items.update(vm, result := Dict(), tuple(values), at)
+        return result
+    return List(operators.distinct(vm, values, at), is_set=True) if kind == "set" else List(values)
+
+
+def _comprehension(vm: "Interpreter", node: syntax.Comprehension, outer: Scope) -> Value:
+    scope, collected = Scope(outer), List()
+
+    def run_clause(index: int) -> None:
+        if index == len(node.clauses):
+            collected.extend(vm, _spread(vm, node.item, node.kind, scope), node.at)
+            return
+        clause = node.clauses[index]
+
+        def run_item(item: Value) -> None:
+            vm.bind_target(clause.target, item, scope)
+            run_filters(clause.filters, index)
+
+        loops.for_each(vm, vm.evaluate(clause.iterable, scope), clause.iterable.at, run_item)
+
+    def run_filters(filters: Sequence[syntax.Expression], index: int) -> None:
+        if filters:
+            vm.branch(filters[0], scope, lambda: run_filters(filters[1:], index), lambda: None)
+        else:
+            run_clause(index + 1)
+
+    scope.is_comprehension = True
+    run_clause(0)
+    return _container(vm, node.kind, collected.items, node.at)
+
+
+def _text(vm: "Interpreter", node: syntax.Text, scope: Scope) -> Value:
+    parts = []
+    for part in node.parts:
+        if isinstance(part, syntax.Field):
+            value = vm.evaluate(part.value, scope)
+            spec = _text(vm, part.spec, scope) if part.spec else ""
+            parts.append(text.format_value(vm, value, part.conversion, spec, part.value.at))
+        else:
+            parts.append(part)
+    return text.concatenate(vm, parts, node.at)
+
+
+def _short_circuit(vm: "Interpreter", node: syntax.ShortCircuit, scope: Scope) -> Value:
+    left = vm.evaluate(node.left, scope)
+    sides = [lambda: vm.evaluate(node.right, scope), lambda: vm.paths.facts.refine(left)]
+    if node.operator == "or":
+        sides.reverse()
+    return vm.paths.branch(vm.truth(left, node.left.at), node.left.at, *sides)
+
+
+def _conditional(vm: "Interpreter", node: syntax.Conditional, scope: Scope) -> Value:
+    return vm.branch(
+        node.test,
+        scope,
+        lambda: vm.evaluate(node.then, scope),
+        lambda: vm.evaluate(node.otherwise, scope),
+    )
+
+
+def _binary(vm: "Interpreter", node: syntax.Binary, scope: Scope) -> Value:
+    left, right = vm.evaluate(node.left, scope), vm.evaluate(node.right, scope)
+    return operators.binary(vm, node.operator, left, right, node.at)
+
+
+def _walrus(vm: "Interpreter", node: syntax.Walrus, scope: Scope) -> Value:
+    value = vm.evaluate(node.value, scope)
+    while scope.is_comprehension and scope.parent:
+        scope = scope.parent
+    vm.bind_target(node.target, value, scope)
+    return value
+
+
+def _yield(vm: "Interpreter", node: syntax.Yield, scope: Scope) -> Value:
+    """A generator is run to its end at once, and stands for the list of what it yields."""
+    values = _spread(vm, node.value, "list", scope)
+    if isinstance(yielded := scope.find(YIELDED), List):
+        yielded.extend(vm, values, node.at)
+    return vm.unknown(node.at, "is sent into a generator")
+
+
+def _unsupported(vm: "Interpreter", node: syntax.Unsupported | syntax.Star, scope: Scope) -> Value:
+    return vm.unknown(node.at, "is syntax that is not followed")
+
+
+EVALUATORS: dict[type, Callable[["Interpreter", Any, Scope], Value]] = {
+    syntax.Constant: lambda vm, node, scope: node.value,
+    syntax.Name: lambda vm, node, scope: scope.read(vm, node.id, node.at),
+    syntax.Chain: _chain,
+    syntax.Slice: lambda vm, node, scope: slice(
+        *[vm.evaluate(each, scope) for each in node.bounds]
+    ),
+    syntax.Display: _display,
+    syntax.Comprehension: _comprehension,
+    syntax.Text: _text,
+    syntax.Unary: lambda vm, node, scope: operators.unary(
+        vm, node.operator, vm.evaluate(node.operand, scope), node.at
+    ),
+    syntax.Binary: _binary,
+    syntax.ShortCircuit: _short_circuit,
+    syntax.Conditional: _conditional,
+    syntax.Walrus: _walrus,
+    syntax.Await: lambda vm, node, scope: vm.evaluate(node.value, scope),
+    syntax.Yield: _yield,
+    syntax.Function: Closure,
+    syntax.Star: _unsupported,
+    syntax.Unsupported: _unsupported,
+}

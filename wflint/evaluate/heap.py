@@ -1,0 +1,110 @@
+"""Mutable state, with a trail of every write, so that ways through the code can be merged."""
+
+import itertools
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+from wflint.evaluate.values import MISSING, Object, Unknown, Value, join
+
+_clock = itertools.count()
+
+Slot: TypeAlias = "tuple[Cell, Hashable]"
+
+
+class Cell(Object):
+    """Something that can change. Its `slots` are written through the heap alone."""
+
+    __slots__ = ("born", "slots")
+
+    def __init__(self, slots: dict[Any, Value] | None = None) -> None:
+        self.slots = {} if slots is None else slots
+        self.born = next(_clock)
+
+    def merged(self, key: Hashable, values: Sequence[Value], cause: Unknown) -> Value:
+        """What a slot holds after ways through the code that left it differently."""
+        return join(values, cause, key)
+
+    def repeat(self, heap: "Heap", key: Hashable, before: Value, cause: Unknown) -> None:
+        """Allows for a change to have been made any number of times."""
+        heap.write(self, key, self.merged(key, (before, self.slots.get(key, MISSING)), cause))
+
+
+class Mark(NamedTuple):
+    position: int
+    time: int
+
+
+class State(NamedTuple):
+    """Where one way through the code ended up, as its changes since a mark."""
+
+    changes: dict[Slot, Value]
+    time: int
+
+
+class Heap:
+    def __init__(self) -> None:
+        self._trail: list[tuple[Cell, Hashable, Value]] = []
+        self._entries_read = 0
+
+    def write(self, cell: Cell, key: Hashable, value: Value) -> None:
+        self._trail.append((cell, key, cell.slots.get(key, MISSING)))
+        _store(cell, key, value)
+
+    def mark(self) -> Mark:
+        return Mark(len(self._trail), next(_clock))
+
+    def state_since(self, mark: Mark) -> State:
+        changes = {(cell, key): cell.slots.get(key, MISSING) for cell, key in self._before(mark)}
+        return State(changes, next(_clock))
+
+    def roll_back(self, mark: Mark) -> None:
+        """Cells made since the mark keep their content: only what made them can refer to them."""
+        for (cell, key), before in self._before(mark).items():
+            if cell.born < mark.time:
+                _store(cell, key, before)
+        del self._trail[mark.position :]
+
+    def merge(self, mark: Mark, states: Sequence[State], cause: Unknown) -> None:
+        """Makes the heap stand for any one of `states`."""
+        before = self._before(mark)
+        for slot in dict.fromkeys(itertools.chain(before, *[state.changes for state in states])):
+            cell, key = slot
+            current = cell.slots.get(key, MISSING)
+            original = before.get(slot, current)
+            values = [
+                state.changes.get(slot, original) for state in states if cell.born < state.time
+            ]
+            if any(value is not current for value in values):
+                agreed = all(value is values[0] for value in values)
+                self.write(cell, key, values[0] if agreed else cell.merged(key, values, cause))
+        self._entries_read += len(before) * len(states)
+
+    def repeat(self, mark: Mark, cause: Unknown) -> None:
+        """Allows for all that happened since the mark to have happened any number of times."""
+        for (cell, key), before in self._before(mark).items():
+            if cell.born < mark.time:
+                cell.repeat(self, key, before, cause)
+
+    def has_changed(self, mark: Mark) -> bool:
+        """Whether anything older than the mark has been written since."""
+        return any(cell.born < mark.time for cell, _ in self._before(mark))
+
+    def take_entries_read(self) -> int:
+        """The work done since this was last asked."""
+        count, self._entries_read = self._entries_read, 0
+        return count
+
+    def _before(self, mark: Mark) -> dict[Slot, Value]:
+        """What each slot written since the mark held at the mark."""
+        before: dict[Slot, Value] = {}
+        for cell, key, value in self._trail[mark.position :]:
+            before.setdefault((cell, key), value)
+        self._entries_read += len(self._trail) - mark.position
+        return before
+
+
+def _store(cell: Cell, key: Hashable, value: Value) -> None:
+    if value is MISSING:
+        cell.slots.pop(key, None)
+    else:
+        cell.slots[key] = value

@@ -1,0 +1,290 @@
+"""One evaluation of a file, under one set of decisions: its state, and the basic operations."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeVar
+
+from wflint.evaluate import items, statements
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.budget import MAX_ITEMS, Budget
+from wflint.evaluate.conditions import Answer
+from wflint.evaluate.containers import Dict, List, any_present
+from wflint.evaluate.faults import Place
+from wflint.evaluate.functions import Closure
+from wflint.evaluate.modules import Module
+from wflint.evaluate.native import Method
+from wflint.evaluate.paths import Action, Jump, Paths, Wording
+from wflint.evaluate.scopes import Scope
+from wflint.evaluate.values import MISSING, External, Object, Test, Unknown, Value, forks_of
+from wflint.source import syntax
+from wflint.source.file import Site
+from wflint.source.project import Project
+
+
+class Event(Protocol):
+    @property
+    def place(self) -> Place: ...
+
+
+AnyEvent = TypeVar("AnyEvent", bound=Event)
+
+
+class Enclosure(NamedTuple):
+    """A `try`, `with` or loop whose body is being run, in this call or in one that led to it."""
+
+    node: syntax.Try | syntax.With | syntax.For | syntax.While
+    scope: Scope
+    manager: Value
+    call_depth: int
+
+
+class Interpreter:
+    def __init__(
+        self,
+        project: Project,
+        path: str,
+        known: Mapping[str, Value],
+        budget: Budget,
+        decisions: tuple[Answer, ...] = (),
+    ) -> None:
+        self.project = project
+        self.budget = budget
+        self.decisions = decisions
+        self.wordings: dict[Test, Wording] = {}
+        self.paths = Paths(decisions, self.wordings)
+        self.heap = self.paths.heap
+        self.entry = Module(path)
+        self.entry_site = Site(project.files.source(path), 0, 0)
+        self.scope: Scope | None = None
+        """The scope of the call being made, for `super()`."""
+        self.callers: list[Site] = []
+        self.enclosures: list[Enclosure] = []
+        self.events: list[Event] = []
+        """What frameworks have noted, for the rules to read."""
+        self.demanded: dict[Test, None] = {}
+        """The conditions that a workflow's shape hangs on."""
+        self.closures: list[Closure] = []
+        self.called: set[Site] = set()
+        self.risks = 0
+        """Counts operations that could raise unseen."""
+        self.is_shallow = False
+        """Leaves modules that can hold no workflow unread."""
+        self.skipped_modules = 0
+        self._known = known
+        self._packages = {name.partition(".")[0] for name in known}
+        self._modules = {path: self.entry}
+        self._visits: Counter[Site] = Counter()
+        self._running: list[tuple[syntax.Function, int]] = []
+
+    # Syntax
+
+    def evaluate(self, node: syntax.Statement, scope: Scope) -> Value:
+        self.budget.spent += 1
+        return statements.EXECUTORS[type(node)](self, node, scope)
+
+    def execute(self, block: syntax.Block, scope: Scope) -> None:
+        for statement in block:
+            self.evaluate(statement, scope)
+
+    def branch(
+        self, test: syntax.Expression, scope: Scope, then: Action, otherwise: Action
+    ) -> Value:
+        truth = self.truth(self.evaluate(test, scope), test.at)
+        try:
+            return self.paths.branch(truth, test.at, then, otherwise)
+        finally:
+            self.budget.spent += self.heap.take_entries_read() // 8
+
+    def assign(self, scope: Scope, name: str, value: Value) -> None:
+        self.heap.write(scope.holder_of(name), name, value)
+
+    def bind_target(self, target: syntax.Expression, value: Value, scope: Scope) -> None:
+        statements.bind_target(self, target, value, scope)
+
+    def run_module(self, scope: Scope) -> None:
+        with contextlib.suppress(Jump):
+            for statement in scope.source.body:
+                self.budget.top_up()
+                self.evaluate(statement, scope)
+
+    def run_function(self, node: syntax.Function, scope: Scope, call: Call) -> Value:
+        # Under two conditions nothing is reported, so such a call is no check of the function.
+        if len({each.test.subject for each in self.paths.assumptions}) < 2:
+            self.called.add(node.at)
+        self.budget.spent += 3
+        limit = self.budget.share()
+        self.callers.append(call.at)
+        self._running.append((node, self._doubts()))
+        try:
+            return self.paths.landing("return", lambda: self.execute(node.body, scope))
+        finally:
+            self._running.pop()
+            self.callers.pop()
+            self.budget.restore(limit)
+
+    def recurses_blindly(self, node: syntax.Function) -> bool:
+        """Whether a function calls itself under an unknown condition, which would never end."""
+        return any(running is node and doubts < self._doubts() for running, doubts in self._running)
+
+    def _doubts(self) -> int:
+        return len(self.paths.assumptions) + sum(len(each.exits) for each in self.paths.landings)
+
+    @contextlib.contextmanager
+    def inside(
+        self,
+        node: syntax.Try | syntax.With | syntax.For | syntax.While,
+        scope: Scope,
+        manager: Value = None,
+    ) -> Iterator[None]:
+        self.enclosures.append(Enclosure(node, scope, manager, len(self.callers)))
+        try:
+            yield
+        finally:
+            self.enclosures.pop()
+
+    @contextlib.contextmanager
+    def importing(self) -> Iterator[None]:
+        """A module runs once for all, so nothing of the importer's situation may colour it."""
+        saved = self.paths, self.heap, self.callers, self.enclosures, self.risks, self.is_shallow
+        self.paths = Paths(self.decisions, self.wordings)
+        self.heap, self.callers, self.enclosures, self.is_shallow = self.paths.heap, [], [], False
+        try:
+            yield
+        finally:
+            self.paths, self.heap, self.callers, self.enclosures, self.risks, self.is_shallow = (
+                saved
+            )
+
+    def try_out(self, action: Action) -> Value:
+        """Runs something that the file itself does not, and undoes what it changed."""
+        mark = self.heap.mark()
+        self.budget.top_up()
+        try:
+            return action()
+        except Jump:
+            return self.unknown(self.entry_site, "always raises")
+        finally:
+            self.heap.roll_back(mark)
+
+    # Values
+
+    def attribute(self, value: Value, name: str, at: Site) -> Value:
+        if isinstance(value, Unknown):
+            value = self.paths.facts.refine(value)
+        if isinstance(value, Object):
+            return value.attribute(self, name, at)
+        if (owner := getattr(type(value), "modelled_by", None)) is not None:
+            return owner.member_attribute(self, value, name, at)
+        return self.method_of(value, type(value).__name__, name, at)
+
+    def method_of(self, receiver: Value, type_name: str, name: str, at: Site) -> Value:
+        method = self._known.get(f"builtins.{type_name}.{name}")
+        return Method(method, receiver) if method else self.unknown(at, "is not followed", receiver)
+
+    def item(self, container: Value, key: Value, at: Site) -> Value:
+        return items.get_item(self, container, key, at)
+
+    def iterate(self, value: Value, at: Site) -> Sequence[Value]:
+        """The items of a value, with gaps for those that are not known."""
+        if isinstance(value, Object):
+            found = value.iterate(self, at)
+        elif isinstance(value, tuple | str) and len(value) <= MAX_ITEMS:
+            found = tuple(value)
+        else:
+            found = (self.unknown(at, "has items that are not followed").as_gap(),)
+        self.budget.spent += len(found) // 50
+        return found
+
+    def truth(self, value: Value, at: Site) -> bool | Unknown:
+        if isinstance(value, Object):
+            return value.truth(self, at)
+        return any_present(value) if isinstance(value, tuple) else bool(value)
+
+    def decide(self, value: Value, at: Site) -> bool | Unknown:
+        """A value's truth, in the light of what is assumed here."""
+        truth = self.truth(value, at)
+        holds = self.paths.decide(truth) if isinstance(truth, Unknown) else truth
+        return truth if holds is None else holds
+
+    def call(self, callee: Value, call: Call) -> Value:
+        if isinstance(callee, Object):
+            return callee.call(self, call)
+        return self.call_unknown(callee, call)
+
+    def call_unknown(
+        self, callee: Value, call: Call, why: str = "is a call that the linter cannot follow"
+    ) -> Unknown:
+        self.risks += 1
+        values = [callee, *call.values]
+        result = self.unknown(call.whole, why, *values)
+        if self.escape(values, result) and isinstance(callee, Unknown):
+            self.demand(
+                callee
+            )  # With its conditions decided, it may be a call that can be followed.
+        return result
+
+    def escape(self, values: Iterable[Value], cause: Unknown) -> bool:
+        """Hands values to unknown code. Returns whether any of them was more than data."""
+        cause = Unknown(cause.at, cause.why, cause.symbol, cause.forks)
+        pending, seen, has_behaviour = list(values), {}, False
+        while pending:
+            value = pending.pop()
+            if isinstance(value, Object | tuple) and id(value) not in seen:
+                seen[id(value)] = value
+                pending += value if isinstance(value, tuple) else value.escape(self, cause)
+                has_behaviour |= not isinstance(value, tuple | Unknown | List | Dict)
+        self.budget.spent += len(seen) // 2
+        return has_behaviour
+
+    def unknown(self, at: Site, why: str, *inputs: Value) -> Unknown:
+        """A new unknown value, made from `inputs`. Its symbol is the same in every replay."""
+        self._visits[at] += 1
+        holds = [value for value in inputs if isinstance(value, Object | tuple)]
+        return Unknown(at, why, hash((at, self._visits[at])), forks_of(holds), holds)
+
+    def unknowns_in(self, values: Iterable[Value]) -> list[Unknown]:
+        """The unknown items of containers, whose conditions a result of them hangs on too."""
+        containers = [value for value in values if isinstance(value, tuple | List | Dict)]
+        inside = [
+            each.slots.values() if isinstance(each, Dict) else self.iterate(each, self.entry_site)
+            for each in containers
+        ]
+        return [item for each in inside for item in each if isinstance(item, Unknown)]
+
+    def fail(self, error: type[BaseException], at: Site) -> Unknown:
+        """Raises if a handler is waiting. Otherwise goes on, in case the model is wrong."""
+        if self.paths.is_within("raise"):
+            raise Jump("raise", External(at, f"builtins.{error.__name__}"))
+        return self.unknown(at, f"raises {error.__name__}")
+
+    # Names from outside
+
+    def module(self, path: str) -> Module:
+        return self._modules.setdefault(path, Module(path))
+
+    def external(self, name: str, at: Site) -> Value:
+        value = self._known.get(name, MISSING)
+        return External(at, name) if value is MISSING else value
+
+    def is_modelled(self, module: str) -> bool:
+        return module.partition(".")[0] in self._packages
+
+    def names_in(self, module: str) -> list[str]:
+        return [
+            name
+            for prefix, _, name in (each.rpartition(".") for each in self._known)
+            if prefix == module
+        ]
+
+    # For frameworks and rules
+
+    def place(self, at: Site) -> Place:
+        return Place(at, tuple(self.callers), self.paths.circumstances())
+
+    def demand(self, value: Unknown) -> None:
+        """Asks for replays under the conditions that `value` hangs on."""
+        self.demanded.update(dict.fromkeys(value.forks))
+
+    def noted(self, kind: type[AnyEvent]) -> list[AnyEvent]:
+        return [event for event in self.events if isinstance(event, kind)]

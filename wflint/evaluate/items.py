@@ -1,0 +1,191 @@
+"""Subscripts and unpacking."""
+
+import enum
+import operator
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from wflint.evaluate.containers import Dict, List, gap_for
+from wflint.evaluate.plain import NotPlain, compute, to_python
+from wflint.evaluate.values import (
+    MISSING,
+    SCALARS,
+    Comparison,
+    Gap,
+    Object,
+    Test,
+    Unknown,
+    Value,
+    first_gap,
+    join,
+)
+from wflint.source.file import Site
+
+if TYPE_CHECKING:
+    from wflint.evaluate.interpreter import Interpreter
+
+_MAX_CHOICES = 12
+
+
+class Subscriptable(Object):
+    """An object that answers `[key]` itself."""
+
+    __slots__ = ()
+
+    def item(self, vm: "Interpreter", key: Value, at: Site) -> Value:
+        raise NotImplementedError
+
+
+def get_item(vm: "Interpreter", container: Value, key: Value, at: Site) -> Value:
+    key = vm.paths.facts.refine(key)
+    if isinstance(container, Dict):
+        return look_up(vm, container, key, MISSING, at)
+    if isinstance(container, tuple | List):
+        return _from_sequence(vm, container, key, at)
+    if isinstance(container, Subscriptable):
+        return container.item(vm, key, at)
+    if isinstance(key, slice):
+        return compute(vm, at, _cut, (container, key.start, key.stop, key.step))
+    return compute(vm, at, operator.getitem, (container, key))
+
+
+def look_up(vm: "Interpreter", mapping: Dict, key: Value, default: Value, at: Site) -> Value:
+    key = as_key(vm, key, at)
+    found = mapping.slots.get(key, MISSING)
+    if found is MISSING and isinstance(key, Unknown):
+        return _any_entry(vm, mapping, key, default, at)
+    if found is MISSING:
+        found = mapping.others or default
+    if isinstance(found, Gap):
+        vm.risks += 1
+        return found.derive("entry", key, default)
+    return vm.fail(KeyError, at) if found is MISSING else found
+
+
+def as_key(vm: "Interpreter", key: Value, at: Site) -> Value:
+    """Something safe to hash that is equal for equal keys, or else an unknown."""
+    if isinstance(key, tuple):
+        try:
+            hash(plain := to_python(vm, key))
+        except (NotPlain, TypeError):
+            return vm.unknown(at, "is a key that is not followed", *key)
+        return plain
+    if isinstance(key, slice) or getattr(key, "compares_by_value", False):
+        return vm.unknown(at, "is a key that is not followed")
+    return vm.paths.facts.refine(key)
+
+
+def _any_entry(vm: "Interpreter", mapping: Dict, key: Unknown, default: Value, at: Site) -> Value:
+    """Choosing settings by an unknown key is a condition like any other."""
+    vm.risks += 1
+    keys = mapping.keys()
+    if len(keys) > _MAX_CHOICES or not all(
+        isinstance(each, (*SCALARS, enum.Enum)) for each in keys
+    ):
+        return vm.unknown(at, "is looked up by a key that is not known", key, mapping)
+    choices, forks = [], key.forks
+    for each in keys:
+        if isinstance(key, Comparison):
+            is_chosen = Comparison(key, key.test, key.negated == bool(each))
+        else:
+            is_chosen = Comparison(key, Test(key.symbol, "in", (each,)))
+        if vm.paths.decide(is_chosen) is not False:
+            choices.append(mapping.slots[each])
+            forks |= vm.paths.forks_for(
+                is_chosen, key.at, names_subject=is_chosen.test.operator == "in"
+            )
+    choices += [default] * (default is not MISSING)
+    if not choices:
+        return vm.fail(KeyError, at)
+    return join(choices, Unknown(at, "is chosen by a key that is not known", key.symbol, forks))
+
+
+def _from_sequence(
+    vm: "Interpreter", sequence: tuple[Value, ...] | List, key: Value, at: Site
+) -> Value:
+    items = vm.iterate(sequence, at)
+    bounds = (key.start, key.stop, key.step) if isinstance(key, slice) else (key,)
+    if isinstance(key, Comparison) and len(items) > 1 and not first_gap(items):
+        return vm.paths.branch(key, at, lambda: items[1], lambda: items[0])
+    if not all(isinstance(bound, int | None) for bound in bounds):
+        return vm.unknown(at, "is at a position that is not known", *bounds, sequence)
+    counted = (
+        items
+        if isinstance(key, slice) or key is None
+        else items[key:]
+        if key < 0
+        else items[: key + 1]
+    )
+    if gap := first_gap(counted):
+        return gap_for(items, gap).derive(bounds)
+    try:
+        found = items[key]
+    except (IndexError, TypeError, ValueError) as error:
+        return vm.fail(type(error), at)
+    return List(found) if isinstance(key, slice) and isinstance(sequence, List) else found
+
+
+def set_item(vm: "Interpreter", container: Value, key: Value, value: Value, at: Site) -> None:
+    """Deletes the item if `value` is MISSING."""
+    if isinstance(container, Dict):
+        key = as_key(vm, key, at)
+        if isinstance(key, Unknown) and key not in container.slots:
+            container.overwrite_any(vm, key, may_remove=value is MISSING)
+        vm.heap.write(container, key, value)
+    elif not (isinstance(container, List) and _set_in_list(vm, container, key, value, at)):
+        vm.escape(
+            [container, value], vm.unknown(at, "is changed in a way that is not followed", key)
+        )
+
+
+def _set_in_list(vm: "Interpreter", target: List, key: Value, value: Value, at: Site) -> bool:
+    items = list(vm.iterate(target, at))
+    if first_gap(items):
+        return False
+    try:
+        if value is MISSING:
+            del items[key]
+        else:
+            items[key] = vm.iterate(value, at) if isinstance(key, slice) else value
+    except (IndexError, TypeError, ValueError):
+        return False
+    target.replace(vm.heap, items)
+    return True
+
+
+def entries_of(vm: "Interpreter", source: Value, at: Site) -> Sequence[Value]:
+    """The pairs and gaps of a dict, or of a list of pairs."""
+    if isinstance(source, Dict):
+        vm.budget.spent += len(source.slots) // 4
+        return source.entries()
+    entries = vm.iterate(source, at)
+    return [
+        each if isinstance(each, Gap) else tuple(unpack(vm, each, 2, None, at)) for each in entries
+    ]
+
+
+def update(vm: "Interpreter", target: Dict, source: Value, at: Site) -> None:
+    for entry in entries_of(vm, source, at):
+        if isinstance(entry, Gap):
+            target.overwrite_any(vm, entry)
+        else:
+            set_item(vm, target, entry[0], entry[1], at)
+
+
+def unpack(
+    vm: "Interpreter", value: Value, count: int, star: int | None, at: Site
+) -> Sequence[Value]:
+    """The values for `count` targets, of which the one at `star` takes the rest."""
+    items = vm.iterate(value, at)
+    fits = len(items) == count if star is None else len(items) >= count - 1
+    if (gap := first_gap(items)) or not fits:
+        source = gap_for(items, gap) if gap else vm.fail(ValueError, at)
+        return [source.derive(position) for position in range(count)]
+    if star is None:
+        return items
+    end = len(items) - (count - 1 - star)
+    return [*items[:star], List(items[star:end]), *items[end:]]
+
+
+def _cut(sequence: Sequence[object], *bounds: int | None) -> Sequence[object]:
+    return sequence[slice(*bounds)]

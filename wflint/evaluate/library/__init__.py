@@ -1,0 +1,26 @@
+"""Models of the built-ins, and of the libraries that people configure workflows with."""
+
+from collections.abc import Mapping
+
+from wflint.evaluate.library import (
+    built_ins,
+    container_methods,
+    enums,
+    iteration,
+    pydantic_models,
+    records,
+    standard,
+    string_methods,
+)
+from wflint.evaluate.values import Value
+
+LIBRARY: Mapping[str, Value] = {
+    **built_ins.TABLE,
+    **container_methods.TABLE,
+    **enums.TABLE,
+    **iteration.TABLE,
+    **pydantic_models.TABLE,
+    **records.TABLE,
+    **standard.TABLE,
+    **string_methods.TABLE,
+}

@@ -1,0 +1,208 @@
+"""Built-ins that work on single values."""
+
+import builtins
+import enum
+import math
+from collections.abc import Callable
+from typing import Any
+
+from wflint.evaluate import operators, text
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.budget import MAX_INTEGER_BITS
+from wflint.evaluate.classes import DEFINED_CLASS, Base, Class, Decorated, Instance, Super
+from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.functions import CALLEE, Closure, Partial
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.modules import Module
+from wflint.evaluate.native import Method, Native, Table
+from wflint.evaluate.plain import compute, require_room
+from wflint.evaluate.statements import set_attribute
+from wflint.evaluate.values import MISSING, Object, Template, Unknown, Value, first_gap, is_same
+
+TABLE = Table({"builtins.object": Base()})
+
+_TYPES = {
+    f"builtins.{kind.__name__}": kind
+    for kind in (bool, dict, float, frozenset, int, list, set, str, tuple)
+}
+
+
+def pure(name: str, function: Callable[..., Any]) -> Native:
+    """A function of plain data that is safe to really call."""
+
+    def handle(vm: Interpreter, call: Call, /, *positional: Value, **named: Value) -> Value:
+        if call.more_named:
+            return call.more_named.derive(name)
+        return compute(vm, call.whole, function, positional, named)
+
+    return Native(name, handle)
+
+
+def _round(number: Any, ndigits: Any = None) -> Any:
+    require_room(abs(ndigits or 0), MAX_INTEGER_BITS)
+    return round(number, ndigits)
+
+
+for _name in ("abs", "bin", "chr", "divmod", "float", "hex", "int", "oct", "ord", "range", "repr"):
+    TABLE[f"builtins.{_name}"] = pure(f"builtins.{_name}", getattr(builtins, _name))
+for _name in ("ceil", "floor", "isqrt", "log2", "sqrt"):
+    TABLE[f"math.{_name}"] = pure(f"math.{_name}", getattr(math, _name))
+TABLE["builtins.pow"] = pure("builtins.pow", operators.power)
+TABLE["builtins.round"] = pure("builtins.round", _round)
+
+
+@TABLE.handles("builtins.str")
+def _str(vm: Interpreter, call: Call, value: Value = "", /) -> Value:
+    return text.format_value(vm, value, "s", "", call.whole)
+
+
+@TABLE.handles("builtins.format")
+def _format(vm: Interpreter, call: Call, value: Value, spec: Value = "", /) -> Value:
+    return text.format_value(vm, value, None, spec, call.whole)
+
+
+@TABLE.handles("builtins.bool")
+def _bool(vm: Interpreter, call: Call, value: Value = False, /) -> Value:
+    return operators.as_boolean(vm.truth(value, call.whole))
+
+
+@TABLE.handles("builtins.len")
+def _len(vm: Interpreter, call: Call, value: Value, /) -> Value:
+    if isinstance(value, Instance):
+        return vm.call(vm.attribute(value, "__len__", call.at), call.with_arguments())
+    if isinstance(value, str | bytes):
+        return len(value)
+    items = vm.iterate(value, call.whole)
+    if first_gap(items):
+        gaps = [item for item in items if isinstance(item, Unknown)]
+        return gaps[0].derive("len", len(items), *gaps)
+    return len(items)
+
+
+@TABLE.handles("builtins.print", "builtins.id", "builtins.hash", "builtins.open", "builtins.input")
+def inspect_only(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
+    """Gives something unknown, but leaves its arguments as they are."""
+    vm.risks += 1
+    return vm.unknown(call.whole, "is only known when the program runs")
+
+
+@TABLE.handles("builtins.callable")
+def _callable(vm: Interpreter, call: Call, value: Value, /) -> Value:
+    answer = is_callable(value)
+    return vm.unknown(call.whole, "may be callable", value) if answer is None else answer
+
+
+def is_callable(value: Value) -> bool | None:
+    """None if that is not known."""
+    if isinstance(value, Instance):
+        return value.has("__call__")
+    if isinstance(value, Closure | Method | Partial | Native | Class):
+        return True
+    if isinstance(value, Unknown):
+        return False if isinstance(value, Template) else None
+    return isinstance(value, Object) and type(value).call is not Object.call
+
+
+@TABLE.handles("builtins.isinstance")
+def _isinstance(vm: Interpreter, call: Call, value: Value, kinds: Value, /) -> Value:
+    candidates = kinds if isinstance(kinds, tuple) else (kinds,)
+    answers = [_is_instance(vm.paths.facts.refine(value), kind) for kind in candidates]
+    if True in answers or None not in answers:
+        return True in answers
+    source = value if isinstance(value, Unknown) else vm.unknown(call.whole, "is not followed")
+    return operators.as_boolean(source.derive("isinstance", *candidates))
+
+
+def _is_instance(value: Value, kind: Value) -> bool | None:
+    if isinstance(value, Unknown) and not isinstance(value, Template):
+        return None
+    cls = value.cls if isinstance(value, Instance) else getattr(type(value), "modelled_by", None)
+    if isinstance(kind, Class):
+        return cls is not None and kind in cls.ancestors
+    if any(is_same(kind, each) for each in getattr(value, "classes", ())):
+        return True
+    if not isinstance(kind, Native) or (cls is not None and cls.has_unknown_base):
+        return None
+    if kind.name not in _TYPES:
+        return False if getattr(kind, "is_class", False) else None
+    if isinstance(value, List) and value.is_set:
+        return None if "set" in kind.name else False
+    actual = {List: list, Dict: dict, Template: str}.get(type(value), type(value))
+    return issubclass(actual, _TYPES[kind.name])
+
+
+@TABLE.handles("builtins.getattr")
+def _getattr(
+    vm: Interpreter, call: Call, owner: Value, name: Value, default: Value = MISSING, /
+) -> Value:
+    name = vm.paths.facts.refine(name)
+    if not isinstance(name, str):
+        return vm.unknown(call.whole, "reads an attribute that is not known", owner, name)
+    if default is not MISSING and _has(vm, owner, name) is False:
+        return default
+    return vm.attribute(owner, name, call.whole)
+
+
+@TABLE.handles("builtins.hasattr")
+def _hasattr(vm: Interpreter, call: Call, owner: Value, name: Value, /) -> Value:
+    answer = _has(vm, owner, name) if isinstance(name, str) else None
+    return vm.unknown(call.whole, "is not followed", owner, name) if answer is None else answer
+
+
+def _has(vm: Interpreter, owner: Value, name: str) -> bool | None:
+    if isinstance(owner, Module) and (scope := owner.load(vm)) and name in scope.slots:
+        return None if isinstance(scope.slots[name], Unknown) else True
+    if isinstance(owner, Instance):
+        return owner.has(name)
+    return None if isinstance(owner, Object | tuple | enum.Enum) else hasattr(owner, name)
+
+
+@TABLE.handles("builtins.setattr")
+def _setattr(vm: Interpreter, call: Call, owner: Value, name: Value, value: Value, /) -> None:
+    if isinstance(name, str):
+        set_attribute(vm, owner, name, value, call.whole)
+    else:
+        vm.call_unknown(None, call)
+
+
+@TABLE.handles("builtins.globals", "builtins.locals", "builtins.exec")
+def _variables(vm: Interpreter, call: Call, /, *values: Value) -> Value:
+    """Whoever holds the variables may rebind any constant among them."""
+    result = vm.call_unknown(None, call)
+    if vm.scope and call.at.text != "locals":
+        module = vm.scope.module
+        for name, value in list(module.slots.items()):
+            if isinstance(value, int | str) and not name.startswith("__"):
+                vm.heap.write(module, name, result.derive(name))
+    return result
+
+
+@TABLE.handles("builtins.super")
+def _super(vm: Interpreter, call: Call, cls: Value = None, receiver: Value = None, /) -> Value:
+    if cls is None and vm.scope and isinstance(method := vm.scope.find(CALLEE), Closure):
+        cls = method.home.slots.get(DEFINED_CLASS)
+        receiver = vm.scope.find(method.parameters[0].name) if method.parameters else None
+    if isinstance(cls, Class) and isinstance(receiver, Class | Instance):
+        return Super(cls, receiver)
+    return vm.unknown(call.whole, "is not followed", receiver)
+
+
+@TABLE.handles("builtins.type")
+def _type(vm: Interpreter, call: Call, value: Value, /) -> Value:
+    return value.cls if isinstance(value, Instance) else vm.unknown(call.whole, "is not followed")
+
+
+def _decorator(name: str) -> Native:
+    def handle(vm: Interpreter, call: Call, function: Value, /) -> Value:
+        return Decorated(name.rpartition(".")[2], function)
+
+    return Native(name, handle)
+
+
+for _name in (
+    "builtins.property",
+    "builtins.classmethod",
+    "builtins.staticmethod",
+    "functools.cached_property",
+):
+    TABLE[_name] = _decorator(_name)

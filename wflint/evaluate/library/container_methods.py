@@ -1,0 +1,166 @@
+"""Methods of lists, sets and dicts. One that is not here makes its container unknown."""
+
+from collections.abc import Callable
+from typing import Any
+
+from wflint.evaluate import items, operators
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.library.built_ins import pure
+from wflint.evaluate.library.iteration import sort
+from wflint.evaluate.native import Native, Table
+from wflint.evaluate.values import MISSING, Gap, Unknown, Value, first_gap
+
+TABLE = Table()
+
+
+def _method(kind: type, *names: str) -> Callable[[Callable[..., Value]], None]:
+    """Registers a method. As `list.append(x, y)` it may be given any receiver at all."""
+
+    def register(handler: Callable[..., Value]) -> None:
+        for name in names:
+            TABLE[f"builtins.{name}"] = _Checked(f"builtins.{name}", handler, kind)
+
+    return register
+
+
+class _Checked(Native):
+    __slots__ = ("kind",)
+
+    def __init__(self, name: str, handler: Callable[..., Value], kind: type) -> None:
+        super().__init__(name, handler)
+        self.kind = kind
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        if (
+            call.positional
+            and isinstance(call.positional[0], self.kind)
+            and not first_gap(call.positional)
+        ):
+            return super().call(vm, call)
+        return vm.call_unknown(None, call)
+
+
+for _kind in (list, tuple):
+    for _name in ("count", "index"):
+        _qualified = f"builtins.{_kind.__name__}.{_name}"
+        TABLE[_qualified] = pure(_qualified, getattr(_kind, _name))
+
+
+@_method(List, "list.append")
+def _append(vm: Interpreter, call: Call, target: List, item: Value, /) -> None:
+    target.extend(vm, [item], call.whole)
+
+
+@_method(List, "list.extend")
+def _extend(vm: Interpreter, call: Call, target: List, more: Value, /) -> None:
+    target.extend(vm, vm.iterate(more, call.whole), call.whole)
+
+
+@_method(List, "set.add")
+def _add(vm: Interpreter, call: Call, target: List, item: Value, /) -> None:
+    target.replace(vm.heap, operators.distinct(vm, [*target.items, item], call.whole))
+
+
+@_method(List, "list.insert")
+def _insert(vm: Interpreter, call: Call, target: List, position: Value, item: Value, /) -> None:
+    if position == 0:
+        target.replace(vm.heap, [item, *vm.iterate(target, call.whole)])
+    else:
+        items.set_item(vm, target, slice(position, position), (item,), call.whole)
+
+
+@_method(List, "list.pop")
+def _pop(vm: Interpreter, call: Call, target: List, position: Value = -1, /) -> Value:
+    item = vm.item(target, position, call.whole)
+    items.set_item(vm, target, position, MISSING, call.whole)
+    return item
+
+
+@_method(List, "list.remove")
+def _remove(vm: Interpreter, call: Call, target: List, unwanted: Value, /) -> Value:
+    for position, item in enumerate(vm.iterate(target, call.whole)):
+        is_equal = operators.equals(vm, item, unwanted, call.whole)
+        if isinstance(is_equal, Unknown):
+            return vm.call_unknown(None, call)
+        if is_equal:
+            return items.set_item(vm, target, position, MISSING, call.whole)
+    return vm.fail(ValueError, call.whole)
+
+
+@_method(List, "list.clear", "set.clear")
+def _clear(vm: Interpreter, call: Call, target: List, /) -> None:
+    target.replace(vm.heap, [])
+
+
+@_method(List, "list.reverse")
+def _reverse(vm: Interpreter, call: Call, target: List, /) -> None:
+    target.replace(vm.heap, vm.iterate(target, call.whole)[::-1])
+
+
+@_method(List, "list.sort")
+def _sort(
+    vm: Interpreter, call: Call, target: List, /, *, key: Value = None, reverse: Value = False
+) -> None:
+    target.replace(vm.heap, sort(vm, call, target, key=key, reverse=reverse).items)
+
+
+def shallow_copy(vm: Interpreter, call: Call, original: Any, /) -> Value:
+    if isinstance(original, List):
+        return List(vm.iterate(original, call.whole), is_set=original.is_set)
+    vm.budget.spent += len(original.slots) // 20
+    return Dict(dict(original.slots))
+
+
+_method(List, "list.copy", "set.copy")(shallow_copy)
+_method(Dict, "dict.copy")(shallow_copy)
+
+
+@_method(Dict, "dict.get")
+def _get(vm: Interpreter, call: Call, target: Dict, key: Value, default: Value = None, /) -> Value:
+    return items.look_up(vm, target, key, default, call.whole)
+
+
+@_method(Dict, "dict.keys")
+def _keys(vm: Interpreter, call: Call, target: Dict, /) -> Value:
+    return List(vm.iterate(target, call.whole))
+
+
+@_method(Dict, "dict.items")
+def _items(vm: Interpreter, call: Call, target: Dict, /) -> Value:
+    return List(items.entries_of(vm, target, call.whole))
+
+
+@_method(Dict, "dict.values")
+def _values(vm: Interpreter, call: Call, target: Dict, /) -> Value:
+    entries = items.entries_of(vm, target, call.whole)
+    return List([entry if isinstance(entry, Gap) else entry[1] for entry in entries])
+
+
+@_method(Dict, "dict.update")
+def _update(
+    vm: Interpreter, call: Call, target: Dict, source: Value = (), /, **named: Value
+) -> None:
+    items.update(vm, target, source, call.whole)
+    items.update(vm, target, Dict(named), call.whole)
+    if call.more_named:
+        target.overwrite_any(vm, call.more_named)
+
+
+@_method(Dict, "dict.setdefault")
+def _setdefault(
+    vm: Interpreter, call: Call, target: Dict, key: Value, default: Value = None, /
+) -> Value:
+    value = items.look_up(vm, target, key, default, call.whole)
+    items.set_item(vm, target, key, value, call.whole)
+    return value
+
+
+@_method(Dict, "dict.pop")
+def _pop_key(
+    vm: Interpreter, call: Call, target: Dict, key: Value, default: Value = MISSING, /
+) -> Value:
+    value = items.look_up(vm, target, key, default, call.whole)
+    items.set_item(vm, target, key, MISSING, call.whole)
+    return value

@@ -1,0 +1,94 @@
+"""Enums. Members are real ones, so that they compare, hash and format exactly as they would."""
+
+import enum
+from collections.abc import Sequence
+from typing import Any
+
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.classes import Base, Class, Decorated
+from wflint.evaluate.functions import Closure
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.native import Table
+from wflint.evaluate.plain import NotPlain, compute, to_python
+from wflint.evaluate.values import MISSING, External, Value
+from wflint.source.file import Site
+
+TABLE = Table()
+
+_AUTOMATIC = object()
+_MIXINS: dict[str, type] = {"builtins.str": str, "builtins.int": int}
+
+
+class _EnumClass(Class):
+    __slots__ = ("real",)
+
+    def __init__(self, cls: Class, real: Any) -> None:
+        super().__init__(
+            cls.name,
+            cls.whole,
+            cls.body,
+            [each for each in cls.ancestors[1:] if isinstance(each, Class | Base)],
+        )
+        self.real = real
+        self.slots.update(real.__members__)
+        real.modelled_by = self
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        if len(call.positional) != 1 or call.named:
+            return vm.call_unknown(None, call)
+        return compute(vm, call.whole, self.real, call.positional)
+
+    def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
+        return compute(vm, at, self.real.__getitem__, (key,))
+
+    def iterate(self, vm: Interpreter, at: Site) -> Sequence[Value]:
+        return list(self.real)
+
+    def member_attribute(self, vm: Interpreter, member: enum.Enum, name: str, at: Site) -> Value:
+        if name in ("name", "value"):
+            return getattr(member, name)
+        if self.lookup(name) is MISSING and isinstance(member, str):
+            return vm.attribute(member.value, name, at)
+        return self.bind(vm, self.lookup(name), member, at)
+
+
+class _Enum(Base):
+    __slots__ = ("real",)
+
+    def __init__(self, real: Any) -> None:
+        self.real = real
+
+    def derive_class(self, vm: Interpreter, cls: Class, at: Site) -> Value:
+        others = [each for each in cls.ancestors[1:] if each is not self]
+        mixins = [_MIXINS.get(each.name) if isinstance(each, External) else None for each in others]
+        has_hooks = any(name.startswith("_") for name in cls.slots)
+        if not has_hooks and None not in mixins:
+            try:
+                members = [
+                    (name, enum.auto() if value is _AUTOMATIC else _constant(vm, value))
+                    for name, value in cls.slots.items()
+                    if not isinstance(value, Closure | Decorated)
+                ]
+                return _EnumClass(cls, self.real(cls.name, members, type=next(iter(mixins), None)))
+            except (NotPlain, TypeError, ValueError):
+                pass
+        return vm.unknown(at, "is an enum that is set up in a way that is not followed")
+
+
+def _constant(vm: Interpreter, value: Value) -> Value:
+    hash(plain := to_python(vm, value))  # A list or a dict would reach the evaluator unconverted.
+    return plain
+
+
+@TABLE.handles("enum.auto")
+def _auto(vm: Interpreter, call: Call, /) -> Value:
+    return _AUTOMATIC
+
+
+@TABLE.handles("enum.unique")
+def _unique(vm: Interpreter, call: Call, cls: Value, /) -> Value:
+    return cls
+
+
+for _real in (enum.Enum, enum.IntEnum, enum.StrEnum):
+    TABLE[f"enum.{_real.__name__}"] = _Enum(_real)

@@ -1,0 +1,105 @@
+"""Loops. Known ones are unrolled; of an unknown one, a single round stands for all."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from wflint.evaluate.containers import gap_for
+from wflint.evaluate.paths import Assumption, Jump
+from wflint.evaluate.scopes import Scope
+from wflint.evaluate.values import Gap, Test, Unknown, Value
+from wflint.source import syntax
+from wflint.source.file import Site
+
+if TYPE_CHECKING:
+    from wflint.evaluate.interpreter import Interpreter
+
+_TOO_LONG = "takes too much work to unroll"
+# Each exit that is set aside is merged later, so a loop that keeps adding them is cut short.
+_MAX_EXITS = 16
+
+
+def for_each(
+    vm: "Interpreter", iterable: Value, at: Site, run_item: Callable[[Value], None]
+) -> None:
+    items = vm.iterate(iterable, at)
+    limit = vm.budget.share()
+    exits = _exits_set_aside(vm)
+    try:
+        for position, item in enumerate(items):
+            vm.budget.spent += 1
+            if isinstance(item, Gap):
+                _some_rounds(vm, item, at, run_item)
+            elif vm.budget.is_spent or _exits_set_aside(vm) > exits + _MAX_EXITS:
+                _some_rounds(vm, gap_for(items[position:], vm.unknown(at, _TOO_LONG)), at, run_item)
+                return
+            else:
+                run_item(item)
+    finally:
+        vm.budget.restore(limit)
+
+
+def run_for(vm: "Interpreter", node: syntax.For, scope: Scope) -> None:
+    def run_item(item: Value) -> None:
+        vm.bind_target(node.target, item, scope)
+        _run_round(vm, node, scope)
+
+    def run_loop() -> None:
+        for_each(vm, vm.evaluate(node.iterable, scope), node.iterable.at, run_item)
+        vm.execute(node.otherwise, scope)
+
+    vm.paths.landing("break", run_loop)
+
+
+def run_while(vm: "Interpreter", node: syntax.While, scope: Scope) -> None:
+    at = node.test.at
+
+    def run_loop() -> None:
+        exits = _exits_set_aside(vm)
+        while (goes_on := vm.decide(vm.evaluate(node.test, scope), at)) is True:
+            if vm.budget.is_spent or _exits_set_aside(vm) > exits + 1:
+                goes_on = vm.unknown(at, _TOO_LONG)
+                break
+            _run_round(vm, node, scope)
+        if isinstance(goes_on, Unknown):
+            _some_rounds(vm, goes_on, at, lambda _: _run_round(vm, node, scope))
+        vm.execute(node.otherwise, scope)
+
+    limit = vm.budget.share()
+    try:
+        vm.paths.landing("break", run_loop)
+    finally:
+        vm.budget.restore(limit)
+
+
+def _run_round(vm: "Interpreter", node: syntax.For | syntax.While, scope: Scope) -> None:
+    with vm.inside(node, scope):
+        vm.paths.landing("continue", lambda: vm.execute(node.body, scope))
+
+
+def _exits_set_aside(vm: "Interpreter") -> int:
+    return sum(len(landing.exits) for landing in vm.paths.landings if landing.kind != "raise")
+
+
+def _some_rounds(
+    vm: "Interpreter", rest: Unknown, at: Site, run_item: Callable[[Value], None]
+) -> None:
+    """Runs one round as if it were certain, then allows for there being more, or none."""
+    item = vm.unknown(rest.at, rest.why, rest)
+    paths = vm.paths
+
+    def run_round() -> None:
+        mark = paths.heap.mark()
+        try:
+            run_item(item)
+        except Jump as jump:
+            # What follows the loop is reached if there are no items.
+            jump.assumptions += (Assumption(Test(rest.symbol), True, item, is_compound=False),)
+            paths.set_aside(jump)
+            paths.heap.roll_back(mark)
+        else:
+            paths.heap.repeat(mark, item)
+
+    if rest.forks:  # Whether there are items at all hangs on a condition.
+        paths.branch(item, at, run_round, lambda: None)
+    elif paths.decide(rest) is not False:
+        run_round()

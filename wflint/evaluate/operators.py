@@ -1,0 +1,227 @@
+"""Arithmetic, comparisons and the joining of containers."""
+
+import enum
+import operator
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from wflint.evaluate import items, text
+from wflint.evaluate.budget import MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT
+from wflint.evaluate.conditions import ORDERINGS, as_test
+from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.plain import TOO_LARGE, NotPlain, compute, require_room, to_python
+from wflint.evaluate.values import (
+    SCALARS,
+    Comparison,
+    Gap,
+    Object,
+    Template,
+    Test,
+    Unknown,
+    Value,
+    is_same,
+)
+from wflint.source.file import Site
+
+if TYPE_CHECKING:
+    from wflint.evaluate.interpreter import Interpreter
+
+_CONSTANTS = (*SCALARS, enum.Enum)
+_OPPOSITES = {"NotEqual": "Equal", "IsNot": "Is", "NotIn": "In"}
+_MIRRORED = {
+    "LessThan": "GreaterThan",
+    "LessThanEqual": "GreaterThanEqual",
+    "GreaterThan": "LessThan",
+    "GreaterThanEqual": "LessThanEqual",
+}
+
+
+def power(base: Any, exponent: Any) -> Any:
+    if isinstance(base, int) and isinstance(exponent, int):
+        require_room((base.bit_length() - 1) * exponent, MAX_INTEGER_BITS)
+    return base**exponent
+
+
+def _multiply(left: Any, right: Any) -> Any:
+    for sized, count in ((left, right), (right, left)):
+        if isinstance(sized, str | bytes | tuple | list):
+            require_room(len(sized) * count, MAX_TEXT)
+    return left * right
+
+
+def _shift(number: Any, bits: Any) -> Any:
+    require_room(bits, MAX_INTEGER_BITS)
+    return number << bits
+
+
+def _modulo(left: Any, right: Any) -> Any:
+    require_room(isinstance(left, bytes), 0)  # Formats bytes, to any width.
+    return left % right
+
+
+_ARITHMETIC: dict[str, Callable[..., Any]] = {
+    "Add": operator.add,
+    "Subtract": operator.sub,
+    "Multiply": _multiply,
+    "MatrixMultiply": operator.matmul,
+    "Divide": operator.truediv,
+    "FloorDivide": operator.floordiv,
+    "Modulo": _modulo,
+    "Power": power,
+    "LeftShift": _shift,
+    "RightShift": operator.rshift,
+    "BitOr": operator.or_,
+    "BitAnd": operator.and_,
+    "BitXor": operator.xor,
+    "-": operator.neg,
+    "+": operator.pos,
+    "~": operator.invert,
+}
+
+
+def unary(vm: "Interpreter", name: str, operand: Value, at: Site) -> Value:
+    if name == "not":
+        return negate(vm.truth(operand, at))
+    return compute(vm, at, _ARITHMETIC[name], (operand,))
+
+
+def negate(truth: bool | Unknown) -> bool | Unknown:
+    if not isinstance(truth, Unknown):
+        return not truth
+    test, negated = as_test(truth)
+    return Comparison(truth, test, not negated)
+
+
+def as_boolean(truth: bool | Unknown) -> bool | Unknown:
+    return Comparison(truth, *as_test(truth)) if isinstance(truth, Unknown) else truth
+
+
+def binary(vm: "Interpreter", name: str, left: Value, right: Value, at: Site) -> Value:
+    left, right = vm.paths.facts.refine(left), vm.paths.facts.refine(right)
+    if name in _OPPOSITES:
+        return negate(binary(vm, _OPPOSITES[name], left, right, at))
+    if name in ("Equal", "Is"):
+        return equals(vm, left, right, at, by_identity=name == "Is")
+    if name == "In":
+        return contains(vm, right, left, at)
+    if name in ORDERINGS:
+        return _order(vm, name, left, right, at)
+    operands = (left, right)
+    if name == "Add" and any(map(text.is_text, operands)):
+        if all(isinstance(operand, str | Unknown) for operand in operands):
+            return text.concatenate(vm, operands, at)
+    elif name == "Modulo" and isinstance(left, str):
+        return text.fill_percents(vm, left, right, at)
+    elif (combined := _combine(vm, name, left, right, at)) is not None:
+        return combined
+    return compute(vm, at, _ARITHMETIC[name], operands)
+
+
+def _combine(vm: "Interpreter", name: str, left: Value, right: Value, at: Site) -> Value:
+    """Joins or repeats containers, whatever they hold. None for any other operation."""
+    if name == "BitOr" and Dict in (type(left), type(right)):
+        merged = Dict()
+        items.update(vm, merged, left, at)
+        items.update(vm, merged, right, at)
+        return merged
+    sequence, other = (left, right) if isinstance(left, tuple | List) else (right, left)
+    if not isinstance(sequence, tuple | List) or getattr(sequence, "is_set", False):
+        return None
+    if name == "Add" and isinstance(other, tuple | List | Unknown):
+        pattern, times = [*vm.iterate(left, at), *vm.iterate(right, at)], 1
+    elif name == "Multiply" and isinstance(other, int):
+        pattern, times = [*vm.iterate(sequence, at)], max(other, 0)
+    else:
+        return None
+    if max(len(pattern), 1) * times > MAX_ITEMS:
+        return vm.unknown(at, TOO_LARGE)
+    vm.budget.spent += len(pattern) * times // 20
+    return (tuple if isinstance(sequence, tuple) else List)(pattern * times)
+
+
+def equals(
+    vm: "Interpreter", left: Value, right: Value, at: Site, *, by_identity: bool = False
+) -> bool | Unknown:
+    if is_same(left, right) and not isinstance(left, float):
+        return True
+    for one, other in ((left, right), (right, left)):
+        if isinstance(one, Unknown):
+            return (
+                _is_among(one, (other,))
+                if isinstance(other, _CONSTANTS)
+                else _boolean(one.derive("==", other))
+            )
+    if by_identity:
+        return False
+    if any(isinstance(one, _CONSTANTS) for one in (left, right)):
+        other = right if isinstance(left, _CONSTANTS) else left
+        if not isinstance(other, Object):
+            return bool(left == right)
+        if isinstance(other, List | Dict) or None in (left, right):
+            return False
+    return _boolean(compute(vm, at, operator.eq, (left, right)))
+
+
+def contains(vm: "Interpreter", container: Value, value: Value, at: Site) -> bool | Unknown:
+    if isinstance(container, Template) and isinstance(value, str):
+        if any(value in literal for literal in container.literals):
+            return True
+    elif isinstance(container, Dict) and isinstance(value, _CONSTANTS):
+        entry = container.slots.get(value, container.others or container)
+        return (
+            _boolean(entry.derive("in", value))
+            if isinstance(entry, Gap)
+            else value in container.slots
+        )
+    elif isinstance(container, tuple | List | Dict):
+        members = vm.iterate(container, at)
+        if isinstance(value, Unknown) and all(isinstance(each, _CONSTANTS) for each in members):
+            return _is_among(value, tuple(members)) if members else False
+        vm.budget.spent += len(members) // 4
+        answers = [equals(vm, member, value, at) for member in members]
+        if any(answer is True for answer in answers):
+            return True
+        doubts = [answer for answer in answers if isinstance(answer, Unknown)]
+        return _boolean(doubts[0].derive("in", *doubts)) if doubts else False
+    return _boolean(compute(vm, at, operator.contains, (container, value)))
+
+
+def _is_among(value: Unknown, constants: tuple[Value, ...]) -> bool | Unknown:
+    if isinstance(value, Comparison) and constants in ((True,), (False,)):
+        return value if constants[0] else negate(value)
+    if isinstance(value, Comparison | Template):
+        constants = tuple(each for each in constants if _may_equal(value, each))
+    return Comparison(value, Test(value.symbol, "in", constants)) if constants else False
+
+
+def _may_equal(value: Comparison | Template, constant: Value) -> bool:
+    if isinstance(value, Comparison):
+        return constant in (True, False)
+    first, last = value.literals[0], value.literals[-1]
+    return isinstance(constant, str) and constant.startswith(first) and constant.endswith(last)
+
+
+def _order(vm: "Interpreter", name: str, left: Value, right: Value, at: Site) -> bool | Unknown:
+    for one, ordering, other in ((left, name, right), (right, _MIRRORED[name], left)):
+        if isinstance(one, Unknown) and isinstance(other, int | float):
+            return Comparison(one, Test(one.symbol, ordering, other))
+    return _boolean(compute(vm, at, ORDERINGS[name], (left, right)))
+
+
+def _boolean(value: Value) -> bool | Unknown:
+    return as_boolean(value) if isinstance(value, Unknown) else bool(value)
+
+
+def distinct(vm: "Interpreter", values: list[Value], at: Site) -> list[Value]:
+    """The members of a set made of `values`."""
+    members: dict[Any, Value] = {}
+    for value in values:
+        try:
+            members.setdefault(to_python(vm, value), value)
+        except (NotPlain, TypeError):
+            # It may equal another member, unless it is compared by identity.
+            is_unique = isinstance(value, Object) and not isinstance(value, Unknown)
+            members[id(value)] = (
+                value if is_unique else vm.unknown(at, "is a set of unknowns", value).as_gap()
+            )
+    return list(members.values())

@@ -1,0 +1,173 @@
+"""The model of `Workflow`: it collects the engine's nodes, and commits them with its checks."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from wfengine import shape
+from wflint.evaluate.arguments import Call, Parameter, bind
+from wflint.evaluate.containers import List
+from wflint.evaluate.exceptions import caught_by
+from wflint.evaluate.faults import Place
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.native import Native, Table
+from wflint.evaluate.paths import Jump
+from wflint.evaluate.values import External, Gap, Object, Unknown, Value
+from wflint.frameworks.wfengine.convert import Converter
+from wflint.frameworks.wfengine.model import Committed, Made, Origin, Unresolved
+from wflint.source import syntax
+from wflint.source.file import Site
+
+
+def _parameters(leading: str, keywords: str) -> tuple[Parameter, ...]:
+    return (
+        *(Parameter(name, "either", True) for name in leading.split()),
+        *(Parameter(name, "keyword", False) for name in keywords.split()),
+    )
+
+
+HEADER = _parameters("name", "input description model max_concurrency")
+_LOOP = _parameters("body condition", "max_iterations name")
+METHODS: Mapping[str, tuple[Callable[..., shape.Node], tuple[Parameter, ...]]] = {
+    "then": (shape.Then, _parameters("body", "name")),
+    "map": (shape.Map, _parameters("fn", "name")),
+    "parallel": (shape.Parallel, _parameters("bodies", "name")),
+    "foreach": (shape.Foreach, _parameters("body", "items concurrency name")),
+    "branch": (shape.Branch, _parameters("arms", "otherwise name")),
+    "do_while": (partial(shape.Loop, until=False), _LOOP),
+    "do_until": (partial(shape.Loop, until=True), _LOOP),
+}
+
+
+class Builder(Object):
+    __slots__ = ("classes", "header", "is_committed", "name", "nodes")
+
+    is_builder = True
+
+    def __init__(self, header: shape.CommittedWorkflow, name: Value) -> None:
+        self.header = header
+        self.name = name
+        self.nodes = List()
+        self.is_committed = False
+        self.classes = (TABLE["wfengine.Workflow"],)
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        return (
+            _BuilderMethod(self, name)
+            if name in METHODS or name == "commit"
+            else super().attribute(vm, name, at)
+        )
+
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
+        self.loosen(vm, cause)  # A builder can only be added to.
+        return ()
+
+    def loosen(self, vm: Interpreter, cause: Unknown) -> None:
+        self.nodes.loosen(vm, cause)
+
+    def draft(self, vm: Interpreter, place: Place) -> shape.CommittedWorkflow:
+        nodes = []
+        for node in self.nodes.items:
+            if isinstance(node, Gap):
+                vm.demand(node)
+                if not node.forks and node.at.end:
+                    vm.events.append(Unresolved(place, "what is added to the workflow", node))
+                name: Any = shape.Unknown(node.reason)
+                node = shape.Opaque(name)
+            nodes.append(node)
+        return self.header.with_children(nodes)
+
+    def add(self, vm: Interpreter, method: str, call: Call) -> Value:
+        construct, parameters = METHODS[method]
+        bound = bind(parameters, call)
+        if bound is None:
+            self.loosen(vm, vm.unknown(call.at, "has arguments that do not fit"))
+            return self
+        converter = Converter(vm, call.at, bound.sites)
+        fields = {name: converter.option(name, value) for name, value in bound.values.items()}
+        node = construct(**{"name": None, **fields})
+        self.nodes.extend(
+            vm, [shape.amended(node, origin=Origin(vm.place(call.at), bound.sites))], call.at
+        )
+        return self
+
+    def commit(self, vm: Interpreter, call: Call) -> Value:
+        self.is_committed = True
+        place = vm.place(call.at)
+        draft = self.draft(vm, place)
+        workflow, violations = shape.check_workflow(draft)
+        vm.budget.spent += workflow.size if workflow else 0
+        is_deliberate = _expects_commit_error(vm)
+        vm.events.append(Committed(place, draft, workflow, violations, is_deliberate))
+        vm.risks += is_deliberate
+        if is_deliberate and any(violation.code != "AWF105" for violation in violations):
+            raise Jump("raise", External(call.at, "wfengine.CommitError"))
+        if workflow is None:
+            return vm.unknown(call.at, "is a workflow that is too large")
+        return Made(workflow, External(call.at, "wfengine.CommittedWorkflow"), {"name": self.name})
+
+
+class _BuilderMethod(Object):
+    __slots__ = ("builder", "name")
+
+    def __init__(self, builder: Builder, name: str) -> None:
+        self.builder = builder
+        self.name = name
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        builder = self.builder
+        return (
+            builder.commit(vm, call) if self.name == "commit" else builder.add(vm, self.name, call)
+        )
+
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
+        # As in `pytest.raises(CommitError, builder.commit)`.
+        self.builder.is_committed |= self.name == "commit"
+        return (self.builder,)
+
+
+class BuilderMade(NamedTuple):
+    place: Place
+    builder: Builder
+
+
+class _Workflow(Native):
+    __slots__ = ()
+
+    is_class = True
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        bound = bind(HEADER, call)
+        if bound is None:
+            return vm.unknown(call.whole, "has arguments that do not fit")
+        converter = Converter(vm, call.at, bound.sites)
+        fields = {name: converter.option(name, value) for name, value in bound.values.items()}
+        place = vm.place(call.at)
+        header = shape.amended(self.handler(nodes=(), **fields), origin=Origin(place, bound.sites))
+        builder = Builder(header, bound.values["name"])
+        vm.events.append(BuilderMade(place, builder))
+        return builder
+
+    def example(self, vm: Interpreter, at: Site) -> Value:
+        given = vm.unknown(at, "is given a workflow by a caller that is not in this file")
+        builder = self.call(vm, Call(at, at, (given,)))
+        builder.loosen(vm, given)
+        return builder
+
+
+TABLE = Table({"wfengine.Workflow": _Workflow("wfengine.Workflow", shape.CommittedWorkflow)})
+
+
+def _expects_commit_error(vm: Interpreter) -> bool:
+    for node, scope, manager, _ in vm.enclosures:
+        classes = list(getattr(manager, "swallows", ()))
+        if isinstance(node, syntax.Try):
+            classes += [each for handler in node.handlers for each in caught_by(vm, handler, scope)]
+        if any(
+            isinstance(each, External)
+            and each.name.startswith("wfengine.")
+            and each.name.endswith(".CommitError")
+            for each in classes
+        ):
+            return True
+    return False

@@ -1,0 +1,80 @@
+"""Tries callbacks on an unknown context, to learn what they return and which results they read."""
+
+from typing import Any, NamedTuple
+
+from wfengine import shape
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.uncalled import blind_call
+from wflint.evaluate.values import Choice, Object, Template, Unknown, Value
+from wflint.frameworks.wfengine.model import Callback
+from wflint.source.file import Site
+
+
+class Read(NamedTuple):
+    at: Site
+    target: Value
+
+
+class _Context(Object):
+    __slots__ = ("reads",)
+
+    def __init__(self) -> None:
+        self.reads: list[Read] = []
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name == "result":
+            return _Result(self)
+        return Unknown(at, "is only known when the workflow runs", hash((id(self), name)))
+
+
+class _Result(Object):
+    __slots__ = ("context",)
+
+    def __init__(self, context: _Context) -> None:
+        self.context = context
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        self.context.reads.append(Read(call.at, call.values[0]))
+        return vm.unknown(call.whole, "is only known when the workflow runs")
+
+
+def computed_keys(vm: Interpreter, step: shape.Node) -> list[Any]:
+    """What a step's key callback can return, as far as that is text that source shows."""
+    callback = getattr(step, "resumable", None)
+    if not isinstance(callback, Callback):
+        return []
+    at = step.origin.site_of("resumable")
+
+    def call_if_pure() -> Value:
+        mark = vm.heap.mark()
+        key = vm.call(callback.function, Call(at, at, (_Context(),)))
+        return None if vm.heap.has_changed(mark) else key
+
+    key = _without_events(vm, call_if_pure)
+    return [
+        shape.Unknown(each.reason, each.literals)
+        if isinstance(each, Template)
+        else each
+        if isinstance(each, str)
+        else None
+        for each in (key.holds if isinstance(key, Choice) else (key,))
+    ]
+
+
+def results_read(vm: Interpreter, callback: Callback, at: Site, *, is_step: bool) -> list[Read]:
+    context, function = _Context(), callback.function
+    call = blind_call(vm, function, at, ctx=context) if is_step else Call(at, at, (context,))
+    if context in call.values:
+        vm.is_shallow = True
+        _without_events(vm, lambda: vm.call(function, call))
+        vm.is_shallow = False
+    return context.reads
+
+
+def _without_events(vm: Interpreter, action: Any) -> Value:
+    count = len(vm.events)
+    try:
+        return vm.try_out(action)
+    finally:
+        del vm.events[count:]

@@ -1,0 +1,65 @@
+"""One file's text, and places in it."""
+
+import bisect
+import functools
+import importlib.util
+import io
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from wflint.findings import Location
+
+
+class Unreadable(Exception):
+    """A file cannot be read, decoded or parsed, or is past a limit."""
+
+    def __init__(self, reason: str, line: int = 1, column: int = 1) -> None:
+        super().__init__(reason)
+        self.line = line
+        self.column = column
+
+
+class SourceFile:
+    """A Python file as the interpreter would read it, with every line ending in `\\n`."""
+
+    def __init__(self, path: Path, content: bytes | str) -> None:
+        self.path = path
+        try:
+            text = content if isinstance(content, str) else importlib.util.decode_source(content)
+        except (SyntaxError, LookupError, ValueError) as error:
+            raise Unreadable(
+                f"its encoding is not UTF-8, nor one that it declares: {error}"
+            ) from None
+        self.text = io.StringIO(text.removeprefix("\ufeff"), newline=None).read()
+
+    @functools.cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(newline.end() for newline in re.finditer("\n", self.text))]
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """The line and column of an offset, from 1."""
+        line = bisect.bisect_right(self._line_starts, offset)
+        return line, offset - self._line_starts[line - 1] + 1
+
+
+class Site(NamedTuple):
+    """A span of a file, as offsets. Lines are worked out only for what is reported."""
+
+    file: SourceFile
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.file.text[self.start : self.end]
+
+    def excerpt(self, width: int = 60) -> str:
+        """The source here as one short line, for a message."""
+        line = " ".join(self.file.text[self.start : min(self.end, self.start + 10 * width)].split())
+        line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+        return line if len(line) <= width else f"{line[: width - 3]}..."
+
+    def location(self) -> Location:
+        file = self.file
+        return Location(file.path, *file.position(self.start), *file.position(self.end))

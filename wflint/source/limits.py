@@ -1,0 +1,80 @@
+"""Refuses what would exhaust the parser, whose native code overflows its stack without a word."""
+
+import re
+import sys
+import threading
+from collections.abc import Callable
+from typing import TypeVar
+
+from wflint.source.file import SourceFile, Unreadable
+
+MAX_BYTES = 2_000_000
+MAX_TOKENS = 250_000
+MAX_BRACKETS = 200  # CPython's own limit.
+MAX_EXPRESSION_TOKENS = 20_000
+
+_STACK_BYTES = 255 * 2**20  # Reserved, not used. Windows allows less than 256 MiB.
+_RECURSION_LIMIT = 30_000
+
+_WORD_OR_SIGN = re.compile(r"\w+|\S")
+_TOKEN = re.compile(
+    r"""\#.* | (?P<prefix>[rR]?[fFtT][rR]?)?
+        (?: "{3}(?:[^"\\]|\\[\s\S]|"(?!""))*+(?:"{3})? | "(?:[^"\\\n]|\\[\s\S])*+"?
+          | '{3}(?:[^'\\]|\\[\s\S]|'(?!''))*+(?:'{3})? | '(?:[^'\\\n]|\\[\s\S])*+'? )
+        | \w+ | \\\n | \S | \n""",
+    re.VERBOSE,
+)
+
+Result = TypeVar("Result")
+
+
+def check_limits(file: SourceFile) -> None:
+    """Raises `Unreadable` if the file has too many tokens or could nest too deeply."""
+    outer: list[int] = []
+    run = 0  # Tokens since the last separator, which bounds the depth of the tree there.
+    for count, match in enumerate(_TOKEN.finditer(file.text)):
+        token = match[0]
+        if token in "([{":
+            outer.append(run)
+        elif token in ")]}":
+            run = outer.pop() if outer else 0
+        elif token in ",;" or (token == "\n" and not outer):
+            run = outer[-1] if outer else 0
+        elif match["prefix"]:
+            run += len(_WORD_OR_SIGN.findall(token))
+        run += 1
+        if len(outer) > MAX_BRACKETS:
+            excess = f"{MAX_BRACKETS} nested brackets"
+        elif run > MAX_EXPRESSION_TOKENS:
+            excess = f"{MAX_EXPRESSION_TOKENS:,} tokens in one expression"
+        elif count > MAX_TOKENS:
+            excess = f"{MAX_TOKENS:,} tokens"
+        else:
+            continue
+        raise Unreadable(f"it is past the limit of {excess}", *file.position(match.start()))
+
+
+def with_deep_stack(work: Callable[[], Result]) -> Result:
+    """Runs `work` with the stack that a file within the limits may need."""
+    results: list[Result] = []
+    errors: list[BaseException] = []
+
+    def run() -> None:
+        try:
+            results.append(work())
+        except BaseException as error:
+            errors.append(error)
+
+    # A daemon, unlike an executor's thread, lets Ctrl-C end the process at once.
+    thread = threading.Thread(target=run, daemon=True)
+    stack_size, recursion_limit = threading.stack_size(_STACK_BYTES), sys.getrecursionlimit()
+    sys.setrecursionlimit(max(recursion_limit, _RECURSION_LIMIT))
+    try:
+        thread.start()
+        thread.join()
+    finally:
+        threading.stack_size(stack_size)
+        sys.setrecursionlimit(recursion_limit)
+    if errors:
+        raise errors[0]
+    return results[0]

@@ -1,0 +1,226 @@
+"""The files of a project: reads them, and finds the file that an import means."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from stat import S_ISREG
+
+from wflint.source import syntax
+from wflint.source.file import SourceFile, Unreadable
+from wflint.source.limits import MAX_BYTES
+
+_PARSED_CHARACTERS_KEPT = 2_000_000
+
+# Starts with a literal, which `re` finds many times faster than the start of a line.
+_IMPORT = re.compile(rb"import\b[ \t]*(\([^)]{0,10000}|(?:[^\r\n#;\\]+|\\\r?\n)*)")
+_FROM = re.compile(rb"from[ \t]*([.\w\x80-\xff]+)[ \t]*(?:\\\r?\n[ \t]*)?\Z")
+_NAME = re.compile(rb"#.*|\bas\s+\w+|([.\w\x80-\xff]+|\*)")
+
+
+def as_bytes(content: bytes | str) -> bytes:
+    """For searching, which needs no more than the ASCII to be right."""
+    return content.encode(errors="replace") if isinstance(content, str) else content
+
+
+class Files:
+    """Reads and parses each file once. `buffers` stand in for what is on disk."""
+
+    def __init__(self, buffers: Mapping[Path, bytes]) -> None:
+        self._buffers = {str(path): content for path, content in buffers.items()}
+        self._given: dict[str, bytes | str] = {}
+        self._sources: dict[str, SourceFile] = {}
+        self._parsed: dict[str, syntax.Module | Unreadable] = {}
+        self._parsed_characters = 0
+        self._listings: dict[str, frozenset[str]] = {}
+
+    def give(self, path: str, content: bytes | str) -> None:
+        """Sets the content of a file that has not been decoded yet, or that differs."""
+        if path in self._sources:
+            try:
+                if self._sources[path].text == SourceFile(Path(path), content).text:
+                    return
+            except Unreadable:
+                pass
+        self._given[path] = content
+        self._sources.pop(path, None)
+        self._parsed.pop(path, None)
+
+    def read(self, path: str) -> bytes:
+        """At most one byte past the limit on size."""
+        content = self._given.get(path, self._buffers.get(path))
+        if content is not None:
+            return as_bytes(content)
+        try:
+            status = os.stat(path)
+            if not S_ISREG(status.st_mode):  # Opening a pipe would wait for ever.
+                raise Unreadable("it is not a regular file")
+            with open(path, "rb", buffering=0) as file:
+                return file.read(min(status.st_size, MAX_BYTES) + 1)
+        except OSError as error:
+            raise Unreadable(error.strerror or str(error)) from None
+
+    def source(self, path: str) -> SourceFile:
+        if path not in self._sources:
+            content = self._given.get(path) or self.read(path)
+            if len(content) > MAX_BYTES:
+                raise Unreadable(f"it is past the limit of {MAX_BYTES:,} bytes")
+            self._sources[path] = SourceFile(Path(path), content)
+        return self._sources[path]
+
+    def parsed(self, path: str) -> syntax.Module:
+        module = self._parsed.pop(path, None) or self._parse(path)
+        self._parsed[path] = module  # Last in the dict is most recently used.
+        if isinstance(module, Unreadable):
+            raise module
+        return module
+
+    def _parse(self, path: str) -> syntax.Module | Unreadable:
+        from wflint.source.parse import parse  # libcst takes longer to import than a tree to scan.
+
+        while self._parsed and self._parsed_characters > _PARSED_CHARACTERS_KEPT:
+            oldest = self._parsed.pop(next(iter(self._parsed)))
+            self._parsed_characters -= (
+                0 if isinstance(oldest, Unreadable) else len(oldest.file.text)
+            )
+        try:
+            module = parse(self.source(path))
+        except Unreadable as error:
+            return error
+        self._parsed_characters += len(module.file.text)
+        return module
+
+    def listing(self, folder: str) -> frozenset[str]:
+        """The names in a folder. Asking the disk about each candidate is far slower."""
+        if folder not in self._listings:
+            try:
+                names = os.listdir(folder)
+            except OSError:
+                names = []
+            unsaved = (
+                name for parent, name in map(os.path.split, self._buffers) if parent == folder
+            )
+            self._listings[folder] = frozenset((*names, *unsaved))
+        return self._listings[folder]
+
+
+class Project:
+    """Resolves imports against `src` and a file's own surroundings, never against `sys.path`.
+
+    A module is named by its file, or by its folder if it is a namespace package.
+    """
+
+    def __init__(self, files: Files, src: tuple[Path, ...], frameworks: Collection[str]) -> None:
+        self.files = files
+        self._src = [str(root) for root in src]
+        self._frameworks = frameworks
+        self._framework_words = [name.encode() for name in frameworks]
+        self._top_level: dict[str, dict[str, str | None]] = {}
+        self._roots: dict[str, list[str]] = {}
+        self._reaches: dict[str, bool] = {}
+
+    def resolve(self, importer: str, module: str) -> str | None:
+        """The project's module that `module`, with any leading dots, means in `importer`."""
+        folder = os.path.dirname(importer)
+        name = module.lstrip(".")
+        parts = name.split(".") if name else []
+        if name == module:
+            known = self._top_level.setdefault(folder, {})
+            first = parts.pop(0)
+            if first not in known:
+                known[first] = self._find_top_level(folder, first)
+            found = known[first]
+        else:
+            for _ in range(len(module) - len(name) - 1):
+                folder = os.path.dirname(folder)
+            found = self._package(folder)
+        for part in parts:
+            found = found and self.submodule(found, part)
+        return found
+
+    def submodule(self, package: str, name: str) -> str | None:
+        if package.endswith(".py"):
+            package, file_name = os.path.split(package)
+            if file_name != "__init__.py":
+                return None
+        return self._find_in(package, name)
+
+    def may_hold_workflow(self, path: str, own_content: bytes | None = None) -> bool:
+        """Whether the file names a framework, or its imports lead to one that does."""
+        importer_of: dict[str, str | None] = {path: None}
+        pending = [path]
+        for current in pending:
+            given = own_content if current == path else None
+            reaches = self._reaches.get(current) if given is None else None
+            content = self._searchable(current, given) if reaches is None else b""
+            if reaches or any(word in content for word in self._framework_words):
+                witness: str | None = current
+                while witness:
+                    self._reaches[witness] = True
+                    witness = importer_of[witness]
+                return True
+            for imported in self._imports(current, content):
+                if imported not in importer_of:
+                    importer_of[imported] = current
+                    pending.append(imported)
+        self._reaches.update(dict.fromkeys(pending, False))
+        return False
+
+    def _searchable(self, path: str, given: bytes | None) -> bytes:
+        try:
+            content = self.files.read(path) if given is None else given
+        except Unreadable:
+            return b""
+        # A workflow saved as UTF-16 must be found, so that the user is told of its encoding.
+        return content.replace(b"\0", b"")
+
+    def _imports(self, path: str, content: bytes) -> Iterator[str]:
+        """A superset of the project's modules that the file takes names from."""
+        for statement in _IMPORT.finditer(content):
+            start = statement.start()
+            source = _FROM.search(content, max(0, start - 200), start)
+            package = source and self.resolve(path, source[1].decode(errors="replace"))
+            if source and not package:
+                continue
+            for match in filter(None, _NAME.findall(statement[1])):
+                name = match.decode(errors="replace")
+                if package:
+                    yield self.submodule(package, name) or package
+                else:
+                    # `import a.b` binds `a`, so the names of both are within reach.
+                    found = (
+                        self.resolve(path, each) for each in {name, name.partition(".")[0]} if each
+                    )
+                    yield from filter(None, found)
+
+    def _find_top_level(self, folder: str, name: str) -> str | None:
+        if name in self._frameworks:
+            return None
+        roots = self._roots_for(folder)
+        # Nothing marks the root of a namespace package but the import itself.
+        enclosing, separator, _ = f"{folder}{os.sep}".rpartition(f"{os.sep}{name}{os.sep}")
+        if separator:
+            roots = [*roots, enclosing or os.sep]
+        found = [module for root in roots if (module := self._find_in(root, name))]
+        return min(found, key=lambda module: not module.endswith(".py"), default=None)
+
+    def _roots_for(self, folder: str) -> list[str]:
+        if folder not in self._roots:
+            root = folder
+            while "__init__.py" in self.files.listing(root) and os.path.dirname(root) != root:
+                root = os.path.dirname(root)
+            self._roots[folder] = [root, *self._src]
+        return self._roots[folder]
+
+    def _find_in(self, folder: str, name: str) -> str | None:
+        names = self.files.listing(folder)
+        package = self._package(os.path.join(folder, name)) if name in names else None
+        if f"{name}.py" in names and not (package and package.endswith(".py")):
+            return os.path.join(folder, f"{name}.py")
+        return package
+
+    def _package(self, folder: str) -> str | None:
+        names = self.files.listing(folder)
+        if "__init__.py" in names:
+            return os.path.join(folder, "__init__.py")
+        return folder if names else None

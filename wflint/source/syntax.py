@@ -1,0 +1,312 @@
+"""The small immutable form that libcst's tree is lowered to. Every node starts with its site."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from wflint.source.file import Site, SourceFile
+
+
+class Constant(NamedTuple):
+    at: Site
+    value: object
+
+
+class Name(NamedTuple):
+    at: Site
+    id: str
+
+
+class Attribute(NamedTuple):
+    """`.name` in a chain. Like every link, it spans the chain so far."""
+
+    at: Site
+    name: str
+
+
+class Argument(NamedTuple):
+    at: Site
+    keyword: str | None
+    star: str
+    value: "Expression"
+
+
+class Call(NamedTuple):
+    at: Site
+    callee_at: Site
+    """The last name before the bracket, which is where a finding about the call points."""
+    arguments: tuple[Argument, ...]
+
+
+class Index(NamedTuple):
+    at: Site
+    key: "Expression"
+
+
+class Chain(NamedTuple):
+    """Attributes, calls and subscripts, flat, so that a long chain costs no depth."""
+
+    at: Site
+    head: "Expression"
+    links: tuple[Attribute | Call | Index, ...]
+
+
+class Slice(NamedTuple):
+    at: Site
+    bounds: tuple["Expression", ...]
+
+
+class Star(NamedTuple):
+    at: Site
+    value: "Expression"
+
+
+class Display(NamedTuple):
+    """A list, tuple or set; or a dict, whose items are pairs and stars."""
+
+    at: Site
+    kind: Literal["list", "tuple", "set", "dict"]
+    items: tuple["Expression", ...]
+
+
+class Clause(NamedTuple):
+    target: "Expression"
+    iterable: "Expression"
+    filters: tuple["Expression", ...]
+
+
+class Comprehension(NamedTuple):
+    at: Site
+    kind: Literal["list", "set", "dict"]
+    item: "Expression"
+    clauses: tuple[Clause, ...]
+
+
+class Field(NamedTuple):
+    value: "Expression"
+    conversion: str | None
+    spec: "Text | None"
+
+
+class Text(NamedTuple):
+    """An f-string, or strings written side by side."""
+
+    at: Site
+    parts: tuple[str | Field, ...]
+
+
+class Unary(NamedTuple):
+    at: Site
+    operator: str
+    operand: "Expression"
+
+
+class Binary(NamedTuple):
+    """Arithmetic or one comparison, by the name of libcst's operator."""
+
+    at: Site
+    operator: str
+    left: "Expression"
+    right: "Expression"
+
+
+class ShortCircuit(NamedTuple):
+    at: Site
+    operator: Literal["and", "or"]
+    left: "Expression"
+    right: "Expression"
+
+
+class Conditional(NamedTuple):
+    at: Site
+    test: "Expression"
+    then: "Expression"
+    otherwise: "Expression"
+
+
+class Walrus(NamedTuple):
+    at: Site
+    target: "Expression"
+    value: "Expression"
+
+
+class Await(NamedTuple):
+    at: Site
+    value: "Expression"
+
+
+class Yield(NamedTuple):
+    """`yield from x` yields a `Star`."""
+
+    at: Site
+    value: "Expression"
+
+
+class Unsupported(NamedTuple):
+    at: Site
+
+
+class Parameter(NamedTuple):
+    name: str
+    kind: Literal["positional", "either", "keyword", "*", "**"]
+    default: "Expression | None"
+    annotation: "Expression | None"
+
+
+class Usage(NamedTuple):
+    """What a function or module does with names, its inner functions included."""
+
+    read: frozenset[str]
+    """Every name and attribute that it mentions."""
+    assigned_attributes: frozenset[str]
+    """Those assigned outside `__init__` and `__post_init__`."""
+    rebound: frozenset[str]
+    """Names that it declares global or nonlocal."""
+
+
+class Function(NamedTuple):
+    """A `def` or a lambda, as a value. `at` is its name."""
+
+    at: Site
+    name: str
+    parameters: tuple[Parameter, ...]
+    body: "Block"
+    returns: "Expression | None"
+    is_async: bool
+    is_generator: bool
+    global_names: frozenset[str]
+    nonlocal_names: frozenset[str]
+    usage: Usage
+
+
+class Class(NamedTuple):
+    at: Site
+    name: str
+    arguments: tuple[Argument, ...]
+    body: "Block"
+
+
+class Definition(NamedTuple):
+    at: Site
+    decorators: tuple["Expression", ...]
+    value: Function | Class
+
+
+class Assign(NamedTuple):
+    at: Site
+    targets: tuple["Expression", ...]
+    value: "Expression | None"
+    annotation: "Expression | None" = None
+
+
+class AugmentedAssign(NamedTuple):
+    at: Site
+    operator: str
+    target: "Expression"
+    value: "Expression"
+
+
+class Delete(NamedTuple):
+    at: Site
+    target: "Expression"
+
+
+class Import(NamedTuple):
+    """One imported name. `module` keeps its leading dots; `name` is None without `from`."""
+
+    at: Site
+    module: str
+    name: str | None
+    alias: str | None
+
+
+class If(NamedTuple):
+    at: Site
+    test: "Expression"
+    then: "Block"
+    otherwise: "Block"
+
+
+class While(NamedTuple):
+    at: Site
+    test: "Expression"
+    body: "Block"
+    otherwise: "Block"
+
+
+class For(NamedTuple):
+    at: Site
+    target: "Expression"
+    iterable: "Expression"
+    body: "Block"
+    otherwise: "Block"
+
+
+class Handler(NamedTuple):
+    at: Site
+    catches: "Expression | None"
+    name: str | None
+    body: "Block"
+
+
+class Try(NamedTuple):
+    at: Site
+    body: "Block"
+    handlers: tuple[Handler, ...]
+    otherwise: "Block"
+    cleanup: "Block"
+
+
+class With(NamedTuple):
+    """One context manager. Several in a statement are nested."""
+
+    at: Site
+    manager: "Expression"
+    target: "Expression | None"
+    body: "Block"
+
+
+class Jump(NamedTuple):
+    at: Site
+    kind: Literal["return", "raise", "break", "continue"]
+    value: "Expression | None" = None
+
+
+class Module(NamedTuple):
+    file: SourceFile
+    body: "Block"
+    usage: Usage
+
+
+Expression: TypeAlias = (
+    Constant
+    | Name
+    | Chain
+    | Slice
+    | Star
+    | Display
+    | Comprehension
+    | Text
+    | Unary
+    | Binary
+    | ShortCircuit
+    | Conditional
+    | Walrus
+    | Await
+    | Yield
+    | Function
+    | Unsupported
+)
+Statement: TypeAlias = (
+    Expression
+    | Definition
+    | Assign
+    | AugmentedAssign
+    | Delete
+    | Import
+    | If
+    | While
+    | For
+    | Try
+    | With
+    | Jump
+)
+Block: TypeAlias = tuple[Statement, ...]
