@@ -5,10 +5,10 @@ import subprocess
 import sys
 
 import pytest
-from wflint.checker import Checker
 
 from tests.linter.support import BAD_KEY, CLEAN, ROOT, codes, run_module, write
 from wflint import __version__
+from wflint.checker import Checker
 from wflint.rules import all_rules
 
 COMMAND = [sys.executable, "-m", "wflint"]

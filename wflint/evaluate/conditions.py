@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias
 
 from wflint.evaluate.heap import Cell, Heap
-from wflint.evaluate.values import MISSING, Comparison, Test, Unknown, Value
+from wflint.evaluate.values import MISSING, Comparison, Gap, Test, Unknown, Value
 
 Answer: TypeAlias = tuple[Test, bool]
 
@@ -48,7 +48,7 @@ class Facts(Cell):
         if isinstance(value, Comparison):
             holds = self.decide(value.test)
             return value if holds is None else holds != value.negated
-        if isinstance(value, Unknown):
+        if isinstance(value, Unknown) and not isinstance(value, Gap):
             for test, holds in self.slots.get(value.symbol, ()):
                 if holds and test.operator == "in" and len(test.operand) == 1:
                     return test.operand[0]

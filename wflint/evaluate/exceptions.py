@@ -49,7 +49,7 @@ def _run_guarded(vm: "Interpreter", node: syntax.Try, scope: Scope) -> None:
         if landing.exits:
             paths.rejoin(landing, [*landing.exits, paths.here(landing, None)])
         if is_risky:
-            paths.heap.repeat(landing.mark, outcome)
+            paths.heap.blur(landing.mark, outcome)
         _run_handlers(vm, node.handlers, error, outcome, scope)
 
     def succeed() -> None:
@@ -86,7 +86,8 @@ def _run_handlers(
 
     matches: bool | Unknown | None = catches(caught_by(vm, handler, scope), error)
     if matches is None:
-        matches = Comparison(outcome, Test(outcome.symbol, "in", (len(handlers),)))
+        # Which handler runs is part of the same condition as whether the body fails.
+        matches = Comparison(outcome, Test(outcome.symbol, "GreaterThan", len(handlers)))
     vm.paths.branch(
         matches, handler.at, run, lambda: _run_handlers(vm, handlers[1:], error, outcome, scope)
     )

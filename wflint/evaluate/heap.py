@@ -85,9 +85,13 @@ class Heap:
             if cell.born < mark.time:
                 cell.repeat(self, key, before, cause)
 
-    def has_changed(self, mark: Mark) -> bool:
-        """Whether anything older than the mark has been written since."""
-        return any(cell.born < mark.time for cell, _ in self._before(mark))
+    def blur(self, mark: Mark, cause: Unknown) -> None:
+        """Allows for each change since the mark not to have happened."""
+        self.merge(mark, [self.state_since(mark), State({}, mark.time)], cause)
+
+    def changed_since(self, mark: Mark) -> set[Cell]:
+        """The cells older than the mark that have been written since."""
+        return {cell for cell, _ in self._before(mark) if cell.born < mark.time}
 
     def take_entries_read(self) -> int:
         """The work done since this was last asked."""

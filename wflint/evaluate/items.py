@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from wflint.evaluate.containers import Dict, List, gap_for
+from wflint.evaluate.paths import Jump
 from wflint.evaluate.plain import NotPlain, compute, to_python
 from wflint.evaluate.values import (
     MISSING,
     SCALARS,
     Comparison,
+    External,
     Gap,
     Object,
     Test,
@@ -89,14 +91,16 @@ def _any_entry(vm: "Interpreter", mapping: Dict, key: Unknown, default: Value, a
             is_chosen = Comparison(key, key.test, key.negated == bool(each))
         else:
             is_chosen = Comparison(key, Test(key.symbol, "in", (each,)))
-        if vm.paths.decide(is_chosen) is not False:
+        if (holds := vm.paths.decide(is_chosen)) is True:
+            return mapping.slots[each]
+        if holds is None:
             choices.append(mapping.slots[each])
-            forks |= vm.paths.forks_for(
-                is_chosen, key.at, names_subject=is_chosen.test.operator == "in"
-            )
-    choices += [default] * (default is not MISSING)
-    if not choices:
+            forks |= vm.paths.forks_for(is_chosen, key.at)
+    if not choices and default is MISSING:
+        if keys:
+            raise Jump("raise", External(at, "builtins.KeyError"))
         return vm.fail(KeyError, at)
+    choices += [default] * (default is not MISSING)
     return join(choices, Unknown(at, "is chosen by a key that is not known", key.symbol, forks))
 
 

@@ -91,6 +91,9 @@ def _some_rounds(
         mark = paths.heap.mark()
         try:
             run_item(item)
+            if vm.decisions:  # What is decided about one item says nothing of the others.
+                other = item.derive("another")
+                paths.branch(other.derive("exists"), at, lambda: run_item(other), lambda: None)
         except Jump as jump:
             # What follows the loop is reached if there are no items.
             jump.assumptions += (Assumption(Test(rest.symbol), True, item, is_compound=False),)

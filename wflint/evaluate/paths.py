@@ -64,8 +64,8 @@ class Wording(NamedTuple):
 
     at: Site
     negated: bool
-    names_subject: bool
-    """The source there is the value that is tested, rather than the test."""
+    subject_at: Site
+    """Where the value that is tested comes from."""
 
 
 class Paths:
@@ -88,10 +88,10 @@ class Paths:
         holds = self.facts.decide(test)
         return None if holds is None else holds != negated
 
-    def forks_for(self, value: Unknown, at: Site, *, names_subject: bool = False) -> Forks:
+    def forks_for(self, value: Unknown, at: Site) -> Forks:
         """The tests to decide in order to learn whether `value` is true."""
         test, negated = as_test(value)
-        self._wordings.setdefault(test, Wording(at, negated, names_subject))
+        self._wordings.setdefault(test, Wording(at, negated, value.at))
         return value.forks or frozenset([test])
 
     def branch(self, condition: bool | Unknown, at: Site, then: Action, otherwise: Action) -> Value:

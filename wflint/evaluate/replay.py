@@ -5,7 +5,7 @@ conditions may be the same in ways that source does not show.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from wflint.evaluate.budget import Budget
 from wflint.evaluate.conditions import Answer, Facts
@@ -95,19 +95,36 @@ def _with_condition(
     seen: list[tuple[Fault, tuple[Answer, ...]]], wordings: Mapping[Test, Wording]
 ) -> Fault:
     fault, answers = min(seen, key=lambda sighting: len(sighting[1]))
-    if not answers:
+    answers = tuple(dict.fromkeys(answers))
+    opposite = tuple((test, not holds) for test, holds in answers)
+    if not answers or (len(answers) == 1 and any(other == opposite for _, other in seen)):
         return fault
-    test, holds = answers[-1]
-    if any(other == (*answers[:-1], (test, not holds)) for _, other in seen) and len(answers) == 1:
-        return fault
-    at, negated, names_subject = wordings[test]
-    if names_subject:
-        condition = f"`{at.excerpt()}` is {'' if holds else 'not '}{test.operand[0]!r}"  # type: ignore[index]
-    elif at.text.startswith(("except", "case")):
-        condition = f"`{at.excerpt()}` is {'' if holds != negated else 'not '}taken"
-    else:
-        condition = f"`{at.excerpt()}` is {'true' if holds != negated else 'false'}"
     return fault._replace(
-        condition=condition,
-        related=(*fault.related, (at, "the condition that leads to the fault")),
+        condition=_in_words(answers, wordings),
+        related=(*fault.related, (wordings[answers[-1][0]].at, "the condition that leads here")),
     )
+
+
+def _in_words(answers: Sequence[Answer], wordings: Mapping[Test, Wording]) -> str:
+    test, holds = answers[-1]
+    if holds and test.operator == "in":  # That settles the value, whatever was asked before.
+        answers = answers[-1:]
+    return " and ".join(_answer_in_words(*answer, wordings[answer[0]]) for answer in answers)
+
+
+def _answer_in_words(test: Test, holds: bool, wording: Wording) -> str:
+    at, negated, subject_at = wording
+    source = at.excerpt()
+    if source.startswith(("except", "case")):
+        return f"`{source}` is {'' if holds != negated else 'not '}taken"
+    constants: Any = test.operand
+    # A pattern of `match`, or a key that is looked up, does not read as a condition by itself.
+    if test.operator == "in" and (at == subject_at or _is_pattern(at)):
+        values = " or ".join(map(repr, constants))
+        return f"`{subject_at.excerpt()}` is {'' if holds else 'not '}{values}"
+    return f"`{source}` is {'true' if holds != negated else 'false'}"
+
+
+def _is_pattern(at: Site) -> bool:
+    text = at.file.text
+    return text[text.rfind("\n", 0, at.start) + 1 : at.start].lstrip().startswith("case")

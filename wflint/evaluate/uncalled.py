@@ -21,9 +21,8 @@ def run_uncalled(vm: Interpreter, module: Scope, only: Container[Site] | None) -
         seen = len(vm.closures)
         own = [each for each in batch if each.home.module is module]
         # Callers go first, so that a helper is seen with the arguments that it really gets.
-        for closure in sorted(
-            own[::-1], key=lambda each: each.node.name in module.source.usage.read
-        ):
+        own.sort(key=lambda each: (each.node.name in module.source.usage.read, -each.born))
+        for closure in own:
             at = closure.node.at
             if at not in vm.called and (only is None or at in only):
                 if _run(vm, closure):

@@ -102,9 +102,8 @@ class Builder(Object):
         vm.risks += is_deliberate
         if is_deliberate and any(violation.code != "AWF105" for violation in violations):
             raise Jump("raise", External(call.at, "wfengine.CommitError"))
-        if workflow is None:
-            return vm.unknown(call.at, "is a workflow that is too large")
-        return Made(workflow, External(call.at, "wfengine.CommittedWorkflow"), {"name": self.name})
+        made = workflow or shape.Opaque(draft.name)  # So that an outer commit is not too large too.
+        return Made(made, External(call.at, "wfengine.CommittedWorkflow"), {"name": self.name})
 
 
 class _BuilderMethod(Object):

@@ -49,7 +49,7 @@ def computed_keys(vm: Interpreter, step: shape.Node) -> list[Any]:
     def call_if_pure() -> Value:
         mark = vm.heap.mark()
         key = vm.call(callback.function, Call(at, at, (_Context(),)))
-        return None if vm.heap.has_changed(mark) else key
+        return None if vm.heap.changed_since(mark) - {vm.paths.facts} else key
 
     key = _without_events(vm, call_if_pure)
     return [
