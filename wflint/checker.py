@@ -32,7 +32,8 @@ class Checker:
         project = self._projects[src]
         try:
             content = self._files.read(name) if source is None else as_bytes(source)
-            if not project.may_hold_workflow(name, content):
+            is_news = source is not None or not project.has_searched(name)
+            if not project.may_hold_workflow(name, content if is_news else None):
                 return []
             if source is not None:
                 self._files.give(name, source)
@@ -52,4 +53,9 @@ class Checker:
         from wflint.analysis import Analysis  # Most runs over most files never get this far.
 
         self._files.parsed(path)
-        return self._analyses.setdefault(project, Analysis(project)).findings(path)
+        if project not in self._analyses:
+            self._analyses[project] = Analysis(project)
+        try:
+            return self._analyses[project].findings(path)
+        except RecursionError:
+            raise Unreadable("it is nested too deeply") from None

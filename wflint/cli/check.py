@@ -1,6 +1,8 @@
 """`wflint check`."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from pathlib import Path
@@ -16,6 +18,7 @@ from wflint.text import display_path
 
 
 def run(arguments: argparse.Namespace) -> Exit:
+    _collect_garbage_rarely()
     failures: list[str] = []
     overrides = _selection(arguments)
     buffers = _read_stdin(arguments.paths, arguments.stdin_filename)
@@ -42,6 +45,12 @@ def run(arguments: argparse.Namespace) -> Exit:
     if failures:
         return Exit.ERROR
     return Exit.FINDINGS if findings and not arguments.exit_zero else Exit.CLEAN
+
+
+def _collect_garbage_rarely() -> None:
+    """Modules and syntax trees are many objects and no garbage, so searching them is wasted."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _selection(arguments: argparse.Namespace) -> Selection:

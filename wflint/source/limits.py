@@ -9,7 +9,7 @@ from typing import TypeVar
 from wflint.source.file import SourceFile, Unreadable
 
 MAX_BYTES = 2_000_000
-MAX_TOKENS = 250_000
+MAX_TOKENS = 100_000
 MAX_BRACKETS = 200  # CPython's own limit.
 MAX_EXPRESSION_TOKENS = 20_000
 
@@ -32,17 +32,23 @@ def check_limits(file: SourceFile) -> None:
     """Raises `Unreadable` if the file has too many tokens or could nest too deeply."""
     outer: list[int] = []
     run = 0  # Tokens since the last separator, which bounds the depth of the tree there.
-    for count, match in enumerate(_TOKEN.finditer(file.text)):
+    count = 0
+    strings_are_known = True
+    for match in _TOKEN.finditer(file.text):
         token = match[0]
+        size = 1
         if token in "([{":
             outer.append(run)
         elif token in ")]}":
             run = outer.pop() if outer else 0
         elif token in ",;" or (token == "\n" and not outer):
             run = outer[-1] if outer else 0
-        elif match["prefix"]:
-            run += len(_WORD_OR_SIGN.findall(token))
-        run += 1
+        elif match["prefix"] or not strings_are_known:
+            # An f-string may be all code. If it reuses its quotes in a field, so may what follows.
+            size = len(_WORD_OR_SIGN.findall(token))
+            strings_are_known &= token.count("{") <= token.count("}")
+        run += size
+        count += size
         if len(outer) > MAX_BRACKETS:
             excess = f"{MAX_BRACKETS} nested brackets"
         elif run > MAX_EXPRESSION_TOKENS:

@@ -59,7 +59,7 @@ class PatternLowering(ExpressionLowering):
             key = self.expression(element.key)
             tests.append(syntax.Binary(key.at, "In", key, subject))
             tests.append(self.pattern(element.pattern, _item(subject, key)))
-        return [*tests, *self._capture(node.rest, syntax.Unsupported(at))]
+        return [*tests, *self._capture(node.rest, syntax.Unsupported(at))] if node.rest else tests
 
     def _MatchClass(self, node: cst.MatchClass, subject: Expression) -> list[Expression]:
         kind = self.expression(node.cls)
@@ -73,6 +73,7 @@ class PatternLowering(ExpressionLowering):
 
     def _capture(self, node: cst.Name | None, value: Expression) -> list[Expression]:
         if node is None:
+            self.take("_")
             return []
         name = self.identifier(node)
         # A tuple of one is true whatever it holds.

@@ -5,16 +5,20 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from stat import S_ISREG
+from typing import TYPE_CHECKING
 
-from wflint.source import syntax
 from wflint.source.file import SourceFile, Unreadable
 from wflint.source.limits import MAX_BYTES
 
+if TYPE_CHECKING:
+    from wflint.source import syntax
+
 _PARSED_CHARACTERS_KEPT = 2_000_000
+_INIT = f"{os.sep}__init__.py"
 
 # Starts with a literal, which `re` finds many times faster than the start of a line.
-_IMPORT = re.compile(rb"import\b[ \t]*(\([^)]{0,10000}|(?:[^\r\n#;\\]+|\\\r?\n)*)")
-_FROM = re.compile(rb"from[ \t]*([.\w\x80-\xff]+)[ \t]*(?:\\\r?\n[ \t]*)?\Z")
+_IMPORT = re.compile(rb"import\b[ \t]*(\([^)]{0,10000}|(?:[^\r\n#;\\]+|\\(?:\r\n?|\n))*)")
+_FROM = re.compile(rb"from[ \t]*([.\w\x80-\xff]+)[ \t]*(?:\\(?:\r\n?|\n)[ \t]*)?\Z")
 _NAME = re.compile(rb"#.*|\bas\s+\w+|([.\w\x80-\xff]+|\*)")
 
 
@@ -68,14 +72,14 @@ class Files:
             self._sources[path] = SourceFile(Path(path), content)
         return self._sources[path]
 
-    def parsed(self, path: str) -> syntax.Module:
+    def parsed(self, path: str) -> "syntax.Module":
         module = self._parsed.pop(path, None) or self._parse(path)
         self._parsed[path] = module  # Last in the dict is most recently used.
         if isinstance(module, Unreadable):
             raise module
         return module
 
-    def _parse(self, path: str) -> syntax.Module | Unreadable:
+    def _parse(self, path: str) -> "syntax.Module | Unreadable":
         from wflint.source.parse import parse  # libcst takes longer to import than a tree to scan.
 
         while self._parsed and self._parsed_characters > _PARSED_CHARACTERS_KEPT:
@@ -116,12 +120,16 @@ class Project:
         self._frameworks = frameworks
         self._framework_words = [name.encode() for name in frameworks]
         self._top_level: dict[str, dict[str, str | None]] = {}
+        self._packages: dict[str, str | None] = {}
         self._roots: dict[str, list[str]] = {}
+        self._imported: dict[str, tuple[str, ...]] = {}
         self._reaches: dict[str, bool] = {}
 
     def resolve(self, importer: str, module: str) -> str | None:
         """The project's module that `module`, with any leading dots, means in `importer`."""
-        folder = os.path.dirname(importer)
+        return self._resolve(os.path.dirname(importer), module)
+
+    def _resolve(self, folder: str, module: str) -> str | None:
         name = module.lstrip(".")
         parts = name.split(".") if name else []
         if name == module:
@@ -139,59 +147,71 @@ class Project:
         return found
 
     def submodule(self, package: str, name: str) -> str | None:
-        if package.endswith(".py"):
-            package, file_name = os.path.split(package)
-            if file_name != "__init__.py":
-                return None
-        return self._find_in(package, name)
+        folder = _folder_of_package(package)
+        return folder and self._find_in(folder, name)
 
     def may_hold_workflow(self, path: str, own_content: bytes | None = None) -> bool:
         """Whether the file names a framework, or its imports lead to one that does."""
+        if own_content is not None:
+            self._reaches.pop(path, None)
+            self._search(path, own_content)
         importer_of: dict[str, str | None] = {path: None}
         pending = [path]
         for current in pending:
-            given = own_content if current == path else None
-            reaches = self._reaches.get(current) if given is None else None
-            content = self._searchable(current, given) if reaches is None else b""
-            if reaches or any(word in content for word in self._framework_words):
+            if current not in self._imported:
+                self._search(current, self._content(current))
+            reaches = self._reaches.get(current)
+            if reaches:
                 witness: str | None = current
                 while witness:
                     self._reaches[witness] = True
                     witness = importer_of[witness]
                 return True
-            for imported in self._imports(current, content):
+            for imported in self._imported[current] if reaches is None else ():
                 if imported not in importer_of:
                     importer_of[imported] = current
                     pending.append(imported)
         self._reaches.update(dict.fromkeys(pending, False))
         return False
 
-    def _searchable(self, path: str, given: bytes | None) -> bytes:
+    def has_searched(self, path: str) -> bool:
+        return path in self._imported
+
+    def _content(self, path: str) -> bytes:
         try:
-            content = self.files.read(path) if given is None else given
+            return self.files.read(path)
         except Unreadable:
             return b""
-        # A workflow saved as UTF-16 must be found, so that the user is told of its encoding.
-        return content.replace(b"\0", b"")
 
-    def _imports(self, path: str, content: bytes) -> Iterator[str]:
-        """A superset of the project's modules that the file takes names from."""
+    def _search(self, path: str, content: bytes) -> None:
+        # A workflow saved as UTF-16 must be found, so that the user is told of its encoding.
+        content = content.replace(b"\0", b"")
+        if any(word in content for word in self._framework_words):
+            self._reaches[path] = True
+            self._imported[path] = ()
+        else:
+            self._imported[path] = tuple(set(self._imports(os.path.dirname(path), content)))
+
+    def _imports(self, folder: str, content: bytes) -> Iterator[str]:
+        """A superset of the project's modules that a file in `folder` takes names from."""
         for statement in _IMPORT.finditer(content):
             start = statement.start()
             source = _FROM.search(content, max(0, start - 200), start)
-            package = source and self.resolve(path, source[1].decode(errors="replace"))
+            package = source and self._resolve(folder, source[1].decode(errors="replace"))
             if source and not package:
+                continue
+            if package and _folder_of_package(package) is None:
+                yield package
                 continue
             for match in filter(None, _NAME.findall(statement[1])):
                 name = match.decode(errors="replace")
                 if package:
                     yield self.submodule(package, name) or package
-                else:
-                    # `import a.b` binds `a`, so the names of both are within reach.
-                    found = (
-                        self.resolve(path, each) for each in {name, name.partition(".")[0]} if each
-                    )
-                    yield from filter(None, found)
+                    continue
+                # `import a.b` binds `a`, so the names of both are within reach.
+                for each in {name, name.partition(".")[0]}:
+                    if each and (found := self._resolve(folder, each)):
+                        yield found
 
     def _find_top_level(self, folder: str, name: str) -> str | None:
         if name in self._frameworks:
@@ -220,7 +240,26 @@ class Project:
         return package
 
     def _package(self, folder: str) -> str | None:
-        names = self.files.listing(folder)
-        if "__init__.py" in names:
-            return os.path.join(folder, "__init__.py")
-        return folder if names else None
+        if folder not in self._packages:
+            target = _without_loop(folder)
+            if "__init__.py" in (names := self.files.listing(target)):
+                target = os.path.join(target, "__init__.py")
+            self._packages[folder] = target if names else None
+        return self._packages[folder]
+
+
+def _without_loop(folder: str) -> str:
+    """A link to a folder around it is that folder, or each import would find a new module."""
+    if os.path.islink(folder):
+        target = os.path.realpath(folder)
+        for outer in Path(folder).parents:
+            if os.path.realpath(outer) == target:
+                return str(outer)
+    return folder
+
+
+def _folder_of_package(module: str) -> str | None:
+    """Where a module's submodules are; None for a plain file."""
+    if module.endswith(_INIT):
+        return module.removesuffix(_INIT) or os.sep
+    return None if module.endswith(".py") else module
