@@ -1,0 +1,1 @@
+"""The linter's benchmark: `python -m benchmarks.lint`."""

@@ -1,0 +1,159 @@
+"""Measures the linter against its speed targets. Needs Linux and the `dev` extra."""
+
+import argparse
+import os
+import platform
+import shutil
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+
+from benchmarks.lint import extremes, inputs
+from benchmarks.lint.timing import Cost, Trial, call, command, in_turns
+
+_SCRIPTS = Path(sysconfig.get_path("scripts"))
+_PARSE = "import libcst; libcst.parse_module(open('flow_0.py', 'rb').read())"
+
+
+def _wflint(tree: Path, prints: str = "AWF101") -> Trial:
+    return command(_SCRIPTS / "wflint", "check", cwd=tree, prints=prints)
+
+
+def _show(label: str, ours: Cost, base: Cost, target: float | None = None) -> None:
+    ratio = ours.seconds / base.seconds
+    verdict = f"  target {target}: {'met' if ratio <= target else 'MISSED'}" if target else ""
+    memory = f"  {ours.megabytes:.0f} MB" if ours.megabytes else ""
+    print(
+        f"  {label:44} {ours.seconds * 1000:5.0f} ms / {base.seconds * 1000:5.0f} ms = {ratio:.3f}"
+        f"  (CPU {ours.cpu_seconds / base.cpu_seconds:.3f}){memory}{verdict}"
+    )
+
+
+def tree(scratch: Path, repeats: int) -> None:
+    """A large tree, against ruff."""
+    plain, mixed = scratch / "plain", scratch / "mixed"
+    inputs.copy_library(plain)
+    inputs.copy_library(mixed)
+    inputs.copy_examples(mixed)
+    ruff = (_SCRIPTS / "ruff", "check", "--no-cache")
+    ours, ours_plain, theirs, silent = in_turns(
+        repeats,
+        _wflint(mixed),
+        _wflint(plain, prints=""),
+        command(*ruff, cwd=mixed),
+        command(*ruff, "--silent", cwd=mixed),
+    )
+    print(f"  {inputs.size(mixed)}")
+    _show("with workflows / ruff", ours, theirs, 1.5)
+    _show("with workflows / ruff --silent", ours, silent)
+    _show("without workflows / ruff", ours_plain, theirs)
+
+
+def flake8(scratch: Path, repeats: int) -> None:
+    """flake8 with the plugin and without it, on files with no workflow."""
+    inputs.copy_library(scratch / "library")
+    shutil.copytree(scratch / "library/email", scratch / "email")
+    print(f"  {inputs.size(scratch / 'email')}")
+    # flake8 loads every installed plugin; the first of two distributions with one name wins.
+    shadow = scratch / "shadow/wflint-0.dist-info"
+    shadow.mkdir(parents=True)
+    (shadow / "METADATA").write_text("Name: wflint\nVersion: 0\n")
+    run = (_SCRIPTS / "flake8", "--isolated", "--jobs=1")
+    hidden = ("env", f"PYTHONPATH={shadow.parent}")
+    command(*run, "--version", cwd=scratch, prints="wflint")()
+    command(*hidden, *run, "--version", cwd=scratch, prints="pyflakes: ")()
+    for label, path, target in (("the package", "email", 1.05), ("one file", "email/utils.py", 0)):
+        with_plugin, without = in_turns(
+            repeats,
+            command("env", *run, path, cwd=scratch),
+            command(*hidden, *run, path, cwd=scratch),
+        )
+        _show(f"{label}, with / without", with_plugin, without, target)
+
+
+def scaling(scratch: Path, repeats: int) -> None:
+    """Ten times the input."""
+    for label, small, large in (
+        ("200 / 20 workflow files", (20, 6), (200, 6)),
+        ("2,000 / 200 steps in one file", (1, 50), (1, 500)),
+    ):
+        folders = (
+            inputs.write_workflows(scratch / f"{files}x{stages}", files, stages)
+            for files, stages in (large, small)
+        )
+        ours, base = in_turns(repeats, *map(_wflint, folders))
+        _show(label, ours, base, 12)
+    for copy in range(10):
+        inputs.copy_library(scratch / "trees" / f"copy-{copy}")
+        inputs.copy_examples(scratch / "trees" / f"copy-{copy}")
+    ours, base = in_turns(repeats, _wflint(scratch / "trees"), _wflint(scratch / "trees/copy-0"))
+    _show("10 / 1 large trees", ours, base, 12)
+
+
+def limits(scratch: Path, repeats: int) -> None:
+    """Extreme files, once each. The target is 2 s and 500 MB."""
+    (scratch / "flow.py").write_text(extremes.with_fault("x = 1"))
+    _wflint(scratch, "AWF201")()
+    for code, cases in (("AWF001", extremes.PAST_A_LIMIT), ("AWF201", extremes.WITHIN_THE_LIMITS)):
+        for name, source in cases.items():
+            (scratch / "flow.py").write_text(extremes.with_fault(source))
+            cost = _wflint(scratch, code)()
+            verdict = "" if cost.seconds <= 2 and cost.megabytes <= 500 else "  MISSED"
+            print(
+                f"  {name:32} {code} {cost.seconds:5.2f} s  (CPU {cost.cpu_seconds:.2f} s)"
+                f"  {cost.megabytes:3.0f} MB{verdict}"
+            )
+
+
+def file(scratch: Path, repeats: int) -> None:
+    """One workflow file with findings, against parsing it."""
+    import libcst
+
+    from wflint.linter import Linter
+    from wflint.selection import Selection
+
+    folder = inputs.write_workflows(scratch / "one", 1, inputs.STAGES_IN_500_LINES)
+    path = folder / "flow_0.py"
+    content = path.read_bytes()
+    print(f"  {inputs.size(folder)}, {len(Linter(Selection()).findings(path))} findings")
+    ours, base = in_turns(
+        3 * repeats,
+        call(lambda: Linter(Selection()).findings(path)),
+        call(lambda: libcst.parse_module(content)),
+    )
+    _show("in a running process / parse_module", ours, base, 3)
+    ours, base = in_turns(
+        repeats, _wflint(folder), command(sys.executable, "-c", _PARSE, cwd=folder)
+    )
+    _show("as a command / import and parse_module", ours, base, 3)
+
+
+# `file` is last because it makes this process large, which counts in the peak of later children.
+_PARTS: dict[str, Callable[[Path, int], None]] = {
+    part.__name__: part for part in (tree, flake8, scaling, limits, file)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=_PARTS, default=_PARTS)
+    parser.add_argument("--repeats", type=int, default=7)
+    arguments = parser.parse_args()
+    tools = ", ".join(f"{name} {version(name)}" for name in ("libcst", "ruff", "flake8"))
+    print(f"Python {platform.python_version()}, {tools}, {os.cpu_count()} cores")
+    with tempfile.TemporaryDirectory() as scratch:
+        # An installed package has its bytecode, whatever this shell says.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = os.path.join(scratch, "bytecode")
+        for name, part in _PARTS.items():
+            if name in arguments.only:
+                print(f"{name}: {part.__doc__}")
+                Path(scratch, name).mkdir()
+                part(Path(scratch, name), arguments.repeats)
+
+
+if __name__ == "__main__":
+    main()

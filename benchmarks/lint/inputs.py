@@ -1,0 +1,88 @@
+"""The trees and files that are timed."""
+
+import shutil
+import sysconfig
+from pathlib import Path
+
+_EXAMPLES = Path(__file__).parents[2] / "examples"
+_NOT_LIBRARY_CODE = {"site-packages", "test", "tests", "idle_test"}
+
+_HEADER = """\
+import os
+
+from pydantic import BaseModel
+
+from wfengine import AgentStep, Context, Workflow, step
+
+PROD = os.environ.get("STAGE") == "prod"
+
+
+class Verdict(BaseModel):
+    ship: bool
+
+
+def reviewer(topic, *, asks=False):
+    return AgentStep(f"review-{topic}", prompt=f"Review {topic}.", output=Verdict, asks=asks)
+"""
+_STAGE = '''
+
+@step
+def collect_{n}(paths: list[str], ctx: Context) -> list[str]:
+    """Keep the paths that this stage reviews."""
+    kept = [path for path in paths if path.endswith((".py", ".pyi"))]
+    if not kept:
+        raise ValueError(f"nothing to review in {{ctx.run_id}}")
+    return sorted(kept)
+
+
+stage_{n} = (
+    Workflow("stage-{n}")
+    .then(collect_{n})
+    .parallel([reviewer(topic) for topic in ("style", "safety")])
+    .foreach(reviewer("file-{n}", asks={asks}), concurrency={concurrency})
+    .commit()
+)
+'''
+STEPS_IN_A_STAGE = 4
+STAGES_IN_500_LINES = 27
+
+
+def workflow(stages: int) -> str:
+    """Decorated steps, a factory and nested workflows. One fault in ten stages needs a flag."""
+    parts = [
+        _STAGE.format(n=n, asks=n % 5 == 0, concurrency=3 if n % 10 else "4 if PROD else 1")
+        for n in range(stages)
+    ]
+    chain = "".join(f"flow.then(stage_{n})\n" for n in range(stages))
+    return f'{_HEADER}{"".join(parts)}\nflow = Workflow("all")\n{chain}release = flow.commit()\n'
+
+
+def copy_library(target: Path) -> None:
+    """This Python's standard library without its tests: real code, with no workflow."""
+    library = Path(sysconfig.get_path("stdlib"))
+    for entry in library.iterdir():
+        if entry.name not in _NOT_LIBRARY_CODE:
+            for path in entry.rglob("*.py") if entry.is_dir() else [entry]:
+                relative = path.relative_to(library)
+                if path.suffix == ".py" and _NOT_LIBRARY_CODE.isdisjoint(relative.parts):
+                    (target / relative).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(path, target / relative)
+
+
+def copy_examples(target: Path) -> None:
+    """Three projects of several files each, and one file with a fault."""
+    for name in ("catalog_import", "code_review", "incident_triage"):
+        shutil.copytree(_EXAMPLES / name, target / name)
+    shutil.copy(_EXAMPLES / "asks_in_overlap.py", target)
+
+
+def write_workflows(target: Path, files: int, stages: int) -> Path:
+    target.mkdir()
+    for n in range(files):
+        (target / f"flow_{n}.py").write_text(workflow(stages))
+    return target
+
+
+def size(tree: Path) -> str:
+    paths = list(tree.rglob("*.py"))
+    return f"{len(paths):,} files, {sum(len(p.read_bytes().splitlines()) for p in paths):,} lines"
