@@ -1,0 +1,154 @@
+"""Runs workflows, and keeps them in a local folder."""
+
+import contextlib
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from wfengine.blocking import run_to_end
+from wfengine.context import Context
+from wfengine.errors import Refused
+from wfengine.running.executor import Executor
+from wfengine.running.performance import Performance
+from wfengine.running.port import StoreFailed
+from wfengine.running.rehearsal import input_schema, rehearse, stored_input
+from wfengine.running.runs import Event, Run, RunError, Status
+from wfengine.running.scopes import RunFacts
+from wfengine.running.state import Entry, RunState
+from wfengine.shape import CommittedWorkflow
+from wfengine.store.folders import Folder, Folders, InUse
+from wfengine.store.local_port import CANCEL_FILE, Cancelled, LocalPort, as_it_stands, load_state
+from wfengine.store.log import Log
+
+
+class Runner:
+    """Starts and resumes runs. Any runner on the same `store`, in any process, sees them all.
+
+    `deps` reaches steps as `ctx.deps` and is never stored. `on_event` is called with each event
+    as it is logged. `stubs` maps a step's name to a callback that stands in for it in tests.
+    A run id may be given by a unique prefix. A request that cannot be met raises `Refused`.
+    """
+
+    _launch: Mapping[str, Any] = {}
+    """What the command line needs in order to resume a run that it started."""
+
+    def __init__(
+        self,
+        store: str | os.PathLike[str] = ".wfengine",
+        model: Any = None,
+        deps: Any = None,
+        on_event: Callable[[Event], object] | None = None,
+        stubs: Mapping[str, Callable[[Context], Any]] | None = None,
+    ) -> None:
+        self._runs = Folders(Path(store).absolute(), "run")
+        self._model = model
+        self._deps = deps
+        self._on_event = on_event
+        self._stubs = dict(stubs or {})
+
+    async def run(self, flow: CommittedWorkflow, input: Any = None) -> Run:
+        """Runs until the workflow completes, crashes, is cancelled or waits for people."""
+        stored = stored_input(flow, input)
+        folder = self._runs.create()
+        created = {
+            "event": "created",
+            "run": folder.id,
+            "workflow": flow.name,
+            "input": stored,
+            **self._launch,
+        }
+        facts = RunFacts(folder.id, input_schema(flow).restore(stored), self._deps)
+        with folder.writing() as log:
+            return await self._perform(flow, folder, log, RunState(created), facts, [created])
+
+    async def resume(
+        self, flow: CommittedWorkflow, run_id: str, answers: Mapping[str, Any] | None = None
+    ) -> Run:
+        """Goes on from where the log ends, with answers to pending questions by their paths."""
+        folder = self._runs.find(run_id)
+        with folder.writing() as log:
+            state = load_state(log)
+            facts, output, verdicts = await rehearse(flow, state, answers or {}, self._deps)
+            if state.status is Status.COMPLETED:
+                return replace(state.as_run(), output=output)
+            (folder.path / CANCEL_FILE).unlink(missing_ok=True)
+            opening = [{"event": "resumed"}, *verdicts]
+            for entry in opening:
+                state.apply(entry)
+            return await self._perform(flow, folder, log, state, facts, opening)
+
+    def run_sync(self, flow: CommittedWorkflow, input: Any = None) -> Run:
+        return run_to_end(self.run(flow, input))
+
+    def resume_sync(
+        self, flow: CommittedWorkflow, run_id: str, answers: Mapping[str, Any] | None = None
+    ) -> Run:
+        return run_to_end(self.resume(flow, run_id, answers))
+
+    def get(self, run_id: str) -> Run:
+        folder = self._runs.find(run_id)
+        return as_it_stands(folder, load_state(folder.log()))
+
+    def runs(self) -> list[Run]:
+        """Oldest first. One whose log cannot be read is listed as crashed, with the reason."""
+        dated: list[tuple[float, Run]] = []
+        for folder in self._runs.all():
+            try:
+                state = load_state(folder.log())
+                dated.append((state.created["at"], as_it_stands(folder, state)))
+            except Refused as refusal:
+                error = RunError("store.unreadable", str(refusal), "")
+                dated.append((0, Run(folder.id, "", Status.CRASHED, error=error)))
+        return [run for _, run in sorted(dated, key=lambda pair: pair[0])]
+
+    def cancel(self, run_id: str) -> Run:
+        """Stops a run, resumably. One that is running, here or elsewhere, stops within moments."""
+        folder = self._runs.find(run_id)
+        try:
+            with folder.writing() as log:
+                status = load_state(log).status
+                if status is Status.COMPLETED:
+                    raise Refused(f"run {folder.id} has completed, so it cannot be cancelled")
+                if status is not Status.CANCELLED:
+                    log.append({"event": "cancelled"})
+                    log.sync_now()
+        except InUse:
+            (folder.path / CANCEL_FILE).touch(mode=0o600)
+        except StoreFailed as failure:
+            raise Refused(str(failure)) from None
+        return self.get(folder.id)
+
+    def delete(self, run_id: str) -> None:
+        """Removes a run that is not running, with its conversations."""
+        folder = self._runs.find(run_id)
+        with folder.writing():
+            folder.remove()
+
+    async def _perform(
+        self,
+        flow: CommittedWorkflow,
+        folder: Folder,
+        log: Log,
+        state: RunState,
+        facts: RunFacts,
+        opening: Sequence[Entry],
+    ) -> Run:
+        with contextlib.closing(Executor(self._stubs)) as executor:
+            port = LocalPort(folder, log, executor, self._on_event)
+            performance = Performance(flow, state, port)
+            try:
+                for entry in opening:
+                    port.record(entry)
+                await port.sync()
+                try:
+                    return await port.until_cancelled(performance.run(facts))
+                except Cancelled:
+                    if state.status is not Status.COMPLETED:
+                        performance.record({"event": "cancelled"})
+                    await port.sync()
+                    return state.as_run()
+            except StoreFailed as failure:
+                error = RunError("store.failed", str(failure), "")
+                return replace(state.as_run(), status=Status.CRASHED, output=None, error=error)

@@ -1,0 +1,1 @@
+"""Interprets a committed workflow. It reaches the world through `port.Port` alone."""

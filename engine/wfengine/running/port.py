@@ -1,0 +1,48 @@
+"""All that the interpreter needs from the world. A back end implements `Port`."""
+
+from collections.abc import Awaitable
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from wfengine.running.scopes import RunContext
+from wfengine.running.state import Entry, Json
+from wfengine.shape import AnyStep
+
+
+class Job(NamedTuple):
+    """One attempt at a step."""
+
+    step: AnyStep[Any]
+    ctx: RunContext
+    may_be_retried: bool
+
+
+class Finished(NamedTuple):
+    output: Json
+
+
+class Failed(NamedTuple):
+    code: str
+    message: str
+    may_retry: bool = True
+    traceback: str | None = None
+
+
+Outcome: TypeAlias = Finished | Failed
+
+
+class StoreFailed(Exception):
+    """An event could not be kept. Nothing more may be recorded, and the run stays resumable."""
+
+
+class Port(Protocol):
+    def record(self, entry: Entry) -> None:
+        """Appends an event to the run's log."""
+
+    def sync(self) -> Awaitable[None]:
+        """Returns once all that was recorded is durable."""
+
+    def attempt(self, job: Job) -> Awaitable[Outcome]:
+        """Runs a step once."""
+
+    def stands_in_for(self, job: Job) -> bool:
+        """Whether a stub takes the step's place, in which case even a questionnaire is run."""

@@ -1,0 +1,142 @@
+"""Checks a workflow against a run's log, and answers against its questions, changing nothing."""
+
+import contextlib
+from collections.abc import Mapping
+from typing import Any, NamedTuple, NoReturn
+
+from wfengine.errors import Refused
+from wfengine.running.interpreter import Unfinished, interpret
+from wfengine.running.port import Failed
+from wfengine.running.scopes import RunContext, RunFacts
+from wfengine.running.signatures import signature_of
+from wfengine.running.state import Entry, Json, RunState
+from wfengine.running.values import Misfit, Schema, schema_of
+from wfengine.shape import AnyStep, CommittedWorkflow, quoted
+
+
+class Rehearsed(NamedTuple):
+    facts: RunFacts
+    output: Any
+    """If the log holds all that the workflow needs."""
+    answers: list[Entry]
+    """The events that accept or reject each answer."""
+
+
+def input_schema(flow: CommittedWorkflow) -> Schema:
+    return schema_of(Any if flow.input is None else flow.input)
+
+
+def stored_input(flow: CommittedWorkflow, input: Any) -> Json:
+    """Raises `Refused` for what cannot start a run."""
+    _require_committed(flow)
+    try:
+        return input_schema(flow).store(input)
+    except Misfit as misfit:
+        raise Refused(f"workflow {quoted(flow.name)} cannot take this input: {misfit}") from None
+
+
+async def rehearse(
+    flow: CommittedWorkflow, state: RunState, answers: Mapping[str, Any], deps: Any
+) -> Rehearsed:
+    """Raises `Refused` if the run cannot go on with this workflow and these answers."""
+    _require_committed(flow)
+    leaves = _Rehearsal(state)
+    if flow.name != state.workflow:
+        leaves.refuse(f"it is a run of {quoted(state.workflow)}, not of {quoted(flow.name)}")
+    for path in answers:
+        if path not in state.pending:
+            reason = (
+                "has its answer already" if path in state.outputs else "is not a pending question"
+            )
+            waiting = ", ".join(quoted(each.path) for each in state.as_run().pending[:5]) or "none"
+            leaves.refuse(f"{quoted(path)} {reason} (pending: {waiting})")
+    try:
+        facts = RunFacts(state.id, input_schema(flow).restore(state.input), deps)
+    except Misfit as misfit:
+        leaves.refuse(f"its input no longer fits the workflow's schema: {misfit}")
+    output = None
+    with contextlib.suppress(Unfinished):
+        output = await interpret(flow, facts, leaves)
+    leaves.require_all_reached()
+    return Rehearsed(
+        facts, output, [leaves.judge(path, answer) for path, answer in answers.items()]
+    )
+
+
+def _require_committed(flow: object) -> None:
+    if not isinstance(flow, CommittedWorkflow):
+        hint = ": call .commit() on it" if hasattr(flow, "commit") else ""
+        raise Refused(f"only a committed workflow can be run, not {quoted(flow)}{hint}")
+
+
+class _Rehearsal:
+    """Goes as far as the log does."""
+
+    is_draining = False
+
+    def __init__(self, state: RunState) -> None:
+        self._state = state
+        self._reached: set[str] = set()
+        self._asking: dict[str, AnyStep[Any]] = {}
+        self._failure: Failed | None = None
+
+    async def step(self, step: AnyStep[Any], ctx: RunContext) -> Any:
+        state, path = self._state, ctx.path
+        self._reached.add(path)
+        if path in state.given_up:
+            return None
+        if path not in state.outputs:
+            self._asking[path] = step
+            raise Unfinished
+        try:
+            return signature_of(step).output.restore(state.outputs[path])
+        except Misfit as misfit:
+            self.refuse(
+                f"the recorded output of {quoted(path)} no longer fits its schema: {misfit}"
+            )
+
+    def decide(self, path: str, decision: Json) -> None:
+        recorded = self._state.decisions.get(path, decision)
+        if recorded != decision:
+            before, now = _in_words(recorded), _in_words(decision)
+            self.refuse(f"{quoted(path)} decided {before}, but now decides {now}")
+
+    def fail(self, path: str, failure: Failed) -> NoReturn:
+        self._failure = self._failure or failure
+        raise Unfinished
+
+    def require_all_reached(self) -> None:
+        state = self._state
+        for path in (*state.outputs, *sorted(state.given_up), *state.pending):
+            if path not in self._reached:
+                cause = (
+                    self._failure.message if self._failure else "a step was added, moved or removed"
+                )
+                self.refuse(
+                    f"the workflow no longer leads to {quoted(path)}, which is in the log: {cause}"
+                )
+
+    def judge(self, path: str, answer: Any) -> Entry:
+        defaults = self._state.defaults[path]
+        try:
+            schema = signature_of(self._asking[path]).output
+            stored = schema.store_answer(
+                {**defaults, **answer} if isinstance(answer, Mapping) else answer
+            )
+        except Misfit as misfit:
+            return {"event": "rejected", "path": path, "violation": str(misfit)}
+        return {"event": "answered", "path": path, "answer": stored}
+
+    def refuse(self, reason: str) -> NoReturn:
+        raise Refused(f"run {self._state.id} cannot be resumed: {reason}")
+
+
+def _in_words(decision: Json) -> str:
+    match decision:
+        case {"items": count, "digest": digest}:
+            return f"on {count} items (digest {digest[:8]})"
+        case {"arms": arms}:
+            return f"on {', '.join(map(quoted, arms)) or 'no arm'}"
+        case {"again": again}:
+            return "to go round again" if again else "to stop"
+    return str(decision)

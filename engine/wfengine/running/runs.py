@@ -1,0 +1,57 @@
+"""What a caller learns about a run."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, Literal
+
+
+class Status(StrEnum):
+    IN_PROGRESS = "in_progress"
+    BLOCKED = "blocked"
+    COMPLETED = "completed"
+    CRASHED = "crashed"
+    CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True)
+class RunError:
+    """Why a run crashed, and where."""
+
+    code: str
+    message: str
+    path: str
+    checkpoint_token: str | None = None
+
+
+@dataclass(frozen=True)
+class Question:
+    """Something that a run waits for a person to answer. `schema` is the answer's JSON Schema."""
+
+    path: str
+    kind: Literal["questionnaire", "questions", "approval"]
+    text: str
+    schema: dict[str, Any] = field(repr=False)
+    violation: str | None = None
+    """What was wrong with the last answer, if one was rejected."""
+
+
+@dataclass(frozen=True)
+class Run:
+    """A run as it stood when this was made. Without its workflow at hand, `output` is JSON."""
+
+    id: str
+    workflow: str
+    status: Status
+    output: Any = None
+    error: RunError | None = None
+    pending: list[Question] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Event:
+    """One entry of a run's log, as `on_event` gets it."""
+
+    run_id: str
+    kind: str
+    path: str | None
+    data: dict[str, Any]

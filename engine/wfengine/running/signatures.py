@@ -1,0 +1,102 @@
+"""Reads a step's schemas, and how to call its function, from annotations."""
+
+import functools
+import inspect
+import types
+import typing
+from collections.abc import Callable
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+from wfengine.running.values import Misfit, Schema, schema_of
+from wfengine.shape import AgentStep, AnyStep, Questionnaire, Step
+
+
+class Signature(NamedTuple):
+    input: Schema | None
+    """None if the step takes no input."""
+    output: Schema
+    parameters: tuple[inspect.Parameter, ...] = ()
+    """The function's parameters for the input and for `ctx`."""
+    is_async: bool = False
+
+    @property
+    def takes_context(self) -> bool:
+        return any(parameter.name == "ctx" for parameter in self.parameters)
+
+    def apply(self, function: Callable[..., Any], input: Any, ctx: Any) -> Any:
+        positional, named = [], {}
+        for parameter in self.parameters:
+            value = ctx if parameter.name == "ctx" else input
+            if parameter.kind is parameter.POSITIONAL_ONLY:
+                positional.append(value)
+            else:
+                named[parameter.name] = value
+        return function(*positional, **named)
+
+
+_known: WeakKeyDictionary[AnyStep[Any], Signature] = WeakKeyDictionary()
+
+
+def signature_of(step: AnyStep[Any]) -> Signature:
+    """Raises `Misfit` if an annotation cannot be used."""
+    if step not in _known:
+        if isinstance(step, Step):
+            _known[step] = _of_function(step.fn)
+        elif isinstance(step, AgentStep):
+            takes = None if step.input is None else schema_of(step.input)
+            _known[step] = Signature(takes, schema_of(str if step.output is None else step.output))
+        elif isinstance(step, Questionnaire):
+            _known[step] = Signature(None, schema_of(step.output))
+    return _known[step]
+
+
+def _of_function(function: Callable[..., Any]) -> Signature:
+    try:
+        signature = inspect.signature(function)
+    except ValueError:  # A built-in that does not say; all that are of use take one argument.
+        only = inspect.Parameter("value", inspect.Parameter.POSITIONAL_ONLY)
+        return Signature(schema_of(Any), schema_of(Any), (only,))
+    declared = [
+        each
+        for each in signature.parameters.values()
+        if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+    ]
+    candidates = [
+        each
+        for each in declared
+        if each.name != "ctx" and (each.default is each.empty or each.kind is not each.KEYWORD_ONLY)
+    ]
+    taker = min(candidates, key=lambda each: each.default is not each.empty, default=None)
+    inner = _innermost(function)
+    returns = function if inspect.isclass(function) else signature.return_annotation
+    return Signature(
+        _resolved(taker.annotation, inner) if taker else None,
+        _resolved(returns, inner),
+        tuple(each for each in declared if each is taker or each.name == "ctx"),
+        inspect.iscoroutinefunction(function),
+    )
+
+
+def _innermost(function: Any) -> Any:
+    while isinstance(function := inspect.unwrap(function), functools.partial):
+        function = function.func
+    return function if inspect.isroutine(function) else type(function).__call__
+
+
+def _resolved(annotation: Any, function: Any) -> Schema:
+    """One at a time, since that of `ctx` may well be imported for type checkers alone."""
+    if annotation is inspect.Signature.empty:
+        return schema_of(Any)
+    if isinstance(annotation, type):
+        return schema_of(annotation)
+    holder = types.SimpleNamespace(__annotations__={"value": annotation})
+    try:
+        enclosing = (
+            inspect.getclosurevars(function).nonlocals if inspect.isfunction(function) else {}
+        )
+        namespace = getattr(function, "__globals__", {})
+        hints = typing.get_type_hints(holder, namespace, dict(enclosing), include_extras=True)
+    except Exception as error:
+        raise Misfit(f"its annotation {annotation!r} cannot be resolved: {error}") from error
+    return schema_of(hints["value"])

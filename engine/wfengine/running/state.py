@@ -1,0 +1,72 @@
+"""A run's state, which is derived from its events and from nothing else."""
+
+import re
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+from wfengine.running.runs import Question, Run, RunError, Status
+
+Json: TypeAlias = Any
+Entry: TypeAlias = dict[str, Json]
+"""An event as it is stored. `docs/store.md` lists the kinds and their fields."""
+
+
+class RunState:
+    def __init__(self, created: Entry) -> None:
+        self.created = created
+        self.id: str = created["run"]
+        self.workflow: str = created["workflow"]
+        self.input: Json = created["input"]
+        self.status = Status.IN_PROGRESS
+        self.output: Json = None
+        self.error: RunError | None = None
+        self.outputs: dict[str, Json] = {}
+        """Of the steps that have finished, by path."""
+        self.given_up: set[str] = set()
+        """The optional steps that failed for good."""
+        self.decisions: dict[str, Json] = {}
+        self.pending: dict[str, Question] = {}
+        self.defaults: dict[str, Json] = {}
+        """What fills the gaps in the answer to a pending question."""
+
+    def apply(self, entry: Entry) -> None:
+        """Raises LookupError, TypeError or ValueError for an entry that makes no sense here."""
+        match entry["event"]:
+            case "started" | "failed":
+                pass
+            case "finished":
+                self.outputs[entry["path"]] = entry["output"]
+                self.pending.pop(entry["path"], None)
+            case "gave_up":
+                self.given_up.add(entry["path"])
+            case "decided":
+                self.decisions[entry["path"]] = entry["decision"]
+            case "asked":
+                path = entry["path"]
+                self.pending[path] = Question(path, entry["kind"], entry["text"], entry["schema"])
+                self.defaults[path] = entry.get("defaults", {})
+            case "rejected":
+                path = entry["path"]
+                self.pending[path] = replace(self.pending[path], violation=entry["violation"])
+            case "answered":
+                del self.pending[entry["path"]], self.defaults[entry["path"]]
+                self.outputs[entry["path"]] = entry["answer"]
+            case "resumed":
+                self.status, self.error = Status.IN_PROGRESS, None
+            case "completed":
+                self.status, self.output = Status.COMPLETED, entry["output"]
+            case "crashed":
+                self.status, self.error = Status.CRASHED, RunError(**entry["error"])
+            case "blocked" | "cancelled" as ending:
+                self.status = Status(ending)
+            case other:
+                raise ValueError(f"unknown event {other!r}")
+
+    def as_run(self) -> Run:
+        pending = sorted(self.pending.values(), key=lambda question: path_order(question.path))
+        return Run(self.id, self.workflow, self.status, self.output, self.error, pending)
+
+
+def path_order(path: str) -> list[str]:
+    """Puts `rows@2` before `rows@10`."""
+    return [part.zfill(12) if part.isdecimal() else part for part in re.split(r"[/@#]", path)]

@@ -1,0 +1,1 @@
+"""Keeps runs in a local folder. `docs/store.md` describes the format."""

@@ -1,0 +1,92 @@
+"""The port for a run that is kept in a folder and executed in this process."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from wfengine.errors import Refused
+from wfengine.running.executor import Executor
+from wfengine.running.port import Job, Outcome
+from wfengine.running.runs import Event, Run, Status
+from wfengine.running.state import Entry, RunState
+from wfengine.store.folders import Folder
+from wfengine.store.log import Log
+
+CANCEL_FILE = "cancel"
+_CANCEL_POLL_SECONDS = 0.05
+
+
+class Cancelled(Exception):
+    """Someone asked for the run to be cancelled."""
+
+
+class LocalPort:
+    def __init__(
+        self,
+        folder: Folder,
+        log: Log,
+        executor: Executor,
+        on_event: Callable[[Event], object] | None,
+    ) -> None:
+        self._run_id = folder.id
+        self._cancel_file = str(folder.path / CANCEL_FILE)
+        self._log = log
+        self._executor = executor
+        self._on_event = on_event
+
+    def record(self, entry: Entry) -> None:
+        self._log.append(entry)
+        if self._on_event:
+            data = {key: value for key, value in entry.items() if key not in ("event", "path")}
+            self._on_event(Event(self._run_id, entry["event"], entry.get("path"), data))
+
+    def sync(self) -> Awaitable[None]:
+        return self._log.sync()
+
+    def attempt(self, job: Job) -> Awaitable[Outcome]:
+        self._stop_if_cancelled()
+        return self._executor.attempt(job)
+
+    def stands_in_for(self, job: Job) -> bool:
+        return self._executor.stub_for(job) is not None
+
+    async def until_cancelled(self, work: Awaitable[Run]) -> Run:
+        """Raises `Cancelled`, once running steps have been stopped, if that is asked for."""
+        task = asyncio.ensure_future(work)
+        try:
+            while not (await asyncio.wait([task], timeout=_CANCEL_POLL_SECONDS))[0]:
+                self._stop_if_cancelled()
+            return task.result()
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+
+    def _stop_if_cancelled(self) -> None:
+        if os.access(self._cancel_file, os.F_OK):
+            raise Cancelled
+
+
+def load_state(log: Log) -> RunState:
+    """Raises `Refused` if the log cannot be read, naming the line."""
+    state = None
+    try:
+        for entry in log.read():
+            if state is None:
+                state = RunState(entry)
+            else:
+                state.apply(entry)
+    except (LookupError, TypeError, ValueError) as error:
+        raise log.damage(f"the event makes no sense here ({error!r})") from None
+    except OSError as error:
+        raise Refused(f"{log.path} cannot be read: {error.strerror}") from None
+    if state is None:
+        raise log.damage("it holds no event", 1)
+    return state
+
+
+def as_it_stands(folder: Folder, state: RunState) -> Run:
+    """A request to cancel that came just as the run stopped has not reached the log."""
+    run = state.as_run()
+    missed = run.status in (Status.BLOCKED, Status.CRASHED) and (folder.path / CANCEL_FILE).exists()
+    return replace(run, status=Status.CANCELLED) if missed else run
