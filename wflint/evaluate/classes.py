@@ -183,8 +183,9 @@ class Instance(Cell, Subscriptable):
 
     def has(self, name: str) -> bool | None:
         """None if that is not known."""
-        if name in self.slots or not isinstance(self.cls.lookup(name), Unknown | type(MISSING)):
-            return None if isinstance(self.slots.get(name), Unknown) else True
+        member = self.slots[name] if name in self.slots else self.cls.lookup(name)
+        if member is not MISSING:
+            return None if isinstance(member, Unknown) else True
         is_open = self.cls.has_unknown_base or _UNSEEN_ATTRIBUTES in self.slots
         return None if is_open or self.cls.lookup("__getattr__") is not MISSING else False
 

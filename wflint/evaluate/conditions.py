@@ -36,12 +36,13 @@ class Facts(Cell):
         answers = self.slots.get(test.subject)
         if not answers:
             return None
-        outcomes = {
-            _passes(test, value)
-            for value in _telling_values([test, *(known for known, _ in answers)])
-            if all(_passes(known, value) is holds for known, holds in answers)
-        }
-        return outcomes.pop() if len(outcomes) == 1 else None
+        outcomes = [holds for holds in (True, False) if _can_hold([*answers, (test, holds)])]
+        return outcomes[0] if len(outcomes) == 1 else None
+
+    def rule_out(self, answers: Sequence[Answer]) -> bool:
+        """Whether answers about one subject contradict the facts."""
+        known = self.slots.get(answers[0][0].subject) if answers else None
+        return bool(known and not _can_hold([*known, *answers]))
 
     def refine(self, value: Value) -> Value:
         """The constant that an unknown value is taken to equal, or else the value itself."""
@@ -64,6 +65,13 @@ def as_test(value: Unknown) -> tuple[Test, bool]:
     if isinstance(value, Comparison):
         return value.test, value.negated
     return Test(value.symbol), False
+
+
+def _can_hold(answers: Sequence[Answer]) -> bool:
+    return any(
+        all(_passes(test, value) is holds for test, holds in answers)
+        for value in _telling_values([test for test, _ in answers])
+    )
 
 
 def _telling_values(tests: Sequence[Test]) -> list[Any]:

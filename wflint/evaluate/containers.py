@@ -80,7 +80,25 @@ class List(Cell):
 class Dict(Cell):
     """Its slots are its entries. An entry whose value is a gap may not be there."""
 
-    __slots__ = ()
+    __slots__ = ("_order",)
+
+    def __init__(self, slots: dict[Any, Value] | None = None) -> None:
+        super().__init__(slots)
+        self._order: dict[Any, None] = {}
+        """The keys as they stood before removals, which another way through the code may undo."""
+
+    def put(self, vm: "Interpreter", key: Hashable, value: Value) -> None:
+        """Removes the entry if `value` is MISSING."""
+        if value is MISSING:
+            vm.budget.spent += len(self.slots) // 20
+            self._order |= dict.fromkeys(self.slots)
+        elif key not in self.slots:
+            self._order.pop(key, None)
+        vm.heap.write(self, key, value)
+
+    def restore_order(self) -> None:
+        if self._order:
+            self.slots = {key: None for key in self._order if key in self.slots} | self.slots
 
     @property
     def others(self) -> Gap | None:

@@ -45,10 +45,12 @@ def _run_guarded(vm: "Interpreter", node: syntax.Try, scope: Scope) -> None:
     outcome = vm.unknown(node.at, "may fail part of the way")
 
     def fail() -> None:
-        error = raised.value if raised and not is_risky and not landing.exits else outcome
+        error = raised.value if raised else outcome
         if landing.exits:
-            paths.rejoin(landing, [*landing.exits, paths.here(landing, None)])
+            last = [paths.here(landing, error)] if raised or is_risky else []
+            error = paths.rejoin(landing, [*landing.exits, *last])
         if is_risky:
+            error = outcome
             paths.heap.blur(landing.mark, outcome)
         _run_handlers(vm, node.handlers, error, outcome, scope)
 

@@ -1,7 +1,7 @@
 """Mutable state, with a trail of every write, so that ways through the code can be merged."""
 
 import itertools
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from wflint.evaluate.values import MISSING, Object, Unknown, Value, join
@@ -27,6 +27,9 @@ class Cell(Object):
     def repeat(self, heap: "Heap", key: Hashable, before: Value, cause: Unknown) -> None:
         """Allows for a change to have been made any number of times."""
         heap.write(self, key, self.merged(key, (before, self.slots.get(key, MISSING)), cause))
+
+    def restore_order(self) -> None:
+        """Puts slots that were removed and have come back in their old places, if that matters."""
 
 
 class Mark(NamedTuple):
@@ -59,10 +62,12 @@ class Heap:
 
     def roll_back(self, mark: Mark) -> None:
         """Cells made since the mark keep their content: only what made them can refer to them."""
-        for (cell, key), before in self._before(mark).items():
+        before = self._before(mark)
+        for (cell, key), value in before.items():
             if cell.born < mark.time:
-                _store(cell, key, before)
+                _store(cell, key, value)
         del self._trail[mark.position :]
+        _restore_order(before)
 
     def merge(self, mark: Mark, states: Sequence[State], cause: Unknown) -> None:
         """Makes the heap stand for any one of `states`."""
@@ -78,6 +83,7 @@ class Heap:
                 agreed = all(value is values[0] for value in values)
                 self.write(cell, key, values[0] if agreed else cell.merged(key, values, cause))
         self._entries_read += len(before) * len(states)
+        _restore_order(before)
 
     def repeat(self, mark: Mark, cause: Unknown) -> None:
         """Allows for all that happened since the mark to have happened any number of times."""
@@ -105,6 +111,11 @@ class Heap:
             before.setdefault((cell, key), value)
         self._entries_read += len(self._trail) - mark.position
         return before
+
+
+def _restore_order(slots: Iterable[Slot]) -> None:
+    for cell in {cell for cell, _ in slots}:
+        cell.restore_order()
 
 
 def _store(cell: Cell, key: Hashable, value: Value) -> None:

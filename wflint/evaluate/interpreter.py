@@ -8,13 +8,13 @@ from typing import NamedTuple, Protocol, TypeVar
 from wflint.evaluate import items, statements
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_ITEMS, Budget
-from wflint.evaluate.conditions import Answer
+from wflint.evaluate.conditions import Answer, Facts
 from wflint.evaluate.containers import Dict, List, any_present
 from wflint.evaluate.faults import Place
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.modules import Module
 from wflint.evaluate.native import Method
-from wflint.evaluate.paths import Action, Jump, Paths, Wording
+from wflint.evaluate.paths import Action, Assumption, Circumstances, Jump, Paths, Wording
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import MISSING, External, Object, Test, Unknown, Value, forks_of
 from wflint.source import syntax
@@ -64,6 +64,10 @@ class Interpreter:
         """What frameworks have noted, for the rules to read."""
         self.demanded: dict[Test, None] = {}
         """The conditions that a workflow's shape hangs on."""
+        self.import_facts: list[Facts] = []
+        """What holds if each imported module ran to its end."""
+        self.taken_as_filled: dict[Test, Unknown] = {}
+        """What the unknown loops went over, each of which was run as if it had an item."""
         self.closures: list[Closure] = []
         self.called: set[Site] = set()
         self.risks = 0
@@ -148,6 +152,7 @@ class Interpreter:
         """A module runs once for all, so nothing of the importer's situation may colour it."""
         saved = self.paths, self.heap, self.callers, self.enclosures, self.risks, self.is_shallow
         self.paths = Paths(self.decisions, self.wordings)
+        self.import_facts.append(self.paths.facts)
         self.heap, self.callers, self.enclosures, self.is_shallow = self.paths.heap, [], [], False
         try:
             yield
@@ -226,7 +231,7 @@ class Interpreter:
 
     def escape(self, values: Iterable[Value], cause: Unknown) -> bool:
         """Hands values to unknown code. Returns whether any of them was more than data."""
-        cause = Unknown(cause.at, cause.why, cause.symbol, cause.forks)
+        cause = Unknown(cause.at, cause.why, cause.symbol, cause.forks).as_lost()
         pending, seen, has_behaviour = list(values), {}, False
         while pending:
             value = pending.pop()
@@ -280,7 +285,14 @@ class Interpreter:
     # For frameworks and rules
 
     def place(self, at: Site) -> Place:
-        return Place(at, tuple(self.callers), self.paths.circumstances())
+        assumptions, passed = self.paths.circumstances()
+        known = (self.paths.facts, *self.import_facts)
+        for test, items_of_loop in self.taken_as_filled.items():
+            if any(facts.rule_out([(test, True)]) for facts in known):
+                # The round that was run did not happen on this way, so only a replay can tell.
+                cause = Unknown(at, items_of_loop.why, test.subject, frozenset([test]))
+                assumptions += (Assumption(test, False, cause, is_compound=True),)
+        return Place(at, tuple(self.callers), Circumstances(assumptions, passed))
 
     def demand(self, value: Unknown) -> None:
         """Asks for replays under the conditions that `value` hangs on."""

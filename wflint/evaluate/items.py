@@ -79,12 +79,16 @@ def as_key(vm: "Interpreter", key: Value, at: Site) -> Value:
 
 def _any_entry(vm: "Interpreter", mapping: Dict, key: Unknown, default: Value, at: Site) -> Value:
     """Choosing settings by an unknown key is a condition like any other."""
-    vm.risks += 1
     keys = mapping.keys()
     if len(keys) > _MAX_CHOICES or not all(
         isinstance(each, (*SCALARS, enum.Enum)) for each in keys
     ):
+        vm.risks += 1
         return vm.unknown(at, "is looked up by a key that is not known", key, mapping)
+    if default is MISSING and vm.paths.is_within("raise") and not isinstance(key, Comparison):
+        # Whether a handler is reached hangs on the key, and is no condition of its own.
+        is_there = Comparison(key, Test(key.symbol, "in", tuple(keys)))
+        vm.paths.branch(is_there, key.at, lambda: None, lambda: vm.fail(KeyError, at))
     choices, forks = [], key.forks
     for each in keys:
         if isinstance(key, Comparison):
@@ -112,7 +116,7 @@ def _from_sequence(
     if isinstance(key, Comparison) and len(items) > 1 and not first_gap(items):
         return vm.paths.branch(key, at, lambda: items[1], lambda: items[0])
     if not all(isinstance(bound, int | None) for bound in bounds):
-        return vm.unknown(at, "is at a position that is not known", *bounds, sequence)
+        return vm.unknown(at, "is at a position that is not known", *bounds, sequence).as_lost()
     counted = (
         items
         if isinstance(key, slice) or key is None
@@ -135,7 +139,7 @@ def set_item(vm: "Interpreter", container: Value, key: Value, value: Value, at: 
         key = as_key(vm, key, at)
         if isinstance(key, Unknown) and key not in container.slots:
             container.overwrite_any(vm, key, may_remove=value is MISSING)
-        vm.heap.write(container, key, value)
+        container.put(vm, key, value)
     elif not (isinstance(container, List) and _set_in_list(vm, container, key, value, at)):
         vm.escape(
             [container, value], vm.unknown(at, "is changed in a way that is not followed", key)

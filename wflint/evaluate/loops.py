@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from wflint.evaluate.containers import gap_for
+from wflint.evaluate.containers import List, gap_for
 from wflint.evaluate.paths import Assumption, Jump
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import Gap, Test, Unknown, Value
@@ -34,6 +34,10 @@ def for_each(
                 return
             else:
                 run_item(item)
+        # Python goes on to the items that a loop adds to its own list.
+        if isinstance(iterable, List) and (added := iterable.items[len(items) :]):
+            cause = vm.unknown(at, "grows while it is looped over").as_lost()
+            _some_rounds(vm, gap_for(added, cause), at, run_item)
     finally:
         vm.budget.restore(limit)
 
@@ -102,7 +106,8 @@ def _some_rounds(
         else:
             paths.heap.repeat(mark, item)
 
-    if rest.forks:  # Whether there are items at all hangs on a condition.
+    if rest.is_conditional:  # Whether there are items at all hangs on a condition.
         paths.branch(item, at, run_round, lambda: None)
     elif paths.decide(rest) is not False:
+        vm.taken_as_filled[Test(rest.symbol)] = rest
         run_round()

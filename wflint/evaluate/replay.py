@@ -45,6 +45,7 @@ def _evaluations(
     scenarios: list[tuple[Answer, ...]] = [()]
     planned = {frozenset[Answer]()}
     roots: set[Site] | None = None
+    import_facts: list[Facts] = []
     work = 0
     for decisions in scenarios:
         vm = Interpreter(project, path, known, Budget(), decisions)
@@ -54,7 +55,13 @@ def _evaluations(
         faults = [
             (fault, _answers(vm, fault)) for check in checks if vm.events for fault in check(vm)
         ]
-        yield vm, [(fault, answers) for fault, answers in faults if answers is not None]
+        import_facts = import_facts if decisions else vm.import_facts
+        reachable = [
+            (fault, answers)
+            for fault, answers in faults
+            if answers is not None and not any(each.rule_out(answers) for each in import_facts)
+        ]
+        yield vm, reachable
         work += vm.budget.spent
         if work > _MAX_WORK_IN_REPLAYS:
             return

@@ -104,17 +104,18 @@ def _with(vm: "Interpreter", node: syntax.With, scope: Scope) -> None:
     if node.target:
         entered = vm.call(vm.attribute(manager, "__enter__", node.at), Call(node.at, node.at))
         bind_target(vm, node.target, entered, scope)
-    try:
-        with vm.inside(node, scope, manager):
+    with vm.inside(node, scope, manager):
+        if getattr(manager, "swallows", None):  # As `pytest.raises` does.
+            vm.paths.landing("raise", lambda: vm.execute(node.body, scope))
+        else:
             vm.execute(node.body, scope)
-    except Jump as jump:
-        # A manager may swallow the exception, as `pytest.raises` does.
-        if jump.kind != "raise" or not getattr(manager, "swallows", None):
-            raise
 
 
 def _jump(vm: "Interpreter", node: syntax.Jump, scope: Scope) -> None:
+    risks = vm.risks
     value = node.value and vm.evaluate(node.value, scope)
+    if node.kind == "raise":
+        vm.risks = risks  # Making the exception is no second way to fail.
     if node.kind == "raise" and node.value is None:
         value = vm.unknown(node.at, "is the exception being handled")
     elif (

@@ -29,6 +29,7 @@ class Test(NamedTuple):
 
 Forks: TypeAlias = frozenset[Test]
 NO_FORKS: Forks = frozenset()
+_LOST: Forks = frozenset([Test(0, "lost")])
 
 
 class Object:
@@ -86,6 +87,18 @@ class Unknown(Object):
         """The result of a pure operation: doing it again gives the same value."""
         symbol = hash((operation, self.symbol, *map(_fingerprint, others)))
         return Unknown(self.at, self.why, symbol, self.forks | forks_of(others), self.holds)
+
+    @property
+    def is_conditional(self) -> bool:
+        """Whether a replay may make it known."""
+        return bool(self.forks - _LOST)
+
+    def as_lost(self) -> "Unknown":
+        """A value that the linter lost track of, and that may well be the same in every run.
+
+        It hangs on a test that is never decided, so neither side of a condition on it counts.
+        """
+        return Unknown(self.at, self.why, self.symbol, self.forks | _LOST, self.holds)
 
     def as_gap(self) -> "Gap":
         return Gap(self.at, self.why, self.symbol, self.forks, self.holds)

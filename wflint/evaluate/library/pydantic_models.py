@@ -67,7 +67,7 @@ def _coerced(vm: Interpreter, call: Call, value: Value, field: Field) -> Value:
     """A constant stays as it is only if the annotation names its type."""
     if value is None or isinstance(value, Object | tuple) or hasattr(type(value), "modelled_by"):
         return value
-    if re.search(rf"(?i:{type(value).__name__})\b|\b(Literal|Any)\b", field.annotation):
+    if re.search(rf"(?i:{type(value).__name__})\b|\b(Literal|Any|object)\b", field.annotation):
         return value
     return vm.unknown(call.whole, f"converts `{field.name}` to another type")
 

@@ -70,7 +70,7 @@ class Builder(Object):
         for node in self.nodes.items:
             if isinstance(node, Gap):
                 vm.demand(node)
-                if not node.forks and node.at.end:
+                if not node.is_conditional and node.at.end:
                     vm.events.append(Unresolved(place, "what is added to the workflow", node))
                 name: Any = shape.Unknown(node.reason)
                 node = shape.Opaque(name)

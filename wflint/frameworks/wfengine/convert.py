@@ -91,7 +91,7 @@ class Converter:
         is_sequential = self._vm.paths.facts.decide(Test(value.symbol, "GreaterThan", 1)) is False
         unknown = self._unknown(value)
         # If it hangs on a condition, the replays tell; until then nothing is claimed.
-        return 1 if value.forks or is_sequential else unknown
+        return 1 if value.is_conditional or is_sequential else unknown
 
     def _output(self, value: Value) -> Any:
         return self._plain(value) if value is None or isinstance(value, Unknown) else object
@@ -132,7 +132,7 @@ class Converter:
 
     def _unknown(self, value: Unknown) -> shape.Unknown:
         self._vm.demand(value)
-        if self._option in _DECISIVE and not value.forks:
+        if self._option in _DECISIVE and not value.is_conditional:
             place = self._vm.place(self._sites.get(self._option, self._at))
             self._vm.events.append(Unresolved(place, f"`{self._option}`", value))
         return shape.Unknown(value.reason, value.literals if isinstance(value, Template) else ())

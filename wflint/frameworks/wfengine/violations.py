@@ -93,6 +93,7 @@ def _fault(violation: shape.Violation, commit: Place) -> Fault:
         else (*commit.callers, commit.at, *origin.place.callers)
     )
     step = violation.trail[-1] if is_overlap else node
+    ceiling = violation.rival if violation.code == "AWF405" else None
     return Fault(
         violation.code,
         violation.message,
@@ -100,8 +101,12 @@ def _fault(violation: shape.Violation, commit: Place) -> Fault:
         label=_overlap_label(violation) if is_overlap else "",
         related=tuple(_related(violation, is_overlap)),
         notes=(f"path: {violation.path}",) if is_overlap else (),
-        culprit=(step.origin and step.origin.place.at, _offending_value(violation)),
+        culprit=(_made_at(step), _made_at(ceiling), _offending_value(violation)),
     )
+
+
+def _made_at(node: shape.Node | None) -> Site | None:
+    return node.origin.place.at if node and node.origin else None
 
 
 def _offending_value(violation: shape.Violation) -> str:
