@@ -1,0 +1,5 @@
+"""`python -m wfengine`."""
+
+from wfengine.cli import main
+
+raise SystemExit(main())

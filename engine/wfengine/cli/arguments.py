@@ -1,0 +1,83 @@
+"""Reads the command line."""
+
+import argparse
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from wfengine.cli.exits import Exit
+from wfengine.errors import Refused
+from wfengine.shape import quoted
+
+DEFAULT_STORE = ".wfengine"
+
+
+def parse(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="wfengine",
+        description="Run workflows that pause for people and survive being killed.",
+        epilog="exit codes: " + ", ".join(f"{code} {code.name.lower()}" for code in Exit),
+    )
+    parser.set_defaults(target=None, model=None)
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, summary: str, *, takes_run: bool = True) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=summary)
+        if takes_run:
+            added.add_argument("run", metavar="RUN", help="a run's id, or the start of it")
+        added.add_argument(
+            "--store",
+            default=DEFAULT_STORE,
+            metavar="DIR",
+            help="the folder that holds runs (default: %(default)s)",
+        )
+        added.add_argument("--json", action="store_true", help="print JSON, and never ask")
+        return added
+
+    run = command("run", "start a run", takes_run=False)
+    run.add_argument("target", metavar="TARGET", help="file.py:NAME or package.module:NAME")
+    run.add_argument("--input", metavar="JSON|@FILE", help="the workflow's input")
+    run.add_argument("--model", help="for agent steps that name none")
+    resume = command("resume", "go on with a run")
+    resume.add_argument(
+        "--answer",
+        action="append",
+        default=[],
+        metavar="PATH=JSON",
+        help="answer a pending question; may be repeated, and JSON may be @FILE",
+    )
+    resume.add_argument("--target", help="the workflow, if it has moved or was run from Python")
+    resume.add_argument("--model", help="in place of the one that the run started with")
+    command("list", "list runs, oldest first", takes_run=False)
+    command("show", "show a run's steps, errors and pending questions")
+    command("cancel", "stop a run, which can still be resumed")
+    command("delete", "remove a run for good")
+    return parser.parse_args(argv)
+
+
+def read_json(argument: str, role: str) -> Any:
+    """The value of `JSON` or `@FILE`."""
+    is_file = argument.startswith("@")
+    source = f"{role} ({argument[1:]})" if is_file else role
+    try:
+        return json.loads(Path(argument[1:]).expanduser().read_bytes() if is_file else argument)
+    except OSError as error:
+        raise Refused(f"{source} cannot be read: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        raise Refused(f"{source} is not {error.encoding} text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        hint = "" if is_file else ". Text needs double quotes, and a file is given as @FILE"
+        raise Refused(f"{source} is not JSON: {error}{hint}") from None
+
+
+def read_answers(arguments: Sequence[str]) -> dict[str, Any]:
+    answers: dict[str, Any] = {}
+    for argument in arguments:
+        path, equals, value = argument.partition("=")
+        if not equals:
+            raise Refused(f"--answer takes PATH=JSON, not {quoted(argument)}")
+        if path in answers:
+            raise Refused(f"{quoted(path)} is answered twice")
+        answers[path] = read_json(value, f"the answer to {quoted(path)}")
+    return answers

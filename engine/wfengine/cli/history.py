@@ -1,0 +1,76 @@
+"""Adds up a run's events. Every item and iteration of a step counts towards one tally."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any
+
+from wfengine.running.runs import Event
+
+_INDEX = re.compile(r"[@#]\d+")
+
+
+def without_indexes(path: str) -> str:
+    return _INDEX.sub("", path)
+
+
+@dataclass
+class Tally:
+    finished: int = 0
+    gave_up: int = 0
+    running: set[str] = field(default_factory=set)
+    waiting: set[str] = field(default_factory=set)
+    failed: set[str] = field(default_factory=set)
+
+    def counts(self) -> dict[str, int]:
+        return {
+            "finished": self.finished,
+            "running": len(self.running),
+            "waiting": len(self.waiting),
+            "failed": len(self.failed),
+            "gave_up": self.gave_up,
+        }
+
+
+class History:
+    def __init__(self) -> None:
+        self.run_id: str | None = None
+        self.output: Any = None
+        """As JSON."""
+        self.steps: defaultdict[str, Tally] = defaultdict(Tally)
+        self.failures: dict[str, dict[str, Any]] = {}
+        """The last failure at each path that has not succeeded since."""
+
+    def note(self, event: Event) -> None:
+        self.run_id = event.run_id
+        if event.kind == "completed":
+            self.output = event.data["output"]
+        elif event.kind in ("resumed", "cancelled"):
+            self.forget_running()
+        elif event.path and event.kind != "decided":
+            self._note_step(event.path, event)
+
+    def forget_running(self) -> None:
+        for tally in self.steps.values():
+            tally.running.clear()
+
+    def _note_step(self, path: str, event: Event) -> None:
+        tally = self.steps[without_indexes(path)]
+        if event.kind not in ("started", "asked", "failed", "gave_up", "finished", "answered"):
+            return
+        for paths in (tally.running, tally.waiting, tally.failed):
+            paths.discard(path)
+        match event.kind:
+            case "started":
+                tally.running.add(path)
+            case "asked":
+                tally.waiting.add(path)
+            case "failed":
+                tally.failed.add(path)
+                details = {key: event.data.get(key) for key in ("code", "message", "traceback")}
+                self.failures[path] = {"path": path, **details}
+            case "gave_up":
+                tally.gave_up += 1
+            case _:
+                tally.finished += 1
+                self.failures.pop(path, None)

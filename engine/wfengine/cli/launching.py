@@ -1,0 +1,50 @@
+"""A runner that writes down how a run was started, so that any later command can resume it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from wfengine.cli.targets import Target
+from wfengine.errors import Refused
+from wfengine.runner import Runner
+from wfengine.running.runs import Event
+
+
+@dataclass(frozen=True)
+class Launch:
+    target: Target
+    folder: str
+    """The working directory, on which relative paths in the input and in steps depend."""
+    model: str | None
+
+    @classmethod
+    def of(cls, created: Event) -> "Launch | None":
+        """None for a run that was started from Python."""
+        match created.data.get("launch"):
+            case None:
+                return None
+            case {"target": target, "folder": folder, "model": model}:
+                return cls(Target(**target), folder, model)
+        raise Refused(f"the log of run {created.run_id} is damaged: its launch makes no sense")
+
+
+class CommandRunner(Runner):
+    def __init__(
+        self,
+        store: Path,
+        launch: Launch | None = None,
+        on_event: Callable[[Event], object] | None = None,
+    ) -> None:
+        super().__init__(store, model=launch.model if launch else None, on_event=on_event)
+        if launch:
+            self._launch = {"launch": asdict(launch)}
+
+    def whole_id(self, prefix: str) -> str:
+        """Unlike `get`, it works for a run whose log is damaged."""
+        return self._runs.find(prefix).id
+
+    def events(self, run_id: str) -> Iterator[Event]:
+        """What `on_event` has been given so far. Call `get` first, which refuses a damaged log."""
+        folder = self._runs.find(run_id)
+        for entry in folder.log().read():
+            yield Event(folder.id, entry.pop("event"), entry.pop("path", None), entry)

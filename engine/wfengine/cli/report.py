@@ -1,0 +1,175 @@
+"""Prints what a command found, for a person or as JSON."""
+
+import argparse
+import json
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from rich.text import Text
+
+from wfengine.cli.arguments import DEFAULT_STORE
+from wfengine.cli.fields import Field, as_json
+from wfengine.cli.history import History
+from wfengine.cli.progress import in_words, mark
+from wfengine.cli.terminal import Terminal, plain
+from wfengine.errors import Refused
+from wfengine.running.runs import Question, Run, Status
+
+_MOST_LISTED = 20
+_COLOURS = {
+    Status.IN_PROGRESS: "cyan",
+    Status.BLOCKED: "yellow",
+    Status.COMPLETED: "green",
+    Status.CRASHED: "red",
+    Status.CANCELLED: "magenta",
+}
+
+
+def introduce(question: Question, aside: str = "") -> Iterator[Text]:
+    yield Text.assemble("\n", plain(f"? {question.path}", "bold yellow"), (aside, "dim"))
+    if question.text:
+        yield plain(question.text)
+    if question.violation:
+        yield plain(f"The last answer was rejected: {question.violation}", "red")
+
+
+class Report:
+    def __init__(self, terminal: Terminal, options: argparse.Namespace) -> None:
+        self._terminal = terminal
+        self._is_json: bool = options.json
+        # What `resume` must be told again, because the log does not hold it.
+        self._flags: list[str] = []
+        if options.store != DEFAULT_STORE:
+            self._flags += ["--store", str(Path(options.store).absolute())]
+        for name in ("target", "model"):
+            if options.command == "resume" and (value := getattr(options, name)):
+                self._flags += [f"--{name}", value]
+
+    def refusal(self, refusal: Refused) -> None:
+        self._terminal.messages.print(Text("error:", "bold red"), plain(str(refusal)))
+        if self._is_json:
+            self._json({"refused": str(refusal)})
+
+    def ending(self, run: Run, history: History, *, has_left_form: bool = False) -> None:
+        """How a `run` or `resume` ended."""
+        if self._is_json:
+            self._json(_summary(run) | {"output": history.output})
+            return
+        self._terminal.messages.print(_headline(run))
+        if run.error:
+            details = history.failures.get(run.error.path, {})
+            self._print(*_failure(details | asdict(run.error)))
+        if run.status is Status.COMPLETED:
+            self._print(plain(as_json(history.output, indent=2)))
+        elif run.status is Status.BLOCKED and not has_left_form:
+            self._print(*self._questions(run))
+        else:
+            self._print(plain(f"To go on: {self._resume_command(run)}"))
+
+    def details(self, run: Run, history: History) -> None:
+        steps = {path: tally.counts() for path, tally in history.steps.items()}
+        failures = list(history.failures.values())
+        if self._is_json:
+            self._json(_summary(run) | {"steps": steps, "failures": failures})
+            return
+        self._print(_headline(run))
+        for path, counts in steps.items():
+            self._print(Text.assemble(mark(counts), plain(f" {path}  "), (in_words(counts), "dim")))
+        failures.sort(key=lambda each: run.error is None or each["path"] != run.error.path)
+        for failure in failures[:_MOST_LISTED]:
+            self._print(Text(), *_failure(failure))
+        self._print(*_left_out(failures, "failures"))
+        if run.status is Status.COMPLETED:
+            self._print(plain(as_json(run.output, indent=2)))
+        elif run.pending:
+            self._print(*self._questions(run))
+
+    def listing(self, runs: Sequence[Run]) -> None:
+        if self._is_json:
+            self._json([_summary(run) for run in runs])
+            return
+        if not runs:
+            self._terminal.messages.print("There are no runs.")
+        for run in runs:
+            waiting = f"{len(run.pending):,} pending" if run.pending else ""
+            remark = run.error.message.partition("\n")[0] if run.error else waiting
+            status = plain(f"{run.status:<11}", _COLOURS[run.status])
+            rest = plain(f"{run.workflow}  {remark}".strip())
+            self._print(Text("  ").join([Text(run.id), status, rest]))
+
+    def cancelled(self, run: Run) -> None:
+        if self._is_json:
+            self._json(_summary(run))
+        elif run.status is Status.IN_PROGRESS:
+            self._print(Text(f"Run {run.id} has been asked to stop, and has not yet done so."))
+        else:
+            self._print(_headline(run))
+
+    def deleted(self, run_id: str) -> None:
+        if self._is_json:
+            self._json({"id": run_id, "deleted": True})
+        else:
+            self._print(Text(f"Run {run_id} is deleted."))
+
+    def _questions(self, run: Run) -> Iterator[Text]:
+        answers = []
+        for question in run.pending[:_MOST_LISTED]:
+            yield from introduce(question)
+            form = Field.of(question.schema)
+            yield from map(_field_line, form.properties.items())
+            answer = shlex.quote(f"{question.path}={as_json(form.sample())}")
+            # Joined by `=` where argparse would take the path for an option.
+            answers.append(f"--answer{'=' if question.path.startswith('-') else ' '}{answer}")
+        yield from _left_out(run.pending, "questions")
+        yield Text("\nTo answer, put your own values in this command:")
+        yield plain(" \\\n  ".join([self._resume_command(run), *answers]))
+
+    def _resume_command(self, run: Run) -> str:
+        return shlex.join(["wfengine", "resume", run.id, *self._flags])
+
+    def _print(self, *lines: Text) -> None:
+        for line in lines:
+            self._terminal.results.print(line)
+
+    def _json(self, value: Any) -> None:
+        # JSON has no NaN or Infinity, so they become text.
+        strict = json.loads(json.dumps(value), parse_constant=str)
+        print(json.dumps(strict), file=self._terminal.results.file, flush=True)
+
+
+def _summary(run: Run) -> dict[str, Any]:
+    return {
+        "id": run.id,
+        "workflow": run.workflow,
+        "status": run.status,
+        "output": run.output,
+        "error": asdict(run.error) if run.error else None,
+        "pending": [asdict(question) for question in run.pending],
+    }
+
+
+def _headline(run: Run) -> Text:
+    status = (run.status.value, f"bold {_COLOURS[run.status]}")
+    return Text.assemble(plain(f"Run {run.id} of {run.workflow}: "), status)
+
+
+def _failure(failure: dict[str, Any]) -> Iterator[Text]:
+    where = f" at {failure['path']}" if failure["path"] else ""
+    yield plain(f"{failure['code']}{where}: {failure['message']}", "red")
+    if traceback := failure.get("traceback"):
+        yield plain(traceback.rstrip(), "dim")
+
+
+def _field_line(named: tuple[str, Field]) -> Text:
+    name, field = named
+    noun = "list" if field.item else field.noun
+    description = f": {field.description}" if field.description else ""
+    return plain(f"  {name} ({noun}{', optional' * (not field.is_required)}){description}", "dim")
+
+
+def _left_out(listed: Sequence[object], noun: str) -> Iterator[Text]:
+    if (more := len(listed) - _MOST_LISTED) > 0:
+        yield Text(f"\n... and {more:,} more {noun}; `wfengine show RUN --json` has them all.")

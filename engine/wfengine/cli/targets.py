@@ -1,0 +1,87 @@
+"""Finds and imports the workflow that a command names."""
+
+import importlib
+import sys
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+
+from wfengine.building import Workflow
+from wfengine.errors import Refused
+from wfengine.shape import CommitError, CommittedWorkflow, quoted
+
+_MACHINERY = (Path(__file__).parents[1], Path(importlib.__file__).parent)
+
+
+@dataclass(frozen=True)
+class Target:
+    """A workflow's place, in a form that means the same in any folder."""
+
+    root: str
+    module: str
+    name: str
+    file: str | None = None
+    """Set if the target was given as a file."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Target":
+        place, _, name = text.rpartition(":")
+        if not place or not name.isidentifier():
+            raise Refused(f"a target is file.py:NAME or package.module:NAME, not {quoted(text)}")
+        if not place.endswith(".py") and Path(place).name == place:
+            return cls(str(Path.cwd()), place, name)
+        file = Path(place).resolve()
+        if file.suffix != ".py" or not file.is_file():
+            raise Refused(f"there is no Python file {place}")
+        module = file.parent if file.stem == "__init__" else file.with_suffix("")
+        root = next(each for each in module.parents if not (each / "__init__.py").is_file())
+        return cls(str(root), ".".join(module.relative_to(root).parts), name, str(file))
+
+    def load(self) -> CommittedWorkflow:
+        names = vars(self._import())
+        if self.name not in names:
+            flows = [name for name, value in names.items() if isinstance(value, CommittedWorkflow)]
+            raise Refused(
+                f"{self._place} has no {quoted(self.name)}"
+                f" (its workflows: {', '.join(flows) or 'none'})"
+            )
+        flow = names[self.name]
+        if isinstance(flow, CommittedWorkflow):
+            return flow
+        fault = (
+            "is not committed: call .commit() on it"
+            if isinstance(flow, Workflow)
+            else f"is a {type(flow).__name__}, not a workflow"
+        )
+        raise Refused(f"{quoted(self.name)} in {self._place} {fault}")
+
+    @property
+    def _place(self) -> str:
+        return self.file or self.module
+
+    def _import(self) -> ModuleType:
+        if self.file and not Path(self.file).is_file():
+            raise Refused(f"{self.file} is gone; say where the workflow is now with --target")
+        sys.path.insert(0, self.root)
+        try:
+            module = importlib.import_module(self.module)
+        except (Exception, SystemExit) as error:
+            raise Refused(f"{self._place} cannot be imported:\n{_users_part(error)}") from None
+        if self.file and Path(getattr(module, "__file__", None) or "").resolve() != Path(self.file):
+            raise Refused(f"{self.file} has the name of another module, {self.module}; rename it")
+        return module
+
+
+def _users_part(error: BaseException) -> str:
+    """A traceback without the frames of the engine and of the import system."""
+    frames = [
+        frame
+        for frame in traceback.extract_tb(error.__traceback__)
+        if not frame.filename.startswith("<frozen ")
+        and not any(map(Path(frame.filename).is_relative_to, _MACHINERY))
+    ]
+    summary = (
+        [str(error)] if isinstance(error, CommitError) else traceback.format_exception_only(error)
+    )
+    return "".join([*traceback.format_list(frames), *summary]).rstrip()
