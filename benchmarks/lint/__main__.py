@@ -4,12 +4,14 @@ import argparse
 import os
 import platform
 import shutil
+import statistics
 import sys
 import sysconfig
 import tempfile
 from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
+from subprocess import check_output
 
 from benchmarks.lint import extremes, inputs
 from benchmarks.lint.timing import Cost, Trial, call, command, in_turns
@@ -42,7 +44,7 @@ def tree(scratch: Path, repeats: int) -> None:
     ours, ours_plain, theirs, silent = in_turns(
         repeats,
         _wflint(mixed),
-        _wflint(plain, prints=""),
+        _wflint(plain, prints="no findings"),
         command(*ruff, cwd=mixed),
         command(*ruff, "--silent", cwd=mixed),
     )
@@ -60,24 +62,33 @@ def flake8(scratch: Path, repeats: int) -> None:
     # flake8 loads every installed plugin; the first of two distributions with one name wins.
     shadow = scratch / "shadow/wflint-0.dist-info"
     shadow.mkdir(parents=True)
-    (shadow / "METADATA").write_text("Name: wflint\nVersion: 0\n")
+    (shadow / "METADATA").write_text("Name: wflint\nVersion: hidden\n")
+    (shadow / "entry_points.txt").write_text(
+        "[flake8.report]\nunused = flake8.formatting.default:Nothing\n"
+    )
     run = (_SCRIPTS / "flake8", "--isolated", "--jobs=1")
     hidden = ("env", f"PYTHONPATH={shadow.parent}")
-    command(*run, "--version", cwd=scratch, prints="wflint")()
-    command(*hidden, *run, "--version", cwd=scratch, prints="pyflakes: ")()
-    for label, path, target in (("the package", "email", 1.05), ("one file", "email/utils.py", 0)):
+    (scratch / "flow.py").write_text(extremes.with_fault("x = 1"))
+    command(*run, "flow.py", cwd=scratch, prints="AWF201")()
+    if check_output([*hidden, *run, "--select=AWF", "--exit-zero", "flow.py"], cwd=scratch):
+        raise RuntimeError("the plugin could not be switched off")
+    for path in ("email", "email/utils.py"):
         with_plugin, without = in_turns(
             repeats,
             command("env", *run, path, cwd=scratch),
             command(*hidden, *run, path, cwd=scratch),
         )
-        _show(f"{label}, with / without", with_plugin, without, target)
+        _show(f"{path}, with / without", with_plugin, without, 1.05)
+        share = (sys.executable, Path(__file__).with_name("plugin_share.py"), path)
+        times = [map(float, check_output(share, cwd=scratch).split()) for _ in range(repeats)]
+        added = statistics.median(plugin / (total - plugin) for plugin, total in times)
+        print(f"  {path}, added within one process: {added:.1%}")
 
 
 def scaling(scratch: Path, repeats: int) -> None:
     """Ten times the input."""
     for label, small, large in (
-        ("200 / 20 workflow files", (20, 6), (200, 6)),
+        ("100 / 10 workflow files", (10, 6), (100, 6)),
         ("2,000 / 200 steps in one file", (1, 50), (1, 500)),
     ):
         folders = (
@@ -118,13 +129,16 @@ def file(scratch: Path, repeats: int) -> None:
     folder = inputs.write_workflows(scratch / "one", 1, inputs.STAGES_IN_500_LINES)
     path = folder / "flow_0.py"
     content = path.read_bytes()
+    fixed = content.replace(b"4 if PROD else 1", b"4")
     print(f"  {inputs.size(folder)}, {len(Linter(Selection()).findings(path))} findings")
-    ours, base = in_turns(
+    ours, ours_fixed, base = in_turns(
         3 * repeats,
-        call(lambda: Linter(Selection()).findings(path)),
+        call(lambda: Linter(Selection()).findings(path, content)),
+        call(lambda: Linter(Selection()).findings(path, fixed)),
         call(lambda: libcst.parse_module(content)),
     )
     _show("in a running process / parse_module", ours, base, 3)
+    _show("the same with no unknown condition", ours_fixed, base, 3)
     ours, base = in_turns(
         repeats, _wflint(folder), command(sys.executable, "-c", _PARSE, cwd=folder)
     )

@@ -43,12 +43,11 @@ stage_{n} = (
     .commit()
 )
 '''
-STEPS_IN_A_STAGE = 4
-STAGES_IN_500_LINES = 27
+STAGES_IN_500_LINES = 25
 
 
 def workflow(stages: int) -> str:
-    """Decorated steps, a factory and nested workflows. One fault in ten stages needs a flag."""
+    """Four steps a stage. Every fifth stage has a fault, and every second fault needs a flag."""
     parts = [
         _STAGE.format(n=n, asks=n % 5 == 0, concurrency=3 if n % 10 else "4 if PROD else 1")
         for n in range(stages)

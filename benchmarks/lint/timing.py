@@ -30,9 +30,8 @@ def command(*words: str | Path, cwd: Path, prints: str = "") -> Trial:
             seconds = time.perf_counter() - start
             process.returncode = os.waitstatus_to_exitcode(status)
             output.seek(0)
-            if process.returncode not in (0, 1) or not (
-                not prints or any(prints in line for line in output)
-            ):
+            has_printed = not prints or any(prints in line for line in output)
+            if process.returncode not in (0, 1) or not has_printed:
                 output.seek(0)
                 raise RuntimeError(f"{words} ended with {process.returncode}: {output.read(300)}")
         return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)

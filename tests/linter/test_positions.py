@@ -31,6 +31,7 @@ AWKWARD = {
     "with": "async def f():\n async with (w as a, i as (t, h)): del d, e\n global g; g",
     "match": "match m:\n case [a, *_] | {'k': a, **_r} if i: c\n case C(s, e=None) as a: a\n"
     " case -1 | m.a | _: _\nmatch(case)",
+    "match on a tuple": "match w, x:\n case y, z: y",
     "operators": "a = b if -c < d is not e not in f else (g := ~h ** i @ j); k //= l; m = *n, o",
     "dots": "a[...].b(..., 1., .5).c; from ... import d; ...; e.f",
     "lambdas": "l = lambda l, a=lambda: m, *b, **d: a(l)",
@@ -52,7 +53,7 @@ def assert_positions_agree(text):
     ours = {
         (kinds[type(node)], *file.position(node.at.end)): node.at
         for node in lowered(parse(file).body)
-        if type(node) in kinds
+        if type(node) in kinds and not is_made_up(node)
     }
     lines = [line.encode() for line in file.text.split("\n")]
     theirs = [node for node in kept(ast.parse(file.text)) if type(node) in kinds.values()]
@@ -64,6 +65,11 @@ def assert_positions_agree(text):
             assert (
                 site.text == lines[node.lineno - 1][node.col_offset : node.end_col_offset].decode()
             )
+
+
+def is_made_up(node):
+    """`match` is lowered with names that the source does not hold."""
+    return not node.at.text or (isinstance(node, syntax.Name) and "<" in node.id)
 
 
 def kept(node):
