@@ -95,11 +95,14 @@ class Progress:
             outer_path = outer_path.rpartition("@")[0]
         self._expect(outer_path, self._parts_left.get(outer_path, self._parts[outer_row]) - 1)
 
-    def rows(self) -> list[Text]:
+    def rows(self, *, is_live: bool = False) -> list[Text]:
         own = {path: self.history.steps.get(path, Tally()).counts() for path in self._nodes}
         unsettled: dict[str, Counter[str]] = {path: Counter() for path in ("", *self._nodes)}
         for path in reversed(self._nodes):
             unsettled[path].update({s: own[path][s] for s in ("running", "failed", "waiting")})
+            if is_live and self._items_done[path] < self._items[path]:
+                # Between two steps none is running, and the mark would flicker.
+                unsettled[path]["running"] += not unsettled[path].total()
             unsettled[_parent(path)].update(unsettled[path])
         return [self._row(path, own[path], unsettled[path]) for path in self._nodes]
 
@@ -114,7 +117,7 @@ class Progress:
         return row
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        for row in _window(self.rows(), max(console.height - 2, 1)):
+        for row in _window(self.rows(is_live=True), max(console.height - 2, 1)):
             row.truncate(options.max_width, overflow="ellipsis")
             yield row
 

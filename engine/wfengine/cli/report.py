@@ -137,7 +137,7 @@ class Report:
     def _json(self, value: Any) -> None:
         # JSON has no NaN or Infinity, so they become text.
         strict = json.loads(json.dumps(value), parse_constant=str)
-        print(json.dumps(strict), file=self._terminal.results.file, flush=True)
+        self._terminal.results.out(json.dumps(strict))
 
 
 def _summary(run: Run) -> dict[str, Any]:
