@@ -10,7 +10,7 @@ from wflint.evaluate.heap import Cell
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Native
 from wflint.evaluate.scopes import Deferred, Scope
-from wflint.evaluate.values import MISSING, SCALARS, External, Object, Unknown, Value
+from wflint.evaluate.values import MISSING, SCALARS, Choice, External, Object, Unknown, Value
 from wflint.source.file import Site
 
 if TYPE_CHECKING:
@@ -185,7 +185,9 @@ class Instance(Cell, Subscriptable):
         """None if that is not known."""
         member = self.slots[name] if name in self.slots else self.cls.lookup(name)
         if member is not MISSING:
-            return None if isinstance(member, Unknown) else True
+            holders = (self, *self.cls.own_classes())
+            is_assigned = any(name in each.slots for each in holders) and not _may_be_unset(member)
+            return True if is_assigned or not isinstance(member, Unknown) else None
         is_open = self.cls.has_unknown_base or _UNSEEN_ATTRIBUTES in self.slots
         return None if is_open or self.cls.lookup("__getattr__") is not MISSING else False
 
@@ -235,6 +237,10 @@ class Instance(Cell, Subscriptable):
             is_filled = isinstance(value, List | Dict) and value.truth(vm, cause.at) is True
             if isinstance(value, Object) and not isinstance(value, Instance) and not is_filled:
                 value.loosen(vm, cause)
+
+
+def _may_be_unset(value: Value) -> bool:
+    return value is MISSING or (isinstance(value, Choice) and any(map(_may_be_unset, value.holds)))
 
 
 class Super(Object):

@@ -26,7 +26,9 @@ class Cell(Object):
 
     def repeat(self, heap: "Heap", key: Hashable, before: Value, cause: Unknown) -> None:
         """Allows for a change to have been made any number of times."""
-        heap.write(self, key, self.merged(key, (before, self.slots.get(key, MISSING)), cause))
+        heap.write(
+            self, key, self.merged(key, (before, self.slots.get(key, MISSING)), cause.as_lost())
+        )
 
     def restore_order(self) -> None:
         """Puts slots that were removed and have come back in their old places, if that matters."""
