@@ -61,7 +61,11 @@ class Runner:
         }
         facts = RunFacts(folder.id, input_schema(flow).restore(stored), self._deps)
         with folder.writing() as log:
-            return await self._perform(flow, folder, log, RunState(created), facts, [created])
+            run = await self._perform(flow, folder, log, RunState(created), facts, [created])
+            if run.error and log.is_empty:  # Not even its input was kept, so it could not resume.
+                folder.remove()
+                raise Refused(f"no run can be made: {run.error.message}")
+            return run
 
     async def resume(
         self, flow: CommittedWorkflow, run_id: str, answers: Mapping[str, Any] | None = None
@@ -69,11 +73,14 @@ class Runner:
         """Goes on from where the log ends, with answers to pending questions by their paths."""
         folder = self._runs.find(run_id)
         with folder.writing() as log:
+            # Asked first, so that a request made while a long log is checked still counts.
+            has_old_request = (folder.path / CANCEL_FILE).exists()
             state = load_state(log)
             facts, output, verdicts = await rehearse(flow, state, answers or {}, self._deps)
             if state.status is Status.COMPLETED:
                 return replace(state.as_run(), output=output)
-            (folder.path / CANCEL_FILE).unlink(missing_ok=True)
+            if has_old_request:
+                (folder.path / CANCEL_FILE).unlink(missing_ok=True)
             opening = [{"event": "resumed"}, *verdicts]
             for entry in opening:
                 state.apply(entry)
@@ -97,7 +104,7 @@ class Runner:
         for folder in self._runs.all():
             try:
                 state = load_state(folder.log())
-                dated.append((state.created["at"], as_it_stands(folder, state)))
+                dated.append((state.created.get("at", 0), as_it_stands(folder, state)))
             except Refused as refusal:
                 error = RunError("store.unreadable", str(refusal), "")
                 dated.append((0, Run(folder.id, "", Status.CRASHED, error=error)))

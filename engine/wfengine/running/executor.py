@@ -1,17 +1,15 @@
 """Makes one attempt at a step, in this process."""
 
 import asyncio
-import contextlib
 import copy
 import inspect
 import traceback
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 from wfengine.running.port import Failed, Finished, Job, Outcome
 from wfengine.running.scopes import RunContext
-from wfengine.running.signatures import signature_of
+from wfengine.running.signatures import Signature, signature_of
 from wfengine.running.threads import Threads
 from wfengine.running.values import Misfit
 from wfengine.shape import Step, quoted
@@ -32,43 +30,46 @@ class Executor:
         return self._stubs.get(job.ctx.path.rpartition("/")[2]) or self._stubs.get(job.step.name)
 
     async def attempt(self, job: Job) -> Outcome:
-        name = f"step {quoted(job.step.name)}"
+        step, ctx = job.step, job.ctx
         try:
-            signature = signature_of(job.step)
-            ctx = job.ctx
+            signature = signature_of(step)
             if signature.input:
-                ctx = replace(ctx, input=signature.input.check(_own_copy(ctx.input)))
+                ctx = ctx.given(signature.input.check(_own_copy(ctx.input)))
         except Misfit as misfit:
-            return Failed(
-                "input.invalid", f"{name} cannot take its input: {misfit}", may_retry=False
-            )
-        seconds = getattr(job.step, "timeout", None)
-        deadline = asyncio.timeout(seconds)
+            message = f"{_named(job)} cannot take its input: {misfit}"
+            return Failed("input.invalid", message, may_retry=False)
+        seconds = getattr(step, "timeout", None)
+        deadline = asyncio.timeout(seconds) if seconds else None
         threads: list[asyncio.Future[Any]] = []
         try:
-            async with deadline:
-                output = await self._call(job, ctx, threads)
+            if deadline:
+                async with deadline:
+                    output = await self._call(job, signature, ctx, threads)
+            else:
+                output = await self._call(job, signature, ctx, threads)
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             if _is_being_cancelled():
                 raise asyncio.CancelledError from error
-            if not deadline.expired():
-                return failure_from(error, "step.failed", name)
+            if not (deadline and deadline.expired()):
+                return failure_from(error, "step.failed", _named(job))
             if threads and job.may_be_retried:
                 await threads[0]  # A thread cannot be stopped, and a retry must not overlap it.
-            return Failed("step.timeout", f"{name} took longer than {seconds:g} s")
+            return Failed("step.timeout", f"{_named(job)} took longer than {seconds:g} s")
         try:
             return Finished(signature.output.store(output))
         except Misfit as misfit:
-            return Failed("output.invalid", f"the output of {name} was not kept: {misfit}")
+            return Failed("output.invalid", f"the output of {_named(job)} was not kept: {misfit}")
 
-    async def _call(self, job: Job, ctx: RunContext, threads: list[asyncio.Future[Any]]) -> Any:
-        step, signature = job.step, signature_of(job.step)
+    async def _call(
+        self, job: Job, signature: Signature, ctx: RunContext, threads: list[asyncio.Future[Any]]
+    ) -> Any:
+        step = job.step
         if stub := self.stub_for(job):
             result = stub(ctx)
         elif not isinstance(step, Step):
             raise TypeError("only a stub can stand in for an agent step")
         elif signature.is_async:
-            result = signature.apply(step.fn, ctx.input, ctx)
+            return await signature.apply(step.fn, ctx.input, ctx)
         else:
             threads.append(self._threads.call(lambda: signature.apply(step.fn, ctx.input, ctx)))
             # Shielded under a timeout, so that the thread can still be waited for afterwards.
@@ -85,11 +86,16 @@ def failure_from(error: BaseException, code: str, culprit: str) -> Failed:
     )
 
 
+def _named(job: Job) -> str:
+    return f"step {quoted(job.step.name)}"
+
+
 def _own_copy(value: Any) -> Any:
     """A step may change its input; what a retry or a later reader sees must not change with it."""
-    with contextlib.suppress(TypeError):  # A `map` may hand on a lock or a connection.
+    try:
         return copy.deepcopy(value)
-    return value
+    except Exception:  # A `map` may hand on a lock or a connection, which refuses in its own way.
+        return value
 
 
 def _is_being_cancelled() -> bool:

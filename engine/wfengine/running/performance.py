@@ -28,6 +28,7 @@ from wfengine.shape import (
 
 _DEFAULT_CEILING = 4
 _MAX_DOUBLINGS = 30
+_ONCE = Retry(1)
 
 
 def ceiling_of(flow: CommittedWorkflow) -> int:
@@ -95,7 +96,7 @@ class Performance:
         )
 
     async def _execute(self, step: AnyStep[Any], ctx: RunContext) -> None:
-        retry: Retry = getattr(step, "retry", None) or Retry(1)
+        retry: Retry = getattr(step, "retry", None) or _ONCE
         path = ctx.path
         for attempt in itertools.count(1):
             job = Job(

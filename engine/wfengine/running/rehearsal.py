@@ -1,12 +1,12 @@
 """Checks a workflow against a run's log, and answers against its questions, changing nothing."""
 
-import contextlib
 from collections.abc import Mapping
 from typing import Any, NamedTuple, NoReturn
 
 from wfengine.errors import Refused
 from wfengine.running.interpreter import Unfinished, interpret
 from wfengine.running.port import Failed
+from wfengine.running.runs import Status
 from wfengine.running.scopes import RunContext, RunFacts
 from wfengine.running.signatures import signature_of
 from wfengine.running.state import Entry, Json, RunState
@@ -54,9 +54,12 @@ async def rehearse(
         facts = RunFacts(state.id, input_schema(flow).restore(state.input), deps)
     except Misfit as misfit:
         leaves.refuse(f"its input no longer fits the workflow's schema: {misfit}")
-    output = None
-    with contextlib.suppress(Unfinished):
+    try:
         output = await interpret(flow, facts, leaves)
+    except Unfinished:
+        if state.status is Status.COMPLETED:
+            leaves.refuse("it has completed, and the workflow has changed since")
+        output = None
     leaves.require_all_reached()
     return Rehearsed(
         facts, output, [leaves.judge(path, answer) for path, answer in answers.items()]
@@ -86,7 +89,8 @@ class _Rehearsal:
         if path in state.given_up:
             return None
         if path not in state.outputs:
-            self._asking[path] = step
+            if path in state.pending:
+                self._asking[path] = step
             raise Unfinished
         try:
             return signature_of(step).output.restore(state.outputs[path])

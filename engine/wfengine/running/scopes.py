@@ -41,6 +41,11 @@ class RunContext:
     input: Any
     attempt: int = 1
 
+    def given(self, input: Any) -> "RunContext":
+        if input is self.input:
+            return self
+        return RunContext(self._scope, self.path, input, self.attempt)
+
     @property
     def run_input(self) -> Any:
         return self._scope.run.input

@@ -20,10 +20,6 @@ class Signature(NamedTuple):
     """The function's parameters for the input and for `ctx`."""
     is_async: bool = False
 
-    @property
-    def takes_context(self) -> bool:
-        return any(parameter.name == "ctx" for parameter in self.parameters)
-
     def apply(self, function: Callable[..., Any], input: Any, ctx: Any) -> Any:
         positional, named = [], {}
         for parameter in self.parameters:
@@ -40,15 +36,20 @@ _known: WeakKeyDictionary[AnyStep[Any], Signature] = WeakKeyDictionary()
 
 def signature_of(step: AnyStep[Any]) -> Signature:
     """Raises `Misfit` if an annotation cannot be used."""
-    if step not in _known:
-        if isinstance(step, Step):
-            _known[step] = _of_function(step.fn)
-        elif isinstance(step, AgentStep):
-            takes = None if step.input is None else schema_of(step.input)
-            _known[step] = Signature(takes, schema_of(str if step.output is None else step.output))
-        elif isinstance(step, Questionnaire):
-            _known[step] = Signature(None, schema_of(step.output))
-    return _known[step]
+    signature = _known.get(step)
+    if signature is None:
+        signature = _known[step] = _of_step(step)
+    return signature
+
+
+def _of_step(step: AnyStep[Any]) -> Signature:
+    if isinstance(step, Step):
+        return _of_function(step.fn)
+    if isinstance(step, AgentStep):
+        takes = None if step.input is None else schema_of(step.input)
+        return Signature(takes, schema_of(str if step.output is None else step.output))
+    assert isinstance(step, Questionnaire)
+    return Signature(None, schema_of(step.output))
 
 
 def _of_function(function: Callable[..., Any]) -> Signature:
@@ -88,7 +89,7 @@ def _resolved(annotation: Any, function: Any) -> Schema:
     """One at a time, since that of `ctx` may well be imported for type checkers alone."""
     if annotation is inspect.Signature.empty:
         return schema_of(Any)
-    if isinstance(annotation, type):
+    if annotation is None or isinstance(annotation, type):
         return schema_of(annotation)
     holder = types.SimpleNamespace(__annotations__={"value": annotation})
     try:

@@ -18,6 +18,7 @@ _CONFIG = pydantic.ConfigDict(
     ser_json_inf_nan="constants",
 )
 _MAX_PROBLEMS = 5
+_ANYTHING = pydantic_core.SchemaSerializer(pydantic_core.core_schema.any_schema())
 
 
 class Misfit(Exception):
@@ -67,15 +68,19 @@ class Schema:
 
     def restore(self, stored: Json) -> Any:
         try:
-            return self._adapter.validate_json(json.dumps([stored]), by_name=True, by_alias=False)[
-                0
-            ]
+            text = pydantic_core.to_json([stored])
+            return self._adapter.validate_json(text, by_name=True, by_alias=False)[0]
         except Exception as error:
             raise _misfit(error) from error
 
     def json_schema(self) -> dict[str, Any]:
+        """The caller's own copy."""
+        return dict(json.loads(self._json_schema_text))
+
+    @functools.cached_property
+    def _json_schema_text(self) -> str:
         try:
-            return pydantic.TypeAdapter(self.annotation).json_schema()
+            return json.dumps(pydantic.TypeAdapter(self.annotation).json_schema())
         except pydantic.PydanticUserError as error:
             raise Misfit(f"it has no JSON Schema: {error}") from error
 
@@ -106,9 +111,7 @@ def _shared_schema(annotation: Hashable, spelling: str) -> Schema:
 
 def fingerprint(value: Any) -> str:
     """Tells whether a callback gave the same value again, without storing the value."""
-    plain = pydantic_core.SchemaSerializer(pydantic_core.core_schema.any_schema()).to_python(
-        value, exclude_defaults=True, warnings=False
-    )
+    plain = _ANYTHING.to_python(value, exclude_defaults=True, warnings=False)
     return hashlib.sha256(_canonical(plain).encode(errors="surrogatepass")).hexdigest()[:32]
 
 

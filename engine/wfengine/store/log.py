@@ -30,8 +30,13 @@ class Log:
         self._lacks_newline = False
         self._descriptor: int | None = None
         self._failure: StoreFailed | None = None
-        self._next_sync: asyncio.Task[None] | None = None
+        self._durable_lines = 0
+        self._slow_sync = asyncio.Lock()
         self._is_slow = False
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._lines
 
     def read(self) -> Iterator[Entry]:
         """Leaves out a torn last line. Raises `Refused` for any other damage."""
@@ -68,9 +73,8 @@ class Log:
         """Once this returns, the event outlives the process; after `sync`, the machine too."""
         if self._failure:
             raise self._failure
-        self._lines += 1
-        version = {"format": FORMAT} if self._lines == 1 else {}
-        line = _encode({**version, "n": self._lines, "at": round(time.time(), 3), **entry})
+        version = {} if self._lines else {"format": FORMAT}
+        line = _encode({**version, "n": self._lines + 1, "at": round(time.time(), 3), **entry})
         try:
             descriptor = self._descriptor or self._open()
             remaining = f"{line}\n".encode()
@@ -78,30 +82,32 @@ class Log:
                 remaining = remaining[os.write(descriptor, remaining) :]
         except OSError as error:
             raise self._fail(error) from error
+        self._lines += 1
 
     def sync_now(self) -> None:
         if self._failure:
             raise self._failure
-        started = time.perf_counter()
+        lines, descriptor, started = self._lines, self._descriptor, time.perf_counter()
         try:
-            if self._descriptor:
-                os.fsync(self._descriptor)
+            if descriptor:
+                os.fsync(descriptor)
         except OSError as error:
             raise self._fail(error) from error
+        self._durable_lines = lines
         self._is_slow = time.perf_counter() - started > _SLOW_SYNC_SECONDS
 
     async def sync(self) -> None:
-        """All who ask within one turn of the event loop share one fsync."""
-        if self._next_sync is None:
-            self._next_sync = asyncio.ensure_future(self._sync_group())
-        await asyncio.shield(self._next_sync)
-
-    async def _sync_group(self) -> None:
-        self._next_sync = None
-        if self._is_slow:
-            await asyncio.to_thread(self.sync_now)
-        else:
+        """All who ask within one turn of the event loop, or during a slow fsync, share one."""
+        lines = self._lines
+        await asyncio.sleep(0)
+        if self._durable_lines >= lines:
+            return
+        if not self._is_slow:
             self.sync_now()
+            return
+        async with self._slow_sync:
+            if self._durable_lines < lines:
+                await asyncio.to_thread(self.sync_now)
 
     def close(self) -> None:
         descriptor, self._descriptor = self._descriptor, None
