@@ -60,3 +60,8 @@ def test_the_checked_code_is_never_run(tmp_path):
     (tmp_path / "effects.py").write_text(f"open({str(trace)!r}, 'w').close()\nworkers = 2\n")
     assert [each.code for each in check(tmp_path, "from effects import workers")] == ["AWF101"]
     assert not trace.exists()
+
+
+def test_a_script_needs_no_suffix(tmp_path):
+    found = Checker().check(tmp_path / "deploy", (), f"{HEADER}workers = 2\n{FLOW}")
+    assert [each.message for each in found] == [FAULT]

@@ -70,6 +70,8 @@ class Interpreter:
         """What the unknown loops went over, each of which was run as if it had an item."""
         self.closures: list[Closure] = []
         self.called: set[Site] = set()
+        self.placeholders: set[Site] = set()
+        """Uncalled functions that were run with a blank default, which callers may never use."""
         self.risks = 0
         """Counts operations that could raise unseen."""
         self.is_shallow = False
@@ -129,7 +131,10 @@ class Interpreter:
 
     def recurses_blindly(self, node: syntax.Function) -> bool:
         """Whether a function calls itself under an unknown condition, which would never end."""
-        return any(running is node and doubts < self._doubts() for running, doubts in self._running)
+        for running, doubts in self._running:
+            if running is node:
+                return doubts < self._doubts()
+        return False
 
     def _doubts(self) -> int:
         return len(self.paths.assumptions) + sum(len(each.exits) for each in self.paths.landings)
@@ -247,6 +252,12 @@ class Interpreter:
         self._visits[at] += 1
         holds = [value for value in inputs if isinstance(value, Object | tuple)]
         return Unknown(at, why, hash((at, self._visits[at])), forks_of(holds), holds)
+
+    def one_of(self, constants: tuple[Value, ...], at: Site) -> Unknown:
+        """A parameter whose type allows these values and no others."""
+        value = self.unknown(at, "is given by a caller that is not in this file")
+        self.paths.facts.assume(self.heap, Test(value.symbol, "in", constants), True)
+        return value
 
     def unknowns_in(self, values: Iterable[Value]) -> list[Unknown]:
         """The unknown items of containers, whose conditions a result of them hangs on too."""

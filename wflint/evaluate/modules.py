@@ -27,7 +27,8 @@ class Module(Object):
 
     def load(self, vm: "Interpreter") -> Scope | None:
         """Evaluates the module, once. In an import cycle, gives what there is so far."""
-        if self.scope or self.failure or not self.path.endswith(".py"):
+        is_namespace = self is not vm.entry and not self.path.endswith(".py")
+        if self.scope or self.failure or is_namespace:
             return self.scope
         if vm.is_shallow and not vm.project.may_hold_workflow(self.path):
             vm.skipped_modules += 1

@@ -4,6 +4,7 @@ from collections.abc import Container
 
 from wflint.evaluate.arguments import Call, Parameter
 from wflint.evaluate.classes import DEFINED_CLASS, Class, Decorated, Instance
+from wflint.evaluate.containers import List
 from wflint.evaluate.functions import Closure, parameters_left
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.modules import open_registries
@@ -59,6 +60,8 @@ def _run(vm: Interpreter, closure: Closure) -> bool:
 
 def _call_blind(vm: Interpreter, closure: Closure) -> Value:
     at = closure.node.at
+    if any(map(_is_blank, closure.defaults.values())):
+        vm.placeholders.add(at)
     return vm.call(closure, blind_call(vm, closure, at, leading=_receiver(vm, closure)))
 
 
@@ -90,8 +93,13 @@ def _receiver(vm: Interpreter, closure: Closure) -> tuple[Value, ...]:
 def _forget_blanks(vm: Interpreter, holder: Class | Instance, cause: Unknown) -> None:
     open_registries(vm, holder)
     for name, value in list(holder.slots.items()):
-        if value is None or (isinstance(value, str | tuple) and not value):
+        if _is_blank(value):
             vm.heap.write(holder, name, cause.derive(name))
+
+
+def _is_blank(value: Value) -> bool:
+    items = value.items if isinstance(value, List) else value
+    return value is None or (isinstance(items, str | tuple | list) and not items)
 
 
 def blind_call(

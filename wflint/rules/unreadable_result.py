@@ -10,11 +10,11 @@ from wflint.rules import Rule
 def check(vm: Interpreter) -> Iterator[Fault]:
     found = list(lookups(vm))
     # A step that stands both before and after a node may well expect None the first time.
-    useful = {each.read.at for each in found if each.outcome == "readable"}
+    useful = {(each.read.at, each.commit.at) for each in found if each.outcome == "readable"}
     for read, commit, outcome, target, reader, scope in found:
         if outcome == "sibling":
             fault, holder = "a sibling arm that may still be running", scope
-        elif outcome == "later" and read.at not in useful:
+        elif outcome == "later" and (read.at, commit.at) not in useful:
             fault, holder = "which has not run yet", reader
         else:
             continue

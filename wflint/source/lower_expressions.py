@@ -26,12 +26,15 @@ class Names:
     read: set[str] = field(default_factory=set)
     assigned_attributes: set[str] = field(default_factory=set)
     rebound: set[str] = field(default_factory=set)
+    passed: set[str] = field(default_factory=set)
     global_names: set[str] = field(default_factory=set)
     nonlocal_names: set[str] = field(default_factory=set)
     yields: bool = False
 
     def usage(self) -> syntax.Usage:
-        return syntax.Usage(*map(frozenset, (self.read, self.assigned_attributes, self.rebound)))
+        return syntax.Usage(
+            *map(frozenset, (self.read, self.assigned_attributes, self.rebound, self.passed))
+        )
 
 
 class ExpressionLowering:
@@ -45,11 +48,12 @@ class ExpressionLowering:
         self.names = Names()
 
     def expression(self, node: Any) -> Expression:
-        for _ in node.lpar:
-            self.take("(")
+        brackets = [self.take("(") for _ in node.lpar] if node.lpar else ()
         lowered: Expression = getattr(self, f"_{type(node).__name__}")(node)
         for _ in node.rpar:
             self.take(")")
+        if brackets and not isinstance(lowered, syntax.Name | syntax.Constant | syntax.Function):
+            return lowered._replace(at=self.since(brackets[0]))
         return lowered
 
     def optional(self, node: cst.BaseExpression | None) -> Expression | None:
@@ -65,6 +69,8 @@ class ExpressionLowering:
         for node in nodes:
             keyword = self.identifier(node.keyword) if node.keyword else None
             value = self.expression(node.value)
+            if isinstance(value, syntax.Name):
+                self.names.passed.add(value.id)
             at = self.since(keyword.at) if keyword else value.at
             lowered.append(syntax.Argument(at, keyword.id if keyword else None, node.star, value))
         return tuple(lowered)
@@ -84,6 +90,7 @@ class ExpressionLowering:
         outer.read |= inner.read
         outer.assigned_attributes |= inner.assigned_attributes
         outer.rebound |= inner.rebound
+        outer.passed |= inner.passed
         return syntax.Function(
             name.at,
             name.id,

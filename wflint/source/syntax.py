@@ -160,6 +160,8 @@ class Usage(NamedTuple):
     """Those assigned outside `__init__` and `__post_init__`."""
     rebound: frozenset[str]
     """Names that it declares global or nonlocal."""
+    passed: frozenset[str]
+    """Names that it gives to a call as they are."""
 
 
 class Function(NamedTuple):

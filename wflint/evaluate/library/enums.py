@@ -1,6 +1,7 @@
 """Enums. Members are real ones, so that they compare, hash and format exactly as they would."""
 
 import enum
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -44,6 +45,9 @@ class _EnumClass(Class):
     def iterate(self, vm: Interpreter, at: Site) -> Sequence[Value]:
         return list(self.real)
 
+    def example(self, vm: Interpreter, at: Site) -> Value:
+        return vm.one_of(tuple(self.real), at)
+
     def member_attribute(self, vm: Interpreter, member: enum.Enum, name: str, at: Site) -> Value:
         if name in ("name", "value"):
             return getattr(member, name)
@@ -65,14 +69,24 @@ class _Enum(Base):
         if not has_hooks and None not in mixins:
             try:
                 members = [
-                    (name, enum.auto() if value is _AUTOMATIC else _constant(vm, value))
+                    (name, value if value is _AUTOMATIC else _constant(vm, value))
                     for name, value in cls.slots.items()
                     if not isinstance(value, Closure | Decorated)
                 ]
-                return _EnumClass(cls, self.real(cls.name, members, type=next(iter(mixins), None)))
+                mixin = next(iter(mixins), None)
+                return _EnumClass(cls, _real_enum(at, self.real, mixin, cls.name, *members))
             except (NotPlain, TypeError, ValueError):
                 pass
         return vm.unknown(at, "is an enum that is set up in a way that is not followed")
+
+
+@functools.lru_cache(maxsize=256)
+def _real_enum(
+    at: Site, base: Any, mixin: type | None, name: str, *members: tuple[str, Any]
+) -> Any:
+    """Kept, so that what one evaluation decides about a member still means it in the replay."""
+    values = [(key, enum.auto() if value is _AUTOMATIC else value) for key, value in members]
+    return base(name, values, type=mixin)
 
 
 def _constant(vm: Interpreter, value: Value) -> Value:

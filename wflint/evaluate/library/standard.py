@@ -15,6 +15,7 @@ from wflint.evaluate.library.container_methods import shallow_copy
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.values import MISSING, External, Object, Unknown, Value
+from wflint.source import syntax
 from wflint.source.file import Site
 
 TABLE = Table({"typing.TYPE_CHECKING": False})
@@ -41,6 +42,31 @@ def _cast(vm: Interpreter, call: Call, kind: Value, value: Value, /) -> Value:
 @TABLE.handles("sys.exit", "builtins.exit", "builtins.quit", "os._exit")
 def _exit(vm: Interpreter, call: Call, status: Value = None, /) -> None:
     raise Jump("raise", External(call.at, "builtins.SystemExit"))
+
+
+@TABLE.handles(
+    "typing.assert_never", "typing_extensions.assert_never", "pytest.fail", "pytest.skip"
+)
+def _never_returns(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> None:
+    raise Jump("raise", External(call.at, "builtins.AssertionError"))
+
+
+class _Literal(Subscriptable):
+    __slots__ = ("constants",)
+
+    def __init__(self, constants: tuple[Value, ...] = ()) -> None:
+        self.constants = constants
+
+    def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
+        constants = key if isinstance(key, tuple) else (key,)
+        is_known = not any(isinstance(each, Object | tuple) for each in constants)
+        return _Literal(constants) if is_known else vm.unknown(at, "is not followed")
+
+    def example(self, vm: Interpreter, at: Site) -> Value:
+        return vm.one_of(self.constants, at) if self.constants else MISSING
+
+
+TABLE.update(dict.fromkeys(("typing.Literal", "typing_extensions.Literal"), _Literal()))
 
 
 @TABLE.handles("functools.partial")
@@ -168,9 +194,14 @@ def _suppress(vm: Interpreter, call: Call, /, *classes: Value) -> Value:
 def _raises(
     vm: Interpreter, call: Call, expected: Value, /, *rest: Value, **options: Value
 ) -> Value:
-    if rest:
-        return vm.call_unknown(None, call)
-    return Swallower(expected if isinstance(expected, tuple) else (expected,))
+    manager = Swallower(expected if isinstance(expected, tuple) else (expected,))
+    if not rest or vm.scope is None:
+        return manager
+    with vm.inside(syntax.With(call.at, syntax.Unsupported(call.at), None, ()), vm.scope, manager):
+        vm.paths.landing(
+            "raise", lambda: vm.call(rest[0], call.with_arguments(*rest[1:], **options))
+        )
+    return vm.unknown(call.whole, "is the exception that was expected")
 
 
 def _assert_raises(

@@ -9,10 +9,11 @@ from wflint.evaluate.arguments import Call, Parameter, bind
 from wflint.evaluate.containers import List
 from wflint.evaluate.exceptions import caught_by
 from wflint.evaluate.faults import Place
+from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.paths import Jump
-from wflint.evaluate.values import External, Gap, Object, Unknown, Value
+from wflint.evaluate.values import MISSING, External, Gap, Object, Unknown, Value
 from wflint.frameworks.wfengine.convert import Converter
 from wflint.frameworks.wfengine.model import Committed, Made, Origin, Unresolved
 from wflint.source import syntax
@@ -94,9 +95,11 @@ class Builder(Object):
     def commit(self, vm: Interpreter, call: Call) -> Value:
         self.is_committed = True
         place = vm.place(call.at)
+        if vm.budget.is_spent:
+            return vm.unknown(call.at, "takes too much work to follow")
         draft = self.draft(vm, place)
         workflow, violations = shape.check_workflow(draft)
-        vm.budget.spent += workflow.size if workflow else 0
+        vm.budget.spent += 2 * (workflow.size if workflow else len(draft.nodes))
         is_deliberate = _expects_commit_error(vm)
         vm.events.append(Committed(place, draft, workflow, violations, is_deliberate))
         vm.risks += is_deliberate
@@ -155,10 +158,13 @@ class _Workflow(Native):
 
 
 TABLE = Table({"wfengine.Workflow": _Workflow("wfengine.Workflow", shape.CommittedWorkflow)})
+TABLE["wfengine.CommitError"] = MISSING  # Known by name alone, which a star import must bind.
 
 
 def _expects_commit_error(vm: Interpreter) -> bool:
     for node, scope, manager, _ in vm.enclosures:
+        if _wraps_expectation(manager, depth=3):
+            return True
         classes = list(getattr(manager, "swallows", ()))
         if isinstance(node, syntax.Try):
             classes += [each for handler in node.handlers for each in caught_by(vm, handler, scope)]
@@ -170,3 +176,11 @@ def _expects_commit_error(vm: Interpreter) -> bool:
         ):
             return True
     return False
+
+
+def _wraps_expectation(manager: Value, depth: int) -> bool:
+    """Whether a context manager comes from a helper of the user's that names `CommitError`."""
+    if isinstance(manager, Closure):
+        return "CommitError" in manager.node.usage.read
+    held = manager.holds if isinstance(manager, Unknown) and depth else ()
+    return any(_wraps_expectation(each, depth - 1) for each in held)

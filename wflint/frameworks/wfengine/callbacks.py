@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from wfengine import shape
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.uncalled import blind_call
 from wflint.evaluate.values import Choice, Object, Template, Unknown, Value
@@ -64,12 +65,21 @@ def computed_keys(vm: Interpreter, step: shape.Node) -> list[Any]:
 
 def results_read(vm: Interpreter, callback: Callback, at: Site, *, is_step: bool) -> list[Read]:
     context, function = _Context(), callback.function
+    if isinstance(function, Closure) and not _may_read_results(function):
+        return []
     call = blind_call(vm, function, at, ctx=context) if is_step else Call(at, at, (context,))
     if context in call.values:
         vm.is_shallow = True
         _without_events(vm, lambda: vm.call(function, call))
         vm.is_shallow = False
     return context.reads
+
+
+def _may_read_results(function: Closure) -> bool:
+    """Spares running most functions: the context must be asked for a result, or handed on."""
+    usage = function.node.usage
+    is_step = any(each.name == "ctx" for each in function.parameters)
+    return "result" in usage.read or ("ctx" in usage.passed if is_step else bool(usage.passed))
 
 
 def _without_events(vm: Interpreter, action: Any) -> Value:

@@ -12,6 +12,8 @@ from wflint.frameworks.wfengine.model import Callback, Committed, Origin, StepMa
 from wflint.source.file import Site
 
 _OVERLAP_CODES = ("AWF101", "AWF103", "AWF105", "AWF202")
+_EXPECTATIONS = ("raises", "assertRaises", "assertRaisesRegex")
+_CODES_OF_BLANKS = ("AWF401", "AWF403", "AWF404", "AWF406")
 _STEP_LABELS = {
     "asks": "no conversation to resume an answer into",
     "approval": "no conversation to resume a decision into",
@@ -21,9 +23,15 @@ _STEP_LABELS = {
 
 def commits(vm: Interpreter) -> Iterator[Committed]:
     """Every commit that is meant to pass, and each builder that has none, as it stands."""
-    yield from (commit for commit in vm.noted(Committed) if not commit.is_deliberate)
+    tests_refusals = _tests_refusals(vm)
+    for commit in vm.noted(Committed):
+        is_test_case = tests_refusals and any(
+            each.text.startswith("lambda") for each in commit.place.callers[:1]
+        )
+        if not commit.is_deliberate and not is_test_case:
+            yield commit
     for place, builder in vm.noted(BuilderMade):
-        if not builder.is_committed:
+        if not builder.is_committed and not tests_refusals:
             draft = builder.draft(vm, place)
             workflow, violations = shape.check_workflow(draft)
             yield Committed(
@@ -35,14 +43,29 @@ def commits(vm: Interpreter) -> Iterator[Committed]:
             )
 
 
+def _tests_refusals(vm: Interpreter) -> bool:
+    """In such a file, fixtures and parameters carry faulty parts to commits by unseen ways."""
+    names = vm.entry.scope.source.usage.read if vm.entry.scope else ()
+    return "CommitError" in names and any(name in names for name in _EXPECTATIONS)
+
+
 def commit_faults(vm: Interpreter) -> Iterator[Fault]:
     """What `commit()` would refuse, and what it would if it could see computed keys."""
-    sound = list(commits(vm))
-    excused = _steps_in(
-        [commit for commit in vm.noted(Committed) if commit.is_deliberate]
-    ) - _steps_in(sound)
+    for fault in _faults(vm):
+        if fault.code not in _CODES_OF_BLANKS or vm.placeholders.isdisjoint(
+            fault.place.callers[:1]
+        ):
+            yield fault
+
+
+def _faults(vm: Interpreter) -> Iterator[Fault]:
+    sound, steps = list(commits(vm)), vm.noted(StepMade)
+    excused = _steps_in([commit for commit in vm.noted(Committed) if commit.is_deliberate])
+    if _tests_refusals(vm):
+        excused = {made.step.identity for made in steps}
+    excused -= _steps_in(sound) if excused else set()
     constant_keys: dict[object, str] = {}
-    for place, step in vm.noted(StepMade):
+    for place, step in steps:
         if step.identity in excused:
             continue
         keys = computed_keys(vm, step)
