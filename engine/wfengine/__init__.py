@@ -7,12 +7,15 @@ from wfengine.building import Workflow, step
 from wfengine.context import Context
 from wfengine.errors import Refused
 from wfengine.shape import (
+    UNEXPECTED_NEEDS_REVIEW,
+    UNEXPECTED_SUSPENDED,
     AgentStep,
     CommitError,
     CommittedWorkflow,
     Questionnaire,
     Retry,
     Step,
+    is_durable_pause,
     is_valid_resume_key,
     resolve_isolation,
     safe_key,
@@ -21,11 +24,21 @@ from wfengine.tools import read_only, requires_approval
 
 if TYPE_CHECKING:
     from wfengine.runner import Runner
+    from wfengine.running.task_results import TaskResult, map_nested_suspend
+    from wfengine.tasks.orchestrators import cascade, teacher, team, verify
+    from wfengine.tasks.task import Task
 
 # Loaded on first use, so that building or linting a workflow loads no pydantic.
-_LAZY = {"Runner": "wfengine.runner"}
+_LAZY = {
+    "Runner": "wfengine.runner",
+    "Task": "wfengine.tasks.task",
+    **dict.fromkeys(("TaskResult", "map_nested_suspend"), "wfengine.running.task_results"),
+    **dict.fromkeys(("cascade", "teacher", "team", "verify"), "wfengine.tasks.orchestrators"),
+}
 
 __all__ = [
+    "UNEXPECTED_NEEDS_REVIEW",
+    "UNEXPECTED_SUSPENDED",
     "AgentStep",
     "CommitError",
     "CommittedWorkflow",
@@ -35,13 +48,21 @@ __all__ = [
     "Retry",
     "Runner",
     "Step",
+    "Task",
+    "TaskResult",
     "Workflow",
+    "cascade",
+    "is_durable_pause",
     "is_valid_resume_key",
+    "map_nested_suspend",
     "read_only",
     "requires_approval",
     "resolve_isolation",
     "safe_key",
     "step",
+    "teacher",
+    "team",
+    "verify",
 ]
 
 

@@ -1,12 +1,14 @@
 """Runs workflows, and keeps them in a local folder."""
 
 import contextlib
+import functools
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from wfengine.agent_support import attempt_agent_step, require_models
 from wfengine.blocking import run_to_end
 from wfengine.context import Context
 from wfengine.errors import Refused
@@ -17,10 +19,13 @@ from wfengine.running.rehearsal import input_schema, rehearse, stored_input
 from wfengine.running.runs import Event, Run, RunError, Status
 from wfengine.running.scopes import RunFacts
 from wfengine.running.state import Entry, RunState
+from wfengine.running.task_results import TaskResult
 from wfengine.shape import CommittedWorkflow
 from wfengine.store.folders import Folder, Folders, InUse
-from wfengine.store.local_port import CANCEL_FILE, Cancelled, LocalPort, as_it_stands, load_state
+from wfengine.store.local_port import CANCEL_FILE, Cancelled, LocalPort, as_it_stands
 from wfengine.store.log import Log
+from wfengine.tasks.sessions import Sessions
+from wfengine.tasks.task import Task
 
 
 class Runner:
@@ -43,6 +48,7 @@ class Runner:
         stubs: Mapping[str, Callable[[Context], Any]] | None = None,
     ) -> None:
         self._runs = Folders(Path(store).absolute(), "run")
+        self._sessions = Sessions(self._runs.root)
         self._model = model
         self._deps = deps
         self._on_event = on_event
@@ -51,6 +57,7 @@ class Runner:
     async def run(self, flow: CommittedWorkflow, input: Any = None) -> Run:
         """Runs until the workflow completes, crashes, is cancelled or waits for people."""
         stored = stored_input(flow, input)
+        require_models(flow, self._model, self._stubs)
         folder = self._runs.create()
         created = {
             "event": "created",
@@ -75,10 +82,12 @@ class Runner:
         with folder.writing() as log:
             # Asked first, so that a request made while a long log is checked still counts.
             has_old_request = (folder.path / CANCEL_FILE).exists()
-            state = load_state(log)
+            state = log.load(RunState)
             facts, output, verdicts = await rehearse(flow, state, answers or {}, self._deps)
             if state.status is Status.COMPLETED:
                 return replace(state.as_run(), output=output)
+            require_models(flow, self._model, self._stubs)
+            self._sessions.require_closed(state.checkpoint_tokens, f"run {state.id}")
             if has_old_request:
                 (folder.path / CANCEL_FILE).unlink(missing_ok=True)
             opening = [{"event": "resumed"}, *verdicts]
@@ -96,14 +105,14 @@ class Runner:
 
     def get(self, run_id: str) -> Run:
         folder = self._runs.find(run_id)
-        return as_it_stands(folder, load_state(folder.log()))
+        return as_it_stands(folder, folder.log().load(RunState))
 
     def runs(self) -> list[Run]:
         """Oldest first. One whose log cannot be read is listed as crashed, with the reason."""
         dated: list[tuple[float, Run]] = []
         for folder in self._runs.all():
             try:
-                state = load_state(folder.log())
+                state = folder.log().load(RunState)
                 dated.append((state.created.get("at", 0), as_it_stands(folder, state)))
             except Refused as refusal:
                 error = RunError("store.unreadable", str(refusal), "")
@@ -115,7 +124,7 @@ class Runner:
         folder = self._runs.find(run_id)
         try:
             with folder.writing() as log:
-                status = load_state(log).status
+                status = log.load(RunState).status
                 if status is Status.COMPLETED:
                     raise Refused(f"run {folder.id} has completed, so it cannot be cancelled")
                 if status is not Status.CANCELLED:
@@ -133,6 +142,38 @@ class Runner:
         with folder.writing():
             folder.remove()
 
+    async def run_task(self, task: Task) -> TaskResult:
+        """Runs one agent job in a session of its own, until it ends or pauses."""
+        from wfengine.tasks.execution import run_task
+
+        return await run_task(self._sessions, task, self._model, self._deps)
+
+    async def resume_task(
+        self, task: Task, checkpoint_token: str, approve: bool = True, reason: str = ""
+    ) -> TaskResult:
+        """Decides a checkpoint, once. `task` supplies the tools, the output type and a model."""
+        from wfengine.tasks.execution import resume_task
+
+        return await resume_task(
+            self._sessions, task, checkpoint_token, approve, reason, self._model, self._deps
+        )
+
+    def run_task_sync(self, task: Task) -> TaskResult:
+        return run_to_end(self.run_task(task))
+
+    def resume_task_sync(
+        self, task: Task, checkpoint_token: str, approve: bool = True, reason: str = ""
+    ) -> TaskResult:
+        return run_to_end(self.resume_task(task, checkpoint_token, approve, reason))
+
+    def checkpoints(self) -> list[TaskResult]:
+        """The result of each task that is paused, oldest first."""
+        return self._sessions.checkpoints()
+
+    def release(self, session_id: str) -> None:
+        """Removes a task's session, unless a checkpoint pins it. One that is gone is no error."""
+        self._sessions.release(session_id)
+
     async def _perform(
         self,
         flow: CommittedWorkflow,
@@ -142,7 +183,8 @@ class Runner:
         facts: RunFacts,
         opening: Sequence[Entry],
     ) -> Run:
-        with contextlib.closing(Executor(self._stubs)) as executor:
+        attempt_agent = functools.partial(attempt_agent_step, self._model, folder.path)
+        with contextlib.closing(Executor(self._stubs, attempt_agent)) as executor:
             port = LocalPort(folder, log, executor, self._on_event)
             performance = Performance(flow, state, port)
             try:

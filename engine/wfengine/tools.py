@@ -16,3 +16,11 @@ def read_only(tool: Function) -> Function:
     """Declares that a tool changes nothing, so that plans, dry runs and verifiers may call it."""
     vars(tool)["wfengine_read_only"] = True
     return tool
+
+
+def needs_approval(tool: object) -> bool:
+    return getattr(tool, "wfengine_requires_approval", False)
+
+
+def is_read_only(tool: object) -> bool:
+    return getattr(tool, "wfengine_read_only", False)

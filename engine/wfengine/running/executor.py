@@ -3,20 +3,26 @@
 import asyncio
 import copy
 import inspect
-import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
+from wfengine.running.failures import failure_from, is_being_cancelled
 from wfengine.running.port import Failed, Finished, Job, Outcome
 from wfengine.running.scopes import RunContext
 from wfengine.running.signatures import Signature, signature_of
+from wfengine.running.task_results import TaskResult, map_nested_suspend
 from wfengine.running.threads import Threads
 from wfengine.running.values import Misfit
-from wfengine.shape import Step, quoted
+from wfengine.shape import NESTED_PAUSE_CODES, Step, quoted
 
 
 class Executor:
-    def __init__(self, stubs: Mapping[str, Callable[[Any], Any]]) -> None:
+    def __init__(
+        self,
+        stubs: Mapping[str, Callable[[Any], Any]],
+        attempt_agent_step: Callable[[Job], Awaitable[Outcome]],
+    ) -> None:
+        self._attempt_agent_step = attempt_agent_step
         self._stubs = stubs
         self._threads = Threads()
 
@@ -38,6 +44,8 @@ class Executor:
         except Misfit as misfit:
             message = f"{_named(job)} cannot take its input: {misfit}"
             return Failed("input.invalid", message, may_retry=False)
+        if job.sitting and not self.stub_for(job):
+            return await self._attempt_agent_step(job._replace(ctx=ctx))
         seconds = getattr(step, "timeout", None)
         deadline = asyncio.timeout(seconds) if seconds else None
         threads: list[asyncio.Future[Any]] = []
@@ -48,13 +56,21 @@ class Executor:
             else:
                 output = await self._call(job, signature, ctx, threads)
         except (Exception, SystemExit, asyncio.CancelledError) as error:
-            if _is_being_cancelled():
+            if is_being_cancelled():
                 raise asyncio.CancelledError from error
             if not (deadline and deadline.expired()):
                 return failure_from(error, "step.failed", _named(job))
             if threads and job.may_be_retried:
                 await threads[0]  # A thread cannot be stopped, and a retry must not overlap it.
             return Failed("step.timeout", f"{_named(job)} took longer than {seconds:g} s")
+        if pause := _pause_in(output):
+            message = f"{_named(job)} ran a task that paused, which only its caller can resume"
+            return Failed(
+                str(pause.error_code),
+                message,
+                may_retry=False,
+                checkpoint_token=pause.checkpoint_token,
+            )
         try:
             return Finished(signature.output.store(output))
         except Misfit as misfit:
@@ -64,10 +80,9 @@ class Executor:
         self, job: Job, signature: Signature, ctx: RunContext, threads: list[asyncio.Future[Any]]
     ) -> Any:
         step = job.step
-        if stub := self.stub_for(job):
+        if (stub := self.stub_for(job)) or not isinstance(step, Step):
+            assert stub, "other steps come here only if they are stubbed"
             result = stub(ctx)
-        elif not isinstance(step, Step):
-            raise TypeError("only a stub can stand in for an agent step")
         elif signature.is_async:
             return await signature.apply(step.fn, ctx.input, ctx)
         else:
@@ -77,13 +92,6 @@ class Executor:
             if error:
                 raise error
         return await result if inspect.isawaitable(result) else result
-
-
-def failure_from(error: BaseException, code: str, culprit: str) -> Failed:
-    summary = f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
-    return Failed(
-        code, f"{culprit} raised {summary}", traceback="".join(traceback.format_exception(error))
-    )
 
 
 def _named(job: Job) -> str:
@@ -98,6 +106,12 @@ def _own_copy(value: Any) -> Any:
         return value
 
 
-def _is_being_cancelled() -> bool:
-    task = asyncio.current_task()
-    return bool(task and task.cancelling())
+def _pause_in(output: Any) -> TaskResult | None:
+    """A task's pause, mapped or not, that a step returns alone or among others."""
+    values = output.values() if isinstance(output, dict) else output
+    for each in values if isinstance(output, dict | list | tuple) else (output,):
+        if isinstance(each, TaskResult):
+            mapped = map_nested_suspend(each)
+            if mapped.error_code in NESTED_PAUSE_CODES.values():
+                return mapped
+    return None

@@ -1,15 +1,18 @@
 """The one interpreter of every construct. What happens at a step is up to its `Leaves`."""
 
 import asyncio
+import contextlib
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Set
 from typing import Any, NoReturn, Protocol
 
-from wfengine.running.executor import failure_from
+from wfengine.running.failures import failure_from
 from wfengine.running.port import Failed
 from wfengine.running.scopes import RunContext, RunFacts, Scope
+from wfengine.running.signatures import signature_of
 from wfengine.running.state import Json
 from wfengine.running.values import Misfit, fingerprint, schema_of
 from wfengine.shape import (
+    AgentStep,
     AnyStep,
     Branch,
     CommittedWorkflow,
@@ -21,6 +24,8 @@ from wfengine.shape import (
     Then,
     quoted,
 )
+
+NO_KEY = object()
 
 
 class Unfinished(Exception):
@@ -54,6 +59,18 @@ def call_back(leaves: Leaves, callback: Callable[[Any], Any], ctx: RunContext, r
         leaves.fail(
             ctx.path, failure_from(error, "callback.failed", f"the {role} of {quoted(ctx.path)}")
         )
+
+
+def key_of(leaves: Leaves, step: AnyStep[Any], ctx: RunContext) -> Any:
+    """The resume key of this execution, unchecked, or NO_KEY if the step has none."""
+    if not isinstance(step, AgentStep) or step.resumable in (False, None):
+        return NO_KEY
+    if not callable(step.resumable):
+        return step.fixed_key
+    with contextlib.suppress(Misfit):  # The attempt reports input that does not fit.
+        schema = signature_of(step).input
+        ctx = ctx.given(schema.check(ctx.input)) if schema else ctx
+    return call_back(leaves, step.resumable, ctx, "resume key")
 
 
 class _Interpreter:

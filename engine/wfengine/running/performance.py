@@ -9,14 +9,16 @@ from typing import Any, NoReturn
 
 import pydantic_core
 
-from wfengine.running.interpreter import Unfinished, call_back, interpret
-from wfengine.running.port import Failed, Finished, Job, Port
+from wfengine.running.interpreter import NO_KEY, Unfinished, call_back, interpret, key_of
+from wfengine.running.port import Failed, Finished, Job, Paused, Port
 from wfengine.running.runs import Run, RunError
 from wfengine.running.scopes import RunContext, RunFacts
 from wfengine.running.signatures import signature_of
 from wfengine.running.state import Entry, Json, RunState
 from wfengine.running.values import Misfit, schema_of
 from wfengine.shape import (
+    NESTED_PAUSE_CODES,
+    AgentStep,
     AnyStep,
     CommittedWorkflow,
     Foreach,
@@ -87,6 +89,9 @@ class Performance:
                 Job(step, ctx, False)
             ):
                 self._ask(step, ctx)
+            if path in state.pending and isinstance(step, AgentStep):
+                raise Unfinished
+            self._claim_key(step, ctx)
             await self._execute(step, ctx)
             await self._port.sync()
         return (
@@ -94,6 +99,13 @@ class Performance:
             if path in state.given_up
             else signature_of(step).output.restore(state.outputs[path])
         )
+
+    def _claim_key(self, step: AnyStep[Any], ctx: RunContext) -> None:
+        if ctx.path in self._state.decisions or (key := key_of(self, step, ctx)) is NO_KEY:
+            return
+        if fault := self._state.sittings.fault_in(key, ctx.path):
+            self.fail(ctx.path, Failed(*fault))
+        self.decide(ctx.path, {"key": key})
 
     async def _execute(self, step: AnyStep[Any], ctx: RunContext) -> None:
         retry: Retry = getattr(step, "retry", None) or _ONCE
@@ -103,6 +115,7 @@ class Performance:
                 step,
                 ctx if attempt == 1 else replace(ctx, attempt=attempt),
                 attempt < retry.attempts,
+                self._state.sittings.of(step, path) if isinstance(step, AgentStep) else None,
             )
             # The slot belongs to the step: a construct with one would wait on its own children.
             async with self._slots:
@@ -111,12 +124,20 @@ class Performance:
                 self.record({"event": "started", "path": path, "attempt": attempt})
                 outcome = await self._port.attempt(job)
             if isinstance(outcome, Finished):
-                self.record({"event": "finished", "path": path, "output": outcome.output})
+                self.record(
+                    {"event": "finished", "path": path, "output": outcome.output, **outcome.details}
+                )
                 return
+            if isinstance(outcome, Paused):
+                self.record({"event": "asked", "path": path, **outcome.question})
+                await self._port.sync()
+                raise Unfinished
             self._note_failure(path, outcome)
             if outcome.may_retry and job.may_be_retried:
                 await self._back_off(retry.backoff * 2 ** min(attempt - 1, _MAX_DOUBLINGS))
-            elif getattr(step, "optional", False):
+            elif (
+                getattr(step, "optional", False) and outcome.code not in NESTED_PAUSE_CODES.values()
+            ):
                 self.record({"event": "gave_up", "path": path})
                 return
             else:
@@ -160,10 +181,14 @@ class Performance:
 
     def _note_failure(self, path: str, failure: Failed) -> None:
         details = {"code": failure.code, "message": failure.message, "traceback": failure.traceback}
-        self.record({"event": "failed", "path": path, **details})
+        if failure.checkpoint_token:
+            details["checkpoint_token"] = failure.checkpoint_token
+        self.record({"event": "failed", "path": path, **details, **failure.details})
 
     def _crash(self, path: str, failure: Failed) -> NoReturn:
-        self._error = self._error or RunError(failure.code, failure.message, path)
+        self._error = self._error or RunError(
+            failure.code, failure.message, path, failure.checkpoint_token
+        )
         self._failed.set()
         raise Unfinished
 

@@ -1,9 +1,10 @@
 """All that the interpreter needs from the world. A back end implements `Port`."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Mapping
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from wfengine.running.scopes import RunContext
+from wfengine.running.sittings import Sitting
 from wfengine.running.state import Entry, Json
 from wfengine.shape import AnyStep
 
@@ -14,10 +15,18 @@ class Job(NamedTuple):
     step: AnyStep[Any]
     ctx: RunContext
     may_be_retried: bool
+    sitting: Sitting | None = None
+    """For an agent step."""
 
 
 class Finished(NamedTuple):
     output: Json
+    details: Mapping[str, Json] = {}
+    """More for the event, such as an agent's usage."""
+
+
+class Paused(NamedTuple):
+    question: Mapping[str, Json]
 
 
 class Failed(NamedTuple):
@@ -25,9 +34,12 @@ class Failed(NamedTuple):
     message: str
     may_retry: bool = True
     traceback: str | None = None
+    details: Mapping[str, Json] = {}
+    checkpoint_token: str | None = None
+    """Of a task's pause that the step took for a result. Not even `optional` passes over that."""
 
 
-Outcome: TypeAlias = Finished | Failed
+Outcome: TypeAlias = Finished | Paused | Failed
 
 
 class StoreFailed(Exception):

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, NoReturn
 
 from wfengine.errors import Refused
-from wfengine.running.interpreter import Unfinished, interpret
+from wfengine.running.gates import answer_schema
+from wfengine.running.interpreter import NO_KEY, Unfinished, interpret, key_of
 from wfengine.running.port import Failed
 from wfengine.running.runs import Status
 from wfengine.running.scopes import RunContext, RunFacts
@@ -85,6 +86,9 @@ class _Rehearsal:
 
     async def step(self, step: AnyStep[Any], ctx: RunContext) -> Any:
         state, path = self._state, ctx.path
+        if path in state.decisions:
+            key = key_of(self, step, ctx)
+            self.decide(path, {"key": None if key is NO_KEY else key})
         self._reached.add(path)
         if path in state.given_up:
             return None
@@ -123,7 +127,11 @@ class _Rehearsal:
     def judge(self, path: str, answer: Any) -> Entry:
         defaults = self._state.defaults[path]
         try:
-            schema = signature_of(self._asking[path]).output
+            question = self._state.pending[path]
+            if question.kind == "questionnaire":
+                schema = signature_of(self._asking[path]).output
+            else:
+                schema = answer_schema(question.kind, question.schema)
             stored = schema.store_answer(
                 {**defaults, **answer} if isinstance(answer, Mapping) else answer
             )
@@ -141,6 +149,8 @@ def _in_words(decision: Json) -> str:
             return f"on {count} items (digest {digest[:8]})"
         case {"arms": arms}:
             return f"on {', '.join(map(quoted, arms)) or 'no arm'}"
+        case {"key": key}:
+            return f"on the resume key {quoted(key)}"
         case {"again": again}:
             return "to go round again" if again else "to stop"
     return str(decision)

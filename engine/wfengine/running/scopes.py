@@ -93,6 +93,14 @@ class RunContext:
         raise LookupError(f"no node in a scope around {quoted(self.path)} is {quoted(name)}")
 
 
+def nearest_model(ctx: RunContext) -> Any:
+    """That of the nearest enclosing workflow that has one."""
+    scope: Scope | None = ctx._scope
+    while scope and not getattr(scope.node, "model", None):
+        scope = scope.outer
+    return scope and getattr(scope.node, "model", None)
+
+
 _declared: WeakKeyDictionary[Node, dict[object, list[str]]] = WeakKeyDictionary()
 
 

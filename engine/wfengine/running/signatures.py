@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import operator
 import types
 import typing
 from collections.abc import Callable
@@ -47,9 +48,20 @@ def _of_step(step: AnyStep[Any]) -> Signature:
         return _of_function(step.fn)
     if isinstance(step, AgentStep):
         takes = None if step.input is None else schema_of(step.input)
-        return Signature(takes, schema_of(str if step.output is None else step.output))
+        return Signature(takes, agent_output(step.output))
     assert isinstance(step, Questionnaire)
     return Signature(None, schema_of(step.output))
+
+
+def agent_output(output: Any) -> Schema:
+    """The schema of an agent's `output`, which may be wrapped in one of pydantic-ai's modes."""
+    if type(output).__module__.startswith("pydantic_ai"):
+        return agent_output(getattr(output, "outputs", None) or getattr(output, "output", Any))
+    if isinstance(output, list | tuple):
+        return schema_of(
+            functools.reduce(operator.or_, [agent_output(each).annotation for each in output])
+        )
+    return schema_of(str if output is None else Any if inspect.isroutine(output) else output)
 
 
 def _of_function(function: Callable[..., Any]) -> Signature:

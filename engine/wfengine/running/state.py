@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from wfengine.running.runs import Question, Run, RunError, Status
+from wfengine.running.sittings import Sittings
 
 Json: TypeAlias = Any
 Entry: TypeAlias = dict[str, Json]
@@ -28,29 +29,44 @@ class RunState:
         self.pending: dict[str, Question] = {}
         self.defaults: dict[str, Json] = {}
         """What fills the gaps in the answer to a pending question."""
+        self.sittings = Sittings()
+        self.checkpoint_tokens: list[str] = []
+        """Of tasks that paused inside a step."""
 
     def apply(self, entry: Entry) -> None:
         """Raises LookupError, TypeError or ValueError for an entry that makes no sense here."""
         match entry["event"]:
-            case "started" | "failed":
+            case "started":
                 pass
+            case "failed":
+                self.checkpoint_tokens += filter(None, [entry.get("checkpoint_token")])
             case "finished":
                 self.outputs[entry["path"]] = entry["output"]
                 self.pending.pop(entry["path"], None)
+                self.sittings.end(entry["path"], entry.get("conversation"))
             case "gave_up":
                 self.given_up.add(entry["path"])
+                self.sittings.end(entry["path"], None)
             case "decided":
                 self.decisions[entry["path"]] = entry["decision"]
+                if "key" in entry["decision"]:
+                    self.sittings.hold(entry["path"], entry["decision"]["key"])
             case "asked":
                 path = entry["path"]
                 self.pending[path] = Question(path, entry["kind"], entry["text"], entry["schema"])
                 self.defaults[path] = entry.get("defaults", {})
+                if entry["kind"] != "questionnaire":
+                    self.sittings.pause(entry)
             case "rejected":
                 path = entry["path"]
                 self.pending[path] = replace(self.pending[path], violation=entry["violation"])
             case "answered":
-                del self.pending[entry["path"]], self.defaults[entry["path"]]
-                self.outputs[entry["path"]] = entry["answer"]
+                path = entry["path"]
+                del self.defaults[path]
+                if self.pending.pop(path).kind == "questionnaire":
+                    self.outputs[path] = entry["answer"]
+                else:
+                    self.sittings.answer(path, entry["answer"])
             case "resumed":
                 self.status, self.error = Status.IN_PROGRESS, None
             case "completed":

@@ -20,12 +20,23 @@ from wfengine.shape.nodes import (
 )
 from wfengine.shape.options import check_step
 from wfengine.shape.parts import Node, Opaque, Unknown, amended, quoted, snapshot
-from wfengine.shape.steps import AgentStep, AnyStep, Questionnaire, Retry, Step
+from wfengine.shape.pauses import (
+    NESTED_PAUSE_CODES,
+    UNEXPECTED_NEEDS_REVIEW,
+    UNEXPECTED_SUSPENDED,
+    is_durable_pause,
+    pauses_of,
+)
+from wfengine.shape.steps import AgentStep, AnyStep, Approval, Questionnaire, Retry, Step
 from wfengine.shape.violations import CommitError, Violation
 
 __all__ = [
+    "NESTED_PAUSE_CODES",
+    "UNEXPECTED_NEEDS_REVIEW",
+    "UNEXPECTED_SUSPENDED",
     "AgentStep",
     "AnyStep",
+    "Approval",
     "Arm",
     "Body",
     "Branch",
@@ -48,8 +59,10 @@ __all__ = [
     "check_workflow",
     "descendants",
     "fold_key",
+    "is_durable_pause",
     "is_valid_resume_key",
     "key_fault",
+    "pauses_of",
     "quoted",
     "resolve_isolation",
     "safe_key",

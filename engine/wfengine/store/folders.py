@@ -83,6 +83,10 @@ class Folders:
             )
         return matches[0]
 
+    def get(self, whole_id: str) -> Folder | None:
+        found = self._with_logs([whole_id]) if _ID.fullmatch(str(whole_id)) else []
+        return found[0] if found else None
+
     def all(self) -> list[Folder]:
         return self._with_logs(self._ids())
 

@@ -5,7 +5,6 @@ import os
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from wfengine.errors import Refused
 from wfengine.running.executor import Executor
 from wfengine.running.port import Job, Outcome
 from wfengine.running.runs import Event, Run, Status
@@ -65,24 +64,6 @@ class LocalPort:
     def _stop_if_cancelled(self) -> None:
         if os.access(self._cancel_file, os.F_OK):
             raise Cancelled
-
-
-def load_state(log: Log) -> RunState:
-    """Raises `Refused` if the log cannot be read, naming the line."""
-    state = None
-    try:
-        for entry in log.read():
-            if state is None:
-                state = RunState(entry)
-            else:
-                state.apply(entry)
-    except (LookupError, TypeError, ValueError) as error:
-        raise log.damage(f"the event makes no sense here ({error!r})") from None
-    except OSError as error:
-        raise Refused(f"{log.path} cannot be read: {error.strerror}") from None
-    if state is None:
-        raise log.damage("it holds no event", 1)
-    return state
 
 
 def as_it_stands(folder: Folder, state: RunState) -> Run:

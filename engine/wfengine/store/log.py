@@ -4,8 +4,9 @@ import asyncio
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 from wfengine.errors import Refused
 from wfengine.running.port import StoreFailed
@@ -18,6 +19,13 @@ FORMAT = 1
 _SLOW_SYNC_SECONDS = 0.002
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
+
+
+class State(Protocol):
+    def apply(self, entry: Entry) -> None: ...
+
+
+AnyState = TypeVar("AnyState", bound=State)
 
 
 class Log:
@@ -53,6 +61,23 @@ class Log:
                 self._sound_bytes += len(line)
                 self._lacks_newline = not line.endswith(b"\n")
                 yield entry
+
+    def load(self, start: Callable[[Entry], AnyState]) -> AnyState:
+        """The state that the events lead to. Raises `Refused`, naming the line, if it cannot."""
+        state = None
+        try:
+            for entry in self.read():
+                if state is None:
+                    state = start(entry)
+                else:
+                    state.apply(entry)
+        except (LookupError, TypeError, ValueError) as error:
+            raise self.damage(f"the event makes no sense here ({error!r})") from None
+        except OSError as error:
+            raise Refused(f"{self.path} cannot be read: {error.strerror}") from None
+        if state is None:
+            raise self.damage("it holds no event", 1)
+        return state
 
     def _check(self, entry: object) -> None:
         if not isinstance(entry, dict):

@@ -1,0 +1,158 @@
+"""Runs an agent from a prompt or an answer until it has a result or needs a person."""
+
+import copy
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel, Field
+from pydantic_ai import (
+    Agent,
+    DeferredToolRequests,
+    DeferredToolResults,
+    ModelMessage,
+    ModelMessagesTypeAdapter,
+    NativeOutput,
+    PromptedOutput,
+    RunUsage,
+    Tool,
+    ToolDenied,
+    UsageLimits,
+)
+from pydantic_ai.models import Model
+
+from wfengine.agents.toolbox import Toolbox
+from wfengine.running.gates import ToolCall
+from wfengine.store.approvals import ApprovedCalls
+from wfengine.store.conversations import Conversation
+
+MAX_REQUESTS_A_TURN = 200
+
+
+class Questions(BaseModel):
+    """Ask a person for what you need to know before you can give your result."""
+
+    questions: list[str] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What an agent is for one turn."""
+
+    model: Model
+    tools: Sequence[Tool[Any]]
+    output: Any
+    approval: str
+    deps: Any
+    instructions: str | None = None
+    asks: bool = False
+    tokens_left: int | None = None
+    max_output_repairs: int = 2
+
+
+class Decision(NamedTuple):
+    """What was decided about the tool calls that a turn ended on."""
+
+    calls: Sequence[ToolCall]
+    approve: bool
+    reason: str = ""
+    approved: ApprovedCalls | None = None
+
+    def as_results(self) -> DeferredToolResults:
+        denial = ToolDenied(f"The call was not approved. {self.reason}".strip())
+        return DeferredToolResults(
+            approvals={call.id: self.approve or denial for call in self.calls}
+        )
+
+
+class Held(NamedTuple):
+    """A turn ended on tool calls that wait for a person."""
+
+    calls: list[ToolCall]
+
+
+class Turn:
+    """`usage` stays readable if the turn fails. The conversation grows only if it does not."""
+
+    def __init__(self, brief: Brief, conversation: Conversation) -> None:
+        self._brief = brief
+        self._conversation = conversation
+        self._usage = RunUsage()
+
+    @property
+    def usage(self) -> dict[str, int]:
+        return {
+            name: getattr(self._usage, name)
+            for name in ("requests", "input_tokens", "output_tokens")
+        }
+
+    async def take(self, opening: str | Decision) -> Any:
+        """Gives the agent's output, its `Questions`, or the calls that are `Held`."""
+        brief = self._brief
+        history = ModelMessagesTypeAdapter.validate_json(
+            b"[%b]" % b",".join(self._conversation.read())
+        )
+        added: list[ModelMessage] = []
+        limits = UsageLimits(
+            request_limit=MAX_REQUESTS_A_TURN, total_tokens_limit=brief.tokens_left
+        )
+        agent = Agent(
+            brief.model,
+            output_type=[*_outputs(brief), DeferredToolRequests],
+            instructions=brief.instructions,
+            deps_type=object,
+            retries={"output": brief.max_output_repairs},
+            name="wfengine",
+        )
+        async with agent:
+            while True:
+                decision = None if isinstance(opening, str) else opening
+                result = await agent.run(
+                    opening if isinstance(opening, str) else None,
+                    message_history=[*history, *added],
+                    deferred_tool_results=decision.as_results() if decision else None,
+                    toolsets=[Toolbox.of(brief.tools, decision.approved if decision else None)],
+                    deps=brief.deps,
+                    usage=self._usage,
+                    usage_limits=limits,
+                )
+                added += result.new_messages()
+                output: Any = result.output
+                if isinstance(output, DeferredToolRequests):
+                    output = _held(output)
+                if not isinstance(output, Held) or brief.approval == "durable":
+                    break
+                opening = Decision(
+                    output.calls, brief.approval == "allow", "This tool may not be used here."
+                )
+        self._conversation.append(
+            [ModelMessagesTypeAdapter.dump_json([each])[1:-1] for each in added]
+        )
+        return output
+
+
+def _held(requests: DeferredToolRequests) -> Held:
+    if requests.calls:
+        name = requests.calls[0].tool_name
+        raise RuntimeError(f"the tool {name} deferred its call, which nothing here can finish")
+    return Held(
+        [
+            ToolCall(call.tool_name, call.args_as_dict(), call.tool_call_id)
+            for call in requests.approvals
+        ]
+    )
+
+
+def _outputs(brief: Brief) -> list[Any]:
+    output = str if brief.output is None else brief.output
+    if not brief.asks:
+        return [output]
+    if not isinstance(output, NativeOutput | PromptedOutput):
+        return [output, Questions]
+    # These modes take one marker for all kinds of output.
+    marker = copy.copy(output)
+    marker.outputs = [
+        *(output.outputs if isinstance(output.outputs, list | tuple) else [output.outputs]),
+        Questions,
+    ]
+    return [marker]

@@ -1,0 +1,1 @@
+"""Agent jobs outside a workflow, and the orchestrators built on them."""

@@ -1,0 +1,163 @@
+"""Ways to combine tasks. None can resume a pause, so each maps it and stops."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
+from typing import Any, Protocol
+
+import pydantic
+import pydantic_core
+
+from wfengine.errors import Refused
+from wfengine.running.task_results import TaskResult, TaskStatus, map_nested_suspend
+from wfengine.shape import is_durable_pause
+from wfengine.tasks.task import Task
+
+
+class TaskRunner(Protocol):
+    async def run_task(self, task: Task) -> TaskResult: ...
+
+    def release(self, session_id: str) -> None: ...
+
+
+class Verdict(pydantic.BaseModel):
+    """Whether the work is good enough, and if not, what must change."""
+
+    accepted: bool
+    objections: str = ""
+
+
+async def cascade(
+    runner: TaskRunner,
+    task: Task,
+    *,
+    models: Iterable[Any],
+    accept: Callable[[TaskResult], bool | Awaitable[bool]] | None = None,
+) -> TaskResult:
+    """Tries each model until one completes the task with a result that `accept` takes."""
+    models = [models] if isinstance(models, str) else list(models)
+    _require_some(len(models), "models")
+    for model in models:
+        result = await _run(runner, replace(task, model=model))
+        if result.checkpoint_token:
+            return result
+        if result.status is TaskStatus.COMPLETED:
+            verdict = accept(result) if accept else True
+            if await verdict if inspect.isawaitable(verdict) else verdict:
+                return result
+            result = _not_accepted(result, "no model's result was accepted")
+    return result
+
+
+async def verify(runner: TaskRunner, task: Task, *, verifier: Task, rounds: int = 3) -> TaskResult:
+    """Has `verifier` judge the work and sends its objections back, for up to `rounds` attempts."""
+    _require_some(rounds, "rounds")
+    attempt = task
+    for _ in range(rounds):
+        result = await _run(runner, attempt)
+        if result.status is not TaskStatus.COMPLETED:
+            return result
+        work = _as_text(result.output)
+        judge = _with(_harmless(verifier), task=task.prompt, work=work)
+        judged = await _run(runner, replace(judge, output=Verdict))
+        if judged.status is not TaskStatus.COMPLETED:
+            return judged
+        if judged.output.accepted:
+            return result
+        attempt = _with(task, your_last_attempt=work, objections=judged.output.objections)
+    return _not_accepted(result, f"the verifier still objects: {judged.output.objections}")
+
+
+async def teacher(runner: TaskRunner, task: Task, *, model: Any, rounds: int = 2) -> TaskResult:
+    """After a failure, gets advice from `model` and tries again, up to `rounds` times."""
+    _require_some(rounds, "rounds")
+    result = await _run(runner, task)
+    for _ in range(rounds):
+        if result.status is TaskStatus.COMPLETED or result.checkpoint_token:
+            break
+        request = Task(
+            "Another agent failed at this task. Advise it how to succeed.", model, task.tools
+        )
+        advice = await _run(
+            runner, _with(_harmless(request), task=task.prompt, failure=result.error_message)
+        )
+        if advice.status is not TaskStatus.COMPLETED:
+            return advice
+        result = await _run(runner, _with(task, advice=advice.output))
+    return result
+
+
+async def team(
+    runner: TaskRunner, tasks: Iterable[Task], *, lead: Task, concurrency: int = 4
+) -> TaskResult:
+    """Runs the members at once, then has `lead` combine their results."""
+    members = list(tasks)
+    _require_some(len(members), "tasks")
+    _require_some(concurrency, "concurrency")
+    results: dict[int, TaskResult] = {}
+    refusals: list[Refused] = []
+    waiting = iter(enumerate(members))
+
+    async def work() -> None:
+        for index, member in waiting:
+            if refusals or any(each.checkpoint_token for each in results.values()):
+                return
+            try:
+                results[index] = await _run(runner, member)
+            except Refused as refusal:
+                refusals.append(refusal)
+
+    await asyncio.gather(*(work() for _ in range(min(concurrency, len(members)))))
+    # A pause comes before any error, since its token must reach the caller.
+    for _, result in sorted(results.items()):
+        if result.checkpoint_token:
+            return result
+    if refusals:
+        raise refusals[0]
+    reports = {
+        f"member_{index + 1}": "\n\n".join(
+            [members[index].prompt, result.error_message or _as_text(result.output)]
+        )
+        for index, result in sorted(results.items())
+    }
+    approval = "deny" if lead.approval == "durable" or lead.review else lead.approval
+    # A review is there to hold back changes, so without it the lead may make none.
+    unpausing = replace(
+        lead, approval=approval, review=None, read_only=lead.read_only or bool(lead.review)
+    )
+    return await _run(runner, _with(unpausing, **reports))
+
+
+async def _run(runner: TaskRunner, task: Task) -> TaskResult:
+    """A result with a token is a mapped pause, and its session stays pinned."""
+    result = await runner.run_task(task)
+    if not is_durable_pause(result.status) and not result.checkpoint_token:
+        runner.release(result.session_id)
+    return map_nested_suspend(result)
+
+
+def _harmless(task: Task) -> Task:
+    return replace(task, read_only=True, approval="deny", review=None)
+
+
+def _with(base: Task, /, **sections: str | None) -> Task:
+    added = (f"<{title}>\n{text}\n</{title}>" for title, text in sections.items())
+    return replace(base, prompt="\n\n".join([base.prompt, *added]))
+
+
+def _as_text(output: Any) -> str:
+    return (
+        output if isinstance(output, str) else pydantic_core.to_json(output, fallback=str).decode()
+    )
+
+
+def _not_accepted(result: TaskResult, message: str) -> TaskResult:
+    return replace(
+        result, status=TaskStatus.FAILED, error_code="result.rejected", error_message=message
+    )
+
+
+def _require_some(count: int, option: str) -> None:
+    if count < 1:
+        raise ValueError(f"{option} must be at least 1, not {count}")
