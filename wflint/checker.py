@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from wflint.findings import Finding, Location
 from wflint.frameworks import PACKAGES
+from wflint.outline import Outline
 from wflint.source.file import Unreadable
 from wflint.source.limits import with_deep_stack
 from wflint.source.project import Files, Project, as_bytes
@@ -27,9 +28,7 @@ class Checker:
     ) -> list[Finding]:
         """Every finding in the file at an absolute path, before any setting or `# noqa`."""
         name = str(path)
-        if src not in self._projects:
-            self._projects[src] = Project(self._files, src, PACKAGES)
-        project = self._projects[src]
+        project = self._project(src)
         try:
             content = self._files.read(name) if source is None else as_bytes(source)
             is_news = source is not None or not project.has_searched(name)
@@ -42,12 +41,30 @@ class Checker:
             location = Location(path, error.line, error.column, error.line, error.column + 1)
             return [Finding(location, "AWF001", f"the file cannot be checked: {error}")]
 
+    def outline(self, path: Path, src: tuple[Path, ...]) -> Outline:
+        """The shapes of the file's workflows; none if it cannot be read."""
+        name, project = str(path), self._project(src)
+        if not project.may_hold_workflow(name):
+            return Outline()
+
+        from wflint.outlining import outline
+
+        try:
+            return with_deep_stack(lambda: outline(project, name))
+        except Unreadable:
+            return Outline()
+
     def lines(self, path: Path) -> list[str]:
         """The file's physical lines, without their ends; none if it cannot be decoded."""
         try:
             return self._files.source(str(path)).text.removesuffix("\n").split("\n")
         except Unreadable:
             return []
+
+    def _project(self, src: tuple[Path, ...]) -> Project:
+        if src not in self._projects:
+            self._projects[src] = Project(self._files, src, PACKAGES)
+        return self._projects[src]
 
     def _analyse(self, project: Project, path: str) -> list[Finding]:
         from wflint.analysis import Analysis  # Most runs over most files never get this far.

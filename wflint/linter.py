@@ -5,6 +5,7 @@ from pathlib import Path
 
 from wflint.checker import Checker
 from wflint.findings import Finding
+from wflint.outline import Outline
 from wflint.selection import Selection, is_enabled
 from wflint.settings import SettingsFinder
 
@@ -43,6 +44,10 @@ class Linter:
             if is_enabled(finding.code, self._overrides, settings.selection)
             and not finding.code.startswith(ignored)
         ]
+
+    def outline(self, path: Path) -> Outline:
+        """The shapes of the workflows in a file."""
+        return self._checker.outline(path, self.settings.for_file(path).src)
 
     def lines(self, path: Path) -> list[str]:
         """The physical lines of a file as this run saw it."""

@@ -27,6 +27,17 @@ _DECISIVE = {
 _NEVER_CHECKED = {"description", "input", "model"}
 
 
+class Undecided(int):
+    """A concurrency that hangs on a condition. It counts as 1, which breaks no rule."""
+
+    reason: str
+
+    def __new__(cls, reason: str) -> "Undecided":
+        undecided = super().__new__(cls, 1)
+        undecided.reason = reason
+        return undecided
+
+
 class Converter:
     """Converts the arguments of one call."""
 
@@ -90,7 +101,6 @@ class Converter:
             return self._plain(value)
         is_sequential = self._vm.paths.facts.decide(Test(value.symbol, "GreaterThan", 1)) is False
         unknown = self._unknown(value)
-        # If it hangs on a condition, the replays tell; until then nothing is claimed.
         return 1 if value.is_conditional or is_sequential else unknown
 
     def _output(self, value: Value) -> Any:
