@@ -20,6 +20,8 @@ def make_parser() -> argparse.ArgumentParser:
     _add_check_options(commands.add_parser("check", help="find faults in workflows"))
     rule = commands.add_parser("rule", help="explain a rule, or list them all")
     rule.add_argument("code", nargs="?", metavar="CODE", help="a rule's code or name")
+    server = commands.add_parser("server", help="run the language server on stdin and stdout")
+    server.add_argument("--stdio", action="store_true", help="ignored; some editors always pass it")
     return parser
 
 
