@@ -8,13 +8,13 @@ from wflint.evaluate.library import LIBRARY
 from wflint.evaluate.replay import Check, find_faults
 from wflint.evaluate.values import Value
 from wflint.findings import Finding, Related
-from wflint.frameworks.wfengine import builder, steps
+from wflint.frameworks.wfengine import builder, steps, tasks
 from wflint.frameworks.wfengine.violations import commit_faults
 from wflint.rules import all_rules
 from wflint.source.file import Site
 from wflint.source.project import Project
 
-KNOWN: Mapping[str, Value] = {**LIBRARY, **builder.TABLE, **steps.TABLE}
+KNOWN: Mapping[str, Value] = {**LIBRARY, **builder.TABLE, **steps.TABLE, **tasks.TABLE}
 
 
 @functools.cache

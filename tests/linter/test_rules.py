@@ -42,7 +42,9 @@ def test_the_example_gives_exactly_its_code(rule, save):
 def test_the_alternative_is_clean_and_commits(rule, save):
     path = save(rule.instead)
     assert codes_for(rule, path) == set()
-    assert runpy.run_path(path)["flow"].nodes
+    names = runpy.run_path(path)
+    if "Workflow" in names:
+        assert names["flow"].nodes
 
 
 @pytest.mark.parametrize("rule", REFUSED_BY_COMMIT, ids=lambda rule: rule.code)

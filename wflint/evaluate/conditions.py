@@ -56,8 +56,15 @@ class Facts(Cell):
         return value
 
     def merged(self, key: Hashable, values: Sequence[Value], cause: Unknown) -> Value:
-        first, *others = [() if answers is MISSING else answers for answers in values]
-        return tuple(answer for answer in first if all(answer in other for other in others))
+        ways = [() if answers is MISSING else answers for answers in values]
+        shared = tuple(answer for answer in ways[0] if all(answer in way for way in ways))
+        for test, holds in shared:
+            if holds and test.operator == "in":  # Of a few values, those that no way has are out.
+                among: Any = test.operand
+                left = tuple(each for each in among if any(_fits(each, way) for way in ways))
+                is_narrower = len(left) < sum(_fits(each, shared) for each in among)
+                return (*shared, (test._replace(operand=left), True)) if is_narrower else shared
+        return shared
 
 
 def as_test(value: Unknown) -> tuple[Test, bool]:
@@ -72,6 +79,10 @@ def _can_hold(answers: Sequence[Answer]) -> bool:
         all(_passes(test, value) is holds for test, holds in answers)
         for value in _telling_values([test for test, _ in answers])
     )
+
+
+def _fits(value: Any, answers: Sequence[Answer]) -> bool:
+    return _can_hold([*answers, (Test(0, "in", (value,)), True)])
 
 
 def _telling_values(tests: Sequence[Test]) -> list[Any]:

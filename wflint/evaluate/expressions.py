@@ -10,7 +10,7 @@ from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import YIELDED, Closure
 from wflint.evaluate.plain import TOO_LARGE
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import Gap, Unknown, Value
+from wflint.evaluate.values import Choice, Comparison, Gap, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -134,7 +134,11 @@ def _short_circuit(vm: "Interpreter", node: syntax.ShortCircuit, scope: Scope) -
     sides = [lambda: vm.evaluate(node.right, scope), lambda: vm.paths.facts.refine(left)]
     if node.operator == "or":
         sides.reverse()
-    return vm.paths.branch(vm.truth(left, node.left.at), node.left.at, *sides)
+    is_open = isinstance(left, Comparison) and vm.paths.decide(left) is None
+    value = vm.paths.branch(vm.truth(left, node.left.at), node.left.at, *sides)
+    # `x == 1 and True` is the same condition as `x == 1`, not a second one.
+    is_left = isinstance(value, Choice) and value.holds[0] is True and value.holds[1] is False
+    return left if is_open and is_left else value
 
 
 def _conditional(vm: "Interpreter", node: syntax.Conditional, scope: Scope) -> Value:

@@ -74,6 +74,8 @@ class Interpreter:
         """Uncalled functions that were run with a blank default, which callers may never use."""
         self.risks = 0
         """Counts operations that could raise unseen."""
+        self.carried_over = 0
+        """Counts operations whose outcome matters to the next round of a loop."""
         self.is_shallow = False
         """Leaves modules that can hold no workflow unread."""
         self.skipped_modules = 0
@@ -218,6 +220,11 @@ class Interpreter:
         return truth if holds is None else holds
 
     def call(self, callee: Value, call: Call) -> Value:
+        # A framework may know a method by name alone. MISSING leaves it an unknown call.
+        if isinstance(callee, Unknown) and (method := self._known.get(f"*.{call.at.text}")):
+            value = method(self, call)
+            if value is not MISSING:
+                return value
         if isinstance(callee, Object):
             return callee.call(self, call)
         return self.call_unknown(callee, call)

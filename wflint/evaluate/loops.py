@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from wflint.evaluate.conditions import as_test
 from wflint.evaluate.containers import List, gap_for
 from wflint.evaluate.paths import Assumption, Jump
 from wflint.evaluate.scopes import Scope
@@ -65,7 +66,7 @@ def run_while(vm: "Interpreter", node: syntax.While, scope: Scope) -> None:
                 break
             _run_round(vm, node, scope)
         if isinstance(goes_on, Unknown):
-            _some_rounds(vm, goes_on, at, lambda _: _run_round(vm, node, scope))
+            _some_rounds(vm, goes_on, at, _while_rounds(vm, node, scope, goes_on))
         vm.execute(node.otherwise, scope)
 
     limit = vm.budget.share()
@@ -73,6 +74,23 @@ def run_while(vm: "Interpreter", node: syntax.While, scope: Scope) -> None:
         vm.paths.landing("break", run_loop)
     finally:
         vm.budget.restore(limit)
+
+
+def _while_rounds(
+    vm: "Interpreter", node: syntax.While, scope: Scope, goes_on: Unknown
+) -> Callable[[Value], None]:
+    """The first round knows that the condition held, and a later one tests it again."""
+    untested = [as_test(goes_on)]
+
+    def run(_: Value) -> None:
+        if untested:
+            test, negated = untested.pop()
+            vm.paths.facts.assume(vm.heap, test, not negated)
+            _run_round(vm, node, scope)
+        else:
+            vm.branch(node.test, scope, lambda: _run_round(vm, node, scope), lambda: None)
+
+    return run
 
 
 def _run_round(vm: "Interpreter", node: syntax.For | syntax.While, scope: Scope) -> None:
@@ -92,10 +110,11 @@ def _some_rounds(
     paths = vm.paths
 
     def run_round() -> None:
-        mark = paths.heap.mark()
+        mark, carried_over = paths.heap.mark(), vm.carried_over
         try:
             run_item(item)
-            if vm.decisions:  # What is decided about one item says nothing of the others.
+            # What is decided about one item says nothing of the others.
+            if vm.decisions or vm.carried_over > carried_over:
                 other = item.derive("another")
                 paths.branch(other.derive("exists"), at, lambda: run_item(other), lambda: None)
         except Jump as jump:

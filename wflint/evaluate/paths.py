@@ -74,6 +74,8 @@ class Paths:
         self.facts = Facts(decisions)
         self.assumptions: list[Assumption] = []
         self.landings: list[Landing] = []
+        self.indirect: set[Test] = set()
+        """The tests that some condition hung on without being one of them."""
         self._wordings = wordings
 
     def circumstances(self) -> Circumstances:
@@ -101,6 +103,7 @@ class Paths:
         if (holds := self.decide(condition)) is not None:
             return then() if holds else otherwise()
         test, negated = as_test(condition)
+        self.indirect |= condition.forks
         why = "is a condition that is not known from source"
         cause = Unknown(at, why, hash(test), self.forks_for(condition, at))
         mark = self.heap.mark()

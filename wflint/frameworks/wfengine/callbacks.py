@@ -1,14 +1,17 @@
 """Tries callbacks on an unknown context, to learn what they return and which results they read."""
 
+import contextlib
 from typing import Any, NamedTuple
 
 from wfengine import shape
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.paths import Jump
 from wflint.evaluate.uncalled import blind_call
 from wflint.evaluate.values import Choice, Object, Template, Unknown, Value
 from wflint.frameworks.wfengine.model import Callback
+from wflint.frameworks.wfengine.tasks import TaskRun
 from wflint.source.file import Site
 
 
@@ -73,6 +76,30 @@ def results_read(vm: Interpreter, callback: Callback, at: Site, *, is_step: bool
         _without_events(vm, lambda: vm.call(function, call))
         vm.is_shallow = False
     return context.reads
+
+
+def tasks_run(vm: Interpreter, step: shape.Node) -> list[TaskRun]:
+    """The tasks that a function step runs, itself or through what it calls."""
+    callback = getattr(step, "fn", None)
+    if not isinstance(callback, Callback):
+        return []
+    function, count = callback.function, len(vm.events)
+    # The file's own functions have all been run, so most files need no second look.
+    is_own = isinstance(function, Closure) and function.home.module is vm.entry.scope
+    if is_own and not vm.carried_over:
+        return []
+
+    def run() -> list[TaskRun]:
+        with contextlib.suppress(Jump):
+            vm.call(function, blind_call(vm, function, at))
+        runs = [each for each in vm.events[count:] if isinstance(each, TaskRun)]
+        return [each for each in runs if each.place.callers[:1] == (at,)]  # Not those of imports.
+
+    at = step.origin.place.at
+    vm.is_shallow = True
+    runs: list[TaskRun] = _without_events(vm, run)
+    vm.is_shallow = False
+    return runs
 
 
 def _may_read_results(function: Closure) -> bool:
