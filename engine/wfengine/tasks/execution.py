@@ -4,6 +4,12 @@ import asyncio
 from dataclasses import asdict, replace
 from typing import Any
 
+# First, since it says what to install if pydantic-ai is missing.
+import wfengine.agents  # noqa: F401
+
+# isort: split
+from pydantic import ValidationError
+from pydantic_ai import ModelMessagesTypeAdapter
 from pydantic_ai.models import Model
 
 from wfengine.agents.models import agent_failure, resolve_model
@@ -35,9 +41,13 @@ async def run_task(sessions: Sessions, task: Task, default_model: Any, deps: Any
     with folder.writing() as log:
         execution = _Execution(task, model, deps, folder, log, Session(created))
         execution.keep(created)
-        if task.review == "plan":
-            return await execution.go_on(f"{task.prompt}\n\n{_PLAN_FIRST}", is_planning=True)
-        return await execution.go_on(task.prompt)
+        try:
+            if task.review == "plan":
+                return await execution.go_on(f"{task.prompt}\n\n{_PLAN_FIRST}", is_planning=True)
+            return await execution.go_on(task.prompt)
+        except asyncio.CancelledError:
+            folder.remove()  # Nobody has learnt its id, so nobody else could release it.
+            raise
 
 
 async def resume_task(
@@ -51,18 +61,19 @@ async def resume_task(
 ) -> TaskResult:
     if not isinstance(approve, bool):
         raise Refused(f"approve must be True or False, not {approve!r}")
+    if not isinstance(reason, str):
+        raise Refused(f"reason must be text, not {reason!r}")
     if (folder := sessions.folder_for(token)) is None:
         raise Refused(_UNKNOWN_TOKEN)
     with folder.writing() as log:
         session = log.load(Session)
-        if not session.is_paused_on(token) or not (
-            session.checkpoint and session.checkpoint.checkpoint_gate
-        ):
+        if (gate := session.gate_for(token)) is None:
             raise Refused(_UNKNOWN_TOKEN)
-        gate = session.checkpoint.checkpoint_gate
         task = _as_checkpointed(task, session.created)
         model = resolve_model(task.model or default_model, "the task")
         execution = _Execution(task, model, deps, folder, log, session)
+        if approve or gate.kind == "approval":
+            execution.require_history()
         execution.keep({"event": "decided", "approve": approve, "reason": reason})
         if not approve and gate.kind != "approval":
             return execution.fail("review.rejected", f"the review was rejected. {reason}".strip())
@@ -80,7 +91,7 @@ def _terms(task: Task) -> Entry:
             tool.name: fingerprint(tool.function_schema.json_schema)
             for tool in as_tools(task.tools)
         }
-    except (Misfit, TypeError, RuntimeError) as error:
+    except (Misfit, AttributeError, TypeError, RuntimeError) as error:
         raise Refused(f"the task's tools or output cannot be used: {error}") from None
     policy = {"approval": task.approval, "review": task.review, "read_only": task.read_only}
     model = task.model if isinstance(task.model, str) else None
@@ -96,10 +107,10 @@ def _terms(task: Task) -> Entry:
 def _as_checkpointed(task: Task, created: Entry) -> Task:
     """The prompt is not compared: an orchestrator may have added to it."""
     terms = _terms(task)
-    if terms["tools"] != created["tools"]:
-        names = ", ".join(created["tools"]) or "none"
+    if differing := {name for name, _ in terms["tools"].items() ^ created["tools"].items()}:
         raise Refused(
-            f"the task does not match its checkpoint, which needs these tools, unchanged: {names}"
+            "the task does not match its checkpoint:"
+            f" these tools are missing, new or changed: {', '.join(sorted(differing))}"
         )
     if terms["output"] != created["output"]:
         raise Refused(
@@ -117,7 +128,7 @@ class _Execution:
         self._task = task
         self._model = model
         self._deps = deps
-        self._folder = folder
+        self._conversation = Conversation(folder.path, "@main", session.length)
         self._log = log
         self._session = session
 
@@ -128,9 +139,17 @@ class _Execution:
         except StoreFailed as failure:
             raise Refused(str(failure)) from None
 
+    def require_history(self) -> None:
+        """A token spent on a conversation that cannot go on would lose the pause."""
+        try:
+            ModelMessagesTypeAdapter.validate_json(b"[%b]" % b",".join(self._conversation.read()))
+        except (OSError, ValidationError) as error:
+            raise Refused(
+                f"the conversation of session {self._session.id} cannot be read: {error}"
+            ) from None
+
     async def go_on(self, opening: str | Decision, *, is_planning: bool = False) -> TaskResult:
-        conversation = Conversation(self._folder.path, "@main", self._session.length)
-        turn = Turn(self._brief(is_planning), conversation)
+        turn = Turn(self._brief(is_planning), self._conversation)
         try:
             output = await turn.take(opening)
         except Exception as error:
@@ -138,7 +157,7 @@ class _Execution:
                 raise asyncio.CancelledError from error
             failure = agent_failure(error, "the task", self._model)
             return self.fail(failure.code, failure.message, usage=turn.usage)
-        progress = {"length": conversation.length, "usage": turn.usage}
+        progress = {"length": self._conversation.length, "usage": turn.usage}
         if isinstance(output, Held):
             return self._pause(
                 Gate("dry_run" if self._task.review == "dry_run" else "approval", output.calls),

@@ -94,7 +94,7 @@ async def team(
     """Runs the members at once, then has `lead` combine their results."""
     members = list(tasks)
     _require_some(len(members), "tasks")
-    _require_some(concurrency, "concurrency")
+    _require_some(concurrency, "members at once (concurrency)")
     results: dict[int, TaskResult] = {}
     refusals: list[Refused] = []
     waiting = iter(enumerate(members))
@@ -116,17 +116,10 @@ async def team(
     if refusals:
         raise refusals[0]
     reports = {
-        f"member_{index + 1}": "\n\n".join(
-            [members[index].prompt, result.error_message or _as_text(result.output)]
-        )
+        f"member_{index + 1}": f"{members[index].prompt}\n\n{_report(result)}"
         for index, result in sorted(results.items())
     }
-    approval = "deny" if lead.approval == "durable" or lead.review else lead.approval
-    # A review is there to hold back changes, so without it the lead may make none.
-    unpausing = replace(
-        lead, approval=approval, review=None, read_only=lead.read_only or bool(lead.review)
-    )
-    return await _run(runner, _with(unpausing, **reports))
+    return await _run(runner, _with(_unable_to_pause(lead), **reports))
 
 
 async def _run(runner: TaskRunner, task: Task) -> TaskResult:
@@ -141,9 +134,21 @@ def _harmless(task: Task) -> Task:
     return replace(task, read_only=True, approval="deny", review=None)
 
 
+def _unable_to_pause(task: Task) -> Task:
+    if task.review:  # It is there to hold back changes, so without it the task may make none.
+        return _harmless(task)
+    return replace(task, approval="deny") if task.approval == "durable" else task
+
+
 def _with(base: Task, /, **sections: str | None) -> Task:
     added = (f"<{title}>\n{text}\n</{title}>" for title, text in sections.items())
     return replace(base, prompt="\n\n".join([base.prompt, *added]))
+
+
+def _report(result: TaskResult) -> str:
+    if result.status is TaskStatus.COMPLETED:
+        return _as_text(result.output)
+    return f"This member failed: {result.error_message}"
 
 
 def _as_text(output: Any) -> str:
@@ -160,4 +165,4 @@ def _not_accepted(result: TaskResult, message: str) -> TaskResult:
 
 def _require_some(count: int, option: str) -> None:
     if count < 1:
-        raise ValueError(f"{option} must be at least 1, not {count}")
+        raise ValueError(f"the number of {option} must be at least 1, not {count}")

@@ -1,6 +1,8 @@
 """A task's session: a folder with a log and a conversation, like a run's."""
 
+import contextlib
 import secrets
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -46,9 +48,12 @@ class Session:
         """It starts with the session's id, so that it leads straight to its checkpoint."""
         return f"{self.id}-{secrets.token_hex(16)}"
 
-    def is_paused_on(self, token: str) -> bool:
-        own = self.checkpoint and self.checkpoint.checkpoint_token
-        return bool(own) and secrets.compare_digest(ascii(own), ascii(token))
+    def gate_for(self, token: str) -> Gate | None:
+        """None unless the session is paused on this very token."""
+        if self.checkpoint is None:
+            return None
+        is_own = secrets.compare_digest(ascii(self.checkpoint.checkpoint_token), ascii(token))
+        return self.checkpoint.checkpoint_gate if is_own else None
 
 
 class Sessions:
@@ -68,7 +73,17 @@ class Sessions:
                 )
 
     def checkpoints(self) -> list[TaskResult]:
-        sessions = [folder.log().load(Session) for folder in self.folders.all()]
+        """A session that cannot be read gets a warning, and hides no other's token."""
+        sessions = []
+        for folder in self.folders.all():
+            log = folder.log()
+            try:
+                sessions.append(log.load(Session))
+            except Refused as refusal:
+                # Another process may be just starting the session, or may have just released it.
+                with contextlib.suppress(FileNotFoundError):
+                    if log.path.stat().st_size:
+                        warnings.warn(str(refusal), RuntimeWarning, stacklevel=3)
         sessions.sort(key=lambda session: session.created["at"])
         return [session.checkpoint for session in sessions if session.checkpoint]
 
