@@ -15,7 +15,7 @@ CASES = sorted(
     path
     for path in FIXTURES.glob("*/*")
     if not path.name.startswith((".", "__")) and (path.is_dir() or path.suffix == ".py")
-    if path.parent.name != "stored-runs"  # The engine's, not cases for the linter.
+    if path.parent.name not in ("stored-runs", "stored-tasks")  # These are the engine's.
 )
 EXPECT = re.compile(rb"# expect: (AWF\d+(?:, *AWF\d+)*)")
 
