@@ -5,6 +5,7 @@ from typing import Any
 from pydantic_ai import exceptions
 from pydantic_ai.models import Model, infer_model
 
+from wfengine.agents.api_keys import api_keys_of
 from wfengine.errors import Refused
 from wfengine.running.failures import failure_from
 from wfengine.running.port import Failed
@@ -40,8 +41,4 @@ def agent_failure(error: BaseException, user: str, model: Model | None) -> Faile
         ((code, may_retry) for kind, code, may_retry in _FAILURES if isinstance(error, kind)),
         ("agent.failed", True),
     )
-    # A provider may echo the key in its error.
-    key = getattr(getattr(model, "client", None), "api_key", None)
-    return failure_from(error, code, user, secrets=[key] if isinstance(key, str) else [])._replace(
-        may_retry=may_retry
-    )
+    return failure_from(error, code, user, api_keys_of(model))._replace(may_retry=may_retry)

@@ -5,12 +5,13 @@ import time
 from pathlib import Path
 from typing import Any
 
+from wfengine.agents.api_keys import api_keys_of, without_keys
 from wfengine.agents.models import agent_failure, resolve_model
 from wfengine.agents.toolbox import as_tools
 from wfengine.agents.turn import Brief, Decision, Held, Questions, Turn
 from wfengine.running.failures import failure_from, is_being_cancelled
 from wfengine.running.gates import ToolCall, answers_as_prompt, approval_question, open_questions
-from wfengine.running.port import Failed, Finished, Job, Outcome, Paused
+from wfengine.running.port import Failed, Finished, Job, Outcome, Paused, StoreFailed
 from wfengine.running.scopes import RunContext, nearest_model
 from wfengine.running.signatures import signature_of
 from wfengine.running.sittings import Sitting
@@ -24,64 +25,70 @@ async def attempt(job: Job, default_model: Any, folder: Path) -> Outcome:
     step, sitting = job.step, job.sitting
     assert isinstance(step, AgentStep) and sitting
     name = f"step {quoted(step.name)}"
-    model = step.model or nearest_model(job.ctx) or default_model
     try:
         opening = _opening(step, job.ctx, sitting, folder)
     except Exception as error:
-        return failure_from(error, "callback.failed", f"the prompt of {name}")._replace(
-            may_retry=False
-        )
+        failure = failure_from(error, "callback.failed", f"the prompt of {name}")
+        return failure._replace(may_retry=False)
+    try:
+        brief = _brief(step, job.ctx, sitting, default_model)
+    except Exception as error:
+        return agent_failure(error, name, None)
+
     conversation = Conversation(folder, sitting.key, sitting.length)
-    turn = resolved = None
+    turn = Turn(brief, conversation)
     started = time.monotonic()
     deadline = asyncio.timeout(step.timeout and step.timeout - sitting.spent["seconds"])
     try:
-        resolved = resolve_model(model, name)
-        brief = Brief(
-            resolved,
-            as_tools(step.tools),
-            step.output,
-            step.approval,
-            job.ctx.deps,
-            step.instructions,
-            step.asks,
-            step.max_tokens and step.max_tokens - sitting.spent["tokens"],
-            step.max_output_repairs,
-        )
-        turn = Turn(brief, conversation)
         async with deadline:
             output = await turn.take(opening)
-    except (Exception, SystemExit) as error:
+    except StoreFailed:
+        raise
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
         if is_being_cancelled():
             raise asyncio.CancelledError from error
         if deadline.expired():
             failure = Failed("step.timeout", f"{name} took longer than {step.timeout:g} s")
         else:
-            failure = agent_failure(error, name, resolved)
-        return failure._replace(details={"usage": turn.usage} if turn else {})
+            failure = agent_failure(error, name, brief.model)
+        if failure.may_retry and job.may_be_retried:
+            await turn.threads.all_ended()  # A retry must not overlap a tool that still runs.
+        return failure._replace(details={"usage": turn.usage})
 
-    details = {
-        "usage": turn.usage,
-        "conversation": {"key": sitting.key, "length": conversation.length},
-    }
+    keys, usage = api_keys_of(brief.model), turn.usage
+    details = {"usage": usage, "conversation": {"key": sitting.key, "length": conversation.length}}
     if isinstance(output, Questions | Held):
         spent = {
-            "tokens": sitting.spent["tokens"]
-            + turn.usage["input_tokens"]
-            + turn.usage["output_tokens"],
+            "tokens": sitting.spent["tokens"] + usage["input_tokens"] + usage["output_tokens"],
             "seconds": round(sitting.spent["seconds"] + time.monotonic() - started, 3),
         }
-        question = (
-            approval_question(output.calls)
-            if isinstance(output, Held)
-            else open_questions(output.questions)
-        )
-        return Paused({**question, **details, "spent": spent})
+        return Paused({**without_keys(keys, _question(output)), **details, "spent": spent})
     try:
-        return Finished(signature_of(step).output.store(output), details)
+        return Finished(without_keys(keys, signature_of(step).output.store(output)), details)
     except Misfit as misfit:
-        message = f"the output of {name} was not kept: {misfit}"
-        return Failed("output.invalid", message, details={"usage": turn.usage})
+        message = without_keys(keys, f"the output of {name} was not kept: {misfit}")
+        return Failed("output.invalid", message, details={"usage": usage})
+
+
+def _brief(step: AgentStep[Any], ctx: RunContext, sitting: Sitting, default_model: Any) -> Brief:
+    model = step.model or nearest_model(ctx) or default_model
+    return Brief(
+        model=resolve_model(model, f"step {quoted(step.name)}"),
+        tools=as_tools(step.tools),
+        output=step.output,
+        approval=step.approval,
+        deps=ctx.deps,
+        instructions=step.instructions,
+        asks=step.asks,
+        tokens_left=step.max_tokens and step.max_tokens - sitting.spent["tokens"],
+        max_output_repairs=step.max_output_repairs,
+    )
+
+
+def _question(pause: Questions | Held) -> dict[str, Any]:
+    if isinstance(pause, Held):
+        return approval_question(pause.calls)
+    return open_questions(pause.questions)
 
 
 def _opening(

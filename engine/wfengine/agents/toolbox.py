@@ -1,13 +1,14 @@
 """Decides which tools an agent is offered, and sees that an approved call runs at most once."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pydantic_core
-from pydantic_ai import FunctionToolset, RunContext, Tool, ToolsetTool, WrapperToolset
+from pydantic_ai import RunContext, Tool, ToolsetTool, WrapperToolset
 
+from wfengine.agents.api_keys import blot_out
 from wfengine.store.approvals import ApprovedCalls
 from wfengine.tools import is_read_only, needs_approval
 
@@ -38,10 +39,7 @@ def as_tools(
 class Toolbox(WrapperToolset[Any]):
     approved: ApprovedCalls | None = None
     """Set while a person's decision is being carried out."""
-
-    @classmethod
-    def of(cls, tools: Iterable[Tool[Any]], approved: ApprovedCalls | None) -> "Toolbox":
-        return cls(FunctionToolset(list(tools)), approved)
+    api_keys: Sequence[str] = ()
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
@@ -52,7 +50,6 @@ class Toolbox(WrapperToolset[Any]):
         if not self.approved.claim(ctx.tool_call_id):
             return self.approved.result_of(ctx.tool_call_id, _NOT_RUN_AGAIN)
         result = await super().call_tool(name, tool_args, ctx, tool)
-        self.approved.keep(
-            ctx.tool_call_id, pydantic_core.to_json(result, bytes_mode="base64", fallback=str)
-        )
+        as_json = pydantic_core.to_json(result, bytes_mode="base64", fallback=str)
+        self.approved.keep(ctx.tool_call_id, blot_out(self.api_keys, as_json))
         return result

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 from pydantic_ai import (
     Agent,
+    AgentRunResult,
     DeferredToolRequests,
     DeferredToolResults,
+    FunctionToolset,
     ModelMessage,
     ModelMessagesTypeAdapter,
     NativeOutput,
@@ -17,11 +19,15 @@ from pydantic_ai import (
     RunUsage,
     Tool,
     ToolDenied,
+    UnexpectedModelBehavior,
     UsageLimits,
 )
 from pydantic_ai.models import Model
 
+from wfengine.agents.api_keys import api_keys_of, blot_out
+from wfengine.agents.tool_threads import ToolThreads
 from wfengine.agents.toolbox import Toolbox
+from wfengine.errors import Refused
 from wfengine.running.gates import ToolCall
 from wfengine.store.approvals import ApprovedCalls
 from wfengine.store.conversations import Conversation
@@ -78,6 +84,8 @@ class Turn:
         self._brief = brief
         self._conversation = conversation
         self._usage = RunUsage()
+        self._api_keys = api_keys_of(brief.model)
+        self.threads = ToolThreads()
 
     @property
     def usage(self) -> dict[str, int]:
@@ -89,13 +97,8 @@ class Turn:
     async def take(self, opening: str | Decision) -> Any:
         """Gives the agent's output, its `Questions`, or the calls that are `Held`."""
         brief = self._brief
-        history = ModelMessagesTypeAdapter.validate_json(
-            b"[%b]" % b",".join(self._conversation.read())
-        )
+        history = self._history()
         added: list[ModelMessage] = []
-        limits = UsageLimits(
-            request_limit=MAX_REQUESTS_A_TURN, total_tokens_limit=brief.tokens_left
-        )
         agent = Agent(
             brief.model,
             output_type=[*_outputs(brief), DeferredToolRequests],
@@ -106,18 +109,9 @@ class Turn:
         )
         async with agent:
             while True:
-                decision = None if isinstance(opening, str) else opening
-                result = await agent.run(
-                    opening if isinstance(opening, str) else None,
-                    message_history=[*history, *added],
-                    deferred_tool_results=decision.as_results() if decision else None,
-                    toolsets=[Toolbox.of(brief.tools, decision.approved if decision else None)],
-                    deps=brief.deps,
-                    usage=self._usage,
-                    usage_limits=limits,
-                )
+                result = await self._run(agent, opening, [*history, *added])
                 added += result.new_messages()
-                output: Any = result.output
+                output = result.output
                 if isinstance(output, DeferredToolRequests):
                     output = _held(output)
                 if not isinstance(output, Held) or brief.approval == "durable":
@@ -125,10 +119,40 @@ class Turn:
                 opening = Decision(
                     output.calls, brief.approval == "allow", "This tool may not be used here."
                 )
-        self._conversation.append(
-            [ModelMessagesTypeAdapter.dump_json([each])[1:-1] for each in added]
-        )
+        lines = (ModelMessagesTypeAdapter.dump_json([each])[1:-1] for each in added)
+        self._conversation.append([blot_out(self._api_keys, line) for line in lines])
         return output
+
+    def _history(self) -> list[ModelMessage]:
+        lines = self._conversation.read()
+        try:
+            return ModelMessagesTypeAdapter.validate_json(b"[%b]" % b",".join(lines))
+        except ValidationError as error:
+            fault = error.errors()[0]["msg"]
+            raise Refused(f"{self._conversation.path} is damaged: {fault}") from None
+
+    async def _run(
+        self, agent: Agent[object, Any], opening: str | Decision, history: list[ModelMessage]
+    ) -> AgentRunResult[Any]:
+        brief = self._brief
+        prompt, decision = (opening, None) if isinstance(opening, str) else (None, opening)
+        approved = decision.approved if decision else None
+        with agent.using_thread_executor(self.threads):
+            result = await agent.run(
+                prompt,
+                message_history=history,
+                deferred_tool_results=decision.as_results() if decision else None,
+                toolsets=[Toolbox(FunctionToolset(list(brief.tools)), approved, self._api_keys)],
+                deps=brief.deps,
+                usage=self._usage,
+                usage_limits=UsageLimits(
+                    request_limit=MAX_REQUESTS_A_TURN, total_tokens_limit=brief.tokens_left
+                ),
+            )
+        # Half a structure fails its schema, but half a text would pass for a result.
+        if isinstance(result.output, str) and result.response.finish_reason == "length":
+            raise UnexpectedModelBehavior("the reply was cut off at the model's output limit")
+        return result
 
 
 def _held(requests: DeferredToolRequests) -> Held:

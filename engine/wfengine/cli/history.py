@@ -1,13 +1,14 @@
 """Adds up a run's events. Every item and iteration of a step counts towards one tally."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
 from wfengine.running.runs import Event
 
 _INDEX = re.compile(r"[@#]\d+")
+_USAGE = ("requests", "input_tokens", "output_tokens")
 
 
 def without_indexes(path: str) -> str:
@@ -40,6 +41,9 @@ class History:
         self.steps: defaultdict[str, Tally] = defaultdict(Tally)
         self.failures: dict[str, dict[str, Any]] = {}
         """The last failure at each path that has not succeeded since."""
+        self.usage: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        """Of each agent step, failed attempts included."""
+        self._asking_agents: set[str] = set()
 
     def note(self, event: Event) -> None:
         self.run_id = event.run_id
@@ -49,6 +53,9 @@ class History:
             self.forget_running()
         elif event.path and event.kind != "decided":
             self._note_step(event.path, event)
+
+    def total_usage(self) -> dict[str, int]:
+        return {name: sum(each[name] for each in self.usage.values()) for name in _USAGE}
 
     def forget_running(self) -> None:
         for tally in self.steps.values():
@@ -60,11 +67,17 @@ class History:
             return
         for paths in (tally.running, tally.waiting, tally.failed):
             paths.discard(path)
+        if usage := event.data.get("usage"):
+            self.usage[without_indexes(path)].update(usage)
         match event.kind:
             case "started":
                 tally.running.add(path)
             case "asked":
                 tally.waiting.add(path)
+                if event.data["kind"] != "questionnaire":
+                    self._asking_agents.add(path)
+            case "answered" if path in self._asking_agents:
+                self.failures.pop(path, None)  # The agent has yet to finish.
             case "failed":
                 tally.failed.add(path)
                 details = {key: event.data.get(key) for key in ("code", "message", "traceback")}

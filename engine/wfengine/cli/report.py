@@ -3,7 +3,7 @@
 import argparse
 import json
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -73,11 +73,16 @@ class Report:
         steps = {path: tally.counts() for path, tally in history.steps.items()}
         failures = list(history.failures.values())
         if self._is_json:
-            self._json(_summary(run) | {"steps": steps, "failures": failures})
+            usage = history.total_usage() | {"steps": history.usage}
+            self._json(_summary(run) | {"steps": steps, "failures": failures, "usage": usage})
             return
         self._print(_headline(run))
         for path, counts in steps.items():
-            self._print(Text.assemble(mark(counts), plain(f" {path}  "), (in_words(counts), "dim")))
+            used = _usage_in_words(history.usage[path]) if path in history.usage else ""
+            remarks = "  ".join(filter(None, [in_words(counts), used]))
+            self._print(Text.assemble(mark(counts), plain(f" {path}  "), (remarks, "dim")))
+        if history.usage:
+            self._print(Text(f"Usage: {_usage_in_words(history.total_usage())}"))
         failures.sort(key=lambda each: run.error is None or each["path"] != run.error.path)
         for failure in failures[:_MOST_LISTED]:
             self._print(Text(), *_failure(failure))
@@ -154,6 +159,11 @@ def _summary(run: Run) -> dict[str, Any]:
 def _headline(run: Run) -> Text:
     status = (run.status.value, f"bold {_COLOURS[run.status]}")
     return Text.assemble(plain(f"Run {run.id} of {run.workflow}: "), status)
+
+
+def _usage_in_words(usage: Mapping[str, int]) -> str:
+    requests = f"{usage['requests']:,} request{'s' * (usage['requests'] != 1)}"
+    return f"{requests}, {usage['input_tokens']:,} tokens in, {usage['output_tokens']:,} out"
 
 
 def _failure(failure: dict[str, Any]) -> Iterator[Text]:

@@ -39,7 +39,8 @@ def approval_question(calls: Sequence[ToolCall]) -> dict[str, Any]:
 def open_questions(questions: Sequence[str]) -> dict[str, Any]:
     """The answer has one text for each question, under `q1`, `q2` and so on."""
     fields = {
-        f"q{number}": {"type": "string", "title": text} for number, text in enumerate(questions, 1)
+        f"q{number}": {"type": "string", "description": text}
+        for number, text in enumerate(questions, 1)
     }
     return {
         "kind": "questions",
@@ -58,7 +59,7 @@ def answer_schema(kind: str, json_schema: Mapping[str, Any]) -> Schema:
 
 def answers_as_prompt(json_schema: Mapping[str, Any], answer: Mapping[str, str]) -> str:
     pairs = (
-        f"Q: {field['title']}\nA: {answer[name]}"
+        f"Q: {field['description']}\nA: {answer[name]}"
         for name, field in json_schema["properties"].items()
     )
     return "\n\n".join(["Here are the answers to your questions.", *pairs])

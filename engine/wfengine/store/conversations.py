@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wfengine.errors import Refused
+from wfengine.running.port import StoreFailed
 from wfengine.store.files import make_private_folder, open_private, sync_folder
 
 
@@ -12,28 +13,36 @@ class Conversation:
     """Messages are written before the event that records `length`, so any past it are dropped."""
 
     def __init__(self, folder: Path, key: str, length: int) -> None:
-        self._path = folder / "conversations" / f"{key}.jsonl"
+        self.path = folder / "conversations" / f"{key}.jsonl"
         self.length = length
         """In messages."""
+        self._lacks_newline = False
 
     def read(self) -> list[bytes]:
-        lines = self._path.read_bytes().splitlines(keepends=True) if self._path.exists() else []
+        lines = self.path.read_bytes().splitlines(keepends=True) if self.path.exists() else []
         kept = lines[: self.length]
         if len(kept) < self.length:
             raise Refused(
-                f"{self._path} holds {len(kept)} messages, but the log counts on {self.length}"
+                f"{self.path} holds {len(kept)} messages, but the log counts on {self.length}"
             )
         if len(lines) > self.length:
-            os.truncate(self._path, sum(map(len, kept)))
+            os.truncate(self.path, sum(map(len, kept)))
+        self._lacks_newline = bool(kept) and not kept[-1].endswith(b"\n")
         return kept
 
     def append(self, messages: Sequence[bytes]) -> None:
         """Call `read` first."""
-        make_private_folder(self._path.parent)
-        with open(self._path, "ab", opener=open_private) as file:
-            file.writelines(message + b"\n" for message in messages)
-            file.flush()
-            os.fsync(file.fileno())
-        if not self.length:
-            sync_folder(self._path.parent)
+        try:
+            make_private_folder(self.path.parent)
+            with open(self.path, "ab", opener=open_private) as file:
+                if self._lacks_newline:
+                    file.write(b"\n")
+                file.writelines(message + b"\n" for message in messages)
+                file.flush()
+                os.fsync(file.fileno())
+            if not self.length:
+                sync_folder(self.path.parent)
+        except OSError as error:
+            raise StoreFailed(f"{self.path} cannot be written: {error.strerror}") from error
+        self._lacks_newline = False
         self.length += len(messages)
