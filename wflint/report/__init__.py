@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from wflint.findings import Finding
 
-FORMATS = ("full", "concise", "json")
+FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab")
 
 
 class Report(NamedTuple):

@@ -9,20 +9,20 @@ from wflint.text import display_path
 
 
 def render(report: Report) -> str:
-    return json.dumps([_finding(finding) for finding in report.findings], indent=2) + "\n"
+    return json.dumps([finding_data(finding) for finding in report.findings], indent=2) + "\n"
 
 
-def _finding(finding: Finding) -> dict[str, object]:
+def finding_data(finding: Finding) -> dict[str, object]:
     rule = all_rules()[finding.code]
     return {
         "code": rule.code,
         "name": rule.name,
         "severity": rule.severity,
         "message": finding.message,
-        **_location(finding.location),
-        "related": [{"message": label, **_location(at)} for at, label in finding.related],
+        **location_data(finding.location),
+        "related": [{"message": label, **location_data(at)} for at, label in finding.related],
     }
 
 
-def _location(location: Location) -> dict[str, object]:
+def location_data(location: Location) -> dict[str, object]:
     return {**location._asdict(), "path": display_path(location.path)}

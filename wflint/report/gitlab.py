@@ -1,0 +1,35 @@
+"""A Code Quality report, which GitLab shows on a merge request."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from wflint.report import Report
+from wflint.report.paths import checkout_path
+from wflint.rules import all_rules
+from wflint.text import printable
+
+_SEVERITIES = {"error": "major", "warning": "minor"}
+
+
+def render(report: Report) -> str:
+    return json.dumps(list(_entries(report)), indent=2) + "\n"
+
+
+def _entries(report: Report) -> Iterator[dict[str, object]]:
+    seen: Counter[tuple[str, str, str]] = Counter()
+    for at, code, message, *_ in report.findings:
+        path = checkout_path(at.path, "CI_PROJECT_DIR").as_posix()
+        # No line number, so that a finding that moves is not new. GitLab would merge
+        # findings that read alike, so they are counted.
+        identity = (path, code, message)
+        seen[identity] += 1
+        fingerprint = hashlib.sha256(json.dumps([*identity, seen[identity]]).encode())
+        yield {
+            "check_name": code,
+            "description": f"{code}: {printable(message)}",
+            "severity": _SEVERITIES[all_rules()[code].severity],
+            "fingerprint": fingerprint.hexdigest(),
+            "location": {"path": path, "lines": {"begin": at.line, "end": at.end_line}},
+        }
