@@ -36,6 +36,10 @@ class Part(NamedTuple):
     children: tuple["Part", ...] = ()
     edges: tuple[Edge, ...] = ()
     """If there are any, they order the children."""
+    arguments: tuple[Location, ...] = ()
+    """Where its options are given, since a finding may point at one."""
+    made_as: str | None = None
+    """The name that it was made with, where its place may give it another."""
 
     def with_descendants(self) -> Iterator["Part"]:
         yield self

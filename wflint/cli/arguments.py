@@ -3,9 +3,8 @@
 import argparse
 from typing import NoReturn
 
-from wflint import __version__
+from wflint import __version__, graph, report
 from wflint.errors import UsageError
-from wflint.report import FORMATS
 
 
 class _Parser(argparse.ArgumentParser):
@@ -18,6 +17,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"wflint {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     _add_check_options(commands.add_parser("check", help="find faults in workflows"))
+    _add_graph_options(commands.add_parser("graph", help="draw the shape of a file's workflows"))
     rule = commands.add_parser("rule", help="explain a rule, or list them all")
     rule.add_argument("code", nargs="?", metavar="CODE", help="a rule's code or name")
     server = commands.add_parser("server", help="run the language server on stdin and stdout")
@@ -29,7 +29,7 @@ def _add_check_options(check: argparse.ArgumentParser) -> None:
     check.add_argument(
         "paths", nargs="*", metavar="PATH", help="files and folders, or - for stdin (default: .)"
     )
-    check.add_argument("--format", choices=FORMATS, default="full", help="default: full")
+    check.add_argument("--format", choices=report.FORMATS, default="full", help="default: full")
     for option, meaning in (
         ("--select", "report only these codes or prefixes, separated by commas"),
         ("--extend-select", "report these as well"),
@@ -40,6 +40,13 @@ def _add_check_options(check: argparse.ArgumentParser) -> None:
     check.add_argument(
         "--stdin-filename", metavar="FILE", help="read stdin as the content of this file"
     )
+
+
+def _add_graph_options(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "target", metavar="FILE[:NAME]", help="NAME is a variable or a workflow (default: all)"
+    )
+    command.add_argument("--format", choices=graph.FORMATS, default="tree", help="default: tree")
 
 
 def _codes(text: str) -> list[str]:

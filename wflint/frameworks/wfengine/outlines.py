@@ -13,6 +13,7 @@ from wflint.frameworks.wfengine.convert import Undecided
 from wflint.frameworks.wfengine.model import Made
 from wflint.frameworks.wfengine.violations import commits
 from wflint.outline import Part
+from wflint.source.file import Site
 
 _KINDS = {"CommittedWorkflow": "workflow", "AgentStep": "agent", "Opaque": "unknown"}
 
@@ -36,8 +37,10 @@ def _part(
 ) -> Part:
     """`cause` is the innermost construct around the node that overlaps."""
     location = node.origin.place.at.location() if node.origin else None
+    arguments = tuple(site.location() for site in _argument_sites(vm, node))
     if isinstance(node, shape.Then):
         part = _part(vm, node.body, path, location, cause)
+        part = part._replace(arguments=part.arguments + arguments, made_as=part.name)
         return part if part.unknown else part._replace(name=node.segment)
     kind = _KINDS.get(type(node).__name__, type(node).__name__.lower())
     overlap = _overlap(node)
@@ -46,12 +49,21 @@ def _part(
     children = tuple(
         _part(vm, child, node.path_of(child, path), location, cause) for child in node.children
     )
-    part = Part(kind, node.segment, path, location, placed_at, overlap, children=children)
+    part = Part(kind, node.segment, path, location, placed_at, overlap)
+    part = part._replace(children=children, arguments=arguments)
     if isinstance(node, shape.Opaque):
         return part._replace(unknown=getattr(node.name, "reason", "it is at fault"))
     if isinstance(node, shape.Questionnaire):
         return part._replace(pauses=("questionnaire",))
     return _with_agent(vm, part, node, cause) if isinstance(node, shape.AgentStep) else part
+
+
+def _argument_sites(vm: Interpreter, node: shape.Node) -> Iterator[Site]:
+    if node.origin:
+        yield from node.origin.arguments.values()
+    if isinstance(node, shape.CommittedWorkflow) and not node.children:
+        # An empty workflow is reported at its commit.
+        yield from (each.place.at for each in commits(vm) if each.workflow is node)
 
 
 def _overlap(node: shape.Node) -> str | None:

@@ -1,0 +1,29 @@
+"""`wflint graph`."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from wflint.cli.status import Exit
+from wflint.errors import UsageError
+from wflint.graph import render
+from wflint.graph.drawing import draw
+from wflint.linter import Linter
+from wflint.selection import Selection
+
+
+def run(arguments: argparse.Namespace) -> Exit:
+    path, name = _split(arguments.target)
+    sys.stdout.write(render(arguments.format, draw(Linter(Selection()), path, name)))
+    return Exit.CLEAN
+
+
+def _split(target: str) -> tuple[Path, str | None]:
+    """Both a path and a name may hold a colon, so the file is the longest start that is one."""
+    pieces = target.split(":")
+    for count in range(len(pieces), 0, -1):
+        file = ":".join(pieces[:count])
+        if os.path.isfile(file):
+            return Path(os.path.abspath(file)), ":".join(pieces[count:]) or None
+    raise UsageError(f"{target}: {'is a folder' if os.path.isdir(target) else 'no such file'}")

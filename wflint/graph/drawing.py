@@ -1,0 +1,98 @@
+"""What a picture shows: the chosen workflows, with each finding on the part at fault."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from wfengine.shape import quoted
+from wflint.errors import UsageError
+from wflint.findings import Finding, Location
+from wflint.linter import Linter
+from wflint.outline import Outline, Part
+from wflint.text import display_path
+
+_NAMED_SUBJECT = re.compile(r'(step|workflow|the name) "')
+
+
+class Drawing(NamedTuple):
+    workflows: Sequence[Part]
+    findings: Mapping[Part, Sequence[Finding]]
+    other_findings: Sequence[Finding] = ()
+    """The file's findings that are on no part of any workflow."""
+
+
+def draw(linter: Linter, path: Path, name: str | None) -> Drawing:
+    """The workflows of a file, or those that `name` names. Raises UsageError if there are none."""
+    own = linter.findings(path)
+    outline = linter.outline(path)
+    if not outline.workflows:
+        unreadable = (each.message for each in own if each.code == "AWF001")
+        raise UsageError(f"{display_path(path)}: {next(unreadable, 'no workflow found')}")
+    chosen = outline.workflows if name is None else _named(outline, name)
+    # Workflows that are not drawn take part too, or their findings would land on look-alikes.
+    parts_at = _by_location([*chosen, *outline.workflows])
+
+    findings: defaultdict[Part, list[Finding]] = defaultdict(list)
+    others: list[Finding] = []
+    for finding in own:
+        # A fault in another file's factory is reported at the call, with the part as related.
+        places = [finding.location, *(related.location for related in finding.related)]
+        candidates = next((parts_at[place] for place in places if place in parts_at), [])
+        at_fault = _likeliest(candidates, finding)
+        for part in at_fault:
+            findings[part].append(finding)
+        if not at_fault:
+            others.append(finding)
+    for imported in sorted({location.path for location in parts_at} - {path}):
+        for finding in linter.findings(imported):
+            for part in _likeliest(parts_at.get(finding.location, []), finding):
+                findings[part].append(finding)
+    return Drawing(chosen, dict(findings), others if name is None else ())
+
+
+def _named(outline: Outline, name: str) -> list[Part]:
+    """A variable comes first, since several workflows may share a name."""
+    if by_variable := [part for variable, part in outline.variables if variable == name]:
+        return by_variable
+    wholes = [*outline.workflows, *(part for _, part in outline.variables)]
+    inner = [part for part in _all(outline.workflows) if part.kind in ("workflow", "graph")]
+    if by_name := [part for part in outline.workflows if part.name == name]:
+        return by_name
+    if nested := [part for part in (*wholes, *inner) if part.name == name]:
+        return nested[:1]
+    names = [*(variable for variable, _ in outline.variables), *(part.name for part in wholes)]
+    listed = ", ".join(map(quoted, dict.fromkeys(names)))
+    raise UsageError(f"no workflow {quoted(name)}; the file has {listed}")
+
+
+def _all(workflows: Iterable[Part]) -> list[Part]:
+    return [part for workflow in workflows for part in workflow.with_descendants()]
+
+
+def _by_location(workflows: Iterable[Part]) -> dict[Location, list[Part]]:
+    parts = dict.fromkeys(_all(workflows))
+    made: dict[Location, list[Part]] = {}
+    placed: dict[Location, list[Part]] = {}
+    for part in parts:
+        for location in dict.fromkeys(filter(None, (part.location, *part.arguments))):
+            made.setdefault(location, []).append(part)
+        if part.placed_at:
+            placed.setdefault(part.placed_at, []).append(part)
+    # One call makes a foreach and places its body; a finding there is about the foreach.
+    return placed | made
+
+
+def _likeliest(candidates: list[Part], finding: Finding) -> list[Part]:
+    """A factory makes many parts in one place; the names in the message tell them apart."""
+    named = [part for part in candidates if _is_named(part, finding.message)]
+    if not named and not _NAMED_SUBJECT.match(finding.message):
+        named = candidates
+    is_about_overlap = any(part.overlap and part.overlap in finding.label for part in named)
+    return [part for part in named if part.overlap or not is_about_overlap]
+
+
+def _is_named(part: Part, message: str) -> bool:
+    names = (name for each in part.with_descendants() for name in (each.name, each.made_as))
+    return any(quoted(name) in message for name in names if name is not None)

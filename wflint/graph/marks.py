@@ -1,0 +1,34 @@
+"""The words that pictures put on a part."""
+
+from collections.abc import Iterator
+
+from wfengine.shape import quoted
+from wflint.findings import Finding
+from wflint.outline import Part
+from wflint.rules import all_rules
+
+
+def heading(part: Part) -> str:
+    # The name of an unknown part is as unknown as the rest of it.
+    return part.kind if part.kind == "unknown" else f"{part.kind} {part.name}".rstrip()
+
+
+def marks(part: Part) -> Iterator[str]:
+    if part.overlap:
+        yield f"overlap: {part.overlap}"
+    if part.isolated:
+        yield "isolated"
+    if part.pauses:
+        yield f"pauses: {', '.join(part.pauses)}"
+    if part.key is not None:
+        yield f"key: {quoted(part.key)}"
+    if part.unknown:
+        yield part.unknown if part.kind == "unknown" else f"unknown: {part.unknown}"
+
+
+def severity(finding: Finding) -> str:
+    return all_rules()[finding.code].severity
+
+
+def verdict(finding: Finding) -> str:
+    return f"{severity(finding)} {finding.code}: {finding.message}"
