@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wflint.findings import Finding, Location
-from wflint.frameworks import PACKAGES
+from wflint.frameworks import OTHER_FRAMEWORKS
 from wflint.outline import Outline
 from wflint.source.file import Unreadable
 from wflint.source.limits import with_deep_stack
-from wflint.source.project import Files, Project, as_bytes
+from wflint.source.project import Continuity, Files, Project, as_bytes
 
 if TYPE_CHECKING:
     from wflint.analysis import Analysis
@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 class Checker:
     """Checks files as they stand now: it reads each once. `buffers` stand in for the disk."""
 
-    def __init__(self, buffers: Mapping[Path, bytes] = {}) -> None:
-        self._files = Files(buffers)
+    def __init__(
+        self, buffers: Mapping[Path, bytes | str] = {}, continuity: Continuity | None = None
+    ) -> None:
+        self._files = Files(buffers, continuity)
         self._projects: dict[tuple[Path, ...], Project] = {}
         self._analyses: dict[Project, Analysis] = {}
 
@@ -63,7 +65,7 @@ class Checker:
 
     def _project(self, src: tuple[Path, ...]) -> Project:
         if src not in self._projects:
-            self._projects[src] = Project(self._files, src, PACKAGES)
+            self._projects[src] = Project(self._files, src, OTHER_FRAMEWORKS)
         return self._projects[src]
 
     def _analyse(self, project: Project, path: str) -> list[Finding]:

@@ -21,6 +21,20 @@ class Related(NamedTuple):
     label: str
 
 
+class Edit(NamedTuple):
+    """Text that replaces a span."""
+
+    location: Location
+    text: str
+
+
+class Fix(NamedTuple):
+    """A way out of a fault. It changes what the workflow does, so a person must choose it."""
+
+    title: str
+    edits: tuple[Edit, ...]
+
+
 class Finding(NamedTuple):
     """One fault. Its name, severity and help come from the rule with its code."""
 
@@ -30,3 +44,4 @@ class Finding(NamedTuple):
     label: str = ""
     related: tuple[Related, ...] = ()
     notes: tuple[str, ...] = ()
+    fixes: tuple[Fix, ...] = ()

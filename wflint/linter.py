@@ -8,6 +8,7 @@ from wflint.findings import Finding
 from wflint.outline import Outline
 from wflint.selection import Selection, is_enabled
 from wflint.settings import SettingsFinder
+from wflint.source.project import Continuity
 
 
 class Linter:
@@ -16,10 +17,15 @@ class Linter:
     `overrides` come before the settings' own selection; `buffers` stand in for files on disk.
     """
 
-    def __init__(self, overrides: Selection, buffers: Mapping[Path, bytes] | None = None) -> None:
+    def __init__(
+        self,
+        overrides: Selection,
+        buffers: Mapping[Path, bytes | str] | None = None,
+        continuity: Continuity | None = None,
+    ) -> None:
         self.settings = SettingsFinder()
         self._overrides = overrides
-        self._checker = Checker(buffers or {})
+        self._checker = Checker(buffers or {}, continuity)
 
     def findings(self, path: Path, source: bytes | str | None = None) -> list[Finding]:
         """The findings to report for an absolute `path`. Raises UsageError on bad settings."""

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from wflint.evaluate.paths import Circumstances
+from wflint.findings import Fix
 from wflint.source.file import Site
 
 
@@ -27,3 +28,4 @@ class Fault(NamedTuple):
     """Under which the fault shows, if it does not always."""
     culprit: Hashable = None
     """With code and site, tells whether two files see the same fault, whatever they name it."""
+    fixes: tuple[Fix, ...] = ()

@@ -2,17 +2,20 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from stat import S_ISREG
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from wflint.source.file import SourceFile, Unreadable
 from wflint.source.limits import MAX_BYTES
+from wflint.source.triage import Signs, Triage
 
 if TYPE_CHECKING:
     from wflint.source import syntax
 
+_ENGINE = "wfengine"
+_SMALL_BYTES = 3_000
 _PARSED_CHARACTERS_KEPT = 2_000_000
 _INIT = f"{os.sep}__init__.py"
 
@@ -27,10 +30,22 @@ def as_bytes(content: bytes | str) -> bytes:
     return content.encode(errors="replace") if isinstance(content, str) else content
 
 
+class Continuity(NamedTuple):
+    """For a process that checks again and again."""
+
+    trees: "dict[str, syntax.Module]"
+    """By path, the last parse. It is used again while the file's text is the same."""
+    on_read: Callable[[str], None]
+    """Told of each file and folder just before it is read."""
+
+
 class Files:
     """Reads and parses each file once. `buffers` stand in for what is on disk."""
 
-    def __init__(self, buffers: Mapping[Path, bytes]) -> None:
+    def __init__(
+        self, buffers: Mapping[Path, bytes | str], continuity: Continuity | None = None
+    ) -> None:
+        self._continuity = continuity
         self._buffers = {str(path): content for path, content in buffers.items()}
         self._given: dict[str, bytes | str] = {}
         self._sources: dict[str, SourceFile] = {}
@@ -52,6 +67,7 @@ class Files:
 
     def read(self, path: str) -> bytes:
         """At most one byte past the limit on size."""
+        self._announce(path)
         content = self._given.get(path, self._buffers.get(path))
         if content is not None:
             return as_bytes(content)
@@ -66,10 +82,12 @@ class Files:
 
     def source(self, path: str) -> SourceFile:
         if path not in self._sources:
-            content = self._given.get(path) or self.read(path)
+            self._announce(path)
+            content = self._given.get(path) or self._buffers.get(path) or self.read(path)
             if len(content) > MAX_BYTES:
                 raise Unreadable(f"it is past the limit of {MAX_BYTES:,} bytes")
-            self._sources[path] = SourceFile(Path(path), content)
+            source, kept = SourceFile(Path(path), content), self._kept(path)
+            self._sources[path] = kept.file if kept and kept.file.text == source.text else source
         return self._sources[path]
 
     def parsed(self, path: str) -> "syntax.Module":
@@ -88,15 +106,26 @@ class Files:
                 0 if isinstance(oldest, Unreadable) else len(oldest.file.text)
             )
         try:
-            module = parse(self.source(path))
+            source, kept = self.source(path), self._kept(path)
+            module = kept if kept and kept.file is source else parse(source)
         except Unreadable as error:
             return error
         self._parsed_characters += len(module.file.text)
+        if self._continuity:
+            self._continuity.trees[path] = module
         return module
+
+    def _kept(self, path: str) -> "syntax.Module | None":
+        return self._continuity.trees.get(path) if self._continuity else None
+
+    def _announce(self, path: str) -> None:
+        if self._continuity:
+            self._continuity.on_read(path)
 
     def listing(self, folder: str) -> frozenset[str]:
         """The names in a folder. Asking the disk about each candidate is far slower."""
         if folder not in self._listings:
+            self._announce(folder)
             try:
                 names = os.listdir(folder)
             except OSError:
@@ -114,11 +143,11 @@ class Project:
     A module is named by its file, or by its folder if it is a namespace package.
     """
 
-    def __init__(self, files: Files, src: tuple[Path, ...], frameworks: Collection[str]) -> None:
+    def __init__(self, files: Files, src: tuple[Path, ...], others: Collection[Signs]) -> None:
         self.files = files
         self._src = [str(root) for root in src]
-        self._frameworks = frameworks
-        self._framework_words = [name.encode() for name in frameworks]
+        self._frameworks = {_ENGINE, *(name for signs in others for name in signs.packages)}
+        self._triage = Triage(others, lambda path: self._imported.get(path, ()), self._content)
         self._top_level: dict[str, dict[str, str | None]] = {}
         self._packages: dict[str, str | None] = {}
         self._roots: dict[str, list[str]] = {}
@@ -151,7 +180,21 @@ class Project:
         return folder and self._find_in(folder, name)
 
     def may_hold_workflow(self, path: str, own_content: bytes | None = None) -> bool:
-        """Whether the file names a framework, or its imports lead to one that does."""
+        """Whether the file is worth checking."""
+        return self.reaches_engine(path, own_content) or self._triage.is_worth_checking(
+            path, own_content
+        )
+
+    def may_lead_to_workflow(self, path: str) -> bool:
+        """Whether the file is worth reading for one that imports it."""
+        return self.reaches_engine(path) or self._triage.leads_to_seed(path)
+
+    def is_small(self, path: str) -> bool:
+        """As a module of names and settings is, which costs little to read."""
+        return len(self._content(path)) < _SMALL_BYTES
+
+    def reaches_engine(self, path: str, own_content: bytes | None = None) -> bool:
+        """Whether the file names wfengine, or its imports lead to one that does."""
         if own_content is not None:
             self._reaches.pop(path, None)
             self._search(path, own_content)
@@ -186,19 +229,22 @@ class Project:
     def _search(self, path: str, content: bytes) -> None:
         # A workflow saved as UTF-16 must be found, so that the user is told of its encoding.
         content = content.replace(b"\0", b"")
-        if any(word in content for word in self._framework_words):
+        if _ENGINE.encode() in content:
             self._reaches[path] = True
-            self._imported[path] = ()
-        else:
-            self._imported[path] = tuple(set(self._imports(os.path.dirname(path), content)))
+        imported = set(self._imports(os.path.dirname(path), content))
+        self._imported[path] = tuple(sorted(imported - self._frameworks))
+        self._triage.note(path, content, imported & self._frameworks)
 
     def _imports(self, folder: str, content: bytes) -> Iterator[str]:
-        """A superset of the project's modules that a file in `folder` takes names from."""
+        """The frameworks that a file imports, and a superset of the modules that it takes from."""
         for statement in _IMPORT.finditer(content):
             start = statement.start()
             source = _FROM.search(content, max(0, start - 200), start)
             package = source and self._resolve(folder, source[1].decode(errors="replace"))
             if source and not package:
+                yield from self._frameworks & {
+                    source[1].partition(b".")[0].decode(errors="replace")
+                }
                 continue
             if package and _folder_of_package(package) is None:
                 yield package
@@ -210,7 +256,9 @@ class Project:
                     continue
                 # `import a.b` binds `a`, so the names of both are within reach.
                 for each in {name, name.partition(".")[0]}:
-                    if each and (found := self._resolve(folder, each)):
+                    if each in self._frameworks:
+                        yield each
+                    elif each and (found := self._resolve(folder, each)):
                         yield found
 
     def _find_top_level(self, folder: str, name: str) -> str | None:

@@ -6,8 +6,10 @@ from typing import Any
 from wfengine import shape
 from wflint.evaluate.faults import Fault, Place
 from wflint.evaluate.interpreter import Interpreter
+from wflint.findings import Fix
 from wflint.frameworks.wfengine.builder import BuilderMade
 from wflint.frameworks.wfengine.callbacks import computed_keys
+from wflint.frameworks.wfengine.fixes import key_repairs, overlap_fixes
 from wflint.frameworks.wfengine.model import Callback, Committed, Origin, StepMade
 from wflint.source.file import Site
 
@@ -72,7 +74,8 @@ def _faults(vm: Interpreter) -> Iterator[Fault]:
         if len(keys) == 1 and isinstance(keys[0], str):
             constant_keys[step.identity] = keys[0]
         for variant in [step, *(shape.amended(step, resumable=key) for key in keys)]:
-            yield from (_fault(violation, place) for violation in shape.check_step(variant, ""))
+            for violation in shape.check_step(variant, ""):
+                yield _fault(violation, place, key_repairs(violation, step))
     for commit in sound:
         violations = commit.violations
         if constant_keys and commit.workflow:
@@ -80,7 +83,7 @@ def _faults(vm: Interpreter) -> Iterator[Fault]:
         for violation in violations:
             # A fault of a step alone was reported above, whether or not the step is used.
             if not isinstance(violation.node, shape.AnyStep) or violation.rival:
-                yield _fault(violation, commit.place)
+                yield _fault(violation, commit.place, overlap_fixes(violation, sound))
 
 
 def _steps_in(among: list[Committed]) -> set[object]:
@@ -98,7 +101,7 @@ def _with_keys(node: shape.Node, keys: dict[object, str]) -> shape.Node:
     return node.with_children([_with_keys(child, keys) for child in node.children])
 
 
-def _fault(violation: shape.Violation, commit: Place) -> Fault:
+def _fault(violation: shape.Violation, commit: Place, fixes: Iterator[Fix]) -> Fault:
     node = violation.node
     origin: Origin = node.origin
     is_overlap = violation.code in _OVERLAP_CODES and bool(violation.trail)
@@ -125,6 +128,7 @@ def _fault(violation: shape.Violation, commit: Place) -> Fault:
         related=tuple(_related(violation, is_overlap)),
         notes=(f"path: {violation.path}",) if is_overlap else (),
         culprit=(_made_at(step), _made_at(ceiling), _offending_value(violation)),
+        fixes=tuple(fixes),
     )
 
 

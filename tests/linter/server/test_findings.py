@@ -1,0 +1,132 @@
+import gc
+import weakref
+from pathlib import Path
+
+import pytest
+from pygls.uris import to_fs_path
+
+from tests.linter.server.editor import editor_in
+from tests.linter.support import BAD_KEY, CLEAN, run_module, write
+from wflint.server.workspace import Workspace
+from wflint.source import parse
+
+in_session = pytest.mark.asyncio(loop_scope="session")
+
+QUIET = 'from wfengine import AgentStep\n\nask = AgentStep("ask", prompt="Go.", output=dict)\n'
+ASKING = QUIET.replace("dict", "dict, asks=True")
+FLOW = (
+    "from steps import ask\nfrom wfengine import Workflow\n\n"
+    'flow = Workflow("w").foreach(ask, concurrency=3).commit()\n'
+)
+
+
+@in_session
+async def test_a_finding_has_related_locations_and_a_link_that_opens(editor):
+    write(editor.root, {"steps.py": ASKING})
+    [found] = await editor.type("flow.py", FLOW)
+    assert (found.code, editor.covered("flow.py", found.range)) == ("AWF101", "foreach")
+    await editor.open("steps.py")
+    [related] = found.related_information
+    assert related.location.uri == editor.uri("steps.py")
+    assert editor.covered("steps.py", related.location.range) == "asks=True"
+    assert Path(to_fs_path(found.code_description.href)).read_text().startswith("# AWF101")
+
+
+@in_session
+async def test_an_unsaved_edit_reaches_importers_until_it_is_discarded(editor):
+    write(editor.root, {"steps.py": "from base import ask\n", "base.py": QUIET})
+    assert await editor.type("flow.py", FLOW) == []
+    await editor.type("base.py", ASKING)
+    await editor.shows("flow.py", ["AWF101"])
+    editor.close("base.py")
+    await editor.shows("flow.py", [])
+
+
+@in_session
+async def test_an_import_finds_a_file_that_was_never_saved(editor):
+    assert await editor.type("flow.py", FLOW) == []
+    await editor.type("steps.py", ASKING)
+    await editor.shows("flow.py", ["AWF101"])
+
+
+@in_session
+async def test_changes_on_disk_and_in_the_settings_are_noticed(editor):
+    assert await editor.type("flow.py", FLOW) == []
+    for files, codes in [
+        ({"steps.py": ASKING}, ["AWF101"]),
+        ({"pyproject.toml": '[tool.wflint]\nexclude = ["flow.py"]\n'}, []),
+        ({"pyproject.toml": "[tool.wflint]\n"}, ["AWF101"]),
+        ({"steps.py": QUIET}, []),
+    ]:
+        write(editor.root, files)
+        await editor.shows("flow.py", codes)
+
+
+@in_session
+async def test_bad_settings_are_told_once(editor):
+    write(editor.root, {"pyproject.toml": "[tool.wflint]\nselcet = []\n"})
+    for name in ("a.py", "b.py", "a.py"):
+        assert await editor.type(name, BAD_KEY) == []
+    [told] = editor.client.messages
+    assert 'key "selcet"' in told.message
+    write(editor.root, {"pyproject.toml": ""})
+    await editor.shows("b.py", ["AWF201"])
+
+
+@in_session
+async def test_a_half_typed_file_has_one_finding_at_most(editor):
+    write(editor.root, {"steps.py": ASKING})
+    counts = set()
+    for text in [*(FLOW[:end] for end in range(0, len(FLOW), 7)), FLOW + "\0", FLOW + "'\ud800"]:
+        counts.add(len(await editor.type("flow.py", text)))
+        await editor.hover("flow.py", "ask")
+    assert counts == {0, 1}
+    assert editor.client.messages == []
+
+
+@in_session
+async def test_closing_a_file_clears_its_findings(editor):
+    assert await editor.type("a.py", BAD_KEY)
+    editor.close("a.py")
+    await editor.shows("a.py", [])
+
+
+@pytest.mark.asyncio
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32"])
+async def test_columns_are_in_the_clients_units(tmp_path, encoding):
+    text = BAD_KEY.replace("Go.", "👩‍🚀 é \u2028\f")
+    async with editor_in(tmp_path, encoding) as editor:
+        for saved in (
+            text.replace("\n", "\r\n"),
+            text.replace("\n", "\r"),
+            "\ufeff" + text.replace("\n\n", "; "),
+            "# coding: latin-1\n\f\n" + text,
+        ):
+            [found] = await editor.type("a.py", saved)
+            assert editor.covered("a.py", found.range) == 'resumable="a/b"'
+
+
+def test_the_server_ends_when_its_client_vanishes():
+    ended = run_module("wflint", "server", input="", timeout=30)
+    assert (ended.stdout, ended.stderr) == ("", "")
+
+
+def test_an_edit_parses_one_file_and_lets_go_of_its_old_tree(tmp_path, monkeypatch):
+    write(tmp_path, {"steps.py": ASKING})
+    parsed, real_parse = [], parse.parse
+
+    def noting(file):
+        parsed.append((file.path.name, weakref.ref(file)))
+        return real_parse(file)
+
+    monkeypatch.setattr(parse, "parse", noting)
+    workspace, flow, other = Workspace(), tmp_path / "flow.py", tmp_path / "other.py"
+    workspace.edit(other, CLEAN)
+    workspace.check(other, tmp_path)
+    for n in range(20):
+        workspace.edit(flow, f"{FLOW}# {n}\n")
+        assert workspace.stale == [flow]
+        assert workspace.check(flow, tmp_path).findings
+    gc.collect()
+    assert len(parsed) == 22
+    assert [name for name, file in parsed if file()] == ["other.py", "steps.py", "flow.py"]

@@ -1,0 +1,24 @@
+"""The editor's door: a language server on standard input and output."""
+
+import gc
+import importlib
+import tempfile
+from pathlib import Path
+
+from wflint.rule_pages import all_pages
+from wflint.server.protocol import Server
+
+
+def serve() -> int:
+    """Serves one client. The status is 0 if it asked for a shutdown before it left."""
+    # A process that lives for hours should not search its modules for garbage on every edit.
+    importlib.import_module("wflint.analysis")
+    importlib.import_module("wflint.source.parse")
+    gc.freeze()
+    gc.set_threshold(200_000)
+    with tempfile.TemporaryDirectory(prefix="wflint-rules-") as folder:
+        for name, page in all_pages().items():
+            Path(folder, name).write_text(page, encoding="utf-8")
+        server = Server(rule_pages=Path(folder))
+        server.start_io()
+    return 0 if server.was_shut_down else 1

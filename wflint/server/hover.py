@@ -1,0 +1,128 @@
+"""What a hover says of a step: where it is used, where it is isolated, and what it writes."""
+
+import contextlib
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from wflint.discovery import find_files
+from wflint.errors import UsageError
+from wflint.findings import Location
+from wflint.linter import Linter
+from wflint.outline import Outline, Part
+from wflint.source.file import Unreadable
+from wflint.source.project import Files
+from wflint.text import printable
+
+_MAX_FILES = 50
+_MAX_USES = 20
+_IMPORT = re.compile(rb"^[ \t]*(?:from\b(.*?))?\bimport\b[ \t]*(\([^)]*|(?:\\\r?\n|.)*)", re.M)
+_KINDS = {"agent": "agent step", "step": "function step"}
+
+
+class Hover:
+    """The text about one step, in Markdown or plain."""
+
+    def __init__(self, linter: Linter, root: Path, *, is_markdown: bool) -> None:
+        self._linter = linter
+        self._root = root
+        self._is_markdown = is_markdown
+
+    def text(self, step: Part, path: Path, own: Outline, buffers: Mapping[Path, str]) -> str:
+        """`own` is the outline of `path`, the file that mentions the step."""
+        home = step.location.path if step.location else path
+        others = [each for each in self._importers(home, buffers) if each != path]
+        workflows = list(own.workflows)
+        for other in others[:_MAX_FILES]:
+            with contextlib.suppress(UsageError):  # Another project's settings are its own affair.
+                workflows += self._linter.outline(other).workflows
+        uses = list(dict.fromkeys(self._uses(step, workflows)))
+        blocks = [f"{_KINDS.get(step.kind, step.kind)} {self._literal(step.name)}"]
+        if step.pauses:
+            blocks[0] += f", which pauses for: {', '.join(step.pauses)}"
+        if uses:
+            blocks += ["Used in:", "\n".join(uses[:_MAX_USES])]
+        else:
+            blocks += ["No workflow was found that uses it.", "\n".join(self._facts(step))]
+        if len(uses) > _MAX_USES:
+            blocks.append(f"And in {len(uses) - _MAX_USES} more places.")
+        if len(others) > _MAX_FILES:
+            blocks.append(f"{len(others) - _MAX_FILES} more files that may use it were not read.")
+        return "\n\n".join(filter(None, blocks))
+
+    def _uses(self, step: Part, workflows: list[Part]) -> Iterator[str]:
+        is_unique = self._has_literal_name(step)
+        inner = {
+            (part.location, part.name)
+            for workflow in workflows
+            for child in workflow.children
+            for part in child.with_descendants()
+        }
+        # A workflow that another file nests is described there, where its isolation is known.
+        for workflow in (each for each in workflows if (each.location, each.name) not in inner):
+            for part in workflow.with_descendants():
+                if part.location == step.location and (is_unique or part.name == step.name):
+                    name = self._literal(f"{workflow.name}/{part.path}")
+                    facts = (f"  {fact}" for fact in self._facts(part))
+                    yield "\n".join([f"- {name}{self._place(part.placed_at)}", *facts])
+
+    def _has_literal_name(self, step: Part) -> bool:
+        """If not, a factory may make other steps in that place, which only names tell apart."""
+        if step.location is None:
+            return False
+        first = step.location.line - 1
+        opening = "\n".join(self._linter.lines(step.location.path)[first : first + 2])
+        return bool(re.search(rf"""(["']|def ){re.escape(step.name)}["'(]""", opening))
+
+    def _facts(self, part: Part) -> Iterator[str]:
+        if part.isolated:
+            yield f"- isolated: {self._escaped(part.isolated)}"
+        if part.conversation:
+            yield f"- writes {self._escaped(part.conversation)}"
+
+    def _place(self, at: Location | None) -> str:
+        if at is None:
+            return ""
+        shown = at.path.relative_to(self._root) if at.path.is_relative_to(self._root) else at.path
+        return f" at {self._literal(f'{shown}:{at.line}')}"
+
+    def _literal(self, text: str) -> str:
+        text = printable(text)
+        if not self._is_markdown:
+            return text
+        fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+        return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+
+    def _escaped(self, text: str) -> str:
+        text = printable(text)
+        return re.sub(r"[\\`*_\[\]<>&~$]", r"\\\g<0>", text) if self._is_markdown else text
+
+    def _importers(self, home: Path, buffers: Mapping[Path, str]) -> list[Path]:
+        """`home` and a superset of the files whose imports lead to it, nearest first."""
+        on_disk: list[Path] = []
+        with contextlib.suppress(UsageError):
+            on_disk = find_files([str(self._root)], self._linter.settings, lambda error: None)
+        files = Files(buffers)
+        naming: defaultdict[bytes, list[Path]] = defaultdict(list)
+        for path in dict.fromkeys([*buffers, *on_disk]):
+            with contextlib.suppress(Unreadable):
+                for word in _imported_words(path, files.read(str(path))):
+                    naming[word].append(path)
+        found, seen = [home], {home}
+        for path in found:
+            module = path.parent.name if path.stem == "__init__" else path.stem
+            fresh = [each for each in naming.pop(os.fsencode(module), []) if each not in seen]
+            found += fresh
+            seen.update(fresh)
+        return found
+
+
+def _imported_words(path: Path, content: bytes) -> set[bytes]:
+    words = set()
+    for package, names in _IMPORT.findall(content.removeprefix(b"\xef\xbb\xbf")):
+        words.update(re.findall(rb"[\w\x80-\xff]+", package + b" " + names))
+        if dots := re.fullmatch(rb"\s*(\.+)\s*", package):
+            words.update(os.fsencode(folder.name) for folder in path.parents[: len(dots[1])])
+    return words
