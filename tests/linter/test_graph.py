@@ -98,6 +98,11 @@ def test_a_fault_of_a_call_to_an_imported_factory_is_on_the_step_that_it_makes(g
     assert faults(workflow) == [("z", "AWF201")]
 
 
+def test_a_fault_under_a_condition_is_on_its_construct(wflint):
+    out = wflint("graph", str(ROOT / "fixtures/follows/conditions.py:j"), "--format=json").out
+    assert faults(json.loads(out)["workflows"][0]) == [("parallel-1", "AWF101")]
+
+
 def test_a_suppressed_finding_is_not_drawn(graph, project):
     write(project, {"flow.py": FLOW.replace("(audit).commit()", "(audit).commit()  # noqa")})
     assert "AWF101" not in graph("flow.py").out
@@ -161,7 +166,9 @@ def test_a_name_stays_text(name):
     drawing, shown = Drawing([node(name)], {}), f"node {printable(name)}"
     assert render("tree", drawing) == f"{shown}\n"
     label = re.fullmatch(r'flowchart TB\n  n1\["(.*)"\]\n', render("mermaid", drawing))[1]
-    assert re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label) == shown
+    decoded = re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label)
+    assert decoded.replace("\N{WORD JOINER}", "") == shown
+    assert not re.search(r"\$\$|\\n|:fa-", decoded)
     assert not re.search(r'["<>`*$:%#&\\[]|\b_[^_]|direction ', re.sub(r"#\d+;", "x", label))
 
 

@@ -87,10 +87,16 @@ def _by_location(workflows: Iterable[Part]) -> dict[Location, list[Part]]:
 def _likeliest(candidates: list[Part], finding: Finding) -> list[Part]:
     """A factory makes many parts in one place; the names in the message tell them apart."""
     named = [part for part in candidates if _is_named(part, finding.message)]
-    if not named and not _NAMED_SUBJECT.match(finding.message):
-        named = candidates
+    if not named:
+        # The subject is then a part that is not drawn, unless it hides in an unknown one.
+        has_subject = _NAMED_SUBJECT.match(finding.message)
+        named = [part for part in candidates if not has_subject or _has_unknown(part)]
     is_about_overlap = any(part.overlap and part.overlap in finding.label for part in named)
     return [part for part in named if part.overlap or not is_about_overlap]
+
+
+def _has_unknown(part: Part) -> bool:
+    return any(each.unknown for each in part.with_descendants())
 
 
 def _is_named(part: Part, message: str) -> bool:

@@ -31,6 +31,11 @@ _NOT_PLAIN = re.compile(
     """,
     re.VERBOSE,
 )
+# Mermaid 11 looks for these pairs after it has decoded a label: maths, a line break, its own
+# stand-ins for "&" and ";", and an icon. An invisible character keeps them apart.
+_WITHIN_A_PAIR = re.compile(
+    r"(?<=\$)(?=\$)|(?<=\\)(?=n)|(?<=\ufb02)(?=°)|(?<=¶)(?=ß)|(?<=:)(?=fa-)"
+)
 
 
 def render(drawing: Drawing) -> str:
@@ -106,8 +111,12 @@ class _Chart:
 
 
 def _label(*lines: str) -> str:
-    escaped = (_NOT_PLAIN.sub(lambda char: f"#{ord(char[0])};", printable(line)) for line in lines)
-    return '"' + ("<br>".join(escaped) or " ") + '"'
+    return '"' + ("<br>".join(map(_escaped, lines)) or " ") + '"'
+
+
+def _escaped(text: str) -> str:
+    parted = _WITHIN_A_PAIR.sub("\N{WORD JOINER}", printable(text))
+    return _NOT_PLAIN.sub(lambda char: f"#{ord(char[0])};", parted)
 
 
 def _indented(lines: Iterable[str]) -> Iterator[str]:
