@@ -8,13 +8,26 @@ from wflint.evaluate.library import LIBRARY
 from wflint.evaluate.replay import Check, find_faults
 from wflint.evaluate.values import Value
 from wflint.findings import Finding, Related
+from wflint.frameworks import concurrency
+from wflint.frameworks.adk.table import TABLE as ADK
+from wflint.frameworks.agno.table import TABLE as AGNO
+from wflint.frameworks.langgraph.table import TABLE as LANGGRAPH
 from wflint.frameworks.wfengine import builder, steps, tasks
 from wflint.frameworks.wfengine.violations import commit_faults
 from wflint.rules import all_rules
 from wflint.source.file import Site
 from wflint.source.project import Project
 
-KNOWN: Mapping[str, Value] = {**LIBRARY, **builder.TABLE, **steps.TABLE, **tasks.TABLE}
+KNOWN: Mapping[str, Value] = {
+    **LIBRARY,
+    **concurrency.TABLE,
+    **ADK,
+    **AGNO,
+    **LANGGRAPH,
+    **builder.TABLE,
+    **steps.TABLE,
+    **tasks.TABLE,
+}
 
 
 @functools.cache

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wflint.findings import Finding, Location
-from wflint.frameworks import PACKAGES
+from wflint.frameworks import OTHER_FRAMEWORKS
 from wflint.outline import Outline
 from wflint.source.file import Unreadable
 from wflint.source.limits import with_deep_stack
@@ -65,7 +65,7 @@ class Checker:
 
     def _project(self, src: tuple[Path, ...]) -> Project:
         if src not in self._projects:
-            self._projects[src] = Project(self._files, src, PACKAGES)
+            self._projects[src] = Project(self._files, src, OTHER_FRAMEWORKS)
         return self._projects[src]
 
     def _analyse(self, project: Project, path: str) -> list[Finding]:

@@ -6,13 +6,14 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.scopes import Deferred, Scope
 from wflint.evaluate.uncalled import run_uncalled
 from wflint.evaluate.values import Object, Unknown, Value
+from wflint.frameworks.langgraph import outlines as langgraph_outlines
 from wflint.frameworks.wfengine import outlines as wfengine_outlines
 from wflint.outline import Outline, Part
 from wflint.source import syntax
 from wflint.source.file import Site
 from wflint.source.project import Project
 
-_FRAMEWORKS = (wfengine_outlines,)
+_FRAMEWORKS = (wfengine_outlines, langgraph_outlines)
 
 
 class _Observer(Interpreter):

@@ -9,7 +9,7 @@ from wflint.rules import Rule, all_rules
 def page(rule: Rule) -> str:
     blocks = (
         f"# {rule.code}: {rule.name}",
-        f"Severity: {standing(rule)}.",
+        f"Severity: {standing(rule)}." + f" Seen on {rule.seen_on}." * bool(rule.seen_on),
         "## What",
         _prose(rule.what),
         "## Why",
@@ -23,6 +23,12 @@ def page(rule: Rule) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
+def page_name(rule: Rule) -> str:
+    """Two frameworks may have a fault of the same name; the code then tells their pages apart."""
+    is_shared = sum(other.name == rule.name for other in all_rules().values()) > 1
+    return f"{rule.name}-{rule.code.lower()}.md" if is_shared else f"{rule.name}.md"
+
+
 def standing(rule: Rule) -> str:
     return rule.severity if rule.on_by_default else f"{rule.severity}, off by default"
 
@@ -34,13 +40,13 @@ def program(text: str) -> str:
 
 def all_pages() -> dict[str, str]:
     """The content of docs/rules, by file name."""
-    pages = {f"{rule.name}.md": page(rule) for rule in all_rules().values()}
+    pages = {page_name(rule): page(rule) for rule in all_rules().values()}
     return {"README.md": _index(), **pages}
 
 
 def _index() -> str:
     rows = "".join(
-        f"| {rule.code} | [{rule.name}]({rule.name}.md) | {standing(rule)} | {_summary(rule)} |\n"
+        f"| {rule.code} | [{rule.name}]({page_name(rule)}) | {standing(rule)} | {_summary(rule)} |\n"
         for rule in all_rules().values()
     )
     return (

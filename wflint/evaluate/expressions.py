@@ -7,7 +7,7 @@ from wflint.evaluate import items, loops, operators, text
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_ITEMS
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.functions import YIELDED, Closure
+from wflint.evaluate.functions import YIELDED, Closure, awaited
 from wflint.evaluate.plain import TOO_LARGE
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import Choice, Comparison, Gap, Unknown, Value
@@ -192,7 +192,7 @@ EVALUATORS: dict[type, Callable[["Interpreter", Any, Scope], Value]] = {
     syntax.ShortCircuit: _short_circuit,
     syntax.Conditional: _conditional,
     syntax.Walrus: _walrus,
-    syntax.Await: lambda vm, node, scope: vm.evaluate(node.value, scope),
+    syntax.Await: lambda vm, node, scope: awaited(vm.evaluate(node.value, scope)),
     syntax.Yield: _yield,
     syntax.Function: Closure,
     syntax.Star: _unsupported,

@@ -1,7 +1,7 @@
 """The checked code's own functions, which are inlined where they are called."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from wflint.evaluate.arguments import Call, Parameter, bind
 from wflint.evaluate.budget import MAX_CALL_DEPTH
@@ -61,7 +61,9 @@ class Closure(Cell):
                 if call.more_named:
                     extra.admit_others(vm.heap, call.more_named)
         if not self.node.is_generator:
-            return vm.run_function(self.node, scope, call)
+            start = len(vm.events)
+            value = vm.run_function(self.node, scope, call)
+            return Awaitable(value, vm.events[start:], call.at) if self.node.is_async else value
         scope.slots[YIELDED] = yielded = List()
         vm.run_function(self.node, scope, call)
         return yielded
@@ -81,6 +83,28 @@ class Closure(Cell):
             elif isinstance(value, Object):
                 value.loosen(vm, cause)
         return reached
+
+
+class Awaitable(Object):
+    """An async function is run where it is called. This keeps what happened, for `gather`."""
+
+    __slots__ = ("at", "events", "is_awaited", "value")
+
+    def __init__(self, value: Value, events: Sequence[Any], at: Site) -> None:
+        self.value = value
+        self.events = events
+        self.at = at
+        self.is_awaited = False
+
+    def escape(self, vm: "Interpreter", cause: Unknown) -> Iterable[Value]:
+        return (self.value,)
+
+
+def awaited(value: Value) -> Value:
+    if not isinstance(value, Awaitable):
+        return value
+    value.is_awaited = True
+    return value.value
 
 
 class Partial(Object):

@@ -2,8 +2,8 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol, TypeVar
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from wflint.evaluate import items, statements
 from wflint.evaluate.arguments import Call
@@ -79,6 +79,14 @@ class Interpreter:
         self.is_shallow = False
         """Leaves modules that can hold no workflow unread."""
         self.skipped_modules = 0
+        self.uses_engine = project.reaches_engine(path)
+        """Other frameworks' rules need few values, so for them most modules are never read."""
+        self.is_hosted = False
+        """Set while a function is tried as a framework would call it."""
+        self.trials: dict[Hashable, Any] = {}
+        self.entered: list[syntax.Function] = []
+        self.exception_in_hand: Value = None
+        self.caches_being_filled = 0
         self._known = known
         self._packages = {name.partition(".")[0] for name in known}
         self._modules = {path: self.entry}
@@ -118,7 +126,9 @@ class Interpreter:
 
     def run_function(self, node: syntax.Function, scope: Scope, call: Call) -> Value:
         # Under two conditions nothing is reported, so such a call is no check of the function.
-        if len({each.test.subject for each in self.paths.assumptions}) < 2:
+        self.entered.append(node)
+        doubts = len({each.test.subject for each in self.paths.assumptions})
+        if not self.is_hosted and (doubts < 2 or not self.uses_engine):
             self.called.add(node.at)
         self.budget.spent += 3
         limit = self.budget.share()
@@ -157,16 +167,34 @@ class Interpreter:
     @contextlib.contextmanager
     def importing(self) -> Iterator[None]:
         """A module runs once for all, so nothing of the importer's situation may colour it."""
-        saved = self.paths, self.heap, self.callers, self.enclosures, self.risks, self.is_shallow
-        self.paths = Paths(self.decisions, self.wordings)
-        self.import_facts.append(self.paths.facts)
-        self.heap, self.callers, self.enclosures, self.is_shallow = self.paths.heap, [], [], False
+        with self._afresh(is_hosted=False):
+            self.import_facts.append(self.paths.facts)
+            yield
+
+    def hosted(self) -> contextlib.AbstractContextManager[None]:
+        """A framework calls a function of its own accord, from wherever it was handed over."""
+        return self._afresh(is_hosted=True)
+
+    @contextlib.contextmanager
+    def _afresh(self, *, is_hosted: bool) -> Iterator[None]:
+        paths = Paths(self.decisions, self.wordings)
+        situation = {
+            "paths": paths,
+            "heap": paths.heap,
+            "callers": [],
+            "enclosures": [],
+            "_running": [],
+            "risks": self.risks,
+            "is_shallow": is_hosted,
+            "is_hosted": is_hosted,
+            "exception_in_hand": None,
+        }
+        saved = {name: getattr(self, name) for name in situation}
+        vars(self).update(situation)
         try:
             yield
         finally:
-            self.paths, self.heap, self.callers, self.enclosures, self.risks, self.is_shallow = (
-                saved
-            )
+            vars(self).update(saved)
 
     def try_out(self, action: Action) -> Value:
         """Runs something that the file itself does not, and undoes what it changed."""
@@ -235,10 +263,8 @@ class Interpreter:
         self.risks += 1
         values = [callee, *call.values]
         result = self.unknown(call.whole, why, *values)
-        if self.escape(values, result) and isinstance(callee, Unknown):
-            self.demand(
-                callee
-            )  # With its conditions decided, it may be a call that can be followed.
+        if self.escape(values, result) and isinstance(callee, Unknown) and self.uses_engine:
+            self.demand(callee)  # With its conditions decided, the call may be followed.
         return result
 
     def escape(self, values: Iterable[Value], cause: Unknown) -> bool:
@@ -282,6 +308,14 @@ class Interpreter:
         return self.unknown(at, f"raises {error.__name__}")
 
     # Names from outside
+
+    def is_worth_reading(self, path: str) -> bool:
+        if self.uses_engine and not self.is_shallow:
+            return True
+        project = self.project
+        return project.may_lead_to_workflow(path) or (
+            not self.is_shallow and project.is_small(path)
+        )
 
     def module(self, path: str) -> Module:
         return self._modules.setdefault(path, Module(path))

@@ -30,7 +30,7 @@ class Module(Object):
         is_namespace = self is not vm.entry and not self.path.endswith(".py")
         if self.scope or self.failure or is_namespace:
             return self.scope
-        if vm.is_shallow and not vm.project.may_hold_workflow(self.path):
+        if self is not vm.entry and not vm.is_worth_reading(self.path):
             vm.skipped_modules += 1
             return None
         try:

@@ -117,7 +117,7 @@ def _jump(vm: "Interpreter", node: syntax.Jump, scope: Scope) -> None:
     if node.kind == "raise":
         vm.risks = risks  # Making the exception is no second way to fail.
     if node.kind == "raise" and node.value is None:
-        value = vm.unknown(node.at, "is the exception being handled")
+        value = vm.exception_in_hand or vm.unknown(node.at, "is the exception being handled")
     elif (
         node.kind == "raise"
         and isinstance(node.value, syntax.Chain)

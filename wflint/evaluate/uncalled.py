@@ -45,11 +45,11 @@ def _allow_for_any_calls(vm: Interpreter, module: Scope) -> None:
 def _run(vm: Interpreter, closure: Closure) -> bool:
     """Most functions touch no framework, so a first try avoids parsing all that they use."""
     events, skipped, closures = len(vm.events), vm.skipped_modules, len(vm.closures)
-    vm.is_shallow = True
+    vm.is_shallow = vm.uses_engine
     vm.try_out(lambda: _call_blind(vm, closure))
     vm.is_shallow = False
     matters = len(vm.events) > events
-    if matters and vm.skipped_modules > skipped:
+    if matters and vm.skipped_modules > skipped and vm.uses_engine:
         # Modules that were imported on the way are not run again, so their events stay.
         root = (closure.node.at,)
         vm.events[events:] = [each for each in vm.events[events:] if each.place.callers[:1] != root]

@@ -146,7 +146,7 @@ class Template(Unknown):
 
     def __init__(self, literals: tuple[str, ...], pieces: tuple[Unknown, ...]) -> None:
         symbol = hash((literals, *(piece.symbol for piece in pieces)))
-        super().__init__(pieces[0].at, pieces[0].why, symbol, forks_of(pieces))
+        super().__init__(pieces[0].at, pieces[0].why, symbol, forks_of(pieces), pieces)
         self.literals = literals
         self.pieces = pieces
 

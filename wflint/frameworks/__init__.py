@@ -1,4 +1,7 @@
 """Front ends on the evaluator: each is a table from qualified name to what that name does."""
 
-PACKAGES = ("wfengine",)
-"""A file can hold a workflow only if it, or a module that it imports, names one of these."""
+from wflint.frameworks.adk import SIGNS as ADK
+from wflint.frameworks.agno import SIGNS as AGNO
+from wflint.frameworks.langgraph import SIGNS as LANGGRAPH
+
+OTHER_FRAMEWORKS = (ADK, AGNO, LANGGRAPH)

@@ -26,6 +26,8 @@ class Rule(NamedTuple):
     help: str
     severity: Literal["error", "warning"] = "error"
     on_by_default: bool = True
+    seen_on: str = ""
+    """The framework and version on which the fault was seen, unless it is wfengine."""
     check: "Callable[[Interpreter], Iterable[Fault]] | None" = None
 
 

@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from wflint.source.file import SourceFile, Unreadable
 from wflint.source.limits import MAX_BYTES
+from wflint.source.triage import Signs, Triage
 
 if TYPE_CHECKING:
     from wflint.source import syntax
 
+_ENGINE = "wfengine"
+_SMALL_BYTES = 3_000
 _PARSED_CHARACTERS_KEPT = 2_000_000
 _INIT = f"{os.sep}__init__.py"
 
@@ -140,11 +143,11 @@ class Project:
     A module is named by its file, or by its folder if it is a namespace package.
     """
 
-    def __init__(self, files: Files, src: tuple[Path, ...], frameworks: Collection[str]) -> None:
+    def __init__(self, files: Files, src: tuple[Path, ...], others: Collection[Signs]) -> None:
         self.files = files
         self._src = [str(root) for root in src]
-        self._frameworks = frameworks
-        self._framework_words = [name.encode() for name in frameworks]
+        self._frameworks = {_ENGINE, *(name for signs in others for name in signs.packages)}
+        self._triage = Triage(others, lambda path: self._imported.get(path, ()), self._content)
         self._top_level: dict[str, dict[str, str | None]] = {}
         self._packages: dict[str, str | None] = {}
         self._roots: dict[str, list[str]] = {}
@@ -177,7 +180,21 @@ class Project:
         return folder and self._find_in(folder, name)
 
     def may_hold_workflow(self, path: str, own_content: bytes | None = None) -> bool:
-        """Whether the file names a framework, or its imports lead to one that does."""
+        """Whether the file is worth checking."""
+        return self.reaches_engine(path, own_content) or self._triage.is_worth_checking(
+            path, own_content
+        )
+
+    def may_lead_to_workflow(self, path: str) -> bool:
+        """Whether the file is worth reading for one that imports it."""
+        return self.reaches_engine(path) or self._triage.leads_to_seed(path)
+
+    def is_small(self, path: str) -> bool:
+        """As a module of names and settings is, which costs little to read."""
+        return len(self._content(path)) < _SMALL_BYTES
+
+    def reaches_engine(self, path: str, own_content: bytes | None = None) -> bool:
+        """Whether the file names wfengine, or its imports lead to one that does."""
         if own_content is not None:
             self._reaches.pop(path, None)
             self._search(path, own_content)
@@ -212,19 +229,22 @@ class Project:
     def _search(self, path: str, content: bytes) -> None:
         # A workflow saved as UTF-16 must be found, so that the user is told of its encoding.
         content = content.replace(b"\0", b"")
-        if any(word in content for word in self._framework_words):
+        if _ENGINE.encode() in content:
             self._reaches[path] = True
-            self._imported[path] = ()
-        else:
-            self._imported[path] = tuple(set(self._imports(os.path.dirname(path), content)))
+        imported = set(self._imports(os.path.dirname(path), content))
+        self._imported[path] = tuple(sorted(imported - self._frameworks))
+        self._triage.note(path, content, imported & self._frameworks)
 
     def _imports(self, folder: str, content: bytes) -> Iterator[str]:
-        """A superset of the project's modules that a file in `folder` takes names from."""
+        """The frameworks that a file imports, and a superset of the modules that it takes from."""
         for statement in _IMPORT.finditer(content):
             start = statement.start()
             source = _FROM.search(content, max(0, start - 200), start)
             package = source and self._resolve(folder, source[1].decode(errors="replace"))
             if source and not package:
+                yield from self._frameworks & {
+                    source[1].partition(b".")[0].decode(errors="replace")
+                }
                 continue
             if package and _folder_of_package(package) is None:
                 yield package
@@ -236,7 +256,9 @@ class Project:
                     continue
                 # `import a.b` binds `a`, so the names of both are within reach.
                 for each in {name, name.partition(".")[0]}:
-                    if each and (found := self._resolve(folder, each)):
+                    if each in self._frameworks:
+                        yield each
+                    elif each and (found := self._resolve(folder, each)):
                         yield found
 
     def _find_top_level(self, folder: str, name: str) -> str | None:

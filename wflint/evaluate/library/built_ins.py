@@ -4,7 +4,7 @@ import builtins
 import enum
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from wflint.evaluate import operators, text
 from wflint.evaluate.arguments import Call
@@ -79,11 +79,16 @@ def _len(vm: Interpreter, call: Call, value: Value, /) -> Value:
     return len(items)
 
 
-@TABLE.handles("builtins.print", "builtins.id", "builtins.hash", "builtins.open", "builtins.input")
+@TABLE.handles("builtins.print", "builtins.id", "builtins.hash", "builtins.open")
 def inspect_only(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
     """Gives something unknown, but leaves its arguments as they are."""
     vm.risks += 1
     return vm.unknown(call.whole, "is only known when the program runs")
+
+
+@TABLE.handles("builtins.input")
+def _input(vm: Interpreter, call: Call, prompt: Value = "", /) -> Value:
+    return _str(vm, call, inspect_only(vm, call))
 
 
 @TABLE.handles("builtins.callable")
@@ -116,6 +121,8 @@ def _isinstance(vm: Interpreter, call: Call, value: Value, kinds: Value, /) -> V
 def _is_instance(value: Value, kind: Value) -> bool | None:
     if isinstance(value, Unknown) and not isinstance(value, Template):
         return None
+    if is_instance := getattr(value, "is_instance", None):
+        return cast("bool | None", is_instance(kind))
     cls = value.cls if isinstance(value, Instance) else getattr(type(value), "modelled_by", None)
     if isinstance(kind, Class):
         return cls is not None and kind in cls.ancestors

@@ -6,7 +6,7 @@ from typing import ClassVar
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Base, Instance
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.functions import Closure, Partial
+from wflint.evaluate.functions import Closure, Partial, awaited
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.items import Subscriptable, as_key
@@ -24,7 +24,6 @@ TABLE.update(dict.fromkeys(("abc.ABC", "abc.ABCMeta", "typing.Generic", "typing.
 
 @TABLE.handles(
     "abc.abstractmethod",
-    "asyncio.run",
     "types.MappingProxyType",
     "typing.final",
     "typing.override",
@@ -32,6 +31,11 @@ TABLE.update(dict.fromkeys(("abc.ABC", "abc.ABCMeta", "typing.Generic", "typing.
 )
 def _unchanged(vm: Interpreter, call: Call, value: Value, /, **options: Value) -> Value:
     return value
+
+
+@TABLE.handles("asyncio.run")
+def _run(vm: Interpreter, call: Call, main: Value, /, **options: Value) -> Value:
+    return awaited(main)
 
 
 @TABLE.handles("typing.cast")
@@ -106,7 +110,11 @@ class _Cached(Cell):
     def call(self, vm: Interpreter, call: Call) -> Value:
         key: Hashable = as_key(vm, (*call.values, *call.named), call.at)
         if key not in self.slots:
-            vm.heap.write(self, key, vm.call(self.function, call))
+            vm.caches_being_filled += 1
+            try:
+                vm.heap.write(self, key, vm.call(self.function, call))
+            finally:
+                vm.caches_being_filled -= 1
         return self.slots[key]
 
     def merged(self, key: Hashable, values: Iterable[Value], cause: Unknown) -> Value:

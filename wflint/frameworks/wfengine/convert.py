@@ -101,7 +101,9 @@ class Converter:
             return self._plain(value)
         is_sequential = self._vm.paths.facts.decide(Test(value.symbol, "GreaterThan", 1)) is False
         unknown = self._unknown(value)
-        return 1 if value.is_conditional or is_sequential else unknown
+        if value.is_conditional:
+            return Undecided(value.reason)
+        return 1 if is_sequential else unknown
 
     def _output(self, value: Value) -> Any:
         return self._plain(value) if value is None or isinstance(value, Unknown) else object

@@ -1,0 +1,3 @@
+from wflint.evaluate.native import Table
+
+TABLE = Table()

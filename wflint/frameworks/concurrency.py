@@ -1,0 +1,176 @@
+"""What runs at the same time under asyncio or an executor, and what becomes of its exceptions."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.containers import List
+from wflint.evaluate.faults import Place
+from wflint.evaluate.functions import Awaitable, awaited
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.loops import for_each
+from wflint.evaluate.native import Method, Native, Table
+from wflint.evaluate.values import Gap, Object, Value
+from wflint.frameworks.pausing import alternatives, certain, source_of
+from wflint.source.file import Site
+
+TABLE = Table()
+
+
+class Together(NamedTuple):
+    """Awaitables that run at once."""
+
+    place: Place
+    members: Sequence[Awaitable]
+    exceptions: str = "raised"
+    """Or "collected" as results, or "grouped" in an ExceptionGroup."""
+    source: str = ""
+    """Of the function that this happens in."""
+
+
+class _Spawned(NamedTuple):
+    place: Place
+    member: Awaitable
+
+
+def _note(
+    vm: Interpreter, at: Site, members: Sequence[Awaitable], exceptions: str = "raised"
+) -> None:
+    if any(member.events for member in members):
+        function = vm.scope.function if vm.scope else None
+        vm.events.append(
+            Together(certain(vm, at), members, exceptions, source_of(function) if function else "")
+        )
+
+
+def _members(values: Sequence[Value]) -> list[Awaitable]:
+    """A gap may hold alternatives, so only what a later round of a loop put there counts."""
+    certain_ones = [
+        member for value in values if (member := next(_awaitables(alternatives(value)), None))
+    ]
+    held = list(_awaitables(_held_by([value for value in values if isinstance(value, Gap)])))
+    sites = [member.at for member in (*certain_ones, *held)]
+    return [
+        *certain_ones,
+        *(
+            member
+            for member in held
+            if sites.count(member.at) > 1 or (not certain_ones and len(set(sites)) == 1)
+        ),
+    ]
+
+
+def _awaitables(values: Iterator[Value]) -> Iterator[Awaitable]:
+    return iter({id(value): value for value in values if isinstance(value, Awaitable)}.values())
+
+
+def _held_by(gaps: Sequence[Gap], depth: int = 4) -> Iterator[Value]:
+    for value in (held for gap in gaps for held in gap.holds):
+        yield from _held_by([value], depth - 1) if isinstance(value, Gap) and depth else (value,)
+
+
+@TABLE.handles("asyncio.gather")
+def _gather(
+    vm: Interpreter, call: Call, /, *given: Value, return_exceptions: Value = False
+) -> Value:
+    _note(vm, call.at, _members(given), "collected" if return_exceptions is True else "raised")
+    vm.risks += 1
+    return List(map(awaited, given))
+
+
+@TABLE.handles("asyncio.wait", "asyncio.as_completed")
+def _wait(vm: Interpreter, call: Call, given: Value, /, **options: Value) -> Value:
+    _note(vm, call.at, _members(vm.iterate(given, call.at)))
+    return vm.call_unknown(None, call)
+
+
+@TABLE.handles("asyncio.create_task", "asyncio.ensure_future")
+def _spawn(vm: Interpreter, call: Call, member: Value, /, **options: Value) -> Value:
+    if isinstance(member, Awaitable) and member.events:
+        place = certain(vm, call.at)
+        earlier = [
+            each.member for each in vm.noted(_Spawned) if each.place.callers == place.callers
+        ]
+        running = [each for each in earlier if not each.is_awaited]
+        if running:
+            _note(vm, call.at, [*running, member])
+        vm.events.append(_Spawned(place, member))
+    return member
+
+
+@TABLE.handles("asyncio.wait_for", "asyncio.shield")
+def _pass_on(
+    vm: Interpreter, call: Call, member: Value, /, *rest: Value, **options: Value
+) -> Value:
+    vm.risks += 1
+    return member
+
+
+@TABLE.handles("asyncio.to_thread")
+def _to_thread(
+    vm: Interpreter, call: Call, function: Value, /, *given: Value, **named: Value
+) -> Awaitable:
+    start = len(vm.events)
+    value = vm.call(function, call.with_arguments(*given, **named))
+    return Awaitable(value, vm.events[start:], call.at)
+
+
+class _Pool(Object):
+    """A task group or a thread pool."""
+
+    __slots__ = ("exceptions", "members")
+
+    def __init__(self, exceptions: str) -> None:
+        self.exceptions = exceptions
+        self.members: list[Awaitable] = []
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        return (
+            Method(_POOL_METHODS[name], self)
+            if name in _POOL_METHODS
+            else super().attribute(vm, name, at)
+        )
+
+
+_POOL_METHODS = Table()
+
+
+@_POOL_METHODS.handles("__enter__")
+def _enter(vm: Interpreter, call: Call, pool: _Pool, /) -> Value:
+    return pool
+
+
+@_POOL_METHODS.handles("create_task")
+def _add(vm: Interpreter, call: Call, pool: _Pool, member: Value, /, **options: Value) -> Value:
+    if isinstance(member, Awaitable) and member.events:
+        pool.members.append(member)
+        _note(vm, call.at, list(pool.members), pool.exceptions)
+    return vm.unknown(call.whole, "is a task", member)
+
+
+@_POOL_METHODS.handles("submit")
+def _submit(
+    vm: Interpreter, call: Call, pool: _Pool, function: Value, /, *given: Value, **named: Value
+) -> Value:
+    return _add(vm, call, pool, _to_thread(vm, call, function, *given, **named))
+
+
+@_POOL_METHODS.handles("map")
+def _map(vm: Interpreter, call: Call, pool: _Pool, function: Value, items: Value, /) -> Value:
+    for_each(vm, items, call.whole, lambda item: _submit(vm, call, pool, function, item))
+    return vm.unknown(call.whole, "gives the results of threads")
+
+
+def _pool(name: str, exceptions: str) -> Native:
+    def make(vm: Interpreter, call: Call, /, max_workers: Value = None, **options: Value) -> Value:
+        return vm.call_unknown(None, call) if max_workers == 1 else _Pool(exceptions)
+
+    return Native(name, make)
+
+
+TABLE["asyncio.TaskGroup"] = _pool("asyncio.TaskGroup", "grouped")
+for _name in (
+    "concurrent.futures.ThreadPoolExecutor",
+    "langchain_core.runnables.config.ContextThreadPoolExecutor",
+):
+    TABLE[_name] = _pool(_name, "raised")

@@ -1,0 +1,93 @@
+"""Finds the calls in a loop's body that act on an answer and would run again on a replay."""
+
+import re
+from collections.abc import Iterator
+
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.scopes import Scope
+from wflint.evaluate.values import Unknown
+from wflint.source import syntax
+from wflint.source.file import Site
+
+# A call whose result is dropped is there for its effect, unless it only collects or reports.
+_HARMLESS = re.compile(
+    r"append|extend|add|update|insert|remove|discard|pop|setdefault|clear|sleep|interrupt|writer?"
+    r"|debug|info|warn(ing)?|error|exception|.*(print|log|emit|validate|check|dispatch_custom).*"
+)
+# A call whose result is kept acts only if its name says so.
+_ACTS = re.compile(
+    r"_?a?(invoke|run|exec(ute)?|send|post|put|delete|create|pay|charge|refund|transfer|publish"
+    r"|deploy|submit|call_tool)(_\w+)?"
+)
+
+
+def actions_after(vm: Interpreter, body: syntax.Block, asked_at: Site, scope: Scope) -> list[Site]:
+    """Those that depend on the answer, and after which the loop goes on."""
+    return [
+        call.callee_at
+        for call in _Search(asked_at).block(body, is_guarded=False)
+        if not _is_task(vm, call, scope)
+    ]
+
+
+def _is_task(vm: Interpreter, call: syntax.Call, scope: Scope) -> bool:
+    """A task's result is stored, so a replay does not run it again."""
+    name = call.at.text.partition("(")[0]
+    with vm.hosted():
+        callee = scope.read(vm, name, call.at) if name.isidentifier() else None
+    return isinstance(callee, Unknown) and callee.why == "is run by LangGraph"
+
+
+class _Search:
+    def __init__(self, asked_at: Site) -> None:
+        self._asked_at = asked_at
+        self._answers: set[str] = set()
+
+    def block(self, block: syntax.Block, *, is_guarded: bool) -> Iterator[syntax.Call]:
+        if block and isinstance(block[-1], syntax.Jump) and block[-1].kind != "continue":
+            return
+        for statement in block:
+            if isinstance(statement, syntax.If):
+                decides = self._uses_answer(statement.test)
+                for side in (statement.then, statement.otherwise):
+                    yield from self.block(side, is_guarded=is_guarded or decides)
+                    is_guarded |= decides and any(isinstance(each, syntax.Jump) for each in side)
+            elif isinstance(statement, syntax.Try | syntax.With | syntax.For):
+                yield from self.block(statement.body, is_guarded=is_guarded)
+            else:
+                yield from self._statement(statement, is_guarded)
+
+    def _statement(self, statement: syntax.Statement, is_guarded: bool) -> Iterator[syntax.Call]:
+        value = statement.value if isinstance(statement, syntax.Assign) else statement
+        if value is None:
+            return
+        uses_answer = self._uses_answer(value)
+        if uses_answer and isinstance(statement, syntax.Assign):
+            self._answers |= {word for target in statement.targets for word in _words(target.at)}
+        if (is_guarded or uses_answer) and not self._asks(value.at):
+            yield from _acting_calls(value, is_dropped=value is statement)
+
+    def _asks(self, at: Site) -> bool:
+        return at.start <= self._asked_at.start < at.end
+
+    def _uses_answer(self, expression: syntax.Statement) -> bool:
+        if self._asks(expression.at) and isinstance(expression, syntax.Walrus):
+            self._answers |= _words(expression.target.at)
+        return self._asks(expression.at) or not self._answers.isdisjoint(_words(expression.at))
+
+
+def _acting_calls(expression: syntax.Statement, *, is_dropped: bool) -> Iterator[syntax.Call]:
+    if isinstance(expression, syntax.Await):
+        expression = expression.value
+    if isinstance(expression, syntax.Chain) and isinstance(
+        call := expression.links[-1], syntax.Call
+    ):
+        name = call.callee_at.text
+        if _ACTS.fullmatch(name) or (is_dropped and not _HARMLESS.fullmatch(name)):
+            yield call
+        for argument in call.arguments:
+            yield from _acting_calls(argument.value, is_dropped=False)
+
+
+def _words(at: Site) -> set[str]:
+    return set(re.findall(r"\w+", at.text))

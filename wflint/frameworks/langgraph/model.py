@@ -1,0 +1,75 @@
+"""The values that stand for LangGraph's own."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from wflint.evaluate.faults import Place
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.values import Object, Unknown, Value
+from wflint.source.file import Site
+
+FRAMEWORK = "langgraph"
+SEEN_ON = "langgraph 1.3.6 with langchain 1.7.1"
+START, END = "__start__", "__end__"
+
+
+class Node(NamedTuple):
+    place: Place
+    name: str
+    action: Value
+    is_deferred: bool
+
+
+class Edge(NamedTuple):
+    """With several sources, it waits for them all."""
+
+    place: Place
+    sources: tuple[str, ...]
+    target: str
+
+
+class Router(NamedTuple):
+    place: Place
+    source: str
+    function: Value
+    path_map: Value
+
+
+class Layout(NamedTuple):
+    nodes: Mapping[str, Node]
+    edges: Sequence[Edge]
+    routers: Sequence[Router]
+    is_complete: bool
+    """Nothing was added that the linter could not work out."""
+
+
+class Record(Object):
+    """One of LangGraph's small data classes, such as `Command` or `Send`."""
+
+    __slots__ = ("at", "fields", "kind")
+
+    def __init__(self, kind: str, at: Site, fields: Mapping[str, Value]) -> None:
+        self.kind = kind
+        self.at = at
+        self.fields = fields
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        return self.fields[name] if name in self.fields else super().attribute(vm, name, at)
+
+
+class Newborn(Object):
+    """Something made anew each time that its line runs: a random id, or a saver in memory."""
+
+    __slots__ = ("is_shared", "place")
+
+    def __init__(self, vm: Interpreter, at: Site) -> None:
+        self.place = vm.place(at)
+        function = vm.scope.function if vm.scope else None
+        # What a cache or an object keeps may well outlive this call.
+        self.is_shared = bool(vm.caches_being_filled) or (
+            function is not None and function.name in ("__init__", "__post_init__")
+        )
+
+    def escape(self, vm: Interpreter, cause: Unknown) -> Sequence[Value]:
+        self.is_shared = True
+        return ()

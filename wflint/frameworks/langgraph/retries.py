@@ -1,0 +1,85 @@
+"""Retry decorators, which take a pause for one more failure."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.faults import Place
+from wflint.evaluate.functions import Partial
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.native import Native, Table
+from wflint.evaluate.values import External, Value
+from wflint.frameworks.langgraph.model import Record
+from wflint.frameworks.pausing import certain
+
+TABLE = Table()
+
+
+class Retried(NamedTuple):
+    place: Place
+    function: Value
+    on: Sequence[Value]
+    unless: Sequence[Value]
+
+
+def _classes(value: Value) -> Sequence[Value]:
+    return value if isinstance(value, tuple) else (value,)
+
+
+def _decorate(vm: Interpreter, call: Call, policy: Record, function: Value, /) -> Value:
+    on, unless = (_classes(policy.fields.get(name, ())) for name in ("on", "unless"))
+    vm.events.append(Retried(certain(vm, policy.at), function, on, unless))
+    return function
+
+
+def _decorator(call: Call, **policy: Value) -> Value:
+    return Partial(
+        Native("retry", _decorate), call.with_arguments(Record("Policy", call.at, policy))
+    )
+
+
+@TABLE.handles("tenacity.retry_if_exception_type")
+def _only(vm: Interpreter, call: Call, exception_types: Value = None) -> Value:
+    return Record("Policy", call.at, {"on": exception_types or _any_exception(call)})
+
+
+@TABLE.handles("tenacity.retry_if_not_exception_type")
+def _all_but(vm: Interpreter, call: Call, exception_types: Value) -> Value:
+    return Record("Policy", call.at, {"on": _any_exception(call), "unless": exception_types})
+
+
+@TABLE.handles("tenacity.retry")
+def _tenacity(
+    vm: Interpreter, call: Call, function: Value = None, /, *, retry: Value = None, **options: Value
+) -> Value:
+    policy = (
+        {"on": _any_exception(call)}
+        if retry is None
+        else retry.fields
+        if isinstance(retry, Record)
+        else {}
+    )
+    decorator = _decorator(call, **policy)
+    return decorator if function is None else vm.call(decorator, call.with_arguments(function))
+
+
+@TABLE.handles("backoff.on_exception")
+def _backoff(
+    vm: Interpreter,
+    call: Call,
+    wait_gen: Value,
+    exception: Value,
+    *,
+    giveup: Value = None,
+    **options: Value,
+) -> Value:
+    return _decorator(call, on=() if giveup else exception)
+
+
+@TABLE.handles("stamina.retry")
+def _stamina(vm: Interpreter, call: Call, *, on: Value, **options: Value) -> Value:
+    return _decorator(call, on=on)
+
+
+def _any_exception(call: Call) -> Value:
+    return External(call.at, "builtins.Exception")

@@ -1,0 +1,112 @@
+"""The one "may pause" analysis, for every framework.
+
+A framework's handler calls `note_pause` where its pause is raised. Since calls are inlined, that
+happens across helpers, methods and files, and the call stack is the witness.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from wflint.evaluate.faults import Fault, Place
+from wflint.evaluate.functions import Closure
+from wflint.evaluate.interpreter import Enclosure, Event, Interpreter
+from wflint.evaluate.paths import Circumstances
+from wflint.evaluate.uncalled import blind_call
+from wflint.evaluate.values import MISSING, Choice, Object, Value
+from wflint.source import syntax
+from wflint.source.file import Site
+
+
+class Pause(NamedTuple):
+    place: Place
+    framework: str
+    enclosures: tuple[Enclosure, ...]
+    inner: "Pause | None" = None
+    """If this runs something that pauses, such as a subgraph: where that does."""
+
+    def witness(self, skip: int = 0) -> tuple[tuple[Site, str], ...]:
+        """The calls from the `skip`th on that lead to the pause, as related locations."""
+        calls = tuple((site, "calls what pauses") for site in self.place.callers[skip:])
+        if self.inner:
+            return (*calls, (self.place.at, "runs what pauses"), *self.inner.witness(1))
+        return (*calls, (self.place.at, "pauses here"))
+
+    def chain(self, skip: int = 0) -> str:
+        """The witness as a note."""
+        return "pauses through: " + " -> ".join(site.excerpt(30) for site, _ in self.witness(skip))
+
+
+class Trial(NamedTuple):
+    """What happens when a framework calls one of the user's functions."""
+
+    returned: Value = MISSING
+    events: Sequence[Event] = ()
+    functions: Sequence[syntax.Function] = ()
+    """All that it ran."""
+
+    @property
+    def pauses(self) -> list[Pause]:
+        return [event for event in self.events if isinstance(event, Pause)]
+
+    def mentions(self, pattern: str) -> bool:
+        """Whether the source of any function that it ran matches."""
+        return any(re.search(pattern, source_of(function)) for function in self.functions)
+
+
+def note_pause(vm: Interpreter, at: Site, framework: str, inner: Pause | None = None) -> Pause:
+    pause = Pause(certain(vm, at), framework, tuple(vm.enclosures), inner)
+    vm.events.append(pause)
+    vm.carried_over += 1  # In a loop over unknown items, a second round pauses again.
+    return pause
+
+
+def try_function(vm: Interpreter, function: Value, at: Site, **given: Value) -> Trial:
+    """Calls `function` as a framework would: with `given`, and else unknown arguments.
+
+    `at` is where the function was handed to the framework. The events also stay in `vm.events`.
+    """
+    if not isinstance(function, Object):
+        return Trial()
+    key = id(function), *given
+    if key not in vm.trials:
+        vm.trials[key] = function, Trial()  # What reaches itself again adds nothing new.
+        events, functions = len(vm.events), len(vm.entered)
+        with vm.hosted():
+            returned = vm.try_out(lambda: vm.call(function, blind_call(vm, function, at, **given)))
+        own = [event for event in vm.events[events:] if event.place.callers[:1] == (at,)]
+        vm.trials[key] = function, Trial(returned, own, vm.entered[functions:])
+    trial: Trial = vm.trials[key][1]
+    return trial
+
+
+def certain(vm: Interpreter, at: Site) -> Place:
+    """For a fault in how code is put together, which is one under whatever condition it runs."""
+    return Place(at, tuple(vm.callers), Circumstances())
+
+
+def fault_with_witness(
+    code: str, message: str, place: Place, label: str, pause: Pause, skip: int = 0
+) -> Fault:
+    return Fault(code, message, place, label, pause.witness(skip), (pause.chain(skip),))
+
+
+def alternatives(value: Value, depth: int = 8) -> Iterator[Value]:
+    """Each value that one may be."""
+    if isinstance(value, Choice) and depth:
+        for option in value.holds:
+            yield from alternatives(option, depth - 1)
+    elif value is not MISSING:
+        yield value
+
+
+def source_of(function: syntax.Function | Closure) -> str:
+    """From a function's name to the next line that is indented no further than its `def`."""
+    at = function.node.at if isinstance(function, Closure) else function.at
+    text = at.file.text
+    if at.text.startswith("lambda"):
+        return at.text
+    line = text[text.rfind("\n", 0, at.start) + 1 : at.start]
+    indent = len(line) - len(line.lstrip())
+    end = re.compile(rf"\n[ \t]{{0,{indent}}}[^\s#)]").search(text, at.end)
+    return text[at.start : end.start() if end else None]

@@ -1,0 +1,112 @@
+import re
+from collections.abc import Iterator
+
+from wfengine.shape import quoted
+from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.faults import Fault
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.values import Comparison, Object, Template, Value
+from wflint.frameworks.langgraph.graphs import Graph, pauses_of
+from wflint.frameworks.langgraph.model import SEEN_ON, Node
+from wflint.frameworks.langgraph.runs import Invoked
+from wflint.frameworks.langgraph.schedule import schedule_of
+from wflint.frameworks.pausing import alternatives, fault_with_witness
+from wflint.rules import Rule
+
+_ID = re.compile(r"[0-9a-f]{32}")
+
+
+def check(vm: Interpreter) -> Iterator[Fault]:
+    for run in vm.noted(Invoked):
+        commands = [
+            each
+            for each in run.resumes
+            if all(map(_is_no_map_of_ids, alternatives(each.fields["resume"])))
+        ]
+        if (
+            commands
+            and isinstance(run.graph, Graph)
+            and (crowd := _pausing_together(vm, run.graph))
+        ):
+            first, second = crowd[:2]
+            who = (
+                f"each Send to {quoted(first.name)} pauses"
+                if first is second
+                else f"{quoted(first.name)} and {quoted(second.name)} pause"
+            )
+            message = f"{who} in the same step, but the resume value is no map of interrupt ids"
+            pause = pauses_of(vm, first)[0]
+            yield fault_with_witness(
+                RULE.code, message, run.place, "raises if several are pending", pause
+            )
+
+
+def _is_no_map_of_ids(value: Value) -> bool:
+    if isinstance(value, Dict):
+        return any(isinstance(key, str) and not _ID.fullmatch(key) for key in value.keys())  # noqa: SIM118
+    return isinstance(value, List | Template | Comparison) or not (
+        value is None or isinstance(value, Object)
+    )
+
+
+def _pausing_together(vm: Interpreter, graph: Graph) -> list[Node]:
+    nodes = graph.layout.nodes
+    for step in schedule_of(vm, graph).steps():
+        running = [nodes[each.name] for each in step.running]
+        pausing = [node for node in running if not node.is_deferred and pauses_of(vm, node)]
+        if len(pausing) > 1:
+            return pausing
+    inner = (
+        _pausing_together(vm, node.action)
+        for node in nodes.values()
+        if isinstance(node.action, Graph)
+    )
+    return next(filter(None, inner), [])
+
+
+RULE = Rule(
+    code="AWF503",
+    name="resume-without-ids",
+    what="""
+        Several pauses share a step, and the resume value provably is no map of interrupt ids.
+
+        Pausing in parallel nodes or `Send` branches is fine when each is resumed by its id.
+    """,
+    why="""
+        With more than one pause pending, LangGraph raises on any other value. A fan-out that is
+        tested with one item passes, and fails in production with two.
+    """,
+    example="""
+        from langgraph.checkpoint.memory import InMemorySaver
+        from langgraph.graph import START, StateGraph
+        from langgraph.types import Command, interrupt
+
+        builder = StateGraph(dict)
+        for team in ("legal", "finance"):
+            builder.add_node(team, lambda state: interrupt("Sign off?") and None)
+            builder.add_edge(START, team)
+        graph = builder.compile(checkpointer=InMemorySaver())
+
+        config = {"configurable": {"thread_id": "deal-1"}}
+        paused = graph.invoke({}, config)
+        graph.invoke(Command(resume="yes"), config)
+    """,
+    instead="""
+        from langgraph.checkpoint.memory import InMemorySaver
+        from langgraph.graph import START, StateGraph
+        from langgraph.types import Command, interrupt
+
+        builder = StateGraph(dict)
+        for team in ("legal", "finance"):
+            builder.add_node(team, lambda state: interrupt("Sign off?") and None)
+            builder.add_edge(START, team)
+        graph = builder.compile(checkpointer=InMemorySaver())
+
+        config = {"configurable": {"thread_id": "deal-1"}}
+        paused = graph.invoke({}, config)
+        graph.invoke(Command(resume={each.id: "yes" for each in paused["__interrupt__"]}), config)
+    """,
+    help="resume with {interrupt.id: answer} for each pending interrupt",
+    seen_on=SEEN_ON,
+    check=check,
+)
