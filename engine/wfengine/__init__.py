@@ -24,7 +24,7 @@ from wfengine.tools import read_only, requires_approval
 
 if TYPE_CHECKING:
     from wfengine.runner import Runner
-    from wfengine.running.task_results import TaskResult, map_nested_suspend
+    from wfengine.running.task_results import TaskResult, TaskStatus, map_nested_suspend
     from wfengine.tasks.orchestrators import cascade, teacher, team, verify
     from wfengine.tasks.task import Task
 
@@ -32,7 +32,9 @@ if TYPE_CHECKING:
 _LAZY = {
     "Runner": "wfengine.runner",
     "Task": "wfengine.tasks.task",
-    **dict.fromkeys(("TaskResult", "map_nested_suspend"), "wfengine.running.task_results"),
+    **dict.fromkeys(
+        ("TaskResult", "TaskStatus", "map_nested_suspend"), "wfengine.running.task_results"
+    ),
     **dict.fromkeys(("cascade", "teacher", "team", "verify"), "wfengine.tasks.orchestrators"),
 }
 
@@ -50,6 +52,7 @@ __all__ = [
     "Step",
     "Task",
     "TaskResult",
+    "TaskStatus",
     "Workflow",
     "cascade",
     "is_durable_pause",

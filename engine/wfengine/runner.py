@@ -83,7 +83,8 @@ class Runner:
             # Asked first, so that a request made while a long log is checked still counts.
             has_old_request = (folder.path / CANCEL_FILE).exists()
             state = log.load(RunState)
-            facts, output, verdicts = await rehearse(flow, state, answers or {}, self._deps)
+            answers = {} if answers is None else answers
+            facts, output, verdicts = await rehearse(flow, state, answers, self._deps)
             if state.status is Status.COMPLETED:
                 return replace(state.as_run(), output=output)
             require_models(flow, self._model, self._stubs)

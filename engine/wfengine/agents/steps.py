@@ -9,6 +9,7 @@ from wfengine.agents.api_keys import api_keys_of, without_keys
 from wfengine.agents.models import agent_failure, resolve_model
 from wfengine.agents.toolbox import as_tools
 from wfengine.agents.turn import Brief, Decision, Held, Questions, Turn
+from wfengine.running.callbacks import result_of
 from wfengine.running.failures import failure_from, is_being_cancelled
 from wfengine.running.gates import ToolCall, answers_as_prompt, approval_question, open_questions
 from wfengine.running.port import Failed, Finished, Job, Outcome, Paused, StoreFailed
@@ -95,7 +96,7 @@ def _opening(
     step: AgentStep[Any], ctx: RunContext, sitting: Sitting, folder: Path
 ) -> str | Decision:
     if sitting.asked is None:
-        prompt: object = step.prompt(ctx) if callable(step.prompt) else step.prompt
+        prompt: object = result_of(step.prompt, ctx) if callable(step.prompt) else step.prompt
         if not isinstance(prompt, str):
             raise TypeError(f"a prompt must be text, not {type(prompt).__name__}")
         return prompt

@@ -1,6 +1,7 @@
 """Finds and imports the workflow that a command names."""
 
 import importlib
+import importlib.util
 import sys
 import traceback
 from dataclasses import dataclass
@@ -35,8 +36,10 @@ class Target:
         if file.suffix != ".py" or not file.is_file():
             raise Refused(f"there is no Python file {place}")
         module = file.parent if file.stem == "__init__" else file.with_suffix("")
-        root = next(each for each in module.parents if not (each / "__init__.py").is_file())
-        return cls(str(root), ".".join(module.relative_to(root).parts), name, str(file))
+        root = next(each for each in module.parents if not _is_package(each))
+        # In a module's name, a dot would stand for a folder.
+        parts = (part.replace(".", "-") for part in module.relative_to(root).parts)
+        return cls(str(root), ".".join(parts), name, str(file))
 
     def load(self) -> CommittedWorkflow:
         names = vars(self._import())
@@ -65,12 +68,32 @@ class Target:
             raise Refused(f"{self.file} is gone; say where the workflow is now with --target")
         sys.path.insert(0, self.root)
         try:
+            if self.file and not _is_found_by_name(Path(self.file)):
+                return _import_file(self.module, self.file)
             module = importlib.import_module(self.module)
         except (Exception, SystemExit) as error:
             raise Refused(f"{self._place} cannot be imported:\n{_users_part(error)}") from None
         if self.file and Path(getattr(module, "__file__", None) or "").resolve() != Path(self.file):
             raise Refused(f"{self.file} has the name of another module, {self.module}; rename it")
         return module
+
+
+def _is_package(folder: Path) -> bool:
+    return "." not in folder.name and (folder / "__init__.py").is_file()
+
+
+def _is_found_by_name(file: Path) -> bool:
+    return "." not in (file.parent.name if file.stem == "__init__" else file.stem)
+
+
+def _import_file(name: str, file: str) -> ModuleType:
+    if package := name.rpartition(".")[0]:
+        importlib.import_module(package)
+    spec = importlib.util.spec_from_file_location(name, file)
+    assert spec and spec.loader, "a .py file always has a loader"
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def _users_part(error: BaseException) -> str:

@@ -3,9 +3,11 @@
 import asyncio
 import copy
 import inspect
-from collections.abc import Awaitable, Callable, Mapping
+import itertools
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
 from typing import Any
 
+from wfengine.running.contents import objects_in
 from wfengine.running.failures import failure_from, is_being_cancelled
 from wfengine.running.port import Failed, Finished, Job, Outcome
 from wfengine.running.scopes import RunContext
@@ -63,15 +65,22 @@ class Executor:
             if threads and job.may_be_retried:
                 await threads[0]  # A thread cannot be stopped, and a retry must not overlap it.
             return Failed("step.timeout", f"{_named(job)} took longer than {seconds:g} s")
-        if pause := _pause_in(output):
+        objects = list(objects_in(output))
+        if pauses := _pauses_among(objects):
+            pause, *others = pauses
             message = f"{_named(job)} ran a task that paused, which only its caller can resume"
             return Failed(
                 str(pause.error_code),
                 message,
                 may_retry=False,
                 checkpoint_token=pause.checkpoint_token,
+                details={"other_tokens": [each.checkpoint_token for each in others]}
+                if others
+                else {},
             )
         try:
+            if any(isinstance(each, Iterator) for each in objects):
+                raise Misfit("it holds an iterator, which would run outside the step; use a list")
             return Finished(signature.output.store(output))
         except Misfit as misfit:
             return Failed("output.invalid", f"the output of {_named(job)} was not kept: {misfit}")
@@ -84,14 +93,42 @@ class Executor:
             assert stub, "other steps come here only if they are stubbed"
             result = stub(ctx)
         elif signature.is_async:
-            return await signature.apply(step.fn, ctx.input, ctx)
+            result = await signature.apply(step.fn, ctx.input, ctx)
         else:
-            threads.append(self._threads.call(lambda: signature.apply(step.fn, ctx.input, ctx)))
+            result = await self._in_thread(
+                lambda: signature.apply(step.fn, ctx.input, ctx), bool(step.timeout), threads
+            )
+        return await _drained(await result if inspect.isawaitable(result) else result)
+
+    async def _in_thread(
+        self, function: Callable[[], Any], has_timeout: bool, threads: list[asyncio.Future[Any]]
+    ) -> Any:
+        is_awaited = True
+
+        def call_and_drain() -> Any:
+            result = function()
+            if isinstance(result, Iterator):  # An endless one must end with its attempt.
+                return list(itertools.takewhile(lambda _: is_awaited, result))
+            return result
+
+        threads.append(self._threads.call(call_and_drain))
+        try:
             # Shielded under a timeout, so that the thread can still be waited for afterwards.
-            result, error = await (asyncio.shield(threads[0]) if step.timeout else threads[0])
-            if error:
-                raise error
-        return await result if inspect.isawaitable(result) else result
+            result, error = await (asyncio.shield(threads[0]) if has_timeout else threads[0])
+        finally:
+            is_awaited = False
+        if error:
+            raise error
+        return result
+
+
+async def _drained(result: Any) -> Any:
+    """Gives way after each item, so that a timeout can stop a generator that never waits."""
+    if isinstance(result, AsyncIterator):
+        return [await asyncio.sleep(0, item) async for item in result]
+    if isinstance(result, Iterator):
+        return [await asyncio.sleep(0, item) for item in result]
+    return result
 
 
 def _named(job: Job) -> str:
@@ -106,12 +143,7 @@ def _own_copy(value: Any) -> Any:
         return value
 
 
-def _pause_in(output: Any) -> TaskResult | None:
-    """A task's pause, mapped or not, that a step returns alone or among others."""
-    values = output.values() if isinstance(output, dict) else output
-    for each in values if isinstance(output, dict | list | tuple) else (output,):
-        if isinstance(each, TaskResult):
-            mapped = map_nested_suspend(each)
-            if mapped.error_code in NESTED_PAUSE_CODES.values():
-                return mapped
-    return None
+def _pauses_among(objects: Iterable[Any]) -> list[TaskResult]:
+    """The results of tasks that paused, whether or not the step has mapped them."""
+    results = (map_nested_suspend(each) for each in objects if isinstance(each, TaskResult))
+    return [each for each in results if each.error_code in NESTED_PAUSE_CODES.values()]

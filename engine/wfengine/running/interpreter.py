@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Set
 from typing import Any, NoReturn, Protocol
 
+from wfengine.running.callbacks import result_of
 from wfengine.running.failures import failure_from
 from wfengine.running.port import Failed
 from wfengine.running.scopes import RunContext, RunFacts, Scope
@@ -54,7 +55,7 @@ async def interpret(flow: CommittedWorkflow, run: RunFacts, leaves: Leaves) -> A
 
 def call_back(leaves: Leaves, callback: Callable[[Any], Any], ctx: RunContext, role: str) -> Any:
     try:
-        return callback(ctx)
+        return result_of(callback, ctx)
     except Exception as error:
         leaves.fail(
             ctx.path, failure_from(error, "callback.failed", f"the {role} of {quoted(ctx.path)}")
@@ -122,7 +123,7 @@ class _Interpreter:
     async def _foreach(self, node: Foreach, scope: Scope, path: str, input: Any) -> Any:
         def list_items(ctx: RunContext) -> tuple[list[Any], str]:
             source = (
-                node.items(ctx)
+                result_of(node.items, ctx)
                 if callable(node.items)
                 else input
                 if node.items is None
@@ -147,7 +148,9 @@ class _Interpreter:
 
     async def _branch(self, node: Branch, scope: Scope, path: str, input: Any) -> Any:
         def choose(ctx: RunContext) -> list[Node]:
-            chosen: list[Node] = [body for condition, body in node.arms if condition(ctx)]
+            chosen: list[Node] = [
+                body for condition, body in node.arms if result_of(condition, ctx)
+            ]
             return chosen or ([] if node.otherwise is None else [node.otherwise])
 
         bodies = call_back(self._leaves, choose, RunContext(scope, path, input), "conditions")
@@ -165,7 +168,9 @@ class _Interpreter:
             value = await self._body(node, node.body, inner, round_path, value)
             inner.results[node.body.name] = value
             ctx = RunContext(inner, round_path, value)
-            holds = call_back(self._leaves, lambda ctx: bool(node.condition(ctx)), ctx, "condition")
+            holds = call_back(
+                self._leaves, lambda ctx: bool(result_of(node.condition, ctx)), ctx, "condition"
+            )
             self._leaves.decide(round_path, {"again": holds != node.until})
             if holds == node.until:
                 return value

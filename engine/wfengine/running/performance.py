@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 
 import pydantic_core
 
+from wfengine.running.callbacks import result_of
 from wfengine.running.interpreter import NO_KEY, Unfinished, call_back, interpret, key_of
 from wfengine.running.port import Failed, Finished, Job, Paused, Port
 from wfengine.running.runs import Run, RunError
@@ -194,7 +195,7 @@ class Performance:
 
 
 def _defaults(step: Questionnaire[Any], ctx: RunContext) -> dict[str, Json]:
-    given = step.defaults(ctx) if step.defaults else None
+    given = result_of(step.defaults, ctx) if step.defaults else None
     defaults = pydantic_core.to_jsonable_python({} if given is None else given)
     if not isinstance(defaults, dict):
         raise TypeError(f"defaults must be a dict or a model, not {type(given).__name__}")

@@ -44,6 +44,11 @@ async def rehearse(
     leaves = _Rehearsal(state)
     if flow.name != state.workflow:
         leaves.refuse(f"it is a run of {quoted(state.workflow)}, not of {quoted(flow.name)}")
+    if not isinstance(answers, Mapping):
+        leaves.refuse(
+            "answers must be a dict from each question's path to its answer,"
+            f" not {type(answers).__name__}"
+        )
     for path in answers:
         if path not in state.pending:
             reason = (

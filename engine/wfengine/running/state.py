@@ -39,7 +39,8 @@ class RunState:
             case "started":
                 pass
             case "failed":
-                self.checkpoint_tokens += filter(None, [entry.get("checkpoint_token")])
+                tokens = [entry.get("checkpoint_token"), *entry.get("other_tokens", ())]
+                self.checkpoint_tokens += filter(None, tokens)
             case "finished":
                 self.outputs[entry["path"]] = entry["output"]
                 self.pending.pop(entry["path"], None)

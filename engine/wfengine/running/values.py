@@ -1,14 +1,20 @@
 """Passes values through JSON and their schemas, so that they are the same after a resume."""
 
+import contextlib
 import functools
 import hashlib
 import json
-from collections.abc import Hashable
+import operator
+import types
+import typing
+from collections import abc
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import pydantic
 import pydantic_core
 
+from wfengine.running.contents import SECRETS, change_between, objects_in
 from wfengine.running.state import Json
 
 _CONFIG = pydantic.ConfigDict(
@@ -18,6 +24,14 @@ _CONFIG = pydantic.ConfigDict(
     ser_json_inf_nan="constants",
 )
 _MAX_PROBLEMS = 5
+_STREAMS = (
+    abc.Iterable,
+    abc.Iterator,
+    abc.Generator,
+    abc.AsyncIterable,
+    abc.AsyncIterator,
+    abc.AsyncGenerator,
+)
 _ANYTHING = pydantic_core.SchemaSerializer(pydantic_core.core_schema.any_schema())
 
 
@@ -33,7 +47,7 @@ class Schema:
         try:
             # Pydantic takes a configuration for a list of models, but not for a model.
             self._adapter: pydantic.TypeAdapter[Any] = pydantic.TypeAdapter(
-                list[annotation], config=_CONFIG
+                _as_lists(list[annotation]), config=_CONFIG
             )
         except (
             pydantic.PydanticUserError,
@@ -51,8 +65,13 @@ class Schema:
             raise _misfit(error) from error
 
     def store(self, value: Any) -> Json:
-        """Checks a value and gives its JSON, which `restore` is known to accept."""
-        return self._dump(self.check(value))
+        """Checks a value and gives JSON from which `restore` is known to make the same again.
+
+        Where there is no schema, the value is whatever JSON makes of it.
+        """
+        if self.annotation is Any or self.annotation is object:
+            return self._dump(value)[0]
+        return self._faithful(value, self.check(value))
 
     def store_answer(self, answer: Any) -> Json:
         """As `store`, but a misspelt field is a fault rather than a default silently taken."""
@@ -64,7 +83,7 @@ class Schema:
             )
         except Exception as error:
             raise _misfit(error) from error
-        return self._dump(checked[0])
+        return self._faithful(answer, checked[0])
 
     def restore(self, stored: Json) -> Any:
         try:
@@ -84,15 +103,72 @@ class Schema:
         except pydantic.PydanticUserError as error:
             raise Misfit(f"it has no JSON Schema: {error}") from error
 
-    def _dump(self, checked: Any) -> Json:
+    def _faithful(self, given: Any, checked: Any) -> Json:
+        try:
+            stored, restored = self._dump(checked)
+            if not (change := change_between(checked, restored)):
+                return stored
+            fault = Misfit(f"JSON and its schema would change it: {change}")
+        except Misfit as misfit:
+            fault = misfit
+        # A validator that transforms must meet what it met the first time, not its own result.
+        if not any(isinstance(each, SECRETS) for each in objects_in(checked)):
+            for original in (_by_field_name(given, checked), given):
+                with contextlib.suppress(Misfit):
+                    stored = schema_of(Any).store(original)
+                    if not change_between(checked, self.restore(stored)):
+                        return stored
+        raise fault
+
+    def _dump(self, checked: Any) -> tuple[Json, Any]:
+        """The JSON, and what comes back from it."""
         try:
             text = self._adapter.dump_json(
                 [checked], by_alias=False, round_trip=True, warnings=False
             )
-            self._adapter.validate_json(text, by_name=True, by_alias=False)
-            return json.loads(text)[0]
+            restored = self._adapter.validate_json(text, by_name=True, by_alias=False)
+            return json.loads(text)[0], restored[0]
         except Exception as error:
             raise Misfit(f"it cannot be stored as JSON: {_misfit(error)}") from error
+
+
+def _as_lists(annotation: Any) -> Any:
+    """Pydantic would give an iterator for `Iterable[int]`, which only its first reader can use."""
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if (origin or annotation) in _STREAMS:
+        return types.GenericAlias(list, _as_lists(arguments[0]) if arguments else Any)
+    is_union = origin in (typing.Union, types.UnionType)
+    if not is_union and origin not in (list, tuple, dict):
+        return annotation
+    inner = tuple(map(_as_lists, arguments))
+    if inner == arguments:
+        return annotation
+    return functools.reduce(operator.or_, inner) if is_union else origin[inner]
+
+
+def _by_field_name(given: Any, checked: Any) -> Any:
+    """What was given, without aliases, and with the defaults that could not be made again."""
+    if isinstance(checked, pydantic.RootModel):
+        return _by_field_name(checked.root if given is checked else given, checked.root)
+    if isinstance(checked, pydantic.BaseModel):
+        if given is checked:
+            given = {name: value for name, value in checked if name in checked.model_fields_set}
+        if not isinstance(given, Mapping):
+            return given
+        named = dict(checked.model_extra or {})
+        for name, field in type(checked).model_fields.items():
+            aliases = getattr(field.validation_alias, "choices", [field.validation_alias])
+            keys = [key for key in (*aliases, name) if isinstance(key, str) and key in given]
+            if keys:
+                named[name] = _by_field_name(given[keys[0]], getattr(checked, name))
+            elif field.default_factory:
+                named[name] = getattr(checked, name)
+        return named
+    if isinstance(given, Mapping) and isinstance(checked, Mapping):
+        return {key: _by_field_name(value, checked.get(key)) for key, value in given.items()}
+    if isinstance(given, list | tuple) and isinstance(checked, list | tuple):
+        return list(map(_by_field_name, given, checked)) if len(given) == len(checked) else given
+    return given
 
 
 def schema_of(annotation: Any) -> Schema:

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from pydantic_ai import ModelMessagesTypeAdapter
 from pydantic_ai.models import Model
 
+from wfengine.agents.api_keys import api_keys_of, without_keys
 from wfengine.agents.models import agent_failure, resolve_model
 from wfengine.agents.toolbox import as_tools
 from wfengine.agents.turn import Brief, Decision, Held, Turn
@@ -152,6 +153,8 @@ class _Execution:
         turn = Turn(self._brief(is_planning), self._conversation)
         try:
             output = await turn.take(opening)
+        except StoreFailed as store_failure:
+            raise Refused(str(store_failure)) from None
         except Exception as error:
             if is_being_cancelled():
                 raise asyncio.CancelledError from error
@@ -173,7 +176,8 @@ class _Execution:
         return TaskResult(TaskStatus.FAILED, None, code, self._session.id, error_message=message)
 
     def _pause(self, gate: Gate, progress: Entry) -> TaskResult:
-        paused = {"event": "paused", "token": self._session.new_token(), **asdict(gate), **progress}
+        shown = without_keys(api_keys_of(self._model), asdict(gate))
+        paused = {"event": "paused", "token": self._session.new_token(), **shown, **progress}
         self.keep(paused)
         self._session.apply(paused)
         assert self._session.checkpoint

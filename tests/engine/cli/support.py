@@ -37,7 +37,11 @@ class Person:
 
     def __init__(self, folder, *arguments):
         self._screen, device = os.openpty()
-        log_in = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+        # A background shell hands SIGINT down as ignored.
+        log_in = (
+            "import os, signal, sys; signal.signal(signal.SIGINT, signal.SIG_DFL);"
+            " os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+        )
         self.process = subprocess.Popen(
             [sys.executable, "-Sc", log_in, *COMMAND, *map(str, arguments)],
             cwd=folder,

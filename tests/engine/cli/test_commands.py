@@ -93,3 +93,18 @@ def test_input_files_as_people_save_them(tmp_path, encoding):
 def test_bad_answers_are_refused(answers, message):
     with pytest.raises(Refused, match=message):
         read_answers(answers)
+
+
+@pytest.mark.parametrize("is_package", [False, True])
+def test_a_file_name_may_hold_dots(tmp_path, is_package):
+    folder = tmp_path / "flows"
+    folder.mkdir()
+    (folder / "sibling.py").write_text("VALUE = 7")
+    if is_package:
+        (folder / "__init__.py").touch()
+    (folder / "my.flow.py").write_text(
+        f"from {'.' * is_package}sibling import VALUE\n"
+        "from wfengine import Workflow\n"
+        "flow = Workflow('f').map(lambda ctx: VALUE).commit()\n"
+    )
+    assert as_json(tmp_path, "run", "flows/my.flow.py:flow")["output"] == 7

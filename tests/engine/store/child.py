@@ -2,6 +2,7 @@
 
 import os
 import resource
+import signal
 import sys
 import time
 
@@ -35,4 +36,6 @@ def main(store, step_seconds, max_bytes=None):
 
 
 if __name__ == "__main__":
+    # A background shell hands SIGINT down as ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     main(*sys.argv[1:])

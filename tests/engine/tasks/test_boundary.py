@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import dataclass
 
 import pytest
 
@@ -9,7 +10,12 @@ from wfengine import Refused, Retry, Step, TaskResult, Workflow, map_nested_susp
 DOCUMENTED = """AgentStep CommitError CommittedWorkflow Context Questionnaire Retry Runner Step Task
 TaskResult UNEXPECTED_NEEDS_REVIEW UNEXPECTED_SUSPENDED Workflow cascade is_durable_pause
 is_valid_resume_key map_nested_suspend read_only requires_approval resolve_isolation safe_key step
-teacher team verify"""
+TaskStatus teacher team verify"""
+
+
+@dataclass
+class Report:
+    result: TaskResult
 
 
 def test_a_result_that_is_no_pause_passes_as_it_is(runner, bank):
@@ -21,8 +27,8 @@ def test_a_result_that_is_no_pause_passes_as_it_is(runner, bank):
 
 @pytest.mark.parametrize(
     "wrap",
-    [lambda result: result, map_nested_suspend, lambda result: {"result": result}],
-    ids=["paused", "mapped", "in a dict"],
+    [lambda result: result, map_nested_suspend, lambda result: {"a": [result]}, Report],
+    ids=["paused", "mapped", "deep in a dict", "in an object"],
 )
 def test_a_step_that_returns_a_pause_crashes_its_run(runner, bank, kind, code, wrap):
     task, attempts = bank.pausing(kind), []
@@ -41,6 +47,21 @@ def test_a_step_that_returns_a_pause_crashes_its_run(runner, bank, kind, code, w
 
     runner.resume_task_sync(task, run.error.checkpoint_token)
     assert (runner.resume_sync(flow, run.id).output, bank.calls) == ("already paid", ["pay"])
+
+
+def test_every_pause_that_a_step_returns_blocks_a_resume(runner, bank):
+    task = bank.pausing("approval")
+
+    async def delegate():
+        return "paid" if bank.calls else [await runner.run_task(task) for _ in range(2)]
+
+    flow = Workflow("flow").then(Step("delegate", delegate)).commit()
+    run = runner.run_sync(flow)
+    runner.resume_task_sync(task, run.error.checkpoint_token)
+    with pytest.raises(Refused, match="checkpoint"):
+        runner.resume_sync(flow, run.id)
+    runner.resume_task_sync(task, runner.checkpoints()[0].checkpoint_token)
+    assert runner.resume_sync(flow, run.id).output == "paid"
 
 
 def test_a_step_may_return_a_finished_result(runner, bank):
