@@ -1,3 +1,5 @@
-from wflint.evaluate.native import Table
+"""All that is known of Agno, by qualified name."""
 
-TABLE = Table()
+from wflint.frameworks.agno import agents, components, gates
+
+TABLE = {**agents.TABLE, **components.TABLE, **gates.TABLE}

@@ -1,0 +1,101 @@
+"""The ways to ask for a gate on a step: `HumanReview` and `@pause`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.faults import Place
+from wflint.evaluate.functions import Closure
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.native import Method, Native, Table
+from wflint.evaluate.paths import Circumstances
+from wflint.evaluate.values import Choice, Object, Value
+from wflint.frameworks.agno.model import FRAMEWORK, Gate
+from wflint.frameworks.pausing import Pause
+from wflint.source.file import Site
+
+TABLE = Table()
+
+_STEP_GATES = (
+    "requires_confirmation",
+    "requires_user_input",
+    "requires_output_review",
+    "requires_iteration_review",
+)
+_DECORATION = "<pause>"
+
+
+@dataclass(eq=False)
+class Review(Object):
+    gates: Sequence[Gate]
+    options: Mapping[str, Value] | None
+    """None if some are not known by name."""
+
+
+class Erased(NamedTuple):
+    """A gate of `@pause` that the step's `human_review` leaves out."""
+
+    place: Place
+    gate: Gate
+
+
+def gate_at(option: str, at: Site) -> Gate:
+    return Gate(option, Pause(Place(at, (), Circumstances()), FRAMEWORK, ()))
+
+
+def gates_in(vm: Interpreter, call: Call, options: Sequence[str] = _STEP_GATES) -> list[Gate]:
+    """Those of `options` that the call surely switches on."""
+    return [
+        gate_at(option, _with_keyword(call, option))
+        for option in options
+        if vm.decide(call.named.get(option), call.at) is True
+    ]
+
+
+def _with_keyword(call: Call, option: str) -> Site:
+    at = call.sites.get(option, call.at)
+    before = at.file.text[max(at.start - len(option) - 1, 0) : at.start]
+    return at._replace(start=at.start - len(before)) if before == f"{option}=" else at
+
+
+def review_of(vm: Interpreter, call: Call) -> Value:
+    review = vm.paths.facts.refine(call.named.get("human_review"))
+    if isinstance(review, Choice):
+        vm.demand(review)
+    return review
+
+
+def own_gates(vm: Interpreter, call: Call) -> Sequence[Gate]:
+    """Before version 3, steps and containers took the options of `HumanReview` themselves."""
+    review = review_of(vm, call)
+    if review is None:
+        return gates_in(vm, call)
+    return review.gates if isinstance(review, Review) else ()
+
+
+def decoration_of(function: Value) -> Review | None:
+    function = function.function if isinstance(function, Method) else function
+    found = function.slots.get(_DECORATION) if isinstance(function, Closure) else None
+    return found if isinstance(found, Review) else None
+
+
+@TABLE.handles("agno.workflow.HumanReview", "agno.workflow.types.HumanReview")
+def _review(
+    vm: Interpreter, call: Call, /, requires_confirmation: Value = None, **options: Value
+) -> Review:
+    if call.positional:
+        call = call._replace(named={**call.named, _STEP_GATES[0]: requires_confirmation})
+    return Review(gates_in(vm, call), None if call.more_named else call.named)
+
+
+@TABLE.handles("agno.workflow.pause", "agno.workflow.decorators.pause")
+def _pause(vm: Interpreter, call: Call, /, name: Value = None, **options: Value) -> Value:
+    review = Review(gates_in(vm, call), {**options, "name": name})
+    return Method(Native("pause", _decorate), review)
+
+
+def _decorate(vm: Interpreter, call: Call, review: Review, function: Value, /) -> Value:
+    if isinstance(function, Closure):
+        vm.heap.write(function, _DECORATION, review)
+    return function

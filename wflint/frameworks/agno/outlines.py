@@ -1,0 +1,49 @@
+"""Describes workflows for `wflint graph`."""
+
+from collections.abc import Iterator, Sequence
+
+from wfengine import shape
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.values import Unknown, Value
+from wflint.frameworks.agno.lowering import lowered, stand_in
+from wflint.frameworks.agno.model import Component, own_components
+from wflint.outline import Part
+
+_KINDS = {"Steps": "sequence"}
+
+
+def workflows(vm: Interpreter) -> Iterator[Part]:
+    return (_whole(each) for each in own_components(vm) if each.kind == "Workflow")
+
+
+def describe(vm: Interpreter, value: Value) -> Part | None:
+    is_part = isinstance(value, Component) and value.kind not in ("Agent", "Team")
+    return _whole(value) if is_part else None
+
+
+def _whole(component: Component) -> Part:
+    return _part(shape.walk(lowered(component, _one_for_a_step))[0], "")
+
+
+def _one_for_a_step(component: Component) -> Sequence[shape.Node] | None:
+    return [stand_in(component)] if component.kind == "Step" and not component.children else None
+
+
+def _part(node: shape.Node, path: str) -> Part:
+    made = node.origin
+    if isinstance(made, Unknown):
+        return Part("unknown", "", path, made.at.location(), unknown=made.reason)
+    steps = [child for child in node.children if isinstance(child, shape.AgentStep)]
+    pauses = [gate.option.removeprefix("requires_").replace("_", " ") for gate in made.gates]
+    return Part(
+        _KINDS.get(made.kind, made.kind.lower()),
+        node.name,
+        path,
+        made.place.at.location(),
+        overlap="all arms at once" if isinstance(node, shape.Parallel) else None,
+        isolated="it is in an arm of a Parallel" if any(each.isolated for each in steps) else None,
+        pauses=(*pauses, *["tool"] * bool(steps and made.pause)),
+        children=tuple(
+            _part(child, node.path_of(child, path)) for child in node.children if child not in steps
+        ),
+    )
