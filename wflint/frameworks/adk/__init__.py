@@ -2,9 +2,16 @@
 
 from wflint.source.triage import Signs
 
+_SEEDS = (
+    rb"require_confirmation ?=|request_confirmation\(|RequestInput\(|LongRunningFunctionTool\(",
+    rb"import[^\n]*\b(get_user_choice|request_input)",
+    rb"ParallelAgent\b|parallel_worker ?=|JoinNode\(",
+    rb"\A(?=(?s:.*)output_key)(?s:.*)(edges ?=|run_node\()",
+)
+
 SIGNS = Signs(
     packages=("google",),
-    seed=rb"require_confirmation|request_confirmation|RequestInput|ParallelAgent\(|run_node\(",
-    near=rb"run_node\(",
-    far=rb"AgentTool\(|ParallelAgent\(|SequentialAgent\(",
+    seed=b"|".join(_SEEDS),
+    near=rb"edges ?=",
+    far=rb"AgentTool\b|SequentialAgent\b|LoopAgent\b|run_node\(",
 )

@@ -1,3 +1,5 @@
-from wflint.evaluate.native import Table
+"""All that is known of ADK, by qualified name."""
 
-TABLE = Table()
+from wflint.frameworks.adk import agents, graphs, requests
+
+TABLE = {**agents.TABLE, **graphs.TABLE, **requests.TABLE}

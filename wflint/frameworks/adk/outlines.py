@@ -1,0 +1,56 @@
+"""Describes agents and workflows for `wflint graph`."""
+
+import itertools
+from collections.abc import Iterator
+
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.values import SCALARS, Value
+from wflint.frameworks.adk.model import MAX_LEVELS, MAX_NODES, Unit, own_units
+from wflint.frameworks.adk.requests import own_requests
+from wflint.outline import Edge, Part
+
+
+def workflows(vm: Interpreter) -> Iterator[Part]:
+    return (_part(vm, unit, "", itertools.count()) for unit in own_units(vm) if unit.children)
+
+
+def describe(vm: Interpreter, value: Value) -> Part | None:
+    return _part(vm, value, "", itertools.count()) if isinstance(value, Unit) else None
+
+
+def _part(vm: Interpreter, unit: Unit, path: str, drawn: Iterator[int]) -> Part:
+    at = unit.place.at.location()
+    if next(drawn) > MAX_NODES or path.count("/") > MAX_LEVELS:
+        return Part("unknown", unit.name, path, at, unknown="it is too large to draw")
+    key = unit.options.get("output_key") if unit.kind == "agent" else None
+    pauses = unit.kind != "foreach" and any(own_requests(vm, unit))
+    return Part(
+        unit.kind,
+        unit.name,
+        path,
+        at,
+        overlap=_overlap(unit),
+        pauses=("request",) * pauses,
+        key=key if isinstance(key, str) else None,
+        unknown=unit.options.get("reason")
+        if unit.is_complete
+        else "some of its edges are not known from source",
+        children=tuple(
+            _part(vm, child, f"{path}/{child.name}".lstrip("/"), drawn) for child in unit.children
+        ),
+        arguments=tuple(site.location() for site in unit.sites.values()),
+        edges=tuple(
+            Edge(
+                "START" if source is None else unit.children[source].name,
+                unit.children[target].name,
+                "" if route is None else str(route) if isinstance(route, SCALARS) else "if chosen",
+            )
+            for source, target, route in unit.links
+        ),
+    )
+
+
+def _overlap(unit: Unit) -> str | None:
+    if unit.kind == "foreach" and unit.options.get("max_parallel_workers") != 1:
+        return "runs its items at once"
+    return "runs its arms at once" if unit.kind == "parallel" else None

@@ -1,0 +1,61 @@
+from collections.abc import Iterator
+
+from wflint.evaluate.faults import Fault
+from wflint.evaluate.interpreter import Interpreter
+from wflint.frameworks.adk.model import FRAMEWORK, SEEN_ON
+from wflint.frameworks.swallowing import PauseError, swallowed
+from wflint.rules import Rule
+
+_PAUSE = PauseError("NodeInterruptedError", "BaseException")
+
+
+def check(vm: Interpreter) -> Iterator[Fault]:
+    return swallowed(vm, RULE.code, FRAMEWORK, _PAUSE)
+
+
+RULE = Rule(
+    code="AWF704",
+    name="swallowed-pause",
+    what="""
+        A handler or collector catches the pause of a node that `run_node` runs.
+
+        That is a bare `except` or `except BaseException` that does not raise it again,
+        `suppress(BaseException)`, a `return` in `finally`, `gather(return_exceptions=True)` or a
+        `TaskGroup`. `except Exception` is fine.
+    """,
+    why="""
+        `run_node` pauses its caller by raising a `BaseException`. If that is caught, the caller
+        goes on with its fallback before anyone has answered. A `TaskGroup` fails the run instead.
+    """,
+    example="""
+        from google.adk.events import RequestInput
+
+
+        def ask():
+            yield RequestInput(message="Pay?")
+
+
+        async def payout(ctx):
+            try:
+                return await ctx.run_node(ask)
+            except BaseException:
+                return "no"
+    """,
+    instead="""
+        from google.adk.events import RequestInput
+
+
+        def ask():
+            yield RequestInput(message="Pay?")
+
+
+        async def payout(ctx):
+            try:
+                return await ctx.run_node(ask)
+            except Exception:
+                return "no"
+    """,
+    help="catch Exception, which lets the pause through, and gather without return_exceptions",
+    seen_on=SEEN_ON,
+    check=check,
+)
