@@ -5,7 +5,7 @@ from wflint.source.triage import Signs
 _SEEDS = (
     rb"require_confirmation ?=|request_confirmation\(|RequestInput\(|LongRunningFunctionTool\(",
     rb"import[^\n]*\b(get_user_choice|request_input)",
-    rb"ParallelAgent\b|parallel_worker ?=|JoinNode\(",
+    rb"ParallelAgent([()]| as )|parallel_worker ?=|JoinNode\(",
     rb"\A(?=(?s:.*)output_key)(?s:.*)(edges ?=|run_node\()",
 )
 
@@ -13,5 +13,5 @@ SIGNS = Signs(
     packages=("google",),
     seed=b"|".join(_SEEDS),
     near=rb"edges ?=",
-    far=rb"AgentTool\b|SequentialAgent\b|LoopAgent\b|run_node\(",
+    far=rb"(AgentTool|SequentialAgent|LoopAgent)([()]| as )|run_node\(",
 )
