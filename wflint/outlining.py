@@ -6,6 +6,8 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.scopes import Deferred, Scope
 from wflint.evaluate.uncalled import run_uncalled
 from wflint.evaluate.values import Object, Unknown, Value
+from wflint.frameworks.adk import outlines as adk_outlines
+from wflint.frameworks.agno import outlines as agno_outlines
 from wflint.frameworks.langgraph import outlines as langgraph_outlines
 from wflint.frameworks.wfengine import outlines as wfengine_outlines
 from wflint.outline import Outline, Part
@@ -13,7 +15,7 @@ from wflint.source import syntax
 from wflint.source.file import Site
 from wflint.source.project import Project
 
-_FRAMEWORKS = (wfengine_outlines, langgraph_outlines)
+_FRAMEWORKS = (wfengine_outlines, langgraph_outlines, adk_outlines, agno_outlines)
 
 
 class _Observer(Interpreter):
