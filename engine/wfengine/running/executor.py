@@ -18,6 +18,13 @@ from wfengine.running.values import Misfit
 from wfengine.shape import NESTED_PAUSE_CODES, Step, quoted
 
 
+def stub_for(stubs: Mapping[str, Callable[[Any], Any]], job: Job) -> Callable[[Any], Any] | None:
+    """By the name that the step has here, or else by its own."""
+    if not stubs:
+        return None
+    return stubs.get(job.ctx.path.rpartition("/")[2]) or stubs.get(job.step.name)
+
+
 class Executor:
     def __init__(
         self,
@@ -25,17 +32,11 @@ class Executor:
         attempt_agent_step: Callable[[Job], Awaitable[Outcome]],
     ) -> None:
         self._attempt_agent_step = attempt_agent_step
-        self._stubs = stubs
+        self.stubs = stubs
         self._threads = Threads()
 
     def close(self) -> None:
         self._threads.close()
-
-    def stub_for(self, job: Job) -> Callable[[Any], Any] | None:
-        """By the name that the step has here, or else by its own."""
-        if not self._stubs:
-            return None
-        return self._stubs.get(job.ctx.path.rpartition("/")[2]) or self._stubs.get(job.step.name)
 
     async def attempt(self, job: Job) -> Outcome:
         step, ctx = job.step, job.ctx
@@ -46,7 +47,7 @@ class Executor:
         except Misfit as misfit:
             message = f"{_named(job)} cannot take its input: {misfit}"
             return Failed("input.invalid", message, may_retry=False)
-        if job.sitting and not self.stub_for(job):
+        if job.sitting and not stub_for(self.stubs, job):
             return await self._attempt_agent_step(job._replace(ctx=ctx))
         seconds = getattr(step, "timeout", None)
         deadline = asyncio.timeout(seconds) if seconds else None
@@ -89,7 +90,7 @@ class Executor:
         self, job: Job, signature: Signature, ctx: RunContext, threads: list[asyncio.Future[Any]]
     ) -> Any:
         step = job.step
-        if (stub := self.stub_for(job)) or not isinstance(step, Step):
+        if (stub := stub_for(self.stubs, job)) or not isinstance(step, Step):
             assert stub, "other steps come here only if they are stubbed"
             result = stub(ctx)
         elif signature.is_async:

@@ -48,6 +48,9 @@ class Leaves(Protocol):
     def fail(self, path: str, failure: Failed) -> NoReturn:
         """Raises `Unfinished`."""
 
+    def width_of(self, concurrency: int, count: int) -> int:
+        """How many items of a concurrent foreach to go through at once."""
+
 
 async def interpret(flow: CommittedWorkflow, run: RunFacts, leaves: Leaves) -> Any:
     return await _Interpreter(leaves).sequence(flow, Scope(run, None, flow, run.input), "")
@@ -144,7 +147,9 @@ class _Interpreter:
 
         if node.concurrency == 1:
             return [await run_item(index) for index in range(len(items))]
-        return await self._overlap(run_item, len(items), node.concurrency)
+        return await self._overlap(
+            run_item, len(items), self._leaves.width_of(node.concurrency, len(items))
+        )
 
     async def _branch(self, node: Branch, scope: Scope, path: str, input: Any) -> Any:
         def choose(ctx: RunContext) -> list[Node]:

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import itertools
+import sys
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any, NoReturn
@@ -42,11 +43,14 @@ def ceiling_of(flow: CommittedWorkflow) -> int:
 class Performance:
     """One go at a run, from its start or from where its log ends, until nothing can go on."""
 
-    def __init__(self, flow: CommittedWorkflow, state: RunState, port: Port) -> None:
+    def __init__(
+        self, flow: CommittedWorkflow, state: RunState, port: Port, most_at_once: int = sys.maxsize
+    ) -> None:
         self._flow = flow
         self._state = state
         self._port = port
-        self._slots = asyncio.Semaphore(ceiling_of(flow))
+        self._slots = asyncio.Semaphore(min(ceiling_of(flow), most_at_once))
+        self._is_winding_down = False
         self._error: RunError | None = None
         self._failed = asyncio.Event()
 
@@ -60,6 +64,8 @@ class Performance:
             output = await interpret(self._flow, facts, self)
             ending = {"event": "completed", "output": self._storable(output)}
         except Unfinished:
+            if self._is_winding_down and not self._error:
+                return self._state.as_run()
             ending = (
                 {"event": "crashed", "error": asdict(self._error)}
                 if self._error
@@ -71,7 +77,14 @@ class Performance:
 
     @property
     def is_draining(self) -> bool:
-        return self._error is not None
+        return self._error is not None or self._is_winding_down
+
+    def wind_down(self) -> None:
+        """Starts nothing more, and leaves the run in progress for another go."""
+        self._is_winding_down = True
+
+    def width_of(self, concurrency: int, count: int) -> int:
+        return concurrency
 
     def decide(self, path: str, decision: Json) -> None:
         if self.is_draining:

@@ -118,6 +118,9 @@ class _Rehearsal:
         self._failure = self._failure or failure
         raise Unfinished
 
+    def width_of(self, concurrency: int, count: int) -> int:
+        return concurrency
+
     def require_all_reached(self) -> None:
         state = self._state
         for path in (*state.outputs, *sorted(state.given_up), *state.pending):

@@ -55,3 +55,8 @@ class Event:
     kind: str
     path: str | None
     data: dict[str, Any]
+
+    @classmethod
+    def of(cls, run_id: str, entry: dict[str, Any]) -> "Event":
+        data = {key: value for key, value in entry.items() if key not in ("event", "path")}
+        return cls(run_id, entry["event"], entry.get("path"), data)

@@ -15,7 +15,11 @@ from wfengine.shape import quoted
 from wfengine.store.files import make_private_folder
 from wfengine.store.log import Log
 
-_ID = re.compile(r"[0-9a-f]{12}")
+ID = re.compile(r"[0-9a-f]{12}")
+
+
+def new_id() -> str:
+    return secrets.token_hex(6)
 
 
 class InUse(Refused):
@@ -59,7 +63,7 @@ class Folders:
         self._noun = noun
 
     def create(self) -> Folder:
-        folder = Folder(self.root / secrets.token_hex(6), self._noun)
+        folder = Folder(self.root / new_id(), self._noun)
         try:
             make_private_folder(folder.path)
         except OSError as error:
@@ -68,7 +72,7 @@ class Folders:
 
     def find(self, prefix: str) -> Folder:
         """By an id or the start of one. Anything else is no id, so nothing leads outside."""
-        is_whole = isinstance(prefix, str) and _ID.fullmatch(prefix)
+        is_whole = isinstance(prefix, str) and ID.fullmatch(prefix)
         candidates = (
             [prefix]
             if is_whole
@@ -84,7 +88,7 @@ class Folders:
         return matches[0]
 
     def get(self, whole_id: str) -> Folder | None:
-        found = self._with_logs([whole_id]) if _ID.fullmatch(str(whole_id)) else []
+        found = self._with_logs([whole_id]) if ID.fullmatch(str(whole_id)) else []
         return found[0] if found else None
 
     def all(self) -> list[Folder]:
@@ -96,7 +100,7 @@ class Folders:
 
     def _ids(self) -> list[str]:
         try:
-            return sorted(filter(_ID.fullmatch, os.listdir(self.root)))
+            return sorted(filter(ID.fullmatch, os.listdir(self.root)))
         except FileNotFoundError:
             return []
         except OSError as error:

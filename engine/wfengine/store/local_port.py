@@ -5,7 +5,7 @@ import os
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from wfengine.running.executor import Executor
+from wfengine.running.executor import Executor, stub_for
 from wfengine.running.port import Job, Outcome
 from wfengine.running.runs import Event, Run, Status
 from wfengine.running.state import Entry, RunState
@@ -37,8 +37,7 @@ class LocalPort:
     def record(self, entry: Entry) -> None:
         self._log.append(entry)
         if self._on_event:
-            data = {key: value for key, value in entry.items() if key not in ("event", "path")}
-            self._on_event(Event(self._run_id, entry["event"], entry.get("path"), data))
+            self._on_event(Event.of(self._run_id, entry))
 
     def sync(self) -> Awaitable[None]:
         return self._log.sync()
@@ -48,7 +47,7 @@ class LocalPort:
         return self._executor.attempt(job)
 
     def stands_in_for(self, job: Job) -> bool:
-        return self._executor.stub_for(job) is not None
+        return stub_for(self._executor.stubs, job) is not None
 
     async def until_cancelled(self, work: Awaitable[Run]) -> Run:
         """Raises `Cancelled`, once running steps have been stopped, if that is asked for."""

@@ -1,0 +1,100 @@
+"""Reads a run from Temporal's history, which needs no worker."""
+
+import json
+from typing import Any, NamedTuple
+
+from temporalio.api.common.v1 import Payloads
+from temporalio.api.history.v1 import HistoryEvent
+from temporalio.client import Client
+
+from wfengine.running.port import Finished, Paused
+from wfengine.running.runs import Status
+from wfengine.running.state import Entry, RunState
+from wfengine.temporal import wire
+from wfengine.temporal.execution import outcome_in
+
+DELETED = "deleted by wfengine"
+
+
+class Snapshot(NamedTuple):
+    execution: str
+    log: list[Entry]
+    state: RunState
+    is_open: bool
+    is_busy: bool
+    """It is being performed, or has been asked to be."""
+
+
+async def read_run(client: Client, run_id: str) -> Snapshot | None:
+    """The latest execution's log, with all that has happened in it. None for no run of ours."""
+    execution = ""
+    while True:
+        events = [
+            event
+            async for event in client.get_workflow_handle(
+                run_id, run_id=execution or None
+            ).fetch_history_events()
+        ]
+        started, last = events[0].workflow_execution_started_event_attributes, events[-1]
+        if started.workflow_type.name != wire.WORKFLOW_TYPE:
+            return None
+        execution = last.workflow_execution_continued_as_new_event_attributes.new_execution_run_id
+        if not execution:
+            break
+    if last.workflow_execution_terminated_event_attributes.reason == DELETED:
+        return None
+    result = last.workflow_execution_completed_event_attributes.result
+    log = wire.unpack(await _bytes_in(client, result if result.payloads else started.input))
+    state = wire.state_of(log)
+    was_busy = state.status is Status.IN_PROGRESS
+    failure = _failure_in(last)
+    later = [] if result.payloads else await _entries_in(client, events, was_busy)
+    if failure:
+        later.append(
+            {
+                "event": "crashed",
+                "error": {"code": "temporal.failed", "message": failure, "path": ""},
+            }
+        )
+    for entry in later:
+        state.apply(entry)
+    is_open = not (failure or result.payloads)
+    is_busy = is_open and (was_busy or any(entry["event"] == "resumed" for entry in later))
+    return Snapshot(started.original_execution_run_id, [*log, *later], state, is_open, is_busy)
+
+
+async def _entries_in(client: Client, events: list[HistoryEvent], was_busy: bool) -> list[Entry]:
+    """Finished steps and questions outlive an execution that fails, so that none is repeated."""
+    entries: list[Entry] = []
+    signals: dict[str, Payloads] = {}
+    for event in events:
+        signal = event.workflow_execution_signaled_event_attributes
+        signals.setdefault(signal.signal_name, signal.input)
+        if (reply := event.activity_task_completed_event_attributes.result).payloads:
+            path, outcome = outcome_in(await _bytes_in(client, reply))
+            if isinstance(outcome, Finished):
+                entries.append(
+                    {"event": "finished", "path": path, "output": outcome.output, **outcome.details}
+                )
+            elif isinstance(outcome, Paused):
+                entries.append({"event": "asked", "path": path, **outcome.question})
+    if not was_busy and wire.RESUME in signals:
+        entries += json.loads(await _bytes_in(client, signals[wire.RESUME]))
+    elif not was_busy and wire.CANCEL in signals:
+        entries.append({"event": "cancelled"})
+    return entries
+
+
+def _failure_in(last: HistoryEvent) -> str | None:
+    if failure := last.workflow_execution_failed_event_attributes.failure.message:
+        return (
+            f"the run's execution failed, perhaps because the workflow changed under it: {failure}"
+        )
+    for ending in ("terminated", "timed_out", "canceled"):
+        if last.WhichOneof("attributes") == f"workflow_execution_{ending}_event_attributes":
+            return f"the run's execution was {ending.replace('_', ' ')} in Temporal"
+    return None
+
+
+async def _bytes_in(client: Client, payloads: Payloads) -> Any:
+    return (await client.data_converter.decode(payloads.payloads[:1], [bytes]))[0]

@@ -1,0 +1,52 @@
+"""Brings a run's events from Temporal to `on_event`."""
+
+import asyncio
+import contextlib
+import json
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from temporalio.client import Client, WorkflowQueryFailedError
+from temporalio.service import RPCError
+
+from wfengine.running.runs import Event
+from wfengine.running.state import Entry
+from wfengine.temporal import wire
+
+_POLL_SECONDS = 0.2
+
+
+class Reporter:
+    """Gives each event once, in order. `told` of them have been given already."""
+
+    def __init__(
+        self, client: Client, run_id: str, on_event: Callable[[Event], object] | None, told: int
+    ) -> None:
+        self._handle = client.get_workflow_handle(run_id)
+        self._on_event = on_event
+        self.told = told
+
+    def report(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            self.told += 1
+            if self._on_event:
+                self._on_event(Event.of(self._handle.id, entry))
+
+    async def report_while(self, waiting: Coroutine[Any, Any, None]) -> None:
+        if not self._on_event:
+            return await waiting
+        tasks = [asyncio.ensure_future(waiting), asyncio.ensure_future(self._poll())]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            return done.pop().result()
+        finally:
+            for task in tasks:
+                task.cancel()
+
+    async def _poll(self) -> None:
+        while True:
+            # A query needs a worker, and without one there is nothing new to tell.
+            with contextlib.suppress(RPCError, WorkflowQueryFailedError):
+                page = await self._handle.query(wire.EVENTS, self.told, result_type=bytes)
+                self.report(json.loads(page))
+            await asyncio.sleep(_POLL_SECONDS)

@@ -1,0 +1,267 @@
+"""Starts and resumes runs on Temporal. Workers perform them."""
+
+import asyncio
+import contextlib
+import os
+import re
+import secrets
+import shutil
+import time
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from temporalio.api.common.v1 import WorkflowExecution
+from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
+from temporalio.client import Client, WorkflowHistoryEventFilterType
+from temporalio.exceptions import WorkflowAlreadyStartedError
+from temporalio.service import RPCError, RPCStatusCode
+
+from wfengine.blocking import run_to_end
+from wfengine.errors import Refused
+from wfengine.running.rehearsal import rehearse, stored_input
+from wfengine.running.runs import Event, Run, Status
+from wfengine.running.state import Entry
+from wfengine.shape import CommittedWorkflow, quoted
+from wfengine.store.folders import ID, new_id
+from wfengine.tasks.sessions import Sessions
+from wfengine.temporal import wire
+from wfengine.temporal.history import DELETED, Snapshot, read_run
+from wfengine.temporal.reporter import Reporter
+
+Result = TypeVar("Result")
+
+_OURS = f"WorkflowType = '{wire.WORKFLOW_TYPE}'"
+
+
+class TemporalRunner:
+    """Has the workflow methods of `Runner`. Models, stubs and conversations are the workers'.
+
+    `deps` is for callbacks, which a resume checks here. `store` is the workers' folder, if this
+    process can see it. `on_event` gets events a moment after they happen.
+    """
+
+    _launch: Mapping[str, Any] = {}
+
+    def __init__(
+        self,
+        client: Client,
+        *,
+        task_queue: str = wire.DEFAULT_TASK_QUEUE,
+        store: str | os.PathLike[str] = ".wfengine",
+        deps: Any = None,
+        on_event: Callable[[Event], object] | None = None,
+    ) -> None:
+        self._client = client
+        self._task_queue = task_queue
+        self._store = Path(store).absolute()
+        self._deps = deps
+        self._on_event = on_event
+
+    async def run(self, flow: CommittedWorkflow, input: Any = None) -> Run:
+        """Waits until the run completes, crashes, is cancelled or waits for people."""
+        stored, run_id = stored_input(flow, input), new_id()
+        log = [
+            _stamped(
+                {
+                    "event": "created",
+                    "run": run_id,
+                    "workflow": flow.name,
+                    "input": stored,
+                    **self._launch,
+                }
+            )
+        ]
+        async with _refusing():
+            return await self._outcome(flow, run_id, await self._start(log), [], log)
+
+    async def resume(
+        self, flow: CommittedWorkflow, run_id: str, answers: Mapping[str, Any] | None = None
+    ) -> Run:
+        """Goes on with answers to pending questions. A run that is being performed is refused."""
+        async with _refusing():
+            execution, log, state, is_open, is_busy = await self._read(run_id)
+            if is_busy:
+                raise Refused(f"run {state.id} is running right now")
+            _, output, verdicts = await rehearse(
+                flow, state, {} if answers is None else answers, self._deps
+            )
+            if state.status is Status.COMPLETED:
+                return replace(state.as_run(), output=output)
+            Sessions(self._store).require_closed(state.checkpoint_tokens, f"run {state.id}")
+            opening = [
+                _stamped(each)
+                for each in ({"event": "resumed", "by": secrets.token_hex(8)}, *verdicts)
+            ]
+            if is_open:
+                _require_room(wire.pack([*log, *opening]))
+                await self._signal_resume(state.id, execution, opening)
+            else:
+                execution = await self._start([*log, *opening])
+            return await self._outcome(flow, state.id, execution, log, opening)
+
+    def run_sync(self, flow: CommittedWorkflow, input: Any = None) -> Run:
+        return run_to_end(self.run(flow, input))
+
+    def resume_sync(
+        self, flow: CommittedWorkflow, run_id: str, answers: Mapping[str, Any] | None = None
+    ) -> Run:
+        return run_to_end(self.resume(flow, run_id, answers))
+
+    def get(self, run_id: str) -> Run:
+        return _wait_for(self._read(run_id)).state.as_run()
+
+    def runs(self) -> list[Run]:
+        """Oldest first. Temporal's index may lag a moment behind."""
+        return [snapshot.state.as_run() for snapshot in _wait_for(self._read_all())]
+
+    def cancel(self, run_id: str) -> Run:
+        """Stops a run, resumably. Running steps hear of it with their next heartbeat."""
+        return _wait_for(self._cancel(run_id))
+
+    def delete(self, run_id: str) -> None:
+        """Removes a run that is not running, with its conversations if `store` holds them."""
+        _wait_for(self._delete(run_id))
+
+    async def _start(self, log: list[Entry]) -> str:
+        run_id, packed = log[0]["run"], _require_room(wire.pack(log))
+        try:
+            handle = await self._client.start_workflow(
+                wire.WORKFLOW_TYPE, packed, id=run_id, task_queue=self._task_queue
+            )
+        except WorkflowAlreadyStartedError:
+            raise Refused(f"run {run_id} is running right now") from None
+        return str(handle.result_run_id)
+
+    async def _signal_resume(self, run_id: str, execution: str, opening: list[Entry]) -> None:
+        """Of two who resume one parked execution, the history says who came first."""
+        lost = Refused(f"run {run_id} has just been resumed or cancelled by someone else")
+        handle = self._client.get_workflow_handle(run_id, run_id=execution)
+        try:
+            await handle.signal(wire.RESUME, _require_room(wire.encode(opening)))
+        except RPCError as error:
+            raise lost if error.status == RPCStatusCode.NOT_FOUND else error from None
+        if opening[0] not in (await self._read(run_id)).log:
+            raise lost
+
+    async def _outcome(
+        self,
+        flow: CommittedWorkflow,
+        run_id: str,
+        execution: str,
+        known: list[Entry],
+        opening: list[Entry],
+    ) -> Run:
+        """Follows the chain of executions until one is parked or the last."""
+        reporter = Reporter(self._client, run_id, self._on_event, len(known))
+        reporter.report(opening)
+        while True:
+            await reporter.report_while(self._until_closed(run_id, execution))
+            execution, log, state, _, is_busy = await self._read(run_id)
+            if not is_busy:
+                reporter.report(log[reporter.told :])
+                break
+        if state.status is not Status.COMPLETED:
+            return state.as_run()
+        return replace(state.as_run(), output=(await rehearse(flow, state, {}, self._deps)).output)
+
+    async def _until_closed(self, run_id: str, execution: str) -> None:
+        handle = self._client.get_workflow_handle(run_id, run_id=execution)
+        only_the_last = WorkflowHistoryEventFilterType.CLOSE_EVENT
+        async for _ in handle.fetch_history_events(
+            wait_new_event=True, event_filter_type=only_the_last
+        ):
+            return
+
+    async def _read(self, prefix: str) -> Snapshot:
+        is_whole = isinstance(prefix, str) and ID.fullmatch(prefix)
+        is_prefix = isinstance(prefix, str) and re.fullmatch("[0-9a-f]+", prefix)
+        ids = (
+            [prefix]
+            if is_whole
+            else await self._ids(f"{_OURS} AND WorkflowId STARTS_WITH '{prefix}'")
+            if is_prefix
+            else []
+        )
+        found = await self._snapshots(ids[:5])
+        if len(found) > 1:
+            raise Refused(
+                f"{quoted(prefix)} could be any of {', '.join(each.state.id for each in found)}"
+            )
+        if not found:
+            raise Refused(f"there is no run {quoted(prefix)} in namespace {self._client.namespace}")
+        return found[0]
+
+    async def _read_all(self) -> list[Snapshot]:
+        return sorted(
+            await self._snapshots(await self._ids(_OURS)), key=lambda each: each.log[0]["at"]
+        )
+
+    async def _ids(self, query: str) -> list[str]:
+        return sorted({execution.id async for execution in self._client.list_workflows(query)})
+
+    async def _snapshots(self, ids: list[str]) -> list[Snapshot]:
+        found = []
+        for run_id in ids:
+            try:
+                found.append(await read_run(self._client, run_id))
+            except RPCError as error:
+                if error.status != RPCStatusCode.NOT_FOUND:
+                    raise
+        return [snapshot for snapshot in found if snapshot]
+
+    async def _cancel(self, run_id: str) -> Run:
+        _, log, state, is_open, _ = await self._read(run_id)
+        if state.status is Status.COMPLETED:
+            raise Refused(f"run {state.id} has completed, so it cannot be cancelled")
+        if not is_open:
+            await self._start([*log, _stamped({"event": "cancelled"})])
+        elif state.status is not Status.CANCELLED:
+            await self._client.get_workflow_handle(state.id).signal(wire.CANCEL)
+        return (await self._read(state.id)).state.as_run()
+
+    async def _delete(self, run_id: str) -> None:
+        execution, _, state, is_open, is_busy = await self._read(run_id)
+        if is_busy:
+            raise Refused(f"run {state.id} is running right now")
+        if is_open:
+            await self._client.get_workflow_handle(state.id).terminate(reason=DELETED)
+        listed = self._client.list_workflows(f"WorkflowId = '{state.id}'")
+        for each in {execution, *[other.run_id async for other in listed]}:
+            target = WorkflowExecution(workflow_id=state.id, run_id=each)
+            request = DeleteWorkflowExecutionRequest(
+                namespace=self._client.namespace, workflow_execution=target
+            )
+            await self._client.workflow_service.delete_workflow_execution(request)
+        shutil.rmtree(self._store / state.id, ignore_errors=True)
+
+
+def _stamped(entry: Entry) -> Entry:
+    return {"at": round(time.time(), 3), **entry}
+
+
+def _require_room(payload: bytes) -> bytes:
+    if len(payload) > wire.MAX_PAYLOAD_BYTES:
+        raise Refused(f"that takes {len(payload):,} bytes, and Temporal allows 2 MB a payload")
+    return payload
+
+
+@contextlib.asynccontextmanager
+async def _refusing() -> AsyncIterator[None]:
+    try:
+        yield
+    except RPCError as error:
+        raise Refused(f"Temporal did not carry out the request: {error}") from None
+
+
+def _wait_for(work: Coroutine[Any, Any, Result]) -> Result:
+    """These methods block, as `Runner`'s do, and may be called from async code too."""
+
+    async def guarded() -> Result:
+        async with _refusing():
+            return await work
+
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, guarded()).result()

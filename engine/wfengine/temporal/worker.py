@@ -1,0 +1,41 @@
+"""A Temporal worker for committed workflows."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from datetime import timedelta
+
+from temporalio import workflow
+from temporalio.client import Client
+from temporalio.worker import Worker
+
+from wfengine.temporal.activities import HEARTBEAT_INTERVAL, Activities
+from wfengine.temporal.execution import Execution
+from wfengine.temporal.hosts import HOSTS, Host
+from wfengine.temporal.wire import DEFAULT_TASK_QUEUE
+
+DEFAULT_MAX_STEPS = 100
+
+
+@contextlib.asynccontextmanager
+async def serving(
+    client: Client,
+    host: Host,
+    task_queue: str = DEFAULT_TASK_QUEUE,
+    max_steps: int = DEFAULT_MAX_STEPS,
+) -> AsyncIterator[Worker]:
+    """Takes work for as long as the block lasts."""
+    HOSTS[task_queue] = host
+    with contextlib.closing(Activities(client, host)) as activities:
+        async with Worker(
+            client,
+            task_queue=task_queue,
+            workflows=[Execution],
+            activities=[activities.run_step],
+            max_concurrent_activities=max_steps,
+            max_heartbeat_throttle_interval=HEARTBEAT_INTERVAL,
+            # How long a dead worker's runs wait before another takes them up.
+            sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
+            # Otherwise Temporal would try a changed definition again for ever.
+            workflow_failure_exception_types=[workflow.NondeterminismError],
+        ) as worker:
+            yield worker
