@@ -1,7 +1,10 @@
-"""Keeps the engine's tests on loopback."""
+"""Keeps the engine's tests on loopback, and gives them a Temporal server there."""
 
 import os
+import shutil
 import socket
+import subprocess
+import time
 
 import pytest
 
@@ -33,3 +36,34 @@ def only_loopback(monkeypatch):
             monkeypatch.setenv(name, value)
             monkeypatch.setenv(name.upper(), value)
         yield
+
+
+@pytest.fixture(scope="session")
+def temporal_address(tmp_path_factory):
+    """HOST:PORT of a development server that only this test process uses."""
+    if (program := shutil.which("temporal")) is None:
+        give_up = pytest.fail if os.environ.get("WFLINT_REQUIRE_TEMPORAL") else pytest.skip
+        give_up("`temporal` is not on PATH; conda-forge has it as temporalio-cli")
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = str(probe.getsockname()[1])
+    address = f"127.0.0.1:{port}"
+    # None of the developer's own Temporal settings, which may name a real cluster.
+    home = tmp_path_factory.mktemp("temporal")
+    settings = {"HOME": str(home), "TEMPORAL_VERSION_CHECK_DISABLED": "1"}
+    start = [program, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port]
+    ask = [program, "operator", "namespace", "describe", "-n", "default", "--address", address]
+    log = home / "server.log"
+    with (
+        log.open("w") as output,
+        subprocess.Popen(start, env=settings, stdout=output, stderr=output) as server,
+    ):
+        try:
+            deadline = time.monotonic() + 60
+            while subprocess.run(ask, env=settings, capture_output=True, check=False).returncode:
+                if server.poll() is not None or time.monotonic() > deadline:
+                    pytest.fail(f"the Temporal server did not start:\n{log.read_text()}")
+                time.sleep(0.2)
+            yield address
+        finally:
+            server.kill()
