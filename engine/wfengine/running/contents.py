@@ -10,6 +10,7 @@ import pydantic
 
 SECRETS = (pydantic.Secret, pydantic.SecretStr, pydantic.SecretBytes)
 _SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
+_PLAIN = (dict, list, str, int, float)
 
 
 class Change(NamedTuple):
@@ -40,11 +41,17 @@ def change_between(before: Any, after: Any) -> Change | None:
         return Change((), "is a secret, which is not stored; pass it in `deps`")
     if isinstance(before, Iterator):
         return Change((), "can be read only once; declare it as a list")
-    if not _is_same_kind(before, after):
+    if type(after) in _PLAIN and type(before) is not type(after):
+        # The schema says no more than "any value" here, so it is what JSON makes of it.
+        lost = (each for each in objects_in(before) if isinstance(each, (*SECRETS, Iterator)))
+        return next(filter(None, (change_between(each, None) for each in lost)), None)
+    if type(before) is not type(after):
         return Change((), f"would come back as {type(after).__name__}, not {type(before).__name__}")
     old, new = _members(before), _members(after)
     if old is None or new is None or isinstance(before, Set):
         return None if _is_equal(before, after) else Change((), "would come back as another value")
+    if isinstance(before, Mapping) and len(old) == len(new):  # JSON makes any key a string.
+        new = dict(zip(old, new.values(), strict=True))
     if old.keys() != new.keys():
         return Change((), "would come back with other keys or items")
     for key, member in old.items():
@@ -64,14 +71,6 @@ def _members(value: Any) -> Mapping[Any, Any] | None:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {each.name: getattr(value, each.name, None) for each in dataclasses.fields(value)}
     return None
-
-
-def _is_same_kind(before: Any, after: Any) -> bool:
-    """A `defaultdict` may come back as a dict, and the 0 in a float field as 0.0."""
-    if type(before) is type(after) or (type(before), type(after)) == (int, float):
-        return True
-    is_plain = type(after) in (dict, list, str, int, float)
-    return is_plain and isinstance(before, type(after)) and not isinstance(before, Enum | bool)
 
 
 def _is_equal(before: Any, after: Any) -> bool:

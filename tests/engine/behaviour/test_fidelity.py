@@ -58,6 +58,14 @@ def test_what_a_models_own_json_would_lose_is_kept(backend, value):
     assert backend().run_sync(chain(returning(type(value), value))).output == value
 
 
+def test_what_a_schema_leaves_open_passes_through_json(backend):
+    step = returning(dict, {1: (2, 3), "verdict": Rejected()})
+    assert backend().run_sync(chain(step)).output == {
+        "1": [2, 3],
+        "verdict": Rejected().model_dump(),
+    }
+
+
 def test_a_validator_takes_effect_once(backend):
     flow = (
         Workflow("f", input=list[Price])
