@@ -144,6 +144,7 @@ def _enter(vm: Interpreter, call: Call, pool: _Pool, /) -> Value:
 def _add(vm: Interpreter, call: Call, pool: _Pool, member: Value, /, **options: Value) -> Value:
     if isinstance(member, Awaitable) and member.events:
         pool.members.append(member)
+        vm.carried_over += 1  # A second round shows that a loop adds more than one.
         _note(vm, call.at, list(pool.members), pool.exceptions)
     return vm.unknown(call.whole, "is a task", member)
 

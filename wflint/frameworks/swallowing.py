@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from wflint.evaluate.exceptions import caught_by
 from wflint.evaluate.faults import Fault, Place
+from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Enclosure, Interpreter
+from wflint.evaluate.native import Native
 from wflint.evaluate.paths import Jump, Landing
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import External, Object, Value
+from wflint.evaluate.values import External, Object, Unknown, Value
 from wflint.frameworks.concurrency import Together
 from wflint.frameworks.pausing import Pause, alternatives, fault_with_witness, source_of
 from wflint.source import syntax
@@ -27,6 +29,16 @@ class PauseError(Object):
 
     def __init__(self, *lineage: str) -> None:
         self.lineage = lineage
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name == "with_traceback":
+            return Native(name, lambda vm, call, traceback: self)
+        return super().attribute(vm, name, at)
+
+    def is_raised_by(self, value: Value) -> bool:
+        """Whether raising `value` still pauses: it is this one, or a new one of its class."""
+        is_own_class = isinstance(value, External) and value.name.endswith(f".{self.lineage[0]}")
+        return value is self or is_own_class
 
     def is_instance(self, kind: Value) -> bool | None:
         if isinstance(kind, External):
@@ -51,6 +63,8 @@ def swallowed(vm: Interpreter, code: str, framework: str, error: PauseError) -> 
     verdicts: dict[Site, _Stop | bool] = {}
     for pause in vm.noted(Pause):
         for enclosure in reversed(pause.enclosures) if pause.framework == framework else ():
+            if _only_makes_it(vm, enclosure, pause):
+                continue
             at = enclosure.node.at
             if at not in verdicts:
                 verdicts[at] = _judge(vm, enclosure, error)
@@ -64,7 +78,7 @@ def swallowed(vm: Interpreter, code: str, framework: str, error: PauseError) -> 
         pauses = [
             each for member in together.members for each in member.events if isinstance(each, Pause)
         ]
-        stop_there = _judge_collector(together, error)
+        stop_there = _judge_collector(vm, together)
         if stop_there and pauses and pauses[0].framework == framework:
             yield _fault(code, stop_there, together.place, pauses[0], len(together.place.callers))
 
@@ -72,6 +86,34 @@ def swallowed(vm: Interpreter, code: str, framework: str, error: PauseError) -> 
 def _fault(code: str, stop: _Stop, place: Place, pause: Pause, depth: int) -> Fault:
     message = f"{stop.culprit} stops a pause from getting out, so nobody is asked"
     return fault_with_witness(code, message, place, stop.label, pause, depth)
+
+
+def _only_makes_it(vm: Interpreter, enclosure: Enclosure, pause: Pause) -> bool:
+    """A block that ends by making a coroutine or a generator is over before that runs."""
+    last = enclosure.node.body[-1] if enclosure.node.body else None
+    made = last.value if isinstance(last, syntax.Assign | syntax.Jump) else None
+    call = made.links[-1] if isinstance(made, syntax.Chain) else None
+    return (
+        isinstance(call, syntax.Call)
+        and call.callee_at in pause.place.callers
+        and any(
+            each.name == call.callee_at.text and (each.is_async or each.is_generator)
+            for each in vm.entered
+        )
+    )
+
+
+def _around_the_yield(manager: Value) -> tuple[syntax.Try, Scope] | None:
+    """In a manager made by `@contextmanager`: the `try` that the block's exception reaches."""
+    factory = manager.holds[0] if isinstance(manager, Unknown) and manager.holds else None
+    match factory.holds if isinstance(factory, Unknown) else ():
+        case [External(name=name), Closure() as function] if name.endswith("contextmanager"):
+            for statement in function.node.body:
+                if isinstance(statement, syntax.Try) and any(
+                    isinstance(each, syntax.Yield) for each in statement.body
+                ):
+                    return statement, Scope(function.home.enclosing, function.node)
+    return None
 
 
 def _judge(vm: Interpreter, enclosure: Enclosure, error: PauseError) -> _Stop | bool:
@@ -82,6 +124,7 @@ def _judge(vm: Interpreter, enclosure: Enclosure, error: PauseError) -> _Stop | 
         return (
             False if is_test else _Stop(node.at, f"`{node.at.excerpt()}`", "suppresses the pause")
         )
+    node, scope = _around_the_yield(manager) or (node, scope)
     if not isinstance(node, syntax.Try):
         return True
     for statement in node.cleanup:
@@ -119,7 +162,7 @@ def _judge_handler(
         vm.exception_in_hand = error
         is_kept = vm.try_out(run) is True
     del vm.events[events:]
-    if any(each is error for value in raised for each in alternatives(value)):
+    if any(error.is_raised_by(each) for value in raised for each in alternatives(value)):
         return True
     if any(map(_MAY_RAISE.search, _called_for_effect(handler.body))):
         return False
@@ -137,9 +180,16 @@ def _called_for_effect(block: syntax.Block) -> Iterator[str]:
             yield statement.links[-1].callee_at.text
 
 
-def _judge_collector(together: Together, error: PauseError) -> _Stop | None:
+def _raises_a_result(vm: Interpreter, source: str) -> bool:
+    """Whether a function, or a helper that it calls, raises something that it was handed."""
+    called = set(re.findall(r"(\w+)\(", source))
+    helpers = {each.at: each for each in vm.entered if each.name in called}
+    return any(map(_RAISES_A_VARIABLE.search, (source, *map(source_of, helpers.values()))))
+
+
+def _judge_collector(vm: Interpreter, together: Together) -> _Stop | None:
     at = together.place.at
-    if together.exceptions == "collected" and not _RAISES_A_VARIABLE.search(together.source):
+    if together.exceptions == "collected" and not _raises_a_result(vm, together.source):
         return _Stop(at, "`return_exceptions=True`", "turns the pause into a result")
     if together.exceptions == "grouped" and not re.search(
         r"except\s*\*|ExceptionGroup", together.source

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import Unknown
+from wflint.frameworks.pausing import source_of
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -21,13 +22,25 @@ _ACTS = re.compile(
 )
 
 
-def actions_after(vm: Interpreter, body: syntax.Block, asked_at: Site, scope: Scope) -> list[Site]:
+def actions_after(
+    vm: Interpreter, loop: syntax.For | syntax.While, asked_at: Site, scope: Scope
+) -> list[Site]:
     """Those that depend on the answer, and after which the loop goes on."""
+    flags = _words(loop.test.at) if isinstance(loop, syntax.While) else set()
     return [
         call.callee_at
-        for call in _Search(asked_at).block(body, is_guarded=False)
-        if not _is_task(vm, call, scope)
+        for call in _Search(asked_at, flags).block(loop.body, is_guarded=False)
+        if not _is_task(vm, call, scope) and not _is_harmless_helper(vm, call)
     ]
+
+
+def _is_harmless_helper(vm: Interpreter, call: syntax.Call) -> bool:
+    """The user's own function, which neither by its name nor in its body does anything."""
+    name = call.callee_at.text
+    helper = next((each for each in vm.entered if each.name == name), None)
+    if helper is None or _ACTS.fullmatch(name):
+        return False
+    return all(map(_HARMLESS.fullmatch, re.findall(r"(\w+)\(", source_of(helper))[1:]))
 
 
 def _is_task(vm: Interpreter, call: syntax.Call, scope: Scope) -> bool:
@@ -39,12 +52,15 @@ def _is_task(vm: Interpreter, call: syntax.Call, scope: Scope) -> bool:
 
 
 class _Search:
-    def __init__(self, asked_at: Site) -> None:
+    def __init__(self, asked_at: Site, flags: set[str]) -> None:
+        self._flags = flags
         self._asked_at = asked_at
         self._answers: set[str] = set()
 
     def block(self, block: syntax.Block, *, is_guarded: bool) -> Iterator[syntax.Call]:
         if block and isinstance(block[-1], syntax.Jump) and block[-1].kind != "continue":
+            return
+        if any(map(self._ends_the_loop, block)):
             return
         for statement in block:
             if isinstance(statement, syntax.If):
@@ -56,6 +72,15 @@ class _Search:
                 yield from self.block(statement.body, is_guarded=is_guarded)
             else:
                 yield from self._statement(statement, is_guarded)
+
+    def _ends_the_loop(self, statement: syntax.Statement) -> bool:
+        """It sets a flag that the loop's condition reads."""
+        return (
+            isinstance(statement, syntax.Assign)
+            and statement.targets[0].at.text in self._flags
+            and statement.value is not None
+            and statement.value.at.text in ("True", "False")
+        )
 
     def _statement(self, statement: syntax.Statement, is_guarded: bool) -> Iterator[syntax.Call]:
         value = statement.value if isinstance(statement, syntax.Assign) else statement

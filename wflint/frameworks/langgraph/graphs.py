@@ -44,6 +44,11 @@ class Compiled(NamedTuple):
     graph: Graph
 
 
+class Added(NamedTuple):
+    place: Place
+    node: Node
+
+
 def trial_of(vm: Interpreter, node: Node) -> Trial:
     if isinstance(node.action, Runnable | ToolNode | Unknown):
         return Trial()
@@ -108,12 +113,9 @@ def _add_node(
             else vm.attribute(action, "__name__", call.at)
         )
     name = vm.paths.facts.refine(node)
-    return builder.add(
-        vm,
-        call,
-        Node(certain(vm, call.at), name, action, options.get("defer", False) is not False),
-        name,
-    )
+    added = Node(certain(vm, call.at), name, action, options.get("defer", False) is not False)
+    vm.events.append(Added(added.place, added))
+    return builder.add(vm, call, added, name)
 
 
 @_METHODS.handles("add_sequence")

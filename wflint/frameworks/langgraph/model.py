@@ -6,6 +6,7 @@ from typing import NamedTuple
 from wflint.evaluate.faults import Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import Object, Unknown, Value
+from wflint.source import syntax
 from wflint.source.file import Site
 
 FRAMEWORK = "langgraph"
@@ -57,18 +58,20 @@ class Record(Object):
         return self.fields[name] if name in self.fields else super().attribute(vm, name, at)
 
 
+def loops_around(vm: Interpreter) -> frozenset[Site]:
+    nodes = (each.node for each in vm.enclosures)
+    return frozenset(node.at for node in nodes if isinstance(node, syntax.For | syntax.While))
+
+
 class Newborn(Object):
     """Something made anew each time that its line runs: a random id, or a saver in memory."""
 
-    __slots__ = ("is_shared", "place")
+    __slots__ = ("is_shared", "loops", "place")
 
     def __init__(self, vm: Interpreter, at: Site) -> None:
         self.place = vm.place(at)
-        function = vm.scope.function if vm.scope else None
-        # What a cache or an object keeps may well outlive this call.
-        self.is_shared = bool(vm.caches_being_filled) or (
-            function is not None and function.name in ("__init__", "__post_init__")
-        )
+        self.loops = loops_around(vm)
+        self.is_shared = bool(vm.caches_being_filled)
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Sequence[Value]:
         self.is_shared = True

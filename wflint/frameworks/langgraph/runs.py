@@ -1,17 +1,19 @@
 """Running and resuming a graph."""
 
+import copy
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.faults import Place
-from wflint.evaluate.functions import Awaitable
+from wflint.evaluate.functions import Awaitable, Partial
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.values import MISSING, Choice, Object, Unknown, Value
-from wflint.frameworks.langgraph.model import FRAMEWORK, Newborn, Record
+from wflint.frameworks.langgraph.model import FRAMEWORK, Newborn, Record, loops_around
 from wflint.frameworks.pausing import Pause, alternatives, certain, note_pause
 from wflint.source.file import Site
 
@@ -20,23 +22,26 @@ TABLE = Table()
 _RUNS = ("invoke", "ainvoke", "stream", "astream", "astream_events")
 _BATCHES = ("batch", "abatch")
 _LOOKS = ("get_state", "aget_state", "get_state_history", "aget_state_history", "get_graph")
+_LOCK = re.compile(r"(?<![bc])lock|mutex", re.IGNORECASE)
 
 
 class Runnable(Object):
     """A compiled graph or an agent."""
 
-    __slots__ = ("checkpointer", "place")
+    __slots__ = ("bound", "checkpointer", "place")
 
     def __init__(self, place: Place, checkpointer: Value) -> None:
         self.place = place
         self.checkpointer = checkpointer
+        self.bound: dict[Value, Value] | None = {}
+        """What `with_config` made configurable; None unless it is known whole."""
 
     def pauses(self, vm: Interpreter) -> Sequence[Pause]:
         raise NotImplementedError
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name in (*_RUNS, *_BATCHES):
-            return Method(Native(name, _run), self)
+            return Partial(Native(name, _run), Call(at, at, (self, name)))
         if name in _LOOKS:
             return Native(name, _look)
         return (
@@ -66,6 +71,8 @@ class Invoked(NamedTuple):
     is_batch: bool
     situation: Place
     """With what was assumed on the way."""
+    loops: frozenset[Site]
+    is_under_lock: bool
 
     @property
     def thread(self) -> Value:
@@ -89,16 +96,16 @@ def _run(
     vm: Interpreter,
     call: Call,
     graph: Runnable | None,
+    method: str,
     /,
     input: Value = None,
     config: Value = None,
     **options: Value,
 ) -> Value:
-    start, method = len(vm.events), call.at.text
-    configurable = _configurable(config)
-    is_expected_to_fail = any(hasattr(each.manager, "swallows") for each in vm.enclosures)
+    start = len(vm.events)
+    configurable = _merged(graph.bound if graph else {}, _configurable(config))
     inputs = options.get("inputs", input)
-    if not is_expected_to_fail:
+    if not _is_expected_to_fail(vm):
         checkpointer = graph.checkpointer if graph else MISSING
         vm.events.append(
             Invoked(
@@ -110,15 +117,13 @@ def _run(
                 vm.is_hosted,
                 method in _BATCHES,
                 vm.place(call.at),
+                loops_around(vm),
+                any(_LOCK.search(each.node.at.text) for each in vm.enclosures if each.manager),
             )
         )
     # Inside a node, a graph raises its pause for the parent, unless it runs on its own thread.
-    if (
-        graph
-        and vm.is_hosted
-        and "thread_id" not in (configurable or ())
-        and (inner := graph.pauses(vm))
-    ):
+    has_own_thread = "thread_id" in (configurable or ()) or _names_a_thread(config)
+    if graph and vm.is_hosted and not has_own_thread and (inner := graph.pauses(vm)):
         note_pause(vm, call.at, FRAMEWORK, inner[0])
     vm.risks += 1
     vm.carried_over += method.startswith("a")
@@ -126,6 +131,23 @@ def _run(
     return (
         Awaitable(result, vm.events[start:], call.at) if method in ("ainvoke", "abatch") else result
     )
+
+
+def _is_expected_to_fail(vm: Interpreter) -> bool:
+    return any(hasattr(each.manager, "swallows") for each in vm.enclosures)
+
+
+def _names_a_thread(config: Value) -> bool:
+    """Even where the rest of it is not known."""
+    inner = config.slots.get("configurable") if isinstance(config, Dict) else None
+    return isinstance(inner, Dict) and "thread_id" in inner.slots
+
+
+def _merged(*layers: dict[Value, Value] | None) -> dict[Value, Value] | None:
+    known = [layer for layer in layers if layer is not None]
+    if len(known) < len(layers):
+        return None
+    return {key: value for layer in known for key, value in layer.items()}
 
 
 def _configurable(config: Value) -> dict[Value, Value] | None:
@@ -142,9 +164,14 @@ def _look(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Va
 
 
 def _with_config(
-    vm: Interpreter, call: Call, graph: Runnable, /, *given: Value, **options: Value
+    vm: Interpreter, call: Call, graph: Runnable, /, config: Value = None, **options: Value
 ) -> Value:
-    return graph
+    bound = _merged(graph.bound, _configurable(config), _configurable(Dict(options)))
+    if bound == {}:
+        return graph
+    configured = copy.copy(graph)
+    configured.bound = None if call.more_named else bound
+    return configured
 
 
 def _run_unknown_graph(vm: Interpreter, call: Call) -> Value:
@@ -152,7 +179,8 @@ def _run_unknown_graph(vm: Interpreter, call: Call) -> Value:
     config = call.named.get("config", call.positional[1] if len(call.positional) > 1 else None)
     if "thread_id" not in (_configurable(config) or ()):
         return MISSING
-    return _run(vm, call, None, call.named.get("input", next(iter(call.positional), None)), config)
+    given = call.named.get("input", next(iter(call.positional), None))
+    return _run(vm, call, None, call.at.text, given, config)
 
 
 TABLE.update({f"*.{name}": _run_unknown_graph for name in _RUNS})
@@ -179,9 +207,7 @@ class _Command(Subscriptable):
             for name, value in call.named.items()
         }
         command = Record("Command", call.sites.get("resume", call.at), fields)
-        if "resume" in fields and not any(
-            hasattr(each.manager, "swallows") for each in vm.enclosures
-        ):
+        if "resume" in fields and not _is_expected_to_fail(vm):
             vm.events.append(ResumeMade(certain(vm, command.at), command))
         return command
 

@@ -10,13 +10,14 @@ from wflint.evaluate.functions import Partial
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.uncalled import blind_call
-from wflint.evaluate.values import Object, Unknown, Value
+from wflint.evaluate.values import External, Object, Unknown, Value
 from wflint.frameworks.langgraph.model import FRAMEWORK, Record
 from wflint.frameworks.langgraph.runs import Runnable
 from wflint.frameworks.pausing import Pause, certain, try_function
 from wflint.source.file import Site
 
 TABLE = Table()
+_WRAPPERS = Table()
 
 _ADD_NO_TOOLS = (
     "ContextEditing HumanInTheLoop ModelCallLimit ModelFallback ModelRetry PII Summarization"
@@ -41,6 +42,8 @@ class Tool(Object):
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name in ("invoke", "ainvoke", "run", "arun"):
             return Method(Native(name, _invoke), self)
+        if name in _WRAPPERS:
+            return Method(_WRAPPERS[name], self)
         return self.name if name in ("name", "__name__") else super().attribute(vm, name, at)
 
 
@@ -56,12 +59,35 @@ class ToolNode(Object):
         self.tools = tools
         self.name = name
 
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name in _WRAPPERS:
+            return Method(_WRAPPERS[name], self)
+        return super().attribute(vm, name, at)
+
     def pausing_tools(self, vm: Interpreter) -> list[tuple[Tool, Pause]]:
         found = [(tool, tool.pauses(vm)) for tool in self.tools if isinstance(tool, Tool)]
         return [(tool, pauses[0]) for tool, pauses in found if pauses]
 
     def pauses(self, vm: Interpreter) -> Sequence[Pause]:
         return [pause for _, pause in self.pausing_tools(vm)]
+
+
+class Wrapped(NamedTuple):
+    """A runnable whose exceptions of some classes lead to a fallback or another attempt."""
+
+    place: Place
+    runnable: Tool | ToolNode
+    on: Sequence[Value]
+
+
+@_WRAPPERS.handles("with_fallbacks", "with_retry")
+def _wrap(
+    vm: Interpreter, call: Call, runnable: Tool | ToolNode, /, *given: Value, **options: Value
+) -> Value:
+    on = options.get("exceptions_to_handle") or options.get("retry_if_exception_type")
+    classes = vm.iterate(on, call.at) if on else [External(call.at, "builtins.Exception")]
+    vm.events.append(Wrapped(certain(vm, call.at), runnable, classes))
+    return runnable
 
 
 class Agent(Runnable):

@@ -45,7 +45,8 @@ def check(vm: Interpreter) -> Iterator[Fault]:
 
 def _chosen_by(schedule: Schedule, gate: str) -> set[str]:
     """The nodes that some of the gate's decisions lead to, and others do not."""
-    routes = [{each.name for each in route} for route in schedule.routes.get(gate, ())]
+    # To name no node is to leave it to the fixed edges, which is no refusal.
+    routes = [{each.name for each in route} for route in schedule.routes.get(gate, ()) if route]
     return set.union(*routes) - set.intersection(*routes) if routes else set()
 
 

@@ -1,11 +1,12 @@
 from collections.abc import Iterator
 
 from wflint.evaluate.containers import Dict
-from wflint.evaluate.faults import Fault
+from wflint.evaluate.faults import Fault, Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import is_same
 from wflint.frameworks.langgraph.model import SEEN_ON, Newborn
 from wflint.frameworks.langgraph.runs import Invoked, ResumeMade, newborns_in
+from wflint.frameworks.pausing import source_of
 from wflint.rules import Rule
 
 
@@ -13,16 +14,22 @@ def check(vm: Interpreter) -> Iterator[Fault]:
     for place, command in vm.noted(ResumeMade):
         value = command.fields["resume"]
         is_empty = value is None or (isinstance(value, Dict) and not value.slots)
-        if is_empty and len(command.fields) == 1:
+        is_meant = place.at.text.endswith(("None", "{}")) or not _rests_on_a_default(vm, place)
+        if is_empty and is_meant and len(command.fields) == 1:
             message = "an empty resume value is no answer, so the pause is not resumed"
             yield Fault(RULE.code, message, place, "counts as no resume value")
     runs = [run for run in vm.noted(Invoked) if not run.is_nested]
     for position, run in enumerate(runs):
-        if run.resumes:
-            yield from _out_of_reach(run, runs[:position])
+        if run.resumes and not _rests_on_a_default(vm, run.place):
+            yield from _out_of_reach(vm, run, runs[:position])
 
 
-def _out_of_reach(run: Invoked, earlier: list[Invoked]) -> Iterator[Fault]:
+def _rests_on_a_default(vm: Interpreter, place: Place) -> bool:
+    """A function was tried with a blank default, where its real callers may pass a value."""
+    return not vm.placeholders.isdisjoint(place.callers)
+
+
+def _out_of_reach(vm: Interpreter, run: Invoked, earlier: list[Invoked]) -> Iterator[Fault]:
     saver = run.checkpointer
     if run.graph and run.configurable is not None and (saver is None or saver is False):
         message = "the graph has no checkpointer, so there is no pause to resume"
@@ -30,12 +37,15 @@ def _out_of_reach(run: Invoked, earlier: list[Invoked]) -> Iterator[Fault]:
             RULE.code, message, run.place, related=((run.graph.place.at, "made without one"),)
         )
     is_unused = not any(each.checkpointer is saver for each in earlier)
-    if isinstance(saver, Newborn) and is_unused and _is_made_for(saver, run):
+    if isinstance(saver, Newborn) and is_unused and _is_made_for(vm, saver, run):
         message = "the in-memory checkpointer is new here, so it holds no pause to resume"
         yield Fault(RULE.code, message, run.place, related=((saver.place.at, "starts empty"),))
         return
+    beside = (each for each in earlier if each.place.callers[:1] == run.place.callers[:1])
+    if any(each.configurable is None for each in beside):  # That run may be on this thread.
+        return
     for born in newborns_in(run.thread):
-        if _is_made_for(born, run) and not any(
+        if _is_made_for(vm, born, run) and not any(
             born in newborns_in(each.thread) or is_same(each.thread, run.thread) for each in earlier
         ):
             message = "the thread id is new here, so it has no pause to resume"
@@ -44,11 +54,23 @@ def _out_of_reach(run: Invoked, earlier: list[Invoked]) -> Iterator[Fault]:
             )
 
 
-def _is_made_for(born: Newborn, run: Invoked) -> bool:
+def _is_made_by_a_constructor(vm: Interpreter, made: Place) -> bool:
+    """What an object keeps may well outlive this call."""
+    return any(
+        site.file is each.at.file and 0 <= site.start - each.at.start < len(source_of(each))
+        for each in vm.entered
+        if each.name in ("__init__", "__post_init__")
+        for site in (made.at, *made.callers)
+    )
+
+
+def _is_made_for(vm: Interpreter, born: Newborn, run: Invoked) -> bool:
     """Made on the way to this very resume, and seen by no other code."""
     made, used = born.place, run.situation
     if (
         born.is_shared
+        or run.loops - born.loops  # An earlier round may have paused.
+        or _is_made_by_a_constructor(vm, made)
         or made.callers[:1] != used.callers[:1]
         or (not made.callers and made.at.file is not used.at.file)
     ):

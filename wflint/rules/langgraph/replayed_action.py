@@ -18,7 +18,7 @@ def check(vm: Interpreter) -> Iterator[Fault]:
         ):
             if isinstance(node, syntax.For | syntax.While):
                 asked_at = (*pause.place.callers, pause.place.at)[depth]
-                for action in actions_after(vm, node.body, asked_at, scope)[:1]:
+                for action in actions_after(vm, node, asked_at, scope)[:1]:
                     place = pause.place._replace(at=action, callers=pause.place.callers[:depth])
                     message = f"`{action.excerpt()}` runs again each time a later round is resumed"
                     yield fault_with_witness(

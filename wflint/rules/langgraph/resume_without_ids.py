@@ -5,7 +5,8 @@ from wfengine.shape import quoted
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.faults import Fault
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.values import Comparison, Object, Template, Value
+from wflint.evaluate.uncalled import blind_call
+from wflint.evaluate.values import Comparison, Object, Template, Unknown, Value, is_same
 from wflint.frameworks.langgraph.graphs import Graph, pauses_of
 from wflint.frameworks.langgraph.model import SEEN_ON, Node
 from wflint.frameworks.langgraph.runs import Invoked
@@ -14,6 +15,8 @@ from wflint.frameworks.pausing import alternatives, fault_with_witness
 from wflint.rules import Rule
 
 _ID = re.compile(r"[0-9a-f]{32}")
+_COUNTS_PAUSES = re.compile(r"len\(.*(interrupt|pending|tasks)")
+_SCALAR_TYPE = re.compile(r"str|bool|int|float|Literal\[[^]]*\]")
 
 
 def check(vm: Interpreter) -> Iterator[Fault]:
@@ -21,10 +24,11 @@ def check(vm: Interpreter) -> Iterator[Fault]:
         commands = [
             each
             for each in run.resumes
-            if all(map(_is_no_map_of_ids, alternatives(each.fields["resume"])))
+            if all(_is_no_map_of_ids(vm, value) for value in alternatives(each.fields["resume"]))
         ]
         if (
             commands
+            and not _may_know_of_only_one(run)
             and isinstance(run.graph, Graph)
             and (crowd := _pausing_together(vm, run.graph))
         ):
@@ -41,7 +45,30 @@ def check(vm: Interpreter) -> Iterator[Fault]:
             )
 
 
-def _is_no_map_of_ids(value: Value) -> bool:
+def _may_know_of_only_one(run: Invoked) -> bool:
+    """Code that counts the pending pauses may give a plain answer only to a lone one."""
+    return _COUNTS_PAUSES.search(run.place.at.file.text) is not None and (
+        any(run.situation.circumstances) or isinstance(run.input, Unknown)
+    )
+
+
+def _is_declared_scalar(vm: Interpreter, value: Unknown) -> bool:
+    """Whether it stands for a parameter that is annotated as text, a number or a flag."""
+    function = next((each for each in vm.closures if each.node.at == value.at), None)
+    if function is None:
+        return False
+    required = (each for each in function.node.parameters if each.default is None)
+    stand_ins = blind_call(vm, function, value.at).values
+    return any(
+        is_same(value, stand_in) and _SCALAR_TYPE.fullmatch(parameter.annotation.at.text)
+        for parameter, stand_in in zip(required, stand_ins, strict=False)
+        if parameter.annotation and parameter.kind not in ("*", "**")
+    )
+
+
+def _is_no_map_of_ids(vm: Interpreter, value: Value) -> bool:
+    if type(value) is Unknown:
+        return _is_declared_scalar(vm, value)
     if isinstance(value, Dict):
         return any(isinstance(key, str) and not _ID.fullmatch(key) for key in value.keys())  # noqa: SIM118
     return isinstance(value, List | Template | Comparison) or not (

@@ -57,10 +57,8 @@ def _is_on_a_thread(run: Invoked) -> bool:
 
 
 def _share_checkpoints(a: Invoked, b: Invoked) -> bool:
-    if a.graph is None or a.graph is not b.graph:
+    if a.graph is None or a.graph is not b.graph or a.is_under_lock:
         return False
-    if a.checkpointer is True:
-        return a.is_nested
     return _is_on_a_thread(a) and is_same(a.thread, b.thread)
 
 
@@ -115,7 +113,7 @@ RULE = Rule(
         Runs that overlap, or that belong to different users, share one checkpoint thread.
 
         That is one `thread_id` under `gather`, tasks or `batch`; a `checkpointer=True` subgraph
-        that is fanned out; or `checkpoint_ns` used to keep tenants apart.
+        under `Send`; or `checkpoint_ns` used to keep tenants apart.
     """,
     why="""
         A thread holds one history. The last run to write wins, so an answer reaches the wrong run,

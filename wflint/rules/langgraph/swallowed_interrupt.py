@@ -5,6 +5,7 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.frameworks.langgraph.model import FRAMEWORK, SEEN_ON
 from wflint.frameworks.langgraph.nodes import trials
 from wflint.frameworks.langgraph.retries import Retried
+from wflint.frameworks.langgraph.tools import Wrapped
 from wflint.frameworks.pausing import fault_with_witness, try_function
 from wflint.frameworks.swallowing import PauseError, swallowed
 from wflint.rules import Rule
@@ -24,6 +25,10 @@ def check(vm: Interpreter) -> Iterator[Fault]:
         if pauses := [pause for pause in trial.pauses if is_in_a_node or not pause.inner]:
             message = "a retry decorator takes a pause for a failure, and runs the function again"
             yield fault_with_witness(RULE.code, message, place, "retries the pause", pauses[0], 1)
+    for place, runnable, on in vm.noted(Wrapped):
+        if _PAUSE.is_caught_by(on) and (inside := runnable.pauses(vm)):
+            message = f"`{place.at.text}` takes a pause for a failure"
+            yield fault_with_witness(RULE.code, message, place, "catches the pause", inside[0], 1)
     yield from swallowed(vm, RULE.code, FRAMEWORK, _PAUSE)
 
 
@@ -34,12 +39,14 @@ RULE = Rule(
         Something inside a node or tool stops a pause from getting out as it is.
 
         That is a broad `except` that does not raise it again, `contextlib.suppress`, a `return`
-        in `finally`, a retry decorator, `gather(return_exceptions=True)` or a `TaskGroup`. The
-        pause may come from a helper, or from a graph that the node runs.
+        in `finally`, a retry decorator, `with_retry`, `with_fallbacks`, a `TaskGroup` or
+        `gather(return_exceptions=True)`. The pause may come from a helper, or from a graph that
+        the node runs.
     """,
     why="""
         `interrupt()` pauses by raising an `Exception`. If that never reaches LangGraph, nobody is
-        asked, and the run goes on with the fallback or fails.
+        asked, and the run goes on with the fallback or fails. A retry that raises it again in the
+        end does pause, but repeats the work, and can give one answer to two questions.
     """,
     example="""
         from langgraph.types import interrupt
