@@ -40,7 +40,8 @@ def _is_harmless_helper(vm: Interpreter, call: syntax.Call) -> bool:
     helper = next((each for each in vm.entered if each.name == name), None)
     if helper is None or _ACTS.fullmatch(name):
         return False
-    return all(map(_HARMLESS.fullmatch, re.findall(r"(\w+)\(", source_of(helper))[1:]))
+    _, *called = re.findall(r"(\w+)\(", source_of(helper)) or [name]
+    return all(each[0].isupper() or _HARMLESS.fullmatch(each) for each in called)
 
 
 def _is_task(vm: Interpreter, call: syntax.Call, scope: Scope) -> bool:
