@@ -46,7 +46,7 @@ class Checker:
     def outline(self, path: Path, src: tuple[Path, ...]) -> Outline:
         """The shapes of the file's workflows; none if it cannot be read."""
         name, project = str(path), self._project(src)
-        if not project.may_hold_workflow(name):
+        if not project.may_have_outline(name):
             return Outline()
 
         from wflint.outlining import outline

@@ -7,6 +7,7 @@ MAX_TEXT = 100_000
 MAX_INTEGER_BITS = 4_096
 
 _RESERVE = 4_000
+_MAX_WORK_IN_RESERVES_ALONE = 100_000
 _MAX_WORK_WITH_RESERVES = 2 * MAX_WORK
 
 
@@ -33,3 +34,10 @@ class Budget:
     def top_up(self) -> None:
         """Gives the next top-level statement a little, however much those before it took."""
         self._limit = min(max(self._limit, self.spent + _RESERVE), _MAX_WORK_WITH_RESERVES)
+
+
+class SmallBudget(Budget):
+    """Each top-level statement and each function that is tried gets the reserve and no more."""
+
+    def top_up(self) -> None:
+        self._limit = min(self.spent + _RESERVE, _MAX_WORK_IN_RESERVES_ALONE)

@@ -45,6 +45,7 @@ class Closure(Cell):
             len(vm.callers) >= MAX_CALL_DEPTH
             or vm.budget.is_spent
             or vm.recurses_blindly(self.node)
+            or not vm.is_worth_following(self.node)
         ):
             return vm.call_unknown(self, call, "takes too much work to follow")
         bound = bind(self.parameters, call)

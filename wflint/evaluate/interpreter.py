@@ -21,6 +21,8 @@ from wflint.source import syntax
 from wflint.source.file import Site
 from wflint.source.project import Project
 
+_NAMES_IN_A_SHORT_FUNCTION = 15
+
 
 class Event(Protocol):
     @property
@@ -309,12 +311,26 @@ class Interpreter:
 
     # Names from outside
 
-    def is_worth_reading(self, path: str) -> bool:
+    def is_worth_reading(self, path: str, wanted: str) -> bool:
         if self.uses_engine and not self.is_shallow:
             return True
         project = self.project
+        if not self.uses_engine and project.is_large(path):
+            return wanted in project.names_leading_to_seed(path)
         return project.may_lead_to_workflow(path) or (
             not self.is_shallow and project.is_small(path)
+        )
+
+    def is_worth_following(self, function: syntax.Function) -> bool:
+        file = function.at.file
+        return (
+            self.uses_engine
+            or file is self.entry_site.file
+            or len(function.usage.read) <= _NAMES_IN_A_SHORT_FUNCTION
+            or self.project.is_small(str(file.path))
+            or not self.project.names_leading_to_seed(str(file.path)).isdisjoint(
+                (function.name, *function.usage.read)
+            )
         )
 
     def module(self, path: str) -> Module:

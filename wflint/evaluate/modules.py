@@ -25,12 +25,12 @@ class Module(Object):
         self.failure: str | None = None
         self.resolving: set[str] = set()
 
-    def load(self, vm: "Interpreter") -> Scope | None:
+    def load(self, vm: "Interpreter", wanted: str = "") -> Scope | None:
         """Evaluates the module, once. In an import cycle, gives what there is so far."""
         is_namespace = self is not vm.entry and not self.path.endswith(".py")
         if self.scope or self.failure or is_namespace:
             return self.scope
-        if self is not vm.entry and not vm.is_worth_reading(self.path):
+        if self is not vm.entry and not vm.is_worth_reading(self.path, wanted):
             vm.skipped_modules += 1
             return None
         try:
@@ -57,7 +57,7 @@ class Module(Object):
         submodule = vm.project.submodule(self.path, name)
         # A package need not be parsed to reach a submodule that it never mentions.
         if name not in self.resolving and (not submodule or self._mentions(vm, name)):
-            scope = self.load(vm)
+            scope = self.load(vm, name)
             variables = (as_imported and self.as_imported) or (scope.slots if scope else {})
             value = variables.get(name, MISSING)
             if isinstance(value, Deferred):

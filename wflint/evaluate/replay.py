@@ -7,7 +7,7 @@ conditions may be the same in ways that source does not show.
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
-from wflint.evaluate.budget import Budget
+from wflint.evaluate.budget import Budget, SmallBudget
 from wflint.evaluate.conditions import Answer, Facts
 from wflint.evaluate.faults import Fault
 from wflint.evaluate.interpreter import Interpreter
@@ -46,11 +46,13 @@ def _evaluations(
     planned = {frozenset[Answer]()}
     roots: set[Site] | None = None
     import_facts: list[Facts] = []
+    names = None if project.reaches_engine(path) else project.suspect_names(path)
     work = 0
     for decisions in scenarios:
-        vm = Interpreter(project, path, known, Budget(), decisions)
+        budget = Budget() if names is None else SmallBudget()
+        vm = Interpreter(project, path, known, budget, decisions)
         if (module := vm.entry.load(vm)) is not None:
-            mattered = run_uncalled(vm, module, roots)
+            mattered = run_uncalled(vm, module, roots, names)
             roots = mattered if roots is None else roots
         faults = [
             (fault, _answers(vm, fault)) for check in checks if vm.events for fault in check(vm)

@@ -14,13 +14,23 @@ from wflint.source import syntax
 from wflint.source.file import Site
 
 
-def run_uncalled(vm: Interpreter, module: Scope, only: Container[Site] | None) -> set[Site]:
-    """Calls each with its defaults, and unknown values otherwise. Returns those that mattered."""
+def run_uncalled(
+    vm: Interpreter,
+    module: Scope,
+    only: Container[Site] | None,
+    names: Container[str] | None = None,
+) -> set[Site]:
+    """Calls each with its defaults, and unknown values otherwise. Returns those that mattered.
+
+    Of the module's functions and methods, only those in `names` are called, if it is given.
+    """
     _allow_for_any_calls(vm, module)
     mattered, seen = set(), 0
     while batch := vm.closures[seen:]:
         seen = len(vm.closures)
         own = [each for each in batch if each.home.module is module]
+        if names is not None:
+            own = [each for each in own if each.node.name in names or each.home.function]
         # Callers go first, so that a helper is seen with the arguments that it really gets.
         own.sort(key=lambda each: (each.node.name in module.source.usage.read, -each.born))
         for closure in own:

@@ -4,4 +4,4 @@ from wflint.frameworks.adk import SIGNS as ADK
 from wflint.frameworks.agno import SIGNS as AGNO
 from wflint.frameworks.langgraph import SIGNS as LANGGRAPH
 
-OTHER_FRAMEWORKS = (ADK, AGNO, LANGGRAPH)
+OTHER_FRAMEWORKS = (*ADK, *AGNO, *LANGGRAPH)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _ENGINE = "wfengine"
 _SMALL_BYTES = 3_000
+_LARGE_BYTES = 30_000
 _PARSED_CHARACTERS_KEPT = 2_000_000
 _INIT = f"{os.sep}__init__.py"
 
@@ -152,6 +153,7 @@ class Project:
         self._packages: dict[str, str | None] = {}
         self._roots: dict[str, list[str]] = {}
         self._imported: dict[str, tuple[str, ...]] = {}
+        self._framework_users: set[str] = set()
         self._reaches: dict[str, bool] = {}
 
     def resolve(self, importer: str, module: str) -> str | None:
@@ -181,17 +183,32 @@ class Project:
 
     def may_hold_workflow(self, path: str, own_content: bytes | None = None) -> bool:
         """Whether the file is worth checking."""
-        return self.reaches_engine(path, own_content) or self._triage.is_worth_checking(
-            path, own_content
+        return self.reaches_engine(path, own_content) or any(
+            self._triage.suspects(path, own_content)
         )
+
+    def suspect_names(self, path: str) -> set[str]:
+        """The functions and methods that another framework's rules could find fault with."""
+        return {name for each in self._triage.suspects(path) for name in each.names | each.members}
 
     def may_lead_to_workflow(self, path: str) -> bool:
         """Whether the file is worth reading for one that imports it."""
         return self.reaches_engine(path) or self._triage.leads_to_seed(path)
 
+    def names_leading_to_seed(self, path: str) -> set[str]:
+        """The words in the file that mark a sign of a fault, or that lead to one."""
+        return self._triage.names_leading_to_seed(path)
+
+    def may_have_outline(self, path: str) -> bool:
+        """A workflow that gives no rule cause to look at it can still be drawn."""
+        return self.may_lead_to_workflow(path) or path in self._framework_users
+
     def is_small(self, path: str) -> bool:
         """As a module of names and settings is, which costs little to read."""
         return len(self._content(path)) < _SMALL_BYTES
+
+    def is_large(self, path: str) -> bool:
+        return len(self._content(path)) > _LARGE_BYTES
 
     def reaches_engine(self, path: str, own_content: bytes | None = None) -> bool:
         """Whether the file names wfengine, or its imports lead to one that does."""
@@ -233,6 +250,8 @@ class Project:
             self._reaches[path] = True
         imported = set(self._imports(os.path.dirname(path), content))
         self._imported[path] = tuple(sorted(imported - self._frameworks))
+        if imported & self._frameworks:
+            self._framework_users.add(path)
         self._triage.note(path, content, imported & self._frameworks)
 
     def _imports(self, folder: str, content: bytes) -> Iterator[str]:

@@ -2,16 +2,28 @@
 
 from wflint.source.triage import Signs
 
-_SEEDS = (
+_PAUSES = (
     rb"require_confirmation ?=|request_confirmation\(|RequestInput\(|LongRunningFunctionTool\(",
     rb"import[^\n]*\b(get_user_choice|request_input)",
-    rb"ParallelAgent([()]| as )|parallel_worker ?=|JoinNode\(",
-    rb"\A(?=(?s:.*)output_key)(?s:.*)(edges ?=|run_node\()",
 )
+_COMBINES = r"(AgentTool|(Sequential|Loop|Parallel)Agent|run_node)[()]"
 
-SIGNS = Signs(
-    packages=("google",),
-    seed=b"|".join(_SEEDS),
-    near=rb"edges ?=",
-    far=rb"(AgentTool|SequentialAgent|LoopAgent)([()]| as )|run_node\(",
+_PAUSE = Signs(
+    ("google",),
+    seed=(b"|".join(_PAUSES),),
+    names="require_confirmation request_confirmation RequestInput LongRunningFunctionTool"
+    " get_user_choice get_user_choice_tool request_input",
+    own=r"edges ?=",
+    near=r"edges ?=",
+    far=_COMBINES,
 )
+_OVERLAP = Signs(
+    ("google",),
+    seed=(rb"ParallelAgent([()]| as )|parallel_worker ?=|JoinNode\(",),
+    names="ParallelAgent parallel_worker JoinNode",
+    near=r"edges ?=",
+    far=_COMBINES,
+)
+_KEY = Signs(("google",), seed=(rb"output_key", rb"edges ?=|run_node\("), names="edges run_node")
+
+SIGNS = (_PAUSE, _OVERLAP, _KEY)
