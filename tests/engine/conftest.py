@@ -52,6 +52,8 @@ def temporal_address(tmp_path_factory):
     home = tmp_path_factory.mktemp("temporal")
     settings = {"HOME": str(home), "TEMPORAL_VERSION_CHECK_DISABLED": "1"}
     start = [program, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port]
+    # By default a run that parks or resumes within a second of its start is held up.
+    start += ["--dynamic-config-value", 'history.workflowIdReuseMinimalInterval="0s"']
     ask = [program, "operator", "namespace", "describe", "-n", "default", "--address", address]
     log = home / "server.log"
     with (
@@ -67,3 +69,11 @@ def temporal_address(tmp_path_factory):
             yield address
         finally:
             server.kill()
+
+
+@pytest.fixture
+def cluster(temporal_address, tmp_path):
+    from tests.engine.temporal.cluster import Cluster
+
+    with Cluster(temporal_address, tmp_path / "store") as running:
+        yield running

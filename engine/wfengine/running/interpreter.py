@@ -59,7 +59,7 @@ async def interpret(flow: CommittedWorkflow, run: RunFacts, leaves: Leaves) -> A
 def call_back(leaves: Leaves, callback: Callable[[Any], Any], ctx: RunContext, role: str) -> Any:
     try:
         return result_of(callback, ctx)
-    except Exception as error:
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
         leaves.fail(
             ctx.path, failure_from(error, "callback.failed", f"the {role} of {quoted(ctx.path)}")
         )

@@ -50,9 +50,8 @@ class Performance:
         self._state = state
         self._port = port
         self._slots = asyncio.Semaphore(min(ceiling_of(flow), most_at_once))
-        self._is_winding_down = False
         self._error: RunError | None = None
-        self._failed = asyncio.Event()
+        self._draining = asyncio.Event()
 
     def record(self, entry: Entry) -> None:
         self._state.apply(entry)
@@ -64,7 +63,7 @@ class Performance:
             output = await interpret(self._flow, facts, self)
             ending = {"event": "completed", "output": self._storable(output)}
         except Unfinished:
-            if self._is_winding_down and not self._error:
+            if self.is_draining and not self._error:
                 return self._state.as_run()
             ending = (
                 {"event": "crashed", "error": asdict(self._error)}
@@ -77,11 +76,11 @@ class Performance:
 
     @property
     def is_draining(self) -> bool:
-        return self._error is not None or self._is_winding_down
+        return self._draining.is_set()
 
     def wind_down(self) -> None:
         """Starts nothing more, and leaves the run in progress for another go."""
-        self._is_winding_down = True
+        self._draining.set()
 
     def width_of(self, concurrency: int, count: int) -> int:
         return concurrency
@@ -124,7 +123,9 @@ class Performance:
     async def _execute(self, step: AnyStep[Any], ctx: RunContext) -> None:
         retry: Retry = getattr(step, "retry", None) or _ONCE
         path = ctx.path
-        for attempt in itertools.count(1):
+        for attempt in itertools.count(self._state.failures[path] + 1):
+            if attempt > 1:
+                await self._back_off(retry.backoff * 2 ** min(attempt - 2, _MAX_DOUBLINGS))
             job = Job(
                 step,
                 ctx if attempt == 1 else replace(ctx, attempt=attempt),
@@ -148,20 +149,17 @@ class Performance:
                 raise Unfinished
             self._note_failure(path, outcome)
             if outcome.may_retry and job.may_be_retried:
-                await self._back_off(retry.backoff * 2 ** min(attempt - 1, _MAX_DOUBLINGS))
-            elif (
-                getattr(step, "optional", False) and outcome.code not in NESTED_PAUSE_CODES.values()
-            ):
+                continue
+            if getattr(step, "optional", False) and outcome.code not in NESTED_PAUSE_CODES.values():
                 self.record({"event": "gave_up", "path": path})
                 return
-            else:
-                self._crash(path, outcome)
+            self._crash(path, outcome)
 
     async def _back_off(self, seconds: float) -> None:
-        """Ends early if the run fails elsewhere, since the retry will then not be made."""
+        """Ends early if the run drains, since this go will then not make the retry."""
         if seconds:
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._failed.wait(), seconds)
+                await asyncio.wait_for(self._draining.wait(), seconds)
 
     def _ask(self, step: Questionnaire[Any], ctx: RunContext) -> NoReturn:
         if ctx.path in self._state.pending or self.is_draining:
@@ -203,7 +201,7 @@ class Performance:
         self._error = self._error or RunError(
             failure.code, failure.message, path, failure.checkpoint_token
         )
-        self._failed.set()
+        self._draining.set()
         raise Unfinished
 
 

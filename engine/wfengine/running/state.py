@@ -1,6 +1,7 @@
 """A run's state, which is derived from its events and from nothing else."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -25,6 +26,8 @@ class RunState:
         """Of the steps that have finished, by path."""
         self.given_up: set[str] = set()
         """The optional steps that failed for good."""
+        self.failures: Counter[str] = Counter()
+        """How many attempts at each path have failed since the run was started or resumed."""
         self.decisions: dict[str, Json] = {}
         self.pending: dict[str, Question] = {}
         self.defaults: dict[str, Json] = {}
@@ -39,6 +42,7 @@ class RunState:
             case "started":
                 pass
             case "failed":
+                self.failures[entry["path"]] += 1
                 tokens = [entry.get("checkpoint_token"), *entry.get("other_tokens", ())]
                 self.checkpoint_tokens += filter(None, tokens)
             case "finished":
@@ -70,6 +74,7 @@ class RunState:
                     self.sittings.answer(path, entry["answer"])
             case "resumed":
                 self.status, self.error = Status.IN_PROGRESS, None
+                self.failures.clear()
             case "completed":
                 self.status, self.output = Status.COMPLETED, entry["output"]
             case "crashed":

@@ -10,12 +10,13 @@ from datetime import timedelta
 from typing import Any
 
 from temporalio import activity
-from temporalio.client import Client
+from temporalio.client import Client, WorkflowQueryFailedError
 from temporalio.common import RawValue
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from wfengine.agent_support import attempt_agent_step
 from wfengine.running.executor import Executor
-from wfengine.running.port import Failed, Job, Outcome
+from wfengine.running.port import Failed, Job, Outcome, StoreFailed
 from wfengine.running.sittings import Sitting
 from wfengine.shape import quoted
 from wfengine.temporal import wire
@@ -57,13 +58,19 @@ class Activities:
         beating = asyncio.ensure_future(_beat())
         try:
             outcome = await self._attempt(order)
+        except asyncio.CancelledError:
+            # The run was cancelled or the worker is stopping. Neither deserves a traceback.
+            category = ApplicationErrorCategory.BENIGN
+            raise ApplicationError("the step was interrupted", category=category) from None
+        except StoreFailed as failure:
+            outcome = Failed("store.failed", str(failure), may_retry=False)
         finally:
             beating.cancel()
         reply = _reply(order, outcome)
         if len(reply) > wire.MAX_PAYLOAD_BYTES:
             path = quoted(order["path"])
             message = f"the output of {path} takes {len(reply):,} bytes, and Temporal allows 2 MB"
-            return _reply(order, Failed("output.too_large", message, may_retry=False))
+            return _reply(order, Failed(wire.TOO_LARGE, message, may_retry=False))
         return reply
 
     async def _attempt(self, order: dict[str, Any]) -> Outcome:
@@ -87,6 +94,8 @@ class Activities:
                 step, replace(ctx, attempt=order["attempt"]), order["may_be_retried"], sitting
             )
             return await following.executor.attempt(job)
+        except WorkflowQueryFailedError as error:
+            return Failed("definition.changed", f"{changed}: {error}", may_retry=False)
         finally:
             following.running -= 1
 
@@ -104,7 +113,7 @@ class Activities:
                 page = await handle.query(
                     wire.RESULTS, shadow.results_fed, result_type=bytes, rpc_timeout=_QUERY_TIMEOUT
                 )
-                for result in json.loads(page):
+                for result in wire.values_in(page):
                     shadow.feed(result)
             return await shadow.arrival_at(order["path"])
 

@@ -30,7 +30,8 @@ _NO_LIMIT = timedelta(days=3650)
 _MAX_PENDING = 500  # Temporal allows 2,000, and one workflow task must be able to schedule them.
 _MAX_HISTORY_EVENTS = 4_000
 _MAX_HISTORY_BYTES = 10_000_000
-_MAX_RESULT_SENT_ALONG = 16_000
+_MAX_RESULT_SENT_ALONG = 4_000  # Times _MAX_PENDING, it must fit in one gRPC message of 4 MB.
+_MAX_NOTES_SENT_ALONG = 1_000
 _OUTCOMES = {kind.__name__: kind for kind in (Finished, Paused, Failed)}
 
 
@@ -46,7 +47,7 @@ class Execution:
 
     @workflow.run
     async def run(self, packed: bytes) -> bytes:
-        if self._state.status is Status.IN_PROGRESS:
+        if self._state.status is Status.IN_PROGRESS and not self._is_cancelled:
             await self._perform()
         else:
             await workflow.wait_condition(lambda: self._opening is not None or self._is_cancelled)
@@ -56,7 +57,8 @@ class Execution:
             self._record({"event": "cancelled"})
         packed = wire.pack(self._log)
         if len(packed) > wire.MAX_PAYLOAD_BYTES:
-            raise ApplicationError("the run's log has outgrown Temporal's limit of 2 MB a payload")
+            message = "the run's outputs and questions pass Temporal's 2 MB, even compressed"
+            raise ApplicationError(message, type=wire.TOO_LARGE)
         if self._state.status is not Status.COMPLETED:
             workflow.continue_as_new(packed)
         return packed
@@ -123,6 +125,8 @@ class _TemporalPort:
         """What a worker needs in order to rebuild a step's context, in the order it came."""
         self.results += [{"path": path, "output": output} for path, output in state.outputs.items()]
         self.results += [{"path": path} for path in sorted(state.given_up)]
+        self._notes: list[Entry] = []
+        """Entries that no activity's result would tell of, if this execution were to fail."""
         self._compressor = zlib.compressobj(1)
         self._outputs_size = 0
         self._grow(wire.encode(self.results))
@@ -131,6 +135,8 @@ class _TemporalPort:
         self._log.append({"at": round(workflow.time(), 3), **entry})
         if entry["event"] in ("finished", "gave_up"):
             self.results.append({key: entry[key] for key in ("path", "output") if key in entry})
+        if entry["event"] in ("decided", "gave_up"):
+            self._notes.append(entry)
 
     async def sync(self) -> None:
         """An outcome is in Temporal's history before the workflow hears of it."""
@@ -142,6 +148,10 @@ class _TemporalPort:
         name = quoted(job.step.name)
         # With the latest result, a worker that has kept up need not ask for any.
         latest = self.results[-1]
+        notes, self._notes = (
+            self._notes[:_MAX_NOTES_SENT_ALONG],
+            self._notes[_MAX_NOTES_SENT_ALONG:],
+        )
         order = {
             "workflow": self._log[0]["workflow"],
             "path": job.ctx.path,
@@ -150,11 +160,15 @@ class _TemporalPort:
             "sitting": job.sitting,
             "results": len(self.results),
             "latest": latest if len(wire.encode(latest)) < _MAX_RESULT_SENT_ALONG else None,
+            "notes": notes,
         }
+        if len(payload := wire.encode(order)) > wire.MAX_PAYLOAD_BYTES:
+            message = f"the question and answer of step {name} pass Temporal's 2 MB"
+            return Failed(wire.TOO_LARGE, message, may_retry=False)
         try:
             reply: bytes = await workflow.execute_activity(
                 f"step {name}",  # So that a replay notices a step that was swapped for another.
-                wire.encode(order),
+                payload,
                 result_type=bytes,
                 start_to_close_timeout=_NO_LIMIT,
                 heartbeat_timeout=HEARTBEAT_TIMEOUT,
@@ -170,7 +184,7 @@ class _TemporalPort:
             and self._grow(wire.encode(outcome.output)) > wire.MAX_OUTPUTS_BYTES
         ):
             message = f"with that of step {name}, the run's outputs pass 1.5 MB, even compressed"
-            return Failed("output.too_large", message, may_retry=False)
+            return Failed(wire.TOO_LARGE, message, may_retry=False)
         return outcome
 
     def _grow(self, data: bytes) -> int:

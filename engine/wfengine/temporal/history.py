@@ -12,8 +12,11 @@ from wfengine.running.runs import Status
 from wfengine.running.state import Entry, RunState
 from wfengine.temporal import wire
 from wfengine.temporal.execution import outcome_in
+from wfengine.temporal.watchdog import TOO_SLOW
 
 DELETED = "deleted by wfengine"
+
+_NONDETERMINISM = "TMPRL1100"
 
 
 class Snapshot(NamedTuple):
@@ -22,7 +25,7 @@ class Snapshot(NamedTuple):
     state: RunState
     is_open: bool
     is_busy: bool
-    """It is being performed, or has been asked to be."""
+    """It is being performed, or has a resume or a cancel that no worker has seen through."""
 
 
 async def read_run(client: Client, run_id: str) -> Snapshot | None:
@@ -50,26 +53,24 @@ async def read_run(client: Client, run_id: str) -> Snapshot | None:
     failure = _failure_in(last)
     later = [] if result.payloads else await _entries_in(client, events, was_busy)
     if failure:
-        later.append(
-            {
-                "event": "crashed",
-                "error": {"code": "temporal.failed", "message": failure, "path": ""},
-            }
-        )
+        code, message = failure
+        later.append({"event": "crashed", "error": {"code": code, "message": message, "path": ""}})
     for entry in later:
         state.apply(entry)
     is_open = not (failure or result.payloads)
-    is_busy = is_open and (was_busy or any(entry["event"] == "resumed" for entry in later))
+    is_busy = is_open and (was_busy or bool(later))
     return Snapshot(started.original_execution_run_id, [*log, *later], state, is_open, is_busy)
 
 
 async def _entries_in(client: Client, events: list[HistoryEvent], was_busy: bool) -> list[Entry]:
-    """Finished steps and questions outlive an execution that fails, so that none is repeated."""
+    """What was done and decided outlives an execution that fails, so no step is repeated."""
     entries: list[Entry] = []
     signals: dict[str, Payloads] = {}
     for event in events:
         signal = event.workflow_execution_signaled_event_attributes
         signals.setdefault(signal.signal_name, signal.input)
+        if (order := event.activity_task_scheduled_event_attributes.input).payloads:
+            entries += json.loads(await _bytes_in(client, order))["notes"]
         if (reply := event.activity_task_completed_event_attributes.result).payloads:
             path, outcome = outcome_in(await _bytes_in(client, reply))
             if isinstance(outcome, Finished):
@@ -80,19 +81,25 @@ async def _entries_in(client: Client, events: list[HistoryEvent], was_busy: bool
                 entries.append({"event": "asked", "path": path, **outcome.question})
     if not was_busy and wire.RESUME in signals:
         entries += json.loads(await _bytes_in(client, signals[wire.RESUME]))
-    elif not was_busy and wire.CANCEL in signals:
+    if wire.CANCEL in signals:
         entries.append({"event": "cancelled"})
     return entries
 
 
-def _failure_in(last: HistoryEvent) -> str | None:
-    if failure := last.workflow_execution_failed_event_attributes.failure.message:
-        return (
-            f"the run's execution failed, perhaps because the workflow changed under it: {failure}"
-        )
-    for ending in ("terminated", "timed_out", "canceled"):
+def _failure_in(last: HistoryEvent) -> tuple[str, str] | None:
+    """The code and message, if the execution ended without handing on its log."""
+    failure = last.workflow_execution_failed_event_attributes.failure
+    if failure.application_failure_info.type == wire.TOO_LARGE:
+        return wire.TOO_LARGE, failure.message
+    if _NONDETERMINISM in failure.message:
+        return "definition.changed", f"the workflow changed while it ran: {failure.message}"
+    if last.workflow_execution_terminated_event_attributes.reason == TOO_SLOW:
+        return "callback.too_slow", TOO_SLOW
+    for ending in ("failed", "terminated", "timed_out", "canceled"):
         if last.WhichOneof("attributes") == f"workflow_execution_{ending}_event_attributes":
-            return f"the run's execution was {ending.replace('_', ' ')} in Temporal"
+            reason = failure.message or last.workflow_execution_terminated_event_attributes.reason
+            message = f"Temporal ended the run as {ending.replace('_', ' ')}"
+            return "temporal.failed", f"{message}: {reason}" if reason else message
     return None
 
 

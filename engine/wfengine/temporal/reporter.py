@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import json
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -14,6 +13,7 @@ from wfengine.running.state import Entry
 from wfengine.temporal import wire
 
 _POLL_SECONDS = 0.2
+_BOOKKEEPING = ("at", "by")
 
 
 class Reporter:
@@ -30,7 +30,8 @@ class Reporter:
         for entry in entries:
             self.told += 1
             if self._on_event:
-                self._on_event(Event.of(self._handle.id, entry))
+                told = {key: value for key, value in entry.items() if key not in _BOOKKEEPING}
+                self._on_event(Event.of(self._handle.id, told))
 
     async def report_while(self, waiting: Coroutine[Any, Any, None]) -> None:
         if not self._on_event:
@@ -48,5 +49,5 @@ class Reporter:
             # A query needs a worker, and without one there is nothing new to tell.
             with contextlib.suppress(RPCError, WorkflowQueryFailedError):
                 page = await self._handle.query(wire.EVENTS, self.told, result_type=bytes)
-                self.report(json.loads(page))
+                self.report(wire.values_in(page))
             await asyncio.sleep(_POLL_SECONDS)

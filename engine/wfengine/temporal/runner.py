@@ -33,6 +33,7 @@ from wfengine.temporal.reporter import Reporter
 
 Result = TypeVar("Result")
 
+_POLL_SECONDS = 0.05
 _OURS = f"WorkflowType = '{wire.WORKFLOW_TYPE}'"
 
 
@@ -82,7 +83,7 @@ class TemporalRunner:
     ) -> Run:
         """Goes on with answers to pending questions. A run that is being performed is refused."""
         async with _refusing():
-            execution, log, state, is_open, is_busy = await self._read(run_id)
+            execution, log, state, is_open, is_busy = await self._read_once_stopped(run_id)
             if is_busy:
                 raise Refused(f"run {state.id} is running right now")
             _, output, verdicts = await rehearse(
@@ -97,7 +98,11 @@ class TemporalRunner:
             ]
             if is_open:
                 _require_room(wire.pack([*log, *opening]))
-                await self._signal_resume(state.id, execution, opening)
+                if not await self._wins_resume(state.id, execution, opening):
+                    state = (await self._read(state.id)).state
+                    if state.status is Status.CANCELLED:
+                        return state.as_run()
+                    raise Refused(f"run {state.id} has just been resumed by someone else")
             else:
                 execution = await self._start([*log, *opening])
             return await self._outcome(flow, state.id, execution, log, opening)
@@ -135,16 +140,24 @@ class TemporalRunner:
             raise Refused(f"run {run_id} is running right now") from None
         return str(handle.result_run_id)
 
-    async def _signal_resume(self, run_id: str, execution: str, opening: list[Entry]) -> None:
+    async def _wins_resume(self, run_id: str, execution: str, opening: list[Entry]) -> bool:
         """Of two who resume one parked execution, the history says who came first."""
-        lost = Refused(f"run {run_id} has just been resumed or cancelled by someone else")
         handle = self._client.get_workflow_handle(run_id, run_id=execution)
         try:
             await handle.signal(wire.RESUME, _require_room(wire.encode(opening)))
         except RPCError as error:
-            raise lost if error.status == RPCStatusCode.NOT_FOUND else error from None
-        if opening[0] not in (await self._read(run_id)).log:
-            raise lost
+            if error.status != RPCStatusCode.NOT_FOUND:
+                raise
+        await self._until_closed(run_id, execution)
+        return opening[0] in (await self._read(run_id)).log
+
+    async def _read_once_stopped(self, run_id: str) -> Snapshot:
+        """A cancel shows at once, but takes a worker to carry it out."""
+        snapshot = await self._read(run_id)
+        while snapshot.is_busy and snapshot.state.status is Status.CANCELLED:
+            await self._until_closed(snapshot.state.id, snapshot.execution)
+            snapshot = await self._read(snapshot.state.id)
+        return snapshot
 
     async def _outcome(
         self,
@@ -159,9 +172,11 @@ class TemporalRunner:
         reporter.report(opening)
         while True:
             await reporter.report_while(self._until_closed(run_id, execution))
-            execution, log, state, _, is_busy = await self._read(run_id)
+            execution, log, state, is_open, is_busy = await self._read(run_id)
             if not is_busy:
-                reporter.report(log[reporter.told :])
+                # The log of an execution that failed is pieced together, and lacks some entries.
+                has_failed = not is_open and state.status is Status.CRASHED
+                reporter.report(log[-1:] if has_failed else log[reporter.told :])
                 break
         if state.status is not Status.COMPLETED:
             return state.as_run()
@@ -176,15 +191,11 @@ class TemporalRunner:
             return
 
     async def _read(self, prefix: str) -> Snapshot:
-        is_whole = isinstance(prefix, str) and ID.fullmatch(prefix)
-        is_prefix = isinstance(prefix, str) and re.fullmatch("[0-9a-f]+", prefix)
-        ids = (
-            [prefix]
-            if is_whole
-            else await self._ids(f"{_OURS} AND WorkflowId STARTS_WITH '{prefix}'")
-            if is_prefix
-            else []
-        )
+        ids: list[str] = []
+        if isinstance(prefix, str) and ID.fullmatch(prefix):
+            ids = [prefix]
+        elif isinstance(prefix, str) and re.fullmatch("[0-9a-f]+", prefix):
+            ids = await self._ids(f"{_OURS} AND WorkflowId STARTS_WITH '{prefix}'")
         found = await self._snapshots(ids[:5])
         if len(found) > 1:
             raise Refused(
@@ -213,23 +224,32 @@ class TemporalRunner:
         return [snapshot for snapshot in found if snapshot]
 
     async def _cancel(self, run_id: str) -> Run:
-        _, log, state, is_open, _ = await self._read(run_id)
+        execution, log, state, is_open, _ = await self._read(run_id)
         if state.status is Status.COMPLETED:
             raise Refused(f"run {state.id} has completed, so it cannot be cancelled")
         if not is_open:
             await self._start([*log, _stamped({"event": "cancelled"})])
-        elif state.status is not Status.CANCELLED:
+        else:
             await self._client.get_workflow_handle(state.id).signal(wire.CANCEL)
-        return (await self._read(state.id)).state.as_run()
+        # Temporal keeps a signal out of the history while a worker is busy with the execution.
+        while True:
+            now = await self._read(state.id)
+            has_moved_on = now.execution != execution or not now.is_open
+            if has_moved_on or (now.is_busy and now.state.status is Status.CANCELLED):
+                return now.state.as_run()
+            await asyncio.sleep(_POLL_SECONDS)
 
     async def _delete(self, run_id: str) -> None:
-        execution, _, state, is_open, is_busy = await self._read(run_id)
-        if is_busy:
+        execution, log, state, is_open, is_busy = await self._read(run_id)
+        if is_busy and state.status is not Status.CANCELLED:
             raise Refused(f"run {state.id} is running right now")
-        if is_open:
-            await self._client.get_workflow_handle(state.id).terminate(reason=DELETED)
+        # Temporal may take minutes to remove an execution, so a last one marks the run as gone.
+        executions = {execution}
+        if not is_open:
+            executions.add(await self._start([log[0], _stamped({"event": "cancelled"})]))
+        await self._client.get_workflow_handle(state.id).terminate(reason=DELETED)
         listed = self._client.list_workflows(f"WorkflowId = '{state.id}'")
-        for each in {execution, *[other.run_id async for other in listed]}:
+        for each in {*executions, *[other.run_id async for other in listed]}:
             target = WorkflowExecution(workflow_id=state.id, run_id=each)
             request = DeleteWorkflowExecutionRequest(
                 namespace=self._client.namespace, workflow_execution=target

@@ -18,6 +18,7 @@ WORKFLOW_TYPE = "wfengine.run"
 DEFAULT_TASK_QUEUE = "wfengine"
 RESUME, CANCEL = "resume", "cancel"
 EVENTS, RESULTS = "events", "results"
+TOO_LARGE = "output.too_large"
 
 MAX_PAYLOAD_BYTES = 1_900_000  # Temporal refuses 2 MiB.
 MAX_OUTPUTS_BYTES = 1_500_000  # Compressed. The rest is for questions, failures and the input.
@@ -60,4 +61,10 @@ def page_of(values: list[Any], start: int) -> bytes:
         if parts and room < 0:
             break
         parts.append(part)
-    return b"[%b]" % b",".join(parts)
+    # Compressed, since a run's input or output may fit in no other way.
+    return lzma.compress(b"[%b]" % b",".join(parts), filters=_FILTERS)
+
+
+def values_in(page: bytes) -> list[Any]:
+    values: list[Any] = json.loads(lzma.decompress(page))
+    return values

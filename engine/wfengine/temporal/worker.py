@@ -1,5 +1,6 @@
 """A Temporal worker for committed workflows."""
 
+import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 from datetime import timedelta
@@ -11,6 +12,7 @@ from temporalio.worker import Worker
 from wfengine.temporal.activities import HEARTBEAT_INTERVAL, Activities
 from wfengine.temporal.execution import Execution
 from wfengine.temporal.hosts import HOSTS, Host
+from wfengine.temporal.watchdog import Watchdog
 from wfengine.temporal.wire import DEFAULT_TASK_QUEUE
 
 DEFAULT_MAX_STEPS = 100
@@ -25,12 +27,16 @@ async def serving(
 ) -> AsyncIterator[Worker]:
     """Takes work for as long as the block lasts."""
     HOSTS[task_queue] = host
-    with contextlib.closing(Activities(client, host)) as activities:
+    watchdog = Watchdog()
+    with contextlib.ExitStack() as stack:
+        activities = stack.enter_context(contextlib.closing(Activities(client, host)))
+        stack.callback(asyncio.ensure_future(watchdog.watch(client)).cancel)
         async with Worker(
             client,
             task_queue=task_queue,
             workflows=[Execution],
             activities=[activities.run_step],
+            unsandboxed_workflow_runner=watchdog,
             max_concurrent_activities=max_steps,
             max_heartbeat_throttle_interval=HEARTBEAT_INTERVAL,
             # How long a dead worker's runs wait before another takes them up.

@@ -4,6 +4,7 @@ import pytest
 
 from tests.engine.steps import YES, ask, chain, double, fail, where
 from tests.engine.support import agent
+from tests.engine.temporal.cluster import eventually
 from wfengine import Refused, Step, Workflow
 
 
@@ -135,9 +136,9 @@ def test_on_event_sees_each_event(backend):
 
 def test_runs_are_listed_and_deleted(backend):
     first, second = (backend().run_sync(chain(double), number) for number in (1, 2))
-    assert {run.id for run in backend().runs()} == {first.id, second.id}
+    eventually(lambda: backend().runs() == [first, second])  # Temporal's index lags.
     backend().delete(first.id)
-    assert backend().runs() == [second]
+    eventually(lambda: backend().runs() == [second])
 
 
 def test_common_slips_are_refused_with_the_cure(backend):

@@ -45,6 +45,20 @@ def test_whatever_a_step_raises_is_its_own_failure(backend, error):
     assert backend().run_sync(chain(Step("s", raises, timeout=60))).error.code == "step.failed"
 
 
+@pytest.mark.parametrize("error", [ValueError, SystemExit, asyncio.CancelledError])
+def test_a_callback_that_raises_crashes_the_run_until_it_is_mended(backend, error):
+    calls = []
+
+    def raises(ctx):
+        raise error
+
+    first = Step("first", lambda: calls.append(1))
+    run = backend().run_sync(Workflow("f").then(first).map(raises).commit())
+    assert (run.error.code, run.error.path) == ("callback.failed", "map-1")
+    mended = Workflow("f").then(first).map(lambda ctx: 2).commit()
+    assert (backend().resume_sync(mended, run.id).output, calls) == (2, [1])
+
+
 def test_a_retry_never_overlaps_a_timed_out_thread(backend):
     seen = []
 
@@ -73,12 +87,12 @@ def test_optional_gives_none_and_is_not_tried_again_on_resume(backend):
 
 
 def test_a_failure_drains_and_a_resume_does_only_the_rest(backend):
-    calls, failed = [], asyncio.Event()
+    calls, failed = [], threading.Event()
 
     async def work(number):
         calls.append(number)
         if number == 0:
-            await failed.wait()
+            await asyncio.to_thread(failed.wait, 20)
         elif not failed.is_set():
             raise ValueError("no luck")
         return number
@@ -86,10 +100,10 @@ def test_a_failure_drains_and_a_resume_does_only_the_rest(backend):
     flow = Workflow("f").foreach(Step("s", work), concurrency=2, name="rows").commit()
     runner = backend(on_event=lambda event: event.kind == "failed" and failed.set())
     run = runner.run_sync(flow, [0, 1, 2])
-    assert (run.status, run.error.path, calls) == ("crashed", "rows@1/s", [0, 1])
+    assert (run.status, run.error.path, sorted(calls)) == ("crashed", "rows@1/s", [0, 1])
     assert "ValueError: no luck" in run.error.message
     run = backend().resume_sync(flow, run.id)
-    assert (run.output, run.error, calls) == ([0, 1, 2], None, [0, 1, 1, 2])
+    assert (run.output, run.error, sorted(calls)) == ([0, 1, 2], None, [0, 1, 1, 2])
 
 
 def test_a_failure_ends_the_backoff_of_a_sibling(backend):
@@ -134,6 +148,12 @@ def test_a_blocked_run_can_be_cancelled_but_not_a_completed_one(backend):
     assert backend().cancel(backend().run_sync(chain(ask)).id).status == "cancelled"
     with pytest.raises(Refused, match="completed"):
         backend().cancel(backend().run_sync(chain(where)).id)
+
+
+def test_a_run_can_be_resumed_straight_after_a_cancel(backend):
+    flow = chain(ask)
+    run = backend().cancel(backend().run_sync(flow).id)
+    assert backend().resume_sync(flow, run.id, {"ask": {"ship": True}}).status == "completed"
 
 
 def test_a_cancel_while_a_resume_is_being_checked_counts(backend):

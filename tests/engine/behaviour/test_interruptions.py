@@ -90,15 +90,24 @@ def finish(backend, shape, stop_after):
     return backend().resume_sync(flow, run.id).output, len(events)
 
 
-@settings(
-    max_examples=25,
-    derandomize=True,
-    deadline=None,
-    database=None,
-    suppress_health_check=list(HealthCheck),
+SEEDED = settings(
+    derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
+
+
+@settings(SEEDED, max_examples=25)
 @given(shape=SHAPES)
-def test_an_interruption_after_any_event_changes_nothing(backend, shape):
-    expected, events = finish(backend, shape, stop_after=None)
+def test_an_interruption_after_any_event_changes_nothing(local, shape):
+    """Local only: on Temporal, `on_event` runs in the caller and cannot interrupt a worker."""
+    expected, events = finish(local, shape, stop_after=None)
     for stop_after in range(1, events + 1):
-        assert finish(backend, shape, stop_after)[0] == expected
+        assert finish(local, shape, stop_after)[0] == expected
+
+
+@settings(SEEDED, max_examples=10)
+@given(shape=SHAPES)
+def test_temporal_gives_the_local_output_though_it_hands_over_at_every_step(
+    local, cluster, monkeypatch, shape
+):
+    monkeypatch.setattr("wfengine.temporal.execution._MAX_HISTORY_EVENTS", 5)
+    assert finish(cluster.backend, shape, None)[0] == finish(local, shape, None)[0]

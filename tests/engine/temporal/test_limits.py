@@ -1,0 +1,78 @@
+"""Each of Temporal's limits is handled or ends in a clear error, and never in a stuck run."""
+
+import random
+import threading
+from collections import Counter
+
+import pytest
+
+from tests.engine.steps import YES, ask, chain, double, pending
+from wfengine import Refused, Retry, Step, Workflow
+
+
+def noise(size, seed=0):
+    """Text that compresses to `size` bytes at best."""
+    return random.Random(seed).randbytes(size).hex()
+
+
+def test_an_output_over_2_mb_names_its_step_and_is_not_retried(cluster):
+    calls = []
+    large = Step("large", lambda: calls.append(1) or "x" * 2_100_000, retry=Retry(3))
+    run = cluster.backend().run_sync(chain(double, large), 1)
+    assert (run.error.code, run.error.path, calls) == ("output.too_large", "large", [1])
+    mended = chain(double, Step("large", lambda number: number))
+    assert cluster.backend().resume_sync(mended, run.id).output == 2
+
+
+def test_outputs_that_add_up_name_the_step_that_passes_the_limit(cluster):
+    flow = Workflow("f").foreach(Step("s", lambda seed: noise(500_000, seed)), name="rows")
+    error = cluster.backend().run_sync(flow.commit(), [0, 1, 2, 3]).error
+    assert (error.code, error.path) == ("output.too_large", "rows@2/s")
+
+
+def test_a_last_callback_that_gives_too_much_loses_no_step(cluster):
+    calls, large = [], noise(2_000_000)
+    first = Step("first", lambda: calls.append(1))
+    run = cluster.backend().run_sync(Workflow("f").then(first).map(lambda ctx: large).commit())
+    assert run.error.code == "output.too_large"
+    mended = Workflow("f").then(first).map(lambda ctx: 1).commit()
+    assert (cluster.backend().resume_sync(mended, run.id).output, calls) == (1, [1])
+
+
+def test_an_input_may_pass_2_mb_only_if_it_compresses(cluster):
+    flow = chain(Step("length", lambda text: len(text)))
+    assert cluster.backend().run_sync(flow, "x" * 5_000_000).output == 5_000_000
+    with pytest.raises(Refused, match="2 MB"):
+        cluster.backend().run_sync(flow, noise(2_000_000))
+
+
+def test_a_callback_too_slow_for_temporal_crashes_the_run_and_loses_no_step(cluster):
+    calls, events, mended = [], [], threading.Event()
+    flow = Workflow("f").then(Step("first", lambda: calls.append(1)))
+    flow = flow.map(lambda ctx: mended.wait(60)).commit()
+    run = cluster.backend(on_event=events.append).run_sync(flow)
+    mended.set()
+    assert (run.error.code, events[-1].kind) == ("callback.too_slow", "crashed")
+    assert (cluster.backend().resume_sync(flow, run.id).output, calls) == (True, [1])
+
+
+def test_a_long_history_is_handed_over_with_its_retries_and_questions(cluster, monkeypatch):
+    monkeypatch.setattr("wfengine.temporal.execution._MAX_HISTORY_EVENTS", 15)
+    calls = Counter()
+
+    def flaky(number: int, ctx) -> int:
+        calls[number, ctx.attempt] += 1
+        assert ctx.attempt == 3 or number % 3
+        return number
+
+    item = Workflow("item").then(Step("s", flaky, retry=Retry(3, backoff=0.001)))
+    item = item.branch([(lambda ctx: ctx.item % 5 == 0, ask)], name="if")
+    item = item.map(lambda ctx: ctx.result("s")).commit()
+    flow = Workflow("f").foreach(item, concurrency=4, name="rows").commit()
+    run = cluster.backend().run_sync(flow, list(range(12)))
+    assert pending(run) == [f"rows@{index}/item/if/ask" for index in (0, 5, 10)]
+    assert len(cluster.histories(run.id)) > 3
+    run = cluster.backend().resume_sync(flow, run.id, dict.fromkeys(pending(run), YES))
+    assert run.output == list(range(12))
+    retries = [(number, attempt) for number in (0, 3, 6, 9) for attempt in (2, 3)]
+    assert calls == Counter([*((number, 1) for number in range(12)), *retries])
