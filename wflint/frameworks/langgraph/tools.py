@@ -6,9 +6,10 @@ from typing import NamedTuple
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.faults import Place
-from wflint.evaluate.functions import Partial
+from wflint.evaluate.functions import Closure, Partial
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Method, Native, Table
+from wflint.evaluate.scopes import Scope
 from wflint.evaluate.uncalled import blind_call
 from wflint.evaluate.values import External, Object, Unknown, Value
 from wflint.frameworks.langgraph.model import FRAMEWORK, Record
@@ -152,9 +153,20 @@ def _from_function(
     return _as_tool(vm, call, func or coroutine, name)
 
 
+def _allow_for_real_arguments(vm: Interpreter, factory: Scope) -> None:
+    """A factory that is tried with `None` for its dependencies makes a tool that does nothing."""
+    if factory.function and factory.function.at in vm.placeholders.intersection(vm.callers):
+        given = vm.unknown(factory.function.at, "is given by a caller that is not in this file")
+        for parameter in factory.function.parameters:
+            if factory.slots.get(parameter.name) is None:
+                factory.slots[parameter.name] = given.derive(parameter.name)
+
+
 def _as_tool(vm: Interpreter, call: Call, function: Value, name: Value = None) -> Tool | Unknown:
     if isinstance(function, Tool | Unknown) and name is None:
         return function
+    if isinstance(function, Closure):
+        _allow_for_real_arguments(vm, function.home)
     vm.events.append(Hosted(certain(vm, call.at), function))
     return Tool(function, name or vm.attribute(function, "__name__", call.at), call.at)
 
