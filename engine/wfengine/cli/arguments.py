@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from wfengine.errors import Refused
 from wfengine.shape import quoted
 
 DEFAULT_STORE = ".wfengine"
+_TARGET_HELP = "file.py:NAME or package.module:NAME"
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -19,7 +21,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         description="Run workflows that pause for people and survive being killed.",
         epilog="exit codes: " + ", ".join(f"{code} {code.name.lower()}" for code in Exit),
     )
-    parser.set_defaults(target=None, model=None)
+    parser.set_defaults(target=None, model=None, json=False)
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, summary: str, *, takes_run: bool = True) -> argparse.ArgumentParser:
@@ -32,11 +34,17 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
             metavar="DIR",
             help="the folder that holds runs (default: %(default)s)",
         )
+        added.add_argument(
+            "--temporal",
+            type=_address,
+            metavar="HOST:PORT",
+            help="keep runs on this Temporal server, where workers perform them",
+        )
         added.add_argument("--json", action="store_true", help="print JSON, and never ask")
         return added
 
     run = command("run", "start a run", takes_run=False)
-    run.add_argument("target", metavar="TARGET", help="file.py:NAME or package.module:NAME")
+    run.add_argument("target", metavar="TARGET", help=_TARGET_HELP)
     run.add_argument("--input", metavar="JSON|@FILE", help="the workflow's input")
     run.add_argument("--model", help="for agent steps that name none")
     resume = command("resume", "go on with a run")
@@ -53,7 +61,38 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     command("show", "show a run's steps, errors and pending questions")
     command("cancel", "stop a run, which can still be resumed")
     command("delete", "remove a run for good")
+    summary = "perform the steps of runs that are kept in Temporal"
+    _add_worker_arguments(commands.add_parser("worker", help=summary, description=summary))
     return parser.parse_args(argv)
+
+
+def _add_worker_arguments(worker: argparse.ArgumentParser) -> None:
+    worker.add_argument("targets", nargs="+", metavar="TARGET", help=_TARGET_HELP)
+    worker.add_argument(
+        "--temporal", required=True, type=_address, metavar="HOST:PORT", help="the Temporal server"
+    )
+    worker.add_argument(
+        "--store",
+        default=DEFAULT_STORE,
+        metavar="DIR",
+        help="for agents' conversations; all workers must share it (default: %(default)s)",
+    )
+    worker.add_argument("--model", help="for agent steps that name none")
+    worker.add_argument(
+        "--max-steps", type=_count, metavar="N", help="how many steps to perform at once"
+    )
+
+
+def _address(text: str) -> str:
+    if not re.fullmatch(r"[^\s/@]+:[0-9]+", text):
+        raise argparse.ArgumentTypeError("give it as HOST:PORT, like 127.0.0.1:7233")
+    return text
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch("[1-9][0-9]{0,5}", text):
+        raise argparse.ArgumentTypeError("give a whole number from 1 to 999999")
+    return int(text)
 
 
 def read_json(argument: str, role: str) -> Any:

@@ -1,22 +1,31 @@
 """What each command does."""
 
+import asyncio
 import contextlib
+import importlib
 import os
 import time
 from argparse import Namespace
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from wfengine.agent_support import require_models
 from wfengine.cli.arguments import read_answers, read_json
 from wfengine.cli.driving import Driver
 from wfengine.cli.exits import Exit
 from wfengine.cli.history import History
-from wfengine.cli.launching import CommandRunner, Launch
+from wfengine.cli.launching import CommandRunner, Launch, RunnerFactory
 from wfengine.cli.report import Report
 from wfengine.cli.targets import Target
 from wfengine.cli.terminal import Terminal
 from wfengine.errors import Refused
 from wfengine.running.runs import Status
+from wfengine.shape import CommittedWorkflow, quoted
+
+if TYPE_CHECKING:
+    from wfengine.cli.remote import Remote
 
 _CANCEL_WAIT_SECONDS = 5
 _CANCEL_POLL_SECONDS = 0.1
@@ -26,21 +35,37 @@ def _store(options: Namespace) -> Path:
     return Path(options.store).absolute()
 
 
+def _remote(options: Namespace, terminal: Terminal) -> "Remote":
+    importlib.import_module("wfengine.temporal")  # It turns a missing extra into a refusal.
+    from wfengine.cli.remote import Remote
+
+    return Remote.connect(options.temporal, _store(options), terminal)
+
+
+def _runner_factory(options: Namespace, terminal: Terminal) -> RunnerFactory:
+    if options.temporal is None:
+        return partial(CommandRunner, _store(options))
+    if options.model:
+        raise Refused("on Temporal the workers choose the model: give --model to `wfengine worker`")
+    return _remote(options, terminal).runner
+
+
 def _run(options: Namespace, terminal: Terminal, report: Report) -> Exit:
     input = None if options.input is None else read_json(options.input, "the input")
     launch = Launch(Target.parse(options.target), os.getcwd(), options.model)
-    return Driver(_store(options), launch, terminal, report, is_quiet=options.json).start(input)
+    make_runner = _runner_factory(options, terminal)
+    return Driver(make_runner, launch, terminal, report, is_quiet=options.json).start(input)
 
 
 def _resume(options: Namespace, terminal: Terminal, report: Report) -> Exit:
     answers = read_answers(options.answer)
-    store = _store(options)
-    runner = CommandRunner(store)
+    make_runner = _runner_factory(options, terminal)
+    runner = make_runner()
     run_id = runner.get(options.run).id
     launch = _amended(Launch.of(next(runner.events(run_id))), options)
     with contextlib.suppress(FileNotFoundError):  # The project has moved; --target says where to.
         os.chdir(launch.folder)
-    driver = Driver(store, launch, terminal, report, is_quiet=options.json)
+    driver = Driver(make_runner, launch, terminal, report, is_quiet=options.json)
     return driver.resume(run_id, runner.events(run_id), answers)
 
 
@@ -54,12 +79,12 @@ def _amended(recorded: Launch | None, options: Namespace) -> Launch:
 
 
 def _list(options: Namespace, terminal: Terminal, report: Report) -> Exit:
-    report.listing(CommandRunner(_store(options)).runs())
+    report.listing(_runner_factory(options, terminal)().runs())
     return Exit.COMPLETED
 
 
 def _show(options: Namespace, terminal: Terminal, report: Report) -> Exit:
-    runner, history = CommandRunner(_store(options)), History()
+    runner, history = _runner_factory(options, terminal)(), History()
     run = runner.get(options.run)
     for event in runner.events(run.id):
         history.note(event)
@@ -68,7 +93,7 @@ def _show(options: Namespace, terminal: Terminal, report: Report) -> Exit:
 
 
 def _cancel(options: Namespace, terminal: Terminal, report: Report) -> Exit:
-    runner = CommandRunner(_store(options))
+    runner = _runner_factory(options, terminal)()
     run = runner.cancel(options.run)
     deadline = time.monotonic() + _CANCEL_WAIT_SECONDS
     while run.status is Status.IN_PROGRESS and time.monotonic() < deadline:
@@ -79,10 +104,24 @@ def _cancel(options: Namespace, terminal: Terminal, report: Report) -> Exit:
 
 
 def _delete(options: Namespace, terminal: Terminal, report: Report) -> Exit:
-    runner = CommandRunner(_store(options))
+    runner = _runner_factory(options, terminal)()
     run_id = runner.whole_id(options.run)
     runner.delete(run_id)
     report.deleted(run_id)
+    return Exit.COMPLETED
+
+
+def _worker(options: Namespace, terminal: Terminal, report: Report) -> Exit:
+    flows: dict[str, CommittedWorkflow] = {}
+    for text in options.targets:
+        flow = Target.parse(text).load()
+        if flow.name in flows:
+            raise Refused(
+                f"two targets are named {quoted(flow.name)}, and a worker finds a workflow by name"
+            )
+        require_models(flow, options.model, ())
+        flows[flow.name] = flow
+    asyncio.run(_remote(options, terminal).serve(flows, options.model, options.max_steps))
     return Exit.COMPLETED
 
 
@@ -93,4 +132,5 @@ COMMANDS: dict[str, Callable[[Namespace, Terminal, Report], Exit]] = {
     "show": _show,
     "cancel": _cancel,
     "delete": _delete,
+    "worker": _worker,
 }

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from wfengine.cli.exits import Exit
 from wfengine.cli.forms import NOTHING, Form
-from wfengine.cli.launching import CommandRunner, Launch
+from wfengine.cli.launching import Launch, RunnerFactory
 from wfengine.cli.progress import Progress
 from wfengine.cli.report import Report, introduce
 from wfengine.cli.terminal import Terminal, plain
@@ -16,10 +15,16 @@ from wfengine.running.runs import Event, Run, Status
 
 class Driver:
     def __init__(
-        self, store: Path, launch: Launch, terminal: Terminal, report: Report, *, is_quiet: bool
+        self,
+        make_runner: RunnerFactory,
+        launch: Launch,
+        terminal: Terminal,
+        report: Report,
+        *,
+        is_quiet: bool,
     ) -> None:
         self._flow = launch.target.load()
-        self._runner = CommandRunner(store, launch, self._note)
+        self._runner = make_runner(launch, self._note)
         self._progress = Progress(self._flow)
         self._terminal = terminal
         self._report = report
@@ -50,7 +55,7 @@ class Driver:
             if history.run_id is None:
                 raise
             history.forget_running()
-            self._terminal.messages.print(plain("\nInterrupted. Finished steps are kept."))
+            self._report.interruption()
             run, code = self._runner.get(history.run_id), Exit.INTERRUPTED
         if self._may_ask and not self._has_left_form:
             self._print_tree()

@@ -3,11 +3,15 @@
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 from wfengine.cli.targets import Target
 from wfengine.errors import Refused
 from wfengine.runner import Runner
 from wfengine.running.runs import Event
+
+if TYPE_CHECKING:
+    from wfengine.cli.remote import RemoteRunner
 
 
 @dataclass(frozen=True)
@@ -48,3 +52,11 @@ class CommandRunner(Runner):
         folder = self._runs.find(run_id)
         for entry in folder.log().read():
             yield Event(folder.id, entry.pop("event"), entry.pop("path", None), entry)
+
+
+class RunnerFactory(Protocol):
+    """Makes runners that all keep their runs in one place."""
+
+    def __call__(
+        self, launch: Launch | None = None, on_event: Callable[[Event], object] | None = None
+    ) -> "CommandRunner | RemoteRunner": ...

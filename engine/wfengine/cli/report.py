@@ -40,10 +40,12 @@ class Report:
     def __init__(self, terminal: Terminal, options: argparse.Namespace) -> None:
         self._terminal = terminal
         self._is_json: bool = options.json
-        # What `resume` must be told again, because the log does not hold it.
-        self._flags: list[str] = []
+        self._is_remote = options.temporal is not None
+        self._place_flags = ["--temporal", options.temporal] if self._is_remote else []
         if options.store != DEFAULT_STORE:
-            self._flags += ["--store", str(Path(options.store).absolute())]
+            self._place_flags += ["--store", str(Path(options.store).absolute())]
+        # What `resume` must be told again, because the log does not hold it.
+        self._flags = list(self._place_flags)
         for name in ("target", "model"):
             if options.command == "resume" and (value := getattr(options, name)):
                 self._flags += [f"--{name}", value]
@@ -52,6 +54,10 @@ class Report:
         self._terminal.messages.print(Text("error:", "bold red"), plain(str(refusal)))
         if self._is_json:
             self._json({"refused": str(refusal)})
+
+    def interruption(self) -> None:
+        fate = "The run goes on in Temporal." if self._is_remote else "Finished steps are kept."
+        self._terminal.messages.print(f"\nInterrupted. {fate}")
 
     def ending(self, run: Run, history: History, *, has_left_form: bool = False) -> None:
         """How a `run` or `resume` ended."""
@@ -66,6 +72,10 @@ class Report:
             self._print(plain(as_json(history.output, indent=2)))
         elif run.status is Status.BLOCKED and not has_left_form:
             self._print(*self._questions(run))
+        elif run.status is Status.IN_PROGRESS and self._is_remote:
+            for purpose, command in (("see", "show"), ("stop", "cancel")):
+                words = shlex.join(["wfengine", command, run.id, *self._place_flags])
+                self._print(plain(f"To {purpose} it: {words}"))
         else:
             self._print(plain(f"To go on: {self._resume_command(run)}"))
 

@@ -1,0 +1,168 @@
+"""The command's way to Temporal. Imported only for `--temporal`."""
+
+import asyncio
+import contextlib
+import os
+import re
+import signal
+import time
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from temporalio.api.enums.v1 import TaskQueueType
+from temporalio.api.taskqueue.v1 import TaskQueue
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest, DescribeTaskQueueRequest
+from temporalio.client import Client
+from temporalio.envconfig import ClientConfig
+from temporalio.service import RPCError, RPCStatusCode
+
+from wfengine.cli.launching import Launch
+from wfengine.cli.terminal import Terminal, plain
+from wfengine.errors import Refused
+from wfengine.running.runs import Event, Run
+from wfengine.shape import CommittedWorkflow, quoted
+from wfengine.temporal import TemporalRunner, wire
+from wfengine.temporal.hosts import Host
+from wfengine.temporal.runner import _wait_for
+from wfengine.temporal.worker import DEFAULT_MAX_STEPS, serving
+
+_CONNECT_SECONDS = 10
+_LOOK_FOR_WORKERS_SECONDS = 2
+# A live worker polls anew within a minute, but Temporal lists a dead one for five.
+_LONGEST_POLL_SECONDS = 75
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+@dataclass
+class Remote:
+    """A task queue on a Temporal server, and the folder that its workers share."""
+
+    client: Client
+    task_queue: str
+    store: Path
+    terminal: Terminal
+    has_missed_workers: bool = False
+
+    @classmethod
+    def connect(cls, address: str, store: Path, terminal: Terminal) -> "Remote":
+        task_queue = os.environ.get("TEMPORAL_TASK_QUEUE") or wire.DEFAULT_TASK_QUEUE
+        return cls(asyncio.run(_connect(address)), task_queue, store, terminal)
+
+    def runner(
+        self, launch: Launch | None = None, on_event: Callable[[Event], object] | None = None
+    ) -> "RemoteRunner":
+        return RemoteRunner(self, launch, on_event)
+
+    async def serve(
+        self, flows: Mapping[str, CommittedWorkflow], model: str | None, max_steps: int | None
+    ) -> None:
+        """Until Ctrl-C or SIGTERM. A second one ends the process at once."""
+        loop, stopping = asyncio.get_running_loop(), asyncio.Event()
+
+        def stop(*_: object) -> None:
+            for each in _STOP_SIGNALS:
+                signal.signal(each, signal.SIG_DFL)
+            loop.call_soon_threadsafe(stopping.set)
+
+        for each in _STOP_SIGNALS:
+            signal.signal(each, stop)
+        host = Host(flows, self.store, model)
+        async with serving(self.client, host, self.task_queue, max_steps or DEFAULT_MAX_STEPS):
+            self._say(f"Serving {', '.join(map(quoted, flows))} on {self._place(self.task_queue)}.")
+            await stopping.wait()
+            self._say("Stopping. Unfinished steps go to another worker.")
+
+    @contextlib.contextmanager
+    def looking_for_workers(self, run_id: str | None = None) -> Iterator[None]:
+        """Says once if there are none, since the wait would look like a hang."""
+        looking = asyncio.ensure_future(self._look_for_workers(run_id))
+        try:
+            yield
+        finally:
+            looking.cancel()
+
+    async def _look_for_workers(self, run_id: str | None) -> None:
+        while not self.has_missed_workers:
+            await asyncio.sleep(_LOOK_FOR_WORKERS_SECONDS)
+            with contextlib.suppress(RPCError):  # If it matters, the run itself will report it.
+                queue = self.task_queue
+                if run_id:  # A resumed run stays on the queue that it started on.
+                    queue = (await self.client.get_workflow_handle(run_id).describe()).task_queue
+                if not await self._is_polled(queue):
+                    self.has_missed_workers = True
+                    self._say(f"No worker polls {self._place(queue)}. Waiting for one.")
+
+    async def _is_polled(self, queue: str) -> bool:
+        request = DescribeTaskQueueRequest(
+            namespace=self.client.namespace,
+            task_queue=TaskQueue(name=queue),
+            task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
+        )
+        pollers = (await self.client.workflow_service.describe_task_queue(request)).pollers
+        lately = time.time() - _LONGEST_POLL_SECONDS
+        return any(poller.last_access_time.seconds > lately for poller in pollers)
+
+    def _place(self, queue: str) -> str:
+        return f"task queue {quoted(queue)} in namespace {quoted(self.client.namespace)}"
+
+    def _say(self, message: str) -> None:
+        self.terminal.messages.print(plain(message))
+
+
+class RemoteRunner(TemporalRunner):
+    """Is to `TemporalRunner` what `CommandRunner` is to `Runner`."""
+
+    def __init__(
+        self, remote: Remote, launch: Launch | None, on_event: Callable[[Event], object] | None
+    ) -> None:
+        super().__init__(
+            remote.client, task_queue=remote.task_queue, store=remote.store, on_event=on_event
+        )
+        self._remote = remote
+        if launch:
+            self._launch = {"launch": asdict(launch)}
+
+    async def run(self, flow: CommittedWorkflow, input: Any = None) -> Run:
+        with self._remote.looking_for_workers():
+            return await super().run(flow, input)
+
+    async def resume(
+        self, flow: CommittedWorkflow, run_id: str, answers: Mapping[str, Any] | None = None
+    ) -> Run:
+        with self._remote.looking_for_workers(run_id):
+            return await super().resume(flow, run_id, answers)
+
+    def whole_id(self, prefix: str) -> str:
+        return self.get(prefix).id
+
+    def events(self, run_id: str) -> Iterator[Event]:
+        return (Event.of(run_id, entry) for entry in _wait_for(self._read(run_id)).log)
+
+
+async def _connect(address: str) -> Client:
+    try:
+        settings = ClientConfig.load_client_connect_config()
+    except (RuntimeError, OSError) as error:
+        raise Refused(f"Temporal's settings cannot be read: {_cause(error)}") from None
+    settings["target_host"] = address
+    try:
+        client = await asyncio.wait_for(Client.connect(**settings), _CONNECT_SECONDS)
+    except (RuntimeError, ValueError, TimeoutError) as error:
+        cause = _cause(error) or f"no answer in {_CONNECT_SECONDS} seconds"
+        raise Refused(f"Temporal cannot be reached at {address}: {cause}") from None
+    try:
+        request = DescribeNamespaceRequest(namespace=client.namespace)
+        await client.workflow_service.describe_namespace(request)
+    except RPCError as error:
+        if error.status != RPCStatusCode.PERMISSION_DENIED:  # A key may be allowed runs alone.
+            raise Refused(f"Temporal at {address} cannot be used: {_cause(error)}") from None
+    return client
+
+
+def _cause(error: Exception) -> str:
+    """The SDK's message without its Rust wrapping, or the lines that quote a file with a key."""
+    first_line = str(error).partition("\n")[0]
+    innermost: list[str] = re.findall(r'(?:message|error): "([^"]+)"', first_line)
+    return innermost[-1] if innermost else first_line
