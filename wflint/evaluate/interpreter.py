@@ -273,8 +273,12 @@ class Interpreter:
         """Hands values to unknown code. Returns whether any of them was more than data."""
         cause = Unknown(cause.at, cause.why, cause.symbol, cause.forks).as_lost()
         pending, seen, has_behaviour = list(values), {}, False
+        # In a long function, each unknown result holds all those before it.
+        skipped = Unknown if self.budget.is_spent and not self.uses_engine else None
         while pending:
             value = pending.pop()
+            if type(value) is skipped:
+                continue
             if isinstance(value, Object | tuple) and id(value) not in seen:
                 seen[id(value)] = value
                 pending += value if isinstance(value, tuple) else value.escape(self, cause)

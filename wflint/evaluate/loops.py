@@ -114,7 +114,8 @@ def _some_rounds(
         try:
             run_item(item)
             # What is decided about one item says nothing of the others.
-            if vm.decisions or vm.carried_over > carried_over:
+            is_affordable = vm.uses_engine or not vm.budget.is_spent  # Nested loops double it.
+            if is_affordable and (vm.decisions or vm.carried_over > carried_over):
                 other = item.derive("another")
                 paths.branch(other.derive("exists"), at, lambda: run_item(other), lambda: None)
         except Jump as jump:
