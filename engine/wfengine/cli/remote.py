@@ -164,5 +164,7 @@ async def _connect(address: str) -> Client:
 def _cause(error: Exception) -> str:
     """The SDK's message without its Rust wrapping, or the lines that quote a file with a key."""
     first_line = str(error).partition("\n")[0]
+    if "InvalidContentType" in first_line:
+        return "it does not speak TLS, which the settings ask for (an API key turns it on)"
     innermost: list[str] = re.findall(r'(?:message|error): "([^"]+)"', first_line)
     return innermost[-1] if innermost else first_line

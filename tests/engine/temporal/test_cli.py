@@ -194,6 +194,13 @@ def test_the_namespace_comes_from_temporals_settings(tmp_path, remote):
     assert "elsewhere is not found" in refusal(tmp_path, "worker", GREETING, *remote)
 
 
+def test_a_key_turns_tls_on_and_is_not_shown(tmp_path, remote, monkeypatch):
+    monkeypatch.setenv("TEMPORAL_API_KEY", "made-up-secret")
+    said = refusal(tmp_path, "list", *remote)
+    assert "does not speak TLS" in said
+    assert "secret" not in said
+
+
 def test_faulty_settings_are_refused_without_showing_the_key(tmp_path, closed_address):
     pytest.importorskip("temporalio")
     (tmp_path / "temporal.toml").write_text("[profile.default]\napi_key = unquoted-secret\n")
