@@ -34,6 +34,8 @@ async def serving(
         async with Worker(
             client,
             task_queue=task_queue,
+            # Only a label. The default is a hash of every loaded module, which takes seconds.
+            build_id="wfengine",
             workflows=[Execution],
             activities=[activities.run_step],
             unsandboxed_workflow_runner=watchdog,

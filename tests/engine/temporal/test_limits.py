@@ -46,10 +46,11 @@ def test_an_input_may_pass_2_mb_only_if_it_compresses(cluster):
         cluster.backend().run_sync(flow, noise(2_000_000))
 
 
-def test_a_callback_too_slow_for_temporal_crashes_the_run_and_loses_no_step(cluster):
+@pytest.mark.parametrize("seconds", [2.2, 60], ids=["overruns", "hangs"])
+def test_a_callback_too_slow_for_temporal_crashes_the_run_and_loses_no_step(cluster, seconds):
     calls, events, mended = [], [], threading.Event()
     flow = Workflow("f").then(Step("first", lambda: calls.append(1)))
-    flow = flow.map(lambda ctx: mended.wait(60)).commit()
+    flow = flow.map(lambda ctx: mended.wait(seconds)).commit()
     run = cluster.backend(on_event=events.append).run_sync(flow)
     mended.set()
     assert (run.error.code, events[-1].kind) == ("callback.too_slow", "crashed")
