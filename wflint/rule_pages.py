@@ -46,7 +46,8 @@ def all_pages() -> dict[str, str]:
 
 def _index() -> str:
     rows = "".join(
-        f"| {rule.code} | [{rule.name}]({page_name(rule)}) | {standing(rule)} | {_summary(rule)} |\n"
+        f"| {rule.code} | [{rule.name}]({page_name(rule)}) "
+        f"| {standing(rule)} | {_summary(rule)} |\n"
         for rule in all_rules().values()
     )
     return (

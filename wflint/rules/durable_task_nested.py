@@ -50,12 +50,14 @@ RULE = Rule(
     example="""
         from wfengine import Task, cascade
 
+
         async def deploy(runner):
             task = Task("Deploy the release.", approval="durable")
             return await cascade(runner, task, models=["small", "large"])
     """,
     instead="""
         from wfengine import Task, cascade
+
 
         async def deploy(runner):
             plan = await cascade(runner, Task("Plan the release."), models=["small", "large"])

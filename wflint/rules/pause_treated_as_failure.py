@@ -44,6 +44,7 @@ RULE = Rule(
     example="""
         from wfengine import Task
 
+
         async def deploy(runner):
             task = Task("Deploy the release.", approval="durable")
             result = await runner.run_task(task)
@@ -53,6 +54,7 @@ RULE = Rule(
     """,
     instead="""
         from wfengine import Task, is_durable_pause
+
 
         async def deploy(runner):
             task = Task("Deploy the release.", approval="durable")

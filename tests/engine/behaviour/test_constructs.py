@@ -87,7 +87,10 @@ def test_context_says_where_a_step_is(backend):
 
 
 def test_results_are_those_of_the_current_item(backend):
-    read = Step("read", lambda ctx: [ctx.result(double), ctx.result("where"), ctx.result("late")])
+    def look(ctx):
+        return [ctx.result(double), ctx.result("where"), ctx.result("late")]  # noqa: AWF408
+
+    read = Step("read", look)
     flow = (
         Workflow("f")
         .then(where)
