@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 DEFINED_CLASS = "<class>"
 _UNSEEN_ATTRIBUTES = "<unseen>"
-_NOT_FOLLOWED = ("__new__", "__getattribute__", "__setattr__", "__init_subclass__")
+_NOT_FOLLOWED = ("__new__", "__getattribute__", "__setattr__")
 
 
 class Decorated(Object):
@@ -276,6 +276,9 @@ def create_class(vm: "Interpreter", name: str, body: Scope, bases: Call) -> Valu
     cls = Class(name, bases.whole, body, modelled)
     cls.is_frozen = bases.named.get("frozen") is True
     body.slots[DEFINED_CLASS] = cls
+    if isinstance(hook := cls.lookup("__init_subclass__", after=cls), Closure | Decorated):
+        function = hook.function if isinstance(hook, Decorated) else hook
+        vm.call(function, bases._replace(positional=(cls,)))
     for ancestor in cls.ancestors:
         if isinstance(ancestor, Base) and type(ancestor) is not Base:
             return ancestor.derive_class(vm, cls, bases.at)

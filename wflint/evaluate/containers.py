@@ -80,10 +80,12 @@ class List(Cell):
 class Dict(Cell):
     """Its slots are its entries. An entry whose value is a gap may not be there."""
 
-    __slots__ = ("_order",)
+    __slots__ = ("_order", "factory")
 
-    def __init__(self, slots: dict[Any, Value] | None = None) -> None:
+    def __init__(self, slots: dict[Any, Value] | None = None, factory: Value = None) -> None:
         super().__init__(slots)
+        self.factory = factory
+        """Makes a missing entry, if this is a `defaultdict`."""
         self._order: dict[Any, None] = {}
         """The keys as they stood before removals, which another way through the code may undo."""
 

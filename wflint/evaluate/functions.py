@@ -66,7 +66,12 @@ class Closure(Cell):
             value = vm.run_function(self.node, scope, call)
             return Awaitable(value, vm.events[start:], call.at) if self.node.is_async else value
         scope.slots[YIELDED] = yielded = List()
+        mark = vm.heap.mark()
         vm.run_function(self.node, scope, call)
+        # Really its consumer runs between the yields, and sees any state that it passed through.
+        if changed := vm.heap.changed_since(mark) - {scope, yielded, vm.paths.facts}:
+            cause = vm.unknown(call.whole, "changes things while its items are being used")
+            vm.escape([self, *sorted(changed, key=lambda cell: cell.born)], cause)
         return yielded
 
     def escape(self, vm: "Interpreter", cause: Unknown) -> Iterable[Value]:

@@ -5,6 +5,7 @@ import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List, gap_for
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.plain import NotPlain, compute, to_python
@@ -40,6 +41,10 @@ class Subscriptable(Object):
 
 def get_item(vm: "Interpreter", container: Value, key: Value, at: Site) -> Value:
     key = vm.paths.facts.refine(key)
+    if isinstance(container, Dict) and container.factory is not None:
+        value = look_up(vm, container, key, vm.call(container.factory, Call(at, at)), at)
+        set_item(vm, container, key, value, at)
+        return value
     if isinstance(container, Dict):
         return look_up(vm, container, key, MISSING, at)
     if isinstance(container, tuple | List):

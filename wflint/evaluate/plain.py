@@ -98,10 +98,10 @@ def compute(
         if isinstance(error.culprit, Unknown):
             vm.risks += 1
             return error.culprit.derive((operation, *named), *operands, *vm.unknowns_in(operands))
-        return vm.unknown(at, "works on something other than plain data", *operands)
+        return vm.unknown(at, "works on something other than plain data", *operands).as_lost()
     try:
         return from_python(vm, operation(*arguments, **keywords))
     except (TooLarge, MemoryError):
-        return vm.unknown(at, TOO_LARGE)
+        return vm.unknown(at, TOO_LARGE).as_lost()
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
         return vm.fail(type(error), at)

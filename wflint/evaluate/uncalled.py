@@ -103,8 +103,23 @@ def _receiver(vm: Interpreter, closure: Closure) -> tuple[Value, ...]:
 def _forget_blanks(vm: Interpreter, holder: Class | Instance, cause: Unknown) -> None:
     open_registries(vm, holder)
     for name, value in list(holder.slots.items()):
-        if _is_blank(value):
+        if _is_blank(value) or (vm.uses_engine and _is_hook(value)):
             vm.heap.write(holder, name, cause.derive(name))
+
+
+def _is_hook(value: Value) -> bool:
+    """A method that does nothing, or gives nothing, is there to be overridden."""
+    function = value.function if isinstance(value, Decorated) else value
+    if not isinstance(function, Closure) or function.node.name.startswith("__"):
+        return False
+    for statement in function.node.body:
+        returned = statement.value if isinstance(statement, syntax.Jump) else statement
+        is_empty = isinstance(returned, syntax.Display) and not returned.items
+        if isinstance(statement, syntax.Jump) and isinstance(returned, syntax.Constant):
+            return not returned.value
+        if not (is_empty or isinstance(returned, syntax.Constant | None)):
+            return False
+    return True
 
 
 def _is_blank(value: Value) -> bool:

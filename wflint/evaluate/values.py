@@ -17,6 +17,8 @@ Value: TypeAlias = Any
 
 MISSING: Any = object()
 SCALARS = (str, int, float, complex, bytes, type(None), type(...))
+# Given known values, these give the same in every run, so their result is no free condition.
+_PURE_MODULES = ("collections", "fnmatch", "itertools", "json", "math", "operator", "re", "string")
 
 
 class Test(NamedTuple):
@@ -165,6 +167,13 @@ class External(Unknown):
 
     def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
         return vm.external(f"{self.name}.{name}", at)
+
+    def call(self, vm: "Interpreter", call: "Call") -> Value:
+        result = vm.call_unknown(self, call)
+        is_fixed = self.name.partition(".")[0] in _PURE_MODULES and not any(
+            isinstance(value, Unknown) for value in (*call.values, *vm.unknowns_in(call.values))
+        )
+        return result.as_lost() if is_fixed else result
 
 
 def forks_of(values: Iterable[Value]) -> Forks:

@@ -8,6 +8,7 @@ from wflint.evaluate.exceptions import caught_by
 from wflint.evaluate.faults import Fault, Place
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Enclosure, Interpreter
+from wflint.evaluate.library.standard import ManagerFactory
 from wflint.evaluate.native import Native
 from wflint.evaluate.paths import Jump, Landing
 from wflint.evaluate.scopes import Scope
@@ -105,9 +106,8 @@ def _only_makes_it(vm: Interpreter, enclosure: Enclosure, pause: Pause) -> bool:
 
 def _around_the_yield(manager: Value) -> tuple[syntax.Try, Scope] | None:
     """In a manager made by `@contextmanager`: the `try` that the block's exception reaches."""
-    factory = manager.holds[0] if isinstance(manager, Unknown) and manager.holds else None
-    match factory.holds if isinstance(factory, Unknown) else ():
-        case [External(name=name), Closure() as function] if name.endswith("contextmanager"):
+    match manager:
+        case Unknown(holds=[ManagerFactory(function=Closure() as function), *_]):
             for statement in function.node.body:
                 if isinstance(statement, syntax.Try) and any(
                     isinstance(each, syntax.Yield) for each in statement.body

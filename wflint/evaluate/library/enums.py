@@ -77,7 +77,7 @@ class _Enum(Base):
                 return _EnumClass(cls, _real_enum(at, self.real, mixin, cls.name, *members))
             except (NotPlain, TypeError, ValueError):
                 pass
-        return vm.unknown(at, "is an enum that is set up in a way that is not followed")
+        return vm.unknown(at, "is an enum that is set up in a way that is not followed").as_lost()
 
 
 @functools.lru_cache(maxsize=256)
@@ -104,5 +104,5 @@ def _unique(vm: Interpreter, call: Call, cls: Value, /) -> Value:
     return cls
 
 
-for _real in (enum.Enum, enum.IntEnum, enum.StrEnum):
+for _real in (enum.Enum, enum.Flag, enum.IntEnum, enum.IntFlag, enum.StrEnum):
     TABLE[f"enum.{_real.__name__}"] = _Enum(_real)

@@ -47,7 +47,7 @@ class _ModelConstructor(Constructor):
             if self.is_validated:
                 value = vm.unknown(
                     call.whole, f"may change `{name}` in a validator", call.named.get(name)
-                )
+                ).as_lost()
             elif name in call.named:
                 value = _coerced(vm, call, call.named[name], field)
             elif self.reads_environment:
@@ -69,7 +69,7 @@ def _coerced(vm: Interpreter, call: Call, value: Value, field: Field) -> Value:
         return value
     if re.search(rf"(?i:{type(value).__name__})\b|\b(Literal|Any|object)\b", field.annotation):
         return value
-    return vm.unknown(call.whole, f"converts `{field.name}` to another type")
+    return vm.unknown(call.whole, f"converts `{field.name}` to another type").as_lost()
 
 
 def _model_copy(vm: Interpreter, call: Call, model: Value, /, *, update: Value = None) -> Value:

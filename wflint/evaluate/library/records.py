@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import ClassVar, NamedTuple
 
 from wflint.evaluate.arguments import Call, Parameter, bind
-from wflint.evaluate.classes import Base, Class, Instance
+from wflint.evaluate.classes import DEFINED_CLASS, Base, Class, Instance
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import Partial
 from wflint.evaluate.interpreter import Interpreter
@@ -229,7 +229,10 @@ class _NamedTuple(Base):
 
     def derive_class(self, vm: Interpreter, cls: Class, at: Site) -> Value:
         is_direct = cls.ancestors[1] is self
-        return _NamedTupleClass(cls) if is_direct else vm.unknown(at, "extends a named tuple")
+        derived = _NamedTupleClass(cls) if is_direct else vm.unknown(at, "extends a named tuple")
+        # Its uncalled methods must get a tuple for `self`, which `cls` would not make.
+        cls.body.slots[DEFINED_CLASS] = derived
+        return derived
 
 
 class _TypedDict(Base):

@@ -73,6 +73,45 @@ class _Literal(Subscriptable):
 TABLE.update(dict.fromkeys(("typing.Literal", "typing_extensions.Literal"), _Literal()))
 
 
+class _ArgumentParser(Object):
+    __slots__ = ()
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name in ("error", "exit"):
+            return Native(f"argparse.ArgumentParser.{name}", _never_returns)
+        return External(at, f"argparse.ArgumentParser.{name}")
+
+
+@TABLE.handles("argparse.ArgumentParser")
+def _parser(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
+    return _ArgumentParser()
+
+
+@TABLE.handles("contextlib.contextmanager", "contextlib.asynccontextmanager")
+def _context_manager(vm: Interpreter, call: Call, function: Value, /) -> Value:
+    return ManagerFactory(function)
+
+
+class ManagerFactory(Object):
+    """A generator function under `@contextmanager`. The managers that it makes hold it."""
+
+    __slots__ = ("function",)
+
+    binds = True
+
+    def __init__(self, function: Value) -> None:
+        self.function = function
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        yielded = vm.call(self.function, call)
+        return vm.unknown(call.whole, "is a context manager", self, self.function, yielded)
+
+
+@TABLE.handles("collections.defaultdict")
+def _defaultdict(vm: Interpreter, call: Call, factory: Value = None, /) -> Value:
+    return Dict(factory=factory)
+
+
 @TABLE.handles("functools.partial")
 def _partial(
     vm: Interpreter, call: Call, function: Value, /, *given: Value, **named: Value
