@@ -1,5 +1,6 @@
 """Runs the functions that a file defines but never calls."""
 
+import re
 from collections.abc import Container
 
 from wflint.evaluate.arguments import Call, Parameter
@@ -12,6 +13,8 @@ from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import MISSING, Object, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
+
+_PATCHES = re.compile(r"\bmonkeypatch\.set(attr|item)\(|[\s(](mock(er)?\.)?patch(\.\w+)?\(")
 
 
 def run_uncalled(
@@ -31,6 +34,8 @@ def run_uncalled(
         own = [each for each in batch if each.home.module is module]
         if names is not None:
             own = [each for each in own if each.node.name in names or each.home.function]
+        # A test that patches the code does not run what source shows.
+        own = [each for each in own if not _PATCHES.search(each.node.source)]
         # Callers go first, so that a helper is seen with the arguments that it really gets.
         own.sort(key=lambda each: (each.node.name in module.source.usage.read, -each.born))
         for closure in own:

@@ -11,7 +11,7 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.loops import for_each
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.values import Gap, Object, Value
-from wflint.frameworks.pausing import alternatives, certain, source_of
+from wflint.frameworks.pausing import alternatives, certain
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -39,7 +39,7 @@ def _note(
     if any(member.events for member in members):
         function = vm.scope.function if vm.scope else None
         vm.events.append(
-            Together(certain(vm, at), members, exceptions, source_of(function) if function else "")
+            Together(certain(vm, at), members, exceptions, function.source if function else "")
         )
 
 

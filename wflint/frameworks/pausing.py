@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.faults import Fault, Place
-from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Enclosure, Event, Interpreter
 from wflint.evaluate.paths import Circumstances
 from wflint.evaluate.uncalled import blind_call
@@ -51,7 +50,7 @@ class Trial(NamedTuple):
 
     def mentions(self, pattern: str) -> bool:
         """Whether the source of any function that it ran matches."""
-        return any(re.search(pattern, source_of(function)) for function in self.functions)
+        return any(re.search(pattern, function.source) for function in self.functions)
 
 
 def note_pause(vm: Interpreter, at: Site, framework: str, inner: Pause | None = None) -> Pause:
@@ -98,15 +97,3 @@ def alternatives(value: Value, depth: int = 8) -> Iterator[Value]:
             yield from alternatives(option, depth - 1)
     elif value is not MISSING:
         yield value
-
-
-def source_of(function: syntax.Function | Closure) -> str:
-    """From a function's name to the next line that is indented no further than its `def`."""
-    at = function.node.at if isinstance(function, Closure) else function.at
-    text = at.file.text
-    if at.text.startswith("lambda"):
-        return at.text
-    line = text[text.rfind("\n", 0, at.start) + 1 : at.start]
-    indent = len(line) - len(line.lstrip())
-    end = re.compile(rf"\n[ \t]{{0,{indent}}}[^\s#)]").search(text, at.end)
-    return text[at.start : end.start() if end else None]

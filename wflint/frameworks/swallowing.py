@@ -14,7 +14,7 @@ from wflint.evaluate.paths import Jump, Landing
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import External, Object, Unknown, Value
 from wflint.frameworks.concurrency import Together
-from wflint.frameworks.pausing import Pause, alternatives, fault_with_witness, source_of
+from wflint.frameworks.pausing import Pause, alternatives, fault_with_witness
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -166,7 +166,7 @@ def _judge_handler(
         return True
     if any(map(_MAY_RAISE.search, _called_for_effect(handler.body))):
         return False
-    if is_kept and scope.function and _RAISES_A_VARIABLE.search(source_of(scope.function)):
+    if is_kept and scope.function and _RAISES_A_VARIABLE.search(scope.function.source):
         return False
     label = "catches the pause and raises something else" if raised else "catches the pause"
     return _Stop(handler.at, f"`{handler.at.excerpt()}`", label)
@@ -183,8 +183,8 @@ def _called_for_effect(block: syntax.Block) -> Iterator[str]:
 def _raises_a_result(vm: Interpreter, source: str) -> bool:
     """Whether a function, or a helper that it calls, raises something that it was handed."""
     called = set(re.findall(r"(\w+)\(", source))
-    helpers = {each.at: each for each in vm.entered if each.name in called}
-    return any(map(_RAISES_A_VARIABLE.search, (source, *map(source_of, helpers.values()))))
+    helpers = {each.source for each in vm.entered if each.name in called}
+    return any(map(_RAISES_A_VARIABLE.search, (source, *helpers)))
 
 
 def _judge_collector(vm: Interpreter, together: Together) -> _Stop | None:

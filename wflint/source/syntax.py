@@ -1,5 +1,6 @@
 """The small immutable form that libcst's tree is lowered to. Every node starts with its site."""
 
+import re
 from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.source.file import Site, SourceFile
@@ -177,6 +178,17 @@ class Function(NamedTuple):
     global_names: frozenset[str]
     nonlocal_names: frozenset[str]
     usage: Usage
+
+    @property
+    def source(self) -> str:
+        """From its name to the next line that is indented no further than its `def`."""
+        at, text = self.at, self.at.file.text
+        if at.text.startswith("lambda"):
+            return at.text
+        line = text[text.rfind("\n", 0, at.start) + 1 : at.start]
+        indent = len(line) - len(line.lstrip())
+        end = re.compile(rf"\n[ \t]{{0,{indent}}}[^\s#)]").search(text, at.end)
+        return text[at.start : end.start() if end else None]
 
 
 class Class(NamedTuple):

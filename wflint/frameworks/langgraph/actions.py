@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import Unknown
-from wflint.frameworks.pausing import source_of
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -40,7 +39,7 @@ def _is_harmless_helper(vm: Interpreter, call: syntax.Call) -> bool:
     helper = next((each for each in vm.entered if each.name == name), None)
     if helper is None or _ACTS.fullmatch(name):
         return False
-    _, *called = re.findall(r"(\w+)\(", source_of(helper)) or [name]
+    _, *called = re.findall(r"(\w+)\(", helper.source) or [name]
     return all(each[0].isupper() or _HARMLESS.fullmatch(each) for each in called)
 
 

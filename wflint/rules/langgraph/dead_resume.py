@@ -6,7 +6,6 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import is_same
 from wflint.frameworks.langgraph.model import SEEN_ON, Newborn
 from wflint.frameworks.langgraph.runs import Invoked, ResumeMade, newborns_in
-from wflint.frameworks.pausing import source_of
 from wflint.rules import Rule
 
 
@@ -57,7 +56,7 @@ def _out_of_reach(vm: Interpreter, run: Invoked, earlier: list[Invoked]) -> Iter
 def _is_made_by_a_constructor(vm: Interpreter, made: Place) -> bool:
     """What an object keeps may well outlive this call."""
     return any(
-        site.file is each.at.file and 0 <= site.start - each.at.start < len(source_of(each))
+        site.file is each.at.file and 0 <= site.start - each.at.start < len(each.source)
         for each in vm.entered
         if each.name in ("__init__", "__post_init__")
         for site in (made.at, *made.callers)

@@ -12,13 +12,15 @@ from wflint.source import syntax
 
 def check(vm: Interpreter) -> Iterator[Fault]:
     trials(vm)
+    asking = {site for pause in vm.noted(Pause) for site in pause.place.callers}
     for pause in vm.noted(Pause):
         for node, scope, _, depth in (
             pause.enclosures if pause.framework == FRAMEWORK and not pause.inner else ()
         ):
             if isinstance(node, syntax.For | syntax.While):
                 asked_at = (*pause.place.callers, pause.place.at)[depth]
-                for action in actions_after(vm, node, asked_at, scope)[:1]:
+                actions = actions_after(vm, node, asked_at, scope)
+                for action in [each for each in actions if each not in asking][:1]:
                     place = pause.place._replace(at=action, callers=pause.place.callers[:depth])
                     message = f"`{action.excerpt()}` runs again each time a later round is resumed"
                     yield fault_with_witness(
