@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.lint.timing import Cost, command
+from benchmarks.timing import Cost, command
 
 _SCRIPTS = Path(sys.executable).parent
 _WFLINT = (_SCRIPTS / "wflint", "check", "--format", "concise", ".")

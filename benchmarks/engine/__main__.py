@@ -24,7 +24,7 @@ from benchmarks.engine.workload import (
     increment,
     increment_async,
 )
-from benchmarks.lint.timing import Cost, Trial, call, command, in_turns
+from benchmarks.timing import Cost, Trial, call, command, in_turns
 
 Row = Sequence[str]
 

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from pydantic import BaseModel
 
 from benchmarks.engine.workload import CONCURRENCY, increment
-from benchmarks.lint.timing import Cost, call
+from benchmarks.timing import Cost, call
 from wfengine import Questionnaire, Runner, Step, Workflow
 
 

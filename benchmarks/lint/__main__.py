@@ -14,7 +14,7 @@ from pathlib import Path
 from subprocess import check_output
 
 from benchmarks.lint import extremes, inputs
-from benchmarks.lint.timing import Cost, Trial, call, command, in_turns
+from benchmarks.timing import Cost, Trial, call, command, in_turns
 
 _SCRIPTS = Path(sysconfig.get_path("scripts"))
 _PARSE = "import libcst; libcst.parse_module(open('flow_0.py', 'rb').read())"
