@@ -7,5 +7,4 @@ from wflint.server import serve
 
 
 def run(arguments: argparse.Namespace) -> Exit:
-    serve()
-    return Exit.CLEAN
+    return Exit(serve())

@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import sys
 import tempfile
 from pathlib import Path
 
@@ -20,5 +21,7 @@ def serve() -> int:
         for name, page in all_pages().items():
             Path(folder, name).write_text(page, encoding="utf-8")
         server = Server(rule_pages=Path(folder))
-        server.start_io()
+        # pygls closes its stream on `exit`, and the command still has to flush the real one.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
+            server.start_io(stdout=stdout)
     return 0 if server.was_shut_down else 1

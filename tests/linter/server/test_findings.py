@@ -1,4 +1,5 @@
 import gc
+import json
 import weakref
 from pathlib import Path
 
@@ -18,6 +19,9 @@ FLOW = (
     "from steps import ask\nfrom wfengine import Workflow\n\n"
     'flow = Workflow("w").foreach(ask, concurrency=3).commit()\n'
 )
+START = {"id": 1, "method": "initialize", "params": {"capabilities": {}}}
+SHUTDOWN = {"id": 2, "method": "shutdown"}
+EXIT = {"method": "exit"}
 
 
 @in_session
@@ -106,9 +110,14 @@ async def test_columns_are_in_the_clients_units(tmp_path, encoding):
             assert editor.covered("a.py", found.range) == 'resumable="a/b"'
 
 
-def test_the_server_ends_when_its_client_vanishes():
-    ended = run_module("wflint", "server", input="", timeout=30)
-    assert (ended.stdout, ended.stderr) == ("", "")
+@pytest.mark.parametrize(
+    ("messages", "status"), [([], 1), ([START, EXIT], 1), ([START, SHUTDOWN, EXIT], 0)]
+)
+def test_the_server_ends_quietly_and_with_0_only_after_a_shutdown(messages, status):
+    bodies = [json.dumps({"jsonrpc": "2.0", **message}) for message in messages]
+    sent = "".join(f"Content-Length: {len(body)}\r\n\r\n{body}" for body in bodies)
+    ended = run_module("wflint", "server", input=sent, timeout=30)
+    assert (ended.returncode, ended.stderr) == (status, "")
 
 
 def test_an_edit_parses_one_file_and_lets_go_of_its_old_tree(tmp_path, monkeypatch):
