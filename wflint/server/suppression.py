@@ -1,5 +1,6 @@
 """The quick fix that turns a finding off."""
 
+import contextlib
 import tokenize
 from collections.abc import Iterator, Sequence
 
@@ -10,9 +11,13 @@ from wflint.findings import Edit, Finding, Fix, Location
 
 def noqa_fixes(finding: Finding, lines: Sequence[str]) -> Iterator[Fix]:
     """Adds a `# noqa`, or extends the one that is there: flake8 reads only a line's first."""
-    number = _line_for_comment(finding.location.line, lines)
-    if number is None or finding.code == "AWF001":
+    tokens = _tokens_sharing_a_comment(finding.location.line, lines)
+    if not tokens or finding.code == "AWF001":
         return
+    # flake8 takes a string's text for the comment too, and to extend that would change a prompt.
+    if any(NOQA_INLINE_REGEXP.search(t.string) for t in tokens if t.type != tokenize.COMMENT):
+        return
+    number = tokens[-1].end[0]
     line = lines[number - 1]
     comment = NOQA_INLINE_REGEXP.search(line)
     if comment and comment["codes"]:
@@ -25,12 +30,14 @@ def noqa_fixes(finding: Finding, lines: Sequence[str]) -> Iterator[Fix]:
     yield Fix(title, (Edit(at, text),))
 
 
-def _line_for_comment(first: int, lines: Sequence[str]) -> int | None:
-    """The nearest line from `first` on that does not end in a string or with a backslash."""
-    try:
+def _tokens_sharing_a_comment(number: int, lines: Sequence[str]) -> list[tokenize.TokenInfo]:
+    """Those of a line, and of the lines that a string or a backslash joins to it."""
+    tokens = []
+    with contextlib.suppress(tokenize.TokenError, SyntaxError):
         for token in tokenize.generate_tokens((f"{line}\n" for line in lines).__next__):
-            if token.type in (tokenize.NL, tokenize.NEWLINE) and token.end[0] >= first:
-                return token.end[0]
-    except (tokenize.TokenError, SyntaxError):
-        pass
-    return None
+            tokens.append(token)
+            if token.type in (tokenize.NL, tokenize.NEWLINE):
+                if token.end[0] >= number:
+                    return tokens
+                tokens.clear()
+    return []

@@ -112,3 +112,9 @@ async def test_a_repaired_key_does_not_join_another_conversation(editor):
 async def test_a_key_that_cannot_be_edited_safely_is_left_alone(editor, options):
     [found] = await editor.type("flow.py", step(options))
     assert list(await editor.actions("flow.py", found)) == ["Add # noqa: AWF201"]
+
+
+@pytest.mark.parametrize("text", ['"Add # noqa: E501."', '"""Add # noqa: E501.\n"""'])
+async def test_a_noqa_in_a_string_is_left_alone(editor, text):
+    [found] = await editor.type("flow.py", step(f'resumable="x/y", instructions={text}'))
+    assert list(await editor.actions("flow.py", found)) == ['Repair the key: "x-y"']
