@@ -1,6 +1,6 @@
 """A workflow's shape as plain data, for pictures and hovers."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from wflint.findings import Location
@@ -45,6 +45,27 @@ class Part(NamedTuple):
         yield self
         for child in self.children:
             yield from child.with_descendants()
+
+    def identity(self) -> Hashable:
+        """The same in every use of the part. A place is not enough, since a factory makes many."""
+        # A graph is named after the node that holds it.
+        name = None if self.kind == "graph" else self.made_as or self.name
+        inside = tuple((child.name, child.overlap, child.identity()) for child in self.children)
+        return self.location, self.kind, name, self.key, self.pauses, inside, self.edges
+
+
+def outermost(parts: Iterable[Part]) -> tuple[Part, ...]:
+    """Each part once, and none that is inside another, where more is known of it."""
+    distinct: dict[Hashable, Part] = {}
+    for part in parts:
+        distinct.setdefault(part.identity(), part)
+    inner = {
+        each.identity()
+        for part in distinct.values()
+        for child in part.children
+        for each in child.with_descendants()
+    }
+    return tuple(part for identity, part in distinct.items() if identity not in inner)
 
 
 class Outline(NamedTuple):

@@ -10,7 +10,7 @@ from wflint.frameworks.adk import outlines as adk_outlines
 from wflint.frameworks.agno import outlines as agno_outlines
 from wflint.frameworks.langgraph import outlines as langgraph_outlines
 from wflint.frameworks.wfengine import outlines as wfengine_outlines
-from wflint.outline import Outline, Part
+from wflint.outline import Outline, Part, outermost
 from wflint.source import syntax
 from wflint.source.file import Site
 from wflint.source.project import Project
@@ -31,8 +31,14 @@ class _Observer(Interpreter):
             self._note(node.at, scope.find(node.value.name))
         elif isinstance(node, syntax.Name | syntax.Chain):
             self._note(node.at, value)
-        elif isinstance(node, syntax.Assign) and isinstance(target := node.targets[0], syntax.Name):
-            self._note(target.at, scope.find(target.id))
+        elif isinstance(node, syntax.Assign):
+            for target in node.targets:
+                for each in target.items if isinstance(target, syntax.Display) else (target,):
+                    if isinstance(each, syntax.Name):
+                        self._note(each.at, scope.find(each.id))
+        elif isinstance(node, syntax.Import) and node.name:
+            name = node.alias or node.name  # The site runs from `from` to the end of this.
+            self._note(node.at._replace(start=node.at.end - len(name)), scope.find(name))
         return value
 
     def _note(self, at: Site, value: Value) -> None:
@@ -49,18 +55,21 @@ def outline(project: Project, path: str) -> Outline:
     module = vm.entry.load(vm)
     if module is None:
         return Outline()
-    values = {
-        name: each.force(vm) if isinstance(each, Deferred) else each
-        for name, each in list(module.slots.items())
-    }
+    values = {name: _forced(vm, each) for name, each in list(module.slots.items())}
     described = [(name, _describe(vm, value)) for name, value in values.items()]
-    variables = tuple((name, part) for name, part in described if part and _is_whole(part))
+    wholes = [(name, part) for name, part in described if part and _is_whole(part)]
+    variables = tuple((name, _named_if_a_graph(part, name)) for name, part in wholes)
     run_uncalled(vm, module, None)
     made = [part for framework in _FRAMEWORKS for part in framework.workflows(vm)]
-    own = [part for part in made if part.location and str(part.location.path) == path]
-    steps = [(at.location(), _describe(vm, value)) for at, value in list(vm.seen.items())]
+    # Since then, a function may have changed a builder that a variable holds. It is drawn once.
+    held = {part.identity() for name, _ in wholes if (part := _describe(vm, values[name]))}
+    local = [part for part in made if part.location and str(part.location.path) == path]
+    own = [part for part in local if part.identity() not in held]
+    steps = [
+        (at.location(), _describe(vm, _forced(vm, each))) for at, each in list(vm.seen.items())
+    ]
     return Outline(
-        _outermost([*(part for _, part in variables), *own]),
+        outermost([*(part for _, part in variables), *own]),
         variables,
         tuple((location, part) for location, part in steps if part and not _is_whole(part)),
     )
@@ -74,21 +83,10 @@ def _is_whole(part: Part) -> bool:
     return part.kind in ("workflow", "graph") or bool(part.children)
 
 
-def _outermost(parts: list[Part]) -> tuple[Part, ...]:
-    inner = {
-        each.location
-        for part in parts
-        for child in part.children
-        for each in child.with_descendants()
-    }
-    distinct: dict[object, Part] = {}
-    for part in parts:
-        # A factory that nests its own results makes outer and inner workflows in one place.
-        nests_itself = any(
-            each.location == part.location
-            for child in part.children
-            for each in child.with_descendants()
-        )
-        if nests_itself or part.location not in inner:
-            distinct.setdefault((part.location, part.name), part)
-    return tuple(distinct.values())
+def _named_if_a_graph(part: Part, variable: str) -> Part:
+    """LangGraph's graphs are all called "graph", which does not tell two apart."""
+    return part._replace(name=variable) if part.name == part.kind == "graph" else part
+
+
+def _forced(vm: Interpreter, value: Value) -> Value:
+    return value.force(vm) if isinstance(value, Deferred) else value

@@ -98,6 +98,45 @@ def test_a_fault_of_a_call_to_an_imported_factory_is_on_the_step_that_it_makes(g
     assert faults(workflow) == [("z", "AWF201")]
 
 
+def test_each_workflow_of_a_factory_is_drawn_once(graph, project):
+    source = (
+        "from steps import chat\nfrom wfengine import Workflow\n"
+        "def each(name, n):\n    return Workflow(name).foreach(chat, concurrency=n).commit()\n"
+        'narrow, wide = each("w", 1), each("w", 3)\n'
+        'outer = Workflow("outer").then(each("inner", 1), name="renamed").commit()\n'
+    )
+    write(project, {"flow.py": source})
+    workflows = json.loads(graph("flow.py", "--format=json").out)["workflows"]
+    assert [(each["name"], faults(each)) for each in workflows] == [
+        ("w", []),
+        ("w", [("foreach-1", "AWF101")]),
+        ("outer", []),
+    ]
+
+
+def test_a_builder_that_is_never_committed_is_drawn_once(wflint):
+    out = wflint("graph", str(ROOT / "fixtures/empty/constructs.py")).out
+    assert out.count("workflow later") == 1
+
+
+def test_a_fan_out_that_one_call_makes_has_its_finding_once(wflint):
+    file = ROOT / "fixtures/arms-share-key/adk_shared_interrupt_id_bad.py"
+    (workflow,) = json.loads(wflint("graph", str(file), "--format=json").out)["workflows"]
+    assert faults(workflow) == [("approve", "AWF702")]
+
+
+def test_a_langgraph_graph_takes_its_variables_name(graph, project):
+    source = (
+        "from langgraph.graph import START, StateGraph\n"
+        "def build(name):\n"
+        "    return StateGraph(dict).add_node(name, dict).add_edge(START, name).compile()\n"
+        'sales, support = build("sell"), build("help")\nbuild("idle")\n'
+    )
+    write(project, {"flow.py": source})
+    headings = re.findall("^graph.*", graph("flow.py").out, re.MULTILINE)
+    assert headings == ["graph sales", "graph support", "graph"]
+
+
 def test_a_fault_under_a_condition_is_on_its_construct(wflint):
     out = wflint("graph", str(ROOT / "fixtures/follows/conditions.py:j"), "--format=json").out
     assert faults(json.loads(out)["workflows"][0]) == [("parallel-1", "AWF101")]

@@ -92,7 +92,10 @@ def _likeliest(candidates: list[Part], finding: Finding) -> list[Part]:
         has_subject = _NAMED_SUBJECT.match(finding.message)
         named = [part for part in candidates if not has_subject or _has_unknown(part)]
     is_about_overlap = any(part.overlap and part.overlap in finding.label for part in named)
-    return [part for part in named if part.overlap or not is_about_overlap]
+    at_fault = [part for part in named if part.overlap or not is_about_overlap]
+    # One call can make both a fan-out and its body.
+    bodies = [child for part in at_fault if part.overlap for child in part.children]
+    return [part for part in at_fault if part.children or part not in bodies]
 
 
 def _has_unknown(part: Part) -> bool:

@@ -9,8 +9,9 @@ from wflint.rules import all_rules
 
 
 def heading(part: Part) -> str:
-    # The name of an unknown part is as unknown as the rest of it.
-    return part.kind if part.kind == "unknown" else f"{part.kind} {part.name}".rstrip()
+    # The name of an unknown part is as unknown as the rest of it, and a graph may have none.
+    is_nameless = part.kind == "unknown" or part.name == part.kind == "graph"
+    return part.kind if is_nameless else f"{part.kind} {part.name}".rstrip()
 
 
 def marks(part: Part) -> Iterator[str]:

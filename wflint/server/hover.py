@@ -11,7 +11,7 @@ from wflint.discovery import find_files
 from wflint.errors import UsageError
 from wflint.findings import Location
 from wflint.linter import Linter
-from wflint.outline import Outline, Part
+from wflint.outline import Outline, Part, outermost
 from wflint.source.file import Unreadable
 from wflint.source.project import Files
 from wflint.text import printable
@@ -19,6 +19,7 @@ from wflint.text import printable
 _MAX_FILES = 50
 _MAX_USES = 20
 _IMPORT = re.compile(rb"^[ \t]*(?:from\b(.*?))?\bimport\b[ \t]*(\([^)]*|(?:\\\r?\n|.)*)", re.M)
+_UNKNOWN_PIECE = "{...}"
 _KINDS = {"agent": "agent step", "step": "function step"}
 
 
@@ -53,28 +54,12 @@ class Hover:
         return "\n\n".join(filter(None, blocks))
 
     def _uses(self, step: Part, workflows: list[Part]) -> Iterator[str]:
-        is_unique = self._has_literal_name(step)
-        inner = {
-            (part.location, part.name)
-            for workflow in workflows
-            for child in workflow.children
-            for part in child.with_descendants()
-        }
-        # A workflow that another file nests is described there, where its isolation is known.
-        for workflow in (each for each in workflows if (each.location, each.name) not in inner):
+        for workflow in outermost(workflows):
             for part in workflow.with_descendants():
-                if part.location == step.location and (is_unique or part.name == step.name):
+                if _is_use_of(step, part):
                     name = self._literal(f"{workflow.name}/{part.path}")
                     facts = (f"  {fact}" for fact in self._facts(part))
                     yield "\n".join([f"- {name}{self._place(part.placed_at)}", *facts])
-
-    def _has_literal_name(self, step: Part) -> bool:
-        """If not, a factory may make other steps in that place, which only names tell apart."""
-        if step.location is None:
-            return False
-        first = step.location.line - 1
-        opening = "\n".join(self._linter.lines(step.location.path)[first : first + 2])
-        return bool(re.search(rf"""(["']|def ){re.escape(step.name)}["'(]""", opening))
 
     def _facts(self, part: Part) -> Iterator[str]:
         if part.isolated:
@@ -117,6 +102,15 @@ class Hover:
             found += fresh
             seen.update(fresh)
         return found
+
+
+def _is_use_of(step: Part, part: Part) -> bool:
+    """In a factory that only other files call, a step is open where they fill it in."""
+    return (
+        (part.location, part.kind) == (step.location, step.kind)
+        and (_UNKNOWN_PIECE in step.name or step.name == (part.made_as or part.name))
+        and (step.key is None or _UNKNOWN_PIECE in step.key or step.key == part.key)
+    )
 
 
 def _imported_words(path: Path, content: bytes) -> set[bytes]:

@@ -97,7 +97,11 @@ class Server(LanguageServer):
         if path is None or path in self._complaints:
             return None
         linter = self._files.linter()
-        wire, outline = self._wire(Checked([], linter.lines)), linter.outline(path)
+        try:
+            outline = linter.outline(path)
+        except UsageError:  # The next check tells the user.
+            return None
+        wire = self._wire(Checked([], linter.lines))
         spans = ((wire.range(at), step) for at, step in outline.mentions)
         under = [(span, step) for span, step in spans if span.start <= params.position < span.end]
         if not under:

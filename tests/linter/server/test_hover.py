@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.linter.support import write
@@ -61,3 +63,52 @@ async def test_names_and_keys_stay_text(editor):
         "agent step `` `[a](b)` ``\n\nNo workflow was found that uses it.\n\n"
         '- writes the conversation under the key "!\\[c\\](d)"'
     )
+
+
+FACTORIES = """\
+from wfengine import AgentStep
+
+def named(name):
+    return AgentStep(name, prompt="other")
+
+def keyed(key):
+    return AgentStep("notes", prompt="Go.", resumable=key)
+"""
+CALLS = """\
+from factories import keyed, named
+from wfengine import Workflow
+
+one, other = named("one"), named("other")
+left, right = keyed("l"), keyed("r")
+flow = Workflow("w").then(one, name="first").then(other).then(left).then(right, name="r").commit()
+"""
+
+
+@pytest.mark.parametrize(
+    ("file", "word", "uses"),
+    [
+        ("calls.py", "one, other", ["w/first"]),
+        ("calls.py", "other)", ["w/other"]),
+        ("calls.py", "right =", ["w/r"]),
+        ("factories.py", "AgentStep(name", ["w/first", "w/other"]),
+        ("factories.py", 'AgentStep("notes', ["w/notes", "w/r"]),
+    ],
+)
+async def test_a_factorys_step_is_known_by_its_own_name_and_key(editor, file, word, uses):
+    write(editor.root, {"factories.py": FACTORIES, "calls.py": CALLS})
+    await editor.open(file)
+    assert re.findall(r"^- `(.*?)`", await editor.hover(file, word), re.MULTILINE) == uses
+
+
+async def test_an_imported_name_is_a_step_too(editor):
+    write(editor.root, FILES)
+    await editor.open("flow.py")
+    assert await editor.hover("flow.py", "summary\n") == EXPECTED
+    assert await editor.hover("flow.py", "app") is None
+
+
+async def test_settings_that_have_just_broken_give_no_hover(editor):
+    write(editor.root, FILES)
+    await editor.open("flow.py")
+    write(editor.root, {"pyproject.toml": "[tool.wflint]\nselcet = []\n"})
+    assert await editor.hover("flow.py", "summary)") is None
