@@ -52,6 +52,8 @@ def test_sarif_gives_both_ends_and_the_rule(formatted):
     (related,) = result["relatedLocations"]
     assert related["physicalLocation"]["artifactLocation"] == {"uri": "steps.py"}
     assert related["message"] == {"text": "no conversation to resume an answer into"}
+    link = f"[{related['message']['text']}]({related['id']})"
+    assert result["message"]["text"].splitlines()[1:] == [link]
     rules = {rule["id"]: rule for rule in run["tool"]["driver"]["rules"]}
     assert "concurrency=1" in rules["AWF101"]["help"]["text"]
 

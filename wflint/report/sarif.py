@@ -41,10 +41,12 @@ def _rule(rule: Rule) -> dict[str, object]:
 
 
 def _result(finding: Finding) -> dict[str, object]:
+    # GitHub shows a related location only if the message links to it.
+    links = (f"[{_escaped(each.label)}]({n})" for n, each in enumerate(finding.related, start=1))
     return {
         "ruleId": finding.code,
         "level": all_rules()[finding.code].severity,
-        "message": _message(finding.message),
+        "message": {"text": "\n".join([_escaped(finding.message), *links])},
         "locations": [_location(finding.location, finding.label)],
         "relatedLocations": [
             {"id": number, **_location(*related)}
@@ -71,6 +73,10 @@ def _prose(text: str) -> dict[str, str]:
 
 
 def _message(text: str) -> dict[str, str]:
+    return {"text": _escaped(text)}
+
+
+def _escaped(text: str) -> str:
     """Even in plain text, SARIF reads `[a](b)` as a link and `{0}` as a placeholder."""
     without_links = re.sub(r"(\\*)([\[\]])", r"\1\1\\\2", printable(text))
-    return {"text": without_links.replace("{", "{{").replace("}", "}}")}
+    return without_links.replace("{", "{{").replace("}", "}}")
