@@ -7,3 +7,6 @@
   pass_filenames: false
   always_run: true
   require_serial: true
+  # Without this, `always_run` would also run it on a commit's message and after a checkout.
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: "3.2.0"
