@@ -14,7 +14,7 @@ from wfengine.context import Context
 from wfengine.errors import Refused
 from wfengine.running.executor import Executor
 from wfengine.running.performance import Performance
-from wfengine.running.port import StoreFailed
+from wfengine.running.port import STORE_FAILED, StoreFailed
 from wfengine.running.rehearsal import input_schema, rehearse, stored_input
 from wfengine.running.runs import Event, Run, RunError, Status
 from wfengine.running.scopes import RunFacts
@@ -200,5 +200,5 @@ class Runner:
                     await port.sync()
                     return state.as_run()
             except StoreFailed as failure:
-                error = RunError("store.failed", str(failure), "")
+                error = RunError(STORE_FAILED, str(failure), "")
                 return replace(state.as_run(), status=Status.CRASHED, output=None, error=error)

@@ -1,5 +1,6 @@
 """Keeps the engine's tests on loopback, and gives them a Temporal server there."""
 
+import contextlib
 import os
 import shutil
 import socket
@@ -41,6 +42,12 @@ def only_loopback(monkeypatch):
 @pytest.fixture(scope="session")
 def temporal_address(tmp_path_factory):
     """HOST:PORT of a development server that only this test process uses."""
+    with development_server(tmp_path_factory.mktemp("temporal")) as address:
+        yield address
+
+
+@contextlib.contextmanager
+def development_server(home):
     if (program := shutil.which("temporal")) is None:
         give_up = pytest.fail if os.environ.get("WFLINT_REQUIRE_TEMPORAL") else pytest.skip
         give_up("`temporal` is not on PATH; conda-forge has it as temporalio-cli")
@@ -49,7 +56,6 @@ def temporal_address(tmp_path_factory):
         port = str(probe.getsockname()[1])
     address = f"127.0.0.1:{port}"
     # None of the developer's own Temporal settings, which may name a real cluster.
-    home = tmp_path_factory.mktemp("temporal")
     settings = {"HOME": str(home), "TEMPORAL_VERSION_CHECK_DISABLED": "1"}
     start = [program, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port]
     # By default a run that parks or resumes within a second of its start is held up.

@@ -35,11 +35,11 @@ def _store(options: Namespace) -> Path:
     return Path(options.store).absolute()
 
 
-def _remote(options: Namespace, terminal: Terminal) -> "Remote":
+def _remote(options: Namespace, terminal: Terminal, *, is_quiet: bool) -> "Remote":
     importlib.import_module("wfengine.temporal")  # It turns a missing extra into a refusal.
     from wfengine.cli.remote import Remote
 
-    return Remote.connect(options.temporal, _store(options), terminal)
+    return Remote.connect(options.temporal, _store(options), terminal, is_quiet=is_quiet)
 
 
 def _runner_factory(options: Namespace, terminal: Terminal) -> RunnerFactory:
@@ -47,7 +47,7 @@ def _runner_factory(options: Namespace, terminal: Terminal) -> RunnerFactory:
         return partial(CommandRunner, _store(options))
     if options.model:
         raise Refused("on Temporal the workers choose the model: give --model to `wfengine worker`")
-    return _remote(options, terminal).runner
+    return _remote(options, terminal, is_quiet=True).runner
 
 
 def _run(options: Namespace, terminal: Terminal, report: Report) -> Exit:
@@ -121,7 +121,8 @@ def _worker(options: Namespace, terminal: Terminal, report: Report) -> Exit:
             )
         require_models(flow, options.model, ())
         flows[flow.name] = flow
-    asyncio.run(_remote(options, terminal).serve(flows, options.model, options.max_steps))
+    remote = _remote(options, terminal, is_quiet=False)
+    asyncio.run(remote.serve(flows, options.model, options.max_steps))
     return Exit.COMPLETED
 
 

@@ -16,6 +16,7 @@ from temporalio.api.taskqueue.v1 import TaskQueue
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest, DescribeTaskQueueRequest
 from temporalio.client import Client
 from temporalio.envconfig import ClientConfig
+from temporalio.runtime import Runtime, TelemetryConfig
 from temporalio.service import RPCError, RPCStatusCode
 
 from wfengine.cli.launching import Launch
@@ -25,7 +26,8 @@ from wfengine.running.runs import Event, Run
 from wfengine.shape import CommittedWorkflow, quoted
 from wfengine.temporal import TemporalRunner, wire
 from wfengine.temporal.hosts import Host
-from wfengine.temporal.runner import _wait_for
+from wfengine.temporal.lookup import find_run
+from wfengine.temporal.requests import wait_for
 from wfengine.temporal.worker import DEFAULT_MAX_STEPS, serving
 
 _CONNECT_SECONDS = 10
@@ -46,9 +48,11 @@ class Remote:
     has_missed_workers: bool = False
 
     @classmethod
-    def connect(cls, address: str, store: Path, terminal: Terminal) -> "Remote":
+    def connect(cls, address: str, store: Path, terminal: Terminal, *, is_quiet: bool) -> "Remote":
+        """If quiet, the SDK does not warn of each retry of a request that ends in a refusal."""
+        runtime = Runtime(telemetry=TelemetryConfig(logging=None)) if is_quiet else None
         task_queue = os.environ.get("TEMPORAL_TASK_QUEUE") or wire.DEFAULT_TASK_QUEUE
-        return cls(asyncio.run(_connect(address)), task_queue, store, terminal)
+        return cls(asyncio.run(_connect(address, runtime)), task_queue, store, terminal)
 
     def runner(
         self, launch: Launch | None = None, on_event: Callable[[Event], object] | None = None
@@ -138,17 +142,19 @@ class RemoteRunner(TemporalRunner):
         return self.get(prefix).id
 
     def events(self, run_id: str) -> Iterator[Event]:
-        return (Event.of(run_id, entry) for entry in _wait_for(self._read(run_id)).log)
+        log = wait_for(find_run(self._remote.client, run_id)).log
+        return (Event.of(run_id, entry) for entry in log)
 
 
-async def _connect(address: str) -> Client:
+async def _connect(address: str, runtime: Runtime | None) -> Client:
     try:
         settings = ClientConfig.load_client_connect_config()
     except (RuntimeError, OSError) as error:
         raise Refused(f"Temporal's settings cannot be read: {_cause(error)}") from None
     settings["target_host"] = address
     try:
-        client = await asyncio.wait_for(Client.connect(**settings), _CONNECT_SECONDS)
+        connecting = Client.connect(**settings, runtime=runtime)
+        client = await asyncio.wait_for(connecting, _CONNECT_SECONDS)
     except (RuntimeError, ValueError, TimeoutError) as error:
         cause = _cause(error) or f"no answer in {_CONNECT_SECONDS} seconds"
         raise Refused(f"Temporal cannot be reached at {address}: {cause}") from None

@@ -12,7 +12,7 @@ import pydantic_core
 
 from wfengine.running.callbacks import result_of
 from wfengine.running.interpreter import NO_KEY, Unfinished, call_back, interpret, key_of
-from wfengine.running.port import Failed, Finished, Job, Paused, Port
+from wfengine.running.port import BACK_END_CODES, Failed, Finished, Job, Paused, Port
 from wfengine.running.runs import Run, RunError
 from wfengine.running.scopes import RunContext, RunFacts
 from wfengine.running.signatures import signature_of
@@ -33,6 +33,7 @@ from wfengine.shape import (
 _DEFAULT_CEILING = 4
 _MAX_DOUBLINGS = 30
 _ONCE = Retry(1)
+_NEVER_PASSED_OVER = {*BACK_END_CODES, *NESTED_PAUSE_CODES.values()}
 
 
 def ceiling_of(flow: CommittedWorkflow) -> int:
@@ -150,7 +151,7 @@ class Performance:
             self._note_failure(path, outcome)
             if outcome.may_retry and job.may_be_retried:
                 continue
-            if getattr(step, "optional", False) and outcome.code not in NESTED_PAUSE_CODES.values():
+            if getattr(step, "optional", False) and outcome.code not in _NEVER_PASSED_OVER:
                 self.record({"event": "gave_up", "path": path})
                 return
             self._crash(path, outcome)

@@ -41,6 +41,12 @@ class Failed(NamedTuple):
 
 Outcome: TypeAlias = Finished | Paused | Failed
 
+DEFINITION_CHANGED = "definition.changed"
+STORE_FAILED = "store.failed"
+TOO_LARGE = "output.too_large"
+BACK_END_CODES = (DEFINITION_CHANGED, STORE_FAILED, TOO_LARGE)
+"""The step is not at fault in these, so `optional` does not pass over them."""
+
 
 class StoreFailed(Exception):
     """An event could not be kept. Nothing more may be recorded, and the run stays resumable."""

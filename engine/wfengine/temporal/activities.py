@@ -16,12 +16,20 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from wfengine.agent_support import attempt_agent_step
 from wfengine.running.executor import Executor
-from wfengine.running.port import Failed, Job, Outcome, StoreFailed
+from wfengine.running.port import (
+    DEFINITION_CHANGED,
+    STORE_FAILED,
+    TOO_LARGE,
+    Failed,
+    Job,
+    Outcome,
+    StoreFailed,
+)
 from wfengine.running.sittings import Sitting
 from wfengine.shape import quoted
 from wfengine.temporal import wire
 from wfengine.temporal.hosts import Host
-from wfengine.temporal.shadow import Shadow
+from wfengine.temporal.shadow import Arrival, Shadow
 
 HEARTBEAT_INTERVAL = timedelta(seconds=1)
 
@@ -63,14 +71,14 @@ class Activities:
             category = ApplicationErrorCategory.BENIGN
             raise ApplicationError("the step was interrupted", category=category) from None
         except StoreFailed as failure:
-            outcome = Failed("store.failed", str(failure), may_retry=False)
+            outcome = Failed(STORE_FAILED, str(failure), may_retry=False)
         finally:
             beating.cancel()
         reply = _reply(order, outcome)
         if len(reply) > wire.MAX_PAYLOAD_BYTES:
             path = quoted(order["path"])
             message = f"the output of {path} takes {len(reply):,} bytes, and Temporal allows 2 MB"
-            return _reply(order, Failed(wire.TOO_LARGE, message, may_retry=False))
+            return _reply(order, Failed(TOO_LARGE, message, may_retry=False))
         return reply
 
     async def _attempt(self, order: dict[str, Any]) -> Outcome:
@@ -78,28 +86,29 @@ class Activities:
             f"this worker's {quoted(order['workflow'])} does not lead to {quoted(order['path'])}"
         )
         if order["workflow"] not in self._host.flows:
-            return Failed("definition.changed", changed, may_retry=False)
-        following = self._follow(order["workflow"])
+            return Failed(DEFINITION_CHANGED, changed, may_retry=False)
+        following, info = self._follow(order["workflow"]), activity.info()
         following.running += 1
         try:
             arrival = await self._reach(following.shadow, order)
-            if (
-                arrival is None
-                or activity.info().activity_type != f"step {quoted(arrival[0].name)}"
-            ):
-                return Failed("definition.changed", changed, may_retry=False)
+            if arrival is None or info.activity_type != f"step {quoted(arrival[0].name)}":
+                return Failed(DEFINITION_CHANGED, changed, may_retry=False)
             step, ctx = arrival
+            decisions = following.shadow.decisions
+            if info.activity_id != wire.activity_id(ctx.path, order["attempt"], decisions):
+                message = f"{changed} with the same items: they changed, or a callback is not pure"
+                return Failed(DEFINITION_CHANGED, message, may_retry=False)
             sitting = order["sitting"] and Sitting(*order["sitting"])
             job = Job(
                 step, replace(ctx, attempt=order["attempt"]), order["may_be_retried"], sitting
             )
             return await following.executor.attempt(job)
         except WorkflowQueryFailedError as error:
-            return Failed("definition.changed", f"{changed}: {error}", may_retry=False)
+            return Failed(DEFINITION_CHANGED, f"{changed}: {error}", may_retry=False)
         finally:
             following.running -= 1
 
-    async def _reach(self, shadow: Shadow, order: dict[str, Any]) -> Any:
+    async def _reach(self, shadow: Shadow, order: dict[str, Any]) -> Arrival | None:
         async with shadow.catching_up:
             if order["latest"] and shadow.results_fed == order["results"] - 1:
                 shadow.feed(order["latest"])
@@ -127,7 +136,9 @@ class Activities:
                 Shadow(host.flows[workflow], run_id, host.deps), Executor(host.stubs, attempt_agent)
             )
             idle = [key for key, other in self._followed.items() if not other.running]
-            for key in idle[: max(0, len(idle) - _SHADOWS_KEPT)]:
+            # A long run has many executions, and each shadow holds all of the run's items.
+            earlier = [key for key in idle if self._followed[key].shadow.run_id == run_id]
+            for key in {*earlier, *idle[:-_SHADOWS_KEPT]}:
                 self._followed.pop(key).close()
         self._followed[info.workflow_run_id] = following  # Last in the dict is most recently used.
         return following

@@ -12,7 +12,15 @@ from temporalio.exceptions import ActivityError, ApplicationError
 from wfengine.errors import Refused
 from wfengine.running.executor import stub_for
 from wfengine.running.performance import Performance
-from wfengine.running.port import Failed, Finished, Job, Outcome, Paused
+from wfengine.running.port import (
+    DEFINITION_CHANGED,
+    TOO_LARGE,
+    Failed,
+    Finished,
+    Job,
+    Outcome,
+    Paused,
+)
 from wfengine.running.rehearsal import rehearse
 from wfengine.running.runs import Status
 from wfengine.running.state import Entry, Json, RunState
@@ -58,7 +66,7 @@ class Execution:
         packed = wire.pack(self._log)
         if len(packed) > wire.MAX_PAYLOAD_BYTES:
             message = "the run's outputs and questions pass Temporal's 2 MB, even compressed"
-            raise ApplicationError(message, type=wire.TOO_LARGE)
+            raise ApplicationError(message, type=TOO_LARGE)
         if self._state.status is not Status.COMPLETED:
             workflow.continue_as_new(packed)
         return packed
@@ -91,7 +99,7 @@ class Execution:
                 raise Refused(f"the worker has no workflow named {quoted(state.workflow)}")
             facts = (await rehearse(flow, state, {}, host.deps)).facts
         except Refused as refusal:
-            error = {"code": "definition.changed", "message": str(refusal), "path": ""}
+            error = {"code": DEFINITION_CHANGED, "message": str(refusal), "path": ""}
             self._record({"event": "crashed", "error": error})
             return
         self._port = port = _TemporalPort(host, state, self._log)
@@ -121,6 +129,7 @@ class _TemporalPort:
     def __init__(self, host: Host, state: RunState, log: list[Entry]) -> None:
         self._host = host
         self._log = log
+        self._decisions = state.decisions
         self.results: list[Json] = [{"input": state.input}]
         """What a worker needs in order to rebuild a step's context, in the order it came."""
         self.results += [{"path": path, "output": output} for path, output in state.outputs.items()]
@@ -128,8 +137,7 @@ class _TemporalPort:
         self._notes: list[Entry] = []
         """Entries that no activity's result would tell of, if this execution were to fail."""
         self._compressor = zlib.compressobj(1)
-        self._outputs_size = 0
-        self._grow(wire.encode(self.results))
+        self._room = wire.MAX_OUTPUTS_BYTES - _added_size(self._compressor, self.results)
 
     def record(self, entry: Entry) -> None:
         self._log.append({"at": round(workflow.time(), 3), **entry})
@@ -164,11 +172,12 @@ class _TemporalPort:
         }
         if len(payload := wire.encode(order)) > wire.MAX_PAYLOAD_BYTES:
             message = f"the question and answer of step {name} pass Temporal's 2 MB"
-            return Failed(wire.TOO_LARGE, message, may_retry=False)
+            return Failed(TOO_LARGE, message, may_retry=False)
         try:
             reply: bytes = await workflow.execute_activity(
                 f"step {name}",  # So that a replay notices a step that was swapped for another.
                 payload,
+                activity_id=wire.activity_id(job.ctx.path, job.ctx.attempt, self._decisions),
                 result_type=bytes,
                 start_to_close_timeout=_NO_LIMIT,
                 heartbeat_timeout=HEARTBEAT_TIMEOUT,
@@ -179,18 +188,22 @@ class _TemporalPort:
                 raise asyncio.CancelledError from None
             return Failed("worker.lost", f"no worker saw step {name} through: {error.cause}", False)
         outcome = outcome_in(reply)[1]
-        if (
-            isinstance(outcome, Finished)
-            and self._grow(wire.encode(outcome.output)) > wire.MAX_OUTPUTS_BYTES
-        ):
+        if isinstance(outcome, Finished) and not self._take_room_for(outcome.output):
             message = f"with that of step {name}, the run's outputs pass 1.5 MB, even compressed"
-            return Failed(wire.TOO_LARGE, message, may_retry=False)
+            return Failed(TOO_LARGE, message, may_retry=False)
         return outcome
 
-    def _grow(self, data: bytes) -> int:
-        compressed = self._compressor.compress(data) + self._compressor.flush(zlib.Z_SYNC_FLUSH)
-        self._outputs_size += len(compressed)
-        return self._outputs_size
+    def _take_room_for(self, output: Json) -> bool:
+        """An output that does not fit takes none, so that smaller ones beside it are kept."""
+        compressor = self._compressor.copy()
+        if (size := _added_size(compressor, output)) > self._room:
+            return False
+        self._compressor, self._room = compressor, self._room - size
+        return True
+
+
+def _added_size(compressor: "zlib._Compress", value: Json) -> int:
+    return len(compressor.compress(wire.encode(value)) + compressor.flush(zlib.Z_SYNC_FLUSH))
 
 
 def outcome_in(reply: bytes) -> tuple[str, Outcome]:

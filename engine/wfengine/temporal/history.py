@@ -7,7 +7,7 @@ from temporalio.api.common.v1 import Payloads
 from temporalio.api.history.v1 import HistoryEvent
 from temporalio.client import Client
 
-from wfengine.running.port import Finished, Paused
+from wfengine.running.port import DEFINITION_CHANGED, TOO_LARGE, Finished, Paused
 from wfengine.running.runs import Status
 from wfengine.running.state import Entry, RunState
 from wfengine.temporal import wire
@@ -89,10 +89,10 @@ async def _entries_in(client: Client, events: list[HistoryEvent], was_busy: bool
 def _failure_in(last: HistoryEvent) -> tuple[str, str] | None:
     """The code and message, if the execution ended without handing on its log."""
     failure = last.workflow_execution_failed_event_attributes.failure
-    if failure.application_failure_info.type == wire.TOO_LARGE:
-        return wire.TOO_LARGE, failure.message
+    if failure.application_failure_info.type == TOO_LARGE:
+        return TOO_LARGE, failure.message
     if _NONDETERMINISM in failure.message:
-        return "definition.changed", f"the workflow changed while it ran: {failure.message}"
+        return DEFINITION_CHANGED, f"the workflow changed while it ran: {failure.message}"
     if last.workflow_execution_terminated_event_attributes.reason == TOO_SLOW:
         return "callback.too_slow", TOO_SLOW
     for ending in ("failed", "terminated", "timed_out", "canceled"):

@@ -1,21 +1,19 @@
 """Starts and resumes runs on Temporal. Workers perform them."""
 
 import asyncio
-import contextlib
 import os
-import re
 import secrets
 import shutil
 import time
-from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from temporalio.api.common.v1 import WorkflowExecution
 from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
 from temporalio.client import Client, WorkflowHistoryEventFilterType
+from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
@@ -24,17 +22,16 @@ from wfengine.errors import Refused
 from wfengine.running.rehearsal import rehearse, stored_input
 from wfengine.running.runs import Event, Run, Status
 from wfengine.running.state import Entry
-from wfengine.shape import CommittedWorkflow, quoted
-from wfengine.store.folders import ID, new_id
+from wfengine.shape import CommittedWorkflow
+from wfengine.store.folders import new_id
 from wfengine.tasks.sessions import Sessions
 from wfengine.temporal import wire
-from wfengine.temporal.history import DELETED, Snapshot, read_run
+from wfengine.temporal.history import DELETED, Snapshot
+from wfengine.temporal.lookup import all_runs, find_run
 from wfengine.temporal.reporter import Reporter
-
-Result = TypeVar("Result")
+from wfengine.temporal.requests import refusing, wait_for
 
 _POLL_SECONDS = 0.05
-_OURS = f"WorkflowType = '{wire.WORKFLOW_TYPE}'"
 
 
 class TemporalRunner:
@@ -45,6 +42,7 @@ class TemporalRunner:
     """
 
     _launch: Mapping[str, Any] = {}
+    """For a subclass to set, as on `Runner`."""
 
     def __init__(
         self,
@@ -75,14 +73,14 @@ class TemporalRunner:
                 }
             )
         ]
-        async with _refusing():
+        with refusing():
             return await self._outcome(flow, run_id, await self._start(log), [], log)
 
     async def resume(
         self, flow: CommittedWorkflow, run_id: str, answers: Mapping[str, Any] | None = None
     ) -> Run:
         """Goes on with answers to pending questions. A run that is being performed is refused."""
-        async with _refusing():
+        with refusing():
             execution, log, state, is_open, is_busy = await self._read_once_stopped(run_id)
             if is_busy:
                 raise Refused(f"run {state.id} is running right now")
@@ -99,7 +97,7 @@ class TemporalRunner:
             if is_open:
                 _require_room(wire.pack([*log, *opening]))
                 if not await self._wins_resume(state.id, execution, opening):
-                    state = (await self._read(state.id)).state
+                    state = (await find_run(self._client, state.id)).state
                     if state.status is Status.CANCELLED:
                         return state.as_run()
                     raise Refused(f"run {state.id} has just been resumed by someone else")
@@ -116,28 +114,37 @@ class TemporalRunner:
         return run_to_end(self.resume(flow, run_id, answers))
 
     def get(self, run_id: str) -> Run:
-        return _wait_for(self._read(run_id)).state.as_run()
+        return wait_for(find_run(self._client, run_id)).state.as_run()
 
     def runs(self) -> list[Run]:
         """Oldest first. Temporal's index may lag a moment behind."""
-        return [snapshot.state.as_run() for snapshot in _wait_for(self._read_all())]
+        return wait_for(all_runs(self._client))
 
     def cancel(self, run_id: str) -> Run:
         """Stops a run, resumably. Running steps hear of it with their next heartbeat."""
-        return _wait_for(self._cancel(run_id))
+        return wait_for(self._cancel(run_id))
 
     def delete(self, run_id: str) -> None:
         """Removes a run that is not running, with its conversations if `store` holds them."""
-        _wait_for(self._delete(run_id))
+        wait_for(self._delete(run_id))
 
-    async def _start(self, log: list[Entry]) -> str:
+    async def _start(
+        self,
+        log: list[Entry],
+        reuse: WorkflowIDReusePolicy = WorkflowIDReusePolicy.ALLOW_DUPLICATE_FAILED_ONLY,
+    ) -> str:
+        """By default not over a completion, which may have come since `log` was read."""
         run_id, packed = log[0]["run"], _require_room(wire.pack(log))
         try:
             handle = await self._client.start_workflow(
-                wire.WORKFLOW_TYPE, packed, id=run_id, task_queue=self._task_queue
+                wire.WORKFLOW_TYPE,
+                packed,
+                id=run_id,
+                task_queue=self._task_queue,
+                id_reuse_policy=reuse,
             )
         except WorkflowAlreadyStartedError:
-            raise Refused(f"run {run_id} is running right now") from None
+            raise Refused(f"run {run_id} has just been resumed by someone else") from None
         return str(handle.result_run_id)
 
     async def _wins_resume(self, run_id: str, execution: str, opening: list[Entry]) -> bool:
@@ -148,15 +155,16 @@ class TemporalRunner:
         except RPCError as error:
             if error.status != RPCStatusCode.NOT_FOUND:
                 raise
-        await self._until_closed(run_id, execution)
-        return opening[0] in (await self._read(run_id)).log
+        with refusing(_out_of_touch(run_id)):
+            await self._until_closed(run_id, execution)
+            return opening[0] in (await find_run(self._client, run_id)).log
 
     async def _read_once_stopped(self, run_id: str) -> Snapshot:
         """A cancel shows at once, but takes a worker to carry it out."""
-        snapshot = await self._read(run_id)
+        snapshot = await find_run(self._client, run_id)
         while snapshot.is_busy and snapshot.state.status is Status.CANCELLED:
             await self._until_closed(snapshot.state.id, snapshot.execution)
-            snapshot = await self._read(snapshot.state.id)
+            snapshot = await find_run(self._client, snapshot.state.id)
         return snapshot
 
     async def _outcome(
@@ -171,8 +179,9 @@ class TemporalRunner:
         reporter = Reporter(self._client, run_id, self._on_event, len(known))
         reporter.report(opening)
         while True:
-            await reporter.report_while(self._until_closed(run_id, execution))
-            execution, log, state, is_open, is_busy = await self._read(run_id)
+            with refusing(_out_of_touch(run_id)):
+                await reporter.report_while(self._until_closed(run_id, execution))
+                execution, log, state, is_open, is_busy = await find_run(self._client, run_id)
             if not is_busy:
                 # The log of an execution that failed is pieced together, and lacks some entries.
                 has_failed = not is_open and state.status is Status.CRASHED
@@ -190,41 +199,8 @@ class TemporalRunner:
         ):
             return
 
-    async def _read(self, prefix: str) -> Snapshot:
-        ids: list[str] = []
-        if isinstance(prefix, str) and ID.fullmatch(prefix):
-            ids = [prefix]
-        elif isinstance(prefix, str) and re.fullmatch("[0-9a-f]+", prefix):
-            ids = await self._ids(f"{_OURS} AND WorkflowId STARTS_WITH '{prefix}'")
-        found = await self._snapshots(ids[:5])
-        if len(found) > 1:
-            raise Refused(
-                f"{quoted(prefix)} could be any of {', '.join(each.state.id for each in found)}"
-            )
-        if not found:
-            raise Refused(f"there is no run {quoted(prefix)} in namespace {self._client.namespace}")
-        return found[0]
-
-    async def _read_all(self) -> list[Snapshot]:
-        return sorted(
-            await self._snapshots(await self._ids(_OURS)), key=lambda each: each.log[0]["at"]
-        )
-
-    async def _ids(self, query: str) -> list[str]:
-        return sorted({execution.id async for execution in self._client.list_workflows(query)})
-
-    async def _snapshots(self, ids: list[str]) -> list[Snapshot]:
-        found = []
-        for run_id in ids:
-            try:
-                found.append(await read_run(self._client, run_id))
-            except RPCError as error:
-                if error.status != RPCStatusCode.NOT_FOUND:
-                    raise
-        return [snapshot for snapshot in found if snapshot]
-
     async def _cancel(self, run_id: str) -> Run:
-        execution, log, state, is_open, _ = await self._read(run_id)
+        execution, log, state, is_open, _ = await find_run(self._client, run_id)
         if state.status is Status.COMPLETED:
             raise Refused(f"run {state.id} has completed, so it cannot be cancelled")
         if not is_open:
@@ -233,20 +209,21 @@ class TemporalRunner:
             await self._client.get_workflow_handle(state.id).signal(wire.CANCEL)
         # Temporal keeps a signal out of the history while a worker is busy with the execution.
         while True:
-            now = await self._read(state.id)
+            now = await find_run(self._client, state.id)
             has_moved_on = now.execution != execution or not now.is_open
             if has_moved_on or (now.is_busy and now.state.status is Status.CANCELLED):
                 return now.state.as_run()
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _delete(self, run_id: str) -> None:
-        execution, log, state, is_open, is_busy = await self._read(run_id)
+        execution, log, state, is_open, is_busy = await find_run(self._client, run_id)
         if is_busy and state.status is not Status.CANCELLED:
             raise Refused(f"run {state.id} is running right now")
         # Temporal may take minutes to remove an execution, so a last one marks the run as gone.
         executions = {execution}
         if not is_open:
-            executions.add(await self._start([log[0], _stamped({"event": "cancelled"})]))
+            marker = [log[0], _stamped({"event": "cancelled"})]
+            executions.add(await self._start(marker, WorkflowIDReusePolicy.ALLOW_DUPLICATE))
         await self._client.get_workflow_handle(state.id).terminate(reason=DELETED)
         listed = self._client.list_workflows(f"WorkflowId = '{state.id}'")
         for each in {*executions, *[other.run_id async for other in listed]}:
@@ -262,26 +239,11 @@ def _stamped(entry: Entry) -> Entry:
     return {"at": round(time.time(), 3), **entry}
 
 
+def _out_of_touch(run_id: str) -> str:
+    return f"run {run_id} is with Temporal and may go on, but the wait for it broke off"
+
+
 def _require_room(payload: bytes) -> bytes:
     if len(payload) > wire.MAX_PAYLOAD_BYTES:
         raise Refused(f"that takes {len(payload):,} bytes, and Temporal allows 2 MB a payload")
     return payload
-
-
-@contextlib.asynccontextmanager
-async def _refusing() -> AsyncIterator[None]:
-    try:
-        yield
-    except RPCError as error:
-        raise Refused(f"Temporal did not carry out the request: {error}") from None
-
-
-def _wait_for(work: Coroutine[Any, Any, Result]) -> Result:
-    """These methods block, as `Runner`'s do, and may be called from async code too."""
-
-    async def guarded() -> Result:
-        async with _refusing():
-            return await work
-
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(asyncio.run, guarded()).result()

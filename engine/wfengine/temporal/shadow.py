@@ -8,7 +8,7 @@ fed with the results as they come, and takes the context from where that arrives
 import asyncio
 import contextlib
 from collections import defaultdict
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeAlias
 
 from wfengine.running.interpreter import Unfinished, interpret
 from wfengine.running.port import Failed
@@ -19,19 +19,22 @@ from wfengine.running.state import Json
 from wfengine.running.values import Misfit
 from wfengine.shape import AnyStep, CommittedWorkflow
 
+Arrival: TypeAlias = tuple[AnyStep[Any], RunContext]
+
 
 class Shadow:
     is_draining = False
 
     def __init__(self, flow: CommittedWorkflow, run_id: str, deps: Any) -> None:
         self._flow = flow
-        self._run_id = run_id
+        self.run_id = run_id
         self._deps = deps
         self.results_fed = 0
+        self.decisions: dict[str, Json] = {}
         self.catching_up = asyncio.Lock()
         self._task: asyncio.Task[None] | None = None
         self._results: dict[str, Json] = {}
-        self._arrivals: dict[str, tuple[AnyStep[Any], RunContext]] = {}
+        self._arrivals: dict[str, Arrival] = {}
         self._wakers: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
         self._moves = 0
 
@@ -43,7 +46,7 @@ class Shadow:
             self._results[result["path"]] = result
             self._wakers[result["path"]].set()
 
-    async def arrival_at(self, path: str) -> tuple[AnyStep[Any], RunContext] | None:
+    async def arrival_at(self, path: str) -> Arrival | None:
         """None if the results so far do not lead there."""
         still_turns = 0
         # Entering or leaving a fan-out takes a few turns of the loop at each level of nesting.
@@ -60,7 +63,7 @@ class Shadow:
     async def _follow(self, stored_input: Json) -> None:
         with contextlib.suppress(Unfinished, Misfit):
             facts = RunFacts(
-                self._run_id, input_schema(self._flow).restore(stored_input), self._deps
+                self.run_id, input_schema(self._flow).restore(stored_input), self._deps
             )
             await interpret(self._flow, facts, self)
 
@@ -73,7 +76,7 @@ class Shadow:
         return signature_of(step).output.restore(result["output"]) if "output" in result else None
 
     def decide(self, path: str, decision: Json) -> None:
-        """The execution has checked and recorded it."""
+        self.decisions[path] = decision
 
     def fail(self, path: str, failure: Failed) -> NoReturn:
         raise Unfinished

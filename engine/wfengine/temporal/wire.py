@@ -7,18 +7,18 @@ the user's code, so it outlasts any change to the workflow, and is read without 
 
 import json
 import lzma
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from wfengine.errors import Refused
-from wfengine.running.state import Entry, RunState
+from wfengine.running.state import Entry, Json, RunState
+from wfengine.running.values import fingerprint
 from wfengine.store.log import FORMAT
 
 WORKFLOW_TYPE = "wfengine.run"
 DEFAULT_TASK_QUEUE = "wfengine"
 RESUME, CANCEL = "resume", "cancel"
 EVENTS, RESULTS = "events", "results"
-TOO_LARGE = "output.too_large"
 
 MAX_PAYLOAD_BYTES = 1_900_000  # Temporal refuses 2 MiB.
 MAX_OUTPUTS_BYTES = 1_500_000  # Compressed. The rest is for questions, failures and the input.
@@ -49,6 +49,12 @@ def state_of(entries: list[Entry]) -> RunState:
     for entry in entries[1:]:
         state.apply(entry)
     return state
+
+
+def activity_id(path: str, attempt: int, decisions: Mapping[str, Json]) -> str:
+    """Covers each foreach's items, so that a replay or a worker with other items notices."""
+    around = [decisions[path[:end]] for end, mark in enumerate(path) if mark == "@"]
+    return fingerprint([path, attempt, around])
 
 
 def page_of(values: list[Any], start: int) -> bytes:

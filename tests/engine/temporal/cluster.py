@@ -10,6 +10,8 @@ from temporalio.client import Client
 
 from wfengine.temporal import TemporalRunner
 from wfengine.temporal.hosts import Host
+from wfengine.temporal.lookup import all_runs
+from wfengine.temporal.requests import wait_for
 from wfengine.temporal.worker import serving
 
 PATIENCE_SECONDS = 60
@@ -105,5 +107,5 @@ class _Runner(TemporalRunner):
         self.prepare(flow)
         return await asyncio.wait_for(super().resume(flow, run_id, answers), PATIENCE_SECONDS)
 
-    async def _ids(self, query):
-        return await super()._ids(f"{query} AND TaskQueue = '{self._task_queue}'")
+    def runs(self):
+        return wait_for(all_runs(self._client, f"TaskQueue = '{self._task_queue}'"))

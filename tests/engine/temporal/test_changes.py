@@ -1,8 +1,10 @@
 """The workflow, the worker or the run changes hands while Temporal holds the run."""
 
 import asyncio
+import itertools
 import logging
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -70,6 +72,66 @@ def test_a_change_while_running_crashes_and_a_resume_repeats_no_finished_step(cl
         "completed",
         [0, 1, 2],
     )
+
+
+def test_other_items_on_the_next_worker_are_not_mixed_with_the_first(cluster):
+    held = Held()
+
+    def build(*items):
+        item = chain(held.step, Step("tell", lambda ctx: ctx.item), name="item")
+        return Workflow("f").foreach(item, items=list(items)).commit()
+
+    cluster.serve(build("a", "b"))
+    run_id, outcome = cluster.start(build("a", "b"))
+    assert held.entered.wait(PATIENCE_SECONDS)
+    cluster.stop_worker()
+    held.released.set()
+    cluster.serve(build("x", "y"))
+    assert outcome.result().error.code == "definition.changed"
+    assert cluster.backend().resume_sync(build("a", "b"), run_id).output == ["a", "b"]
+
+
+def test_a_step_whose_worker_sees_other_items_is_not_run_even_if_optional(cluster):
+    calls, fresh = [], itertools.count()
+    each = Step("s", lambda item: calls.append(item), optional=True)
+    flow = Workflow("f").foreach(each, items=lambda ctx: [next(fresh)], name="rows").commit()
+    error = cluster.backend().run_sync(flow).error
+    assert (error.code, error.path, calls) == ("definition.changed", "rows@0/s", [])
+
+
+def test_a_slow_resume_of_a_terminated_run_does_not_undo_a_quick_one(cluster):
+    calls, held, checking = [], Held(), threading.Event()
+    has_completed = threading.Event()
+
+    def build(callback=lambda ctx: None):
+        last = Step("last", lambda: calls.append(1))
+        return Workflow("f").map(callback).then(held.step).then(last).commit()
+
+    cluster.serve(build())
+    run_id, outcome = cluster.start(build())
+    assert held.entered.wait(PATIENCE_SECONDS)
+    asyncio.run(cluster.client.get_workflow_handle(run_id).terminate(reason="by an operator"))
+    error = outcome.result().error
+    assert error.code == "temporal.failed" and "by an operator" in error.message
+    held.released.set()
+
+    slow_to_check = build(lambda ctx: checking.set() or has_completed.wait(PATIENCE_SECONDS))
+    with ThreadPoolExecutor() as threads:
+        slow = threads.submit(cluster.runner().resume_sync, slow_to_check, run_id)
+        assert checking.wait(PATIENCE_SECONDS)
+        assert cluster.runner().resume_sync(build(), run_id).status == "completed"
+        has_completed.set()
+    assert isinstance(slow.exception(), Refused) and calls == [1]
+
+
+def test_a_run_of_another_format_does_not_hide_the_rest(cluster, monkeypatch):
+    with monkeypatch.context() as newer_release:
+        newer_release.setattr("wfengine.temporal.wire.FORMAT", 99)
+        newer = cluster.backend().run_sync(chain(where))
+    run = cluster.backend().run_sync(chain(where))
+    eventually(lambda: len(cluster.runner().runs()) == 2)
+    unreadable, readable = cluster.runner().runs()
+    assert (unreadable.id, unreadable.error.code, readable) == (newer.id, "store.unreadable", run)
 
 
 def test_of_two_resumes_that_race_one_is_refused(cluster):

@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from tests.engine.cli.support import COMMAND, FLOWS, PATIENCE, Person, as_json, wfengine
+from tests.engine.conftest import development_server
 
 SMALL = FLOWS.with_name("remote_flows.py")
 WATCHED = FLOWS.with_name("watched")
@@ -47,7 +48,7 @@ def closed_address():
 def start(tmp_path, remote):
     started = []
 
-    def start(*arguments):
+    def start(*arguments, remote=remote):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         command = [*COMMAND, *arguments, *remote]
         started.append(subprocess.Popen(command, cwd=tmp_path, encoding="utf-8", **pipes))
@@ -173,6 +174,16 @@ def test_a_run_is_started_listed_shown_cancelled_answered_and_deleted(tmp_path, 
     worker.send_signal(signal.SIGINT)
     assert "Stopping" in worker.communicate(timeout=PATIENCE)[1]
     assert worker.returncode == 0
+
+
+def test_a_server_lost_during_the_wait_is_told_in_a_line_that_names_the_run(tmp_path, start):
+    with development_server(tmp_path) as address:
+        client = start("run", GREETING, remote=("--temporal", address))
+        run_id = client.stderr.readline().split()[1]
+        assert "No worker polls" in client.stderr.readline()
+    printed, said = client.communicate(timeout=PATIENCE)
+    assert (client.returncode, printed, said.count("\n")) == (2, "", 1)
+    assert f"run {run_id} is with Temporal and may go on" in said
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Each of Temporal's limits is handled or ends in a clear error, and never in a stuck run."""
 
+import asyncio
 import random
 import threading
 from collections import Counter
@@ -7,6 +8,7 @@ from collections import Counter
 import pytest
 
 from tests.engine.steps import YES, ask, chain, double, pending
+from tests.engine.temporal.cluster import PATIENCE_SECONDS
 from wfengine import Refused, Retry, Step, Workflow
 
 
@@ -15,9 +17,10 @@ def noise(size, seed=0):
     return random.Random(seed).randbytes(size).hex()
 
 
-def test_an_output_over_2_mb_names_its_step_and_is_not_retried(cluster):
+@pytest.mark.parametrize("options", [{"retry": Retry(3)}, {"optional": True}])
+def test_an_output_over_2_mb_names_its_step_and_is_not_retried_or_passed_over(cluster, options):
     calls = []
-    large = Step("large", lambda: calls.append(1) or "x" * 2_100_000, retry=Retry(3))
+    large = Step("large", lambda: calls.append(1) or "x" * 2_100_000, **options)
     run = cluster.backend().run_sync(chain(double, large), 1)
     assert (run.error.code, run.error.path, calls) == ("output.too_large", "large", [1])
     mended = chain(double, Step("large", lambda number: number))
@@ -28,6 +31,21 @@ def test_outputs_that_add_up_name_the_step_that_passes_the_limit(cluster):
     flow = Workflow("f").foreach(Step("s", lambda seed: noise(500_000, seed)), name="rows")
     error = cluster.backend().run_sync(flow.commit(), [0, 1, 2, 3]).error
     assert (error.code, error.path) == ("output.too_large", "rows@2/s")
+
+
+def test_a_sibling_of_an_output_that_does_not_fit_is_kept(cluster):
+    calls, has_failed = [], threading.Event()
+    small = Step("small", lambda: calls.append(has_failed.wait(PATIENCE_SECONDS)))
+
+    def build(size):
+        large = Step("large", lambda: noise(size, seed=1))
+        first = Step("first", lambda: noise(700_000))
+        return Workflow("f").then(first).parallel([large, small]).map(lambda ctx: 1).commit()
+
+    runner = cluster.backend(on_event=lambda event: event.kind == "failed" and has_failed.set())
+    run = runner.run_sync(build(700_000))
+    assert (run.error.code, run.error.path) == ("output.too_large", "parallel-1/large")
+    assert (cluster.backend().resume_sync(build(1), run.id).output, calls) == (1, [True])
 
 
 def test_a_last_callback_that_gives_too_much_loses_no_step(cluster):
@@ -55,6 +73,18 @@ def test_a_callback_too_slow_for_temporal_crashes_the_run_and_loses_no_step(clus
     mended.set()
     assert (run.error.code, events[-1].kind) == ("callback.too_slow", "crashed")
     assert (cluster.backend().resume_sync(flow, run.id).output, calls) == (True, [1])
+
+
+def test_a_worker_does_not_keep_every_execution_of_a_long_run(cluster, monkeypatch):
+    monkeypatch.setattr("wfengine.temporal.execution._MAX_HISTORY_EVENTS", 5)
+
+    async def count_tasks() -> int:
+        return len(asyncio.all_tasks())
+
+    rows = Workflow("f").foreach(Step("s", count_tasks), items=list(range(40)), concurrency=10)
+    run = cluster.backend().run_sync(rows.commit())
+    assert len(cluster.histories(run.id)) > 2
+    assert run.output[-1] < run.output[0]  # There is one for each item that is not done.
 
 
 def test_a_long_history_is_handed_over_with_its_retries_and_questions(cluster, monkeypatch):
