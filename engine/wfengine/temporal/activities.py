@@ -34,7 +34,7 @@ from wfengine.temporal.shadow import Arrival, Shadow
 HEARTBEAT_INTERVAL = timedelta(seconds=1)
 
 _SHADOWS_KEPT = 64
-_QUERY_TIMEOUT = timedelta(seconds=30)
+_QUERY_TIMEOUT = timedelta(seconds=10)  # A worker that dies holding a query never answers it.
 
 
 class _Following:
