@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from wflint.source.file import SourceFile, Unreadable
+from wflint.source.tokens import TOKEN
 
 MAX_BYTES = 2_000_000
 MAX_TOKENS = 100_000
@@ -17,13 +18,6 @@ _STACK_BYTES = 255 * 2**20  # Reserved, not used. Windows allows less than 256 M
 _RECURSION_LIMIT = 30_000
 
 _WORD_OR_SIGN = re.compile(r"\w+|\S")
-_TOKEN = re.compile(
-    r"""\#.* | (?P<prefix>[rR]?[fFtT][rR]?)?
-        (?: "{3}(?:[^"\\]|\\[\s\S]|"(?!""))*+(?:"{3})? | "(?:[^"\\\n]|\\[\s\S])*+"?
-          | '{3}(?:[^'\\]|\\[\s\S]|'(?!''))*+(?:'{3})? | '(?:[^'\\\n]|\\[\s\S])*+'? )
-        | \w+ | \\\n | \S | \n""",
-    re.VERBOSE,
-)
 
 Result = TypeVar("Result")
 
@@ -34,7 +28,7 @@ def check_limits(file: SourceFile) -> None:
     run = 0  # Tokens since the last separator, which bounds the depth of the tree there.
     count = 0
     strings_are_known = True
-    for match in _TOKEN.finditer(file.text):
+    for match in TOKEN.finditer(file.text):
         token = match[0]
         size = 1
         if token in "([{":

@@ -56,6 +56,21 @@ CASES = [
         SAFE_KEY,
         {"from": "from wfengine import safe_key\r\nfrom", "=KEY": "=safe_key(KEY)"},
     ),
+    (
+        step("resumable=KEY", 'KEY = "x/y"\n').replace(
+            IMPORTS, '"""\nfrom wfengine import *\n"""\nif True:\n    ' + IMPORTS
+        ),
+        SAFE_KEY,
+        {"if True": "from wfengine import safe_key\nif True", "=KEY": "=safe_key(KEY)"},
+    ),
+    (
+        step("resumable=KEY", 'KEY = "x/y"\n').replace(
+            "AgentStep, Workflow", "(  # not safe_key\n    AgentStep,\n)"
+        ),
+        SAFE_KEY,
+        {"from": "from wfengine import safe_key\nfrom", "=KEY": "=safe_key(KEY)"},
+    ),
+    (fan_out("asks=True", concurrency="  # why\n    3"), ONE_AT_A_TIME, {" 3)": " 1)"}),
     (fan_out("asks=True"), "Add # noqa: AWF101", {"commit()": "commit()  # noqa: AWF101"}),
     (
         fan_out("asks=True", "  # noqa:E501, F401 - it is long"),

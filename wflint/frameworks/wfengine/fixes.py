@@ -10,10 +10,11 @@ from wfengine import shape
 from wflint.findings import Edit, Fix
 from wflint.frameworks.wfengine.model import Callback, Committed
 from wflint.source.file import Site, SourceFile
+from wflint.source.tokens import without_prose
 
 _IMPORT_FROM = re.compile(r"^from wfengine import (\([^)]*|[^\n#;]*)", re.MULTILINE)
 _IMPORT = re.compile(r"^import wfengine\b(?! +as\b)", re.MULTILINE)
-_LAMBDA = re.compile(r"lambda +\w+ *:\s*")
+_LAMBDA = re.compile(r"lambda +\w+(, *\w+ ?= ?\w+)* *:\s*")
 
 
 class _Argument(NamedTuple):
@@ -92,8 +93,8 @@ def _foreaches_around(step: shape.Node, node: shape.Node) -> int:
 def _argument(node: shape.Node, keyword: str) -> _Argument | None:
     """None unless it is written out as `keyword=value`, which `**options` is not."""
     site: Site | None = node.origin.arguments.get(keyword) if node.origin else None
-    prefix = site and re.match(rf"{keyword}\s*=\s*", site.text)
-    if not site or not prefix:
+    prefix = site and re.match(rf"{keyword}\s*=(\s|#.*)*", site.text)
+    if not site or not prefix or ":=" in site.text:  # Later code may need what that assigns.
         return None
     value = site._replace(start=site.start + prefix.end())
     try:
@@ -135,14 +136,15 @@ def _wrapped(site: Site, before: str, after: str) -> tuple[Edit, Edit]:
 
 def _safe_key_in(file: SourceFile) -> tuple[str, tuple[Edit, ...]]:
     """How a file can name `safe_key`, and the edit that imports it if one is needed."""
-    statements = list(_IMPORT_FROM.finditer(file.text))
+    code = without_prose(file.text)
+    statements = list(_IMPORT_FROM.finditer(code))
     if any(re.search(r"\*|\bsafe_key\b(?! +as\b)", each[1]) for each in statements):
         return "safe_key", ()
-    if not statements and _IMPORT.search(file.text):
+    if not statements and _IMPORT.search(code):
         return "wfengine.safe_key", ()
     if statements and re.fullmatch(r"[\w, ]+", names := statements[0][1].rstrip()):
         return "safe_key", (_insertion(file, statements[0].start(1) + len(names), ", safe_key"),)
-    first = re.search(r"^(import \w|from (?!__future__)\S+ import )", file.text, re.MULTILINE)
+    first = re.search(r"^(?!from __future__)[\w@]", code, re.MULTILINE)
     start = statements[0].start() if statements else first.start() if first else 0
     return "safe_key", (_insertion(file, start, "from wfengine import safe_key\n"),)
 
