@@ -164,10 +164,11 @@ class Instance(Cell, Subscriptable):
         unseen = self.slots.get(_UNSEEN_ATTRIBUTES, MISSING)
         if unseen is not MISSING and (member is MISSING or isinstance(member, SCALARS)):
             return unseen.derive(name)
-        value = self.cls.bind(vm, member, self, at)
         if isinstance(member, Decorated) and member.kind == "cached_property":
-            vm.heap.write(self, name, value)
-        return value
+            with vm.filling_a_cache():
+                vm.heap.write(self, name, self.cls.bind(vm, member, self, at))
+            return self.slots[name]
+        return self.cls.bind(vm, member, self, at)
 
     def copy(self) -> "Instance":
         twin = Instance(self.cls)

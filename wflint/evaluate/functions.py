@@ -102,6 +102,11 @@ class Awaitable(Object):
         self.at = at
         self.is_awaited = False
 
+    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+        # A task that is polled or cancelled may be over before the next starts.
+        self.is_awaited |= name in ("cancel", "done")
+        return super().attribute(vm, name, at)
+
     def escape(self, vm: "Interpreter", cause: Unknown) -> Iterable[Value]:
         return (self.value,)
 

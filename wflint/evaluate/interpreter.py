@@ -173,6 +173,14 @@ class Interpreter:
             self.import_facts.append(self.paths.facts)
             yield
 
+    @contextlib.contextmanager
+    def filling_a_cache(self) -> Iterator[None]:
+        self.caches_being_filled += 1
+        try:
+            yield
+        finally:
+            self.caches_being_filled -= 1
+
     def hosted(self) -> contextlib.AbstractContextManager[None]:
         """A framework calls a function of its own accord, from wherever it was handed over."""
         return self._afresh(is_hosted=True)
@@ -252,7 +260,7 @@ class Interpreter:
     def call(self, callee: Value, call: Call) -> Value:
         # A framework may know a method by name alone. MISSING leaves it an unknown call.
         if isinstance(callee, Unknown) and (method := self._known.get(f"*.{call.at.text}")):
-            value = method(self, call)
+            value = method(self, call, callee)
             if value is not MISSING:
                 return value
         if isinstance(callee, Object):

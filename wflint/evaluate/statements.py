@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 from wflint.evaluate import exceptions, expressions, items, loops, modules, operators
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.classes import Class, Instance, create_class
+from wflint.evaluate.classes import Class, create_class
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import MISSING, External, Value
+from wflint.evaluate.values import MISSING, External, Object, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -39,12 +39,10 @@ def bind_target(vm: "Interpreter", target: syntax.Expression, value: Value, scop
 def set_attribute(vm: "Interpreter", owner: Value, name: str, value: Value, at: Site) -> None:
     if isinstance(owner, modules.Module):
         owner = owner.load(vm)
-    if isinstance(owner, Instance):
-        owner.assign(vm, name, value, at)
-    elif isinstance(owner, Scope | Class | Closure):
+    if isinstance(owner, Scope | Class | Closure):
         vm.heap.write(owner, name, value)
     else:
-        vm.escape([owner, value], vm.unknown(at, "is stored where the linter cannot see", owner))
+        (owner if isinstance(owner, Object) else Object()).assign(vm, name, value, at)
 
 
 def _assign(vm: "Interpreter", node: syntax.Assign, scope: Scope) -> None:

@@ -42,6 +42,9 @@ class Object:
     def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
         return vm.unknown(at, "is an attribute that is not followed", self)
 
+    def assign(self, vm: "Interpreter", name: str, value: Value, at: Site) -> None:
+        vm.escape([self, value], vm.unknown(at, "is stored where the linter cannot see", self))
+
     def call(self, vm: "Interpreter", call: "Call") -> Value:
         return vm.call_unknown(self, call)
 

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from wflint.evaluate.classes import Instance
 from wflint.evaluate.faults import Fault, Place
 from wflint.evaluate.interpreter import Enclosure, Event, Interpreter
 from wflint.evaluate.paths import Circumstances
@@ -72,7 +73,9 @@ def try_function(vm: Interpreter, function: Value, at: Site, **given: Value) -> 
         vm.trials[key] = function, Trial()  # What reaches itself again adds nothing new.
         events, functions = len(vm.events), len(vm.entered)
         with vm.hosted():
-            returned = vm.try_out(lambda: vm.call(function, blind_call(vm, function, at, **given)))
+            is_instance = isinstance(function, Instance)
+            callee = vm.attribute(function, "__call__", at) if is_instance else function
+            returned = vm.try_out(lambda: vm.call(callee, blind_call(vm, callee, at, **given)))
         own = [event for event in vm.events[events:] if event.place.callers[:1] == (at,)]
         vm.trials[key] = function, Trial(returned, own, vm.entered[functions:])
     trial: Trial = vm.trials[key][1]

@@ -64,7 +64,7 @@ def swallowed(vm: Interpreter, code: str, framework: str, error: PauseError) -> 
     verdicts: dict[Site, _Stop | bool] = {}
     for pause in vm.noted(Pause):
         for enclosure in reversed(pause.enclosures) if pause.framework == framework else ():
-            if _only_makes_it(vm, enclosure, pause):
+            if _is_in_a_test(enclosure, pause) or _only_makes_it(vm, enclosure, pause):
                 continue
             at = enclosure.node.at
             if at not in verdicts:
@@ -87,6 +87,16 @@ def swallowed(vm: Interpreter, code: str, framework: str, error: PauseError) -> 
 def _fault(code: str, stop: _Stop, place: Place, pause: Pause, depth: int) -> Fault:
     message = f"{stop.culprit} stops a pause from getting out, so nobody is asked"
     return fault_with_witness(code, message, place, stop.label, pause, depth)
+
+
+def _is_in_a_test(enclosure: Enclosure, pause: Pause) -> bool:
+    """A test that calls a node itself has no run to pause."""
+    function = enclosure.scope.function
+    return (
+        function is not None
+        and function.name.startswith("test_")
+        and pause.place.callers[:1] == (function.at,)
+    )
 
 
 def _only_makes_it(vm: Interpreter, enclosure: Enclosure, pause: Pause) -> bool:
@@ -164,6 +174,8 @@ def _judge_handler(
     del vm.events[events:]
     if any(error.is_raised_by(each) for value in raised for each in alternatives(value)):
         return True
+    if raised and handler.at.text.startswith("except*"):  # It may take the pause from the group.
+        return False
     if any(map(_MAY_RAISE.search, _called_for_effect(handler.body))):
         return False
     if is_kept and scope.function and _RAISES_A_VARIABLE.search(scope.function.source):

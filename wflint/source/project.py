@@ -148,7 +148,7 @@ class Project:
         self.files = files
         self._src = [str(root) for root in src]
         self._frameworks = {_ENGINE, *(name for signs in others for name in signs.packages)}
-        self._triage = Triage(others, lambda path: self._imported.get(path, ()), self._content)
+        self._triage = Triage(others, self.imports_of, self.content)
         self._top_level: dict[str, dict[str, str | None]] = {}
         self._packages: dict[str, str | None] = {}
         self._roots: dict[str, list[str]] = {}
@@ -205,10 +205,10 @@ class Project:
 
     def is_small(self, path: str) -> bool:
         """As a module of names and settings is, which costs little to read."""
-        return len(self._content(path)) < _SMALL_BYTES
+        return len(self.content(path)) < _SMALL_BYTES
 
     def is_large(self, path: str) -> bool:
-        return len(self._content(path)) > _LARGE_BYTES
+        return len(self.content(path)) > _LARGE_BYTES
 
     def reaches_engine(self, path: str, own_content: bytes | None = None) -> bool:
         """Whether the file names wfengine, or its imports lead to one that does."""
@@ -219,7 +219,7 @@ class Project:
         pending = [path]
         for current in pending:
             if current not in self._imported:
-                self._search(current, self._content(current))
+                self._search(current, self.content(current))
             reaches = self._reaches.get(current)
             if reaches:
                 witness: str | None = current
@@ -237,7 +237,12 @@ class Project:
     def has_searched(self, path: str) -> bool:
         return path in self._imported
 
-    def _content(self, path: str) -> bytes:
+    def imports_of(self, path: str) -> tuple[str, ...]:
+        """The project's modules that a file takes from, once it has been searched."""
+        return self._imported.get(path, ())
+
+    def content(self, path: str) -> bytes:
+        """Empty if the file cannot be read."""
         try:
             return self.files.read(path)
         except Unreadable:

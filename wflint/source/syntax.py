@@ -190,6 +190,9 @@ class Function(NamedTuple):
         end = re.compile(rf"\n[ \t]{{0,{indent}}}[^\s#)]").search(text, at.end)
         return text[at.start : end.start() if end else None]
 
+    def holds(self, site: Site) -> bool:
+        return site.file is self.at.file and 0 <= site.start - self.at.start < len(self.source)
+
 
 class Class(NamedTuple):
     at: Site

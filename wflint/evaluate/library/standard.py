@@ -149,11 +149,8 @@ class _Cached(Cell):
     def call(self, vm: Interpreter, call: Call) -> Value:
         key: Hashable = as_key(vm, (*call.values, *call.named), call.at)
         if key not in self.slots:
-            vm.caches_being_filled += 1
-            try:
+            with vm.filling_a_cache():
                 vm.heap.write(self, key, vm.call(self.function, call))
-            finally:
-                vm.caches_being_filled -= 1
         return self.slots[key]
 
     def merged(self, key: Hashable, values: Iterable[Value], cause: Unknown) -> Value:

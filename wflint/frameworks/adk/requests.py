@@ -31,11 +31,11 @@ def _request_input(
     return vm.unknown(call.whole, "is a request for input")
 
 
-def _request_confirmation(vm: Interpreter, call: Call) -> None:
+def _request_confirmation(vm: Interpreter, call: Call, method: Unknown) -> None:
     vm.events.append(_request(certain(vm, call.at)))
 
 
-def _run_node(vm: Interpreter, call: Call) -> Value:
+def _run_node(vm: Interpreter, call: Call, method: Unknown) -> Value:
     """Unlike a request itself, this pauses by raising."""
     target = call.positional[0] if call.positional else call.named.get("node")
     if not isinstance(target, Object) or isinstance(target, Unknown):

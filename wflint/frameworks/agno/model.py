@@ -50,6 +50,11 @@ class Component(Object):
             return Method(Native(name, _run), self)
         return self.name if name == "name" else super().attribute(vm, name, at)
 
+    def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
+        if name == "name":
+            self.name = vm.unknown(at, "is renamed")
+        super().assign(vm, name, value, at)
+
 
 class Made(NamedTuple):
     place: Place

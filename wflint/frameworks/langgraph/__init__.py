@@ -18,11 +18,11 @@ _PAUSE = Signs(
     _PACKAGES,
     seed=(
         rb"import[^\n]*\binterrupt\b|\n +interrupt(,| as )|types\.interrupt\("
-        rb"|langgraph[.\w]* import \*",
+        rb"|langgraph[.\w]* import \*|langgraph(\.| import )types as ",
     ),
     names="interrupt",
     near=_MISHANDLES,
-    far=rf"{_BUILDS}|{_RESUMES}",
+    far=rf"{_BUILDS}|{_RESUMES}|middleware ?=",
 )
 _GATE = Signs(
     _PACKAGES,
@@ -35,7 +35,8 @@ _RESUME = Signs(
     _PACKAGES,
     seed=(rb"resume ?=", rf"{_RESUMES}|Command as ".encode()),
     names="Command",
-    own=rf"{_RESUMES} ?(None|\{{\}}|dict\(\))|{_STARTS_AFRESH}|(?<!\bre)\.compile\(|{_MAKES_AGENT}",
+    own=rf"{_RESUMES} ?(None|\{{\}}|dict\(\))|{_STARTS_AFRESH}|(?<!\bre)\.compile\("
+    rf"|{_MAKES_AGENT}|@entrypoint",
     near=_STARTS_AFRESH,
 )
 _OVERLAP = Signs(
@@ -57,5 +58,8 @@ _PASSES_ON = Signs(
     names="GraphBubbleUp GraphInterrupt",
     own=NEVER,
 )
+_WRAPS_TOOLS = Signs(
+    _PACKAGES, seed=(rb"wrap_tool_call",), names="wrap_tool_call awrap_tool_call", own=NEVER
+)
 
-SIGNS = (_PAUSE, _GATE, _RESUME, _OVERLAP, _NAMESPACE, _STATEFUL, _PASSES_ON)
+SIGNS = (_PAUSE, _GATE, _RESUME, _OVERLAP, _NAMESPACE, _STATEFUL, _PASSES_ON, _WRAPS_TOOLS)

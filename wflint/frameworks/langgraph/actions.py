@@ -1,11 +1,11 @@
 """Finds the calls in a loop's body that act on an answer and would run again on a replay."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import Unknown
+from wflint.frameworks.langgraph.functional import Task
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -22,15 +22,29 @@ _ACTS = re.compile(
 
 
 def actions_after(
-    vm: Interpreter, loop: syntax.For | syntax.While, asked_at: Site, scope: Scope
+    vm: Interpreter, loop: syntax.For | syntax.While, way: Sequence[Site], scope: Scope
 ) -> list[Site]:
-    """Those that depend on the answer, and after which the loop goes on."""
+    """Those that depend on the answer, and after which the loop goes on.
+
+    `way` holds the calls that lead from the loop's body to the pause.
+    """
     flags = _words(loop.test.at) if isinstance(loop, syntax.While) else set()
+    calls = list(_Search(way[0], flags).block(loop.body, is_guarded=False))
+    if isinstance(loop, syntax.For) and _never_leaves(loop.body):
+        for site in way[1:]:
+            if helper := next((each for each in reversed(vm.entered) if each.holds(site)), None):
+                calls += _Search(site, flags, in_helper=True).block(helper.body, is_guarded=False)
     return [
         call.callee_at
-        for call in _Search(asked_at, flags).block(loop.body, is_guarded=False)
+        for call in calls
         if not _is_task(vm, call, scope) and not _is_harmless_helper(vm, call)
     ]
+
+
+def _never_leaves(block: syntax.Block) -> bool:
+    return not any(
+        isinstance(each, syntax.Jump | syntax.If | syntax.Try | syntax.With) for each in block
+    )
 
 
 def _is_harmless_helper(vm: Interpreter, call: syntax.Call) -> bool:
@@ -48,17 +62,18 @@ def _is_task(vm: Interpreter, call: syntax.Call, scope: Scope) -> bool:
     name = call.at.text.partition("(")[0]
     with vm.hosted():
         callee = scope.read(vm, name, call.at) if name.isidentifier() else None
-    return isinstance(callee, Unknown) and callee.why == "is run by LangGraph"
+    return isinstance(callee, Task)
 
 
 class _Search:
-    def __init__(self, asked_at: Site, flags: set[str]) -> None:
+    def __init__(self, asked_at: Site, flags: set[str], *, in_helper: bool = False) -> None:
         self._flags = flags
+        self._goes_on = "return" if in_helper else "continue"
         self._asked_at = asked_at
         self._answers: set[str] = set()
 
     def block(self, block: syntax.Block, *, is_guarded: bool) -> Iterator[syntax.Call]:
-        if block and isinstance(block[-1], syntax.Jump) and block[-1].kind != "continue":
+        if block and isinstance(block[-1], syntax.Jump) and block[-1].kind != self._goes_on:
             return
         if any(map(self._ends_the_loop, block)):
             return

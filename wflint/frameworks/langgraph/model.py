@@ -44,6 +44,14 @@ class Layout(NamedTuple):
     """Nothing was added that the linter could not work out."""
 
 
+class Hosted(NamedTuple):
+    """A function that LangGraph will call inside a run: a tool, a task or an entrypoint."""
+
+    place: Place
+    function: Value
+    tool_name: Value = None
+
+
 class Record(Object):
     """One of LangGraph's small data classes, such as `Command` or `Send`."""
 

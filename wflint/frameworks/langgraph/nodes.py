@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from wflint.evaluate.faults import Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.frameworks.langgraph.graphs import Added, Compiled, Graph, trial_of
-from wflint.frameworks.langgraph.tools import Hosted
+from wflint.frameworks.langgraph.model import Hosted
 from wflint.frameworks.pausing import Trial, try_function
 
 
@@ -29,6 +29,6 @@ def _trials(vm: Interpreter) -> Iterator[Trial]:
         yield from (trial_of(vm, node) for node in graph.layout.nodes.values())
     # A builder may be left for another file, or a server, to compile.
     yield from (trial_of(vm, node) for place, node in vm.noted(Added) if _is_own(vm, place))
-    for place, function in vm.noted(Hosted):
+    for place, function, _ in vm.noted(Hosted):
         if place.at.file is vm.entry_site.file:
             yield try_function(vm, function, place.at)

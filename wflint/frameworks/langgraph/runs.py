@@ -19,7 +19,8 @@ from wflint.source.file import Site
 
 TABLE = Table()
 
-_RUNS = ("invoke", "ainvoke", "stream", "astream", "astream_events")
+_STREAMS = ("stream", "astream", "astream_events")
+_RUNS = ("invoke", "ainvoke", *_STREAMS)
 _BATCHES = ("batch", "abatch")
 _LOOKS = ("get_state", "aget_state", "get_state_history", "aget_state_history", "get_graph")
 _LOCK = re.compile(r"(?<![bc])lock|mutex", re.IGNORECASE)
@@ -115,7 +116,7 @@ def _run(
                 configurable,
                 checkpointer,
                 vm.is_hosted,
-                method in _BATCHES,
+                method in _BATCHES and not _runs_one_at_a_time(config),
                 vm.place(call.at),
                 loops_around(vm),
                 any(_LOCK.search(each.node.at.text) for each in vm.enclosures if each.manager),
@@ -135,6 +136,10 @@ def _run(
 
 def _is_expected_to_fail(vm: Interpreter) -> bool:
     return any(hasattr(each.manager, "swallows") for each in vm.enclosures)
+
+
+def _runs_one_at_a_time(config: Value) -> bool:
+    return isinstance(config, Dict) and config.slots.get("max_concurrency") == 1
 
 
 def _names_a_thread(config: Value) -> bool:
@@ -174,7 +179,7 @@ def _with_config(
     return configured
 
 
-def _run_unknown_graph(vm: Interpreter, call: Call) -> Value:
+def run_unknown_graph(vm: Interpreter, call: Call, method: Unknown) -> Value:
     """Whatever is given a thread under one of these names is a graph."""
     config = call.named.get("config", call.positional[1] if len(call.positional) > 1 else None)
     if "thread_id" not in (_configurable(config) or ()):
@@ -183,7 +188,7 @@ def _run_unknown_graph(vm: Interpreter, call: Call) -> Value:
     return _run(vm, call, None, call.at.text, given, config)
 
 
-TABLE.update({f"*.{name}": _run_unknown_graph for name in _RUNS})
+TABLE.update({f"*.{name}": run_unknown_graph for name in _STREAMS})
 
 
 @TABLE.handles("langgraph.types.interrupt")

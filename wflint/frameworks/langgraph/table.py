@@ -1,5 +1,9 @@
 """All that is known of LangGraph, by qualified name."""
 
-from wflint.frameworks.langgraph import graphs, retries, runs, tools
+from wflint.frameworks.langgraph import agents, functional, graphs, retries, runs, tools
 
-TABLE = {**graphs.TABLE, **retries.TABLE, **runs.TABLE, **tools.TABLE}
+TABLE = {
+    name: value
+    for module in (agents, functional, graphs, retries, runs, tools)
+    for name, value in module.TABLE.items()
+}

@@ -1,10 +1,9 @@
-"""Tools, the node that runs them, and LangChain's agents."""
+"""Tools, and the node that runs them."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.containers import Dict
 from wflint.evaluate.faults import Place
 from wflint.evaluate.functions import Closure, Partial
 from wflint.evaluate.interpreter import Interpreter
@@ -12,19 +11,13 @@ from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.uncalled import blind_call
 from wflint.evaluate.values import External, Object, Unknown, Value
-from wflint.frameworks.langgraph.model import FRAMEWORK, Record
-from wflint.frameworks.langgraph.runs import Runnable
+from wflint.frameworks.langgraph.model import Hosted
+from wflint.frameworks.langgraph.runs import run_unknown_graph
 from wflint.frameworks.pausing import Pause, certain, try_function
 from wflint.source.file import Site
 
 TABLE = Table()
 _WRAPPERS = Table()
-
-_ADD_NO_TOOLS = (
-    "ContextEditing HumanInTheLoop ModelCallLimit ModelFallback ModelRetry PII Summarization"
-    " ToolCallLimit ToolRetry"
-)
-_DEEP_AGENT_TOOLS = "delete edit_file execute glob grep ls read_file task write_file write_todos"
 
 
 class Tool(Object):
@@ -91,38 +84,6 @@ def _wrap(
     return runnable
 
 
-class Agent(Runnable):
-    __slots__ = ("gates", "tools")
-
-    def __init__(self, tools: ToolNode, gates: Sequence[Record], checkpointer: Value) -> None:
-        super().__init__(tools.place, checkpointer)
-        self.tools = tools
-        self.gates = gates
-
-    def pauses(self, vm: Interpreter) -> Sequence[Pause]:
-        gated = [
-            Pause(self.place._replace(at=gate.at), FRAMEWORK, ())
-            for gate in self.gates
-            if gate.fields["tools"]
-        ]
-        return [*gated, *self.tools.pauses(vm)]
-
-
-class Hosted(NamedTuple):
-    """A function that LangGraph will call inside a run: a tool, a task or an entrypoint."""
-
-    place: Place
-    function: Value
-
-
-class Gated(NamedTuple):
-    """The tools that an agent is to ask about, and all the tools that it has."""
-
-    place: Place
-    gated: Sequence[str]
-    available: Sequence[str]
-
-
 @TABLE.handles(
     "langchain.tools.tool",
     "langchain.agents.tool",
@@ -133,9 +94,15 @@ def _tool(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Va
     name = options.get("name_or_callable")
     if given and (isinstance(given[0], str) or len(given) > 1):
         name, given = given[0], given[1:]
-    if not given:
+    # In `@tool(value)`, the value is a name, even if it is not known.
+    if not given or (name is None and _is_written_as_a_decorator(call)):
         return Partial(TABLE["langchain.tools.tool"], call)
     return _as_tool(vm, call, given[0], name)
+
+
+def _is_written_as_a_decorator(call: Call) -> bool:
+    """True of the call in `@tool(...)`, and not of the one that applies its result."""
+    return call.at != call.whole and call.whole.file.text[call.whole.start - 1] == "@"
 
 
 @TABLE.handles(
@@ -167,21 +134,13 @@ def _as_tool(vm: Interpreter, call: Call, function: Value, name: Value = None) -
         return function
     if isinstance(function, Closure):
         _allow_for_real_arguments(vm, function.home)
-    vm.events.append(Hosted(certain(vm, call.at), function))
-    return Tool(function, name or vm.attribute(function, "__name__", call.at), call.at)
-
-
-@TABLE.handles("langgraph.func.task", "langgraph.func.entrypoint")
-def _task(vm: Interpreter, call: Call, function: Value = None, /, **options: Value) -> Value:
-    """Each task has answers of its own, so its pauses are no concern of its caller's."""
-    if function is None:
-        return TABLE["langgraph.func.task"]
-    vm.events.append(Hosted(certain(vm, call.at), function))
-    return vm.unknown(call.whole, "is run by LangGraph", *options.values())
+    name = name or vm.attribute(function, "__name__", call.at)
+    vm.events.append(Hosted(certain(vm, call.at), function, name))
+    return Tool(function, name, call.at)
 
 
 @TABLE.handles("langgraph.prebuilt.ToolNode", "langgraph.prebuilt.tool_node.ToolNode")
-def _tool_node(
+def tool_node(
     vm: Interpreter, call: Call, tools: Value, *, name: Value = "tools", **options: Value
 ) -> ToolNode:
     if isinstance(tools, ToolNode):
@@ -190,75 +149,19 @@ def _tool_node(
     return ToolNode(certain(vm, call.at), [_as_tool(vm, call, each) for each in given], name)
 
 
-@TABLE.handles(
-    "langchain.agents.middleware.HumanInTheLoopMiddleware",
-    "langchain.agents.middleware.human_in_the_loop.HumanInTheLoopMiddleware",
-)
-def _gate(vm: Interpreter, call: Call, interrupt_on: Value, **options: Value) -> Record:
-    entries = interrupt_on.slots.items() if isinstance(interrupt_on, Dict) else ()
-    gated = tuple(
-        name
-        for name, how in entries
-        if isinstance(name, str) and (how is True or isinstance(how, Dict) or type(how) is Unknown)
-    )
-    return Record("Gate", call.sites.get("interrupt_on", call.at), {"tools": gated})
+def _invoke_one_of(vm: Interpreter, call: Call, method: Unknown) -> Value:
+    """Of tools that are looked up by a name from the model, it may be one that pauses."""
+    tools = [each for each in method.holds if each is not None]
+    if all(isinstance(each, Tool) for each in tools):
+        for tool in tools:
+            if tool.pauses(vm):
+                return _invoke(vm, call, tool)
+    return run_unknown_graph(vm, call, method)
 
 
-def _middleware(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
-    return Record("Middleware", call.at, {})
+def _bind_tools(vm: Interpreter, call: Call, method: Unknown) -> Value:
+    """A model only reads the tools, so their list is still known afterwards."""
+    return vm.unknown(call.whole, "is a model")
 
 
-for _name in _ADD_NO_TOOLS.split():
-    TABLE.setdefault(f"langchain.agents.middleware.{_name}Middleware", Native(_name, _middleware))
-
-
-@TABLE.handles("langchain.agents.create_agent", "langgraph.prebuilt.create_react_agent")
-def _agent(
-    vm: Interpreter,
-    call: Call,
-    model: Value = None,
-    tools: Value = None,
-    *,
-    middleware: Value = (),
-    checkpointer: Value = None,
-    built_in: Value = (),
-    **options: Value,
-) -> Agent:
-    node = _tool_node(vm, call, tools)
-    layers = vm.iterate(middleware, call.at)
-    gates = [each for each in layers if isinstance(each, Record) and each.kind == "Gate"]
-    names: list[Value] = [tool.name if isinstance(tool, Tool) else tool for tool in node.tools]
-    # Other middleware, subagents and an output schema all bring tools of their own.
-    has_more = not all(isinstance(each, Record) for each in layers) or any(
-        options.get(each) for each in ("subagents", "response_format")
-    )
-    if not has_more and all(isinstance(name, str) for name in names):
-        for gate in gates:
-            vm.events.append(Gated(certain(vm, gate.at), gate.fields["tools"], [*names, *built_in]))
-    return Agent(node, gates, checkpointer)
-
-
-@TABLE.handles("deepagents.create_deep_agent", "deepagents.graph.create_deep_agent")
-def _deep_agent(
-    vm: Interpreter,
-    call: Call,
-    model: Value = None,
-    tools: Value = None,
-    *,
-    middleware: Value = (),
-    interrupt_on: Value = None,
-    checkpointer: Value = None,
-    subagents: Value = None,
-    **options: Value,
-) -> Agent:
-    layers = (*vm.iterate(middleware, call.at), _gate(vm, call, interrupt_on))
-    return _agent(
-        vm,
-        call,
-        model,
-        tools,
-        middleware=layers,
-        checkpointer=checkpointer,
-        subagents=subagents,
-        built_in=_DEEP_AGENT_TOOLS.split(),
-    )
+TABLE.update({"*.invoke": _invoke_one_of, "*.ainvoke": _invoke_one_of, "*.bind_tools": _bind_tools})

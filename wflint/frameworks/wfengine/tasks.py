@@ -101,20 +101,20 @@ class _TaskClass(Native):
 TABLE["wfengine.Task"] = _TaskClass("wfengine.Task", Task)
 
 
-def _run_task(vm: Interpreter, call: Call) -> Value:
+def _run_task(vm: Interpreter, call: Call, method: Unknown) -> Value:
     task = call.values[0]
     _demand(vm, [task])
     return _start(vm, call, task.pauses(vm)) if isinstance(task, Task) else MISSING
 
 
-def _resume_task(vm: Interpreter, call: Call) -> Value:
+def _resume_task(vm: Interpreter, call: Call, method: Unknown) -> Value:
     # The token may have come by any way, such as `checkpoints()`.
     for source in _recent(vm):
         source.result.settle(vm)
     return MISSING
 
 
-def _release(vm: Interpreter, call: Call) -> Value:
+def _release(vm: Interpreter, call: Call, method: Unknown) -> Value:
     for source in _recent(vm):
         if call.values[0] is source.result.fields["session_id"] and not _expects_refusal(vm):
             _note_if_unchecked(vm, call, "releases its session", source)

@@ -1,32 +1,23 @@
 import difflib
+import re
 from collections.abc import Iterator
 
 from wfengine.shape import quoted
 from wflint.evaluate.faults import Fault
 from wflint.evaluate.interpreter import Interpreter
+from wflint.frameworks.langgraph.agents import Gated
 from wflint.frameworks.langgraph.graphs import pauses_of
-from wflint.frameworks.langgraph.model import SEEN_ON, Edge
+from wflint.frameworks.langgraph.model import SEEN_ON, Edge, Hosted
 from wflint.frameworks.langgraph.nodes import own_graphs
 from wflint.frameworks.langgraph.schedule import Schedule, schedule_of
-from wflint.frameworks.langgraph.tools import Gated
 from wflint.frameworks.pausing import fault_with_witness
 from wflint.rules import Rule
 
+_ONLY_WATCHES = re.compile(r"(?<![a-z])(log(ger|ging)?|audit|metrics|telemetry|trace)(?![a-z])")
+
 
 def check(vm: Interpreter) -> Iterator[Fault]:
-    for place, gated, available in vm.noted(Gated):
-        for name in gated:
-            if name not in available:
-                close = [
-                    f"did you mean {quoted(each)}?"
-                    for each in difflib.get_close_matches(name, available, 1)
-                ]
-                message = (
-                    f"interrupt_on names {quoted(name)}, which is not one of the agent's tools"
-                )
-                yield Fault(
-                    RULE.code, message, place, "guards nothing", notes=tuple(close), culprit=name
-                )
+    yield from _gates_on_nothing(vm)
     for graph in own_graphs(vm):
         for gate, node in graph.layout.nodes.items():
             if graph.layout.is_complete and (pauses := pauses_of(vm, node)):
@@ -41,6 +32,20 @@ def check(vm: Interpreter) -> Iterator[Fault]:
                     yield fault_with_witness(
                         RULE.code, message, place, "this edge is always taken", pauses[0]
                     )
+
+
+def _gates_on_nothing(vm: Interpreter) -> Iterator[Fault]:
+    # One policy may serve several agents, each of which has only some of the tools.
+    elsewhere = [each.tool_name for each in vm.noted(Hosted)]
+    for place, gated, available in vm.noted(Gated):
+        for name in (each for each in gated if each not in (*available, *elsewhere)):
+            close = difflib.get_close_matches(name, available, 1)
+            if close or name in place.at.file.text:
+                message = (
+                    f"interrupt_on names {quoted(name)}, which is not one of the agent's tools"
+                )
+                notes = tuple(f"did you mean {quoted(each)}?" for each in close)
+                yield Fault(RULE.code, message, place, "guards nothing", notes=notes, culprit=name)
 
 
 def _chosen_by(schedule: Schedule, gate: str) -> set[str]:
@@ -69,7 +74,9 @@ def _before(schedule: Schedule, gate: str) -> Iterator[tuple[Edge, str]]:
     guarded = {
         name
         for name in following & layout.nodes.keys()
-        if not layout.nodes[name].is_deferred and gate not in schedule.reachable([name])
+        if not layout.nodes[name].is_deferred
+        and not _ONLY_WATCHES.search(name)
+        and gate not in schedule.reachable([name])
     }
     for step in schedule.steps() if guarded else ():
         for edge in step.edges:

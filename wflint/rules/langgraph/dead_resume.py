@@ -53,12 +53,14 @@ def _out_of_reach(vm: Interpreter, run: Invoked, earlier: list[Invoked]) -> Iter
             )
 
 
-def _is_made_by_a_constructor(vm: Interpreter, made: Place) -> bool:
-    """What an object keeps may well outlive this call."""
+def _may_be_kept(vm: Interpreter, made: Place) -> bool:
+    """What an object, a class or a module keeps may well outlive this call."""
     return any(
-        site.file is each.at.file and 0 <= site.start - each.at.start < len(each.source)
+        each.holds(site)
         for each in vm.entered
         if each.name in ("__init__", "__post_init__")
+        or each.usage.assigned_attributes
+        or each.global_names
         for site in (made.at, *made.callers)
     )
 
@@ -69,9 +71,9 @@ def _is_made_for(vm: Interpreter, born: Newborn, run: Invoked) -> bool:
     if (
         born.is_shared
         or run.loops - born.loops  # An earlier round may have paused.
-        or _is_made_by_a_constructor(vm, made)
-        or made.callers[:1] != used.callers[:1]
-        or (not made.callers and made.at.file is not used.at.file)
+        or _may_be_kept(vm, made)
+        or (used.callers and made.callers[:1] != used.callers[:1])
+        or (*made.callers, made.at)[0].file is not (*used.callers, used.at)[0].file
     ):
         return False
     return {each[:2] for each in made.circumstances.assumptions} <= {

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from wfengine.shape import quoted
@@ -12,9 +13,14 @@ from wflint.frameworks.langgraph.tools import ToolNode
 from wflint.frameworks.pausing import Pause
 from wflint.rules import Rule
 
+_ONE_CALL_A_TURN = re.compile(
+    rb"parallel_tool_calls[\"']?\]? ?[=:](?! ?True)|disable_parallel_tool_use"
+    rb"|tool_calls ?= ?(\[.*tool_calls\[0\]\]|.*\[0?:1\])"
+)
+
 
 def check(vm: Interpreter) -> Iterator[Fault]:
-    tried = trials(vm)
+    trials(vm)
     for place, members, _, _ in vm.noted(Together):
         # A subgraph keeps its own answers; only the node's own pauses share a list.
         own = [
@@ -35,18 +41,10 @@ def check(vm: Interpreter) -> Iterator[Fault]:
                 or len(tools := node.action.pausing_tools(vm)) < 2
             ):
                 continue
-            files = {
-                vm.entry_site.file,
-                *(each.at.file for trial in tried for each in trial.functions),
-            }
-            if not any(
-                "parallel_tool_calls" in file.text for file in files
-            ) and not _is_only_sent_to(vm, graph, node):
-                names = " and ".join(
-                    quoted(tool.name if isinstance(tool.name, str) else "?")
-                    for tool, _ in tools[:2]
-                )
-                message = f"the tools {names} pause in one node, so their answers can swap"
+            if not _allows_one_call_a_turn(vm) and not _is_only_sent_to(vm, graph, node):
+                names = [quoted(tool.name) for tool, _ in tools if isinstance(tool.name, str)]
+                who = f"the tools {names[0]} and {names[1]}" if len(names) > 1 else "several tools"
+                message = f"{who} pause in one node, so their answers can swap"
                 made = node.action.place
                 yield _fault(
                     message,
@@ -54,6 +52,13 @@ def check(vm: Interpreter) -> Iterator[Fault]:
                     made._replace(callers=(*node.place.callers, node.place.at, *made.callers)),
                     1,
                 )
+
+
+def _allows_one_call_a_turn(vm: Interpreter) -> bool:
+    """The model is often set up by code that is never evaluated, so this goes by the text."""
+    paths = {vm.entry.path, *(str(function.at.file.path) for function in vm.entered)}
+    paths.update(vm.project.imports_of(vm.entry.path))
+    return any(_ONE_CALL_A_TURN.search(vm.project.content(path)) for path in paths)
 
 
 def _is_only_sent_to(vm: Interpreter, graph: Graph, node: Node) -> bool:

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from wflint.evaluate.faults import Fault
@@ -10,6 +11,7 @@ from wflint.frameworks.pausing import fault_with_witness
 from wflint.rules import Rule
 
 _LOOKS_AT_THE_PAUSE = r"__interrupt__|\.interrupts\b|get_state|INTERRUPT|resume ?="
+_NAME_OF_THE_KEY = re.compile(r"""\b(\w+)(?:: \w+)? ?= ?["']__interrupt__""")
 
 
 def check(vm: Interpreter) -> Iterator[Fault]:
@@ -17,7 +19,9 @@ def check(vm: Interpreter) -> Iterator[Fault]:
         for run in trial.events:
             if not isinstance(run, Invoked) or run.graph is None or run.thread is MISSING:
                 continue
-            if (pauses := run.graph.pauses(vm)) and not trial.mentions(_LOOKS_AT_THE_PAUSE):
+            aliases = _NAME_OF_THE_KEY.findall(run.place.at.file.text)
+            looks = "|".join([_LOOKS_AT_THE_PAUSE, *aliases])
+            if (pauses := run.graph.pauses(vm)) and not trial.mentions(looks):
                 message = "a node runs a graph on a thread of its own, and ignores its pause"
                 yield fault_with_witness(
                     RULE.code, message, run.place, "returns early instead of pausing", pauses[0]

@@ -18,8 +18,8 @@ def check(vm: Interpreter) -> Iterator[Fault]:
             pause.enclosures if pause.framework == FRAMEWORK and not pause.inner else ()
         ):
             if isinstance(node, syntax.For | syntax.While):
-                asked_at = (*pause.place.callers, pause.place.at)[depth]
-                actions = actions_after(vm, node, asked_at, scope)
+                way = (*pause.place.callers, pause.place.at)[depth:]
+                actions = actions_after(vm, node, way, scope)
                 for action in [each for each in actions if each not in asking][:1]:
                     place = pause.place._replace(at=action, callers=pause.place.callers[:depth])
                     message = f"`{action.excerpt()}` runs again each time a later round is resumed"

@@ -7,11 +7,12 @@ from wflint.evaluate.faults import Fault
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.uncalled import blind_call
 from wflint.evaluate.values import Comparison, Object, Template, Unknown, Value, is_same
+from wflint.frameworks.langgraph.functional import Entrypoint
 from wflint.frameworks.langgraph.graphs import Graph, pauses_of
 from wflint.frameworks.langgraph.model import SEEN_ON, Node
 from wflint.frameworks.langgraph.runs import Invoked
 from wflint.frameworks.langgraph.schedule import schedule_of
-from wflint.frameworks.pausing import alternatives, fault_with_witness
+from wflint.frameworks.pausing import Pause, alternatives, fault_with_witness
 from wflint.rules import Rule
 
 _ID = re.compile(r"[0-9a-f]{32}")
@@ -26,23 +27,33 @@ def check(vm: Interpreter) -> Iterator[Fault]:
             for each in run.resumes
             if all(_is_no_map_of_ids(vm, value) for value in alternatives(each.fields["resume"]))
         ]
-        if (
-            commands
-            and not _may_know_of_only_one(run)
-            and isinstance(run.graph, Graph)
-            and (crowd := _pausing_together(vm, run.graph))
-        ):
-            first, second = crowd[:2]
-            who = (
-                f"each Send to {quoted(first.name)} pauses"
-                if first is second
-                else f"{quoted(first.name)} and {quoted(second.name)} pause"
-            )
+        if commands and not _may_know_of_only_one(run) and (crowd := _crowd(vm, run)):
+            who, pause = crowd
             message = f"{who} in the same step, but the resume value is no map of interrupt ids"
-            pause = pauses_of(vm, first)[0]
             yield fault_with_witness(
                 RULE.code, message, run.place, "raises if several are pending", pause
             )
+
+
+def _crowd(vm: Interpreter, run: Invoked) -> tuple[str, Pause] | None:
+    """Who pauses together, in words, and one of their pauses."""
+    if isinstance(run.graph, Entrypoint) and (tasks := run.graph.pausing_together(vm)):
+        return _in_words("call of", tasks[0].name, tasks[1].name), tasks[0].pause
+    steps = list(_pausing_by_step(vm, run.graph)) if isinstance(run.graph, Graph) else []
+    crowds = [nodes for nodes in steps if len(nodes) > 1]
+    crowded = {node.place for nodes in crowds for node in nodes}
+    # This resume may be meant for a pause that has its step to itself; one in a loop meets all.
+    has_lone_pause = any(node.place not in crowded for nodes in steps for node in nodes)
+    if not crowds or (has_lone_pause and not run.loops):
+        return None
+    first, second = crowds[0][:2]
+    return _in_words("Send to", first.name, second.name), pauses_of(vm, first)[0]
+
+
+def _in_words(repeated_by: str, first: str, second: str) -> str:
+    if first == second:
+        return f"each {repeated_by} {quoted(first)} pauses"
+    return f"{quoted(first)} and {quoted(second)} pause"
 
 
 def _may_know_of_only_one(run: Invoked) -> bool:
@@ -76,19 +87,15 @@ def _is_no_map_of_ids(vm: Interpreter, value: Value) -> bool:
     )
 
 
-def _pausing_together(vm: Interpreter, graph: Graph) -> list[Node]:
+def _pausing_by_step(vm: Interpreter, graph: Graph) -> Iterator[list[Node]]:
     nodes = graph.layout.nodes
     for step in schedule_of(vm, graph).steps():
         running = [nodes[each.name] for each in step.running]
         pausing = [node for node in running if not node.is_deferred and pauses_of(vm, node)]
-        if len(pausing) > 1:
-            return pausing
-    inner = (
-        _pausing_together(vm, node.action)
-        for node in nodes.values()
-        if isinstance(node.action, Graph)
-    )
-    return next(filter(None, inner), [])
+        if len(pausing) == 1 and isinstance(pausing[0].action, Graph):
+            yield from _pausing_by_step(vm, pausing[0].action)
+        else:
+            yield pausing
 
 
 RULE = Rule(

@@ -6,7 +6,7 @@ from wfengine.shape import quoted
 from wflint.evaluate.containers import List
 from wflint.evaluate.faults import Fault
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.values import MISSING, Choice, Unknown, is_same
+from wflint.evaluate.values import MISSING, Choice, Template, Unknown, Value, is_same
 from wflint.frameworks.concurrency import Together
 from wflint.frameworks.langgraph.graphs import trial_of
 from wflint.frameworks.langgraph.model import SEEN_ON
@@ -71,9 +71,21 @@ def _has_own_namespace(run: Invoked) -> bool:
         or not namespace
         or "checkpoint_id" in configurable
         or isinstance(namespace, Choice)
+        or _is_part_of(namespace, run.thread)
     ):
         return False
     return not (isinstance(namespace, Unknown) and _READS_NAMESPACE.search(run.place.at.file.text))
+
+
+def _is_part_of(namespace: Value, thread: Value) -> bool:
+    """If so, the thread alone keeps the namespaces apart."""
+    if isinstance(namespace, str):
+        texts = thread.literals if isinstance(thread, Template) else (thread,)
+        return any(isinstance(text, str) and namespace in text for text in texts)
+    own, others = (
+        each.pieces if isinstance(each, Template) else (each,) for each in (namespace, thread)
+    )
+    return all(any(is_same(piece, other) for other in others) for piece in own)
 
 
 def _fanned_out_subgraphs(vm: Interpreter) -> Iterator[Fault]:
