@@ -71,7 +71,7 @@ class Checker:
     def _analyse(self, project: Project, path: str) -> list[Finding]:
         from wflint.analysis import Analysis  # Most runs over most files never get this far.
 
-        self._files.parsed(path)
+        project.parsed(path)
         if project not in self._analyses:
             self._analyses[project] = Analysis(project)
         try:

@@ -101,7 +101,7 @@ class Interpreter:
         self.budget.spent += 1
         return statements.EXECUTORS[type(node)](self, node, scope)
 
-    def execute(self, block: syntax.Block, scope: Scope) -> None:
+    def execute(self, block: Sequence[syntax.Statement], scope: Scope) -> None:
         for statement in block:
             self.evaluate(statement, scope)
 

@@ -34,7 +34,7 @@ class Module(Object):
             vm.skipped_modules += 1
             return None
         try:
-            source = vm.project.files.parsed(self.path)
+            source = vm.project.parsed(self.path)
         except Unreadable as error:
             self.failure = str(error)
             return None

@@ -34,6 +34,9 @@ class Cursor:
                 return site
             self._offset = site.start + 1
 
+    def move_to(self, offset: int) -> None:
+        self._offset = offset
+
     def since(self, first: Site) -> Site:
         """From the start of `first` to here."""
         return Site(self._file, first.start, self._offset)

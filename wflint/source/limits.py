@@ -22,13 +22,13 @@ _WORD_OR_SIGN = re.compile(r"\w+|\S")
 Result = TypeVar("Result")
 
 
-def check_limits(file: SourceFile) -> None:
-    """Raises `Unreadable` if the file has too many tokens or could nest too deeply."""
+def check_limits(file: SourceFile, text: str) -> None:
+    """Raises `Unreadable` if this text of the file has too many tokens or could nest deeply."""
     outer: list[int] = []
     run = 0  # Tokens since the last separator, which bounds the depth of the tree there.
     count = 0
     strings_are_known = True
-    for match in TOKEN.finditer(file.text):
+    for match in TOKEN.finditer(text):
         token = match[0]
         size = 1
         if token in "([{":

@@ -79,7 +79,7 @@ class ExpressionLowering:
         self,
         name: syntax.Name,
         node: cst.FunctionDef | cst.Lambda,
-        lower_body: Callable[[], syntax.Block],
+        lower_body: Callable[[], Sequence[syntax.Statement]],
     ) -> syntax.Function:
         parameters = tuple(self._parameters(node.params))
         returns = self.annotation(getattr(node, "returns", None))

@@ -1,11 +1,14 @@
 """Lowers libcst's statements."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import libcst as cst
 
 from wflint.source import syntax
+from wflint.source.abridge import LazyBlock, Omitted
+from wflint.source.file import SourceFile
 from wflint.source.lower_patterns import PatternLowering
 from wflint.source.syntax import Block, Expression, Statement
 
@@ -13,8 +16,25 @@ _CONSTRUCTORS = ("__init__", "__post_init__")
 
 
 class StatementLowering(PatternLowering):
+    def __init__(
+        self,
+        file: SourceFile,
+        omitted: Mapping[int, Omitted],
+        parse_body: Callable[[SourceFile, str, Omitted], Block],
+    ) -> None:
+        super().__init__(file)
+        self._omitted = omitted
+        self._parse_body = parse_body
+
+    def body(self, name: str, start: int, node: cst.BaseSuite) -> Block:
+        """A function's, which was left out when its file was lowered."""
+        self.names.name = name
+        self.cursor.move_to(start)
+        return self._block(node)
+
     def module(self, node: cst.Module) -> syntax.Module:
-        return syntax.Module(self.file, self._block(node), self.names.usage())
+        size = len(self.file.text) - sum(each.end - each.start for each in self._omitted.values())
+        return syntax.Module(self.file, self._block(node), self.names.usage(), size)
 
     def _block(self, node: Any) -> Block:
         lowered: list[Statement] = []
@@ -210,7 +230,16 @@ class StatementLowering(PatternLowering):
             body = self._block(node.body)
             value = syntax.Class(self.since(name.at), name.id, arguments, body)
         else:
-            value = self.function(name, node, lambda: self._block(node.body))
+            value = self.function(name, node, lambda: self._function_body(name, node))
         return (syntax.Definition(name.at, decorators, value),)
 
     _ClassDef = _FunctionDef
+
+    def _function_body(self, name: syntax.Name, node: cst.FunctionDef) -> Sequence[Statement]:
+        if (omitted := self._omitted.get(name.at.start)) is None:
+            return self._block(node.body)
+        self.cursor.move_to(omitted.end)
+        self.names.read = self.names.passed = omitted.read
+        if name.id not in _CONSTRUCTORS:
+            self.names.assigned_attributes = omitted.assigned_attributes
+        return LazyBlock(functools.partial(self._parse_body, self.file, name.id, omitted))

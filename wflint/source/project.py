@@ -91,27 +91,25 @@ class Files:
             self._sources[path] = kept.file if kept and kept.file.text == source.text else source
         return self._sources[path]
 
-    def parsed(self, path: str) -> "syntax.Module":
-        module = self._parsed.pop(path, None) or self._parse(path)
+    def parsed(self, path: str, *, lazily: bool) -> "syntax.Module":
+        module = self._parsed.pop(path, None) or self._parse(path, lazily)
         self._parsed[path] = module  # Last in the dict is most recently used.
         if isinstance(module, Unreadable):
             raise module
         return module
 
-    def _parse(self, path: str) -> "syntax.Module | Unreadable":
+    def _parse(self, path: str, lazily: bool) -> "syntax.Module | Unreadable":
         from wflint.source.parse import parse  # libcst takes longer to import than a tree to scan.
 
         while self._parsed and self._parsed_characters > _PARSED_CHARACTERS_KEPT:
             oldest = self._parsed.pop(next(iter(self._parsed)))
-            self._parsed_characters -= (
-                0 if isinstance(oldest, Unreadable) else len(oldest.file.text)
-            )
+            self._parsed_characters -= 0 if isinstance(oldest, Unreadable) else oldest.size
         try:
             source, kept = self.source(path), self._kept(path)
-            module = kept if kept and kept.file is source else parse(source)
+            module = kept if kept and kept.file is source else parse(source, lazily=lazily)
         except Unreadable as error:
             return error
-        self._parsed_characters += len(module.file.text)
+        self._parsed_characters += module.size
         if self._continuity:
             self._continuity.trees[path] = module
         return module
@@ -155,6 +153,10 @@ class Project:
         self._imported: dict[str, tuple[str, ...]] = {}
         self._framework_users: set[str] = set()
         self._reaches: dict[str, bool] = {}
+
+    def parsed(self, path: str) -> "syntax.Module":
+        """Every function of a wfengine workflow's file is run, so that is parsed whole."""
+        return self.files.parsed(path, lazily=not self.reaches_engine(path))
 
     def resolve(self, importer: str, module: str) -> str | None:
         """The project's module that `module`, with any leading dots, means in `importer`."""

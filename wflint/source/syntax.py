@@ -1,6 +1,7 @@
 """The small immutable form that libcst's tree is lowered to. Every node starts with its site."""
 
 import re
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.source.file import Site, SourceFile
@@ -171,7 +172,7 @@ class Function(NamedTuple):
     at: Site
     name: str
     parameters: tuple[Parameter, ...]
-    body: "Block"
+    body: "Sequence[Statement]"
     returns: "Expression | None"
     is_async: bool
     is_generator: bool
@@ -291,6 +292,8 @@ class Module(NamedTuple):
     file: SourceFile
     body: "Block"
     usage: Usage
+    size: int
+    """How many of its characters were parsed at once."""
 
 
 Expression: TypeAlias = (

@@ -15,5 +15,5 @@ TOKEN = re.compile(
 
 @functools.lru_cache(maxsize=1)
 def without_prose(text: str) -> str:
-    """Blanks out strings and comments, so that offsets stay as they are."""
-    return _PROSE.sub(lambda match: " " * len(match[0]), text)
+    """Blanks out comments, and strings but for one quote, so that offsets stay as they are."""
+    return _PROSE.sub(lambda match: ("" if match[0][0] == "#" else '"').ljust(len(match[0])), text)

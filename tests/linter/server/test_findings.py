@@ -124,9 +124,9 @@ def test_an_edit_parses_one_file_and_lets_go_of_its_old_tree(tmp_path, monkeypat
     write(tmp_path, {"steps.py": ASKING})
     parsed, real_parse = [], parse.parse
 
-    def noting(file):
+    def noting(file, **options):
         parsed.append((file.path.name, weakref.ref(file)))
-        return real_parse(file)
+        return real_parse(file, **options)
 
     monkeypatch.setattr(parse, "parse", noting)
     workspace, flow, other = Workspace(), tmp_path / "flow.py", tmp_path / "other.py"

@@ -72,7 +72,9 @@ class _Search:
         self._asked_at = asked_at
         self._answers: set[str] = set()
 
-    def block(self, block: syntax.Block, *, is_guarded: bool) -> Iterator[syntax.Call]:
+    def block(
+        self, block: Sequence[syntax.Statement], *, is_guarded: bool
+    ) -> Iterator[syntax.Call]:
         if block and isinstance(block[-1], syntax.Jump) and block[-1].kind != self._goes_on:
             return
         if any(map(self._ends_the_loop, block)):
