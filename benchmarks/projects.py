@@ -4,6 +4,7 @@ python -m benchmarks.projects FOLDER...
 """
 
 import argparse
+import os
 import subprocess
 import sys
 import tempfile
@@ -54,6 +55,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
     folders = parser.parse_args().folders
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Both tools run compiled, as installed.
     print("|", " | ".join(_COLUMNS), "|\n" + "|---" * len(_COLUMNS) + "|")
     rows = []
     with tempfile.TemporaryDirectory() as scratch:

@@ -40,6 +40,8 @@ class Component(Object):
     levels: int = 1
     pause: Pause | None = None
     """One that a run of it returns, or hands to what holds it."""
+    is_taken_apart: bool = False
+    """Its `steps` were read, perhaps to be run without it."""
 
     @property
     def parts(self) -> list["Component"]:
@@ -48,6 +50,7 @@ class Component(Object):
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name in _RUNS and self.kind in ("Agent", "Team", "Workflow"):
             return Method(Native(name, _run), self)
+        self.is_taken_apart |= name == "steps"
         return self.name if name == "name" else super().attribute(vm, name, at)
 
     def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:

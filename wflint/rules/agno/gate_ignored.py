@@ -10,7 +10,11 @@ from wflint.rules import Rule
 
 
 def check(vm: Interpreter) -> Iterator[Fault]:
-    for holder in own_components(vm):
+    components = own_components(vm)
+    held = {part for each in components for part in each.parts}
+    for holder in components:
+        if holder.is_taken_apart and holder not in held:
+            continue
         if holder.kind == "Step":
             yield from _in_nested_workflow(holder)
         elif holder.kind != "Workflow":
