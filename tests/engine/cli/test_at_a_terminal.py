@@ -1,6 +1,7 @@
 import json
 import shutil
 import signal
+import time
 from pathlib import Path
 
 import pytest
@@ -97,6 +98,7 @@ def test_leaving_a_form_keeps_the_run_blocked_and_the_answers_given(tmp_path, ke
         person.answers("ship (", "yes")
         person.answers("remark (", "")
         person.sees("ship (yes/no): ")
+        time.sleep(0.5)  # CPython's readline misses a signal between its prompt and its wait.
         person.presses(key)
         assert person.exit_code() == 3
         assert b"\x1b]" not in person.raw and "[bold]x[/nope] :smile:" in person.text

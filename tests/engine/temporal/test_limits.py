@@ -81,7 +81,7 @@ def test_a_worker_does_not_keep_every_execution_of_a_long_run(cluster, monkeypat
     async def count_tasks() -> int:
         return len(asyncio.all_tasks())
 
-    rows = Workflow("f").foreach(Step("s", count_tasks), items=list(range(40)), concurrency=10)
+    rows = Workflow("f").foreach(Step("s", count_tasks), items=list(range(80)), concurrency=10)
     run = cluster.backend().run_sync(rows.commit())
     assert len(cluster.histories(run.id)) > 2
     assert run.output[-1] < run.output[0]  # There is one for each item that is not done.
