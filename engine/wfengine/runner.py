@@ -16,7 +16,7 @@ from wfengine.running.executor import Executor
 from wfengine.running.performance import Performance
 from wfengine.running.port import STORE_FAILED, StoreFailed
 from wfengine.running.rehearsal import input_schema, rehearse, stored_input
-from wfengine.running.runs import Event, Run, RunError, Status
+from wfengine.running.runs import Event, Run, RunError, Status, unreadable_run
 from wfengine.running.scopes import RunFacts
 from wfengine.running.state import Entry, RunState
 from wfengine.running.task_results import TaskResult
@@ -116,8 +116,7 @@ class Runner:
                 state = folder.log().load(RunState)
                 dated.append((state.created.get("at", 0), as_it_stands(folder, state)))
             except Refused as refusal:
-                error = RunError("store.unreadable", str(refusal), "")
-                dated.append((0, Run(folder.id, "", Status.CRASHED, error=error)))
+                dated.append((0, unreadable_run(folder.id, str(refusal))))
         return [run for _, run in sorted(dated, key=lambda pair: pair[0])]
 
     def cancel(self, run_id: str) -> Run:

@@ -47,6 +47,11 @@ class Run:
     pending: list[Question] = field(default_factory=list)
 
 
+def unreadable_run(run_id: str, reason: str) -> Run:
+    """Stands in a list for a run whose log cannot be read, so that the others still show."""
+    return Run(run_id, "", Status.CRASHED, error=RunError("store.unreadable", reason, ""))
+
+
 @dataclass(frozen=True)
 class Event:
     """One entry of a run's log, as `on_event` gets it."""

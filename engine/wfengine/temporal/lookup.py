@@ -6,7 +6,7 @@ from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 
 from wfengine.errors import Refused
-from wfengine.running.runs import Run, RunError, Status
+from wfengine.running.runs import Run, unreadable_run
 from wfengine.shape import quoted
 from wfengine.store.folders import ID
 from wfengine.temporal import wire
@@ -41,8 +41,7 @@ async def all_runs(client: Client, query: str = _OURS) -> list[Run]:
             if snapshot := await _if_any(client, run_id):
                 dated.append((snapshot.log[0]["at"], snapshot.state.as_run()))
         except Refused as refusal:
-            error = RunError("store.unreadable", str(refusal), "")
-            dated.append((0, Run(run_id, "", Status.CRASHED, error=error)))
+            dated.append((0, unreadable_run(run_id, str(refusal))))
     return [run for _, run in sorted(dated, key=lambda pair: pair[0])]
 
 
