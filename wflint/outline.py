@@ -41,6 +41,11 @@ class Part(NamedTuple):
     made_as: str | None = None
     """The name that it was made with, where its place may give it another."""
 
+    @property
+    def is_nameless_graph(self) -> bool:
+        """LangGraph's graphs are all called "graph", which does not tell two apart."""
+        return self.name == self.kind == "graph"
+
     def with_descendants(self) -> Iterator["Part"]:
         yield self
         for child in self.children:

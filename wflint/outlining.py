@@ -84,8 +84,7 @@ def _is_whole(part: Part) -> bool:
 
 
 def _named_if_a_graph(part: Part, variable: str) -> Part:
-    """LangGraph's graphs are all called "graph", which does not tell two apart."""
-    return part._replace(name=variable) if part.name == part.kind == "graph" else part
+    return part._replace(name=variable) if part.is_nameless_graph else part
 
 
 def _forced(vm: Interpreter, value: Value) -> Value:

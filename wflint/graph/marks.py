@@ -10,7 +10,7 @@ from wflint.rules import all_rules
 
 def heading(part: Part) -> str:
     # The name of an unknown part is as unknown as the rest of it, and a graph may have none.
-    is_nameless = part.kind == "unknown" or part.name == part.kind == "graph"
+    is_nameless = part.kind == "unknown" or part.is_nameless_graph
     return part.kind if is_nameless else f"{part.kind} {part.name}".rstrip()
 
 

@@ -12,8 +12,6 @@ from wflint.source.file import SourceFile
 from wflint.source.lower_patterns import PatternLowering
 from wflint.source.syntax import Block, Expression, Statement
 
-_CONSTRUCTORS = ("__init__", "__post_init__")
-
 
 class StatementLowering(PatternLowering):
     def __init__(
@@ -56,7 +54,7 @@ class StatementLowering(PatternLowering):
         if isinstance(target, syntax.Display):
             for item in target.items:
                 self._note_assignment(item)
-        elif isinstance(target, syntax.Chain) and self.names.name not in _CONSTRUCTORS:
+        elif isinstance(target, syntax.Chain) and self.names.name not in syntax.CONSTRUCTORS:
             last = target.links[-1]
             if isinstance(last, syntax.Attribute):
                 self.names.assigned_attributes.add(last.name)
@@ -240,6 +238,6 @@ class StatementLowering(PatternLowering):
             return self._block(node.body)
         self.cursor.move_to(omitted.end)
         self.names.read = self.names.passed = omitted.read
-        if name.id not in _CONSTRUCTORS:
+        if name.id not in syntax.CONSTRUCTORS:
             self.names.assigned_attributes = omitted.assigned_attributes
         return LazyBlock(functools.partial(self._parse_body, self.file, name.id, omitted))

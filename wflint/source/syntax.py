@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.source.file import Site, SourceFile
 
+CONSTRUCTORS = ("__init__", "__post_init__")
+
 
 class Constant(NamedTuple):
     at: Site

@@ -7,6 +7,7 @@ from wflint.evaluate.values import is_same
 from wflint.frameworks.langgraph.model import SEEN_ON, Newborn
 from wflint.frameworks.langgraph.runs import Invoked, ResumeMade, newborns_in
 from wflint.rules import Rule
+from wflint.source.syntax import CONSTRUCTORS
 
 
 def check(vm: Interpreter) -> Iterator[Fault]:
@@ -58,9 +59,7 @@ def _may_be_kept(vm: Interpreter, made: Place) -> bool:
     return any(
         each.holds(site)
         for each in vm.entered
-        if each.name in ("__init__", "__post_init__")
-        or each.usage.assigned_attributes
-        or each.global_names
+        if each.name in CONSTRUCTORS or each.usage.assigned_attributes or each.global_names
         for site in (made.at, *made.callers)
     )
 
