@@ -13,11 +13,11 @@ from wfengine.blocking import run_to_end
 from wfengine.context import Context
 from wfengine.errors import Refused
 from wfengine.running.executor import Executor
-from wfengine.running.performance import Performance
+from wfengine.running.live_run import LiveRun
 from wfengine.running.port import STORE_FAILED, StoreFailed
-from wfengine.running.rehearsal import input_schema, rehearse, stored_input
+from wfengine.running.replay import input_schema, stored_input, verify_replay
 from wfengine.running.runs import Event, Run, RunError, Status, unreadable_run
-from wfengine.running.scopes import RunFacts
+from wfengine.running.scopes import RunInfo
 from wfengine.running.state import Entry, RunState
 from wfengine.running.task_results import TaskResult
 from wfengine.shape import CommittedWorkflow
@@ -66,9 +66,9 @@ class Runner:
             "input": stored,
             **self._launch,
         }
-        facts = RunFacts(folder.id, input_schema(flow).restore(stored), self._deps)
+        info = RunInfo(folder.id, input_schema(flow).restore(stored), self._deps)
         with folder.writing() as log:
-            run = await self._perform(flow, folder, log, RunState(created), facts, [created])
+            run = await self._perform(flow, folder, log, RunState(created), info, [created])
             if run.error and log.is_empty:  # Not even its input was kept, so it could not resume.
                 folder.remove()
                 raise Refused(f"no run can be made: {run.error.message}")
@@ -84,7 +84,7 @@ class Runner:
             has_old_request = (folder.path / CANCEL_FILE).exists()
             state = log.load(RunState)
             answers = {} if answers is None else answers
-            facts, output, verdicts = await rehearse(flow, state, answers, self._deps)
+            info, output, verdicts = await verify_replay(flow, state, answers, self._deps)
             if state.status is Status.COMPLETED:
                 return replace(state.as_run(), output=output)
             require_models(flow, self._model, self._stubs)
@@ -94,7 +94,7 @@ class Runner:
             opening = [{"event": "resumed"}, *verdicts]
             for entry in opening:
                 state.apply(entry)
-            return await self._perform(flow, folder, log, state, facts, opening)
+            return await self._perform(flow, folder, log, state, info, opening)
 
     def run_sync(self, flow: CommittedWorkflow, input: Any = None) -> Run:
         return run_to_end(self.run(flow, input))
@@ -180,22 +180,22 @@ class Runner:
         folder: Folder,
         log: Log,
         state: RunState,
-        facts: RunFacts,
+        info: RunInfo,
         opening: Sequence[Entry],
     ) -> Run:
         attempt_agent = functools.partial(attempt_agent_step, self._model, folder.path)
         with contextlib.closing(Executor(self._stubs, attempt_agent)) as executor:
             port = LocalPort(folder, log, executor, self._on_event)
-            performance = Performance(flow, state, port)
+            live_run = LiveRun(flow, state, port)
             try:
                 for entry in opening:
                     port.record(entry)
                 await port.sync()
                 try:
-                    return await port.until_cancelled(performance.run(facts))
+                    return await port.until_cancelled(live_run.run(info))
                 except Cancelled:
                     if state.status is not Status.COMPLETED:
-                        performance.record({"event": "cancelled"})
+                        live_run.record({"event": "cancelled"})
                     await port.sync()
                     return state.as_run()
             except StoreFailed as failure:

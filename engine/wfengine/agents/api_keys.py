@@ -18,7 +18,7 @@ def api_keys_of(model: Model | None) -> list[str]:
     return [key] if isinstance(key, str) else []
 
 
-def blot_out(keys: Iterable[str], json_text: bytes) -> bytes:
+def redact(keys: Iterable[str], json_text: bytes) -> bytes:
     for key in keys:
         if len(key) >= _SHORTEST_REAL_KEY:
             json_text = json_text.replace(key.encode(), b"***")
@@ -26,4 +26,4 @@ def blot_out(keys: Iterable[str], json_text: bytes) -> bytes:
 
 
 def without_keys(keys: Iterable[str], json_value: Any) -> Any:
-    return json.loads(blot_out(keys, json.dumps(json_value).encode()))
+    return json.loads(redact(keys, json.dumps(json_value).encode()))

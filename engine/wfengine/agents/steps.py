@@ -8,38 +8,38 @@ from typing import Any
 from wfengine.agents.api_keys import api_keys_of, without_keys
 from wfengine.agents.models import agent_failure, resolve_model
 from wfengine.agents.toolbox import as_tools
-from wfengine.agents.turn import Brief, Decision, Held, Questions, Turn
+from wfengine.agents.turn import AgentConfig, Decision, PendingCalls, Questions, Turn
 from wfengine.running.callbacks import result_of
+from wfengine.running.cursors import ConversationCursor
 from wfengine.running.failures import failure_from, is_being_cancelled
 from wfengine.running.gates import ToolCall, answers_as_prompt, approval_question, open_questions
 from wfengine.running.port import Failed, Finished, Job, Outcome, Paused, StoreFailed
 from wfengine.running.scopes import RunContext, nearest_model
 from wfengine.running.signatures import signature_of
-from wfengine.running.sittings import Sitting
-from wfengine.running.values import Misfit
+from wfengine.running.values import SchemaMismatch
 from wfengine.shape import AgentStep, quoted
 from wfengine.store.approvals import ApprovedCalls
 from wfengine.store.conversations import Conversation
 
 
 async def attempt(job: Job, default_model: Any, folder: Path) -> Outcome:
-    step, sitting = job.step, job.sitting
-    assert isinstance(step, AgentStep) and sitting
+    step, cursor = job.step, job.cursor
+    assert isinstance(step, AgentStep) and cursor
     name = f"step {quoted(step.name)}"
     try:
-        opening = _opening(step, job.ctx, sitting, folder)
+        opening = _opening(step, job.ctx, cursor, folder)
     except Exception as error:
         failure = failure_from(error, "callback.failed", f"the prompt of {name}")
         return failure._replace(may_retry=False)
     try:
-        brief = _brief(step, job.ctx, sitting, default_model)
+        config = _config(step, job.ctx, cursor, default_model)
     except Exception as error:
         return agent_failure(error, name, None)
 
-    conversation = Conversation(folder, sitting.key, sitting.length)
-    turn = Turn(brief, conversation)
+    conversation = Conversation(folder, cursor.key, cursor.length)
+    turn = Turn(config, conversation)
     started = time.monotonic()
-    deadline = asyncio.timeout(step.timeout and step.timeout - sitting.spent["seconds"])
+    deadline = asyncio.timeout(step.timeout and step.timeout - cursor.spent["seconds"])
     try:
         async with deadline:
             output = await turn.take(opening)
@@ -51,29 +51,31 @@ async def attempt(job: Job, default_model: Any, folder: Path) -> Outcome:
         if deadline.expired():
             failure = Failed("step.timeout", f"{name} took longer than {step.timeout:g} s")
         else:
-            failure = agent_failure(error, name, brief.model)
+            failure = agent_failure(error, name, config.model)
         if failure.may_retry and job.may_be_retried:
             await turn.threads.all_ended()  # A retry must not overlap a tool that still runs.
         return failure._replace(details={"usage": turn.usage})
 
-    keys, usage = api_keys_of(brief.model), turn.usage
-    details = {"usage": usage, "conversation": {"key": sitting.key, "length": conversation.length}}
-    if isinstance(output, Questions | Held):
+    keys, usage = api_keys_of(config.model), turn.usage
+    details = {"usage": usage, "conversation": {"key": cursor.key, "length": conversation.length}}
+    if isinstance(output, Questions | PendingCalls):
         spent = {
-            "tokens": sitting.spent["tokens"] + usage["input_tokens"] + usage["output_tokens"],
-            "seconds": round(sitting.spent["seconds"] + time.monotonic() - started, 3),
+            "tokens": cursor.spent["tokens"] + usage["input_tokens"] + usage["output_tokens"],
+            "seconds": round(cursor.spent["seconds"] + time.monotonic() - started, 3),
         }
         return Paused({**without_keys(keys, _question(output)), **details, "spent": spent})
     try:
         return Finished(without_keys(keys, signature_of(step).output.store(output)), details)
-    except Misfit as misfit:
-        message = without_keys(keys, f"the output of {name} was not kept: {misfit}")
+    except SchemaMismatch as mismatch:
+        message = without_keys(keys, f"the output of {name} was not kept: {mismatch}")
         return Failed("output.invalid", message, details={"usage": usage})
 
 
-def _brief(step: AgentStep[Any], ctx: RunContext, sitting: Sitting, default_model: Any) -> Brief:
+def _config(
+    step: AgentStep[Any], ctx: RunContext, cursor: ConversationCursor, default_model: Any
+) -> AgentConfig:
     model = step.model or nearest_model(ctx) or default_model
-    return Brief(
+    return AgentConfig(
         model=resolve_model(model, f"step {quoted(step.name)}"),
         tools=as_tools(step.tools),
         output=step.output,
@@ -81,27 +83,27 @@ def _brief(step: AgentStep[Any], ctx: RunContext, sitting: Sitting, default_mode
         deps=ctx.deps,
         instructions=step.instructions,
         asks=step.asks,
-        tokens_left=step.max_tokens and step.max_tokens - sitting.spent["tokens"],
+        tokens_left=step.max_tokens and step.max_tokens - cursor.spent["tokens"],
         max_output_repairs=step.max_output_repairs,
     )
 
 
-def _question(pause: Questions | Held) -> dict[str, Any]:
-    if isinstance(pause, Held):
+def _question(pause: Questions | PendingCalls) -> dict[str, Any]:
+    if isinstance(pause, PendingCalls):
         return approval_question(pause.calls)
     return open_questions(pause.questions)
 
 
 def _opening(
-    step: AgentStep[Any], ctx: RunContext, sitting: Sitting, folder: Path
+    step: AgentStep[Any], ctx: RunContext, cursor: ConversationCursor, folder: Path
 ) -> str | Decision:
-    if sitting.asked is None:
+    if cursor.asked is None:
         prompt: object = result_of(step.prompt, ctx) if callable(step.prompt) else step.prompt
         if not isinstance(prompt, str):
             raise TypeError(f"a prompt must be text, not {type(prompt).__name__}")
         return prompt
-    if sitting.asked["kind"] == "questions":
-        return answers_as_prompt(sitting.asked["schema"], sitting.answer)
-    calls = [ToolCall(**call) for call in sitting.asked["calls"]]
-    approved = ApprovedCalls(folder, f"{sitting.asked['path']} {sitting.length}")
-    return Decision(calls, sitting.answer["approve"], sitting.answer["reason"], approved)
+    if cursor.asked["kind"] == "questions":
+        return answers_as_prompt(cursor.asked["schema"], cursor.answer)
+    calls = [ToolCall(**call) for call in cursor.asked["calls"]]
+    approved = ApprovedCalls(folder, f"{cursor.asked['path']} {cursor.length}")
+    return Decision(calls, cursor.answer["approve"], cursor.answer["reason"], approved)

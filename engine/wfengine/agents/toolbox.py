@@ -8,7 +8,7 @@ from typing import Any
 import pydantic_core
 from pydantic_ai import RunContext, Tool, ToolsetTool, WrapperToolset
 
-from wfengine.agents.api_keys import blot_out
+from wfengine.agents.api_keys import redact
 from wfengine.store.approvals import ApprovedCalls
 from wfengine.tools import is_read_only, needs_approval
 
@@ -51,5 +51,5 @@ class Toolbox(WrapperToolset[Any]):
             return self.approved.result_of(ctx.tool_call_id, _NOT_RUN_AGAIN)
         result = await super().call_tool(name, tool_args, ctx, tool)
         as_json = pydantic_core.to_json(result, bytes_mode="base64", fallback=str)
-        self.approved.keep(ctx.tool_call_id, blot_out(self.api_keys, as_json))
+        self.approved.keep(ctx.tool_call_id, redact(self.api_keys, as_json))
         return result

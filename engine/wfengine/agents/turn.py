@@ -24,7 +24,7 @@ from pydantic_ai import (
 )
 from pydantic_ai.models import Model
 
-from wfengine.agents.api_keys import api_keys_of, blot_out
+from wfengine.agents.api_keys import api_keys_of, redact
 from wfengine.agents.tool_threads import ToolThreads
 from wfengine.agents.toolbox import Toolbox
 from wfengine.errors import Refused
@@ -42,7 +42,7 @@ class Questions(BaseModel):
 
 
 @dataclass(frozen=True)
-class Brief:
+class AgentConfig:
     """What an agent is for one turn."""
 
     model: Model
@@ -71,7 +71,7 @@ class Decision(NamedTuple):
         )
 
 
-class Held(NamedTuple):
+class PendingCalls(NamedTuple):
     """A turn ended on tool calls that wait for a person."""
 
     calls: list[ToolCall]
@@ -80,11 +80,11 @@ class Held(NamedTuple):
 class Turn:
     """`usage` stays readable if the turn fails. The conversation grows only if it does not."""
 
-    def __init__(self, brief: Brief, conversation: Conversation) -> None:
-        self._brief = brief
+    def __init__(self, config: AgentConfig, conversation: Conversation) -> None:
+        self._config = config
         self._conversation = conversation
         self._usage = RunUsage()
-        self._api_keys = api_keys_of(brief.model)
+        self._api_keys = api_keys_of(config.model)
         self.threads = ToolThreads()
 
     @property
@@ -95,16 +95,16 @@ class Turn:
         }
 
     async def take(self, opening: str | Decision) -> Any:
-        """Gives the agent's output, its `Questions`, or the calls that are `Held`."""
-        brief = self._brief
+        """Gives the agent's output, its `Questions`, or the calls that are `PendingCalls`."""
+        config = self._config
         history = self._history()
         added: list[ModelMessage] = []
         agent = Agent(
-            brief.model,
-            output_type=[*_outputs(brief), DeferredToolRequests],
-            instructions=brief.instructions,
+            config.model,
+            output_type=[*_outputs(config), DeferredToolRequests],
+            instructions=config.instructions,
             deps_type=object,
-            retries={"output": brief.max_output_repairs},
+            retries={"output": config.max_output_repairs},
             name="wfengine",
         )
         async with agent:
@@ -114,13 +114,13 @@ class Turn:
                 output = result.output
                 if isinstance(output, DeferredToolRequests):
                     output = _held(output)
-                if not isinstance(output, Held) or brief.approval == "durable":
+                if not isinstance(output, PendingCalls) or config.approval == "durable":
                     break
                 opening = Decision(
-                    output.calls, brief.approval == "allow", "This tool may not be used here."
+                    output.calls, config.approval == "allow", "This tool may not be used here."
                 )
         lines = (ModelMessagesTypeAdapter.dump_json([each])[1:-1] for each in added)
-        self._conversation.append([blot_out(self._api_keys, line) for line in lines])
+        self._conversation.append([redact(self._api_keys, line) for line in lines])
         return output
 
     def _history(self) -> list[ModelMessage]:
@@ -134,7 +134,7 @@ class Turn:
     async def _run(
         self, agent: Agent[object, Any], opening: str | Decision, history: list[ModelMessage]
     ) -> AgentRunResult[Any]:
-        brief = self._brief
+        config = self._config
         prompt, decision = (opening, None) if isinstance(opening, str) else (None, opening)
         approved = decision.approved if decision else None
         with agent.using_thread_executor(self.threads):
@@ -142,11 +142,11 @@ class Turn:
                 prompt,
                 message_history=history,
                 deferred_tool_results=decision.as_results() if decision else None,
-                toolsets=[Toolbox(FunctionToolset(list(brief.tools)), approved, self._api_keys)],
-                deps=brief.deps,
+                toolsets=[Toolbox(FunctionToolset(list(config.tools)), approved, self._api_keys)],
+                deps=config.deps,
                 usage=self._usage,
                 usage_limits=UsageLimits(
-                    request_limit=MAX_REQUESTS_A_TURN, total_tokens_limit=brief.tokens_left
+                    request_limit=MAX_REQUESTS_A_TURN, total_tokens_limit=config.tokens_left
                 ),
             )
         # Half a structure fails its schema, but half a text would pass for a result.
@@ -155,11 +155,11 @@ class Turn:
         return result
 
 
-def _held(requests: DeferredToolRequests) -> Held:
+def _held(requests: DeferredToolRequests) -> PendingCalls:
     if requests.calls:
         name = requests.calls[0].tool_name
         raise RuntimeError(f"the tool {name} deferred its call, which nothing here can finish")
-    return Held(
+    return PendingCalls(
         [
             ToolCall(call.tool_name, call.args_as_dict(), call.tool_call_id)
             for call in requests.approvals
@@ -167,9 +167,9 @@ def _held(requests: DeferredToolRequests) -> Held:
     )
 
 
-def _outputs(brief: Brief) -> list[Any]:
-    output = str if brief.output is None else brief.output
-    if not brief.asks:
+def _outputs(config: AgentConfig) -> list[Any]:
+    output = str if config.output is None else config.output
+    if not config.asks:
         return [output]
     if not isinstance(output, NativeOutput | PromptedOutput):
         return [output, Questions]

@@ -14,7 +14,7 @@ from wfengine.running.scopes import RunContext
 from wfengine.running.signatures import Signature, signature_of
 from wfengine.running.task_results import TaskResult, map_nested_suspend
 from wfengine.running.threads import Threads
-from wfengine.running.values import Misfit
+from wfengine.running.values import SchemaMismatch
 from wfengine.shape import NESTED_PAUSE_CODES, Step, quoted
 
 
@@ -44,10 +44,10 @@ class Executor:
             signature = signature_of(step)
             if signature.input:
                 ctx = ctx.given(signature.input.check(_own_copy(ctx.input)))
-        except Misfit as misfit:
-            message = f"{_named(job)} cannot take its input: {misfit}"
+        except SchemaMismatch as mismatch:
+            message = f"{_named(job)} cannot take its input: {mismatch}"
             return Failed("input.invalid", message, may_retry=False)
-        if job.sitting and not stub_for(self.stubs, job):
+        if job.cursor and not stub_for(self.stubs, job):
             return await self._attempt_agent_step(job._replace(ctx=ctx))
         seconds = getattr(step, "timeout", None)
         deadline = asyncio.timeout(seconds) if seconds else None
@@ -81,10 +81,12 @@ class Executor:
             )
         try:
             if any(isinstance(each, Iterator) for each in objects):
-                raise Misfit("it holds an iterator, which would run outside the step; use a list")
+                raise SchemaMismatch(
+                    "it holds an iterator, which would run outside the step; use a list"
+                )
             return Finished(signature.output.store(output))
-        except Misfit as misfit:
-            return Failed("output.invalid", f"the output of {_named(job)} was not kept: {misfit}")
+        except SchemaMismatch as mismatch:
+            return Failed("output.invalid", f"the output of {_named(job)} was not kept: {mismatch}")
 
     async def _call(
         self, job: Job, signature: Signature, ctx: RunContext, threads: list[asyncio.Future[Any]]

@@ -1,4 +1,4 @@
-"""The one interpreter of every construct. What happens at a step is up to its `Leaves`."""
+"""The one interpreter of every construct. What happens at a step is up to its `StepHandler`."""
 
 import asyncio
 import contextlib
@@ -8,10 +8,10 @@ from typing import Any, NoReturn, Protocol
 from wfengine.running.callbacks import result_of
 from wfengine.running.failures import failure_from
 from wfengine.running.port import Failed
-from wfengine.running.scopes import RunContext, RunFacts, Scope
+from wfengine.running.scopes import RunContext, RunInfo, Scope
 from wfengine.running.signatures import signature_of
 from wfengine.running.state import Json
-from wfengine.running.values import Misfit, fingerprint, schema_of
+from wfengine.running.values import SchemaMismatch, fingerprint, schema_of
 from wfengine.shape import (
     AgentStep,
     AnyStep,
@@ -33,7 +33,7 @@ class Unfinished(Exception):
     """A node has no output yet: it is paused, it failed, or the run is draining."""
 
 
-class Leaves(Protocol):
+class StepHandler(Protocol):
     """The part of a run that differs between really running it and checking it against its log."""
 
     @property
@@ -52,34 +52,36 @@ class Leaves(Protocol):
         """How many items of a concurrent foreach to go through at once."""
 
 
-async def interpret(flow: CommittedWorkflow, run: RunFacts, leaves: Leaves) -> Any:
-    return await _Interpreter(leaves).sequence(flow, Scope(run, None, flow, run.input), "")
+async def interpret(flow: CommittedWorkflow, run: RunInfo, handler: StepHandler) -> Any:
+    return await _Interpreter(handler).sequence(flow, Scope(run, None, flow, run.input), "")
 
 
-def call_back(leaves: Leaves, callback: Callable[[Any], Any], ctx: RunContext, role: str) -> Any:
+def call_back(
+    handler: StepHandler, callback: Callable[[Any], Any], ctx: RunContext, role: str
+) -> Any:
     try:
         return result_of(callback, ctx)
     except (Exception, SystemExit, asyncio.CancelledError) as error:
-        leaves.fail(
+        handler.fail(
             ctx.path, failure_from(error, "callback.failed", f"the {role} of {quoted(ctx.path)}")
         )
 
 
-def key_of(leaves: Leaves, step: AnyStep[Any], ctx: RunContext) -> Any:
+def key_of(handler: StepHandler, step: AnyStep[Any], ctx: RunContext) -> Any:
     """The resume key of this execution, unchecked, or NO_KEY if the step has none."""
     if not isinstance(step, AgentStep) or step.resumable in (False, None):
         return NO_KEY
     if not callable(step.resumable):
         return step.fixed_key
-    with contextlib.suppress(Misfit):  # The attempt reports input that does not fit.
+    with contextlib.suppress(SchemaMismatch):  # The attempt reports input that does not fit.
         schema = signature_of(step).input
         ctx = ctx.given(schema.check(ctx.input)) if schema else ctx
-    return call_back(leaves, step.resumable, ctx, "resume key")
+    return call_back(handler, step.resumable, ctx, "resume key")
 
 
 class _Interpreter:
-    def __init__(self, leaves: Leaves) -> None:
-        self._leaves = leaves
+    def __init__(self, handler: StepHandler) -> None:
+        self._handler = handler
 
     async def sequence(self, workflow: CommittedWorkflow, scope: Scope, path: str) -> Any:
         value = scope.input
@@ -94,7 +96,7 @@ class _Interpreter:
                 scope = scope.inner(node, input)
             node = node.body
         if isinstance(node, AnyStep):
-            return self._leaves.step(node, RunContext(scope, path, input))
+            return self._handler.step(node, RunContext(scope, path, input))
         return _CONSTRUCTS[type(node)](self, node, scope, path, input)
 
     def _body(
@@ -106,13 +108,13 @@ class _Interpreter:
         if node.input is not None:
             try:
                 input = schema_of(node.input).check(input)
-            except Misfit as misfit:
-                message = f"workflow {quoted(node.name)} cannot take its input: {misfit}"
-                self._leaves.fail(path, Failed("input.invalid", message))
+            except SchemaMismatch as mismatch:
+                message = f"workflow {quoted(node.name)} cannot take its input: {mismatch}"
+                self._handler.fail(path, Failed("input.invalid", message))
         return await self.sequence(node, scope.inner(node, input), path)
 
     async def _map(self, node: Map, scope: Scope, path: str, input: Any) -> Any:
-        return call_back(self._leaves, node.fn, RunContext(scope, path, input), "function")
+        return call_back(self._handler, node.fn, RunContext(scope, path, input), "function")
 
     async def _parallel(self, node: Parallel, scope: Scope, path: str, input: Any) -> Any:
         def run_arm(index: int) -> Awaitable[Any]:
@@ -137,8 +139,10 @@ class _Interpreter:
             items = list(source)
             return items, fingerprint(items)
 
-        items, digest = call_back(self._leaves, list_items, RunContext(scope, path, input), "items")
-        self._leaves.decide(path, {"items": len(items), "digest": digest})
+        items, digest = call_back(
+            self._handler, list_items, RunContext(scope, path, input), "items"
+        )
+        self._handler.decide(path, {"items": len(items), "digest": digest})
 
         def run_item(index: int) -> Awaitable[Any]:
             inner = scope.inner(node, input)
@@ -148,7 +152,7 @@ class _Interpreter:
         if node.concurrency == 1:
             return [await run_item(index) for index in range(len(items))]
         return await self._overlap(
-            run_item, len(items), self._leaves.width_of(node.concurrency, len(items))
+            run_item, len(items), self._handler.width_of(node.concurrency, len(items))
         )
 
     async def _branch(self, node: Branch, scope: Scope, path: str, input: Any) -> Any:
@@ -158,8 +162,8 @@ class _Interpreter:
             ]
             return chosen or ([] if node.otherwise is None else [node.otherwise])
 
-        bodies = call_back(self._leaves, choose, RunContext(scope, path, input), "conditions")
-        self._leaves.decide(path, {"arms": [body.name for body in bodies]})
+        bodies = call_back(self._handler, choose, RunContext(scope, path, input), "conditions")
+        self._handler.decide(path, {"arms": [body.name for body in bodies]})
         inner = scope.inner(node, input)
         for body in bodies:
             inner.results[body.name] = await self._body(node, body, inner, path, input)
@@ -174,13 +178,13 @@ class _Interpreter:
             inner.results[node.body.name] = value
             ctx = RunContext(inner, round_path, value)
             holds = call_back(
-                self._leaves, lambda ctx: bool(result_of(node.condition, ctx)), ctx, "condition"
+                self._handler, lambda ctx: bool(result_of(node.condition, ctx)), ctx, "condition"
             )
-            self._leaves.decide(round_path, {"again": holds != node.until})
+            self._handler.decide(round_path, {"again": holds != node.until})
             if holds == node.until:
                 return value
         message = f"loop {quoted(node.name)} is not done after max_iterations={node.max_iterations}"
-        return self._leaves.fail(path, Failed("loop.limit", message))
+        return self._handler.fail(path, Failed("loop.limit", message))
 
     async def _overlap(
         self, run: Callable[[int], Awaitable[Any]], count: int, width: int
@@ -190,7 +194,7 @@ class _Interpreter:
 
         async def work(indexes: Iterator[int]) -> None:
             for index in indexes:
-                if self._leaves.is_draining:
+                if self._handler.is_draining:
                     return
                 try:
                     outputs[index] = await run(index)

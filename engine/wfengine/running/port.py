@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Mapping
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
+from wfengine.running.cursors import ConversationCursor
 from wfengine.running.scopes import RunContext
-from wfengine.running.sittings import Sitting
 from wfengine.running.state import Entry, Json
 from wfengine.shape import AnyStep
 
@@ -15,7 +15,7 @@ class Job(NamedTuple):
     step: AnyStep[Any]
     ctx: RunContext
     may_be_retried: bool
-    sitting: Sitting | None = None
+    cursor: ConversationCursor | None = None
     """For an agent step."""
 
 

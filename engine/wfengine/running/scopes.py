@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 from wfengine.shape import AnyStep, CommittedWorkflow, Node, Parallel, Then, quoted
 
 
-class RunFacts(NamedTuple):
+class RunInfo(NamedTuple):
     id: str
     input: Any
     deps: Any
@@ -17,7 +17,7 @@ class RunFacts(NamedTuple):
 class Scope:
     """One execution of a workflow or construct, or one item, round or arm of it."""
 
-    run: RunFacts
+    run: RunInfo
     outer: "Scope | None"
     node: Node
     input: Any

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from wfengine.running.values import Misfit, Schema, schema_of
+from wfengine.running.values import Schema, SchemaMismatch, schema_of
 from wfengine.shape import AgentStep, AnyStep, Questionnaire, Step
 
 
@@ -36,7 +36,7 @@ _known: WeakKeyDictionary[AnyStep[Any], Signature] = WeakKeyDictionary()
 
 
 def signature_of(step: AnyStep[Any]) -> Signature:
-    """Raises `Misfit` if an annotation cannot be used."""
+    """Raises `SchemaMismatch` if an annotation cannot be used."""
     signature = _known.get(step)
     if signature is None:
         signature = _known[step] = _of_step(step)
@@ -111,5 +111,7 @@ def _resolved(annotation: Any, function: Any) -> Schema:
         namespace = getattr(function, "__globals__", {})
         hints = typing.get_type_hints(holder, namespace, dict(enclosing), include_extras=True)
     except Exception as error:
-        raise Misfit(f"its annotation {annotation!r} cannot be resolved: {error}") from error
+        raise SchemaMismatch(
+            f"its annotation {annotation!r} cannot be resolved: {error}"
+        ) from error
     return schema_of(hints["value"])

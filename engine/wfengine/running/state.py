@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+from wfengine.running.cursors import ConversationCursors
 from wfengine.running.runs import Question, Run, RunError, Status
-from wfengine.running.sittings import Sittings
 
 Json: TypeAlias = Any
 Entry: TypeAlias = dict[str, Json]
@@ -32,7 +32,7 @@ class RunState:
         self.pending: dict[str, Question] = {}
         self.defaults: dict[str, Json] = {}
         """What fills the gaps in the answer to a pending question."""
-        self.sittings = Sittings()
+        self.cursors = ConversationCursors()
         self.checkpoint_tokens: list[str] = []
         """Of tasks that paused inside a step."""
 
@@ -48,20 +48,20 @@ class RunState:
             case "finished":
                 self.outputs[entry["path"]] = entry["output"]
                 self.pending.pop(entry["path"], None)
-                self.sittings.end(entry["path"], entry.get("conversation"))
+                self.cursors.end(entry["path"], entry.get("conversation"))
             case "gave_up":
                 self.given_up.add(entry["path"])
-                self.sittings.end(entry["path"], None)
+                self.cursors.end(entry["path"], None)
             case "decided":
                 self.decisions[entry["path"]] = entry["decision"]
                 if "key" in entry["decision"]:
-                    self.sittings.hold(entry["path"], entry["decision"]["key"])
+                    self.cursors.hold(entry["path"], entry["decision"]["key"])
             case "asked":
                 path = entry["path"]
                 self.pending[path] = Question(path, entry["kind"], entry["text"], entry["schema"])
                 self.defaults[path] = entry.get("defaults", {})
                 if entry["kind"] != "questionnaire":
-                    self.sittings.pause(entry)
+                    self.cursors.pause(entry)
             case "rejected":
                 path = entry["path"]
                 self.pending[path] = replace(self.pending[path], violation=entry["violation"])
@@ -71,7 +71,7 @@ class RunState:
                 if self.pending.pop(path).kind == "questionnaire":
                     self.outputs[path] = entry["answer"]
                 else:
-                    self.sittings.answer(path, entry["answer"])
+                    self.cursors.answer(path, entry["answer"])
             case "resumed":
                 self.status, self.error = Status.IN_PROGRESS, None
                 self.failures.clear()

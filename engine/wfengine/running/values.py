@@ -35,7 +35,7 @@ _STREAMS = (
 _ANYTHING = pydantic_core.SchemaSerializer(pydantic_core.core_schema.any_schema())
 
 
-class Misfit(Exception):
+class SchemaMismatch(Exception):
     """A value does not fit its schema, or cannot be turned into JSON."""
 
 
@@ -55,14 +55,14 @@ class Schema:
             NameError,
             TypeError,
         ) as error:
-            raise Misfit(f"{annotation!r} cannot serve as a schema: {error}") from error
+            raise SchemaMismatch(f"{annotation!r} cannot serve as a schema: {error}") from error
 
     def check(self, value: Any) -> Any:
         """The value, converted where the schema allows that."""
         try:
             return self._adapter.validate_python([value])[0]
         except Exception as error:
-            raise _misfit(error) from error
+            raise _mismatch(error) from error
 
     def store(self, value: Any) -> Json:
         """Checks a value and gives JSON from which `restore` is known to make the same again.
@@ -82,7 +82,7 @@ class Schema:
                 text, by_name=True, extra=None if is_open else "forbid"
             )
         except Exception as error:
-            raise _misfit(error) from error
+            raise _mismatch(error) from error
         return self._faithful(answer, checked[0])
 
     def restore(self, stored: Json) -> Any:
@@ -90,7 +90,7 @@ class Schema:
             text = pydantic_core.to_json([stored])
             return self._adapter.validate_json(text, by_name=True, by_alias=False)[0]
         except Exception as error:
-            raise _misfit(error) from error
+            raise _mismatch(error) from error
 
     def json_schema(self) -> dict[str, Any]:
         """The caller's own copy."""
@@ -101,20 +101,20 @@ class Schema:
         try:
             return json.dumps(pydantic.TypeAdapter(self.annotation).json_schema())
         except pydantic.PydanticUserError as error:
-            raise Misfit(f"it has no JSON Schema: {error}") from error
+            raise SchemaMismatch(f"it has no JSON Schema: {error}") from error
 
     def _faithful(self, given: Any, checked: Any) -> Json:
         try:
             stored, restored = self._dump(checked)
             if not (change := change_between(checked, restored)):
                 return stored
-            fault = Misfit(f"JSON and its schema would change it: {change}")
-        except Misfit as misfit:
-            fault = misfit
+            fault = SchemaMismatch(f"JSON and its schema would change it: {change}")
+        except SchemaMismatch as mismatch:
+            fault = mismatch
         # A validator that transforms must meet what it met the first time, not its own result.
         if not any(isinstance(each, SECRETS) for each in objects_in(checked)):
             for original in (_by_field_name(given, checked), given):
-                with contextlib.suppress(Misfit):
+                with contextlib.suppress(SchemaMismatch):
                     stored = schema_of(Any).store(original)
                     if not change_between(checked, self.restore(stored)):
                         return stored
@@ -129,7 +129,7 @@ class Schema:
             restored = self._adapter.validate_json(text, by_name=True, by_alias=False)
             return json.loads(text)[0], restored[0]
         except Exception as error:
-            raise Misfit(f"it cannot be stored as JSON: {_misfit(error)}") from error
+            raise SchemaMismatch(f"it cannot be stored as JSON: {_mismatch(error)}") from error
 
 
 def _as_lists(annotation: Any) -> Any:
@@ -207,13 +207,15 @@ def _canonical(value: Any) -> str:
     return json.dumps(value)
 
 
-def _misfit(error: Exception) -> Misfit:
+def _mismatch(error: Exception) -> SchemaMismatch:
     """A validator is the user's code, so it may have raised anything."""
     if not isinstance(error, pydantic.ValidationError):
-        return Misfit(f"{error}")
+        return SchemaMismatch(f"{error}")
     problems = [
         ": ".join(filter(None, (".".join(map(str, problem["loc"][1:])), problem["msg"])))
         for problem in error.errors(include_url=False)
     ]
     more = len(problems) - _MAX_PROBLEMS
-    return Misfit("; ".join(problems[:_MAX_PROBLEMS]) + (f"; and {more} more" if more > 0 else ""))
+    return SchemaMismatch(
+        "; ".join(problems[:_MAX_PROBLEMS]) + (f"; and {more} more" if more > 0 else "")
+    )

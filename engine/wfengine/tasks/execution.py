@@ -15,14 +15,14 @@ from pydantic_ai.models import Model
 from wfengine.agents.api_keys import api_keys_of, without_keys
 from wfengine.agents.models import agent_failure, resolve_model
 from wfengine.agents.toolbox import as_tools
-from wfengine.agents.turn import Brief, Decision, Held, Turn
+from wfengine.agents.turn import AgentConfig, Decision, PendingCalls, Turn
 from wfengine.errors import Refused
 from wfengine.running.failures import is_being_cancelled
 from wfengine.running.port import StoreFailed
 from wfengine.running.signatures import agent_output
 from wfengine.running.state import Entry
 from wfengine.running.task_results import Gate, TaskResult, TaskStatus
-from wfengine.running.values import Misfit, fingerprint
+from wfengine.running.values import SchemaMismatch, fingerprint
 from wfengine.store.approvals import ApprovedCalls
 from wfengine.store.conversations import Conversation
 from wfengine.store.folders import Folder
@@ -92,7 +92,7 @@ def _terms(task: Task) -> Entry:
             tool.name: fingerprint(tool.function_schema.json_schema)
             for tool in as_tools(task.tools)
         }
-    except (Misfit, AttributeError, TypeError, RuntimeError) as error:
+    except (SchemaMismatch, AttributeError, TypeError, RuntimeError) as error:
         raise Refused(f"the task's tools or output cannot be used: {error}") from None
     policy = {"approval": task.approval, "review": task.review, "read_only": task.read_only}
     model = task.model if isinstance(task.model, str) else None
@@ -150,7 +150,7 @@ class _Execution:
             ) from None
 
     async def go_on(self, opening: str | Decision, *, is_planning: bool = False) -> TaskResult:
-        turn = Turn(self._brief(is_planning), self._conversation)
+        turn = Turn(self._config(is_planning), self._conversation)
         try:
             output = await turn.take(opening)
         except StoreFailed as store_failure:
@@ -161,7 +161,7 @@ class _Execution:
             failure = agent_failure(error, "the task", self._model)
             return self.fail(failure.code, failure.message, usage=turn.usage)
         progress = {"length": self._conversation.length, "usage": turn.usage}
-        if isinstance(output, Held):
+        if isinstance(output, PendingCalls):
             return self._pause(
                 Gate("dry_run" if self._task.review == "dry_run" else "approval", output.calls),
                 progress,
@@ -183,15 +183,15 @@ class _Execution:
         assert self._session.checkpoint
         return self._session.checkpoint
 
-    def _brief(self, is_planning: bool) -> Brief:
+    def _config(self, is_planning: bool) -> AgentConfig:
         task = self._task
         if is_planning:
             approval = "allow" if task.approval == "allow" else "deny"
-            return Brief(
+            return AgentConfig(
                 self._model, as_tools(task.tools, read_only=True), None, approval, self._deps
             )
         is_dry = task.review == "dry_run"
         tools = as_tools(task.tools, read_only=task.read_only, hold_changes=is_dry)
-        return Brief(
+        return AgentConfig(
             self._model, tools, task.output, "durable" if is_dry else task.approval, self._deps
         )

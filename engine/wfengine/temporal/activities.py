@@ -15,6 +15,7 @@ from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from wfengine.agent_support import attempt_agent_step
+from wfengine.running.cursors import ConversationCursor
 from wfengine.running.executor import Executor
 from wfengine.running.port import (
     DEFINITION_CHANGED,
@@ -25,28 +26,27 @@ from wfengine.running.port import (
     Outcome,
     StoreFailed,
 )
-from wfengine.running.sittings import Sitting
 from wfengine.shape import quoted
 from wfengine.temporal import wire
+from wfengine.temporal.context_replayer import Arrival, ContextReplayer
 from wfengine.temporal.hosts import Host
-from wfengine.temporal.shadow import Arrival, Shadow
 
 HEARTBEAT_INTERVAL = timedelta(seconds=1)
 
-_SHADOWS_KEPT = 64
+_REPLAYERS_KEPT = 64
 _QUERY_TIMEOUT = timedelta(seconds=10)  # A worker that dies holding a query never answers it.
 
 
-class _Following:
+class _ExecutionCache:
     """One execution, as this worker follows it."""
 
-    def __init__(self, shadow: Shadow, executor: Executor) -> None:
-        self.shadow = shadow
+    def __init__(self, replayer: ContextReplayer, executor: Executor) -> None:
+        self.replayer = replayer
         self.executor = executor
         self.running = 0
 
     def close(self) -> None:
-        self.shadow.close()
+        self.replayer.close()
         self.executor.close()
 
 
@@ -54,18 +54,18 @@ class Activities:
     def __init__(self, client: Client, host: Host) -> None:
         self._client = client
         self._host = host
-        self._followed: dict[str | None, _Following] = {}
+        self._cache: dict[str | None, _ExecutionCache] = {}
 
     def close(self) -> None:
-        while self._followed:
-            self._followed.popitem()[1].close()
+        while self._cache:
+            self._cache.popitem()[1].close()
 
     @activity.defn(dynamic=True)
     async def run_step(self, arguments: Sequence[RawValue]) -> bytes:
-        order = json.loads(activity.payload_converter().from_payload(arguments[0].payload, bytes))
+        request = json.loads(activity.payload_converter().from_payload(arguments[0].payload, bytes))
         beating = asyncio.ensure_future(_beat())
         try:
-            outcome = await self._attempt(order)
+            outcome = await self._attempt(request)
         except asyncio.CancelledError:
             # The run was cancelled or the worker is stopping. Neither deserves a traceback.
             category = ApplicationErrorCategory.BENIGN
@@ -74,78 +74,81 @@ class Activities:
             outcome = Failed(STORE_FAILED, str(failure), may_retry=False)
         finally:
             beating.cancel()
-        reply = _reply(order, outcome)
+        reply = _reply(request, outcome)
         if len(reply) > wire.MAX_PAYLOAD_BYTES:
-            path = quoted(order["path"])
+            path = quoted(request["path"])
             message = f"the output of {path} takes {len(reply):,} bytes, and Temporal allows 2 MB"
-            return _reply(order, Failed(TOO_LARGE, message, may_retry=False))
+            return _reply(request, Failed(TOO_LARGE, message, may_retry=False))
         return reply
 
-    async def _attempt(self, order: dict[str, Any]) -> Outcome:
-        changed = (
-            f"this worker's {quoted(order['workflow'])} does not lead to {quoted(order['path'])}"
-        )
-        if order["workflow"] not in self._host.flows:
+    async def _attempt(self, request: dict[str, Any]) -> Outcome:
+        name, path = quoted(request["workflow"]), quoted(request["path"])
+        changed = f"this worker's {name} does not lead to {path}"
+        if request["workflow"] not in self._host.flows:
             return Failed(DEFINITION_CHANGED, changed, may_retry=False)
-        following, info = self._follow(order["workflow"]), activity.info()
-        following.running += 1
+        cached, info = self._cached(request["workflow"]), activity.info()
+        cached.running += 1
         try:
-            arrival = await self._reach(following.shadow, order)
+            arrival = await self._reach(cached.replayer, request)
             if arrival is None or info.activity_type != f"step {quoted(arrival[0].name)}":
                 return Failed(DEFINITION_CHANGED, changed, may_retry=False)
             step, ctx = arrival
-            decisions = following.shadow.decisions
-            if info.activity_id != wire.activity_id(ctx.path, order["attempt"], decisions):
+            decisions = cached.replayer.decisions
+            if info.activity_id != wire.activity_id(ctx.path, request["attempt"], decisions):
                 message = f"{changed} with the same items: they changed, or a callback is not pure"
                 return Failed(DEFINITION_CHANGED, message, may_retry=False)
-            sitting = order["sitting"] and Sitting(*order["sitting"])
+            cursor = request["sitting"] and ConversationCursor(*request["sitting"])
             job = Job(
-                step, replace(ctx, attempt=order["attempt"]), order["may_be_retried"], sitting
+                step, replace(ctx, attempt=request["attempt"]), request["may_be_retried"], cursor
             )
-            return await following.executor.attempt(job)
+            return await cached.executor.attempt(job)
         except WorkflowQueryFailedError as error:
             return Failed(DEFINITION_CHANGED, f"{changed}: {error}", may_retry=False)
         finally:
-            following.running -= 1
+            cached.running -= 1
 
-    async def _reach(self, shadow: Shadow, order: dict[str, Any]) -> Arrival | None:
-        async with shadow.catching_up:
-            if order["latest"] and shadow.results_fed == order["results"] - 1:
-                shadow.feed(order["latest"])
-            if arrival := await shadow.arrival_at(order["path"]):
+    async def _reach(self, replayer: ContextReplayer, request: dict[str, Any]) -> Arrival | None:
+        async with replayer.catching_up:
+            if request["latest"] and replayer.results_fed == request["results"] - 1:
+                replayer.feed(request["latest"])
+            if arrival := await replayer.arrival_at(request["path"]):
                 return arrival
             info = activity.info()
             handle = self._client.get_workflow_handle(
                 str(info.workflow_id), run_id=info.workflow_run_id
             )
-            while shadow.results_fed < order["results"]:
+            while replayer.results_fed < request["results"]:
                 page = await handle.query(
-                    wire.RESULTS, shadow.results_fed, result_type=bytes, rpc_timeout=_QUERY_TIMEOUT
+                    wire.RESULTS,
+                    replayer.results_fed,
+                    result_type=bytes,
+                    rpc_timeout=_QUERY_TIMEOUT,
                 )
                 for result in wire.values_in(page):
-                    shadow.feed(result)
-            return await shadow.arrival_at(order["path"])
+                    replayer.feed(result)
+            return await replayer.arrival_at(request["path"])
 
-    def _follow(self, workflow: str) -> _Following:
+    def _cached(self, workflow: str) -> _ExecutionCache:
         host, info = self._host, activity.info()
-        following = self._followed.pop(info.workflow_run_id, None)
-        if following is None:
+        cached = self._cache.pop(info.workflow_run_id, None)
+        if cached is None:
             run_id = str(info.workflow_id)
             attempt_agent = functools.partial(attempt_agent_step, host.model, host.store / run_id)
-            following = _Following(
-                Shadow(host.flows[workflow], run_id, host.deps), Executor(host.stubs, attempt_agent)
+            cached = _ExecutionCache(
+                ContextReplayer(host.flows[workflow], run_id, host.deps),
+                Executor(host.stubs, attempt_agent),
             )
-            idle = [key for key, other in self._followed.items() if not other.running]
-            # A long run has many executions, and each shadow holds all of the run's items.
-            earlier = [key for key in idle if self._followed[key].shadow.run_id == run_id]
-            for key in {*earlier, *idle[:-_SHADOWS_KEPT]}:
-                self._followed.pop(key).close()
-        self._followed[info.workflow_run_id] = following  # Last in the dict is most recently used.
-        return following
+            idle = [key for key, other in self._cache.items() if not other.running]
+            # A long run has many executions, and each replayer holds all of the run's items.
+            earlier = [key for key in idle if self._cache[key].replayer.run_id == run_id]
+            for key in {*earlier, *idle[:-_REPLAYERS_KEPT]}:
+                self._cache.pop(key).close()
+        self._cache[info.workflow_run_id] = cached  # Last in the dict is most recently used.
+        return cached
 
 
-def _reply(order: dict[str, Any], outcome: Outcome) -> bytes:
-    return wire.encode([order["path"], type(outcome).__name__, outcome])
+def _reply(request: dict[str, Any], outcome: Outcome) -> bytes:
+    return wire.encode([request["path"], type(outcome).__name__, outcome])
 
 
 async def _beat() -> None:

@@ -11,7 +11,7 @@ from temporalio.exceptions import ActivityError, ApplicationError
 
 from wfengine.errors import Refused
 from wfengine.running.executor import stub_for
-from wfengine.running.performance import Performance
+from wfengine.running.live_run import LiveRun
 from wfengine.running.port import (
     DEFINITION_CHANGED,
     TOO_LARGE,
@@ -21,7 +21,7 @@ from wfengine.running.port import (
     Outcome,
     Paused,
 )
-from wfengine.running.rehearsal import rehearse
+from wfengine.running.replay import verify_replay
 from wfengine.running.runs import Status
 from wfengine.running.state import Entry, Json, RunState
 from wfengine.shape import quoted
@@ -97,18 +97,18 @@ class Execution:
         try:
             if (flow := host.flows.get(state.workflow)) is None:
                 raise Refused(f"the worker has no workflow named {quoted(state.workflow)}")
-            facts = (await rehearse(flow, state, {}, host.deps)).facts
+            info = (await verify_replay(flow, state, {}, host.deps)).info
         except Refused as refusal:
             error = {"code": DEFINITION_CHANGED, "message": str(refusal), "path": ""}
             self._record({"event": "crashed", "error": error})
             return
         self._port = port = _TemporalPort(host, state, self._log)
-        performance = Performance(flow, state, port, most_at_once=_MAX_PENDING)
-        work = asyncio.ensure_future(performance.run(facts))
+        live_run = LiveRun(flow, state, port, most_at_once=_MAX_PENDING)
+        work = asyncio.ensure_future(live_run.run(info))
         await workflow.wait_condition(
             lambda: work.done() or self._is_cancelled or _is_history_long()
         )
-        performance.wind_down()
+        live_run.wind_down()
         await workflow.wait_condition(lambda: work.done() or self._is_cancelled)
         work.cancel()
         await workflow.wait_condition(work.done)
@@ -160,17 +160,17 @@ class _TemporalPort:
             self._notes[:_MAX_NOTES_SENT_ALONG],
             self._notes[_MAX_NOTES_SENT_ALONG:],
         )
-        order = {
+        request = {
             "workflow": self._log[0]["workflow"],
             "path": job.ctx.path,
             "attempt": job.ctx.attempt,
             "may_be_retried": job.may_be_retried,
-            "sitting": job.sitting,
+            "sitting": job.cursor,
             "results": len(self.results),
             "latest": latest if len(wire.encode(latest)) < _MAX_RESULT_SENT_ALONG else None,
             "notes": notes,
         }
-        if len(payload := wire.encode(order)) > wire.MAX_PAYLOAD_BYTES:
+        if len(payload := wire.encode(request)) > wire.MAX_PAYLOAD_BYTES:
             message = f"the question and answer of step {name} pass Temporal's 2 MB"
             return Failed(TOO_LARGE, message, may_retry=False)
         try:

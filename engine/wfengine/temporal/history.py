@@ -69,8 +69,8 @@ async def _entries_in(client: Client, events: list[HistoryEvent], was_busy: bool
     for event in events:
         signal = event.workflow_execution_signaled_event_attributes
         signals.setdefault(signal.signal_name, signal.input)
-        if (order := event.activity_task_scheduled_event_attributes.input).payloads:
-            entries += json.loads(await _bytes_in(client, order))["notes"]
+        if (request := event.activity_task_scheduled_event_attributes.input).payloads:
+            entries += json.loads(await _bytes_in(client, request))["notes"]
         if (reply := event.activity_task_completed_event_attributes.result).payloads:
             path, outcome = outcome_in(await _bytes_in(client, reply))
             if isinstance(outcome, Finished):

@@ -19,7 +19,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from wfengine.blocking import run_to_end
 from wfengine.errors import Refused
-from wfengine.running.rehearsal import rehearse, stored_input
+from wfengine.running.replay import stored_input, verify_replay
 from wfengine.running.runs import Event, Run, Status
 from wfengine.running.state import Entry
 from wfengine.shape import CommittedWorkflow
@@ -84,7 +84,7 @@ class TemporalRunner:
             execution, log, state, is_open, is_busy = await self._read_once_stopped(run_id)
             if is_busy:
                 raise Refused(f"run {state.id} is running right now")
-            _, output, verdicts = await rehearse(
+            _, output, verdicts = await verify_replay(
                 flow, state, {} if answers is None else answers, self._deps
             )
             if state.status is Status.COMPLETED:
@@ -189,7 +189,9 @@ class TemporalRunner:
                 break
         if state.status is not Status.COMPLETED:
             return state.as_run()
-        return replace(state.as_run(), output=(await rehearse(flow, state, {}, self._deps)).output)
+        return replace(
+            state.as_run(), output=(await verify_replay(flow, state, {}, self._deps)).output
+        )
 
     async def _until_closed(self, run_id: str, execution: str) -> None:
         handle = self._client.get_workflow_handle(run_id, run_id=execution)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from wfengine.shape import AgentStep, fold_key, key_fault, quoted, safe_key
 
 
-class Sitting(NamedTuple):
+class ConversationCursor(NamedTuple):
     """Where an attempt takes up its conversation. After a pause, also what it has used."""
 
     key: str
@@ -18,20 +18,20 @@ class Sitting(NamedTuple):
         return self.asked["spent"] if self.asked else {"tokens": 0, "seconds": 0}
 
 
-class Sittings:
+class ConversationCursors:
     """A part of a run's state. A conversation grows for others only when its step finishes."""
 
     def __init__(self) -> None:
         self._lengths: dict[str, int] = {}
-        self._paused: dict[str, Sitting] = {}
+        self._paused: dict[str, ConversationCursor] = {}
         self._spellings: dict[str, tuple[str, str]] = {}
         """By folded key: the key as it was last spelt, and by which path."""
         self._held: dict[str, str] = {}
         """The key that each unfinished execution holds."""
 
-    def of(self, step: AgentStep[Any], path: str) -> Sitting:
+    def of(self, step: AgentStep[Any], path: str) -> ConversationCursor:
         key = self._held.get(path) or (f"@step-{safe_key(path)}" if step.isolated else "@main")
-        return self._paused.get(path) or Sitting(key, self._lengths.get(key, 0))
+        return self._paused.get(path) or ConversationCursor(key, self._lengths.get(key, 0))
 
     def fault_in(self, key: Any, path: str) -> tuple[str, str] | None:
         """The code and message, if `path` may not have `key`."""
@@ -51,7 +51,7 @@ class Sittings:
         self._spellings[fold_key(key)] = key, path
 
     def pause(self, asked: dict[str, Any]) -> None:
-        self._paused[asked["path"]] = Sitting(**asked["conversation"], asked=asked)
+        self._paused[asked["path"]] = ConversationCursor(**asked["conversation"], asked=asked)
 
     def answer(self, path: str, answer: Any) -> None:
         self._paused[path] = self._paused[path]._replace(answer=answer)

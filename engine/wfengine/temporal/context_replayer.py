@@ -12,17 +12,17 @@ from typing import Any, NoReturn, TypeAlias
 
 from wfengine.running.interpreter import Unfinished, interpret
 from wfengine.running.port import Failed
-from wfengine.running.rehearsal import input_schema
-from wfengine.running.scopes import RunContext, RunFacts
+from wfengine.running.replay import input_schema
+from wfengine.running.scopes import RunContext, RunInfo
 from wfengine.running.signatures import signature_of
 from wfengine.running.state import Json
-from wfengine.running.values import Misfit
+from wfengine.running.values import SchemaMismatch
 from wfengine.shape import AnyStep, CommittedWorkflow
 
 Arrival: TypeAlias = tuple[AnyStep[Any], RunContext]
 
 
-class Shadow:
+class ContextReplayer:
     is_draining = False
 
     def __init__(self, flow: CommittedWorkflow, run_id: str, deps: Any) -> None:
@@ -61,11 +61,9 @@ class Shadow:
             self._task.cancel()
 
     async def _follow(self, stored_input: Json) -> None:
-        with contextlib.suppress(Unfinished, Misfit):
-            facts = RunFacts(
-                self.run_id, input_schema(self._flow).restore(stored_input), self._deps
-            )
-            await interpret(self._flow, facts, self)
+        with contextlib.suppress(Unfinished, SchemaMismatch):
+            info = RunInfo(self.run_id, input_schema(self._flow).restore(stored_input), self._deps)
+            await interpret(self._flow, info, self)
 
     async def step(self, step: AnyStep[Any], ctx: RunContext) -> Any:
         self._moves += 1

@@ -14,10 +14,10 @@ from wfengine.running.callbacks import result_of
 from wfengine.running.interpreter import NO_KEY, Unfinished, call_back, interpret, key_of
 from wfengine.running.port import BACK_END_CODES, Failed, Finished, Job, Paused, Port
 from wfengine.running.runs import Run, RunError
-from wfengine.running.scopes import RunContext, RunFacts
+from wfengine.running.scopes import RunContext, RunInfo
 from wfengine.running.signatures import signature_of
 from wfengine.running.state import Entry, Json, RunState
-from wfengine.running.values import Misfit, schema_of
+from wfengine.running.values import SchemaMismatch, schema_of
 from wfengine.shape import (
     NESTED_PAUSE_CODES,
     AgentStep,
@@ -41,7 +41,7 @@ def ceiling_of(flow: CommittedWorkflow) -> int:
     return flow.max_concurrency or max(_DEFAULT_CEILING, max(widths, default=0))
 
 
-class Performance:
+class LiveRun:
     """One go at a run, from its start or from where its log ends, until nothing can go on."""
 
     def __init__(
@@ -58,10 +58,10 @@ class Performance:
         self._state.apply(entry)
         self._port.record(entry)
 
-    async def run(self, facts: RunFacts) -> Run:
+    async def run(self, info: RunInfo) -> Run:
         output = None
         try:
-            output = await interpret(self._flow, facts, self)
+            output = await interpret(self._flow, info, self)
             ending = {"event": "completed", "output": self._storable(output)}
         except Unfinished:
             if self.is_draining and not self._error:
@@ -117,7 +117,7 @@ class Performance:
     def _claim_key(self, step: AnyStep[Any], ctx: RunContext) -> None:
         if ctx.path in self._state.decisions or (key := key_of(self, step, ctx)) is NO_KEY:
             return
-        if fault := self._state.sittings.fault_in(key, ctx.path):
+        if fault := self._state.cursors.fault_in(key, ctx.path):
             self.fail(ctx.path, Failed(*fault))
         self.decide(ctx.path, {"key": key})
 
@@ -131,7 +131,7 @@ class Performance:
                 step,
                 ctx if attempt == 1 else replace(ctx, attempt=attempt),
                 attempt < retry.attempts,
-                self._state.sittings.of(step, path) if isinstance(step, AgentStep) else None,
+                self._state.cursors.of(step, path) if isinstance(step, AgentStep) else None,
             )
             # The slot belongs to the step: a construct with one would wait on its own children.
             async with self._slots:
@@ -169,9 +169,10 @@ class Performance:
         defaults = call_back(self, lambda ctx: _defaults(step, ctx), ctx, "`defaults`")
         try:
             schema = _with_defaults(signature_of(step).output.json_schema(), defaults)
-        except Misfit as misfit:
+        except SchemaMismatch as mismatch:
             self.fail(
-                ctx.path, Failed("output.invalid", f"{quoted(step.name)} cannot be asked: {misfit}")
+                ctx.path,
+                Failed("output.invalid", f"{quoted(step.name)} cannot be asked: {mismatch}"),
             )
         question = {
             "kind": "questionnaire",
@@ -185,11 +186,11 @@ class Performance:
     def _storable(self, output: Any) -> Json:
         try:
             return schema_of(Any).store(output)
-        except Misfit as misfit:
+        except SchemaMismatch as mismatch:
             path = self._flow.path_of(self._flow.nodes[-1], "")
             self.fail(
                 path,
-                Failed("output.invalid", f"the output of {quoted(path)} was not kept: {misfit}"),
+                Failed("output.invalid", f"the output of {quoted(path)} was not kept: {mismatch}"),
             )
 
     def _note_failure(self, path: str, failure: Failed) -> None:
@@ -217,7 +218,9 @@ def _defaults(step: Questionnaire[Any], ctx: RunContext) -> dict[str, Json]:
 def _with_defaults(schema: dict[str, Any], defaults: Mapping[str, Json]) -> dict[str, Any]:
     for name, default in defaults.items():
         if name not in schema.get("properties", ()):
-            raise Misfit(f"it has a default for {quoted(name)}, which is not one of its fields")
+            raise SchemaMismatch(
+                f"it has a default for {quoted(name)}, which is not one of its fields"
+            )
         schema["properties"][name]["default"] = default
         schema["required"] = [each for each in schema.get("required", ()) if each != name]
     return schema

@@ -8,15 +8,15 @@ from wfengine.running.gates import answer_schema
 from wfengine.running.interpreter import NO_KEY, Unfinished, interpret, key_of
 from wfengine.running.port import Failed
 from wfengine.running.runs import Status
-from wfengine.running.scopes import RunContext, RunFacts
+from wfengine.running.scopes import RunContext, RunInfo
 from wfengine.running.signatures import signature_of
 from wfengine.running.state import Entry, Json, RunState
-from wfengine.running.values import Misfit, Schema, schema_of
+from wfengine.running.values import Schema, SchemaMismatch, schema_of
 from wfengine.shape import AnyStep, CommittedWorkflow, quoted
 
 
-class Rehearsed(NamedTuple):
-    facts: RunFacts
+class Replayed(NamedTuple):
+    info: RunInfo
     output: Any
     """If the log holds all that the workflow needs."""
     answers: list[Entry]
@@ -32,20 +32,20 @@ def stored_input(flow: CommittedWorkflow, input: Any) -> Json:
     _require_committed(flow)
     try:
         return input_schema(flow).store(input)
-    except Misfit as misfit:
-        raise Refused(f"workflow {quoted(flow.name)} cannot take this input: {misfit}") from None
+    except SchemaMismatch as mismatch:
+        raise Refused(f"workflow {quoted(flow.name)} cannot take this input: {mismatch}") from None
 
 
-async def rehearse(
+async def verify_replay(
     flow: CommittedWorkflow, state: RunState, answers: Mapping[str, Any], deps: Any
-) -> Rehearsed:
+) -> Replayed:
     """Raises `Refused` if the run cannot go on with this workflow and these answers."""
     _require_committed(flow)
-    leaves = _Rehearsal(state)
+    handler = _Replay(state)
     if flow.name != state.workflow:
-        leaves.refuse(f"it is a run of {quoted(state.workflow)}, not of {quoted(flow.name)}")
+        handler.refuse(f"it is a run of {quoted(state.workflow)}, not of {quoted(flow.name)}")
     if not isinstance(answers, Mapping):
-        leaves.refuse(
+        handler.refuse(
             "answers must be a dict from each question's path to its answer,"
             f" not {type(answers).__name__}"
         )
@@ -55,21 +55,19 @@ async def rehearse(
                 "has its answer already" if path in state.outputs else "is not a pending question"
             )
             waiting = ", ".join(quoted(each.path) for each in state.as_run().pending[:5]) or "none"
-            leaves.refuse(f"{quoted(path)} {reason} (pending: {waiting})")
+            handler.refuse(f"{quoted(path)} {reason} (pending: {waiting})")
     try:
-        facts = RunFacts(state.id, input_schema(flow).restore(state.input), deps)
-    except Misfit as misfit:
-        leaves.refuse(f"its input no longer fits the workflow's schema: {misfit}")
+        info = RunInfo(state.id, input_schema(flow).restore(state.input), deps)
+    except SchemaMismatch as mismatch:
+        handler.refuse(f"its input no longer fits the workflow's schema: {mismatch}")
     try:
-        output = await interpret(flow, facts, leaves)
+        output = await interpret(flow, info, handler)
     except Unfinished:
         if state.status is Status.COMPLETED:
-            leaves.refuse("it has completed, and the workflow has changed since")
+            handler.refuse("it has completed, and the workflow has changed since")
         output = None
-    leaves.require_all_reached()
-    return Rehearsed(
-        facts, output, [leaves.judge(path, answer) for path, answer in answers.items()]
-    )
+    handler.require_all_reached()
+    return Replayed(info, output, [handler.judge(path, answer) for path, answer in answers.items()])
 
 
 def _require_committed(flow: object) -> None:
@@ -78,7 +76,7 @@ def _require_committed(flow: object) -> None:
         raise Refused(f"only a committed workflow can be run, not {quoted(flow)}{hint}")
 
 
-class _Rehearsal:
+class _Replay:
     """Goes as far as the log does."""
 
     is_draining = False
@@ -103,9 +101,9 @@ class _Rehearsal:
             raise Unfinished
         try:
             return signature_of(step).output.restore(state.outputs[path])
-        except Misfit as misfit:
+        except SchemaMismatch as mismatch:
             self.refuse(
-                f"the recorded output of {quoted(path)} no longer fits its schema: {misfit}"
+                f"the recorded output of {quoted(path)} no longer fits its schema: {mismatch}"
             )
 
     def decide(self, path: str, decision: Json) -> None:
@@ -143,8 +141,8 @@ class _Rehearsal:
             stored = schema.store_answer(
                 {**defaults, **answer} if isinstance(answer, Mapping) else answer
             )
-        except Misfit as misfit:
-            return {"event": "rejected", "path": path, "violation": str(misfit)}
+        except SchemaMismatch as mismatch:
+            return {"event": "rejected", "path": path, "violation": str(mismatch)}
         return {"event": "answered", "path": path, "answer": stored}
 
     def refuse(self, reason: str) -> NoReturn:
