@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from wfengine.building import Workflow, step
 from wfengine.context import Context
-from wfengine.errors import Refused
+from wfengine.errors import Busy, NotFound, Refused, StaleAnswer
 from wfengine.shape import (
     UNEXPECTED_NEEDS_REVIEW,
     UNEXPECTED_SUSPENDED,
@@ -42,13 +42,16 @@ __all__ = [
     "UNEXPECTED_NEEDS_REVIEW",
     "UNEXPECTED_SUSPENDED",
     "AgentStep",
+    "Busy",
     "CommitError",
     "CommittedWorkflow",
     "Context",
+    "NotFound",
     "Questionnaire",
     "Refused",
     "Retry",
     "Runner",
+    "StaleAnswer",
     "Step",
     "Task",
     "TaskResult",
