@@ -1,39 +1,78 @@
 """What an agent puts to a person, and the shape of the answer."""
 
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, replace
+from typing import Any, NamedTuple
 
 import pydantic
 
+from wfengine.running.runs import ToolCall as ToolCall
 from wfengine.running.values import Schema, schema_of
+from wfengine.shape import quoted
 
 
-@dataclass(frozen=True)
-class ToolCall:
-    """A call that an agent wants to make."""
-
-    name: str
-    arguments: dict[str, Any]
-    id: str
-
-    def __str__(self) -> str:
-        return f"{self.name}({json.dumps(self.arguments, ensure_ascii=False)})"
+class CallDecision(pydantic.BaseModel):
+    approve: bool | None = pydantic.Field(None, description="In place of the answer's own")
+    reason: str = pydantic.Field("", description="What the agent is told if you refuse")
+    arguments: dict[str, Any] | None = pydantic.Field(None, description="In place of those shown")
 
 
 class Approval(pydantic.BaseModel):
     approve: bool = pydantic.Field(description="Run the calls shown")
     reason: str = pydantic.Field("", description="What the agent is told if you refuse")
+    calls: dict[str, CallDecision] = pydantic.Field(
+        {}, description="Decisions on single calls, by the call's id"
+    )
 
 
-def approval_question(calls: Sequence[ToolCall]) -> dict[str, Any]:
+class DecidedCall(NamedTuple):
+    """What an approval's answer means for one call."""
+
+    call: ToolCall
+    """With the arguments that it is to run with."""
+    approve: bool
+    reason: str
+    is_edited: bool
+
+
+def decided_calls(calls: Sequence[ToolCall], answer: Mapping[str, Any]) -> list[DecidedCall]:
+    """`answer` is a stored `Approval`. What it leaves open for a call follows the whole."""
+    whole = Approval.model_validate(answer)
+    decided = []
+    for call in calls:
+        own = whole.calls.get(call.id, CallDecision.model_construct())
+        decided.append(
+            DecidedCall(
+                call if own.arguments is None else replace(call, arguments=own.arguments),
+                whole.approve if own.approve is None else own.approve,
+                own.reason or whole.reason,
+                is_edited=own.arguments is not None,
+            )
+        )
+    return decided
+
+
+def approval_question(
+    calls: Sequence[ToolCall], signatures: Mapping[str, str] | None = None
+) -> dict[str, Any]:
+    """`signatures` has a digest of each waiting tool, by its name."""
     return {
         "kind": "approval",
         "text": "\n".join(["The agent wants to run:", *map(str, calls)]),
         "schema": schema_of(Approval).json_schema(),
         "calls": [asdict(call) for call in calls],
+        "signatures": dict(signatures or {}),
     }
+
+
+def change_in_tools(recorded: Mapping[str, str], current: Mapping[str, str]) -> str | None:
+    """The `violation` with which to ask again, if a waiting tool is not what it was."""
+    changes = [
+        f"the tool {quoted(name)} has {'changed' if name in current else 'been removed'}"
+        for name, signature in recorded.items()
+        if current.get(name) != signature
+    ]
+    return f"{' and '.join(changes)} since this was asked" if changes else None
 
 
 def open_questions(questions: Sequence[str]) -> dict[str, Any]:

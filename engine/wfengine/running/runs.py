@@ -1,5 +1,6 @@
 """What a caller learns about a run."""
 
+import json
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
@@ -24,6 +25,18 @@ class RunError:
 
 
 @dataclass(frozen=True)
+class ToolCall:
+    """A call that an agent wants to make."""
+
+    name: str
+    arguments: dict[str, Any]
+    id: str
+
+    def __str__(self) -> str:
+        return f"{self.name}({json.dumps(self.arguments, ensure_ascii=False)})"
+
+
+@dataclass(frozen=True)
 class Question:
     """Something that a run waits for a person to answer. `schema` is the answer's JSON Schema."""
 
@@ -32,7 +45,15 @@ class Question:
     text: str
     schema: dict[str, Any] = field(repr=False)
     violation: str | None = None
-    """What was wrong with the last answer, if one was rejected."""
+    """What was wrong with the last answer, or what has changed since the last asking."""
+    id: str = ""
+    """Names this one asking. An answer under it counts once, and for nothing else."""
+    run_id: str = ""
+    asked_at: float = 0.0
+    """In Unix time, like `expires_at`, so that a question stays plain JSON data."""
+    expires_at: float | None = None
+    calls: list[ToolCall] = field(default_factory=list)
+    """Of an approval: the tool calls that wait."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, TypeAlias
 
 from wfengine.running.cursors import ConversationCursors
-from wfengine.running.runs import Question, Run, RunError, Status
+from wfengine.running.runs import Question, Run, RunError, Status, ToolCall
 
 Json: TypeAlias = Any
 Entry: TypeAlias = dict[str, Json]
@@ -58,7 +58,14 @@ class RunState:
                     self.cursors.hold(entry["path"], entry["decision"]["key"])
             case "asked":
                 path = entry["path"]
-                self.pending[path] = Question(path, entry["kind"], entry["text"], entry["schema"])
+                self.pending[path] = Question(
+                    path,
+                    entry["kind"],
+                    entry["text"],
+                    entry["schema"],
+                    entry.get("violation"),
+                    calls=[ToolCall(**call) for call in entry.get("calls", ())],
+                )
                 self.defaults[path] = entry.get("defaults", {})
                 if entry["kind"] != "questionnaire":
                     self.cursors.pause(entry)
