@@ -32,7 +32,7 @@ KNOWN: Mapping[str, Value] = {
 
 @functools.cache
 def _checks() -> list[Check]:
-    return [commit_faults, *(rule.check for rule in all_rules().values() if rule.check)]
+    return [commit_faults, *(rule.legacy for rule in all_rules().values() if rule.legacy)]
 
 
 class Analysis:

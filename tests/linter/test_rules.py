@@ -59,7 +59,7 @@ def test_commit_refuses_the_example_in_the_same_words(rule, save):
 
 def test_each_module_holds_one_rule_named_after_it():
     modules = pkgutil.walk_packages(wflint.rules.__path__, "wflint.rules.")
-    for name in (module.name for module in modules if not module.ispkg):
+    for name in (m.name for m in modules if not m.ispkg and ".queries." not in m.name):
         rule = importlib.import_module(name).RULE
         assert name.rpartition(".")[2] == rule.name.replace("-", "_")
         assert all_rules()[rule.code] is rule, "two rules share a code"

@@ -3,12 +3,28 @@
 import functools
 import importlib
 import pkgutil
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any, Literal, NamedTuple
 
-if TYPE_CHECKING:
-    from wflint.evaluate.faults import Fault
-    from wflint.evaluate.interpreter import Interpreter
+from wflint.facts import Facts, Where
+from wflint.findings import Fix, Location, Related
+
+
+class Fault(NamedTuple):
+    """One sighting of a fault. The session merges sightings into findings."""
+
+    message: str
+    where: Where
+    label: str = ""
+    related: tuple[Related, ...] = ()
+    notes: tuple[str, ...] = ()
+    culprit: Hashable = None
+    """With the rule and the place, tells whether two sightings are of one fault."""
+    fixes: tuple[Fix, ...] = ()
+    is_guess: bool = False
+    """It rests on something that source does not prove, so it is a warning."""
+    formerly: tuple[Location, ...] = ()
+    """Where an earlier release reported it. A comment or setting that silenced it still does."""
 
 
 class Rule(NamedTuple):
@@ -28,12 +44,16 @@ class Rule(NamedTuple):
     on_by_default: bool = True
     seen_on: str = ""
     """The framework and version on which the fault was seen, unless it is wfengine."""
-    check: "Callable[[Interpreter], Iterable[Fault]] | None" = None
+    check: Callable[[Facts], Iterable[Fault]] | None = None
+    blames_caller: bool = True
+    """A fault that shows only through another file's call is reported at that call."""
+    legacy: Any = None
 
 
 @functools.cache
 def all_rules() -> Mapping[str, Rule]:
     """Every rule by its code, in order."""
     modules = pkgutil.walk_packages(__path__, f"{__name__}.")
-    rules = [importlib.import_module(module.name).RULE for module in modules if not module.ispkg]
+    names = [each.name for each in modules if not each.ispkg and ".queries." not in each.name]
+    rules = [importlib.import_module(name).RULE for name in names]
     return {rule.code: rule for rule in sorted(rules)}

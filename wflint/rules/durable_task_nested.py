@@ -65,5 +65,5 @@ RULE = Rule(
     """,
     help="run the task from the top level, or use a policy that cannot pause",
     severity="warning",
-    check=check,
+    legacy=check,
 )

@@ -67,5 +67,5 @@ RULE = Rule(
     """,
     help="return or resume a paused result first; is_durable_pause(result.status) tells",
     severity="warning",
-    check=check,
+    legacy=check,
 )

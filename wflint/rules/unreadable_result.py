@@ -58,5 +58,5 @@ RULE = Rule(
         flow = Workflow("notes").then(draft).then(check).commit()
     """,
     help="run the step that is read before the step that reads it",
-    check=check,
+    legacy=check,
 )

@@ -44,5 +44,5 @@ RULE = Rule(
     help="build this part from values that are in the source, or rely on commit() for it",
     severity="warning",
     on_by_default=False,
-    check=check,
+    legacy=check,
 )

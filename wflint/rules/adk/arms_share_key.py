@@ -73,5 +73,5 @@ RULE = Rule(
     """,
     help="give each arm a key of its own, or build the key from the item",
     seen_on=SEEN_ON,
-    check=check,
+    legacy=check,
 )

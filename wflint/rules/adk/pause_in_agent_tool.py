@@ -49,5 +49,5 @@ RULE = Rule(
     """,
     help='make it a sub-agent with mode="single_turn"',
     seen_on=SEEN_ON,
-    check=check,
+    legacy=check,
 )

@@ -69,5 +69,5 @@ RULE = Rule(
     """,
     help="run the pausing agents in sequence, or as arms of a Workflow that meet in a JoinNode",
     seen_on=SEEN_ON,
-    check=check,
+    legacy=check,
 )

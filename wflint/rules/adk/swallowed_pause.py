@@ -57,5 +57,5 @@ RULE = Rule(
     """,
     help="catch Exception, which lets the pause through, and gather without return_exceptions",
     seen_on=SEEN_ON,
-    check=check,
+    legacy=check,
 )

@@ -93,5 +93,5 @@ RULE = Rule(
     """,
     help="give each arm a name and state keys of its own",
     seen_on=SEEN_ON,
-    check=check,
+    legacy=check,
 )

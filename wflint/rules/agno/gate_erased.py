@@ -51,5 +51,5 @@ RULE = Rule(
     """,
     help="ask for the gate in the HumanReview",
     seen_on=SEEN_ON,
-    check=check,
+    legacy=check,
 )

@@ -91,5 +91,5 @@ RULE = Rule(
     """,
     help="move the step, or just its gate, to the top level of the outermost workflow",
     seen_on=SEEN_ON,
-    check=check,
+    legacy=check,
 )

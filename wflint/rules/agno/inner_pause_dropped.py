@@ -75,5 +75,5 @@ RULE = Rule(
     """,
     help="give the agent to the step or the team itself, or check `is_paused` on the result",
     seen_on=SEEN_ON,
-    check=check,
+    legacy=check,
 )

@@ -131,5 +131,5 @@ RULE = Rule(
     """,
     help="remove the extra edge, join with add_edge([a, b], c), or name the tool exactly",
     seen_on=SEEN_ON,
-    check=check,
+    legacy=check,
 )

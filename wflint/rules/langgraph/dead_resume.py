@@ -127,5 +127,5 @@ RULE = Rule(
     """,
     help="resume with a value, on the thread and checkpointer that hold the pause",
     seen_on=SEEN_ON,
-    check=check,
+    legacy=check,
 )

@@ -113,5 +113,5 @@ RULE = Rule(
     """,
     help="ask one after another, or give each pause a node of its own with Send",
     seen_on=SEEN_ON,
-    check=check,
+    legacy=check,
 )

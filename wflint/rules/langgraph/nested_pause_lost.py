@@ -73,5 +73,5 @@ RULE = Rule(
     """,
     help="pass the node's own config, or hand the inner pause on with interrupt()",
     seen_on=SEEN_ON,
-    check=check,
+    legacy=check,
 )

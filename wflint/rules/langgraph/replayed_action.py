@@ -64,5 +64,5 @@ RULE = Rule(
     help="collect every answer first and act afterwards, or make the action a @task",
     severity="warning",
     seen_on=SEEN_ON,
-    check=check,
+    legacy=check,
 )

@@ -142,5 +142,5 @@ RULE = Rule(
     """,
     help="resume with {interrupt.id: answer} for each pending interrupt",
     seen_on=SEEN_ON,
-    check=check,
+    legacy=check,
 )

@@ -167,5 +167,5 @@ RULE = Rule(
     """,
     help="put the item or the tenant in the thread_id, and fan out stateless subgraphs",
     seen_on=SEEN_ON,
-    check=check,
+    legacy=check,
 )

@@ -73,5 +73,5 @@ RULE = Rule(
     """,
     help="let GraphBubbleUp through unchanged, or pause outside this block",
     seen_on=SEEN_ON,
-    check=check,
+    legacy=check,
 )

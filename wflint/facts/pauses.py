@@ -1,0 +1,45 @@
+"""Pauses, and what stands in their way."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from wflint.facts import Where
+from wflint.findings import Location, Related
+
+
+class Witness(NamedTuple):
+    """The calls that lead to a pause. The last of them pauses."""
+
+    calls: tuple[Related, ...]
+    note: str
+
+    @property
+    def at(self) -> Location:
+        return self.calls[-1].location
+
+
+Catcher: TypeAlias = Literal[
+    "handler", "finally", "suppression", "retry", "fallback", "collector", "group"
+]
+Outcome: TypeAlias = Literal["passed on", "dropped", "replaced", "unknown"]
+
+
+class Caught(NamedTuple):
+    """A pause that is raised as an exception meets code that takes exceptions of its class."""
+
+    where: Where
+    framework: str
+    catcher: Catcher
+    code: str
+    """The catcher as it is written, for a message."""
+    outcome: Outcome
+    pause: Witness
+
+
+class InnerRun(NamedTuple):
+    """A node, step or tool runs something that can pause, and that returns its pause."""
+
+    where: Where
+    framework: str
+    pause: Witness
+    is_looked_at: bool
+    """The part of the result that shows a pause is read, or goes where it may be."""

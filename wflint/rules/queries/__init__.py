@@ -1,0 +1,1 @@
+"""Questions about facts that several rules ask."""
