@@ -4,11 +4,15 @@ import bisect
 import functools
 import importlib.util
 import io
+import os
 import re
 from pathlib import Path
+from stat import S_ISREG
 from typing import NamedTuple
 
 from wflint.findings import Location
+
+MAX_BYTES = 2_000_000
 
 
 class Unreadable(Exception):
@@ -20,11 +24,25 @@ class Unreadable(Exception):
         self.column = column
 
 
+def read_bytes(path: str) -> bytes:
+    """At most one byte past the limit on size. Raises `Unreadable`."""
+    try:
+        status = os.stat(path)
+        if not S_ISREG(status.st_mode):  # Opening a pipe would wait for ever.
+            raise Unreadable("it is not a regular file")
+        with open(path, "rb", buffering=0) as file:
+            return file.read(min(status.st_size, MAX_BYTES) + 1)
+    except OSError as error:
+        raise Unreadable(error.strerror or str(error)) from None
+
+
 class SourceFile:
     """A Python file as the interpreter would read it, with every line ending in `\\n`."""
 
     def __init__(self, path: Path, content: bytes | str) -> None:
         self.path = path
+        if len(content) > MAX_BYTES:
+            raise Unreadable(f"it is past the limit of {MAX_BYTES:,} bytes")
         try:
             text = content if isinstance(content, str) else importlib.util.decode_source(content)
         except (SyntaxError, LookupError, ValueError) as error:

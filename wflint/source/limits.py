@@ -4,6 +4,7 @@ import re
 import sys
 import threading
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from wflint.source.file import SourceFile, Unreadable
@@ -52,6 +53,14 @@ def check_limits(file: SourceFile, text: str) -> None:
         else:
             continue
         raise Unreadable(f"it is past the limit of {excess}", *file.position(match.start()))
+
+
+def fits_libcst(text: str) -> bool:
+    try:
+        check_limits(SourceFile(Path(), ""), text)
+    except Unreadable:
+        return False
+    return True
 
 
 def with_deep_stack(work: Callable[[], Result]) -> Result:

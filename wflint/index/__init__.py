@@ -1,0 +1,12 @@
+"""Which definitions of a project reach something that a front end models.
+
+`summarise` reads one file, and `build_index` joins the summaries of the files that can matter.
+"""
+
+from wflint.index.answers import Index
+from wflint.index.build import build_index
+from wflint.index.names import FrontEnd
+from wflint.index.reading import summarise
+from wflint.index.summary import Summary
+
+__all__ = ["FrontEnd", "Index", "Summary", "build_index", "summarise"]

@@ -1,0 +1,87 @@
+"""The finished index."""
+
+import os
+from collections.abc import Iterable
+from typing import Any, NamedTuple, TypedDict
+
+
+class Reaching(TypedDict):
+    """The reaching definitions of one name in one file. Words are joined, to load quickly."""
+
+    name: str
+    nested: list[str]
+    mentions: str
+    stores: str
+
+
+def joined(words: Iterable[str]) -> str:
+    return f" {' '.join(sorted(words))} "
+
+
+class Index(NamedTuple):
+    """JSON data, so that it can be cached. Every answer is sorted."""
+
+    front_ends: list[str]
+    """The names of those whose packages the project imports."""
+    unreadable: dict[str, list[Any]]
+    """The reason, line and column, for each file that matters and cannot be read."""
+    definitions: dict[str, list[Reaching]]
+    imports: dict[str, list[str]]
+    """The project's files that each file imports, if something in it reaches."""
+
+    @property
+    def roots(self) -> list[str]:
+        """The files that are worth evaluating."""
+        return list(self.definitions)
+
+    def reaching(self, path: str) -> frozenset[str]:
+        """The bare names of the file's reaching functions and methods, and of those inside them."""
+        found = self.definitions.get(path, ())
+        return frozenset(name for each in found for name in (each["name"], *each["nested"]) if name)
+
+    def users(self, name: str) -> tuple[tuple[str, str], ...]:
+        """The reaching definitions that mention a name."""
+        word = joined([name])
+        return tuple(
+            (path, each["name"])
+            for path, found in self.definitions.items()
+            for each in found
+            if word in each["mentions"]
+        )
+
+    def writers(self, reader: str, name: str) -> tuple[tuple[str, str], ...]:
+        """The reaching definitions that store under a name, in the application nearest `reader`."""
+        word = joined([name])
+        writers = [
+            (path, each["name"])
+            for path, found in self.definitions.items()
+            for each in found
+            if word in each["stores"]
+        ]
+        paths = self._nearest(reader, {path for path, _ in writers})
+        return tuple(each for each in writers if each[0] in paths)
+
+    def _nearest(self, reader: str, paths: set[str]) -> set[str]:
+        if reader in paths or len(paths) <= 1:
+            return paths & {reader} or paths
+        imported = self._imported_by(reader)
+        connected = {
+            path for path in paths if path in imported or reader in self._imported_by(path)
+        }
+        if connected:
+            return connected
+        shared = {path: _shared_folders(reader, path) for path in paths}
+        most = max(shared.values())
+        return {path for path in paths if shared[path] == most}
+
+    def _imported_by(self, path: str) -> set[str]:
+        found, pending = {path}, [path]
+        while pending:
+            new = set(self.imports.get(pending.pop(), ())) - found
+            found |= new
+            pending += new
+        return found
+
+
+def _shared_folders(one: str, other: str) -> int:
+    return os.path.commonprefix([one, other]).count(os.sep)

@@ -1,0 +1,126 @@
+"""Follows a name through imports to the definitions, modules and packages that it may mean."""
+
+from collections.abc import Callable, Iterator, Sequence, Set
+from typing import NamedTuple
+
+from wflint.index.summary import Import, Summary
+from wflint.source.imports import Resolver
+
+
+class FrontEnd(NamedTuple):
+    name: str
+    packages: tuple[str, ...]
+    load: Callable[[], tuple[Set[str], Set[str]]]
+    """Gives its root names and root keys. It is called only if the project uses a package."""
+
+
+class Global(NamedTuple):
+    """A name in a module of the project; with an empty name, the module itself."""
+
+    path: str
+    name: str
+
+
+Meaning = Global | str
+"""A string is a qualified name outside the project."""
+
+
+class Vocabulary:
+    """The root names and keys of the front ends that the project has been seen to use."""
+
+    def __init__(self, front_ends: Sequence[FrontEnd]) -> None:
+        self._by_package = {f"{name}.": each for each in front_ends for name in each.packages}
+        self._prefixes = tuple(self._by_package)
+        self.roots: dict[str, Set[str]] = {}
+        """By the name of the front end."""
+        self.keys: set[str] = set()
+
+    def notice(self, imported: Import) -> bool:
+        """Whether the import is of a front end's package, which is then in use."""
+        front_end = self._front_end(f"{imported['module']}.{imported['name']}")
+        if front_end and front_end.name not in self.roots:
+            self.roots[front_end.name], keys = front_end.load()
+            self.keys.update(keys)
+        return front_end is not None
+
+    def roots_under(self, qualified: str) -> Set[str]:
+        """The root names of the package that a qualified name is in."""
+        front_end = self._front_end(qualified)
+        return self.roots.get(front_end.name, frozenset()) if front_end else frozenset()
+
+    def is_root(self, qualified: str) -> bool:
+        return not self.roots_under(qualified).isdisjoint(qualified.split(".")[1:])
+
+    def _front_end(self, qualified: str) -> FrontEnd | None:
+        dotted = f"{qualified}."
+        if not dotted.startswith(self._prefixes):
+            return None
+        return self._by_package[max(filter(dotted.startswith, self._prefixes), key=len)]
+
+
+class Names:
+    """Knows the imports of the files that have been summarised so far."""
+
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver = resolver
+        self._imports: dict[str, dict[str, list[Import]]] = {}
+
+    def add(self, path: str, summary: Summary) -> None:
+        bindings = self._imports[path] = {}
+        for each in summary["imports"]:
+            bindings.setdefault(each["bound"], []).append(each)
+
+    def meanings(self, path: str, use: str, visit: Callable[[Global], None]) -> set[Meaning]:
+        """What a dotted name may stand for. It is followed up to the first part that is no module.
+
+        `visit` is told of each name that is looked up, and may want the summary of its file.
+        """
+        found: set[Meaning] = set()
+        pending: list[tuple[Meaning, tuple[str, ...]]] = [(Global(path, ""), (*use.split("."),))]
+        seen = set()
+        while pending:
+            if (step := pending.pop()) in seen:
+                continue
+            seen.add(step)
+            meaning, rest = step
+            if isinstance(meaning, str):
+                found.add(".".join((meaning, *rest)))
+            elif meaning.name:
+                found.add(meaning)
+                visit(meaning)
+                pending += [(origin, rest) for origin in self._origins(meaning)]
+            elif not rest:
+                found.add(meaning)
+            else:
+                pending.append((Global(meaning.path, rest[0]), rest[1:]))
+                if submodule := self._resolver.submodule(meaning.path, rest[0]):
+                    pending.append((Global(submodule, ""), rest[1:]))
+        return found
+
+    def module(self, path: str, name: str) -> Meaning:
+        resolved = self._resolver.resolve(path, name)
+        return Global(resolved, "") if resolved else name
+
+    def imported_files(self, path: str) -> set[str]:
+        found = set()
+        for imports in self._imports[path].values():
+            for each in imports:
+                if module := self._resolver.resolve(path, each["module"]):
+                    found.add(self._resolver.submodule(module, each["name"] or "*") or module)
+        return found
+
+    def _origins(self, name: Global) -> Iterator[Meaning]:
+        """Where the imports of its module take a name from."""
+        bindings = self._imports.get(name.path, {})
+        for each in (*bindings.get(name.name, ()), *bindings.get("*", ())):
+            if each["name"] is None:
+                yield self.module(name.path, each["module" if each["is_aliased"] else "bound"])
+                continue
+            module = self.module(name.path, each["module"])
+            original = name.name if each["name"] == "*" else each["name"]
+            if isinstance(module, str):
+                yield f"{module}.{original}"
+                continue
+            yield Global(module.path, original)
+            if submodule := self._resolver.submodule(module.path, original):
+                yield Global(submodule, "")

@@ -1,0 +1,103 @@
+"""Finds the file that an import means."""
+
+import os
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+
+_INIT = f"{os.sep}__init__.py"
+
+
+class Resolver:
+    """Resolves imports against the project's roots and a file's surroundings, never `sys.path`.
+
+    A module is named by its file, or by its folder if it is a namespace package. `listing` gives
+    the names in a folder, and `roots` the further import roots of the files in a folder. The
+    dotted `packages` are taken to be installed, even if the project has a folder of that name.
+    """
+
+    def __init__(
+        self,
+        listing: Callable[[str], Collection[str]],
+        roots: Callable[[str], Sequence[str]],
+        packages: Collection[str],
+    ) -> None:
+        self._listing = listing
+        self._extra_roots = roots
+        self._installed = {package.partition(".")[0] for package in packages}
+        self._top_level: dict[str, dict[str, str | None]] = {}
+        self._packages: dict[str, str | None] = {}
+        self._roots: dict[str, list[str]] = {}
+
+    def resolve(self, importer: str, module: str) -> str | None:
+        """The project's module that `module`, with any leading dots, means in `importer`."""
+        folder = os.path.dirname(importer)
+        name = module.lstrip(".")
+        parts = name.split(".") if name else []
+        if name == module:
+            known = self._top_level.setdefault(folder, {})
+            first = parts.pop(0)
+            if first not in known:
+                known[first] = self._find_top_level(folder, first)
+            found = known[first]
+        else:
+            for _ in range(len(module) - len(name) - 1):
+                folder = os.path.dirname(folder)
+            found = self._package(folder)
+        for part in parts:
+            found = found and self.submodule(found, part)
+        return found
+
+    def submodule(self, package: str, name: str) -> str | None:
+        folder = _folder_of_package(package)
+        return folder and self._find_in(folder, name)
+
+    def _find_top_level(self, folder: str, name: str) -> str | None:
+        if name in self._installed:
+            return None
+        roots = self._roots_for(folder)
+        # Nothing marks the root of a namespace package but the import itself.
+        enclosing, separator, _ = f"{folder}{os.sep}".rpartition(f"{os.sep}{name}{os.sep}")
+        if separator:
+            roots = [*roots, enclosing or os.sep]
+        found = [module for root in roots if (module := self._find_in(root, name))]
+        return min(found, key=lambda module: not module.endswith(".py"), default=None)
+
+    def _roots_for(self, folder: str) -> list[str]:
+        if folder not in self._roots:
+            root = folder
+            while "__init__.py" in self._listing(root) and os.path.dirname(root) != root:
+                root = os.path.dirname(root)
+            self._roots[folder] = [root, *self._extra_roots(folder)]
+        return self._roots[folder]
+
+    def _find_in(self, folder: str, name: str) -> str | None:
+        names = self._listing(folder)
+        package = self._package(os.path.join(folder, name)) if name in names else None
+        if f"{name}.py" in names and not (package and package.endswith(".py")):
+            return os.path.join(folder, f"{name}.py")
+        return package
+
+    def _package(self, folder: str) -> str | None:
+        if folder not in self._packages:
+            target = _without_loop(folder)
+            if "__init__.py" in (names := self._listing(target)):
+                target = os.path.join(target, "__init__.py")
+            self._packages[folder] = target if names else None
+        return self._packages[folder]
+
+
+def _without_loop(folder: str) -> str:
+    """A link to a folder around it is that folder, or each import would find a new module."""
+    if os.path.islink(folder):
+        target = os.path.realpath(folder)
+        for outer in Path(folder).parents:
+            if os.path.realpath(outer) == target:
+                return str(outer)
+    return folder
+
+
+def _folder_of_package(module: str) -> str | None:
+    """Where a module's submodules are; None for a plain file."""
+    if module.endswith(_INIT):
+        return module.removesuffix(_INIT) or os.sep
+    return None if module.endswith(".py") else module

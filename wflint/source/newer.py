@@ -1,0 +1,71 @@
+"""Reads syntax that is newer than the running Python. Importing this module imports libcst."""
+
+import ast
+from collections.abc import Iterator
+from typing import Any
+
+import libcst as cst
+
+from wflint.source.file import Unreadable
+from wflint.source.host import parse_host
+from wflint.source.limits import fits_libcst
+
+
+def parse_newer(text: str, refusal: Unreadable) -> cst.Module:
+    """Raises the host's `refusal` if libcst agrees, as CPython words an error far better."""
+    if not fits_libcst(text):
+        raise refusal
+    try:
+        return cst.parse_module(text)
+    except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError, ValueError):
+        raise refusal from None
+
+
+def as_host_tree(module: cst.Module, refusal: Unreadable) -> ast.Module:
+    """A tree that uses and binds the same names. Its positions are not those of the file."""
+    try:
+        return parse_host(module.visit(_OlderSyntax()).code)
+    except Unreadable:  # libcst lets some errors pass, such as a bad escape.
+        raise refusal from None
+
+
+class _OlderSyntax(cst.CSTTransformer):
+    def on_leave(self, original_node: Any, updated_node: Any) -> Any:
+        node = updated_node
+        match node:
+            case cst.FunctionDef() | cst.ClassDef():
+                return node.with_changes(type_parameters=None)
+            case cst.TypeAlias():
+                return cst.Assign([cst.AssignTarget(node.name)], node.value)
+            case cst.LazyImport():
+                return cst.Import(node.names)
+            case cst.LazyImportFrom():
+                names = node.names
+                return cst.ImportFrom(node.module, names, node.relative, node.lpar, node.rpar)
+            case cst.ExceptHandler(type=cst.Tuple()) | cst.ExceptStarHandler(type=cst.Tuple()):
+                return node.with_changes(type=cst.Tuple(node.type.elements))
+            case cst.ListComp() | cst.SetComp() | cst.GeneratorExp():
+                is_starred = isinstance(node.elt, cst.StarredElement)
+                return node.with_changes(elt=node.elt.value) if is_starred else node
+            case cst.StarredDictComp():
+                return cst.SetComp(node.value, node.for_in)
+            case cst.FormattedString() | cst.TemplatedString() | cst.ConcatenatedString():
+                return cst.Tuple([cst.Element(field) for field in self._fields(original_node)])
+        return node
+
+    def on_visit(self, node: cst.CSTNode) -> bool:
+        return not isinstance(node, cst.BaseString)
+
+    def _fields(self, node: Any) -> Iterator[Any]:
+        """The expressions in a string. Newer Pythons let them hold any quote."""
+        if isinstance(node, cst.FormattedStringExpression | cst.TemplatedStringExpression):
+            yield node.expression.visit(self).with_changes(
+                lpar=[cst.LeftParen()], rpar=[cst.RightParen()]
+            )
+            parts = node.format_spec or ()
+        elif isinstance(node, cst.ConcatenatedString):
+            parts = (node.left, node.right)
+        else:
+            parts = getattr(node, "parts", ())
+        for part in parts:
+            yield from self._fields(part)
