@@ -59,7 +59,7 @@ class _Builder:
             found.update(prefilter.having(key))
         for name, holders in self._reach.shared.items():
             for holder in holders:
-                found.update(prefilter.having(name, holder) if holder else prefilter.having(name))
+                found.update(prefilter.having(name, holder))
         while new := self._new_exports():
             for module, names in new.items():
                 self._exports[module] |= names

@@ -2,8 +2,8 @@
 
 What is known of a value is a set of marks. `REACHES` says that it comes from a root name. A class
 among the marks says that the value *carries* it: it may be that class or an instance, and some
-member has marks of its own, which count only for code that names the member. Marks are only ever
-added, so the result does not depend on the order of the work.
+member has marks of its own, which count only for code that names the member. `REACHES` makes all
+other marks needless. Marks only ever grow, so the order of the work does not change the result.
 """
 
 from collections import defaultdict
@@ -76,7 +76,7 @@ class Reach:
                 marks_of[use] = self._with_members(marks, attributes)
         for attribute in attributes & self.shared.keys():
             for holder, marks in self.shared[attribute].items():
-                if not holder or holder in attributes or holder in _heads(definition):
+                if holder in attributes or holder in _heads(definition):
                     marks = self._with_members(marks, attributes)
                     marks_of[f"<{holder}.{attribute}>"] = marks
                     for use in _mentioning(definition, attribute):
@@ -144,7 +144,7 @@ class Reach:
     def _with_members(self, marks: Marks, attributes: set[str]) -> Marks:
         """Adds the marks of those members of carried classes that are named."""
         marks, pending = set(marks), list(marks - {REACHES})
-        while pending:
+        while pending and REACHES not in marks:
             for members in self._members_of(pending.pop()):
                 for name in attributes & members.keys():
                     pending += members[name] - marks - {REACHES}
@@ -202,7 +202,7 @@ class Reach:
                     if isinstance(meaning, Global) and meaning.name:
                         self._mark_global(meaning, marks)
         if len(holders) > (1 if how == "item" else 0):
-            holder = "" if len(holders) == 1 and how == "attribute" else holders[-1]
+            holder = holders[-1]
             if holder != UNNAMED and _grow(self.shared[name], holder, marks):
                 self._changed(("attribute", name))
 
@@ -221,9 +221,10 @@ class Reach:
 
 
 def _grow(table: dict[str, Marks], name: str, marks: Marks) -> bool:
-    if marks <= table.get(name, set()):
+    known = table.get(name, set())
+    if REACHES in known or marks <= known:
         return False
-    table[name] = marks | table.get(name, set())
+    table[name] = {REACHES} if REACHES in marks else marks | known
     return True
 
 
