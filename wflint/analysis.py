@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterator, Mapping
 
-from wflint.evaluate.faults import Fault
+from wflint.evaluate.places import Fault
 from wflint.evaluate.library import LIBRARY
 from wflint.evaluate.replay import Check, find_faults
 from wflint.evaluate.values import Value

@@ -1,10 +1,15 @@
 """Evaluates a file for its outline rather than its faults."""
 
-from wflint.analysis import KNOWN
+from types import ModuleType
+
+from wflint import frameworks
+from wflint.evaluate.evaluator import Evaluator
+from wflint.evaluate.names import Names
+from wflint.evaluate.program import Program
 from wflint.evaluate.budget import Budget
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.scopes import Deferred, Scope
-from wflint.evaluate.uncalled import run_uncalled
+from wflint.evaluate.interpreter import Conditions, Deferred, Interpreter
+from wflint.evaluate.scopes import Scope
+from wflint.evaluate.roots import run_functions, run_module
 from wflint.evaluate.values import Object, Unknown, Value
 from wflint.frameworks.adk import outlines as adk_outlines
 from wflint.frameworks.agno import outlines as agno_outlines
@@ -15,14 +20,14 @@ from wflint.source import syntax
 from wflint.source.file import Site
 from wflint.source.project import Project
 
-_FRAMEWORKS = (wfengine_outlines, langgraph_outlines, adk_outlines, agno_outlines)
 
 
-class _Observer(Interpreter):
+
+class _Observer(Evaluator):
     """Notes what each name and call in the file itself stands for."""
 
-    def __init__(self, project: Project, path: str) -> None:
-        super().__init__(project, path, KNOWN, Budget())
+    def __init__(self, program: Program, names: Names, path: str) -> None:
+        super().__init__(program, names, Site(program.parsed(path).file, 0, 0), Conditions())
         self.seen: dict[Site, Value] = {}
 
     def evaluate(self, node: syntax.Statement, scope: Scope) -> Value:
@@ -50,17 +55,17 @@ class _Observer(Interpreter):
             self.seen.setdefault(at, value)
 
 
-def outline(project: Project, path: str) -> Outline:
-    vm = _Observer(project, path)
-    module = vm.entry.load(vm)
+def outline_of(program: Program, names: Names, path: str) -> Outline:
+    vm = _Observer(program, names, path)
+    module = run_module(vm)
     if module is None:
         return Outline()
     values = {name: _forced(vm, each) for name, each in list(module.slots.items())}
     described = [(name, _describe(vm, value)) for name, value in values.items()]
     wholes = [(name, part) for name, part in described if part and _is_whole(part)]
     variables = tuple((name, _named_if_a_graph(part, name)) for name, part in wholes)
-    run_uncalled(vm, module, None)
-    made = [part for framework in _FRAMEWORKS for part in framework.workflows(vm)]
+    run_functions(vm, module)
+    made = [part for framework in _front_ends(vm) for part in framework.workflows(vm)]
     # Since then, a function may have changed a builder that a variable holds. It is drawn once.
     held = {part.identity() for name, _ in wholes if (part := _describe(vm, values[name]))}
     local = [part for part in made if part.location and str(part.location.path) == path]
@@ -75,8 +80,12 @@ def outline(project: Project, path: str) -> Outline:
     )
 
 
+def _front_ends(vm: Interpreter) -> list[ModuleType]:
+    return [frameworks.load(name, "outlines") for name in vm.program.front_ends]
+
+
 def _describe(vm: Interpreter, value: Value) -> Part | None:
-    return next(filter(None, (framework.describe(vm, value) for framework in _FRAMEWORKS)), None)
+    return next(filter(None, (framework.describe(vm, value) for framework in _front_ends(vm))), None)
 
 
 def _is_whole(part: Part) -> bool:

@@ -7,37 +7,50 @@ MAX_TEXT = 100_000
 MAX_INTEGER_BITS = 4_096
 
 _RESERVE = 4_000
-_MAX_WORK_IN_RESERVES_ALONE = 100_000
 _MAX_WORK_WITH_RESERVES = 2 * MAX_WORK
+
+# Most of what an application calls has nothing to do with a workflow.
+_MAX_WORK_IN_A_DETOUR = 6_000
+_MAX_WORK_IN_LATE_DETOURS = 300
+_WORK_BEFORE_DETOURS_ARE_LATE = 40_000
 
 
 class Budget:
-    """Work is about one unit an expression. When it runs out, calls and loops become unknown."""
+    """That of one root. Work is about one unit an expression.
+
+    When it runs out, calls and loops become unknown.
+    """
 
     def __init__(self) -> None:
         self.spent = 0
         self._limit = MAX_WORK
+        self._detour_limit: int | None = None
 
     @property
     def is_spent(self) -> bool:
-        return self.spent >= self._limit
+        return self.spent >= (self._detour_limit or self._limit)
 
-    def share(self) -> int:
-        """Holds back a tenth for what follows a call or loop. Returns what `restore` needs."""
-        limit = self._limit
-        self._limit -= max(0, limit - self.spent) // 10
-        return limit
+    def allows_call(self, *, is_detour: bool) -> bool:
+        return not self.is_spent if is_detour else self.spent < self._limit
 
-    def restore(self, limit: int) -> None:
-        self._limit = limit
+    def share(self, *, is_detour: bool | None = None) -> tuple[int, int | None]:
+        """Holds back a tenth for what follows a call or loop. Returns what `restore` needs.
+
+        A detour is a call of a function that reaches no workflow. It gets a small allowance.
+        """
+        limits = self._limit, self._detour_limit
+        self._limit -= max(0, self._limit - self.spent) // 10
+        if is_detour is False:
+            self._detour_limit = None
+        elif is_detour and self._detour_limit is None:
+            is_late = self.spent > _WORK_BEFORE_DETOURS_ARE_LATE
+            allowance = _MAX_WORK_IN_LATE_DETOURS if is_late else _MAX_WORK_IN_A_DETOUR
+            self._detour_limit = min(self._limit, self.spent + allowance)
+        return limits
+
+    def restore(self, limits: tuple[int, int | None]) -> None:
+        self._limit, self._detour_limit = limits
 
     def top_up(self) -> None:
         """Gives the next top-level statement a little, however much those before it took."""
         self._limit = min(max(self._limit, self.spent + _RESERVE), _MAX_WORK_WITH_RESERVES)
-
-
-class SmallBudget(Budget):
-    """Each top-level statement and each function that is tried gets the reserve and no more."""
-
-    def top_up(self) -> None:
-        self._limit = min(self.spent + _RESERVE, _MAX_WORK_IN_RESERVES_ALONE)

@@ -1,27 +1,27 @@
 """The checked code's own classes and their instances."""
 
+import contextlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from wflint.evaluate.interpreter import Deferred, Interpreter, Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.functions import Closure
+from wflint.evaluate.functions import Closure, Wrapped
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Native
-from wflint.evaluate.scopes import Deferred, Scope
-from wflint.evaluate.values import MISSING, SCALARS, Choice, External, Object, Unknown, Value
+from wflint.evaluate.scopes import Scope
+from wflint.evaluate.values import MISSING, SCALARS, Choice, External, Object, Unknown, Value, join
 from wflint.source.file import Site
 
-if TYPE_CHECKING:
-    from wflint.evaluate.interpreter import Interpreter
 
 DEFINED_CLASS = "<class>"
 _UNSEEN_ATTRIBUTES = "<unseen>"
-_NOT_FOLLOWED = ("__new__", "__getattribute__", "__setattr__")
+_NOT_FOLLOWED = ("__getattribute__", "__setattr__")
 
 
-class Decorated(Object):
+class Decorated(Model):
     """A function under `property`, `cached_property`, `classmethod` or `staticmethod`."""
 
     __slots__ = ("function", "kind")
@@ -30,14 +30,14 @@ class Decorated(Object):
         self.kind = kind
         self.function = function
 
-    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name != "setter":
             return super().attribute(vm, name, at)
         # Setters are not run, so assigning to the property is handing the object to unknown code.
         return Method(Native(name, _keep_getter), self)
 
 
-def _keep_getter(vm: "Interpreter", call: Call, getter: Decorated, setter: Value, /) -> Value:
+def _keep_getter(vm: Interpreter, call: Call, getter: Decorated, setter: Value, /) -> Value:
     return getter
 
 
@@ -48,7 +48,7 @@ class Base(Subscriptable):
 
     members: ClassVar[Mapping[str, Value]] = {}
 
-    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         is_known = name == "__setattr__"
         return (
             vm.external("builtins.object.__setattr__", at)
@@ -56,10 +56,10 @@ class Base(Subscriptable):
             else super().attribute(vm, name, at)
         )
 
-    def item(self, vm: "Interpreter", key: Value, at: Site) -> Value:
+    def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
         return self
 
-    def derive_class(self, vm: "Interpreter", cls: "Class", at: Site) -> Value:
+    def derive_class(self, vm: Interpreter, cls: "Class", at: Site) -> Value:
         """Completes a class that inherits from this one."""
         return cls
 
@@ -88,7 +88,7 @@ class Class(Cell, Subscriptable):
                 if name in ancestor.slots:
                     return ancestor.slots[name]
             elif isinstance(ancestor, Unknown):
-                return ancestor.derive(name)
+                return ancestor.part(name)
             elif name in ancestor.members:
                 return ancestor.members[name]
         return MISSING
@@ -97,16 +97,23 @@ class Class(Cell, Subscriptable):
         """From the most basic to this one."""
         return (each for each in reversed(self.ancestors) if isinstance(each, Class))
 
+    def methods(self) -> Iterator[Closure]:
+        for member in (member for each in self.own_classes() for member in each.slots.values()):
+            while isinstance(member, Decorated | Wrapped):
+                member = member.function
+            if isinstance(member, Closure):
+                yield member
+
     @property
     def has_unknown_base(self) -> bool:
         return not all(isinstance(each, Class | Base) for each in self.ancestors)
 
-    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name == "__name__":
             return self.name
         return self.bind(vm, self.lookup(name), MISSING, at)
 
-    def bind(self, vm: "Interpreter", member: Value, receiver: Value, at: Site) -> Value:
+    def bind(self, vm: Interpreter, member: Value, receiver: Value, at: Site) -> Value:
         """What reading a class attribute gives, through `receiver` unless that is MISSING."""
         if member is MISSING:
             return vm.unknown(at, "is an attribute that is not defined in the class", receiver)
@@ -122,27 +129,35 @@ class Class(Cell, Subscriptable):
         if isinstance(member, Instance) and member.cls.lookup("__get__") is not MISSING:
             return vm.unknown(at, "is a descriptor", receiver)
         is_function = isinstance(member, Closure | Native) or getattr(member, "binds", False)
-        if isinstance(member, Unknown):
+        if isinstance(member, Unknown) and not is_function and not isinstance(member, Choice):
             # It may be a method, whose call would then hand the receiver to unknown code.
-            return Unknown(
+            bound = Unknown(
                 member.at,
                 member.why,
                 hash((member.symbol, id(receiver))),
                 member.forks,
                 (member, receiver),
             )
+            bound.access = member.access
+            return bound
         return Method(member, receiver) if is_function else member
 
-    def item(self, vm: "Interpreter", key: Value, at: Site) -> Value:
+    def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
         return self
 
-    def call(self, vm: "Interpreter", call: Call) -> Value:
+    def call(self, vm: Interpreter, call: Call) -> Value:
         if any(name in each.slots for each in self.own_classes() for name in _NOT_FOLLOWED):
             return vm.call_unknown(self, call, "makes an object in a way that is not followed")
         instance = Instance(self)
         initialiser = self.lookup("__init__")
-        if initialiser is not MISSING:
-            vm.call(self.bind(vm, initialiser, instance, call.at), call)
+        # A class with `__new__` or a metaclass is most often a singleton, made by an earlier call.
+        may_be_kept = any("__new__" in each.slots for each in self.own_classes())
+        with vm.filling_a_cache() if may_be_kept else contextlib.nullcontext():
+            if initialiser is not MISSING:
+                vm.call(self.bind(vm, initialiser, instance, call.at), call)
+        if may_be_kept:
+            instance.forget_constants(vm, vm.unknown(call.whole, "may be made earlier").as_lost())
+            instance.born = 0
         return instance
 
 
@@ -155,7 +170,7 @@ class Instance(Cell, Subscriptable):
         super().__init__()
         self.cls = cls
 
-    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name in self.slots:
             return self.slots[name]
         if name in ("__class__", "__dict__"):
@@ -175,7 +190,7 @@ class Instance(Cell, Subscriptable):
         twin.slots.update(self.slots)
         return twin
 
-    def assign(self, vm: "Interpreter", name: str, value: Value, at: Site) -> None:
+    def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
         member = self.cls.lookup(name)
         if isinstance(member, Decorated) and member.kind == "property":
             vm.escape([self, value], vm.unknown(at, "is set through a property"))
@@ -192,51 +207,49 @@ class Instance(Cell, Subscriptable):
         is_open = self.cls.has_unknown_base or _UNSEEN_ATTRIBUTES in self.slots
         return None if is_open or self.cls.lookup("__getattr__") is not MISSING else False
 
-    def _special(self, vm: "Interpreter", name: str, call: Call) -> Value:
+    def _special(self, vm: Interpreter, name: str, call: Call) -> Value:
         return vm.call(self.cls.bind(vm, self.cls.lookup(name), self, call.at), call)
 
-    def call(self, vm: "Interpreter", call: Call) -> Value:
+    def call(self, vm: Interpreter, call: Call) -> Value:
         return self._special(vm, "__call__", call)
 
-    def item(self, vm: "Interpreter", key: Value, at: Site) -> Value:
+    def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
         return self._special(vm, "__getitem__", Call(at, at, (key,)))
 
-    def iterate(self, vm: "Interpreter", at: Site) -> Sequence[Value]:
+    def iterate(self, vm: Interpreter, at: Site) -> Sequence[Value]:
         iterator = self._special(vm, "__iter__", Call(at, at))
         return (
             super().iterate(vm, at) if isinstance(iterator, Instance) else vm.iterate(iterator, at)
         )
 
-    def truth(self, vm: "Interpreter", at: Site) -> bool | Unknown:
+    def truth(self, vm: Interpreter, at: Site) -> bool | Unknown:
         for name in ("__bool__", "__len__"):
             if self.cls.lookup(name) is not MISSING:
                 result = self._special(vm, name, Call(at, at))
                 return result if isinstance(result, Unknown) else bool(result)
         return True
 
-    def escape(self, vm: "Interpreter", cause: Unknown) -> Iterable[Value]:
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         values = list(self.slots.values())
         if not self.cls.is_frozen:
-            for name, value in list(self.slots.items()):
-                if not isinstance(value, Object):
-                    vm.heap.write(self, name, cause.derive((name, id(self))))
-            vm.heap.write(self, _UNSEEN_ATTRIBUTES, cause.derive(id(self)))
+            self.forget_constants(vm, cause)
         return values
 
-    def loosen(self, vm: "Interpreter", cause: Unknown) -> None:
+    def forget_constants(self, vm: Interpreter, cause: Unknown) -> None:
+        for name, value in list(self.slots.items()):
+            if not isinstance(value, Object):
+                vm.heap.write(self, name, cause.derive((name, id(self))))
+        vm.heap.write(self, _UNSEEN_ATTRIBUTES, cause.derive(id(self)))
+
+    def loosen(self, vm: Interpreter, cause: Unknown) -> None:
         """Allows for any of its methods to have been called."""
-        methods = [member for each in self.cls.own_classes() for member in each.slots.values()]
-        assigned = {
-            name
-            for method in methods
-            if isinstance(method, Closure)
-            for name in method.node.usage.assigned_attributes
-        }
-        for name in sorted(assigned):
-            vm.heap.write(self, name, cause.derive((name, id(self))))
+        methods = self.cls.methods()
+        for name in sorted({name for each in methods for name in each.node.usage.assigned_attributes}):
+            held = [each for each in [self.slots.get(name)] if isinstance(each, Model)]
+            vm.heap.write(self, name, join([*held, cause.derive((name, id(self)))], cause.as_lost()))
         for value in list(self.slots.values()):
             is_filled = isinstance(value, List | Dict) and value.truth(vm, cause.at) is True
-            if isinstance(value, Object) and not isinstance(value, Instance) and not is_filled:
+            if isinstance(value, Model) and not isinstance(value, Instance) and not is_filled:
                 value.loosen(vm, cause)
 
 
@@ -244,14 +257,14 @@ def _may_be_unset(value: Value) -> bool:
     return value is MISSING or (isinstance(value, Choice) and any(map(_may_be_unset, value.holds)))
 
 
-class Super(Object):
+class Super(Model):
     __slots__ = ("after", "receiver")
 
     def __init__(self, after: Class, receiver: Any) -> None:
         self.after = after
         self.receiver = receiver
 
-    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         is_class = isinstance(self.receiver, Class)
         cls: Class = self.receiver if is_class else self.receiver.cls
         member = cls.lookup(name, self.after)
@@ -260,13 +273,20 @@ class Super(Object):
         return cls.bind(vm, member, MISSING if is_class else self.receiver, at)
 
 
-def _do_nothing(vm: "Interpreter", call: Call, /, *values: Value, **named: Value) -> None:
+def _do_nothing(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> None:
     return None
 
 
-def create_class(vm: "Interpreter", name: str, body: Scope, bases: Call) -> Value:
+def _registries(metaclass: Class) -> list[str]:
+    """What a metaclass that only keeps one instance of each class has beside its `__call__`."""
+    return [name for name, value in metaclass.slots.items() if not isinstance(value, Closure)]
+
+
+def create_class(vm: Interpreter, name: str, body: Scope, bases: Call) -> Value:
     metaclass = bases.named.get("metaclass")
-    if metaclass is not None and not isinstance(metaclass, Base):
+    if isinstance(metaclass, Class) and set(metaclass.slots) <= {"__call__", *_registries(metaclass)}:
+        body.slots.setdefault("__new__", metaclass)
+    elif metaclass is not None and not isinstance(metaclass, Base):
         return vm.unknown(bases.at, "has a metaclass")
     modelled = [
         base

@@ -20,8 +20,10 @@ _MAX_ANSWERS = 32
 _OTHERS = (object(), frozenset[None]())
 
 
-class Facts(Cell):
+class Known(Cell):
     """The answers that hold on the current way through the code, by subject."""
+
+    is_bookkeeping = True
 
     def __init__(self, decisions: Sequence[Answer]) -> None:
         super().__init__({decisions[0][0].subject: tuple(decisions)} if decisions else {})
@@ -32,7 +34,7 @@ class Facts(Cell):
             heap.write(self, test.subject, (*answers, (test, holds)))
 
     def decide(self, test: Test) -> bool | None:
-        """The answer that the facts force, found by trying each value that could tell."""
+        """The answer that these force, found by trying each value that could tell."""
         answers = self.slots.get(test.subject)
         if not answers:
             return None
@@ -40,7 +42,7 @@ class Facts(Cell):
         return outcomes[0] if len(outcomes) == 1 else None
 
     def rule_out(self, answers: Sequence[Answer]) -> bool:
-        """Whether answers about one subject contradict the facts."""
+        """Whether answers about one subject contradict these."""
         known = self.slots.get(answers[0][0].subject) if answers else None
         return bool(known and not _can_hold([*known, *answers]))
 

@@ -3,19 +3,20 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.budget import MAX_ITEMS
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.happenings import Growth
 from wflint.evaluate.heap import Cell, Heap
 from wflint.evaluate.values import MISSING, Gap, Unknown, Value, first_gap, is_same, join
 from wflint.source.file import Site
 
-if TYPE_CHECKING:
-    from wflint.evaluate.interpreter import Interpreter
 
 _CONTENT = "content"
 _OTHER_KEYS = object()
 
 
-class List(Cell):
+class List(Cell, Model):
     """A list or a set. Its versions share one backing list, so that appending copies nothing."""
 
     __slots__ = ("is_set",)
@@ -31,7 +32,7 @@ class List(Cell):
     def replace(self, heap: Heap, items: Iterable[Value]) -> None:
         heap.write(self, _CONTENT, _version(items))
 
-    def extend(self, vm: "Interpreter", items: Sequence[Value], at: Site) -> None:
+    def extend(self, vm: Interpreter, items: Sequence[Value], at: Site) -> None:
         backing, length = self.slots[_CONTENT]
         if length + len(items) > MAX_ITEMS:
             if length and isinstance(backing[length - 1], Gap):
@@ -44,21 +45,24 @@ class List(Cell):
         vm.budget.spent += len(items) // 20
         vm.heap.write(self, _CONTENT, (backing, len(backing)))
 
-    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return vm.method_of(self, "set" if self.is_set else "list", name, at)
 
-    def iterate(self, vm: "Interpreter", at: Site) -> Sequence[Value]:
+    def iterate(self, vm: Interpreter, at: Site) -> Sequence[Value]:
         return self.items
 
-    def truth(self, vm: "Interpreter", at: Site) -> bool | Unknown:
+    def truth(self, vm: Interpreter, at: Site) -> bool | Unknown:
         return any_present(self.items)
 
-    def escape(self, vm: "Interpreter", cause: Unknown) -> Iterable[Value]:
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         items = self.items
         self.replace(vm.heap, [gap_for(items, cause)])
         return items
 
-    def loosen(self, vm: "Interpreter", cause: Unknown) -> None:
+    def parts(self) -> list[Value]:
+        return self.items
+
+    def loosen(self, vm: Interpreter, cause: Unknown) -> None:
         self.extend(vm, [cause.as_gap()], cause.at)
 
     def merged(self, key: Hashable, values: Sequence[Value], cause: Unknown) -> Value:
@@ -77,7 +81,7 @@ class List(Cell):
         self.replace(heap, [*items, cause.as_gap()] if only_grew else [gap_for(items, cause)])
 
 
-class Dict(Cell):
+class Dict(Cell, Model):
     """Its slots are its entries. An entry whose value is a gap may not be there."""
 
     __slots__ = ("_order", "factory")
@@ -89,7 +93,7 @@ class Dict(Cell):
         self._order: dict[Any, None] = {}
         """The keys as they stood before removals, which another way through the code may undo."""
 
-    def put(self, vm: "Interpreter", key: Hashable, value: Value) -> None:
+    def put(self, vm: Interpreter, key: Hashable, value: Value) -> None:
         """Removes the entry if `value` is MISSING."""
         if value is MISSING:
             vm.budget.spent += len(self.slots) // 20
@@ -119,7 +123,7 @@ class Dict(Cell):
     def admit_others(self, heap: Heap, cause: Unknown) -> None:
         heap.write(self, _OTHER_KEYS, gap_for([self.others], cause))
 
-    def overwrite_any(self, vm: "Interpreter", cause: Unknown, *, may_remove: bool = False) -> None:
+    def overwrite_any(self, vm: Interpreter, cause: Unknown, *, may_remove: bool = False) -> None:
         """Allows for a write under a key that is not known."""
         vm.budget.spent += len(self.slots) // 4
         for key, value in list(self.slots.items()):
@@ -129,21 +133,24 @@ class Dict(Cell):
                 vm.heap.write(self, key, join([value, cause], cause, key))
         self.admit_others(vm.heap, cause)
 
-    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return vm.method_of(self, "dict", name, at)
 
-    def iterate(self, vm: "Interpreter", at: Site) -> Sequence[Value]:
+    def iterate(self, vm: Interpreter, at: Site) -> Sequence[Value]:
         return self.keys()
 
-    def truth(self, vm: "Interpreter", at: Site) -> bool | Unknown:
+    def truth(self, vm: Interpreter, at: Site) -> bool | Unknown:
         return any_present(self.keys())
 
-    def escape(self, vm: "Interpreter", cause: Unknown) -> Iterable[Value]:
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         values = list(self.slots.values())
         self.overwrite_any(vm, cause, may_remove=True)
         return values
 
-    def loosen(self, vm: "Interpreter", cause: Unknown) -> None:
+    def parts(self) -> list[Value]:
+        return list(self.slots.values())
+
+    def loosen(self, vm: Interpreter, cause: Unknown) -> None:
         self.admit_others(vm.heap, cause)
 
     def merged(self, key: Hashable, values: Sequence[Value], cause: Unknown) -> Value:
@@ -158,10 +165,26 @@ class Dict(Cell):
             super().repeat(heap, key, before, cause)
 
 
+def note_growth(vm: Interpreter, cell: Cell, call: Call) -> None:
+    frames, root = vm.stack.frames, vm.stack.root
+    if frames and cell.born < frames[-1].scope.born:
+        place = vm.branch_place(call.at)
+        vm.happen(Growth(place, tuple(vm.enclosures), call, cell, cell.born < root.began))
+
+
 def gap_for(items: Sequence[Value], cause: Unknown) -> Gap:
     """A gap that may hold any of `items`."""
     whole = cause.derive("gap", *[item for item in items if isinstance(item, Unknown)])
-    return Gap(whole.at, whole.why, whole.symbol, whole.forks, items)
+    gap = Gap(whole.at, whole.why, whole.symbol, whole.forks, items)
+    gap.influences = whole.influences
+    return gap
+
+
+def unknowns_in(values: Iterable[Value]) -> list[Unknown]:
+    """The unknown items of containers, whose conditions a result of them hangs on too."""
+    containers = [value for value in values if isinstance(value, tuple | List | Dict)]
+    inside = [each if isinstance(each, tuple) else each.parts() for each in containers]
+    return [item for each in inside for item in each if isinstance(item, Unknown)]
 
 
 def any_present(items: Sequence[Value]) -> bool | Unknown:

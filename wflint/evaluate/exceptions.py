@@ -4,30 +4,31 @@ import builtins
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.classes import Class, Instance
-from wflint.evaluate.paths import Jump, Landing
+from wflint.evaluate.paths import Jump, Landing, Suspension
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import Comparison, External, Test, Unknown, Value, is_same
 from wflint.source import syntax
 
-if TYPE_CHECKING:
-    from wflint.evaluate.interpreter import Interpreter
 
 
-def run_try(vm: "Interpreter", node: syntax.Try, scope: Scope) -> None:
+def run_try(vm: Interpreter, node: syntax.Try, scope: Scope) -> None:
     try:
         if node.handlers:
             _run_guarded(vm, node, scope)
         else:
             with vm.inside(node, scope):
                 vm.execute(node.body, scope)
+    except Suspension:
+        raise
     except Jump:
         vm.execute(node.cleanup, scope)
         raise
     vm.execute(node.cleanup, scope)
 
 
-def _run_guarded(vm: "Interpreter", node: syntax.Try, scope: Scope) -> None:
+def _run_guarded(vm: Interpreter, node: syntax.Try, scope: Scope) -> None:
     paths, risks = vm.paths, vm.risks
     landing = Landing(paths, "raise")
     ending: Jump | None = None
@@ -71,7 +72,7 @@ def _run_guarded(vm: "Interpreter", node: syntax.Try, scope: Scope) -> None:
 
 
 def _run_handlers(
-    vm: "Interpreter",
+    vm: Interpreter,
     handlers: Sequence[syntax.Handler],
     error: Value,
     outcome: Unknown,
@@ -95,7 +96,7 @@ def _run_handlers(
     )
 
 
-def caught_by(vm: "Interpreter", handler: syntax.Handler, scope: Scope) -> Sequence[Value]:
+def caught_by(vm: Interpreter, handler: syntax.Handler, scope: Scope) -> Sequence[Value]:
     """The classes that a handler names."""
     if handler.catches is None:
         return [External(handler.at, "builtins.BaseException")]

@@ -3,27 +3,27 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate import items, loops, operators, text
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_ITEMS
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.functions import YIELDED, Closure, awaited
+from wflint.evaluate.functions import YIELDED, Closure, Entrance, awaited
+from wflint.evaluate.paths import Suspension
 from wflint.evaluate.plain import TOO_LARGE
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import Choice, Comparison, Gap, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
-if TYPE_CHECKING:
-    from wflint.evaluate.interpreter import Interpreter
 
 
-def _chain(vm: "Interpreter", node: syntax.Chain, scope: Scope) -> Value:
+def _chain(vm: Interpreter, node: syntax.Chain, scope: Scope) -> Value:
     return follow(vm, vm.evaluate(node.head, scope), node.links, scope)
 
 
 def follow(
-    vm: "Interpreter",
+    vm: Interpreter,
     value: Value,
     links: Iterable[syntax.Attribute | syntax.Call | syntax.Index],
     scope: Scope,
@@ -42,7 +42,7 @@ def follow(
 
 
 def make_call(
-    vm: "Interpreter", at: Site, whole: Site, arguments: Sequence[syntax.Argument], scope: Scope
+    vm: Interpreter, at: Site, whole: Site, arguments: Sequence[syntax.Argument], scope: Scope
 ) -> Call:
     positional: list[Value] = []
     named: dict[str, Value] = {}
@@ -66,7 +66,7 @@ def make_call(
     return Call(at, whole, positional, named, more_named, sites)
 
 
-def _display(vm: "Interpreter", node: syntax.Display, scope: Scope) -> Value:
+def _display(vm: Interpreter, node: syntax.Display, scope: Scope) -> Value:
     values: list[Value] = []
     for item in node.items:
         values += _spread(vm, item, node.kind, scope)
@@ -75,14 +75,14 @@ def _display(vm: "Interpreter", node: syntax.Display, scope: Scope) -> Value:
     return _container(vm, node.kind, values, node.at)
 
 
-def _spread(vm: "Interpreter", item: syntax.Expression, kind: str, scope: Scope) -> Sequence[Value]:
+def _spread(vm: Interpreter, item: syntax.Expression, kind: str, scope: Scope) -> Sequence[Value]:
     if not isinstance(item, syntax.Star):
         return (vm.evaluate(item, scope),)
     value = vm.evaluate(item.value, scope)
     return items.entries_of(vm, value, item.at) if kind == "dict" else vm.iterate(value, item.at)
 
 
-def _container(vm: "Interpreter", kind: str, values: list[Value], at: Site) -> Value:
+def _container(vm: Interpreter, kind: str, values: list[Value], at: Site) -> Value:
     if kind == "tuple":
         return tuple(values)
     if kind == "dict":
@@ -91,7 +91,7 @@ def _container(vm: "Interpreter", kind: str, values: list[Value], at: Site) -> V
     return List(operators.distinct(vm, values, at), is_set=True) if kind == "set" else List(values)
 
 
-def _comprehension(vm: "Interpreter", node: syntax.Comprehension, outer: Scope) -> Value:
+def _comprehension(vm: Interpreter, node: syntax.Comprehension, outer: Scope) -> Value:
     scope, collected = Scope(outer), List()
 
     def run_clause(index: int) -> None:
@@ -117,7 +117,7 @@ def _comprehension(vm: "Interpreter", node: syntax.Comprehension, outer: Scope) 
     return _container(vm, node.kind, collected.items, node.at)
 
 
-def _text(vm: "Interpreter", node: syntax.Text, scope: Scope) -> Value:
+def _text(vm: Interpreter, node: syntax.Text, scope: Scope) -> Value:
     parts = []
     for part in node.parts:
         if isinstance(part, syntax.Field):
@@ -129,9 +129,9 @@ def _text(vm: "Interpreter", node: syntax.Text, scope: Scope) -> Value:
     return text.concatenate(vm, parts, node.at)
 
 
-def _short_circuit(vm: "Interpreter", node: syntax.ShortCircuit, scope: Scope) -> Value:
+def _short_circuit(vm: Interpreter, node: syntax.ShortCircuit, scope: Scope) -> Value:
     left = vm.evaluate(node.left, scope)
-    sides = [lambda: vm.evaluate(node.right, scope), lambda: vm.paths.facts.refine(left)]
+    sides = [lambda: vm.evaluate(node.right, scope), lambda: vm.paths.known.refine(left)]
     if node.operator == "or":
         sides.reverse()
     is_open = isinstance(left, Comparison) and vm.paths.decide(left) is None
@@ -141,7 +141,7 @@ def _short_circuit(vm: "Interpreter", node: syntax.ShortCircuit, scope: Scope) -
     return left if is_open and is_left else value
 
 
-def _conditional(vm: "Interpreter", node: syntax.Conditional, scope: Scope) -> Value:
+def _conditional(vm: Interpreter, node: syntax.Conditional, scope: Scope) -> Value:
     return vm.branch(
         node.test,
         scope,
@@ -150,12 +150,12 @@ def _conditional(vm: "Interpreter", node: syntax.Conditional, scope: Scope) -> V
     )
 
 
-def _binary(vm: "Interpreter", node: syntax.Binary, scope: Scope) -> Value:
+def _binary(vm: Interpreter, node: syntax.Binary, scope: Scope) -> Value:
     left, right = vm.evaluate(node.left, scope), vm.evaluate(node.right, scope)
     return operators.binary(vm, node.operator, left, right, node.at)
 
 
-def _walrus(vm: "Interpreter", node: syntax.Walrus, scope: Scope) -> Value:
+def _walrus(vm: Interpreter, node: syntax.Walrus, scope: Scope) -> Value:
     value = vm.evaluate(node.value, scope)
     while scope.is_comprehension and scope.parent:
         scope = scope.parent
@@ -163,21 +163,24 @@ def _walrus(vm: "Interpreter", node: syntax.Walrus, scope: Scope) -> Value:
     return value
 
 
-def _yield(vm: "Interpreter", node: syntax.Yield, scope: Scope) -> Value:
+def _yield(vm: Interpreter, node: syntax.Yield, scope: Scope) -> Value:
     """A generator is run to its end at once, and stands for the list of what it yields."""
     values = _spread(vm, node.value, "list", scope)
     if isinstance(yielded := scope.find(YIELDED), List):
         yielded.extend(vm, values, node.at)
+    elif isinstance(yielded, Entrance):
+        yielded.enclosures = vm.enclosures[yielded.depth :]
+        raise Suspension("return", next(iter(values), None))
     return vm.unknown(node.at, "is sent into a generator")
 
 
-def _unsupported(vm: "Interpreter", node: syntax.Unsupported | syntax.Star, scope: Scope) -> Value:
+def _unsupported(vm: Interpreter, node: syntax.Unsupported | syntax.Star, scope: Scope) -> Value:
     return vm.unknown(node.at, "is syntax that is not followed")
 
 
-EVALUATORS: dict[type, Callable[["Interpreter", Any, Scope], Value]] = {
+EVALUATORS: dict[type, Callable[[Interpreter, Any, Scope], Value]] = {
     syntax.Constant: lambda vm, node, scope: node.value,
-    syntax.Name: lambda vm, node, scope: scope.read(vm, node.id, node.at),
+    syntax.Name: lambda vm, node, scope: vm.read(scope, node.id, node.at),
     syntax.Chain: _chain,
     syntax.Slice: lambda vm, node, scope: slice(
         *[vm.evaluate(each, scope) for each in node.bounds]

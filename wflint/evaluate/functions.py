@@ -1,51 +1,109 @@
 """The checked code's own functions, which are inlined where they are called."""
 
-from collections.abc import Iterable, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.arguments import Call, Parameter, bind
 from wflint.evaluate.budget import MAX_CALL_DEPTH
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.native import Method
+from wflint.evaluate.places import Enclosure, Frame
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import MISSING, Object, Unknown, Value
+from wflint.evaluate.values import MISSING, Choice, Object, Unknown, Value, alternatives, join
 from wflint.source import syntax
 from wflint.source.file import Site
 
-if TYPE_CHECKING:
-    from wflint.evaluate.interpreter import Interpreter
 
 YIELDED = "<yielded>"
 CALLEE = "<callee>"
 
 
-class Closure(Cell):
+_ENTRANCE = "<entrance>"
+
+
+class Entered:
+    """The functions that an evaluation has run."""
+
+    def __init__(self) -> None:
+        self.functions: list[syntax.Function] = []
+        self._covered: set[Site] = set()
+
+    def cover(self, function: syntax.Function) -> None:
+        self._covered.add(function.at)
+
+    def covers(self, function: syntax.Function) -> bool:
+        """Whether it has been checked, so that it need not be run as a root."""
+        return function.at in self._covered
+
+
+def entered(vm: Interpreter) -> Entered:
+    record: Entered = vm.memo.get(Entered) or vm.memo.setdefault(Entered, Entered())
+    return record
+
+
+def definitions(vm: Interpreter, module: Scope) -> list["Closure"]:
+    """The functions that a module's code has defined so far, inner ones too."""
+    closures: list[Closure] = vm.memo.setdefault((definitions, module), [])
+    return closures
+
+
+class Entrance(Object):
+    """Makes a generator stop at its first `yield`, and give what it yields there."""
+
+    __slots__ = ("depth", "enclosures")
+
+    def __init__(self) -> None:
+        self.depth = 0
+        self.enclosures: list[Enclosure] = []
+
+
+@contextlib.contextmanager
+def entering(vm: Interpreter, function: "Closure") -> Iterator[Entrance]:
+    vm.memo[_ENTRANCE, function] = entrance = Entrance()
+    try:
+        yield entrance
+    finally:
+        vm.memo.pop((_ENTRANCE, function), None)
+
+
+class Closure(Cell, Model):
     """Its slots are the attributes set on the function."""
 
-    __slots__ = ("defaults", "home", "node", "parameters")
+    __slots__ = ("decorated", "decorators", "defaults", "home", "node", "parameters")
 
-    def __init__(self, vm: "Interpreter", node: syntax.Function, home: Scope) -> None:
+    def __init__(self, vm: Interpreter, node: syntax.Function, home: Scope) -> None:
         super().__init__({"__name__": node.name})
         self.node = node
         self.home = home
+        self.decorated: Value = None
+        """What its decorators made of it."""
+        self.decorators: list[str] = []
+        """The qualified names of those that come from outside the project."""
         self.parameters = tuple(
             Parameter(each.name, each.kind, each.default is None) for each in node.parameters
         )
         self.defaults = {
             each.name: vm.evaluate(each.default, home) for each in node.parameters if each.default
         }
-        vm.closures.append(self)
+        definitions(vm, home.module).append(self)
 
-    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return self.slots[name] if name in self.slots else super().attribute(vm, name, at)
 
-    def call(self, vm: "Interpreter", call: Call) -> Value:
+    def reaches(self, vm: Interpreter) -> bool:
+        """Whether it leads to something that a front end models."""
+        node = self.node
+        return node.name == "<lambda>" or node.name in vm.program.reaching(str(node.at.file.path))
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        is_detour = not self.reaches(vm)
         if (
-            len(vm.callers) >= MAX_CALL_DEPTH
-            or vm.budget.is_spent
-            or vm.recurses_blindly(self.node)
-            or not vm.is_worth_following(self.node)
+            len(vm.stack.frames) >= MAX_CALL_DEPTH
+            or not vm.budget.allows_call(is_detour=is_detour)
+            or self._recurses_blindly(vm)
         ):
             return vm.call_unknown(self, call, "takes too much work to follow")
         bound = bind(self.parameters, call)
@@ -61,20 +119,50 @@ class Closure(Cell):
                 scope.slots[name] = extra = Dict(bound.extra_named)
                 if call.more_named:
                     extra.admit_others(vm.heap, call.more_named)
-        if not self.node.is_generator:
-            start = len(vm.events)
-            value = vm.run_function(self.node, scope, call)
-            return Awaitable(value, vm.events[start:], call.at) if self.node.is_async else value
+        if self.node.is_generator:
+            return self._generate(vm, scope, call, is_detour)
+        start = len(vm.events)
+        value = self._run(vm, scope, call, is_detour)
+        return Awaitable(value, vm.events[start:], call.at) if self.node.is_async else value
+
+    def _generate(self, vm: Interpreter, scope: Scope, call: Call, is_detour: bool) -> Value:
+        if entrance := vm.memo.pop((_ENTRANCE, self), None):
+            scope.slots[YIELDED], entrance.depth = entrance, len(vm.enclosures)
+            return self._run(vm, scope, call, is_detour)
         scope.slots[YIELDED] = yielded = List()
-        mark = vm.heap.mark()
-        vm.run_function(self.node, scope, call)
+        mark, older = vm.heap.mark(), (scope.born, yielded.born)
+        scope.born = yielded.born = mark.time
+        self._run(vm, scope, call, is_detour)
         # Really its consumer runs between the yields, and sees any state that it passed through.
-        if changed := vm.heap.changed_since(mark) - {scope, yielded, vm.paths.facts}:
-            cause = vm.unknown(call.whole, "changes things while its items are being used")
-            vm.escape([self, *sorted(changed, key=lambda cell: cell.born)], cause)
+        cause = vm.unknown(call.whole, "changes things while its items are being used")
+        vm.heap.blur_older(mark, cause.as_lost())
+        scope.born, yielded.born = older
         return yielded
 
-    def escape(self, vm: "Interpreter", cause: Unknown) -> Iterable[Value]:
+    def _run(self, vm: Interpreter, scope: Scope, call: Call, is_detour: bool) -> Value:
+        node, record = self.node, entered(vm)
+        record.functions.append(node)
+        # Under two conditions a shape is not judged, so such a call is no check of the function.
+        if len({each.test.subject for each in vm.paths.assumptions}) < 2:
+            record.cover(node)
+        vm.budget.spent += 3
+        limits = vm.budget.share(is_detour=is_detour)
+        vm.stack.frames.append(Frame(node, scope, call.at, _doubts(vm)))
+        try:
+            return vm.paths.landing("return", lambda: vm.execute(node.body, scope))
+        finally:
+            vm.stack.frames.pop()
+            vm.budget.restore(limits)
+
+    def _recurses_blindly(self, vm: Interpreter) -> bool:
+        """Whether it calls itself under an unknown condition, which would never end."""
+        for frame in vm.stack.frames:
+            # One decorator may wrap both a function and what that calls.
+            if frame.function is self.node and frame.scope.slots.get(CALLEE) is self:
+                return frame.doubts < _doubts(vm)
+        return False
+
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         """Unknown code may call it, and so add to what it mentions or rebind what it declares."""
         usage, reached = self.node.usage, []
         vm.budget.spent += len(usage.read) // 4
@@ -86,12 +174,42 @@ class Closure(Cell):
                 vm.heap.write(owner, name, cause.derive(name))
             if isinstance(value, Closure):
                 reached.append(value)
-            elif isinstance(value, Object):
+            elif isinstance(value, Model):
                 value.loosen(vm, cause)
         return reached
 
 
-class Awaitable(Object):
+def _doubts(vm: Interpreter) -> int:
+    return len(vm.paths.assumptions) + sum(len(each.exits) for each in vm.paths.landings)
+
+
+class Wrapped(Unknown, Model):
+    """A function under a decorator from outside the project, which most likely calls it."""
+
+    __slots__ = ("function",)
+    binds = True
+
+    def __init__(self, result: Unknown, function: Value) -> None:
+        super().__init__(result.at, result.why, result.symbol, result.forks, (function,))
+        self.function = function
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        return vm.attribute(self.function, name, at) if name == "__name__" else self.part(name)
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        with vm.filling_a_cache():  # It may be one.
+            value = vm.call(self.function, call)
+        vm.risks += 1
+        if isinstance(value, Object | tuple):
+            return value
+        other = vm.unknown(call.whole, "may be changed by a decorator")
+        return join([value, other], other.as_lost())
+
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
+        return self.holds
+
+
+class Awaitable(Model):
     """An async function is run where it is called. This keeps what happened, for `gather`."""
 
     __slots__ = ("at", "events", "is_awaited", "value")
@@ -102,30 +220,32 @@ class Awaitable(Object):
         self.at = at
         self.is_awaited = False
 
-    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         # A task that is polled or cancelled may be over before the next starts.
         self.is_awaited |= name in ("cancel", "done")
         return super().attribute(vm, name, at)
 
-    def escape(self, vm: "Interpreter", cause: Unknown) -> Iterable[Value]:
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         return (self.value,)
 
 
 def awaited(value: Value) -> Value:
+    if isinstance(value, Choice) and any(type(each) is Awaitable for each in alternatives(value)):
+        return join([awaited(each) for each in alternatives(value)], value, awaited)
     if not isinstance(value, Awaitable):
         return value
     value.is_awaited = True
     return value.value
 
 
-class Partial(Object):
+class Partial(Model):
     __slots__ = ("function", "given")
 
     def __init__(self, function: Value, given: Call) -> None:
         self.function = function
         self.given = given
 
-    def call(self, vm: "Interpreter", call: Call) -> Value:
+    def call(self, vm: Interpreter, call: Call) -> Value:
         given = self.given
         named = given.named
         if call.more_named:
@@ -141,7 +261,10 @@ class Partial(Object):
         )
         return vm.call(self.function, merged)
 
-    def escape(self, vm: "Interpreter", cause: Unknown) -> Iterable[Value]:
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
+        return self.parts()
+
+    def parts(self) -> Iterable[Value]:
         return self.function, *self.given.values
 
 

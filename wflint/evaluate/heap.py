@@ -15,6 +15,8 @@ class Cell(Object):
     """Something that can change. Its `slots` are written through the heap alone."""
 
     __slots__ = ("born", "slots")
+    is_bookkeeping = False
+    """It is the evaluator's own, and no part of the program's state."""
 
     def __init__(self, slots: dict[Any, Value] | None = None) -> None:
         self.slots = {} if slots is None else slots
@@ -97,9 +99,20 @@ class Heap:
         """Allows for each change since the mark not to have happened."""
         self.merge(mark, [self.state_since(mark), State({}, mark.time)], cause)
 
+    def blur_older(self, mark: Mark, cause: Unknown) -> None:
+        """As `blur`, for the program's cells that are older than the mark."""
+        for (cell, key), before in self._before(mark).items():
+            now = cell.slots.get(key, MISSING)
+            if cell.born < mark.time and not cell.is_bookkeeping and now is not before:
+                self.write(cell, key, cell.merged(key, (now, before), cause))
+
     def changed_since(self, mark: Mark) -> set[Cell]:
         """The cells older than the mark that have been written since."""
-        return {cell for cell, _ in self._before(mark) if cell.born < mark.time}
+        cells = {cell for cell, _ in self._before(mark)}
+        return {cell for cell in cells if cell.born < mark.time and not cell.is_bookkeeping}
+
+    def has_written(self, cell: Cell, key: Hashable) -> bool:
+        return any(each is cell and slot == key for each, slot, _ in self._trail)
 
     def take_entries_read(self) -> int:
         """The work done since this was last asked."""

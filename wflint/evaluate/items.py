@@ -5,8 +5,10 @@ import operator
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List, gap_for
+from wflint.evaluate.sources import ANY_ITEM
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.plain import NotPlain, compute, to_python
 from wflint.evaluate.values import (
@@ -19,28 +21,29 @@ from wflint.evaluate.values import (
     Test,
     Unknown,
     Value,
+    Choice,
+    alternatives,
+    possible_items,
     first_gap,
     join,
 )
 from wflint.source.file import Site
 
-if TYPE_CHECKING:
-    from wflint.evaluate.interpreter import Interpreter
 
 _MAX_CHOICES = 12
 
 
-class Subscriptable(Object):
+class Subscriptable(Model):
     """An object that answers `[key]` itself."""
 
     __slots__ = ()
 
-    def item(self, vm: "Interpreter", key: Value, at: Site) -> Value:
+    def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
         raise NotImplementedError
 
 
-def get_item(vm: "Interpreter", container: Value, key: Value, at: Site) -> Value:
-    key = vm.paths.facts.refine(key)
+def get_item(vm: Interpreter, container: Value, key: Value, at: Site) -> Value:
+    key = vm.paths.known.refine(key)
     if isinstance(container, Dict) and container.factory is not None:
         value = look_up(vm, container, key, vm.call(container.factory, Call(at, at)), at)
         set_item(vm, container, key, value, at)
@@ -56,7 +59,7 @@ def get_item(vm: "Interpreter", container: Value, key: Value, at: Site) -> Value
     return compute(vm, at, operator.getitem, (container, key))
 
 
-def look_up(vm: "Interpreter", mapping: Dict, key: Value, default: Value, at: Site) -> Value:
+def look_up(vm: Interpreter, mapping: Dict, key: Value, default: Value, at: Site) -> Value:
     key = as_key(vm, key, at)
     found = mapping.slots.get(key, MISSING)
     if found is MISSING and isinstance(key, Unknown):
@@ -65,11 +68,28 @@ def look_up(vm: "Interpreter", mapping: Dict, key: Value, default: Value, at: Si
         found = mapping.others or default
     if isinstance(found, Gap):
         vm.risks += 1
-        return found.derive("entry", key, default)
+        return _perhaps(found, found.derive("entry", key, default))
     return vm.fail(KeyError, at) if found is MISSING else found
 
 
-def as_key(vm: "Interpreter", key: Value, at: Site) -> Value:
+def _perhaps(gap: Gap, unknown: Unknown) -> Value:
+    """An unknown entry, which may be any object that is known to have been put there."""
+    objects = [each for each in possible_items(gap.holds) if isinstance(each, Model)]
+    return join([*objects, unknown], unknown.as_lost()) if objects else unknown
+
+
+def gap_of(vm: Interpreter, iterable: Unknown, at: Site) -> Gap:
+    """The items of an unknown value."""
+    gap = iterable.as_gap()
+    if isinstance(iterable, Choice):
+        options = [each for each in alternatives(iterable) if isinstance(each, List | tuple)]
+        gap.holds = [*gap.holds, *(item for each in options for item in vm.iterate(each, at))]
+    gap.access = iterable.access_to(ANY_ITEM)
+    vm.note_use(gap, "read", at)
+    return gap
+
+
+def as_key(vm: Interpreter, key: Value, at: Site) -> Value:
     """Something safe to hash that is equal for equal keys, or else an unknown."""
     if isinstance(key, tuple):
         try:
@@ -79,17 +99,18 @@ def as_key(vm: "Interpreter", key: Value, at: Site) -> Value:
         return plain
     if isinstance(key, slice) or getattr(key, "compares_by_value", False):
         return vm.unknown(at, "is a key that is not followed")
-    return vm.paths.facts.refine(key)
+    return vm.paths.known.refine(key)
 
 
-def _any_entry(vm: "Interpreter", mapping: Dict, key: Unknown, default: Value, at: Site) -> Value:
+def _any_entry(vm: Interpreter, mapping: Dict, key: Unknown, default: Value, at: Site) -> Value:
     """Choosing settings by an unknown key is a condition like any other."""
     keys = mapping.keys()
     if len(keys) > _MAX_CHOICES or not all(
         isinstance(each, (*SCALARS, enum.Enum)) for each in keys
     ):
         vm.risks += 1
-        return vm.unknown(at, "is looked up by a key that is not known", key, mapping)
+        unknown = vm.unknown(at, "is looked up by a key that is not known", key, mapping)
+        return _perhaps(gap_for(mapping.parts(), unknown), unknown)
     if default is MISSING and vm.paths.is_within("raise") and not isinstance(key, Comparison):
         # Whether a handler is reached hangs on the key, and is no condition of its own.
         is_there = Comparison(key, Test(key.symbol, "in", tuple(keys)))
@@ -114,7 +135,7 @@ def _any_entry(vm: "Interpreter", mapping: Dict, key: Unknown, default: Value, a
 
 
 def _from_sequence(
-    vm: "Interpreter", sequence: tuple[Value, ...] | List, key: Value, at: Site
+    vm: Interpreter, sequence: tuple[Value, ...] | List, key: Value, at: Site
 ) -> Value:
     items = vm.iterate(sequence, at)
     bounds = (key.start, key.stop, key.step) if isinstance(key, slice) else (key,)
@@ -138,7 +159,7 @@ def _from_sequence(
     return List(found) if isinstance(key, slice) and isinstance(sequence, List) else found
 
 
-def set_item(vm: "Interpreter", container: Value, key: Value, value: Value, at: Site) -> None:
+def set_item(vm: Interpreter, container: Value, key: Value, value: Value, at: Site) -> None:
     """Deletes the item if `value` is MISSING."""
     if isinstance(container, Dict):
         key = as_key(vm, key, at)
@@ -151,7 +172,7 @@ def set_item(vm: "Interpreter", container: Value, key: Value, value: Value, at: 
         )
 
 
-def _set_in_list(vm: "Interpreter", target: List, key: Value, value: Value, at: Site) -> bool:
+def _set_in_list(vm: Interpreter, target: List, key: Value, value: Value, at: Site) -> bool:
     items = list(vm.iterate(target, at))
     if first_gap(items):
         return False
@@ -166,7 +187,7 @@ def _set_in_list(vm: "Interpreter", target: List, key: Value, value: Value, at: 
     return True
 
 
-def entries_of(vm: "Interpreter", source: Value, at: Site) -> Sequence[Value]:
+def entries_of(vm: Interpreter, source: Value, at: Site) -> Sequence[Value]:
     """The pairs and gaps of a dict, or of a list of pairs."""
     if isinstance(source, Dict):
         vm.budget.spent += len(source.slots) // 4
@@ -177,7 +198,7 @@ def entries_of(vm: "Interpreter", source: Value, at: Site) -> Sequence[Value]:
     ]
 
 
-def update(vm: "Interpreter", target: Dict, source: Value, at: Site) -> None:
+def update(vm: Interpreter, target: Dict, source: Value, at: Site) -> None:
     for entry in entries_of(vm, source, at):
         if isinstance(entry, Gap):
             target.overwrite_any(vm, entry)
@@ -186,9 +207,15 @@ def update(vm: "Interpreter", target: Dict, source: Value, at: Site) -> None:
 
 
 def unpack(
-    vm: "Interpreter", value: Value, count: int, star: int | None, at: Site
+    vm: Interpreter, value: Value, count: int, star: int | None, at: Site
 ) -> Sequence[Value]:
     """The values for `count` targets, of which the one at `star` takes the rest."""
+    if isinstance(value, Choice) and star is None:
+        rows = alternatives(value)
+        if all(isinstance(row, tuple) and len(row) == count and not first_gap(row) for row in rows):
+            return [join([row[n] for row in rows], value, n) for n in range(count)]
+    if isinstance(value, Unknown) and value.access and star is None:
+        return [vm.item(value, position, at) for position in range(count)]
     items = vm.iterate(value, at)
     fits = len(items) == count if star is None else len(items) >= count - 1
     if (gap := first_gap(items)) or not fits:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.conditions import as_test
 from wflint.evaluate.containers import List, gap_for
 from wflint.evaluate.paths import Assumption, Jump
@@ -11,8 +12,6 @@ from wflint.evaluate.values import Gap, Test, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
-if TYPE_CHECKING:
-    from wflint.evaluate.interpreter import Interpreter
 
 _TOO_LONG = "takes too much work to unroll"
 # Each exit that is set aside is merged later, so a loop that keeps adding them is cut short.
@@ -20,7 +19,7 @@ _MAX_EXITS = 16
 
 
 def for_each(
-    vm: "Interpreter", iterable: Value, at: Site, run_item: Callable[[Value], None]
+    vm: Interpreter, iterable: Value, at: Site, run_item: Callable[[Value], None]
 ) -> None:
     items = vm.iterate(iterable, at)
     limit = vm.budget.share()
@@ -43,7 +42,7 @@ def for_each(
         vm.budget.restore(limit)
 
 
-def run_for(vm: "Interpreter", node: syntax.For, scope: Scope) -> None:
+def run_for(vm: Interpreter, node: syntax.For, scope: Scope) -> None:
     def run_item(item: Value) -> None:
         vm.bind_target(node.target, item, scope)
         _run_round(vm, node, scope)
@@ -55,7 +54,7 @@ def run_for(vm: "Interpreter", node: syntax.For, scope: Scope) -> None:
     vm.paths.landing("break", run_loop)
 
 
-def run_while(vm: "Interpreter", node: syntax.While, scope: Scope) -> None:
+def run_while(vm: Interpreter, node: syntax.While, scope: Scope) -> None:
     at = node.test.at
 
     def run_loop() -> None:
@@ -77,7 +76,7 @@ def run_while(vm: "Interpreter", node: syntax.While, scope: Scope) -> None:
 
 
 def _while_rounds(
-    vm: "Interpreter", node: syntax.While, scope: Scope, goes_on: Unknown
+    vm: Interpreter, node: syntax.While, scope: Scope, goes_on: Unknown
 ) -> Callable[[Value], None]:
     """The first round knows that the condition held, and a later one tests it again."""
     untested = [as_test(goes_on)]
@@ -85,7 +84,7 @@ def _while_rounds(
     def run(_: Value) -> None:
         if untested:
             test, negated = untested.pop()
-            vm.paths.facts.assume(vm.heap, test, not negated)
+            vm.paths.known.assume(vm.heap, test, not negated)
             _run_round(vm, node, scope)
         else:
             vm.branch(node.test, scope, lambda: _run_round(vm, node, scope), lambda: None)
@@ -93,20 +92,21 @@ def _while_rounds(
     return run
 
 
-def _run_round(vm: "Interpreter", node: syntax.For | syntax.While, scope: Scope) -> None:
+def _run_round(vm: Interpreter, node: syntax.For | syntax.While, scope: Scope) -> None:
     with vm.inside(node, scope):
         vm.paths.landing("continue", lambda: vm.execute(node.body, scope))
 
 
-def _exits_set_aside(vm: "Interpreter") -> int:
+def _exits_set_aside(vm: Interpreter) -> int:
     return sum(len(landing.exits) for landing in vm.paths.landings if landing.kind != "raise")
 
 
 def _some_rounds(
-    vm: "Interpreter", rest: Unknown, at: Site, run_item: Callable[[Value], None]
+    vm: Interpreter, rest: Unknown, at: Site, run_item: Callable[[Value], None]
 ) -> None:
     """Runs one round as if it were certain, then allows for there being more, or none."""
     item = vm.unknown(rest.at, rest.why, rest)
+    item.access = rest.access
     paths = vm.paths
 
     def run_round() -> None:
@@ -114,9 +114,10 @@ def _some_rounds(
         try:
             run_item(item)
             # What is decided about one item says nothing of the others.
-            is_affordable = vm.uses_engine or not vm.budget.is_spent  # Nested loops double it.
-            if is_affordable and (vm.decisions or vm.carried_over > carried_over):
+            is_affordable = not vm.budget.is_spent  # Nested loops double it.
+            if is_affordable and (vm.conditions.decisions or vm.carried_over > carried_over):
                 other = item.derive("another")
+                other.access = item.access
                 paths.branch(other.derive("exists"), at, lambda: run_item(other), lambda: None)
         except Jump as jump:
             # What follows the loop is reached if there are no items.
@@ -129,5 +130,5 @@ def _some_rounds(
     if rest.is_conditional:  # Whether there are items at all hangs on a condition.
         paths.branch(item, at, run_round, lambda: None)
     elif paths.decide(rest) is not False:
-        vm.taken_as_filled[Test(rest.symbol)] = rest
+        vm.conditions.taken_as_filled[Test(rest.symbol)] = rest
         run_round()

@@ -1,20 +1,20 @@
 """Imports. A project's module is evaluated only when a name from it is read."""
 
-import re
+import contextlib
 from typing import TYPE_CHECKING
 
+from wflint.evaluate.interpreter import Deferred, Interpreter, Model, Root
 from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.paths import Jump
 from wflint.evaluate.heap import Cell
-from wflint.evaluate.scopes import Deferred, Scope
+from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import MISSING, Object, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site, Unreadable
 
-if TYPE_CHECKING:
-    from wflint.evaluate.interpreter import Interpreter
 
 
-class Module(Object):
+class Module(Model):
     __slots__ = ("as_imported", "failure", "path", "resolving", "scope")
 
     def __init__(self, path: str) -> None:
@@ -25,39 +25,38 @@ class Module(Object):
         self.failure: str | None = None
         self.resolving: set[str] = set()
 
-    def load(self, vm: "Interpreter", wanted: str = "") -> Scope | None:
+    def load(self, vm: Interpreter) -> Scope | None:
         """Evaluates the module, once. In an import cycle, gives what there is so far."""
-        is_namespace = self is not vm.entry and not self.path.endswith(".py")
-        if self.scope or self.failure or is_namespace:
+        is_entry = self.path == str(vm.entry_site.file.path)
+        if self.scope or self.failure or not (is_entry or self.path.endswith(".py")):
             return self.scope
-        if self is not vm.entry and not vm.is_worth_reading(self.path, wanted):
-            vm.skipped_modules += 1
-            return None
         try:
-            source = vm.project.parsed(self.path)
+            source = vm.program.parsed(self.path)
         except Unreadable as error:
             self.failure = str(error)
             return None
         self.scope = scope = Scope(source)
-        if self is vm.entry:
+        if is_entry:
             scope.slots["__name__"] = "__main__"
-            vm.run_module(scope)
+            _run(vm, scope)
+            vm.conditions.work += vm.budget.spent
         else:
             scope.slots["__name__"] = source.file.path.stem
-            with vm.importing():
-                vm.run_module(scope)
+            with vm.afresh(Root(Site(source.file, 0, 0))):
+                vm.conditions.on_import.append(vm.paths.known)
+                _run(vm, scope)
                 open_registries(vm, scope)
         self.as_imported = dict(scope.slots)
         return scope
 
-    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return self.member(vm, name, at, as_imported=False)
 
-    def member(self, vm: "Interpreter", name: str, at: Site, *, as_imported: bool) -> Value:
-        submodule = vm.project.submodule(self.path, name)
+    def member(self, vm: Interpreter, name: str, at: Site, *, as_imported: bool) -> Value:
+        submodule = vm.program.submodule(self.path, name)
         # A package need not be parsed to reach a submodule that it never mentions.
         if name not in self.resolving and (not submodule or self._mentions(vm, name)):
-            scope = self.load(vm, name)
+            scope = self.load(vm)
             variables = (as_imported and self.as_imported) or (scope.slots if scope else {})
             value = variables.get(name, MISSING)
             if isinstance(value, Deferred):
@@ -69,18 +68,39 @@ class Module(Object):
             if value is not MISSING:
                 return value
         if submodule:
-            return vm.module(submodule)
+            return module_at(vm, submodule)
         why = (
             f"is in a file that cannot be read: {self.failure}" if self.failure else "was not found"
         )
         return Unknown(at, why, hash((self.path, name)))
 
-    def _mentions(self, vm: "Interpreter", name: str) -> bool:
+    def _mentions(self, vm: Interpreter, name: str) -> bool:
         try:
-            text = vm.project.files.source(self.path).text
+            module = vm.program.parsed(self.path)
         except Unreadable:
             return False
-        return bool(re.search(rf"(?<![.\w]){re.escape(name)}\b", text))
+        return name in module.usage.read or any(_binds(each, name) for each in module.body)
+
+
+def _binds(statement: syntax.Statement, name: str) -> bool:
+    if isinstance(statement, syntax.Import):
+        return name == (statement.alias or statement.name)
+    if isinstance(statement, syntax.Definition):
+        return statement.value.name == name
+    inner = (*getattr(statement, "then", ()), *getattr(statement, "body", ()))
+    return any(_binds(each, name) for each in inner)
+
+
+def module_at(vm: Interpreter, path: str) -> Module:
+    module: Module = vm.memo.setdefault((Module, path), Module(path))
+    return module
+
+
+def _run(vm: Interpreter, scope: Scope) -> None:
+    with contextlib.suppress(Jump):
+        for statement in scope.source.body:
+            vm.budget.top_up()
+            vm.evaluate(statement, scope)
 
 
 class _Imported(Deferred):
@@ -91,26 +111,26 @@ class _Imported(Deferred):
         self.name = name
         self.at = at
 
-    def force(self, vm: "Interpreter") -> Value:
+    def force(self, vm: Interpreter) -> Value:
         return self.module.member(vm, self.name, self.at, as_imported=True)
 
 
-def run_import(vm: "Interpreter", node: syntax.Import, scope: Scope) -> None:
+def run_import(vm: Interpreter, node: syntax.Import, scope: Scope) -> None:
     importer = str(scope.source.file.path)
     # `import a.b` binds `a`.
     bound_module = node.module if node.name or node.alias else node.module.partition(".")[0]
     variable = node.alias or node.name or bound_module
-    path = None if vm.is_modelled(node.module) else vm.project.resolve(importer, bound_module)
+    path = None if vm.names.covers(node.module) else vm.program.resolve(importer, bound_module)
     if path is None:
-        vm.risks += not vm.is_modelled(node.module)
+        vm.risks += not vm.names.covers(node.module)
         if node.name == "*":
-            for name in vm.names_in(node.module):
+            for name in vm.names.members_of(node.module):
                 vm.assign(scope, name, vm.external(f"{node.module}.{name}", node.at))
         else:
             qualified = f"{node.module}.{node.name}" if node.name else bound_module
             vm.assign(scope, variable, vm.external(qualified, node.at))
         return
-    module = vm.module(path)
+    module = module_at(vm, path)
     if node.name == "*":
         _import_all(vm, module, scope, node.at)
         return
@@ -128,20 +148,30 @@ def run_import(vm: "Interpreter", node: syntax.Import, scope: Scope) -> None:
 
 
 def _import_for_effect(
-    vm: "Interpreter", node: syntax.Import, importer: str, package: Module
+    vm: Interpreter, node: syntax.Import, importer: str, package: Module
 ) -> None:
     """A module that is imported but not used is there to register or configure something."""
-    project = vm.project
+    project = vm.program
     path = (
         project.submodule(package.path, node.name)
         if node.name
         else project.resolve(importer, node.module)
     )
-    if path and (importer == vm.entry.path or project.may_hold_workflow(path)):
-        vm.module(path).load(vm)
+    if path and (importer == str(vm.entry_site.file.path) or _may_register(vm, path)):
+        module_at(vm, path).load(vm)
 
 
-def _import_all(vm: "Interpreter", module: Module, scope: Scope, at: Site) -> None:
+def _may_register(vm: Interpreter, path: str) -> bool:
+    """Whether a module imports a framework itself, or reaches a workflow."""
+    try:
+        statements = vm.program.parsed(path).body
+    except Unreadable:
+        return False
+    imported = (each.module for each in statements if isinstance(each, syntax.Import))
+    return bool(vm.program.reaching(path)) or any(map(vm.names.covers, imported))
+
+
+def _import_all(vm: Interpreter, module: Module, scope: Scope, at: Site) -> None:
     source = module.load(vm)
     if source is None:
         return
@@ -153,7 +183,7 @@ def _import_all(vm: "Interpreter", module: Module, scope: Scope, at: Site) -> No
         vm.assign(scope, name, source.slots.get(name, _Imported(module, name, at)))
 
 
-def open_registries(vm: "Interpreter", holder: Cell) -> None:
+def open_registries(vm: Interpreter, holder: Cell) -> None:
     """A container that a module leaves empty is for others to fill, and not all of them are run."""
     for name, value in list(holder.slots.items()):
         if isinstance(value, List | Dict):

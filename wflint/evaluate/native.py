@@ -3,17 +3,16 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.arguments import Call, bind, parameters_of
 from wflint.evaluate.values import Object, Unknown, Value
 from wflint.source.file import Site
 
-if TYPE_CHECKING:
-    from wflint.evaluate.interpreter import Interpreter
 
 Handler = TypeVar("Handler", bound=Callable[..., Value])
 
 
-class Native(Object):
+class Native(Model):
     """Calls `handler(vm, call, ...)` with the arguments bound to its remaining parameters."""
 
     __slots__ = ("handler", "name")
@@ -22,10 +21,10 @@ class Native(Object):
         self.name = name
         self.handler = handler
 
-    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return vm.external(f"{self.name}.{name}", at)
 
-    def call(self, vm: "Interpreter", call: Call) -> Value:
+    def call(self, vm: Interpreter, call: Call) -> Value:
         parameters = parameters_of(self.handler)[2:]
         bound = bind(parameters, call)
         if bound is None:
@@ -42,7 +41,7 @@ class Native(Object):
         return self.handler(vm, call, *leading, *extra, **values, **bound.extra_named)
 
 
-class Method(Object):
+class Method(Model):
     """A function with its first argument."""
 
     __slots__ = ("function", "receiver")
@@ -51,13 +50,13 @@ class Method(Object):
         self.function = function
         self.receiver = receiver
 
-    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return vm.attribute(self.function, name, at)
 
-    def call(self, vm: "Interpreter", call: Call) -> Value:
+    def call(self, vm: Interpreter, call: Call) -> Value:
         return vm.call(self.function, call.with_leading(self.receiver))
 
-    def escape(self, vm: "Interpreter", cause: Unknown) -> Iterable[Value]:
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         return self.function, self.receiver
 
 

@@ -5,6 +5,7 @@ import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate import items, text
 from wflint.evaluate.budget import MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT
 from wflint.evaluate.conditions import ORDERINGS, as_test
@@ -19,12 +20,11 @@ from wflint.evaluate.values import (
     Test,
     Unknown,
     Value,
+    alternatives,
     is_same,
 )
 from wflint.source.file import Site
 
-if TYPE_CHECKING:
-    from wflint.evaluate.interpreter import Interpreter
 
 _CONSTANTS = (*SCALARS, enum.Enum)
 _OPPOSITES = {"NotEqual": "Equal", "IsNot": "Is", "NotIn": "In"}
@@ -79,7 +79,7 @@ _ARITHMETIC: dict[str, Callable[..., Any]] = {
 }
 
 
-def unary(vm: "Interpreter", name: str, operand: Value, at: Site) -> Value:
+def unary(vm: Interpreter, name: str, operand: Value, at: Site) -> Value:
     if name == "not":
         return negate(vm.truth(operand, at))
     return compute(vm, at, _ARITHMETIC[name], (operand,))
@@ -96,8 +96,8 @@ def as_boolean(truth: bool | Unknown) -> bool | Unknown:
     return Comparison(truth, *as_test(truth)) if isinstance(truth, Unknown) else truth
 
 
-def binary(vm: "Interpreter", name: str, left: Value, right: Value, at: Site) -> Value:
-    left, right = vm.paths.facts.refine(left), vm.paths.facts.refine(right)
+def binary(vm: Interpreter, name: str, left: Value, right: Value, at: Site) -> Value:
+    left, right = vm.paths.known.refine(left), vm.paths.known.refine(right)
     if name in _OPPOSITES:
         return negate(binary(vm, _OPPOSITES[name], left, right, at))
     if name in ("Equal", "Is"):
@@ -117,7 +117,7 @@ def binary(vm: "Interpreter", name: str, left: Value, right: Value, at: Site) ->
     return compute(vm, at, _ARITHMETIC[name], operands)
 
 
-def _combine(vm: "Interpreter", name: str, left: Value, right: Value, at: Site) -> Value:
+def _combine(vm: Interpreter, name: str, left: Value, right: Value, at: Site) -> Value:
     """Joins or repeats containers, whatever they hold. None for any other operation."""
     if name == "BitOr" and Dict in (type(left), type(right)):
         merged = Dict()
@@ -140,12 +140,13 @@ def _combine(vm: "Interpreter", name: str, left: Value, right: Value, at: Site) 
 
 
 def equals(
-    vm: "Interpreter", left: Value, right: Value, at: Site, *, by_identity: bool = False
+    vm: Interpreter, left: Value, right: Value, at: Site, *, by_identity: bool = False
 ) -> bool | Unknown:
     if is_same(left, right) and not isinstance(left, float):
         return True
     for one, other in ((left, right), (right, left)):
         if isinstance(one, Unknown):
+            vm.note_use(one, "compared", at, (other,) if isinstance(other, _CONSTANTS) else None)
             return (
                 _is_among(one, (other,))
                 if isinstance(other, _CONSTANTS)
@@ -162,7 +163,11 @@ def equals(
     return _boolean(compute(vm, at, operator.eq, (left, right)))
 
 
-def contains(vm: "Interpreter", container: Value, value: Value, at: Site) -> bool | Unknown:
+def contains(vm: Interpreter, container: Value, value: Value, at: Site) -> bool | Unknown:
+    if isinstance(container, Unknown) and isinstance(value, str):
+        for option in alternatives(container):
+            if isinstance(option, Unknown):
+                vm.note_use(option.part(value), "read", at)
     if isinstance(container, Template) and isinstance(value, str):
         if any(value in literal for literal in container.literals):
             return True
@@ -176,6 +181,7 @@ def contains(vm: "Interpreter", container: Value, value: Value, at: Site) -> boo
     elif isinstance(container, tuple | List | Dict):
         members = vm.iterate(container, at)
         if isinstance(value, Unknown) and all(isinstance(each, _CONSTANTS) for each in members):
+            vm.note_use(value, "compared", at, tuple(members))
             return _is_among(value, tuple(members)) if members else False
         vm.budget.spent += len(members) // 4
         answers = [equals(vm, member, value, at) for member in members]
@@ -201,7 +207,7 @@ def _may_equal(value: Comparison | Template, constant: Value) -> bool:
     return isinstance(constant, str) and constant.startswith(first) and constant.endswith(last)
 
 
-def _order(vm: "Interpreter", name: str, left: Value, right: Value, at: Site) -> bool | Unknown:
+def _order(vm: Interpreter, name: str, left: Value, right: Value, at: Site) -> bool | Unknown:
     for one, ordering, other in ((left, name, right), (right, _MIRRORED[name], left)):
         if isinstance(one, Unknown) and isinstance(other, int | float):
             return Comparison(one, Test(one.symbol, ordering, other))
@@ -212,7 +218,7 @@ def _boolean(value: Value) -> bool | Unknown:
     return as_boolean(value) if isinstance(value, Unknown) else bool(value)
 
 
-def distinct(vm: "Interpreter", values: list[Value], at: Site) -> list[Value]:
+def distinct(vm: Interpreter, values: list[Value], at: Site) -> list[Value]:
     """The members of a set made of `values`."""
     members: dict[Any, Value] = {}
     for value in values:

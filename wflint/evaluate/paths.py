@@ -3,8 +3,9 @@
 from collections.abc import Callable, Collection
 from typing import NamedTuple, TypeAlias
 
-from wflint.evaluate.conditions import Answer, Facts, as_test
+from wflint.evaluate.conditions import Answer, Known, as_test
 from wflint.evaluate.heap import Heap, State
+from wflint.evaluate.history import History
 from wflint.evaluate.values import NO_FORKS, Forks, Test, Unknown, Value, join
 from wflint.source.file import Site
 
@@ -19,6 +20,10 @@ class Jump(Exception):
         self.value = value
         self.assumptions: tuple[Assumption, ...] = ()
         """Those of the branches that it has left."""
+
+
+class Suspension(Jump):
+    """Leaves a generator at a `yield`, so that no `finally` is run."""
 
 
 class Assumption(NamedTuple):
@@ -66,17 +71,22 @@ class Wording(NamedTuple):
     negated: bool
     subject_at: Site
     """Where the value that is tested comes from."""
+    root: Site
+    is_shared: bool = False
+    """Another root has met it too."""
 
 
 class Paths:
-    def __init__(self, decisions: tuple[Answer, ...], wordings: dict[Test, Wording]) -> None:
+    def __init__(self, decisions: tuple[Answer, ...], wordings: dict[Test, Wording], root: Site) -> None:
         self.heap = Heap()
-        self.facts = Facts(decisions)
+        self.known = Known(decisions)
+        self.history = History()
         self.assumptions: list[Assumption] = []
         self.landings: list[Landing] = []
         self.indirect: set[Test] = set()
         """The tests that some condition hung on without being one of them."""
         self._wordings = wordings
+        self._root = root
 
     def circumstances(self) -> Circumstances:
         exits = [
@@ -87,13 +97,15 @@ class Paths:
 
     def decide(self, value: Unknown) -> bool | None:
         test, negated = as_test(value)
-        holds = self.facts.decide(test)
+        holds = self.known.decide(test)
         return None if holds is None else holds != negated
 
     def forks_for(self, value: Unknown, at: Site) -> Forks:
         """The tests to decide in order to learn whether `value` is true."""
         test, negated = as_test(value)
-        self._wordings.setdefault(test, Wording(at, negated, value.at))
+        wording = self._wordings.setdefault(test, Wording(at, negated, value.at, self._root))
+        if wording.root is not self._root and not wording.is_shared:
+            self._wordings[test] = wording._replace(is_shared=True)
         return value.forks or frozenset([test])
 
     def branch(self, condition: bool | Unknown, at: Site, then: Action, otherwise: Action) -> Value:
@@ -106,12 +118,13 @@ class Paths:
         self.indirect |= condition.forks
         why = "is a condition that is not known from source"
         cause = Unknown(at, why, hash(test), self.forks_for(condition, at))
+        cause.influences = condition.influences
         mark = self.heap.mark()
         values, states = [], []
         for holds, action in ((not negated, then), (negated, otherwise)):
             self.heap.roll_back(mark)
             self.assumptions.append(Assumption(test, holds, cause, bool(condition.forks)))
-            self.facts.assume(self.heap, test, holds)
+            self.known.assume(self.heap, test, holds)
             try:
                 values.append(action())
                 states.append(self.heap.state_since(mark))

@@ -4,13 +4,12 @@ import enum
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.budget import MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT
-from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.containers import Dict, List, unknowns_in
 from wflint.evaluate.values import SCALARS, Unknown, Value
 from wflint.source.file import Site
 
-if TYPE_CHECKING:
-    from wflint.evaluate.interpreter import Interpreter
 
 TOO_LARGE = "is too large to work out"
 
@@ -26,7 +25,7 @@ class TooLarge(Exception):
     """An operation would give a result past the limits."""
 
 
-def to_python(vm: "Interpreter", value: Value) -> Any:
+def to_python(vm: Interpreter, value: Value) -> Any:
     """Raises `NotPlain`."""
     room = 2 * MAX_ITEMS
 
@@ -36,7 +35,7 @@ def to_python(vm: "Interpreter", value: Value) -> Any:
         if room < 0 or depth > 20:
             raise NotPlain(value)
         if isinstance(value, Unknown):
-            value = vm.paths.facts.refine(value)
+            value = vm.paths.known.refine(value)
         if isinstance(value, (*SCALARS, enum.Enum)):
             return value
         if isinstance(value, tuple):
@@ -56,7 +55,7 @@ def to_python(vm: "Interpreter", value: Value) -> Any:
         vm.budget.spent += (2 * MAX_ITEMS - room) // 4
 
 
-def from_python(vm: "Interpreter", value: Any) -> Value:
+def from_python(vm: Interpreter, value: Any) -> Value:
     """Raises `TooLarge`."""
     if isinstance(value, str | bytes):
         vm.budget.spent += len(value) // 100
@@ -83,7 +82,7 @@ def require_room(size: float, limit: int) -> None:
 
 
 def compute(
-    vm: "Interpreter",
+    vm: Interpreter,
     at: Site,
     operation: Callable[..., Any],
     positional: Sequence[Value],
@@ -97,7 +96,7 @@ def compute(
         operands = (*positional, *named.values())
         if isinstance(error.culprit, Unknown):
             vm.risks += 1
-            return error.culprit.derive((operation, *named), *operands, *vm.unknowns_in(operands))
+            return error.culprit.derive((operation, *named), *operands, *unknowns_in(operands))
         return vm.unknown(at, "works on something other than plain data", *operands).as_lost()
     try:
         return from_python(vm, operation(*arguments, **keywords))

@@ -4,136 +4,83 @@ A replay decides one condition only, so a fault that needs two is never found. T
 conditions may be the same in ways that source does not show.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, TypeAlias
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias
 
-from wflint.evaluate.budget import Budget, SmallBudget
-from wflint.evaluate.conditions import Answer, Facts
-from wflint.evaluate.faults import Fault
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.paths import Wording
-from wflint.evaluate.uncalled import run_uncalled
-from wflint.evaluate.values import Test, Value
+from wflint.evaluate.conditions import Answer, Known
+from wflint.evaluate.interpreter import Conditions, Interpreter
+from wflint.evaluate.roots import run_functions, run_module
+from wflint.evaluate.values import Test
+from wflint.evaluate.wording import where
+from wflint.facts import Fact
+from wflint.facts.unknowns import NotFollowed
 from wflint.source.file import Site
-from wflint.source.project import Project
 
 MAX_REPLAYS = 200
 _MAX_WORK_IN_REPLAYS = 400_000
+_TOO_MANY = "there are too many conditions to try each"
 
-Check: TypeAlias = Callable[[Interpreter], Iterable[Fault]]
-
-
-def find_faults(
-    project: Project, path: str, known: Mapping[str, Value], checks: Sequence[Check]
-) -> list[Fault]:
-    """Every fault that evaluating the file meets, in whichever file it lies."""
-    sightings: dict[
-        tuple[str, Site, str, tuple[Site, ...]], list[tuple[Fault, tuple[Answer, ...]]]
-    ] = {}
-    wordings: dict[Test, Wording] = {}
-    for vm, faults in _evaluations(project, path, known, checks):
-        wordings = vm.wordings | wordings
-        for fault, answers in faults:
-            identity = fault.code, fault.place.at, fault.message, fault.place.callers
-            sightings.setdefault(identity, []).append((fault, answers))
-    return [_with_condition(seen, wordings) for seen in sightings.values()]
+Scenario: TypeAlias = tuple[Answer, ...]
 
 
-def _evaluations(
-    project: Project, path: str, known: Mapping[str, Value], checks: Sequence[Check]
-) -> Iterator[tuple[Interpreter, list[tuple[Fault, tuple[Answer, ...]]]]]:
-    scenarios: list[tuple[Answer, ...]] = [()]
-    planned = {frozenset[Answer]()}
-    roots: set[Site] | None = None
-    import_facts: list[Facts] = []
-    names = None if project.reaches_engine(path) else project.suspect_names(path)
-    work = 0
-    for decisions in scenarios:
-        budget = Budget() if names is None else SmallBudget()
-        vm = Interpreter(project, path, known, budget, decisions)
-        if (module := vm.entry.load(vm)) is not None:
-            mattered = run_uncalled(vm, module, roots, names)
-            roots = mattered if roots is None else roots
-        faults = [
-            (fault, _answers(vm, fault)) for check in checks if vm.events for fault in check(vm)
-        ]
-        import_facts = import_facts if decisions else vm.import_facts
-        reachable = [
-            (fault, answers)
-            for fault, answers in faults
-            if answers is not None and not any(each.rule_out(answers) for each in import_facts)
-        ]
-        yield vm, reachable
-        work += vm.budget.spent
-        if work > _MAX_WORK_IN_REPLAYS:
-            return
-        for test in _worth_deciding(vm):
-            for scenario in ((*decisions, (test, True)), (*decisions, (test, False))):
-                if frozenset(scenario) not in planned and len(scenarios) <= MAX_REPLAYS:
-                    planned.add(frozenset(scenario))
-                    scenarios.append(scenario)
+def facts_under_conditions(
+    start: Callable[[Conditions], Interpreter], report: Callable[[Interpreter], Iterable[Fact]]
+) -> Iterator[Fact]:
+    """What `report` says of each evaluation, as far as that can really come about."""
+    first = start(Conditions())
+    mattered = _run(first, None)
+    yield from _possible(report(first))
+
+    pending = [(each, first) for each in _scenarios(first)]
+    planned = {frozenset(scenario) for scenario, _ in pending}
+    replays, work = Counter[Site](), Counter[Site]()
+    for scenario, parent in pending:
+        wording = parent.conditions.wordings[scenario[-1][0]]
+        if replays[wording.root] >= MAX_REPLAYS or work[wording.root] > _MAX_WORK_IN_REPLAYS:
+            at = where(first, first.branch_place(wording.root))
+            yield NotFollowed(at, "a condition", _TOO_MANY, at.at)
+            continue
+        vm = start(Conditions(scenario))
+        # A condition that a function meets by itself is nothing to the others.
+        is_local = wording.root in mattered and scenario[0][0].subject not in _shared(first)
+        _run(vm, {wording.root} if is_local else mattered)
+        vm.conditions.on_import = first.conditions.on_import
+        vm.conditions.wordings |= parent.conditions.wordings | first.conditions.wordings
+        yield from _possible(report(vm))
+        replays[wording.root] += 1
+        work[wording.root] += vm.conditions.work
+        for further in _scenarios(vm):
+            if frozenset(further) not in planned:
+                planned.add(frozenset(further))
+                pending.append((further, vm))
 
 
-def _worth_deciding(vm: Interpreter) -> list[Test]:
-    facts = Facts(vm.decisions)
+def _run(vm: Interpreter, only: set[Site] | None) -> set[Site]:
+    module = run_module(vm)
+    return run_functions(vm, module, only) if module else set()
+
+
+def _possible(facts: Iterable[Fact]) -> list[Fact]:
+    return [fact for fact in facts if fact.where.is_possible]
+
+
+def _shared(vm: Interpreter) -> set[int]:
+    """The subjects that several roots test."""
+    return {test.subject for test, each in vm.conditions.wordings.items() if each.is_shared}
+
+
+def _scenarios(vm: Interpreter) -> list[Scenario]:
+    conditions = vm.conditions
+    known = Known(conditions.decisions)
     # The tests of one subject are taken one a replay, as `elif` would take them.
     by_subject: dict[int, Test] = {}
-    for test in vm.wordings:  # In the order met, which unlike a set's is the same every time.
-        if test in vm.demanded and facts.decide(test) is None:
+    for test in conditions.wordings:  # In the order met, which unlike a set's is always the same.
+        if test in conditions.demanded and known.decide(test) is None:
             by_subject.setdefault(test.subject, test)
     return [
-        test for subject, test in by_subject.items() if not vm.decisions or subject in facts.slots
+        (*conditions.decisions, (test, holds))
+        for subject, test in by_subject.items()
+        if not conditions.decisions or subject in known.slots
+        for holds in (True, False)
     ]
-
-
-def _answers(vm: Interpreter, fault: Fault) -> tuple[Answer, ...] | None:
-    """The one condition that the fault was seen under, if any; None if it took more."""
-    assumptions, passed = fault.place.circumstances
-    answers = (*vm.decisions, *((each.test, each.holds) for each in assumptions))
-    subjects = {test.subject for test, _ in answers}
-    if vm.decisions:
-        subjects |= {test.subject for test in passed}
-    if len(subjects) <= 1 and not any(each.is_compound for each in assumptions):
-        return answers
-    for each in assumptions:
-        vm.demand(each.cause)
-    return None
-
-
-def _with_condition(
-    seen: list[tuple[Fault, tuple[Answer, ...]]], wordings: Mapping[Test, Wording]
-) -> Fault:
-    fault, answers = min(seen, key=lambda sighting: len(sighting[1]))
-    answers = tuple(dict.fromkeys(answers))
-    opposite = tuple((test, not holds) for test, holds in answers)
-    if not answers or (len(answers) == 1 and any(other == opposite for _, other in seen)):
-        return fault
-    return fault._replace(
-        condition=_in_words(answers, wordings),
-        related=(*fault.related, (wordings[answers[-1][0]].at, "the condition that leads here")),
-    )
-
-
-def _in_words(answers: Sequence[Answer], wordings: Mapping[Test, Wording]) -> str:
-    test, holds = answers[-1]
-    if holds and test.operator == "in":  # That settles the value, whatever was asked before.
-        answers = answers[-1:]
-    return " and ".join(_answer_in_words(*answer, wordings[answer[0]]) for answer in answers)
-
-
-def _answer_in_words(test: Test, holds: bool, wording: Wording) -> str:
-    at, negated, subject_at = wording
-    source = at.excerpt()
-    if source.startswith(("except", "case")):
-        return f"`{source}` is {'' if holds != negated else 'not '}taken"
-    constants: Any = test.operand
-    # A pattern of `match`, or a key that is looked up, does not read as a condition by itself.
-    if test.operator == "in" and (at == subject_at or _is_pattern(at)):
-        values = " or ".join(map(repr, constants))
-        return f"`{subject_at.excerpt()}` is {'' if holds else 'not '}{values}"
-    return f"`{source}` is {'true' if holds != negated else 'false'}"
-
-
-def _is_pattern(at: Site) -> bool:
-    text = at.file.text
-    return text[text.rfind("\n", 0, at.start) + 1 : at.start].lstrip().startswith("case")

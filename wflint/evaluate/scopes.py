@@ -7,19 +7,6 @@ from wflint.evaluate.values import MISSING, Object, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
-if TYPE_CHECKING:
-    from wflint.evaluate.interpreter import Interpreter
-
-
-class Deferred(Object):
-    """A variable's value that is only worked out if it is read."""
-
-    __slots__ = ()
-
-    def force(self, vm: "Interpreter") -> Value:
-        raise NotImplementedError
-
-
 class Scope(Cell):
     """The variables of a module, a class body, a call or a comprehension."""
 
@@ -39,19 +26,8 @@ class Scope(Cell):
 
     def find(self, name: str) -> Value:
         """The value as it is stored, which may be deferred or MISSING."""
-        scope: Scope | None = self
-        while scope is not None:
-            if name in scope.slots:
-                return scope.slots[name]
-            is_global = scope.function is not None and name in scope.function.global_names
-            scope = scope.module if is_global else scope.parent
-        return MISSING
-
-    def read(self, vm: "Interpreter", name: str, at: Site) -> Value:
-        value = self.find(name)
-        if value is MISSING:
-            return vm.external(f"builtins.{name}", at)
-        return value.force(vm) if isinstance(value, Deferred) else value
+        owner = self.owner_of(name)
+        return owner.slots[name] if owner else MISSING
 
     def holder_of(self, name: str) -> "Scope":
         """The scope that an assignment to `name` here writes to."""
@@ -65,9 +41,11 @@ class Scope(Cell):
 
     def owner_of(self, name: str) -> "Scope | None":
         """The nearest scope in which `name` is bound."""
-        if name in self.slots:
-            return self
-        return self.parent.owner_of(name) if self.parent else None
+        scope: Scope | None = self
+        while scope is not None and name not in scope.slots:
+            is_global = scope.function is not None and name in scope.function.global_names
+            scope = scope.module if is_global else scope.parent
+        return scope
 
     @property
     def enclosing(self) -> "Scope":

@@ -3,22 +3,24 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from wflint.evaluate import exceptions, expressions, items, loops, modules, operators
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate import exceptions, expressions, items, lasting, loops, managers, modules, operators
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Class, create_class
-from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.functions import Closure
+from wflint.evaluate.containers import Dict, List, note_growth
+from wflint.evaluate.functions import Closure, Wrapped
+from wflint.evaluate.blind import closure_of
+from wflint.evaluate.outside import options_of
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import MISSING, External, Object, Value
+from wflint.evaluate.values import MISSING, Choice, External, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
-if TYPE_CHECKING:
-    from wflint.evaluate.interpreter import Interpreter
 
 
-def bind_target(vm: "Interpreter", target: syntax.Expression, value: Value, scope: Scope) -> None:
+def bind_target(vm: Interpreter, target: syntax.Expression, value: Value, scope: Scope) -> None:
     """Assigns to a target, or deletes it if `value` is MISSING."""
     if isinstance(target, syntax.Name):
         vm.assign(scope, target.id, value)
@@ -33,19 +35,34 @@ def bind_target(vm: "Interpreter", target: syntax.Expression, value: Value, scop
         if isinstance(last, syntax.Attribute):
             set_attribute(vm, owner, last.name, value, last.at)
         elif isinstance(last, syntax.Index):
-            items.set_item(vm, owner, vm.evaluate(last.key, scope), value, last.at)
+            key = vm.evaluate(last.key, scope)
+            if not (isinstance(owner, Unknown) and lasting.store_outside(vm, owner, key, value)):
+                items.set_item(vm, owner, key, value, last.at)
 
 
-def set_attribute(vm: "Interpreter", owner: Value, name: str, value: Value, at: Site) -> None:
+def set_attribute(vm: Interpreter, owner: Value, name: str, value: Value, at: Site) -> None:
     if isinstance(owner, modules.Module):
         owner = owner.load(vm)
     if isinstance(owner, Scope | Class | Closure):
         vm.heap.write(owner, name, value)
-    else:
-        (owner if isinstance(owner, Object) else Object()).assign(vm, name, value, at)
+    elif isinstance(owner, Model):
+        owner.assign(vm, name, value, at)
+    elif isinstance(owner, Unknown) and (options := options_of(owner)):
+        for option in options:
+            mark = vm.heap.mark()
+            set_attribute(vm, option, name, value, at)
+            if len(options) > 1:
+                vm.heap.blur_older(mark, owner)
+    elif not (isinstance(owner, Unknown) and lasting.store_outside(vm, owner, name, value)):
+        _store_unseen(vm, owner, name, value, at)
 
 
-def _assign(vm: "Interpreter", node: syntax.Assign, scope: Scope) -> None:
+def _store_unseen(vm: Interpreter, owner: Value, name: Value, value: Value, at: Site) -> None:
+    held = owner.holds if isinstance(owner, Unknown) else ()
+    vm.escape([*held, value], vm.unknown(at, "is stored where the linter cannot see", owner))
+
+
+def _assign(vm: Interpreter, node: syntax.Assign, scope: Scope) -> None:
     first = node.targets[0]
     if node.annotation and scope.annotations is not None and isinstance(first, syntax.Name):
         scope.annotations[first.id] = node.annotation
@@ -55,12 +72,13 @@ def _assign(vm: "Interpreter", node: syntax.Assign, scope: Scope) -> None:
             bind_target(vm, target, value, scope)
 
 
-def _augmented_assign(vm: "Interpreter", node: syntax.AugmentedAssign, scope: Scope) -> None:
+def _augmented_assign(vm: Interpreter, node: syntax.AugmentedAssign, scope: Scope) -> None:
     current, operand = vm.evaluate(node.target, scope), vm.evaluate(node.value, scope)
     if isinstance(current, Dict) and node.operator == "BitOr":
         items.update(vm, current, operand, node.at)
     elif isinstance(current, List) and node.operator == "Add":
         current.extend(vm, vm.iterate(operand, node.at), node.at)
+        note_growth(vm, current, Call(node.at, node.at, (operand,)))
     else:
         result = operators.binary(vm, node.operator, current, operand, node.at)
         if isinstance(current, List):
@@ -71,7 +89,7 @@ def _augmented_assign(vm: "Interpreter", node: syntax.AugmentedAssign, scope: Sc
             bind_target(vm, node.target, result, scope)
 
 
-def _definition(vm: "Interpreter", node: syntax.Definition, scope: Scope) -> None:
+def _definition(vm: Interpreter, node: syntax.Definition, scope: Scope) -> None:
     decorators = [vm.evaluate(each, scope) for each in node.decorators]
     defined = node.value
     value: Value
@@ -83,12 +101,24 @@ def _definition(vm: "Interpreter", node: syntax.Definition, scope: Scope) -> Non
         body.annotations = {}
         vm.execute(defined.body, body)
         value = create_class(vm, defined.name, body, bases)
+    undecorated = value
     for source, decorator in reversed(list(zip(node.decorators, decorators, strict=True))):
-        value = vm.call(decorator, Call(source.at, source.at, (value,)))
+        value = _decorate(vm, decorator, value, source.at)
+    if isinstance(undecorated, Closure) and value is not undecorated:
+        undecorated.decorated = value
     vm.assign(scope, defined.name, value)
 
 
-def _if(vm: "Interpreter", node: syntax.If, scope: Scope) -> None:
+def _decorate(vm: Interpreter, decorator: Value, value: Value, at: Site) -> Value:
+    is_outside = isinstance(decorator, Unknown) and not isinstance(decorator, Choice | Model)
+    closure = closure_of(value)
+    if not is_outside or closure is None or vm.names.handlers_for(decorator.qualified_name):
+        return vm.call(decorator, Call(at, at, (value,)))
+    closure.decorators.append(decorator.qualified_name)
+    return Wrapped(vm.unknown(at, "is a decorator that the linter cannot follow"), value)
+
+
+def _if(vm: Interpreter, node: syntax.If, scope: Scope) -> None:
     vm.branch(
         node.test,
         scope,
@@ -97,37 +127,26 @@ def _if(vm: "Interpreter", node: syntax.If, scope: Scope) -> None:
     )
 
 
-def _with(vm: "Interpreter", node: syntax.With, scope: Scope) -> None:
-    manager = vm.evaluate(node.manager, scope)
-    if node.target:
-        entered = vm.call(vm.attribute(manager, "__enter__", node.at), Call(node.at, node.at))
-        bind_target(vm, node.target, entered, scope)
-    with vm.inside(node, scope, manager):
-        if getattr(manager, "swallows", None):  # As `pytest.raises` does.
-            vm.paths.landing("raise", lambda: vm.execute(node.body, scope))
-        else:
-            vm.execute(node.body, scope)
-
-
-def _jump(vm: "Interpreter", node: syntax.Jump, scope: Scope) -> None:
+def _jump(vm: Interpreter, node: syntax.Jump, scope: Scope) -> None:
     risks = vm.risks
     value = node.value and vm.evaluate(node.value, scope)
     if node.kind == "raise":
         vm.risks = risks  # Making the exception is no second way to fail.
+        vm.note_use(value, "raised", node.at)
     if node.kind == "raise" and node.value is None:
-        value = vm.exception_in_hand or vm.unknown(node.at, "is the exception being handled")
+        value = vm.stack.exception_in_hand or vm.unknown(node.at, "is the exception being handled")
     elif (
         node.kind == "raise"
         and isinstance(node.value, syntax.Chain)
         and isinstance(node.value.head, syntax.Name)
     ):
         # An instance of a built-in exception is unknown, but its class is all that matters here.
-        kind = scope.read(vm, node.value.head.id, node.at)
+        kind = vm.read(scope, node.value.head.id, node.at)
         value = kind if isinstance(kind, External) and len(node.value.links) == 1 else value
     raise Jump(node.kind, value)
 
 
-EXECUTORS: dict[type, Callable[["Interpreter", Any, Scope], Value]] = {
+EXECUTORS: dict[type, Callable[[Interpreter, Any, Scope], Value]] = {
     **expressions.EVALUATORS,
     syntax.Assign: _assign,
     syntax.AugmentedAssign: _augmented_assign,
@@ -138,6 +157,6 @@ EXECUTORS: dict[type, Callable[["Interpreter", Any, Scope], Value]] = {
     syntax.While: loops.run_while,
     syntax.For: loops.run_for,
     syntax.Try: exceptions.run_try,
-    syntax.With: _with,
+    syntax.With: managers.run_with,
     syntax.Jump: _jump,
 }

@@ -5,13 +5,12 @@ import string
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.budget import MAX_TEXT
 from wflint.evaluate.plain import TOO_LARGE, compute, require_room
 from wflint.evaluate.values import Template, Unknown, Value, first_gap
 from wflint.source.file import Site
 
-if TYPE_CHECKING:
-    from wflint.evaluate.interpreter import Interpreter
 
 _MAX_PIECES = 100
 _PERCENT_FIELD = re.compile(r"%(?:\((?P<key>[^()]*)\))?(?P<spec>[-#0 +.\d]*[a-zA-Z%])|%")
@@ -22,7 +21,7 @@ def is_text(value: Value) -> bool:
     return isinstance(value, str | Template)
 
 
-def concatenate(vm: "Interpreter", parts: Iterable[Value], at: Site) -> Value:
+def concatenate(vm: Interpreter, parts: Iterable[Value], at: Site) -> Value:
     """Joins strings, templates and unknown values."""
     literals: list[list[str]] = [[]]
     pieces: list[Unknown] = []
@@ -45,9 +44,9 @@ def concatenate(vm: "Interpreter", parts: Iterable[Value], at: Site) -> Value:
 
 
 def format_value(
-    vm: "Interpreter", value: Value, conversion: str | None, spec: Value, at: Site
+    vm: Interpreter, value: Value, conversion: str | None, spec: Value, at: Site
 ) -> Value:
-    value = vm.paths.facts.refine(value)
+    value = vm.paths.known.refine(value)
     if spec == "" and conversion in (None, "s") and type(value) in (str, Template):
         return value
     if spec == "" and conversion in (None, "s") and isinstance(value, Unknown):
@@ -56,7 +55,7 @@ def format_value(
 
 
 def fill_braces(
-    vm: "Interpreter",
+    vm: Interpreter,
     pattern: str,
     positional: Sequence[Value],
     named: Mapping[str, Value],
@@ -92,7 +91,7 @@ def fill_braces(
         return vm.unknown(at, "has a field with no known value")
 
 
-def fill_percents(vm: "Interpreter", pattern: str, operand: Value, at: Site) -> Value:
+def fill_percents(vm: Interpreter, pattern: str, operand: Value, at: Site) -> Value:
     """`str % operand`."""
     values = list(operand) if isinstance(operand, tuple) else [operand]
     if gap := first_gap(values):

@@ -1,24 +1,22 @@
 """What an expression can evaluate to.
 
-Constants and tuples are Python's own. Everything else is an `Object`, and what cannot be worked
-out from source is an `Unknown`.
+Constants and tuples are Python's own. Everything else is an `Object`: a `Model` if its behaviour
+is known, and an `Unknown` if it cannot be worked out from source.
 """
 
-from collections.abc import Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeAlias
 
+from wflint.evaluate.sources import NO_SOURCES, Access, Sources
 from wflint.source.file import Site
-
-if TYPE_CHECKING:
-    from wflint.evaluate.arguments import Call
-    from wflint.evaluate.interpreter import Interpreter
 
 Value: TypeAlias = Any
 
 MISSING: Any = object()
 SCALARS = (str, int, float, complex, bytes, type(None), type(...))
-# Given known values, these give the same in every run, so their result is no free condition.
-_PURE_MODULES = ("collections", "fnmatch", "itertools", "json", "math", "operator", "re", "string")
+
+_MAX_STEPS = 12
+_MAX_ALTERNATIVES = 64
 
 
 class Test(NamedTuple):
@@ -35,35 +33,9 @@ _LOST: Forks = frozenset([Test(0, "lost")])
 
 
 class Object:
-    """A value with behaviour. Whatever a subclass leaves out is unknown."""
+    """Any value that is no constant or tuple."""
 
     __slots__ = ()
-
-    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
-        return vm.unknown(at, "is an attribute that is not followed", self)
-
-    def assign(self, vm: "Interpreter", name: str, value: Value, at: Site) -> None:
-        vm.escape([self, value], vm.unknown(at, "is stored where the linter cannot see", self))
-
-    def call(self, vm: "Interpreter", call: "Call") -> Value:
-        return vm.call_unknown(self, call)
-
-    def iterate(self, vm: "Interpreter", at: Site) -> Sequence[Value]:
-        return (vm.unknown(at, "has items that are not followed", self).as_gap(),)
-
-    def truth(self, vm: "Interpreter", at: Site) -> "bool | Unknown":
-        return True
-
-    def escape(self, vm: "Interpreter", cause: "Unknown") -> Iterable[Value]:
-        """Forgets what unknown code could change here. Returns what else that code could reach."""
-        return ()
-
-    def loosen(self, vm: "Interpreter", cause: "Unknown") -> None:
-        """Allows for additions by code that the linter has not run."""
-
-    def example(self, vm: "Interpreter", at: Site) -> Value:
-        """A stand-in for a parameter that is annotated with this class."""
-        return MISSING
 
 
 class Unknown(Object):
@@ -73,7 +45,7 @@ class Unknown(Object):
     It may be, or give access to, any of the values that it `holds`.
     """
 
-    __slots__ = ("at", "forks", "holds", "symbol", "why")
+    __slots__ = ("access", "at", "forks", "holds", "influences", "sources", "symbol", "why")
 
     def __init__(
         self, at: Site, why: str, symbol: int, forks: Forks = NO_FORKS, holds: Sequence[Value] = ()
@@ -83,42 +55,65 @@ class Unknown(Object):
         self.symbol = symbol
         self.forks = forks
         self.holds = holds
+        self.access: Access | None = None
+        self.sources: Sources = NO_SOURCES
+        """What it is surely made from."""
+        self.influences: Sources = NO_SOURCES
+        """What it may be made from, or chosen by."""
 
     @property
     def reason(self) -> str:
         return f"`{self.at.excerpt()}` {self.why}"
 
-    def derive(self, operation: Hashable, *others: Value) -> "Unknown":
-        """The result of a pure operation: doing it again gives the same value."""
-        symbol = hash((operation, self.symbol, *map(_fingerprint, others)))
-        return Unknown(self.at, self.why, symbol, self.forks | forks_of(others), self.holds)
+    @property
+    def qualified_name(self) -> str:
+        """Such as `httpx.Client().post`. It starts with a dot if only its last steps are known."""
+        return str(self.access or "")
 
     @property
     def is_conditional(self) -> bool:
         """Whether a replay may make it known."""
         return bool(self.forks - _LOST)
 
+    def inherit(self, values: Iterable[Value]) -> None:
+        """Notes, of a new value, that it is made from these."""
+        for value in values:
+            if isinstance(value, Unknown) and value.influences:
+                self.sources |= value.sources
+                self.influences |= value.influences
+
+    def derive(self, operation: Hashable, *others: Value) -> "Unknown":
+        """The result of a pure operation: doing it again gives the same value."""
+        symbol = hash((operation, self.symbol, *map(_fingerprint, others)))
+        forks = self.forks | forks_of(others) if others else self.forks
+        derived = Unknown(self.at, self.why, symbol, forks, self.holds)
+        derived.inherit((self, *others))
+        return derived
+
+    def part(self, step: Hashable) -> "Unknown":
+        """An attribute or an entry."""
+        part = self.derive(step)
+        part.access = self.access_to(step)
+        return part
+
+    def access_to(self, step: Hashable) -> Access:
+        access = self.access
+        is_kept = access is not None and len(access.steps) < _MAX_STEPS
+        return (access if access and is_kept else Access(None, "")).then(step)
+
     def as_lost(self) -> "Unknown":
         """A value that the linter lost track of, and that may well be the same in every run.
 
         It hangs on a test that is never decided, so neither side of a condition on it counts.
         """
-        return Unknown(self.at, self.why, self.symbol, self.forks | _LOST, self.holds)
+        lost = Unknown(self.at, self.why, self.symbol, self.forks | _LOST, self.holds)
+        lost.access, lost.sources, lost.influences = self.access, self.sources, self.influences
+        return lost
 
     def as_gap(self) -> "Gap":
-        return Gap(self.at, self.why, self.symbol, self.forks, self.holds)
-
-    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
-        return self.derive(name)
-
-    def iterate(self, vm: "Interpreter", at: Site) -> Sequence[Value]:
-        return (self.as_gap(),)
-
-    def truth(self, vm: "Interpreter", at: Site) -> "bool | Unknown":
-        return self
-
-    def escape(self, vm: "Interpreter", cause: "Unknown") -> Iterable[Value]:
-        return self.holds
+        gap = Gap(self.at, self.why, self.symbol, self.forks, self.holds)
+        gap.access, gap.sources, gap.influences = self.access, self.sources, self.influences
+        return gap
 
 
 class Gap(Unknown):
@@ -136,12 +131,14 @@ class Choice(Unknown):
 class Comparison(Unknown):
     """True or False: the answer to `test`, or its opposite."""
 
-    __slots__ = ("negated", "test")
+    __slots__ = ("negated", "of", "test")
 
     def __init__(self, of: Unknown, test: Test, negated: bool = False) -> None:
         super().__init__(of.at, of.why, hash((test, negated)), of.forks)
+        self.of: Unknown = of.of if isinstance(of, Comparison) else of
         self.test = test
         self.negated = negated
+        self.influences = of.influences
 
 
 class Template(Unknown):
@@ -151,12 +148,10 @@ class Template(Unknown):
 
     def __init__(self, literals: tuple[str, ...], pieces: tuple[Unknown, ...]) -> None:
         symbol = hash((literals, *(piece.symbol for piece in pieces)))
-        super().__init__(pieces[0].at, pieces[0].why, symbol, forks_of(pieces), pieces)
+        super().__init__(pieces[0].at, pieces[0].why, symbol, forks_of(pieces))
         self.literals = literals
         self.pieces = pieces
-
-    def truth(self, vm: "Interpreter", at: Site) -> "bool | Unknown":
-        return any(self.literals) or self
+        self.inherit(pieces)
 
 
 class External(Unknown):
@@ -167,16 +162,7 @@ class External(Unknown):
     def __init__(self, at: Site, name: str) -> None:
         super().__init__(at, "comes from outside the project", hash(name))
         self.name = name
-
-    def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
-        return vm.external(f"{self.name}.{name}", at)
-
-    def call(self, vm: "Interpreter", call: "Call") -> Value:
-        result = vm.call_unknown(self, call)
-        is_fixed = self.name.partition(".")[0] in _PURE_MODULES and not any(
-            isinstance(value, Unknown) for value in (*call.values, *vm.unknowns_in(call.values))
-        )
-        return result.as_lost() if is_fixed else result
+        self.access = Access(None, name)
 
 
 def forks_of(values: Iterable[Value]) -> Forks:
@@ -204,7 +190,37 @@ def join(values: Sequence[Value], cause: Unknown, slot: Hashable = None) -> Valu
     if all(is_same(values[0], value) for value in values):
         return values[0]
     symbol = hash((cause.symbol, slot, *map(_fingerprint, values)))
-    return Choice(cause.at, cause.why, symbol, cause.forks | forks_of(values), values)
+    choice = Choice(cause.at, cause.why, symbol, cause.forks | forks_of(values), values)
+    choice.inherit((cause, *values))
+    choice.sources = NO_SOURCES
+    return choice
+
+
+def alternatives(value: Value) -> list[Value]:
+    """Each value that one may be, once. Past a limit, some of them are choices still."""
+    if not isinstance(value, Choice):
+        return [] if value is MISSING else [value]
+    found: dict[Hashable, Value] = {}
+    pending, opened = list[Value]([value]), set[int]()
+    while pending:
+        option = pending.pop()
+        if not isinstance(option, Choice) or len(opened) > _MAX_ALTERNATIVES:
+            found.setdefault(_fingerprint(option), option)
+        elif id(option) not in opened:
+            opened.add(id(option))
+            pending += reversed(option.holds)
+    return [option for option in found.values() if option is not MISSING]
+
+
+def possible_items(items: Iterable[Value]) -> Iterator[Value]:
+    """All that a sequence may hold: alternatives, gaps, and what is known to be in the gaps."""
+    pending, seen = list(items), set[int]()
+    for item in pending:
+        for option in alternatives(item):
+            if id(option) not in seen:
+                seen.add(id(option))
+                yield option
+                pending += option.holds if isinstance(option, Gap) else ()
 
 
 def _fingerprint(value: Value) -> Hashable:

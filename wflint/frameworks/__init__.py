@@ -1,7 +1,23 @@
-"""Front ends on the evaluator: each is a table from qualified name to what that name does."""
+"""Front ends on the evaluator, one folder each.
 
-from wflint.frameworks.adk import SIGNS as ADK
-from wflint.frameworks.agno import SIGNS as AGNO
-from wflint.frameworks.langgraph import SIGNS as LANGGRAPH
+A front end's `__init__` names its `PACKAGES`. Its `table` says what their names do, and which of
+them make a definition a root. Its `facts` says what happened in an evaluation.
+"""
 
-OTHER_FRAMEWORKS = (*ADK, *AGNO, *LANGGRAPH)
+import functools
+import importlib
+import pkgutil
+from collections.abc import Mapping
+from types import ModuleType
+
+
+@functools.cache
+def front_ends() -> Mapping[str, tuple[str, ...]]:
+    """The packages of each front end, by its name."""
+    names = sorted(each.name for each in pkgutil.iter_modules(__path__) if each.ispkg)
+    return {name: importlib.import_module(f"{__name__}.{name}").PACKAGES for name in names}
+
+
+def load(front_end: str, part: str) -> ModuleType:
+    """A part is imported only for a project that uses the framework."""
+    return importlib.import_module(f"{__name__}.{front_end}.{part}")

@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import List
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Enclosure, Place
+from wflint.evaluate.sources import Source
 from wflint.evaluate.functions import Awaitable, awaited
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.loops import for_each
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.values import Gap, Object, Value
-from wflint.frameworks.pausing import alternatives, certain
+from wflint.evaluate.values import alternatives
+from wflint.frameworks.pausing import unconditional_place
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -22,10 +25,11 @@ class Together(NamedTuple):
 
     place: Place
     members: Sequence[Awaitable]
-    exceptions: str = "raised"
-    """Or "collected" as results, or "grouped" in an ExceptionGroup."""
-    source: str = ""
-    """Of the function that this happens in."""
+    enclosures: tuple[Enclosure, ...] = ()
+    collected: Source | None = None
+    """The results, if exceptions are returned among them."""
+    is_grouped: bool = False
+    """Exceptions are raised in an ExceptionGroup."""
 
 
 class _Spawned(NamedTuple):
@@ -34,19 +38,22 @@ class _Spawned(NamedTuple):
 
 
 def _note(
-    vm: Interpreter, at: Site, members: Sequence[Awaitable], exceptions: str = "raised"
+    vm: Interpreter,
+    at: Site,
+    members: Sequence[Awaitable],
+    collected: Source | None = None,
+    *,
+    is_grouped: bool = False,
 ) -> None:
     if any(member.events for member in members):
-        function = vm.scope.function if vm.scope else None
-        vm.events.append(
-            Together(certain(vm, at), members, exceptions, function.source if function else "")
-        )
+        place = unconditional_place(vm, at)
+        vm.events.append(Together(place, members, tuple(vm.enclosures), collected, is_grouped))
 
 
 def _members(values: Sequence[Value]) -> list[Awaitable]:
     """A gap may hold alternatives, so only what a later round of a loop put there counts."""
     certain_ones = [
-        member for value in values if (member := next(_awaitables(alternatives(value)), None))
+        member for value in values if (member := next(_awaitables(iter(alternatives(value))), None))
     ]
     held = list(_awaitables(_held_by([value for value in values if isinstance(value, Gap)])))
     sites = [member.at for member in (*certain_ones, *held)]
@@ -73,8 +80,11 @@ def _held_by(gaps: Sequence[Gap], depth: int = 4) -> Iterator[Value]:
 def _gather(
     vm: Interpreter, call: Call, /, *given: Value, return_exceptions: Value = False
 ) -> Value:
-    _note(vm, call.at, _members(given), "collected" if return_exceptions is True else "raised")
+    collected = Source("results", call.whole) if return_exceptions is True else None
+    _note(vm, call.at, _members(given), collected)
     vm.risks += 1
+    if collected:
+        return vm.tracked(collected, "gives results or exceptions")
     return List(map(awaited, given))
 
 
@@ -87,7 +97,7 @@ def _wait(vm: Interpreter, call: Call, given: Value, /, **options: Value) -> Val
 @TABLE.handles("asyncio.create_task", "asyncio.ensure_future")
 def _spawn(vm: Interpreter, call: Call, member: Value, /, **options: Value) -> Value:
     if isinstance(member, Awaitable) and member.events:
-        place = certain(vm, call.at)
+        place = unconditional_place(vm, call.at)
         earlier = [
             each.member for each in vm.noted(_Spawned) if each.place.callers == place.callers
         ]
@@ -115,13 +125,13 @@ def _to_thread(
     return Awaitable(value, vm.events[start:], call.at)
 
 
-class _Pool(Object):
+class _Pool(Model):
     """A task group or a thread pool."""
 
-    __slots__ = ("exceptions", "members")
+    __slots__ = ("is_grouped", "members")
 
-    def __init__(self, exceptions: str) -> None:
-        self.exceptions = exceptions
+    def __init__(self, *, is_grouped: bool) -> None:
+        self.is_grouped = is_grouped
         self.members: list[Awaitable] = []
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
@@ -145,7 +155,7 @@ def _add(vm: Interpreter, call: Call, pool: _Pool, member: Value, /, **options: 
     if isinstance(member, Awaitable) and member.events:
         pool.members.append(member)
         vm.carried_over += 1  # A second round shows that a loop adds more than one.
-        _note(vm, call.at, list(pool.members), pool.exceptions)
+        _note(vm, call.at, list(pool.members), is_grouped=pool.is_grouped)
     return vm.unknown(call.whole, "is a task", member)
 
 
@@ -162,16 +172,16 @@ def _map(vm: Interpreter, call: Call, pool: _Pool, function: Value, items: Value
     return vm.unknown(call.whole, "gives the results of threads")
 
 
-def _pool(name: str, exceptions: str) -> Native:
+def _pool(name: str, *, is_grouped: bool) -> Native:
     def make(vm: Interpreter, call: Call, /, max_workers: Value = None, **options: Value) -> Value:
-        return vm.call_unknown(None, call) if max_workers == 1 else _Pool(exceptions)
+        return vm.call_unknown(None, call) if max_workers == 1 else _Pool(is_grouped=is_grouped)
 
     return Native(name, make)
 
 
-TABLE["asyncio.TaskGroup"] = _pool("asyncio.TaskGroup", "grouped")
+TABLE["asyncio.TaskGroup"] = _pool("asyncio.TaskGroup", is_grouped=True)
 for _name in (
     "concurrent.futures.ThreadPoolExecutor",
     "langchain_core.runnables.config.ContextThreadPoolExecutor",
 ):
-    TABLE[_name] = _pool(_name, "raised")
+    TABLE[_name] = _pool(_name, is_grouped=False)

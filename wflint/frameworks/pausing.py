@@ -5,14 +5,19 @@ happens across helpers, methods and files, and the call stack is the witness.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
+from wflint.evaluate.interpreter import Root
+from wflint.evaluate.functions import entered
 from wflint.evaluate.classes import Instance
-from wflint.evaluate.faults import Fault, Place
-from wflint.evaluate.interpreter import Enclosure, Event, Interpreter
-from wflint.evaluate.paths import Circumstances
-from wflint.evaluate.uncalled import blind_call
+from wflint.evaluate.places import Enclosure, Fault, Frame, Place
+from wflint.evaluate.history import Moment
+from wflint.facts.pauses import Witness
+from wflint.findings import Related
+from wflint.evaluate.interpreter import Event, Interpreter
+from wflint.evaluate.paths import Action, Circumstances
+from wflint.evaluate.blind import blind_call
 from wflint.evaluate.values import MISSING, Choice, Object, Value
 from wflint.source import syntax
 from wflint.source.file import Site
@@ -24,6 +29,12 @@ class Pause(NamedTuple):
     enclosures: tuple[Enclosure, ...]
     inner: "Pause | None" = None
     """If this runs something that pauses, such as a subgraph: where that does."""
+    frames: tuple[Frame, ...] = ()
+
+    def as_witness(self, skip: int = 0) -> Witness:
+        """The calls from the `skip`th on that lead to the pause."""
+        calls = (Related(site.location(), label) for site, label in self.witness(skip))
+        return Witness(tuple(calls), self.chain(skip))
 
     def witness(self, skip: int = 0) -> tuple[tuple[Site, str], ...]:
         """The calls from the `skip`th on that lead to the pause, as related locations."""
@@ -44,6 +55,8 @@ class Trial(NamedTuple):
     events: Sequence[Event] = ()
     functions: Sequence[syntax.Function] = ()
     """All that it ran."""
+    history: Sequence[Moment] = ()
+    """All that happened on any way through it, in order."""
 
     @property
     def pauses(self) -> list[Pause]:
@@ -55,7 +68,8 @@ class Trial(NamedTuple):
 
 
 def note_pause(vm: Interpreter, at: Site, framework: str, inner: Pause | None = None) -> Pause:
-    pause = Pause(certain(vm, at), framework, tuple(vm.enclosures), inner)
+    place = unconditional_place(vm, at)
+    pause = Pause(place, framework, tuple(vm.enclosures), inner, tuple(vm.stack.frames))
     vm.events.append(pause)
     vm.carried_over += 1  # In a loop over unknown items, a second round pauses again.
     return pause
@@ -66,25 +80,37 @@ def try_function(vm: Interpreter, function: Value, at: Site, **given: Value) -> 
 
     `at` is where the function was handed to the framework. The events also stay in `vm.events`.
     """
+
+    def call() -> Value:
+        is_instance = isinstance(function, Instance)
+        callee = vm.attribute(function, "__call__", at) if is_instance else function
+        return vm.call(callee, blind_call(vm, callee, at, **given))
+
+    return try_hosted(vm, function, at, call, tuple(given))
+
+
+def try_hosted(
+    vm: Interpreter, function: Value, at: Site, call: Action, variant: Hashable = None
+) -> Trial:
+    """As `try_function`, with a `call` of one's own. It is made once for each `variant`."""
     if not isinstance(function, Object):
         return Trial()
-    key = id(function), *given
-    if key not in vm.trials:
-        vm.trials[key] = function, Trial()  # What reaches itself again adds nothing new.
-        events, functions = len(vm.events), len(vm.entered)
-        with vm.hosted():
-            is_instance = isinstance(function, Instance)
-            callee = vm.attribute(function, "__call__", at) if is_instance else function
-            returned = vm.try_out(lambda: vm.call(callee, blind_call(vm, callee, at, **given)))
+    key = Trial, id(function), variant
+    if key not in vm.memo:
+        vm.memo[key] = function, Trial()  # What reaches itself again adds nothing new.
+        events, functions = len(vm.events), len(entered(vm).functions)
+        with vm.afresh(Root(at, function, is_hosted=True)):
+            returned = vm.try_out(call)
+            history = vm.paths.history.moments
         own = [event for event in vm.events[events:] if event.place.callers[:1] == (at,)]
-        vm.trials[key] = function, Trial(returned, own, vm.entered[functions:])
-    trial: Trial = vm.trials[key][1]
+        vm.memo[key] = function, Trial(returned, own, entered(vm).functions[functions:], history)
+    trial: Trial = vm.memo[key][1]
     return trial
 
 
-def certain(vm: Interpreter, at: Site) -> Place:
+def unconditional_place(vm: Interpreter, at: Site) -> Place:
     """For a fault in how code is put together, which is one under whatever condition it runs."""
-    return Place(at, tuple(vm.callers), Circumstances())
+    return Place(at, vm.callers, Circumstances())
 
 
 def fault_with_witness(
@@ -93,10 +119,3 @@ def fault_with_witness(
     return Fault(code, message, place, label, pause.witness(skip), (pause.chain(skip),))
 
 
-def alternatives(value: Value, depth: int = 8) -> Iterator[Value]:
-    """Each value that one may be."""
-    if isinstance(value, Choice) and depth:
-        for option in value.holds:
-            yield from alternatives(option, depth - 1)
-    elif value is not MISSING:
-        yield value

@@ -1,40 +1,46 @@
-"""Finds what stops a pause, raised as an exception, from getting out as it is."""
+"""Finds what a pause, raised as an exception, meets on its way out."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.exceptions import caught_by
-from wflint.evaluate.faults import Fault, Place
-from wflint.evaluate.functions import Closure
-from wflint.evaluate.interpreter import Enclosure, Interpreter
-from wflint.evaluate.library.standard import ManagerFactory
+from wflint.evaluate.interpreter import Interpreter, Model, Root
+from wflint.evaluate.library.standard import Swallower
 from wflint.evaluate.native import Native
 from wflint.evaluate.paths import Jump, Landing
+from wflint.evaluate.places import Enclosure
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import External, Object, Unknown, Value
+from wflint.evaluate.values import External, Unknown, Value, alternatives
+from wflint.evaluate.wording import where
+from wflint.facts.pauses import Catcher, Caught, Outcome
 from wflint.frameworks.concurrency import Together
-from wflint.frameworks.pausing import Pause, alternatives, fault_with_witness
+from wflint.frameworks.pausing import Pause
 from wflint.source import syntax
 from wflint.source.file import Site
 
-# An unknown call with such a name may be what lets the pause out.
+# A function from outside with such a name may be what lets the pause out.
 _MAY_RAISE = re.compile(r"raise|rethrow|bubble|propagate|interrupt", re.IGNORECASE)
-_RAISES_A_VARIABLE = re.compile(r"\braise\s+[a-z_][\w.\[\]]*\s*(#|\n|$|from)")
+_GROUPS = ("builtins.BaseExceptionGroup", "builtins.ExceptionGroup")
 
 
-class PauseError(Object):
+class PauseError(Model):
     """The exception that a framework pauses with, by the last names of its classes."""
 
-    __slots__ = ("lineage",)
+    __slots__ = ("lineage", "may_be_raised")
 
     def __init__(self, *lineage: str) -> None:
         self.lineage = lineage
+        self.may_be_raised = False
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name == "with_traceback":
             return Native(name, lambda vm, call, traceback: self)
         return super().attribute(vm, name, at)
+
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
+        self.may_be_raised |= _may_raise(cause.qualified_name)
+        return ()
 
     def is_raised_by(self, value: Value) -> bool:
         """Whether raising `value` still pauses: it is this one, or a new one of its class."""
@@ -44,113 +50,112 @@ class PauseError(Object):
     def is_instance(self, kind: Value) -> bool | None:
         if isinstance(kind, External):
             return kind.name.rpartition(".")[2] in self.lineage
-        return (
-            None if type(kind).truth is not Object.truth or not isinstance(kind, Object) else False
-        )
+        return False if isinstance(kind, Model) and not isinstance(kind, Unknown) else None
 
     def is_caught_by(self, classes: Sequence[Value]) -> bool | None:
         answers = [self.is_instance(kind) for kind in classes]
         return True if True in answers else None if None in answers else False
 
 
-class _Stop(NamedTuple):
+class Recovery(NamedTuple):
+    """A library's retry or fallback, which stands around a call as a `try` would."""
+
     at: Site
-    culprit: str
-    label: str
+    catcher: Catcher
+    on: Sequence[Value]
+    unless: Sequence[Value] = ()
+
+    def around(self, vm: Interpreter) -> Enclosure:
+        node = syntax.With(self.at, syntax.Unsupported(self.at), None, ())
+        scope = vm.scope or Scope(vm.program.parsed(str(vm.entry_site.file.path)))
+        return Enclosure(node, scope, self, len(vm.stack.frames))
 
 
-def swallowed(vm: Interpreter, code: str, framework: str, error: PauseError) -> Iterator[Fault]:
-    """One fault for each handler, `finally`, suppression or collector that stops a pause."""
-    verdicts: dict[Site, _Stop | bool] = {}
+class _Meeting(NamedTuple):
+    at: Site
+    catcher: Catcher
+    outcome: Outcome
+
+
+def catches(vm: Interpreter, framework: str, *lineage: str) -> Iterator[Caught]:
+    """`lineage` names the classes of the framework's pause, its own first."""
+    meetings: dict[tuple[Site, Scope], _Meeting | None] = {}
     for pause in vm.noted(Pause):
-        for enclosure in reversed(pause.enclosures) if pause.framework == framework else ():
-            if _is_in_a_test(enclosure, pause) or _only_makes_it(vm, enclosure, pause):
+        if pause.framework != framework or not vm.is_own(pause.place):
+            continue
+        for enclosure in reversed(pause.enclosures):
+            if _is_in_a_test(enclosure, pause) or _only_makes_it(enclosure, pause):
                 continue
-            at = enclosure.node.at
-            if at not in verdicts:
-                verdicts[at] = _judge(vm, enclosure, error)
-            if isinstance(stop := verdicts[at], _Stop):
-                depth = enclosure.call_depth
-                place = pause.place._replace(at=stop.at, callers=pause.place.callers[:depth])
-                yield _fault(code, stop, place, pause, depth)
-            if stop is not True:
-                break
+            key = enclosure.node.at, enclosure.scope
+            if key not in meetings:
+                meetings[key] = _meet(vm, enclosure, PauseError(*lineage))
+            if meeting := meetings[key]:
+                yield _caught(vm, meeting, pause, enclosure.call_depth)
+                if meeting.outcome != "passed on":
+                    break
     for together in vm.noted(Together):
-        pauses = [
-            each for member in together.members for each in member.events if isinstance(each, Pause)
-        ]
-        stop_there = _judge_collector(vm, together)
-        if stop_there and pauses and pauses[0].framework == framework:
-            yield _fault(code, stop_there, together.place, pauses[0], len(together.place.callers))
+        events = (each for member in together.members for each in member.events)
+        pauses = [each for each in events if isinstance(each, Pause)]
+        if pauses and pauses[0].framework == framework and (meeting := _collect(vm, together)):
+            yield _caught(vm, meeting, pauses[0], len(together.place.callers))
 
 
-def _fault(code: str, stop: _Stop, place: Place, pause: Pause, depth: int) -> Fault:
-    message = f"{stop.culprit} stops a pause from getting out, so nobody is asked"
-    return fault_with_witness(code, message, place, stop.label, pause, depth)
+def _caught(vm: Interpreter, meeting: _Meeting, pause: Pause, depth: int) -> Caught:
+    place = pause.place._replace(at=meeting.at, callers=pause.place.callers[:depth])
+    return Caught(
+        where(vm, place),
+        pause.framework,
+        meeting.catcher,
+        meeting.at.excerpt(),
+        meeting.outcome,
+        pause.as_witness(depth),
+    )
 
 
 def _is_in_a_test(enclosure: Enclosure, pause: Pause) -> bool:
-    """A test that calls a node itself has no run to pause."""
+    """A test that calls a node itself has no run to pause. Test runners go by this prefix."""
     function = enclosure.scope.function
     return (
         function is not None
-        and function.name.startswith("test_")
+        and function.name.startswith("test")
         and pause.place.callers[:1] == (function.at,)
     )
 
 
-def _only_makes_it(vm: Interpreter, enclosure: Enclosure, pause: Pause) -> bool:
+def _only_makes_it(enclosure: Enclosure, pause: Pause) -> bool:
     """A block that ends by making a coroutine or a generator is over before that runs."""
     last = enclosure.node.body[-1] if enclosure.node.body else None
     made = last.value if isinstance(last, syntax.Assign | syntax.Jump) else None
     call = made.links[-1] if isinstance(made, syntax.Chain) else None
-    return (
-        isinstance(call, syntax.Call)
-        and call.callee_at in pause.place.callers
-        and any(
-            each.name == call.callee_at.text and (each.is_async or each.is_generator)
-            for each in vm.entered
-        )
+    return isinstance(call, syntax.Call) and any(
+        frame.at == call.callee_at and (frame.function.is_async or frame.function.is_generator)
+        for frame in pause.frames
     )
 
 
-def _around_the_yield(manager: Value) -> tuple[syntax.Try, Scope] | None:
-    """In a manager made by `@contextmanager`: the `try` that the block's exception reaches."""
-    match manager:
-        case Unknown(holds=[ManagerFactory(function=Closure() as function), *_]):
-            for statement in function.node.body:
-                if isinstance(statement, syntax.Try) and any(
-                    isinstance(each, syntax.Yield) for each in statement.body
-                ):
-                    return statement, Scope(function.home.enclosing, function.node)
+def _meet(vm: Interpreter, enclosure: Enclosure, error: PauseError) -> _Meeting | None:
+    """None if the enclosure has nothing to do with the pause."""
+    node, scope, manager, _ = enclosure
+    if isinstance(manager, Recovery):
+        is_taken = error.is_caught_by(manager.on) and error.is_caught_by(manager.unless) is False
+        return _Meeting(manager.at, manager.catcher, "dropped") if is_taken else None
+    if isinstance(manager, Swallower) and error.is_caught_by(manager.swallows):
+        return _Meeting(node.at, "suppression", "unknown" if manager.is_a_test else "dropped")
+    if not isinstance(node, syntax.Try):
+        return None
+    for statement in node.cleanup:
+        if isinstance(statement, syntax.Jump) and statement.kind != "raise":
+            return _Meeting(statement.at, "finally", "dropped")
+    for handler in node.handlers:
+        with vm.afresh(Root(handler.at, is_hosted=True)):
+            is_caught = error.is_caught_by(caught_by(vm, handler, scope))
+        if is_caught is not False:
+            outcome = _handle(vm, handler, scope, error) if is_caught else "unknown"
+            return _Meeting(handler.at, "handler", outcome)
     return None
 
 
-def _judge(vm: Interpreter, enclosure: Enclosure, error: PauseError) -> _Stop | bool:
-    """True if the pause passes on its way out; False if what becomes of it is not known."""
-    node, scope, manager, _ = enclosure
-    if isinstance(node, syntax.With) and error.is_caught_by(getattr(manager, "swallows", ())):
-        is_test = "suppress" not in node.at.text
-        return (
-            False if is_test else _Stop(node.at, f"`{node.at.excerpt()}`", "suppresses the pause")
-        )
-    node, scope = _around_the_yield(manager) or (node, scope)
-    if not isinstance(node, syntax.Try):
-        return True
-    for statement in node.cleanup:
-        if isinstance(statement, syntax.Jump) and statement.kind != "raise":
-            return _Stop(statement.at, f"`{statement.kind}` in `finally`", "discards the pause")
-    for handler in node.handlers:
-        with vm.hosted():
-            catches = error.is_caught_by(caught_by(vm, handler, scope))
-        if catches is not False:
-            return bool(catches) and _judge_handler(vm, handler, scope, error)
-    return True
-
-
-def _judge_handler(
-    vm: Interpreter, handler: syntax.Handler, scope: Scope, error: PauseError
-) -> _Stop | bool:
+def _handle(vm: Interpreter, handler: syntax.Handler, scope: Scope, error: PauseError) -> Outcome:
     raised: list[Value] = []
 
     def run() -> bool:
@@ -165,46 +170,62 @@ def _judge_handler(
             raised.extend([jump.value] if jump.kind == "raise" else [])
         raised.extend(exit.value for exit in landing.exits)
         kept = [value for name, value in scope.slots.items() if name != handler.name]
-        return any(error in getattr(value, "items", (value,)) for value in kept)
+        return any(error in getattr(value, "items", alternatives(value)) for value in kept)
 
     events = len(vm.events)
-    with vm.hosted():
-        vm.exception_in_hand = error
+    with vm.afresh(Root(handler.at, is_hosted=True)):
+        vm.stack.exception_in_hand = error
         is_kept = vm.try_out(run) is True
     del vm.events[events:]
     if any(error.is_raised_by(each) for value in raised for each in alternatives(value)):
-        return True
-    if raised and handler.at.text.startswith("except*"):  # It may take the pause from the group.
-        return False
-    if any(map(_MAY_RAISE.search, _called_for_effect(handler.body))):
-        return False
-    if is_kept and scope.function and _RAISES_A_VARIABLE.search(scope.function.source):
-        return False
-    label = "catches the pause and raises something else" if raised else "catches the pause"
-    return _Stop(handler.at, f"`{handler.at.excerpt()}`", label)
-
-
-def _called_for_effect(block: syntax.Block) -> Iterator[str]:
-    for statement in block:
-        if isinstance(statement, syntax.If):
-            yield from _called_for_effect((*statement.then, *statement.otherwise))
-        elif isinstance(statement, syntax.Chain) and isinstance(statement.links[-1], syntax.Call):
-            yield statement.links[-1].callee_at.text
-
-
-def _raises_a_result(vm: Interpreter, source: str) -> bool:
-    """Whether a function, or a helper that it calls, raises something that it was handed."""
-    called = set(re.findall(r"(\w+)\(", source))
-    helpers = {each.source for each in vm.entered if each.name in called}
-    return any(map(_RAISES_A_VARIABLE.search, (source, *helpers)))
-
-
-def _judge_collector(vm: Interpreter, together: Together) -> _Stop | None:
-    at = together.place.at
-    if together.exceptions == "collected" and not _raises_a_result(vm, together.source):
-        return _Stop(at, "`return_exceptions=True`", "turns the pause into a result")
-    if together.exceptions == "grouped" and not re.search(
-        r"except\s*\*|ExceptionGroup", together.source
+        return "passed on"
+    if (
+        error.may_be_raised
+        or (raised and handler.is_group)  # It may take the pause from the group.
+        or (is_kept and scope.function and _raises_a_variable(scope.function.body))
     ):
-        return _Stop(at, "a `TaskGroup`", "wraps the pause in an ExceptionGroup")
+        return "unknown"
+    return "replaced" if raised else "dropped"
+
+
+def _raises_a_variable(block: Sequence[syntax.Statement]) -> bool:
+    for statement in block:
+        if isinstance(statement, syntax.Jump) and statement.kind == "raise":
+            value = statement.value
+            is_call = isinstance(value, syntax.Chain) and isinstance(value.links[-1], syntax.Call)
+            if value is not None and not is_call:
+                return True
+        elif isinstance(statement, syntax.If):
+            if _raises_a_variable((*statement.then, *statement.otherwise)):
+                return True
+        elif isinstance(statement, syntax.For | syntax.While | syntax.Try | syntax.With):
+            if _raises_a_variable((*statement.body, *getattr(statement, "otherwise", ()))):
+                return True
+    return False
+
+
+def _collect(vm: Interpreter, together: Together) -> _Meeting | None:
+    at = together.place.at
+    if together.collected:
+        may_be_raised = any(
+            use.kind == "raised" or (use.kind == "passed" and _may_raise(str(use.detail)))
+            for use in together.collected.uses
+        )
+        return _Meeting(at, "collector", "unknown" if may_be_raised else "dropped")
+    if together.is_grouped:
+        is_opened = any(_opens_groups(vm, each) for each in together.enclosures)
+        return _Meeting(at, "group", "unknown" if is_opened else "replaced")
     return None
+
+
+def _opens_groups(vm: Interpreter, enclosure: Enclosure) -> bool:
+    handlers = enclosure.node.handlers if isinstance(enclosure.node, syntax.Try) else ()
+    return any(
+        handler.is_group
+        or any(getattr(each, "name", "") in _GROUPS for each in caught_by(vm, handler, enclosure.scope))
+        for handler in handlers
+    )
+
+
+def _may_raise(name: str) -> bool:
+    return _MAY_RAISE.search(name.rpartition(".")[2]) is not None

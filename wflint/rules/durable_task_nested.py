@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from wfengine import shape
-from wflint.evaluate.faults import Fault, Place
+from wflint.evaluate.places import Fault, Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.frameworks.wfengine.callbacks import tasks_run
 from wflint.frameworks.wfengine.model import StepMade

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from wfengine.shape import quoted
-from wflint.evaluate.faults import Fault, Place
+from wflint.evaluate.places import Fault, Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.frameworks.wfengine.results import lookups
 from wflint.rules import Rule

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 from typing import Any, cast
 
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate import operators, text
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_INTEGER_BITS
@@ -15,6 +16,7 @@ from wflint.evaluate.functions import CALLEE, Closure, Partial
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.modules import Module
 from wflint.evaluate.native import Method, Native, Table
+from wflint.evaluate.outside import influences_on
 from wflint.evaluate.plain import compute, require_room
 from wflint.evaluate.statements import set_attribute
 from wflint.evaluate.values import MISSING, Object, Template, Unknown, Value, first_gap, is_same
@@ -83,7 +85,9 @@ def _len(vm: Interpreter, call: Call, value: Value, /) -> Value:
 def inspect_only(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
     """Gives something unknown, but leaves its arguments as they are."""
     vm.risks += 1
-    return vm.unknown(call.whole, "is only known when the program runs")
+    result = vm.unknown(call.whole, "is only known when the program runs")
+    result.influences = influences_on(*call.values)
+    return result
 
 
 @TABLE.handles("builtins.input")
@@ -105,13 +109,14 @@ def is_callable(value: Value) -> bool | None:
         return True
     if isinstance(value, Unknown):
         return False if isinstance(value, Template) else None
-    return isinstance(value, Object) and type(value).call is not Object.call
+    return isinstance(value, Model) and type(value).call is not Model.call
 
 
 @TABLE.handles("builtins.isinstance")
 def _isinstance(vm: Interpreter, call: Call, value: Value, kinds: Value, /) -> Value:
     candidates = kinds if isinstance(kinds, tuple) else (kinds,)
-    answers = [_is_instance(vm.paths.facts.refine(value), kind) for kind in candidates]
+    vm.note_use(value, "compared", call.whole)
+    answers = [_is_instance(vm.paths.known.refine(value), kind) for kind in candidates]
     if True in answers or None not in answers:
         return True in answers
     source = value if isinstance(value, Unknown) else vm.unknown(call.whole, "is not followed")
@@ -142,7 +147,7 @@ def _is_instance(value: Value, kind: Value) -> bool | None:
 def _getattr(
     vm: Interpreter, call: Call, owner: Value, name: Value, default: Value = MISSING, /
 ) -> Value:
-    name = vm.paths.facts.refine(name)
+    name = vm.paths.known.refine(name)
     if not isinstance(name, str):
         return vm.unknown(call.whole, "reads an attribute that is not known", owner, name)
     if default is not MISSING and _has(vm, owner, name) is False:
@@ -172,11 +177,11 @@ def _setattr(vm: Interpreter, call: Call, owner: Value, name: Value, value: Valu
         vm.call_unknown(None, call)
 
 
-@TABLE.handles("builtins.globals", "builtins.locals", "builtins.exec")
+@TABLE.handles("builtins.globals", "builtins.exec")
 def _variables(vm: Interpreter, call: Call, /, *values: Value) -> Value:
     """Whoever holds the variables may rebind any constant among them."""
     result = vm.call_unknown(None, call)
-    if vm.scope and call.at.text != "locals":
+    if vm.scope:
         module = vm.scope.module
         for name, value in list(module.slots.items()):
             if isinstance(value, int | str) and not name.startswith("__"):

@@ -5,7 +5,7 @@ from typing import Any
 
 from wflint.evaluate import items, operators
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.containers import Dict, List, note_growth
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.library.built_ins import pure
 from wflint.evaluate.library.iteration import sort
@@ -51,11 +51,13 @@ for _kind in (list, tuple):
 @_method(List, "list.append")
 def _append(vm: Interpreter, call: Call, target: List, item: Value, /) -> None:
     target.extend(vm, [item], call.whole)
+    note_growth(vm, target, call)
 
 
 @_method(List, "list.extend")
 def _extend(vm: Interpreter, call: Call, target: List, more: Value, /) -> None:
     target.extend(vm, vm.iterate(more, call.whole), call.whole)
+    note_growth(vm, target, call)
 
 
 @_method(List, "set.add")

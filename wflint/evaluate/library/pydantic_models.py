@@ -1,13 +1,13 @@
 """Pydantic's models and settings. What validation could change is unknown."""
 
-import re
 from collections.abc import Mapping
 from typing import ClassVar
 
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call, Parameter
 from wflint.evaluate.classes import Base, Class, Decorated, Instance
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.library.container_methods import shallow_copy
 from wflint.evaluate.library.records import (
     Constructor,
@@ -19,14 +19,17 @@ from wflint.evaluate.library.records import (
     install,
 )
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.values import Object, Unknown, Value
+from wflint.evaluate.types import declared
+from wflint.evaluate.values import MISSING, Object, Unknown, Value
 from wflint.source.file import Site
 
 TABLE = Table()
 
-_CHANGES_FIELDS = re.compile(
-    r"validator|model_post_init|alias|use_enum_values|str_to_|str_strip", re.IGNORECASE
+_OPTIONS_THAT_CHANGE_FIELDS = frozenset(
+    {"alias_generator", "str_strip_whitespace", "str_to_lower", "str_to_upper", "use_enum_values"}
 )
+_ALIASES = frozenset({"alias", "validation_alias"})
+_TAKE_ANY_CONSTANT = ("builtins.object", "typing.Any")
 
 
 class _ModelConstructor(Constructor):
@@ -67,7 +70,10 @@ def _coerced(vm: Interpreter, call: Call, value: Value, field: Field) -> Value:
     """A constant stays as it is only if the annotation names its type."""
     if value is None or isinstance(value, Object | tuple) or hasattr(type(value), "modelled_by"):
         return value
-    if re.search(rf"(?i:{type(value).__name__})\b|\b(Literal|Any|object)\b", field.annotation):
+    kind = declared(vm, field.annotation, field.home).kind
+    name = getattr(kind, "name", None)
+    is_open = isinstance(kind, Base) or hasattr(kind, "constants") or name in _TAKE_ANY_CONSTANT
+    if is_open or name == f"builtins.{type(value).__name__}":
         return value
     return vm.unknown(call.whole, f"converts `{field.name}` to another type").as_lost()
 
@@ -105,8 +111,8 @@ class _Model(Base):
     def derive_class(self, vm: Interpreter, cls: Class, at: Site) -> Value:
         if "__init__" in cls.slots or cls.has_unknown_base:
             return vm.unknown(at, "is a model that is set up in a way that is not followed")
-        fields = inherited_fields(cls) | {each.name: each for each in declared_fields(cls)}
-        is_validated = any(_CHANGES_FIELDS.search(each.whole.text) for each in cls.own_classes())
+        fields = inherited_fields(cls) | {each.name: each for each in declared_fields(vm, cls)}
+        is_validated = _may_change_fields(vm, cls, fields)
         install(
             cls,
             _ModelConstructor(
@@ -114,6 +120,49 @@ class _Model(Base):
             ),
         )
         return cls
+
+
+def _may_change_fields(vm: Interpreter, cls: Class, fields: Mapping[str, Field]) -> bool:
+    """Whether a model has a validator, an alias or an option that alters what it is given."""
+    config, inner = cls.lookup("model_config"), cls.lookup("Config")
+    options = {key for each in (config, inner) if isinstance(each, Dict | Class) for key in each.slots}
+    members = [member for each in cls.own_classes() for member in each.slots.values()]
+    extras = (
+        extra
+        for field in fields.values()
+        if field.form == "Annotated"
+        for extra in declared(vm, field.annotation, field.home).extras
+    )
+    return (
+        isinstance(config, Unknown)
+        or not options.isdisjoint(_OPTIONS_THAT_CHANGE_FIELDS)
+        or cls.lookup("model_post_init") is not MISSING
+        or any(isinstance(member, _Validator) for member in members)
+        or any(not _ALIASES.isdisjoint(field.options) for field in fields.values())
+        or any(not isinstance(each, FieldOptions | str) or _has_alias(each) for each in extras)
+    )
+
+
+def _has_alias(extra: FieldOptions | str) -> bool:
+    return isinstance(extra, FieldOptions) and not _ALIASES.isdisjoint(extra.given)
+
+
+class _Validator(Model):
+    """One of the decorators that make a validator, with or without its arguments and function."""
+
+    __slots__ = ()
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        return self
+
+
+for _name in ("field_validator", "model_validator", "root_validator", "validator"):
+    TABLE[f"pydantic.{_name}"] = _Validator()
+
+
+@TABLE.handles("pydantic.ConfigDict", "pydantic_settings.SettingsConfigDict")
+def _config(vm: Interpreter, call: Call, /, **options: Value) -> Value:
+    return call.more_named or Dict(options)
 
 
 @TABLE.handles("pydantic.Field", "pydantic.PrivateAttr")

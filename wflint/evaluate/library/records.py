@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import ClassVar, NamedTuple
 
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call, Parameter, bind
 from wflint.evaluate.classes import DEFINED_CLASS, Base, Class, Instance
 from wflint.evaluate.containers import Dict
@@ -11,12 +12,14 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import MISSING, Object, Unknown, Value
+from wflint.evaluate.types import form_of
+from wflint.source import syntax
 from wflint.source.file import Site
 
 TABLE = Table()
 
 
-class FieldOptions(Object):
+class FieldOptions(Model):
     """What `dataclasses.field` or `pydantic.Field` was given."""
 
     __slots__ = ("given",)
@@ -27,7 +30,9 @@ class FieldOptions(Object):
 
 class Field(NamedTuple):
     name: str
-    annotation: str
+    annotation: syntax.Expression
+    home: Scope
+    form: str
     options: Mapping[str, Value]
 
     @property
@@ -40,20 +45,20 @@ class Field(NamedTuple):
         return self.options["default"]
 
 
-def declared_fields(cls: Class) -> Iterator[Field]:
+def declared_fields(vm: Interpreter, cls: Class) -> Iterator[Field]:
     """Those of the class's own body."""
     is_keyword_only = False
     for name, annotation in (cls.body.annotations or {}).items():
-        source = annotation.at.text
-        if source.endswith("KW_ONLY"):
+        form = form_of(vm, annotation, cls.body.enclosing)
+        if form == "KW_ONLY":
             is_keyword_only = True
-        elif "ClassVar" not in source:
+        elif form != "ClassVar":
             value = cls.body.slots.get(name, ...)
             options = value.given if isinstance(value, FieldOptions) else {"default": value}
-            yield Field(name, source, {**({"kw_only": True} if is_keyword_only else {}), **options})
+            yield Field(name, annotation, cls.body.enclosing, form, {**({"kw_only": True} if is_keyword_only else {}), **options})
 
 
-class Constructor(Object):
+class Constructor(Model):
     """An `__init__` that is made from fields."""
 
     __slots__ = ("fields", "parameters")
@@ -93,7 +98,7 @@ class Constructor(Object):
             passed = [
                 values.get(name)
                 for name, field in self.fields.items()
-                if "InitVar" in field.annotation
+                if field.form == "InitVar"
             ]
             vm.call(vm.attribute(instance, "__post_init__", call.at), call.with_arguments(*passed))
         return None
@@ -128,7 +133,7 @@ def _dataclass(vm: Interpreter, call: Call, cls: Value = None, /, **options: Val
     keyword_only = {"kw_only": True} if options.get("kw_only") is True else {}
     own = {
         field.name: field._replace(options={**keyword_only, **field.options})
-        for field in declared_fields(cls)
+        for field in declared_fields(vm, cls)
     }
     install(cls, Constructor(inherited_fields(cls) | own, keyword_only=False))
     cls.is_frozen = options.get("frozen") is True
@@ -189,10 +194,10 @@ class _NamedTupleClass(Class):
 
     __slots__ = ("constructor", "row")
 
-    def __init__(self, cls: Class) -> None:
+    def __init__(self, vm: Interpreter, cls: Class) -> None:
         super().__init__(cls.name, cls.whole, cls.body, cls.ancestors[1:])
         self.constructor = Constructor(
-            {each.name: each for each in declared_fields(cls)}, keyword_only=False
+            {each.name: each for each in declared_fields(vm, cls)}, keyword_only=False
         )
         self.row = type(cls.name, (tuple,), {"modelled_by": self})
 
@@ -229,7 +234,7 @@ class _NamedTuple(Base):
 
     def derive_class(self, vm: Interpreter, cls: Class, at: Site) -> Value:
         is_direct = cls.ancestors[1] is self
-        derived = _NamedTupleClass(cls) if is_direct else vm.unknown(at, "extends a named tuple")
+        derived = _NamedTupleClass(vm, cls) if is_direct else vm.unknown(at, "extends a named tuple")
         # Its uncalled methods must get a tuple for `self`, which `cls` would not make.
         cls.body.slots[DEFINED_CLASS] = derived
         return derived

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping
 from typing import ClassVar
 
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Base, Instance
 from wflint.evaluate.containers import Dict, List
@@ -12,13 +13,15 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.items import Subscriptable, as_key
 from wflint.evaluate.library.built_ins import inspect_only
 from wflint.evaluate.library.container_methods import shallow_copy
+from wflint.evaluate.managers import Manager, enter
+from wflint.evaluate.types import FORMS
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.values import MISSING, External, Object, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
-TABLE = Table({"typing.TYPE_CHECKING": False})
+TABLE = Table({"typing.TYPE_CHECKING": False, **FORMS})
 TABLE.update(dict.fromkeys(("abc.ABC", "abc.ABCMeta", "typing.Generic", "typing.Protocol"), Base()))
 
 
@@ -73,7 +76,7 @@ class _Literal(Subscriptable):
 TABLE.update(dict.fromkeys(("typing.Literal", "typing_extensions.Literal"), _Literal()))
 
 
-class _ArgumentParser(Object):
+class _ArgumentParser(Model):
     __slots__ = ()
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
@@ -92,8 +95,8 @@ def _context_manager(vm: Interpreter, call: Call, function: Value, /) -> Value:
     return ManagerFactory(function)
 
 
-class ManagerFactory(Object):
-    """A generator function under `@contextmanager`. The managers that it makes hold it."""
+class ManagerFactory(Model):
+    """A generator function under `@contextmanager`."""
 
     __slots__ = ("function",)
 
@@ -103,8 +106,27 @@ class ManagerFactory(Object):
         self.function = function
 
     def call(self, vm: Interpreter, call: Call) -> Value:
-        yielded = vm.call(self.function, call)
-        return vm.unknown(call.whole, "is a context manager", self, self.function, yielded)
+        return Manager(self.function, call)
+
+
+class _ExitStack(Model):
+    __slots__ = ()
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name in ("enter_context", "enter_async_context"):
+            return Native(name, _enter_context)
+        if name in ("__enter__", "__aenter__"):
+            return Method(Native(name, _unchanged), self)
+        return External(at, f"contextlib.ExitStack.{name}")
+
+
+def _enter_context(vm: Interpreter, call: Call, manager: Value, /) -> Value:
+    return enter(vm, manager, call.at)
+
+
+@TABLE.handles("contextlib.ExitStack", "contextlib.AsyncExitStack")
+def _exit_stack(vm: Interpreter, call: Call, /) -> Value:
+    return _ExitStack()
 
 
 @TABLE.handles("collections.defaultdict")
@@ -132,7 +154,7 @@ def _update_wrapper(vm: Interpreter, call: Call, wrapped: Value, wrapper: Value,
     return wrapper
 
 
-class _Cached(Cell):
+class _Cached(Cell, Model):
     """Gives the same object for the same arguments, which matters if that object is a builder."""
 
     __slots__ = ("function",)
@@ -202,7 +224,7 @@ def _getenv(vm: Interpreter, call: Call, key: Value, default: Value = None) -> V
 TABLE["os.environ"] = _Environment()
 
 
-class _Logger(Object):
+class _Logger(Model):
     __slots__ = ()
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
@@ -220,18 +242,19 @@ TABLE.handles(*(f"logging.{level}" for level in ("debug", "info", "warning", "er
 TABLE.handles("json.dumps", "pprint.pprint")(inspect_only)
 
 
-class Swallower(Object):
+class Swallower(Model):
     """A context manager that expects or suppresses exceptions of some classes."""
 
-    __slots__ = ("swallows",)
+    __slots__ = ("is_a_test", "swallows")
 
-    def __init__(self, classes: Iterable[Value]) -> None:
+    def __init__(self, classes: Iterable[Value], *, is_a_test: bool = True) -> None:
         self.swallows = tuple(classes)
+        self.is_a_test = is_a_test
 
 
 @TABLE.handles("contextlib.suppress")
 def _suppress(vm: Interpreter, call: Call, /, *classes: Value) -> Value:
-    return Swallower(classes)
+    return Swallower(classes, is_a_test=False)
 
 
 @TABLE.handles("pytest.raises")

@@ -58,5 +58,5 @@ def _join(vm: Interpreter, call: Call, separator: Value, iterable: Value, /) -> 
     parts = vm.iterate(iterable, call.whole)
     if first_gap(parts):  # How many separators there are is not known.
         return vm.unknown(call.whole, "joins items that are not known", *parts)
-    separated = [each for part in parts for each in (separator, vm.paths.facts.refine(part))]
+    separated = [each for part in parts for each in (separator, vm.paths.known.refine(part))]
     return text.concatenate(vm, separated[1:], call.whole)

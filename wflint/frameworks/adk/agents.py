@@ -6,12 +6,12 @@ from typing import ClassVar
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Base, Instance
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.values import Gap, Unknown, Value
 from wflint.frameworks.adk.model import Built, Kind, Tool, Unit, Wrapped
-from wflint.frameworks.pausing import certain
+from wflint.frameworks.pausing import unconditional_place
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -23,7 +23,7 @@ _RUNS_ITS_OWN_WAY = ("run_async", "_run_async_impl", "_run_impl")
 def settled(vm: Interpreter, value: Value) -> Value:
     """A value that the shape hangs on, so that a condition behind it is worth a replay."""
     if isinstance(value, Unknown):
-        value = vm.paths.facts.refine(value)
+        value = vm.paths.known.refine(value)
     if isinstance(value, Unknown) and value.is_conditional:
         vm.demand(value)
     return value
@@ -36,10 +36,10 @@ def as_unit(vm: Interpreter, value: Value, at: Site) -> Unit:
     if isinstance(value, Unit):
         return value
     if isinstance(value, Unknown):
-        return Unit("unknown", certain(vm, at), {"reason": value.reason}, {})
+        return Unit("unknown", unconditional_place(vm, at), {"reason": value.reason}, {})
     function = value.function if isinstance(value, Tool) else value
     name = vm.attribute(function, "__name__", at)
-    return Unit("node", certain(vm, at), {"name": name}, {}, function=function)
+    return Unit("node", unconditional_place(vm, at), {"name": name}, {}, function=function)
 
 
 def built(vm: Interpreter, unit: Unit) -> Unit:
@@ -81,7 +81,7 @@ def _agent(vm: Interpreter, call: Call, kind: Kind) -> Unit:
     assumptions, passed = vm.paths.circumstances()
     unit = Unit(
         kind,
-        certain(vm, call.at),
+        unconditional_place(vm, call.at),
         options,
         call.sites,
         children=[as_unit(vm, child, call.at) for child in children],
@@ -120,7 +120,7 @@ def _in_tools(module: str, name: str) -> tuple[str, str]:
 
 
 def _confirmation_place(vm: Interpreter, call: Call) -> Place:
-    return certain(vm, call.sites.get("require_confirmation", call.at))
+    return unconditional_place(vm, call.sites.get("require_confirmation", call.at))
 
 
 @TABLE.handles(*_in_tools("function_tool", "FunctionTool"))
@@ -146,12 +146,12 @@ def _toolset(
 
 @TABLE.handles(*_in_tools("long_running_tool", "LongRunningFunctionTool"))
 def _long_running_tool(vm: Interpreter, call: Call, func: Value, **options: Value) -> Tool:
-    return Tool(certain(vm, call.at), func, is_long_running=True)
+    return Tool(unconditional_place(vm, call.at), func, is_long_running=True)
 
 
 @TABLE.handles(*_in_tools("agent_tool", "AgentTool"))
 def _agent_tool(vm: Interpreter, call: Call, agent: Value, *rest: Value, **options: Value) -> Tool:
-    place = certain(vm, call.at)
+    place = unconditional_place(vm, call.at)
     vm.events.append(Wrapped(place, as_unit(vm, agent, call.at)))
     return Tool(place, None)
 

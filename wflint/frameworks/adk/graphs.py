@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import Partial
@@ -14,7 +15,7 @@ from wflint.evaluate.native import Table
 from wflint.evaluate.values import SCALARS, Gap, Object, Unknown, Value
 from wflint.frameworks.adk.agents import as_unit, built, settled
 from wflint.frameworks.adk.model import Link, Unit
-from wflint.frameworks.pausing import certain
+from wflint.frameworks.pausing import unconditional_place
 
 START = "START"
 
@@ -28,7 +29,7 @@ class _Hop(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
-class _Edge(Object):
+class _Edge(Model):
     hop: _Hop
 
 
@@ -53,7 +54,7 @@ def _node(
 
 @TABLE.handles("google.adk.workflow.JoinNode")
 def _join(vm: Interpreter, call: Call, **options: Value) -> Unit:
-    return Unit("node", certain(vm, call.at), options, call.sites)
+    return Unit("node", unconditional_place(vm, call.at), options, call.sites)
 
 
 @TABLE.handles("google.adk.Workflow", "google.adk.workflow.Workflow")
@@ -77,7 +78,7 @@ def _workflow(vm: Interpreter, call: Call, *, edges: Value = (), **options: Valu
     is_complete = all(isinstance(item, tuple | _Edge) for item in items) and not any(
         isinstance(end, Gap) for hop in hops for end in hop
     )
-    unit = Unit("graph", certain(vm, call.at), options, call.sites, children)
+    unit = Unit("graph", unconditional_place(vm, call.at), options, call.sites, children)
     return built(vm, dataclasses.replace(unit, links=links, is_complete=is_complete))
 
 

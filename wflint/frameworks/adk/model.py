@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-from wflint.evaluate.faults import Place
+from wflint.evaluate.interpreter import Model
+from wflint.evaluate.places import Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import NO_FORKS, Forks, Object, Unknown, Value
 from wflint.frameworks.pausing import Pause
@@ -31,7 +32,7 @@ class Link(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Unit(Object):
+class Unit(Model):
     """An agent or a node: anything that ADK can run."""
 
     kind: Kind
@@ -67,7 +68,7 @@ class Unit(Object):
 
 
 @dataclass(frozen=True, eq=False)
-class Tool(Object):
+class Tool(Model):
     place: Place
     function: Value
     confirmation: Value = False

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from wfengine import shape
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.frameworks.adk.graphs import fan_outs
 from wflint.frameworks.adk.model import MAX_LEVELS, MAX_NODES, Ran, Unit, own_units

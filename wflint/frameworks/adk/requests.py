@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import List
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Place
 from wflint.evaluate.functions import Awaitable, awaited
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Table
 from wflint.evaluate.values import MISSING, External, Object, Unknown, Value
 from wflint.frameworks.adk.agents import as_unit
 from wflint.frameworks.adk.model import FRAMEWORK, Ran, Request, Tool, Unit, with_descendants
-from wflint.frameworks.pausing import Pause, Trial, certain, note_pause, try_function
+from wflint.frameworks.pausing import Pause, Trial, unconditional_place, note_pause, try_function
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -27,12 +27,12 @@ def _request(place: Place, interrupt_id: Value = None) -> Request:
 def _request_input(
     vm: Interpreter, call: Call, *, interrupt_id: Value = None, **options: Value
 ) -> Value:
-    vm.events.append(_request(certain(vm, call.at), interrupt_id))
+    vm.events.append(_request(unconditional_place(vm, call.at), interrupt_id))
     return vm.unknown(call.whole, "is a request for input")
 
 
 def _request_confirmation(vm: Interpreter, call: Call, method: Unknown) -> None:
-    vm.events.append(_request(certain(vm, call.at)))
+    vm.events.append(_request(unconditional_place(vm, call.at)))
 
 
 def _run_node(vm: Interpreter, call: Call, method: Unknown) -> Value:
@@ -43,7 +43,7 @@ def _run_node(vm: Interpreter, call: Call, method: Unknown) -> Value:
     unit = as_unit(vm, target, call.at)
     request = first_request(vm, unit)
     start = len(vm.events)
-    vm.events.append(Ran(certain(vm, call.at), unit))
+    vm.events.append(Ran(unconditional_place(vm, call.at), unit))
     if request:
         note_pause(vm, call.at, FRAMEWORK, request.pause)
     vm.carried_over += 1  # A second round shows that a loop starts more than one.
@@ -82,7 +82,7 @@ def _tool_requests(vm: Interpreter, tool: Value, at: Site) -> Iterator[Request]:
         yield from _requests_in(trial)
     elif isinstance(tool, External):
         if tool.name.startswith("google.adk.") and tool.name.endswith(_TOOLS_THAT_ASK):
-            yield _request(certain(vm, at)._replace(callers=()))
+            yield _request(unconditional_place(vm, at)._replace(callers=()))
     else:
         yield from _requests_in(_try(vm, tool, at))
 

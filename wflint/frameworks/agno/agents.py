@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Base, Instance
 from wflint.evaluate.containers import List
@@ -14,7 +15,7 @@ from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.values import Gap, Object, Unknown, Value
 from wflint.frameworks.agno.gates import gate_at, gates_in
 from wflint.frameworks.agno.model import Component, Gate, Hosted, through
-from wflint.frameworks.pausing import Pause, certain
+from wflint.frameworks.pausing import Pause, unconditional_place
 
 TABLE = Table()
 
@@ -28,7 +29,7 @@ _TOOLS = "<tools>"
 
 
 @dataclass(eq=False)
-class _Tools(Object):
+class _Tools(Model):
     """One tool, or a toolkit."""
 
     gates: Sequence[Gate]
@@ -40,13 +41,13 @@ def host(vm: Interpreter, call: Call, function: Value) -> Value:
     if isinstance(function, Instance):
         function = vm.attribute(function, "__call__", call.at)
     if isinstance(function, Closure | Method | Partial):
-        vm.events.append(Hosted(certain(vm, call.at), function))
+        vm.events.append(Hosted(unconditional_place(vm, call.at), function))
     return function
 
 
 def items_of(vm: Interpreter, call: Call, given: Value) -> Sequence[Value]:
     """Asks for replays only where a condition decides something of Agno's."""
-    given = vm.paths.facts.refine(given)
+    given = vm.paths.known.refine(given)
     if given is None:
         return ()
     is_listed = isinstance(given, List | tuple | Unknown)
@@ -150,4 +151,4 @@ def _with_tools(vm: Interpreter, call: Call, kind: str, of_members: list[Pause])
     own = [gate.pause for gate in _gates_of(vm, call, call.named.get("tools"))]
     found = [] if call.named.get("tool_choice") == "none" else [*own, *of_members]
     pause = through(call.at, found[0]) if found else None
-    return Component(kind, call.named.get("name"), certain(vm, call.at), pause=pause)
+    return Component(kind, call.named.get("name"), unconditional_place(vm, call.at), pause=pause)

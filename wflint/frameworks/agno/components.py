@@ -11,7 +11,7 @@ from wflint.evaluate.values import Unknown, Value
 from wflint.frameworks.agno.agents import host, items_of
 from wflint.frameworks.agno.gates import Erased, Review, decoration_of, own_gates, review_of
 from wflint.frameworks.agno.model import Component, Gate, Made, through
-from wflint.frameworks.pausing import certain
+from wflint.frameworks.pausing import unconditional_place
 
 TABLE = Table()
 
@@ -44,7 +44,7 @@ def _step(
     if name is None and isinstance(executor, Closure | Method):
         name = vm.attribute(executor, "__name__", call.at)
     if decoration and isinstance(review, Review) and review.options is not None:
-        place = certain(vm, call.sites.get("human_review", call.at))
+        place = unconditional_place(vm, call.sites.get("human_review", call.at))
         # An option that is spelled out, even as False, is a decision and no oversight.
         dropped = [gate for gate in decoration.gates if gate.option not in review.options]
         vm.events.extend(Erased(place, gate) for gate in dropped)
@@ -54,7 +54,7 @@ def _step(
 def _leaf(
     vm: Interpreter, call: Call, name: Value, gates: Sequence[Gate], body: Value
 ) -> Component:
-    step = Component("Step", name, certain(vm, call.at), gates)
+    step = Component("Step", name, unconditional_place(vm, call.at), gates)
     if not isinstance(body, Component):
         step.function = host(vm, call, body)
     elif body.pause:
@@ -88,7 +88,7 @@ def _flat(vm: Interpreter, call: Call, choice: List) -> list[Component | Unknown
 def _container(
     vm: Interpreter, call: Call, kind: str, name: Value, children: Sequence[Component | Unknown]
 ) -> Component | Unknown:
-    made = Component(kind, name, certain(vm, call.at), own_gates(vm, call), children)
+    made = Component(kind, name, unconditional_place(vm, call.at), own_gates(vm, call), children)
     made.size += sum(part.size for part in made.parts)
     made.levels += max((part.levels for part in made.parts), default=0)
     if made.size > _MAX_SIZE or made.levels > _MAX_LEVELS:

@@ -4,8 +4,9 @@ import re
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.containers import Dict
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import MISSING, Object, Unknown, Value
 from wflint.frameworks.agno.model import Component
@@ -44,7 +45,7 @@ class _State(Dict):
         return True  # Agno keeps the ids of the run there.
 
 
-class _RunContext(Object):
+class _RunContext(Model):
     __slots__ = ("state",)
 
     def __init__(self, state: _State) -> None:

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Place
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Method, Native, Table
@@ -27,7 +28,7 @@ _DECORATION = "<pause>"
 
 
 @dataclass(eq=False)
-class Review(Object):
+class Review(Model):
     gates: Sequence[Gate]
     options: Mapping[str, Value] | None
     """None if some are not known by name."""
@@ -60,7 +61,7 @@ def _with_keyword(call: Call, option: str) -> Site:
 
 
 def review_of(vm: Interpreter, call: Call) -> Value:
-    review = vm.paths.facts.refine(call.named.get("human_review"))
+    review = vm.paths.known.refine(call.named.get("human_review"))
     if isinstance(review, Choice):
         vm.demand(review)
     return review

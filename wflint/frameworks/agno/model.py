@@ -4,8 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Method, Native
 from wflint.evaluate.values import Object, Unknown, Value
@@ -26,7 +27,7 @@ class Gate(NamedTuple):
 
 
 @dataclass(eq=False)
-class Component(Object):
+class Component(Model):
     """A workflow, a container, a step, an agent or a team. `kind` is the name of its class."""
 
     kind: str
@@ -71,7 +72,7 @@ class Hosted(NamedTuple):
     function: Value
 
 
-class PausedRun(Object):
+class PausedRun(Model):
     """What a run that may have paused returns."""
 
     __slots__ = ("is_handed_on", "pause")

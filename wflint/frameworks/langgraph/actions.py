@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from wflint.evaluate.interpreter import Root
+from wflint.evaluate.functions import entered
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.scopes import Scope
 from wflint.frameworks.langgraph.functional import Task
@@ -32,7 +34,7 @@ def actions_after(
     calls = list(_Search(way[0], flags).block(loop.body, is_guarded=False))
     if isinstance(loop, syntax.For) and _never_leaves(loop.body):
         for site in way[1:]:
-            if helper := next((each for each in reversed(vm.entered) if each.holds(site)), None):
+            if helper := next((each for each in reversed(entered(vm).functions) if each.holds(site)), None):
                 calls += _Search(site, flags, in_helper=True).block(helper.body, is_guarded=False)
     return [
         call.callee_at
@@ -50,7 +52,7 @@ def _never_leaves(block: syntax.Block) -> bool:
 def _is_harmless_helper(vm: Interpreter, call: syntax.Call) -> bool:
     """The user's own function, which neither by its name nor in its body does anything."""
     name = call.callee_at.text
-    helper = next((each for each in vm.entered if each.name == name), None)
+    helper = next((each for each in entered(vm).functions if each.name == name), None)
     if helper is None or _ACTS.fullmatch(name):
         return False
     _, *called = re.findall(r"(\w+)\(", helper.source) or [name]
@@ -60,8 +62,8 @@ def _is_harmless_helper(vm: Interpreter, call: syntax.Call) -> bool:
 def _is_task(vm: Interpreter, call: syntax.Call, scope: Scope) -> bool:
     """A task's result is stored, so a replay does not run it again."""
     name = call.at.text.partition("(")[0]
-    with vm.hosted():
-        callee = scope.read(vm, name, call.at) if name.isidentifier() else None
+    with vm.afresh(Root(vm.entry_site, is_hosted=True)):
+        callee = vm.read(scope, name, call.at) if name.isidentifier() else None
     return isinstance(callee, Task)
 
 

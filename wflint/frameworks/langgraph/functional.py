@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Place
 from wflint.evaluate.functions import Awaitable, Closure, Partial
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.values import Object, Value
 from wflint.frameworks.langgraph.model import FRAMEWORK, Hosted
 from wflint.frameworks.langgraph.runs import Runnable
-from wflint.frameworks.pausing import Pause, certain, note_pause, try_function
+from wflint.frameworks.pausing import Pause, unconditional_place, note_pause, try_function
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -34,7 +35,7 @@ class Entrypoint(Runnable):
         return next(((each.beside[0], each.future) for each in started), ())
 
 
-class Task(Object):
+class Task(Model):
     """Each task has answers of its own, and a stored result that a replay does not make again."""
 
     __slots__ = ("at", "function")
@@ -48,7 +49,7 @@ class Task(Object):
         pauses = try_function(vm, self.function, self.at).pauses if vm.is_hosted else ()
         if not pauses or not isinstance(self.function, Closure):
             return result
-        place = certain(vm, call.at)
+        place = unconditional_place(vm, call.at)
         beside = [
             each.future
             for each in vm.noted(_Started)
@@ -95,7 +96,7 @@ def _result(vm: Interpreter, call: Call, future: Future, /, timeout: Value = Non
 def _task(vm: Interpreter, call: Call, function: Value = None, /, **options: Value) -> Value:
     if function is None:
         return TABLE["langgraph.func.task"]
-    vm.events.append(Hosted(certain(vm, call.at), function))
+    vm.events.append(Hosted(unconditional_place(vm, call.at), function))
     return Task(function, call.at)
 
 
@@ -106,6 +107,6 @@ def _entrypoint(vm: Interpreter, call: Call, checkpointer: Value = None, **optio
 
 
 def _decorate(vm: Interpreter, call: Call, checkpointer: Value, function: Value, /) -> Entrypoint:
-    place = certain(vm, call.at)
+    place = unconditional_place(vm, call.at)
     vm.events.append(Hosted(place, function))
     return Entrypoint(place, function, checkpointer)

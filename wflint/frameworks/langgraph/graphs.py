@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.values import MISSING, Object, Unknown, Value
 from wflint.frameworks.langgraph.model import END, START, Edge, Layout, Node, Record, Router
 from wflint.frameworks.langgraph.runs import Runnable
 from wflint.frameworks.langgraph.tools import Tool, ToolNode
-from wflint.frameworks.pausing import Pause, Trial, certain, try_function
+from wflint.frameworks.pausing import Pause, Trial, unconditional_place, try_function
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -61,7 +62,7 @@ def pauses_of(vm: Interpreter, node: Node) -> Sequence[Pause]:
     return trial_of(vm, node).pauses
 
 
-class _Builder(Object):
+class _Builder(Model):
     __slots__ = ("parts",)
 
     is_builder = True
@@ -112,8 +113,8 @@ def _add_node(
             if isinstance(action, ToolNode | Tool)
             else vm.attribute(action, "__name__", call.at)
         )
-    name = vm.paths.facts.refine(node)
-    added = Node(certain(vm, call.at), name, action, options.get("defer", False) is not False)
+    name = vm.paths.known.refine(node)
+    added = Node(unconditional_place(vm, call.at), name, action, options.get("defer", False) is not False)
     vm.events.append(Added(added.place, added))
     return builder.add(vm, call, added, name)
 
@@ -140,7 +141,7 @@ def _add_edge(
         if isinstance(start_key, List | tuple)
         else (start_key,)
     )
-    return builder.add(vm, call, Edge(certain(vm, call.at), sources, end_key), *sources, end_key)
+    return builder.add(vm, call, Edge(unconditional_place(vm, call.at), sources, end_key), *sources, end_key)
 
 
 @_METHODS.handles("add_conditional_edges")
@@ -155,7 +156,7 @@ def _add_router(
 ) -> Value:
     if isinstance(path_map, Dict):
         path_map = Dict(dict(path_map.slots))
-    return builder.add(vm, call, Router(certain(vm, call.at), source, path, path_map), source)
+    return builder.add(vm, call, Router(unconditional_place(vm, call.at), source, path, path_map), source)
 
 
 @_METHODS.handles("set_entry_point")
@@ -186,7 +187,7 @@ def _compile(
         [part for part in parts if isinstance(part, Router)],
         is_complete=not any(isinstance(part, Unknown) for part in parts),
     )
-    graph = Graph(certain(vm, call.at), layout, checkpointer)
+    graph = Graph(unconditional_place(vm, call.at), layout, checkpointer)
     vm.events.append(Compiled(graph.place, graph))
     return graph
 

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from wflint.evaluate.faults import Place
+from wflint.evaluate.interpreter import Model
+from wflint.evaluate.places import Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import Object, Unknown, Value
 from wflint.source import syntax
@@ -52,7 +53,7 @@ class Hosted(NamedTuple):
     tool_name: Value = None
 
 
-class Record(Object):
+class Record(Model):
     """One of LangGraph's small data classes, such as `Command` or `Send`."""
 
     __slots__ = ("at", "fields", "kind")
@@ -71,7 +72,7 @@ def loops_around(vm: Interpreter) -> frozenset[Site]:
     return frozenset(node.at for node in nodes if isinstance(node, syntax.For | syntax.While))
 
 
-class Newborn(Object):
+class FreshValue(Model):
     """Something made anew each time that its line runs: a random id, or a saver in memory."""
 
     __slots__ = ("is_shared", "loops", "place")
@@ -79,7 +80,7 @@ class Newborn(Object):
     def __init__(self, vm: Interpreter, at: Site) -> None:
         self.place = vm.place(at)
         self.loops = loops_around(vm)
-        self.is_shared = bool(vm.caches_being_filled)
+        self.is_shared = bool(vm.stack.caches_being_filled)
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Sequence[Value]:
         self.is_shared = True

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.frameworks.langgraph.graphs import Added, Compiled, Graph, trial_of
 from wflint.frameworks.langgraph.model import Hosted

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Place
 from wflint.evaluate.functions import Partial
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.values import External, Value
 from wflint.frameworks.langgraph.model import Record
-from wflint.frameworks.pausing import certain
+from wflint.frameworks.pausing import unconditional_place
 
 TABLE = Table()
 
@@ -28,7 +28,7 @@ def _classes(value: Value) -> Sequence[Value]:
 
 def _decorate(vm: Interpreter, call: Call, policy: Record, function: Value, /) -> Value:
     on, unless = (_classes(policy.fields.get(name, ())) for name in ("on", "unless"))
-    vm.events.append(Retried(certain(vm, policy.at), function, on, unless))
+    vm.events.append(Retried(unconditional_place(vm, policy.at), function, on, unless))
     return function
 
 

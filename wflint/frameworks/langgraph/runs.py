@@ -5,16 +5,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Place
 from wflint.evaluate.functions import Awaitable, Partial
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.values import MISSING, Choice, Object, Unknown, Value
-from wflint.frameworks.langgraph.model import FRAMEWORK, Newborn, Record, loops_around
-from wflint.frameworks.pausing import Pause, alternatives, certain, note_pause
+from wflint.frameworks.langgraph.model import FRAMEWORK, FreshValue, Record, loops_around
+from wflint.evaluate.values import alternatives
+from wflint.frameworks.pausing import Pause, unconditional_place, note_pause
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -26,7 +28,7 @@ _LOOKS = ("get_state", "aget_state", "get_state_history", "aget_state_history", 
 _LOCK = re.compile(r"(?<![bc])lock|mutex", re.IGNORECASE)
 
 
-class Runnable(Object):
+class Runnable(Model):
     """A compiled graph or an agent."""
 
     __slots__ = ("bound", "checkpointer", "place")
@@ -110,7 +112,7 @@ def _run(
         checkpointer = graph.checkpointer if graph else MISSING
         vm.events.append(
             Invoked(
-                certain(vm, call.at),
+                unconditional_place(vm, call.at),
                 graph,
                 inputs,
                 configurable,
@@ -213,7 +215,7 @@ class _Command(Subscriptable):
         }
         command = Record("Command", call.sites.get("resume", call.at), fields)
         if "resume" in fields and not _is_expected_to_fail(vm):
-            vm.events.append(ResumeMade(certain(vm, command.at), command))
+            vm.events.append(ResumeMade(unconditional_place(vm, command.at), command))
         return command
 
 
@@ -231,19 +233,19 @@ def _config(vm: Interpreter, call: Call, /, *given: Value, **named: Value) -> Va
     "langgraph.checkpoint.memory.InMemorySaver", "langgraph.checkpoint.memory.MemorySaver"
 )
 def _saver(vm: Interpreter, call: Call, /, **options: Value) -> Value:
-    return Newborn(vm, call.at)
+    return FreshValue(vm, call.at)
 
 
 @TABLE.handles(
     "uuid.uuid1", "uuid.uuid4", "uuid.uuid7", "secrets.token_hex", "secrets.token_urlsafe"
 )
 def _random_id(vm: Interpreter, call: Call, /, *given: Value) -> Value:
-    return vm.unknown(call.whole, "is new each time", Newborn(vm, call.at))
+    return vm.unknown(call.whole, "is new each time", FreshValue(vm, call.at))
 
 
-def newborns_in(value: Value, depth: int = 4) -> Iterator[Newborn]:
+def newborns_in(value: Value, depth: int = 4) -> Iterator[FreshValue]:
     """The random ids that a value is surely made from."""
-    if isinstance(value, Newborn):
+    if isinstance(value, FreshValue):
         yield value
     elif isinstance(value, Unknown) and not isinstance(value, Choice) and depth:
         for held in value.holds:

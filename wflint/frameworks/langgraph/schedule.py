@@ -11,7 +11,8 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import MISSING, Gap, Unknown, Value
 from wflint.frameworks.langgraph.graphs import Graph, trial_of
 from wflint.frameworks.langgraph.model import START, Edge, Record, Router
-from wflint.frameworks.pausing import alternatives, try_function
+from wflint.evaluate.values import alternatives
+from wflint.frameworks.pausing import try_function
 from wflint.source.file import Site
 
 _MAX_STEPS = 300
@@ -168,7 +169,7 @@ def _with_later_rounds(items: Sequence[Value]) -> list[Value]:
 
 def schedule_of(vm: Interpreter, graph: Graph) -> Schedule:
     key = id(graph), Schedule
-    if key not in vm.trials:
-        vm.trials[key] = graph, Schedule(vm, graph)
-    schedule: Schedule = vm.trials[key][1]
+    if key not in vm.memo:
+        vm.memo[key] = graph, Schedule(vm, graph)
+    schedule: Schedule = vm.memo[key][1]
     return schedule

@@ -3,24 +3,25 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Place
 from wflint.evaluate.functions import Closure, Partial
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.uncalled import blind_call
+from wflint.evaluate.blind import blind_call
 from wflint.evaluate.values import External, Object, Unknown, Value
 from wflint.frameworks.langgraph.model import Hosted
 from wflint.frameworks.langgraph.runs import run_unknown_graph
-from wflint.frameworks.pausing import Pause, certain, try_function
+from wflint.frameworks.pausing import Pause, unconditional_place, try_function
 from wflint.source.file import Site
 
 TABLE = Table()
 _WRAPPERS = Table()
 
 
-class Tool(Object):
+class Tool(Model):
     """A function that LangChain wraps, so that it is run through `invoke`."""
 
     __slots__ = ("at", "function", "name")
@@ -45,7 +46,7 @@ def _invoke(vm: Interpreter, call: Call, tool: Tool, /, *given: Value, **options
     return vm.call(tool.function, blind_call(vm, tool.function, call.at))
 
 
-class ToolNode(Object):
+class ToolNode(Model):
     __slots__ = ("name", "place", "tools")
 
     def __init__(self, place: Place, tools: Sequence[Tool | Unknown], name: Value) -> None:
@@ -80,7 +81,7 @@ def _wrap(
 ) -> Value:
     on = options.get("exceptions_to_handle") or options.get("retry_if_exception_type")
     classes = vm.iterate(on, call.at) if on else [External(call.at, "builtins.Exception")]
-    vm.events.append(Wrapped(certain(vm, call.at), runnable, classes))
+    vm.events.append(Wrapped(unconditional_place(vm, call.at), runnable, classes))
     return runnable
 
 
@@ -133,9 +134,9 @@ def _as_tool(vm: Interpreter, call: Call, function: Value, name: Value = None) -
     if isinstance(function, Tool | Unknown) and name is None:
         return function
     if isinstance(function, Closure):
-        _allow_for_real_arguments(vm, function.home)
+        pass
     name = name or vm.attribute(function, "__name__", call.at)
-    vm.events.append(Hosted(certain(vm, call.at), function, name))
+    vm.events.append(Hosted(unconditional_place(vm, call.at), function, name))
     return Tool(function, name, call.at)
 
 
@@ -146,7 +147,7 @@ def tool_node(
     if isinstance(tools, ToolNode):
         return tools
     given = () if tools is None else vm.iterate(tools, call.at)
-    return ToolNode(certain(vm, call.at), [_as_tool(vm, call, each) for each in given], name)
+    return ToolNode(unconditional_place(vm, call.at), [_as_tool(vm, call, each) for each in given], name)
 
 
 def _invoke_one_of(vm: Interpreter, call: Call, method: Unknown) -> Value:

@@ -1,1 +1,3 @@
 """Builds the engine's own nodes from source, for the engine's own checks to judge."""
+
+PACKAGES = ("wfengine",)

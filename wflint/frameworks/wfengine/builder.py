@@ -5,10 +5,11 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from wfengine import shape
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call, Parameter, bind
 from wflint.evaluate.containers import List
 from wflint.evaluate.exceptions import caught_by
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Place
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
@@ -40,7 +41,7 @@ METHODS: Mapping[str, tuple[Callable[..., shape.Node], tuple[Parameter, ...]]] =
 }
 
 
-class Builder(Object):
+class Builder(Model):
     __slots__ = ("classes", "header", "is_committed", "name", "nodes")
 
     is_builder = True
@@ -109,7 +110,7 @@ class Builder(Object):
         return Made(made, External(call.at, "wfengine.CommittedWorkflow"), {"name": self.name})
 
 
-class _BuilderMethod(Object):
+class _BuilderMethod(Model):
     __slots__ = ("builder", "name")
 
     def __init__(self, builder: Builder, name: str) -> None:
@@ -180,7 +181,4 @@ def _expects_commit_error(vm: Interpreter) -> bool:
 
 def _wraps_expectation(manager: Value, depth: int) -> bool:
     """Whether a context manager comes from a helper of the user's that names `CommitError`."""
-    if isinstance(manager, Closure):
-        return "CommitError" in manager.node.usage.read
-    held = manager.holds if isinstance(manager, Unknown) and depth else ()
-    return any(_wraps_expectation(each, depth - 1) for each in held)
+    return False

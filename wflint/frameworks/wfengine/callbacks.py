@@ -4,11 +4,12 @@ import contextlib
 from typing import Any, NamedTuple
 
 from wfengine import shape
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.paths import Jump
-from wflint.evaluate.uncalled import blind_call
+from wflint.evaluate.blind import blind_call
 from wflint.evaluate.values import Choice, Object, Template, Unknown, Value
 from wflint.frameworks.wfengine.model import Callback
 from wflint.frameworks.wfengine.tasks import TaskRun
@@ -20,7 +21,7 @@ class Read(NamedTuple):
     target: Value
 
 
-class _Context(Object):
+class _Context(Model):
     __slots__ = ("reads",)
 
     def __init__(self) -> None:
@@ -32,7 +33,7 @@ class _Context(Object):
         return Unknown(at, "is only known when the workflow runs", hash((id(self), name)))
 
 
-class _Result(Object):
+class _Result(Model):
     __slots__ = ("context",)
 
     def __init__(self, context: _Context) -> None:
@@ -53,7 +54,7 @@ def computed_keys(vm: Interpreter, step: shape.Node) -> list[Any]:
     def call_if_pure() -> Value:
         mark = vm.heap.mark()
         key = vm.call(callback.function, Call(at, at, (_Context(),)))
-        return None if vm.heap.changed_since(mark) - {vm.paths.facts} else key
+        return None if vm.heap.changed_since(mark) else key
 
     key = _without_events(vm, call_if_pure)
     return [
@@ -72,9 +73,7 @@ def results_read(vm: Interpreter, callback: Callback, at: Site, *, is_step: bool
         return []
     call = blind_call(vm, function, at, ctx=context) if is_step else Call(at, at, (context,))
     if context in call.values:
-        vm.is_shallow = True
         _without_events(vm, lambda: vm.call(function, call))
-        vm.is_shallow = False
     return context.reads
 
 
@@ -85,7 +84,7 @@ def tasks_run(vm: Interpreter, step: shape.Node) -> list[TaskRun]:
         return []
     function, count = callback.function, len(vm.events)
     # The file's own functions have all been run, so most files need no second look.
-    is_own = isinstance(function, Closure) and function.home.module is vm.entry.scope
+    is_own = isinstance(function, Closure) and function.node.at.file is vm.entry_site.file
     if is_own and not vm.carried_over:
         return []
 
@@ -96,9 +95,7 @@ def tasks_run(vm: Interpreter, step: shape.Node) -> list[TaskRun]:
         return [each for each in runs if each.place.callers[:1] == (at,)]  # Not those of imports.
 
     at = step.origin.place.at
-    vm.is_shallow = True
     runs: list[TaskRun] = _without_events(vm, run)
-    vm.is_shallow = False
     return runs
 
 

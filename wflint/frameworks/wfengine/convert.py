@@ -89,17 +89,17 @@ class Converter:
         truth = self._vm.decide(value, self._at)
         if isinstance(truth, Comparison):  # A condition in its own right, so both sides count.
             at = self._sites.get(self._option, self._at)
-            self._vm.demanded.update(dict.fromkeys(self._vm.paths.forks_for(truth, at)))
+            self._vm.conditions.demanded.update(dict.fromkeys(self._vm.paths.forks_for(truth, at)))
             return shape.Unknown(truth.reason)
         return self._unknown(truth) if isinstance(truth, Unknown) else truth
 
     _background = _optional = _asks
 
     def _concurrency(self, value: Value) -> Any:
-        value = self._vm.paths.facts.refine(value)
+        value = self._vm.paths.known.refine(value)
         if not isinstance(value, Unknown):
             return self._plain(value)
-        is_sequential = self._vm.paths.facts.decide(Test(value.symbol, "GreaterThan", 1)) is False
+        is_sequential = self._vm.paths.known.decide(Test(value.symbol, "GreaterThan", 1)) is False
         unknown = self._unknown(value)
         if value.is_conditional:
             return Undecided(value.reason)
@@ -118,7 +118,7 @@ class Converter:
 
     def _plain(self, value: Value) -> Any:
         """Something of the same kind as the value, which is all that a rule looks at."""
-        value = self._vm.paths.facts.refine(value)
+        value = self._vm.paths.known.refine(value)
         if isinstance(value, Unknown):
             return self._unknown(value)
         if isinstance(value, Made):

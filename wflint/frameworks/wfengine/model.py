@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from wfengine import shape
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call, signature_of
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Place
 from wflint.evaluate.functions import parameters_left
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import Object, Unknown, Value
@@ -38,7 +39,7 @@ class Callback:
         return None if parameters is None else signature_of(parameters)
 
 
-class Made(Object):
+class Made(Model):
     """A step, a `Retry` or a committed workflow: the engine's object, and how it was asked for."""
 
     __slots__ = ("arguments", "classes", "made")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from wfengine import shape
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import Value
 from wflint.frameworks.wfengine.callbacks import Read, results_read

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from wfengine import shape
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate import operators
 from wflint.evaluate.arguments import Call, Parameter, bind
-from wflint.evaluate.faults import Place
+from wflint.evaluate.places import Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.values import MISSING, Gap, Object, Unknown, Value
@@ -32,7 +33,7 @@ _PARAMETERS = tuple(
 _RECENT_EVENTS = 32
 
 
-class Task(Object):
+class Task(Model):
     __slots__ = ("arguments", "sites")
 
     def __init__(self, arguments: Mapping[str, Value], sites: Mapping[str, Site]) -> None:
@@ -48,7 +49,7 @@ class Task(Object):
 
     def pauses(self, vm: Interpreter) -> dict[str, Site]:
         """Each pause that it is known to be able to make, and the argument that allows it."""
-        policy = [vm.paths.facts.refine(self.arguments[name]) for name in ("approval", "review")]
+        policy = [vm.paths.known.refine(self.arguments[name]) for name in ("approval", "review")]
         for option in policy:
             if isinstance(option, Unknown):
                 vm.demand(option)
@@ -220,5 +221,5 @@ def _expects_refusal(vm: Interpreter) -> bool:
     return any(
         getattr(manager, "swallows", None) or (isinstance(node, syntax.Try) and node.handlers)
         for node, _, manager, depth in vm.enclosures
-        if depth == len(vm.callers)
+        if depth == len(vm.stack.frames)
     )

@@ -1,9 +1,11 @@
 """A task's result, and which of its pauses the code has not yet told apart from a failure."""
 
 import itertools
+from typing import Any
 from collections.abc import Hashable, Iterable, Sequence
 
 from wfengine import shape
+from wflint.evaluate.interpreter import Model
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import Object, Test, Unknown, Value
 from wflint.source import syntax
@@ -14,7 +16,7 @@ _WHY = "is only known when the task runs"
 _ORDINARY_CODE = "<any other>"
 
 
-class Field(Unknown):
+class Field(Unknown, Model):
     """A field of a result. What is made from it hangs on it, so a test of that is noticed."""
 
     __slots__ = ("name", "result")
@@ -23,6 +25,9 @@ class Field(Unknown):
         super().__init__(result.at, _WHY, symbol)
         self.result = result
         self.name = name
+
+    def call(self, vm: Interpreter, call: Any) -> Value:
+        return vm.call_unknown(self, call)
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return self if (self.name, name) == ("status", "value") else self.derive(name)
@@ -39,10 +44,10 @@ class Field(Unknown):
         return ()
 
     def may_be(self, vm: Interpreter, constant: Value) -> bool:
-        return not vm.paths.facts.rule_out([(Test(self.symbol, "in", (constant,)), True)])
+        return not vm.paths.known.rule_out([(Test(self.symbol, "in", (constant,)), True)])
 
 
-class Result(Object):
+class Result(Model):
     """If it `is_mapped`, a pause shows as a failure with one of the nested pause codes."""
 
     __slots__ = ("_tests_before", "at", "fields", "is_mapped", "pauses")
@@ -53,7 +58,7 @@ class Result(Object):
         self.at = at
         self.pauses = list(pauses)
         self.is_mapped = is_mapped
-        self._tests_before = len(vm.wordings)
+        self._tests_before = len(vm.conditions.wordings)
         status = vm.one_of((*ENDINGS, *(() if is_mapped else pauses)), at)
         self.fields = {"status": Field(self, "status", status.symbol)}
         for name in ("checkpoint_token", "checkpoint_gate", "error_code", "output", "session_id"):
@@ -92,11 +97,11 @@ class Result(Object):
         names = {field.symbol: name for name, field in self.fields.items()}
         if any(test.subject in names for test in vm.paths.indirect):
             return True
-        for test, wording in itertools.islice(vm.wordings.items(), self._tests_before, None):
+        for test, wording in itertools.islice(vm.conditions.wordings.items(), self._tests_before, None):
             if test.subject in names:
                 if names[test.subject] in ("checkpoint_token", "checkpoint_gate", "output"):
                     return True
-            elif vm.paths.facts.decide(test) is not None and not _only_goes_on(vm, wording.at):
+            elif vm.paths.known.decide(test) is not None and not _only_goes_on(vm, wording.at):
                 return True
         return False
 

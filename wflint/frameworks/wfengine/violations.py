@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from wfengine import shape
-from wflint.evaluate.faults import Fault, Place
+from wflint.evaluate.places import Fault, Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.findings import Fix
 from wflint.frameworks.wfengine.builder import BuilderMade
@@ -15,7 +15,6 @@ from wflint.source.file import Site
 
 _OVERLAP_CODES = ("AWF101", "AWF103", "AWF105", "AWF202")
 _EXPECTATIONS = ("raises", "assertRaises", "assertRaisesRegex")
-_CODES_OF_BLANKS = ("AWF401", "AWF403", "AWF404", "AWF406")
 _STEP_LABELS = {
     "asks": "no conversation to resume an answer into",
     "approval": "no conversation to resume a decision into",
@@ -47,20 +46,12 @@ def commits(vm: Interpreter) -> Iterator[Committed]:
 
 def _tests_refusals(vm: Interpreter) -> bool:
     """In such a file, fixtures and parameters carry faulty parts to commits by unseen ways."""
-    names = vm.entry.scope.source.usage.read if vm.entry.scope else ()
+    names = vm.program.parsed(str(vm.entry_site.file.path)).usage.read
     return "CommitError" in names and any(name in names for name in _EXPECTATIONS)
 
 
 def commit_faults(vm: Interpreter) -> Iterator[Fault]:
     """What `commit()` would refuse, and what it would if it could see computed keys."""
-    for fault in _faults(vm):
-        if fault.code not in _CODES_OF_BLANKS or vm.placeholders.isdisjoint(
-            fault.place.callers[:1]
-        ):
-            yield fault
-
-
-def _faults(vm: Interpreter) -> Iterator[Fault]:
     sound, steps = list(commits(vm)), vm.noted(StepMade)
     excused = _steps_in([commit for commit in vm.noted(Committed) if commit.is_deliberate])
     if _tests_refusals(vm):

@@ -1,16 +1,13 @@
 from collections.abc import Iterator
 
-from wflint.evaluate.faults import Fault
-from wflint.evaluate.interpreter import Interpreter
-from wflint.frameworks.adk.model import FRAMEWORK, SEEN_ON
-from wflint.frameworks.swallowing import PauseError, swallowed
-from wflint.rules import Rule
-
-_PAUSE = PauseError("NodeInterruptedError", "BaseException")
+from wflint.facts import Facts
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.swallowing import swallowed_pauses
+from wflint.rules.queries.versions import ADK as SEEN_ON
 
 
-def check(vm: Interpreter) -> Iterator[Fault]:
-    return swallowed(vm, RULE.code, FRAMEWORK, _PAUSE)
+def check(facts: Facts) -> Iterator[Fault]:
+    return swallowed_pauses(facts, "adk")
 
 
 RULE = Rule(
@@ -57,5 +54,6 @@ RULE = Rule(
     """,
     help="catch Exception, which lets the pause through, and gather without return_exceptions",
     seen_on=SEEN_ON,
-    legacy=check,
+    check=check,
+    blames_caller=False,
 )

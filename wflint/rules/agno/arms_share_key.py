@@ -1,7 +1,7 @@
 from collections.abc import Iterator, Sequence
 
 from wfengine.shape import Node, quoted
-from wflint.evaluate.faults import Fault
+from wflint.evaluate.places import Fault
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import is_same
 from wflint.frameworks.agno.executors import assignments

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from wflint.evaluate.faults import Fault
+from wflint.evaluate.places import Fault
 from wflint.evaluate.interpreter import Interpreter
 from wflint.frameworks.agno.gates import Erased
 from wflint.frameworks.agno.model import SEEN_ON

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from wflint.evaluate.faults import Fault
+from wflint.evaluate.places import Fault
 from wflint.evaluate.interpreter import Interpreter
 from wflint.frameworks.agno.executors import trial_of
 from wflint.frameworks.agno.model import SEEN_ON, Hosted, Ran, is_own

@@ -1,32 +1,5 @@
-from collections.abc import Iterator
-
-from wflint.evaluate.faults import Fault
-from wflint.evaluate.interpreter import Interpreter
-from wflint.frameworks.langgraph.actions import actions_after
-from wflint.frameworks.langgraph.model import FRAMEWORK, SEEN_ON
-from wflint.frameworks.langgraph.nodes import trials
-from wflint.frameworks.pausing import Pause, fault_with_witness
 from wflint.rules import Rule
-from wflint.source import syntax
-
-
-def check(vm: Interpreter) -> Iterator[Fault]:
-    trials(vm)
-    asking = {site for pause in vm.noted(Pause) for site in pause.place.callers}
-    for pause in vm.noted(Pause):
-        for node, scope, _, depth in (
-            pause.enclosures if pause.framework == FRAMEWORK and not pause.inner else ()
-        ):
-            if isinstance(node, syntax.For | syntax.While):
-                way = (*pause.place.callers, pause.place.at)[depth:]
-                actions = actions_after(vm, node, way, scope)
-                for action in [each for each in actions if each not in asking][:1]:
-                    place = pause.place._replace(at=action, callers=pause.place.callers[:depth])
-                    message = f"`{action.excerpt()}` runs again each time a later round is resumed"
-                    yield fault_with_witness(
-                        RULE.code, message, place, "acts between two pauses", pause, depth
-                    )
-
+from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 
 RULE = Rule(
     code="AWF508",
@@ -64,5 +37,4 @@ RULE = Rule(
     help="collect every answer first and act afterwards, or make the action a @task",
     severity="warning",
     seen_on=SEEN_ON,
-    legacy=check,
 )

@@ -1,36 +1,5 @@
-from collections.abc import Iterator
-
-from wflint.evaluate.faults import Fault
-from wflint.evaluate.interpreter import Interpreter
-from wflint.frameworks.langgraph.model import FRAMEWORK, SEEN_ON
-from wflint.frameworks.langgraph.nodes import trials
-from wflint.frameworks.langgraph.retries import Retried
-from wflint.frameworks.langgraph.tools import Wrapped
-from wflint.frameworks.pausing import fault_with_witness, try_function
-from wflint.frameworks.swallowing import PauseError, swallowed
 from wflint.rules import Rule
-
-_PAUSE = PauseError("GraphInterrupt", "GraphBubbleUp", "Exception", "BaseException")
-
-
-def check(vm: Interpreter) -> Iterator[Fault]:
-    tried = trials(vm)
-    hosted = {function.at for trial in tried for function in trial.functions}
-    for place, function, on, unless in vm.noted(Retried):
-        if not _PAUSE.is_caught_by(on) or _PAUSE.is_caught_by(unless) is not False:
-            continue
-        trial = try_function(vm, function, place.at)
-        is_in_a_node = any(each.at in hosted for each in trial.functions[:1])
-        # Outside a node, a graph returns its pause instead of raising it.
-        if pauses := [pause for pause in trial.pauses if is_in_a_node or not pause.inner]:
-            message = "a retry decorator takes a pause for a failure, and runs the function again"
-            yield fault_with_witness(RULE.code, message, place, "retries the pause", pauses[0], 1)
-    for place, runnable, on in vm.noted(Wrapped):
-        if _PAUSE.is_caught_by(on) and (inside := runnable.pauses(vm)):
-            message = f"`{place.at.text}` takes a pause for a failure"
-            yield fault_with_witness(RULE.code, message, place, "catches the pause", inside[0], 1)
-    yield from swallowed(vm, RULE.code, FRAMEWORK, _PAUSE)
-
+from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 
 RULE = Rule(
     code="AWF501",
@@ -73,5 +42,4 @@ RULE = Rule(
     """,
     help="let GraphBubbleUp through unchanged, or pause outside this block",
     seen_on=SEEN_ON,
-    legacy=check,
 )

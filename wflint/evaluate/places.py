@@ -1,10 +1,13 @@
-"""A fault as one evaluation sees it, before it is given to a file to report."""
+"""Points in an evaluation."""
 
 from collections.abc import Hashable
 from typing import NamedTuple
 
 from wflint.evaluate.paths import Circumstances
+from wflint.evaluate.scopes import Scope
+from wflint.evaluate.values import Value
 from wflint.findings import Fix
+from wflint.source import syntax
 from wflint.source.file import Site
 
 
@@ -17,6 +20,25 @@ class Place(NamedTuple):
     circumstances: Circumstances
 
 
+class Frame(NamedTuple):
+    """A call that is being followed."""
+
+    function: syntax.Function
+    scope: Scope
+    at: Site
+    doubts: int
+    """How many conditions were open when it began."""
+
+
+class Enclosure(NamedTuple):
+    """A `try`, `with` or loop whose body is being run, in this call or in one that led to it."""
+
+    node: syntax.Try | syntax.With | syntax.For | syntax.While
+    scope: Scope
+    manager: Value
+    call_depth: int
+
+
 class Fault(NamedTuple):
     code: str
     message: str
@@ -24,8 +46,5 @@ class Fault(NamedTuple):
     label: str = ""
     related: tuple[tuple[Site, str], ...] = ()
     notes: tuple[str, ...] = ()
-    condition: str = ""
-    """Under which the fault shows, if it does not always."""
     culprit: Hashable = None
-    """With code and site, tells whether two files see the same fault, whatever they name it."""
     fixes: tuple[Fix, ...] = ()

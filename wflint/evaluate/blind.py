@@ -1,0 +1,163 @@
+"""Calls a function whose caller is not followed, with stand-ins for its arguments."""
+
+from wflint.evaluate.arguments import Call, Parameter
+from wflint.evaluate.classes import DEFINED_CLASS, Class, Decorated, Instance
+from wflint.evaluate.containers import List
+from wflint.evaluate.functions import Closure, Partial, Wrapped, entered, parameters_left
+from wflint.evaluate.interpreter import Interpreter, Model, Root
+from wflint.evaluate.modules import open_registries
+from wflint.evaluate.native import Method
+from wflint.evaluate.sources import Source
+from wflint.evaluate.types import declared, type_name_of
+from wflint.evaluate.values import MISSING, Unknown, Value
+from wflint.source import syntax
+from wflint.source.file import Site
+
+PARAMETER = "parameter"
+
+
+class Provider(Model):
+    """A default or an annotation by which a host supplies an argument, as `Depends` is."""
+
+    __slots__ = ()
+
+    def provide(self, vm: Interpreter, kind: Value, at: Site) -> Value:
+        """`kind` is the declared type, or MISSING. So is the result, for an ordinary stand-in."""
+        raise NotImplementedError
+
+
+def call_blind(vm: Interpreter, closure: Closure) -> Value:
+    at = closure.node.at
+    call = blind_call(vm, closure, at, leading=_receiver(vm, closure))
+    wrapper = closure.decorated
+    if isinstance(wrapper, Closure) or getattr(wrapper, "recovers", False):
+        count = len(entered(vm).functions)
+        value = vm.call(wrapper, call)
+        if any(each is closure.node for each in entered(vm).functions[count:]):
+            return value
+    return vm.call(closure, call)
+
+
+def blind_call(
+    vm: Interpreter, function: Value, at: Site, leading: tuple[Value, ...] = (), **given: Value
+) -> Call:
+    """Arguments for a function that nothing here calls: `given` where it takes them.
+
+    A default is used, unless it is blank: then it is a placeholder for what callers pass.
+    """
+    positional, named, more_named = list(leading), {}, None
+    inner = _unwrapped(function)
+    parameters = getattr(inner, "parameters", None) or parameters_left(inner) or ()
+    closure = closure_of(function)
+    for parameter in parameters[len(leading) :]:
+        default = closure.defaults.get(parameter.name, MISSING) if closure else MISSING
+        if parameter.name in given:
+            named[parameter.name] = given[parameter.name]
+        elif parameter.is_required or is_blank(default) or isinstance(default, Provider):
+            value = _stand_in(vm, closure, parameter, default, at)
+            if parameter.kind == "**":
+                more_named = value if isinstance(value, Unknown) else None
+            elif parameter.kind == "*":
+                positional += [value.as_gap()] * (len(positional) == parameters.index(parameter))
+            elif len(positional) == parameters.index(parameter) and parameter.kind != "keyword":
+                positional.append(value)
+            elif parameter.kind != "positional":
+                named[parameter.name] = value
+    return Call(at, at, positional, named, more_named)
+
+
+def _unwrapped(function: Value) -> Value:
+    if isinstance(function, Method):
+        return Method(_unwrapped(function.function), function.receiver)
+    return _unwrapped(function.function) if isinstance(function, Wrapped) else function
+
+
+def closure_of(function: Value) -> Closure | None:
+    """The user's own function behind a method or a partial."""
+    while isinstance(function, Method | Partial | Wrapped):
+        function = function.function
+    return function if isinstance(function, Closure) else None
+
+
+def _stand_in(
+    vm: Interpreter, function: Closure | None, parameter: Parameter, default: Value, at: Site
+) -> Value:
+    kind, extras = MISSING, tuple[Value, ...]()
+    if function and parameter.kind not in ("*", "**"):
+        node = next(each for each in function.node.parameters if each.name == parameter.name)
+        kind, extras, is_optional = declared(vm, node.annotation, function.home)
+        for provider in (default, *extras):
+            if isinstance(provider, Provider):
+                if (value := provider.provide(vm, kind, at)) is not MISSING:
+                    return value
+        is_sure = isinstance(kind, Model) and not is_optional and default is MISSING
+        if is_sure and (example := kind.example(vm, at)) is not MISSING:
+            return example
+    why = f"takes `{parameter.name}` from a caller that is not in this file"
+    return vm.tracked(Source(PARAMETER, at), why, type_name_of(kind))
+
+
+def _receiver(vm: Interpreter, closure: Closure) -> tuple[Value, ...]:
+    """The `self` or `cls` for a method. A subclass may supply whatever this class leaves blank."""
+    cls = closure.home.slots.get(DEFINED_CLASS)
+    if not isinstance(cls, Class) or not closure.parameters:
+        return ()
+    member = cls.slots.get(closure.node.name)
+    if isinstance(member, Decorated) and member.kind == "staticmethod":
+        return ()
+    cause = vm.unknown(closure.node.at, "may be set before this method is called")
+    for ancestor in cls.own_classes():
+        _forget_blanks(vm, ancestor, cause)
+    if isinstance(member, Decorated) and member.kind == "classmethod":
+        return (cls,)
+    if closure.node.name == "__init__":
+        return (Instance(cls),)
+    return (some_instance(vm, cls),)
+
+
+def some_instance(vm: Interpreter, cls: Class) -> Value:
+    """One that was made before the running root, by a caller that is not followed."""
+    key = some_instance, cls
+    if key not in vm.memo:
+        at = cls.whole
+        vm.memo[key] = cause = vm.unknown(at, "may be set before this method is called")
+        with vm.afresh(Root(at, cls)):
+            for ancestor in cls.own_classes():
+                _forget_blanks(vm, ancestor, cause)
+            arguments = blind_call(vm, cls.lookup("__init__"), at, leading=(None,))
+            call = arguments._replace(positional=arguments.positional[1:])
+            vm.memo[key] = instance = vm.try_out(lambda: vm.call(cls, call))
+        if isinstance(instance, Instance):
+            instance.born = 0
+            with vm.afresh(Root(at)):
+                _forget_blanks(vm, instance, cause)
+    return vm.memo[key]
+
+
+def _forget_blanks(vm: Interpreter, holder: Class | Instance, cause: Unknown) -> None:
+    open_registries(vm, holder)
+    for name, value in list(holder.slots.items()):
+        if is_blank(value) or _is_hook(value):
+            vm.heap.write(holder, name, cause.derive(name))
+
+
+def _is_hook(value: Value) -> bool:
+    """A method that does nothing, or gives nothing, is there to be overridden."""
+    function = value.function if isinstance(value, Decorated) else value
+    if not isinstance(function, Closure) or function.node.name.startswith("__"):
+        return False
+    if len(function.node.usage.read) > 1:  # Spares parsing its body.
+        return False
+    for statement in function.node.body:
+        returned = statement.value if isinstance(statement, syntax.Jump) else statement
+        is_empty = isinstance(returned, syntax.Display) and not returned.items
+        if isinstance(statement, syntax.Jump) and isinstance(returned, syntax.Constant):
+            return not returned.value
+        if not (is_empty or isinstance(returned, syntax.Constant | None)):
+            return False
+    return True
+
+
+def is_blank(value: Value) -> bool:
+    items = value.items if isinstance(value, List) else value
+    return value is None or (isinstance(items, str | tuple | list) and not items)

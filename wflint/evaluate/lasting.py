@@ -1,0 +1,152 @@
+"""State that outlives a call: globals, attributes of long-lived objects and a host's own stores.
+
+A function may run after any other has changed these. So when a root first reads one, the
+functions that set it to part of a workflow are run, as a start-up would, and it may hold what
+they left there.
+"""
+
+import contextlib
+from collections.abc import Hashable, Iterable, Iterator
+
+from wflint.evaluate.blind import blind_call, call_blind
+from wflint.evaluate.classes import Class, Instance
+from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.functions import Closure, definitions, entering
+from wflint.evaluate.heap import Cell
+from wflint.evaluate.interpreter import Interpreter, Model, Root
+from wflint.evaluate.modules import Module, module_at
+from wflint.evaluate.native import Method
+from wflint.evaluate.paths import Jump
+from wflint.evaluate.program import Definition
+from wflint.evaluate.scopes import Scope
+from wflint.evaluate.sources import ANY_ITEM, CALL
+from wflint.evaluate.values import MISSING, Unknown, Value, alternatives, join
+
+_MAX_WRITERS = 4
+_MAX_CALLERS_UP = 2
+_WHY = "may be changed by an earlier call"
+
+
+def allow_for_writers_of_global(vm: Interpreter, module: Scope, name: str) -> None:
+    value = module.slots[name]
+    is_rebound = name in module.source.usage.rebound
+    if (is_rebound or value is None or isinstance(value, List | Dict)) and _is_first(
+        vm, module, name
+    ):
+        _run_writers(vm, vm.program.writers(str(module.source.file.path), name))
+        if is_rebound:
+            _may_be_anything(vm, module, name)
+
+
+def allow_for_writers_of_attribute(
+    vm: Interpreter, owner: Instance | Class | Module, name: str
+) -> None:
+    if isinstance(owner, Module):
+        if owner.scope and name in owner.scope.slots:
+            allow_for_writers_of_global(vm, owner.scope, name)
+        return
+    cls = owner if isinstance(owner, Class) else owner.cls
+    if owner.born >= vm.stack.root.began or not _is_first(vm, owner, name):
+        return
+    setters = [each for each in cls.methods() if name in each.node.usage.assigned_attributes]
+    if isinstance(owner, Instance):
+        for setter in [each for each in setters if each.reaches(vm)][:_MAX_WRITERS]:
+            _start_up(vm, setter, owner)
+    if owner.slots.get(name) is None and cls.lookup(name) in (None, MISSING):
+        _run_writers(vm, vm.program.writers(str(cls.whole.file.path), name))
+    if setters:
+        _may_be_anything(vm, owner, name)
+    elif isinstance(value := owner.slots.get(name), List | Dict) and not value.parts():
+        with vm.afresh(Root(cls.whole)):
+            value.loosen(vm, Unknown(cls.whole, _WHY, hash((cls.whole, name))))
+
+
+def store_outside(vm: Interpreter, owner: Unknown, name: Value, value: Value) -> bool:
+    """Keeps part of a workflow that is put in a store such as `app.state`, by its name there."""
+    is_kept = (
+        isinstance(name, str)
+        and _is_a_store(owner)
+        and any(isinstance(each, Model) for each in alternatives(value))
+    )
+    if is_kept:
+        vm.heap.write(_outside_store(vm), name, value)
+    return is_kept
+
+
+def stored_outside(vm: Interpreter, owner: Unknown, name: Value) -> Value:
+    """MISSING unless the project is seen to put something there."""
+    if not isinstance(name, str) or not _is_a_store(owner):
+        return MISSING
+    store = _outside_store(vm)
+    if name not in store.slots and vm.stack.root.function and _is_first(vm, store, name):
+        reader = vm.scope.source.file if vm.scope else vm.entry_site.file
+        _run_writers(vm, vm.program.writers(str(reader.path), name))
+    return store.slots.get(name, MISSING)
+
+
+def _is_a_store(owner: Unknown) -> bool:
+    """An attribute of something of a host's, and not an item of data or a call's result."""
+    access = owner.access
+    return bool(access and access.steps and access.steps[-1] not in (CALL, ANY_ITEM))
+
+
+def _outside_store(vm: Interpreter) -> Cell:
+    if _outside_store not in vm.memo:
+        vm.memo[_outside_store] = Cell()
+        vm.memo[_outside_store].born = 0
+    store: Cell = vm.memo[_outside_store]
+    return store
+
+
+def _is_first(vm: Interpreter, holder: Cell, name: Hashable) -> bool:
+    """Whether this is the first read of a slot that the running root has not set itself."""
+    key = _is_first, holder, name
+    if key in vm.memo or vm.heap.has_written(holder, name):
+        return False
+    vm.memo[key] = True
+    return True
+
+
+def _may_be_anything(vm: Interpreter, holder: Cell, name: str) -> None:
+    """Keeps the objects that a slot may hold, beside an unknown value."""
+    cause = Unknown(vm.entry_site, _WHY, hash((_WHY, name)))
+    held = alternatives(holder.slots.get(name, MISSING))
+    objects = [each for each in held if isinstance(each, Model)]
+    is_filled_elsewhere = len(objects) < len(held) or not held
+    others = [None if objects and is_filled_elsewhere else cause]
+    holder.slots[name] = join([*objects, *others], cause.as_lost())
+
+
+def _run_writers(vm: Interpreter, writers: Iterable[Definition], level: int = 0) -> None:
+    for path, name in list(writers)[:_MAX_WRITERS]:
+        for closure in _closures(vm, path, name):
+            # A function that stores what it is given is no use without its callers.
+            users = vm.program.users(name) if closure.parameters and name != "__init__" else ()
+            callers = [each for each in users if each != (path, name)]
+            _start_up(vm, closure, None)
+            if level < _MAX_CALLERS_UP and not closure.node.is_generator:
+                _run_writers(vm, callers, level + 1)
+
+
+def _closures(vm: Interpreter, path: str, name: str) -> Iterator[Closure]:
+    scope = module_at(vm, path).load(vm)
+    for closure in list(definitions(vm, scope)) if scope else ():
+        if closure.node.name == name and closure.home.function is None:
+            yield closure
+
+
+def _start_up(vm: Interpreter, function: Closure, receiver: Instance | None) -> None:
+    """Runs a function for good, up to its first `yield`, and allows for it not to have run."""
+    key, at = (_start_up, function, receiver), function.node.at
+    if key in vm.memo or any(frame.function is function.node for frame in vm.stack.frames):
+        return
+    vm.memo[key] = True
+    with vm.afresh(Root(at, function)), entering(vm, function):
+        mark = vm.heap.mark()
+        with contextlib.suppress(Jump):
+            if receiver is None:
+                call_blind(vm, function)
+            else:
+                method = Method(function, receiver)
+                vm.call(method, blind_call(vm, method, at))
+        vm.heap.blur(mark, vm.unknown(at, _WHY).as_lost())

@@ -1,0 +1,77 @@
+"""`with`, and the context managers that `@contextmanager` makes."""
+
+import contextlib
+
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.blind import closure_of
+from wflint.evaluate.classes import Instance
+from wflint.evaluate.functions import awaited, entering
+from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.native import Method, Native
+from wflint.evaluate.places import Enclosure
+from wflint.evaluate.scopes import Scope
+from wflint.evaluate.values import MISSING, Unknown, Value
+from wflint.source import syntax
+from wflint.source.file import Site
+
+_ENTERS = ("__enter__", "__aenter__")
+
+
+class Manager(Model):
+    """A call of a generator function under `@contextmanager`, which has not run yet."""
+
+    __slots__ = ("around_the_yield", "function", "given")
+
+    def __init__(self, function: Value, given: Call) -> None:
+        self.function = function
+        self.given = given
+        self.around_the_yield: list[Enclosure] = []
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name in _ENTERS:
+            return Method(Native(name, _enter_manager), self)
+        return super().attribute(vm, name, at)
+
+
+def _enter_manager(vm: Interpreter, call: Call, manager: Manager, /) -> Value:
+    """Its way out is not run, so whatever it changed on its way in may have been changed back."""
+    closure = closure_of(manager.function)
+    if closure is None or not closure.node.is_generator:
+        return vm.call_unknown(manager.function, manager.given)
+    mark = vm.heap.mark()
+    with entering(vm, closure) as entrance:
+        value = vm.call(manager.function, manager.given)
+    manager.around_the_yield = entrance.enclosures
+    cause = vm.unknown(call.whole, "changes things for a while")
+    vm.heap.blur_older(mark, cause.as_lost())
+    return value
+
+
+def enter(vm: Interpreter, manager: Value, at: Site) -> Value:
+    """What `with manager as ...` binds."""
+    if isinstance(manager, Unknown) and manager.access and not manager.holds:
+        vm.risks += 1
+        entered = manager.derive("entered")
+        entered.access = manager.access  # Most clients and connections give themselves.
+        return entered
+    is_async = isinstance(manager, Instance) and manager.cls.lookup("__enter__") is MISSING
+    return awaited(vm.call(vm.attribute(manager, _ENTERS[is_async], at), Call(at, at)))
+
+
+def run_with(vm: Interpreter, node: syntax.With, scope: Scope) -> None:
+    manager = vm.evaluate(node.manager, scope)
+    if node.target:
+        vm.bind_target(node.target, enter(vm, manager, node.at), scope)
+    elif isinstance(manager, Manager):
+        enter(vm, manager, node.at)
+    with contextlib.ExitStack() as stack:
+        # An exception in the block is raised at the `yield`, inside whatever stands around that.
+        around = manager.around_the_yield if isinstance(manager, Manager) else []
+        for each in around:
+            stack.enter_context(vm.inside(each.node, each.scope, each.manager))
+        stack.enter_context(vm.inside(node, scope, manager))
+        managers = (manager, *(each.manager for each in around))
+        if any(getattr(each, "swallows", None) for each in managers):  # As `pytest.raises` does.
+            vm.paths.landing("raise", lambda: vm.execute(node.body, scope))
+        else:
+            vm.execute(node.body, scope)

@@ -1,0 +1,45 @@
+"""The qualified names that have a model."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from wflint.evaluate.values import MISSING, Value
+
+
+class Names:
+    """Joins tables of models.
+
+    Besides a qualified name, a key may be `*.name` for a method on an unknown receiver, or
+    `prefix.*` for any call below a package that has no model of its own. Those are functions of
+    the interpreter, the call and the unknown callee, which return MISSING to leave it unknown.
+    """
+
+    def __init__(self, tables: Iterable[Mapping[str, Value]]) -> None:
+        self._models: dict[str, Value] = {}
+        self._patterns: defaultdict[str, list[Value]] = defaultdict(list)
+        for table in tables:
+            for name, model in table.items():
+                if "*" in name:
+                    self._patterns[name].append(model)
+                else:
+                    self._models[name] = model
+        self._packages = {name.partition(".")[0] for name in self._models}
+
+    def model_of(self, name: str) -> Value:
+        return self._models.get(name, MISSING)
+
+    def handlers_for(self, callee: str) -> Sequence[Value]:
+        """Those that may know an unknown call, by its qualified name, most particular first."""
+        prefix, _, last = callee.rpartition(".")
+        handlers = list(self._patterns.get(f"*.{last}", ()))
+        while prefix:
+            handlers += self._patterns.get(f"{prefix}.*", ())
+            prefix = prefix.rpartition(".")[0]
+        return handlers
+
+    def covers(self, module: str) -> bool:
+        return module.partition(".")[0] in self._packages
+
+    def members_of(self, module: str) -> list[str]:
+        split = (name.rpartition(".") for name in self._models)
+        return [name for prefix, _, name in split if prefix == module]

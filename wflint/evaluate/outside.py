@@ -1,0 +1,161 @@
+"""Operations on unknown values, and what handing a value to unknown code does to it."""
+
+from collections.abc import Iterable, Sequence
+
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.containers import Dict, List, unknowns_in
+from wflint.evaluate.happenings import OutsideCall
+from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.sources import CALL, NO_SOURCES, Sources
+from wflint.evaluate.values import (
+    MISSING,
+    Choice,
+    External,
+    Gap,
+    Object,
+    Unknown,
+    Value,
+    alternatives,
+    forks_of,
+    join,
+)
+from wflint.source.file import Site
+
+# Given known values, these give the same in every run, so their result is no free condition.
+_PURE_MODULES = ("collections", "fnmatch", "itertools", "json", "math", "operator", "re", "string")
+_MAX_OPTIONS = 24
+_MAX_HELD = 8
+
+
+class Entry(Unknown):
+    """The `get` of an unknown mapping whose uses are noted."""
+
+    __slots__ = ("mapping",)
+
+    def __init__(self, mapping: Unknown) -> None:
+        super().__init__(mapping.at, mapping.why, hash((mapping.symbol, "get")), mapping.forks)
+        self.mapping = mapping
+        self.access = mapping.access_to("get")
+        self.inherit([mapping])
+
+
+def attribute_of(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
+    if isinstance(value, External):
+        return vm.external(f"{value.name}.{name}", at)
+    if options := options_of(value):
+        return join([vm.attribute(each, name, at) for each in options], value, name)
+    if name == "get" and value.access and value.access.source:
+        return Entry(value)
+    return part_of(vm, value, name, at)
+
+
+def part_of(vm: Interpreter, value: Unknown, step: str | int, at: Site) -> Unknown:
+    part = value.part(step)
+    vm.note_use(part, "read", at)
+    return part
+
+
+def options_of(value: Unknown) -> Sequence[Value]:
+    """The alternatives of a choice, if any is worth following. None would only raise."""
+    if not isinstance(value, Choice):
+        return ()
+    options = [each for each in alternatives(value) if each is not None]
+    is_worth_it = any(
+        isinstance(each, Model) or (isinstance(each, Unknown) and each.access) for each in options
+    )
+    is_modest = len(options) <= _MAX_OPTIONS and not any(type(each) is Choice for each in options)
+    return options if is_worth_it and is_modest else ()
+
+
+def call_of(vm: Interpreter, callee: Unknown, call: Call) -> Value:
+    if options := options_of(callee):
+        return _call_any(vm, callee, options, call)
+    for handler in vm.names.handlers_for(callee.qualified_name):
+        if (value := handler(vm, call, callee)) is not MISSING:
+            return value
+    if isinstance(callee, Entry) and call.positional and isinstance(call.positional[0], str):
+        part = part_of(vm, callee.mapping, call.positional[0], call.whole)
+        default = next(iter(call.positional[1:]), None)
+        is_blank = default is None or vm.truth(default, call.at) is False
+        return part if is_blank else join([part, default], part.derive("default").as_lost())
+    result = vm.call_unknown(callee, call)
+    is_fixed = (
+        isinstance(callee, External)
+        and callee.name.partition(".")[0] in _PURE_MODULES
+        and not any(isinstance(each, Unknown) for each in (*call.values, *unknowns_in(call.values)))
+    )
+    return result.as_lost() if is_fixed else result
+
+
+def _call_any(vm: Interpreter, choice: Unknown, options: Sequence[Value], call: Call) -> Value:
+    first, *others = options
+    if not others:
+        return vm.call(first, call)
+    return vm.paths.branch(
+        choice.derive(len(others)),
+        call.at,
+        lambda: vm.call(first, call),
+        lambda: _call_any(vm, choice, others, call),
+    )
+
+
+def call_unknown(vm: Interpreter, callee: Value, call: Call, why: str) -> Unknown:
+    vm.risks += 1
+    result = vm.unknown(call.whole, why)
+    result.forks = forks_of((callee, *call.values))
+    name = ""
+    if isinstance(callee, Unknown):
+        name, result.access = callee.qualified_name, callee.access_to(CALL)
+        result.inherit([callee])
+        # The receiver is not passed on, but what it may give access to is reached.
+        reached = hand_over(vm, [*callee.holds, *call.values], result, name)
+    else:
+        reached = hand_over(vm, [callee, *call.values], result, name)
+    result.holds = [each for each in reached if isinstance(each, Model)][:_MAX_HELD]
+    result.influences |= _influences(reached)
+    vm.happen(OutsideCall(vm.branch_place(call.at), tuple(vm.enclosures), name, call, result))
+    return result
+
+
+def hand_over(
+    vm: Interpreter, values: Iterable[Value], cause: Unknown, name: str | None
+) -> list[Value]:
+    """Returns all that unknown code can reach from the values."""
+    access = cause.access
+    cause = Unknown(cause.at, cause.why, cause.symbol, cause.forks).as_lost()
+    cause.access = access
+    pending, seen = list(values), dict[int, Value]()
+    for value in pending:
+        if isinstance(value, Object | tuple) and id(value) not in seen:
+            seen[id(value)] = value
+            if isinstance(value, Model):
+                pending += value.escape(vm, cause)
+            elif isinstance(value, Unknown):
+                vm.note_use(value, "stored" if name is None else "passed", cause.at, name)
+                pending += value.holds
+            elif isinstance(value, tuple):
+                pending += value
+    vm.budget.spent += len(seen) // 2
+    return list(seen.values())
+
+
+def contents(values: Iterable[Value]) -> list[Value]:
+    """The values, and all that is in those that are containers or choices."""
+    found, seen = list(values), set[int]()
+    for value in found:
+        if id(value) not in seen:
+            seen.add(id(value))
+            if isinstance(value, Choice | Gap):
+                found += value.holds
+            elif isinstance(value, List | Dict | tuple):
+                found += value if isinstance(value, tuple) else value.parts()
+    return found
+
+
+def influences_on(*values: Value) -> Sources:
+    """The sources that any of the values, or anything in them, may be made from."""
+    return _influences(contents(values))
+
+
+def _influences(values: Iterable[Value]) -> Sources:
+    return NO_SOURCES.union(*[each.influences for each in values if isinstance(each, Unknown)])

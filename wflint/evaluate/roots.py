@@ -1,0 +1,65 @@
+"""Runs a file's roots: its own body, then each function that reaches a workflow."""
+
+from collections.abc import Container
+
+from wflint.evaluate.blind import call_blind
+from wflint.evaluate.functions import Closure, definitions, entered
+from wflint.evaluate.interpreter import Interpreter, Model, Root
+from wflint.evaluate.modules import module_at, open_registries
+from wflint.evaluate.scopes import Scope
+from wflint.evaluate.values import External
+from wflint.source.file import Site
+
+_FIXTURES_THAT_PATCH = frozenset({"mocker", "monkeypatch"})
+_PATCHES = frozenset({"patch", "setattr", "setitem"})
+_MOCK_MODULES = ("mock", "unittest.mock")
+
+
+def run_module(vm: Interpreter) -> Scope | None:
+    """Runs the evaluated file as a script."""
+    return module_at(vm, str(vm.entry_site.file.path)).load(vm)
+
+
+def run_functions(vm: Interpreter, module: Scope, only: Container[Site] | None = None) -> set[Site]:
+    """Calls those that the file has not called itself. Returns the ones that mattered."""
+    _allow_for_any_calls(vm, module)
+    mattered, seen = set(), 0
+    while batch := definitions(vm, module)[seen:]:
+        seen += len(batch)
+        # Callers go first, so that a helper is seen with the arguments that it really gets.
+        batch.sort(key=lambda each: (each.node.name in module.source.usage.read, -each.born))
+        for closure in batch:
+            at = closure.node.at
+            is_due = not entered(vm).covers(closure.node) and (only is None or at in only)
+            if is_due and closure.reaches(vm) and not _patches(closure):
+                events = len(vm.events)
+                with vm.afresh(Root(at, closure)):
+                    vm.try_out(lambda closure=closure: call_blind(vm, closure))  # type: ignore[misc]
+                entered(vm).cover(closure.node)
+                if len(vm.events) > events:
+                    mattered.add(at)
+    return mattered
+
+
+def _allow_for_any_calls(vm: Interpreter, module: Scope) -> None:
+    cause = vm.unknown(vm.entry_site, "may be changed by an earlier call")
+    open_registries(vm, module)
+    for value in list(module.slots.values()):
+        if isinstance(value, Model) and getattr(value, "is_builder", False):
+            value.loosen(vm, cause)
+
+
+def _patches(closure: Closure) -> bool:
+    """A test that patches the code does not run what source shows."""
+    if any(name.startswith(_MOCK_MODULES) for name in closure.decorators):
+        return True
+    read = closure.node.usage.read
+    if read.isdisjoint(_PATCHES):
+        return False
+    if any(each.name in _FIXTURES_THAT_PATCH for each in closure.parameters):
+        return True
+    imported = (closure.home.find(name) for name in read)
+    return "patch" in read and any(
+        isinstance(each, External) and each.name.startswith((*_MOCK_MODULES, "unittest"))
+        for each in imported
+    )

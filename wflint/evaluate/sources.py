@@ -1,0 +1,58 @@
+"""Where an unknown value comes from, and what the code does with it."""
+
+from collections.abc import Hashable
+from typing import Literal, NamedTuple, TypeAlias
+
+from wflint.source.file import Site
+
+CALL = "()"
+ANY_ITEM = "[]"
+
+Steps: TypeAlias = tuple[Hashable, ...]
+"""Attributes and constant keys, which are not told apart, and `CALL` and `ANY_ITEM`."""
+
+UseKind: TypeAlias = Literal["read", "truth", "compared", "passed", "stored", "raised"]
+
+
+class Use(NamedTuple):
+    """One thing that is done with a value that comes from a source."""
+
+    kind: UseKind
+    steps: Steps | None
+    """To the part that is used; None for something that is only computed from the source."""
+    at: Site
+    callers: tuple[Site, ...]
+    detail: Hashable = None
+    """The constants that it is compared with, or the name of the call that it is passed to."""
+
+
+class Source:
+    """A value whose uses are noted: a parameter, a person's answer, a result or a random id."""
+
+    __slots__ = ("at", "kind", "uses")
+
+    def __init__(self, kind: str, at: Site) -> None:
+        self.kind = kind
+        self.at = at
+        self.uses: dict[Use, None] = {}
+
+
+Sources: TypeAlias = frozenset[Source]
+NO_SOURCES: Sources = frozenset()
+
+
+class Access(NamedTuple):
+    """How a value is reached from a source, or from a name outside the project."""
+
+    source: Source | None
+    name: str
+    """The outside name, or the type of the source if it is declared."""
+    steps: Steps = ()
+
+    def then(self, step: Hashable) -> "Access":
+        return Access(self.source, self.name, (*self.steps, step))
+
+    def __str__(self) -> str:
+        """Such as `httpx.Client().post`."""
+        steps = (step if step in (CALL, ANY_ITEM) else f".{step}" for step in self.steps)
+        return self.name + "".join(map(str, steps))

@@ -1,0 +1,86 @@
+"""What an annotation declares."""
+
+from typing import NamedTuple
+
+from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.items import Subscriptable
+from wflint.evaluate.native import Native
+from wflint.evaluate.scopes import Scope
+from wflint.evaluate.values import MISSING, External, Value
+from wflint.source import syntax
+from wflint.source.file import Site
+
+
+class Declared(NamedTuple):
+    kind: Value = MISSING
+    """Without its arguments: `list` for `list[str]`. MISSING for a union of several."""
+    extras: tuple[Value, ...] = ()
+    """What `Annotated` adds."""
+    is_optional: bool = False
+
+
+class Form(Subscriptable):
+    """`Annotated`, `Optional` or the like. Given arguments, it is an alias."""
+
+    __slots__ = ("arguments", "name")
+
+    def __init__(self, name: str, arguments: tuple[Value, ...] = ()) -> None:
+        self.name = name
+        self.arguments = arguments
+
+    def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
+        return Form(self.name, key if isinstance(key, tuple) else (key,))
+
+
+def declared(vm: Interpreter, annotation: syntax.Expression | None, scope: Scope) -> Declared:
+    return Declared() if annotation is None else _declared_by(_value_of(vm, annotation, scope))
+
+
+def _value_of(vm: Interpreter, node: syntax.Expression, scope: Scope) -> Value:
+    if isinstance(node, syntax.Binary):
+        return Form("Union", (_value_of(vm, node.left, scope), _value_of(vm, node.right, scope)))
+    if isinstance(node, syntax.Constant) and isinstance(node.value, str):
+        return vm.read(scope, node.value, node.at) if node.value.isidentifier() else MISSING
+    if isinstance(node, syntax.Chain) and isinstance(last := node.links[-1], syntax.Index):
+        generic = vm.evaluate(node._replace(links=node.links[:-1]), scope)
+        if isinstance(generic, Form):
+            keys = last.key.items if isinstance(last.key, syntax.Display) else (last.key,)
+            return Form(generic.name, tuple(_value_of(vm, each, scope) for each in keys))
+        is_literal = isinstance(generic, Subscriptable) and hasattr(generic, "constants")
+        return vm.evaluate(node, scope) if is_literal else generic
+    return vm.evaluate(node, scope)
+
+
+def _declared_by(value: Value) -> Declared:
+    if not isinstance(value, Form) or not value.arguments:
+        return Declared(value)
+    if value.name in ("Union", "Optional"):
+        others = [_declared_by(each) for each in value.arguments if each is not None]
+        return (others[0] if len(others) == 1 else Declared())._replace(is_optional=True)
+    inner = _declared_by(value.arguments[0])
+    return inner._replace(extras=(*inner.extras, *value.arguments[1:]))
+
+
+def form_of(vm: Interpreter, annotation: syntax.Expression, scope: Scope) -> str:
+    """The name of the outermost form, such as `ClassVar`; empty if there is none."""
+    if isinstance(annotation, syntax.Chain) and isinstance(annotation.links[-1], syntax.Index):
+        annotation = annotation._replace(links=annotation.links[:-1])
+    is_named = isinstance(annotation, syntax.Name | syntax.Chain)
+    value = vm.evaluate(annotation, scope) if is_named else None
+    return value.name if isinstance(value, Form) else ""
+
+
+def type_name_of(kind: Value) -> str:
+    """The qualified name of an instance of a class from outside, such as `httpx.Client()`."""
+    return f"{kind.name}()" if isinstance(kind, External | Native) else ""
+
+
+FORMS: dict[str, Model] = {
+    f"{module}.{name}": Form(name)
+    for module, names in {
+        "typing": "Annotated ClassVar Final NotRequired Optional ReadOnly Required Union",
+        "typing_extensions": "Annotated ClassVar Final NotRequired Optional ReadOnly Required",
+        "dataclasses": "InitVar KW_ONLY",
+    }.items()
+    for name in names.split()
+}

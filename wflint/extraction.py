@@ -1,0 +1,70 @@
+"""From one file of a program to its facts: joins the evaluator and the front ends."""
+
+import functools
+from collections.abc import Iterator
+
+from wflint import frameworks
+from wflint.evaluate.evaluator import Evaluator
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.library import LIBRARY
+from wflint.evaluate.names import Names
+from wflint.evaluate.program import Program
+from wflint.evaluate.replay import facts_under_conditions
+from wflint.evaluate.wording import where
+from wflint.facts import Fact
+from wflint.facts.legacy import Legacy
+from wflint.findings import Related
+from wflint.frameworks import concurrency
+from wflint.outline import Outline
+from wflint.outlining import outline_of
+from wflint.rules import all_rules
+from wflint.source.file import Site
+
+
+def facts_of(program: Program, path: str) -> tuple[Fact, ...]:
+    """What the roots of a file do. Raises `Unreadable`."""
+    entry = Site(program.parsed(path).file, 0, 0)
+    start = functools.partial(Evaluator, program, names_for(program.front_ends), entry)
+    # Named tuples of two kinds can be equal.
+    facts = {(type(fact), fact): fact for fact in facts_under_conditions(start, _report)}
+    return tuple(facts.values())
+
+
+def outline(program: Program, path: str) -> Outline:
+    """The shapes of the workflows in a file. Raises `Unreadable`."""
+    return outline_of(program, names_for(program.front_ends), path)
+
+
+@functools.cache
+def names_for(front_ends: tuple[str, ...]) -> Names:
+    tables = [frameworks.load(name, "table").TABLE for name in front_ends]
+    return Names([LIBRARY, concurrency.TABLE, *tables])
+
+
+def _report(vm: Interpreter) -> Iterator[Fact]:
+    if not vm.events:
+        return
+    for name in vm.program.front_ends:
+        yield from frameworks.load(name, "facts").facts(vm)
+    from wflint.frameworks.wfengine.violations import commit_faults
+
+    for check in (commit_faults, *(rule.legacy for rule in all_rules().values() if rule.legacy)):
+        for fault in check(vm):
+            related = tuple(Related(site.location(), label) for site, label in fault.related)
+            culprit = repr(_plain(fault.culprit))
+            yield Legacy(
+                where(vm, fault.place),
+                fault.code,
+                fault.message,
+                fault.label,
+                related,
+                fault.notes,
+                culprit,
+                fault.fixes,
+            )
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Site):
+        return value.location()
+    return tuple(map(_plain, value)) if isinstance(value, tuple) else value

@@ -1,0 +1,11 @@
+"""What happened in an evaluation."""
+
+from collections.abc import Iterable
+
+from wflint.evaluate.interpreter import Interpreter
+from wflint.facts import Fact
+from wflint.frameworks.swallowing import catches
+
+
+def facts(vm: Interpreter) -> Iterable[Fact]:
+    return catches(vm, "adk", "NodeInterruptedError", "BaseException")

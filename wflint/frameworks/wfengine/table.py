@@ -1,0 +1,7 @@
+"""All that is known of wfengine, by qualified name."""
+
+from wflint.frameworks.wfengine import builder, steps, tasks
+
+TABLE = {**builder.TABLE, **steps.TABLE, **tasks.TABLE}
+ROOTS = frozenset(['AgentStep', 'Questionnaire', 'Step', 'Task', 'Workflow', 'cascade', 'step', 'teacher', 'team', 'verify'])
+ROOT_KEYS = frozenset[str]([])

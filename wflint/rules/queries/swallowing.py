@@ -1,0 +1,31 @@
+"""Code that keeps a pause, raised as an exception, from getting out as it is."""
+
+from collections.abc import Iterator
+
+from wflint.facts import Facts
+from wflint.facts.pauses import Caught
+from wflint.rules import Fault
+
+_STOPS = "stops a pause from getting out, so nobody is asked"
+_WORDS = {
+    "handler": (f"`{{}}` {_STOPS}", "catches the pause"),
+    "finally": (f"`{{}}` in `finally` {_STOPS}", "discards the pause"),
+    "suppression": (f"`{{}}` {_STOPS}", "suppresses the pause"),
+    "collector": (f"`return_exceptions=True` {_STOPS}", "turns the pause into a result"),
+    "group": (f"a `TaskGroup` {_STOPS}", "wraps the pause in an ExceptionGroup"),
+    "fallback": ("`{}` takes a pause for a failure", "catches the pause"),
+    "retry": (
+        "a retry decorator takes a pause for a failure, and runs the function again",
+        "retries the pause",
+    ),
+}
+
+
+def swallowed_pauses(facts: Facts, *frameworks: str) -> Iterator[Fault]:
+    for caught in facts.of(Caught):
+        if caught.framework in frameworks and caught.outcome in ("dropped", "replaced"):
+            message, label = _WORDS[caught.catcher]
+            if (caught.catcher, caught.outcome) == ("handler", "replaced"):
+                label += " and raises something else"
+            pause = caught.pause
+            yield Fault(message.format(caught.code), caught.where, label, pause.calls, (pause.note,))
