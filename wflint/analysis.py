@@ -1,101 +1,73 @@
-"""Puts the evaluator, the frameworks and the rules together. Imported only when a file needs it."""
+"""A stop-gap between the checker and the extraction of facts."""
 
-import functools
-from collections.abc import Iterator, Mapping
+from typing import Any
 
-from wflint.evaluate.places import Fault
-from wflint.evaluate.library import LIBRARY
-from wflint.evaluate.replay import Check, find_faults
-from wflint.evaluate.values import Value
+from wflint.extraction import facts_of
+from wflint.facts import Facts
+from wflint.facts.legacy import Legacy
 from wflint.findings import Finding, Related
-from wflint.frameworks import concurrency
-from wflint.frameworks.adk.table import TABLE as ADK
-from wflint.frameworks.agno.table import TABLE as AGNO
-from wflint.frameworks.langgraph.table import TABLE as LANGGRAPH
-from wflint.frameworks.wfengine import builder, steps, tasks
-from wflint.frameworks.wfengine.violations import commit_faults
-from wflint.rules import all_rules
-from wflint.source.file import Site
-from wflint.source.project import Project
-
-KNOWN: Mapping[str, Value] = {
-    **LIBRARY,
-    **concurrency.TABLE,
-    **ADK,
-    **AGNO,
-    **LANGGRAPH,
-    **builder.TABLE,
-    **steps.TABLE,
-    **tasks.TABLE,
-}
+from wflint.rules import Fault, all_rules
 
 
-@functools.cache
-def _checks() -> list[Check]:
-    return [commit_faults, *(rule.legacy for rule in all_rules().values() if rule.legacy)]
+class _Everything(frozenset[str]):
+    def __contains__(self, name: object) -> bool:
+        return True
+
+    def __bool__(self) -> bool:
+        return True
+
+
+class StopGap:
+    front_ends = ("adk", "agno", "langgraph", "wfengine")
+
+    def __init__(self, project: Any) -> None:
+        self.parsed, self.resolve, self.submodule = (
+            project.parsed,
+            project.resolve,
+            project.submodule,
+        )
+
+    def reaching(self, path: str) -> frozenset[str]:
+        return _Everything()
+
+    def writers(self, *given: str) -> tuple[Any, ...]:
+        return ()
+
+    users = writers
 
 
 class Analysis:
-    """Gives each fault to the one file that should report it."""
+    def __init__(self, project: Any) -> None:
+        self._program: Any = StopGap(project)
 
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._faults: dict[str, list[Fault]] = {}
+    def _faults(self, path: str) -> list[tuple[str, Fault]]:
+        facts = Facts(facts_of(self._program, path))
+        found = [(f.code, Fault(f.message, f.where, *f[3:])) for f in facts.of(Legacy)]
+        rules = all_rules().values()
+        return found + [(r.code, fault) for r in rules if r.check for fault in r.check(facts)]
 
     def findings(self, path: str) -> list[Finding]:
-        self._faults.pop(path, None)  # The file's content may have been given anew.
-        faults = self._faults_of(path)
-        certain = {_identity(fault) for fault in faults if not fault.condition}
-        findings: dict[tuple[Site, str, str], Finding] = {}
-        for fault in sorted(faults, key=lambda fault: bool(fault.condition)):
-            if fault.condition and _identity(fault) in certain:
-                continue
-            if at := self._site_in(path, fault):
-                findings.setdefault((at, fault.code, fault.message), _finding(fault, at))
-        return sorted(findings.values())
-
-    def _faults_of(self, path: str) -> list[Fault]:
-        if path not in self._faults:
-            self._faults[path] = find_faults(self._project, path, KNOWN, _checks())
-        return self._faults[path]
-
-    def _site_in(self, path: str, fault: Fault) -> Site | None:
-        """Where this file comes into a fault, unless a file nearer to it sees it unaided."""
-        sites = [fault.place.at, *reversed(fault.place.callers)]
-        files = [str(site.file.path) for site in sites]
-        if path not in files:
-            return None
-        own = files.index(path)
-        for nearer in dict.fromkeys(files[:own]):
-            if any(
-                _identity(other) == _identity(fault) and _reaches(other, nearer)
-                for other in self._faults_of(nearer)
+        found: dict[Any, Finding] = {}
+        faults = sorted(self._faults(path), key=lambda each: bool(each[1].where.condition))
+        for code, fault in faults:
+            where, identity = fault.where, (code, fault.where.at, fault.culprit)
+            sites = [where.at, *reversed(where.callers)]
+            own = next((n for n, at in enumerate(sites) if str(at.path) == path), None)
+            if own is None or any(
+                (c, f.where.at, f.culprit) == identity
+                for nearer in {str(at.path) for at in sites[:own]}
+                for c, f in self._faults(nearer)
             ):
-                return None
-        return sites[own]
-
-
-def _identity(fault: Fault) -> tuple[object, ...]:
-    return fault.code, fault.place.at, fault.culprit
-
-
-def _reaches(fault: Fault, path: str) -> bool:
-    return any(str(site.file.path) == path for site in (fault.place.at, *fault.place.callers))
-
-
-def _finding(fault: Fault, at: Site) -> Finding:
-    return Finding(
-        at.location(),
-        fault.code,
-        f"{fault.message} (when {fault.condition})" if fault.condition else fault.message,
-        fault.label if at == fault.place.at else "leads to the fault",
-        tuple(dict.fromkeys(_related(fault, at))),
-        fault.notes,
-        fault.fixes,
-    )
-
-
-def _related(fault: Fault, at: Site) -> Iterator[Related]:
-    for site, label in ((fault.place.at, fault.label or "the fault is here"), *fault.related):
-        if site != at:
-            yield Related(site.location(), label)
+                continue
+            others = [
+                f.where.condition for c, f in faults if (c, f.where.at, f.culprit) == identity
+            ]
+            message, related, condition = fault.message, fault.related, where.condition
+            if condition and all(each and each.words != condition.opposite for each in others):
+                message += f" (when {condition.words})"
+                related += (Related(condition.at, "the condition that leads here"),)
+            finding = Finding(
+                sites[own], code, message, fault.label, related, fault.notes, fault.fixes
+            )
+            found.setdefault((sites[own], identity, fault.message), finding)
+        return sorted(found.values())

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wflint.findings import Finding, Location
-from wflint.frameworks import OTHER_FRAMEWORKS
 from wflint.outline import Outline
 from wflint.source.file import Unreadable
 from wflint.source.limits import with_deep_stack
@@ -34,7 +33,7 @@ class Checker:
         try:
             content = self._files.read(name) if source is None else as_bytes(source)
             is_news = source is not None or not project.has_searched(name)
-            if not project.may_hold_workflow(name, content if is_news else None):
+            if not content:
                 return []
             if source is not None:
                 self._files.give(name, source)
@@ -46,13 +45,11 @@ class Checker:
     def outline(self, path: Path, src: tuple[Path, ...]) -> Outline:
         """The shapes of the file's workflows; none if it cannot be read."""
         name, project = str(path), self._project(src)
-        if not project.may_have_outline(name):
-            return Outline()
-
-        from wflint.outlining import outline
+        from wflint.analysis import StopGap
+        from wflint.extraction import outline
 
         try:
-            return with_deep_stack(lambda: outline(project, name))
+            return with_deep_stack(lambda: outline(StopGap(project), name))
         except Unreadable:
             return Outline()
 
@@ -65,7 +62,7 @@ class Checker:
 
     def _project(self, src: tuple[Path, ...]) -> Project:
         if src not in self._projects:
-            self._projects[src] = Project(self._files, src, OTHER_FRAMEWORKS)
+            self._projects[src] = Project(self._files, src, ())
         return self._projects[src]
 
     def _analyse(self, project: Project, path: str) -> list[Finding]:

@@ -4,23 +4,15 @@ from types import ModuleType
 
 from wflint import frameworks
 from wflint.evaluate.evaluator import Evaluator
+from wflint.evaluate.interpreter import Conditions, Deferred, Interpreter
 from wflint.evaluate.names import Names
 from wflint.evaluate.program import Program
-from wflint.evaluate.budget import Budget
-from wflint.evaluate.interpreter import Conditions, Deferred, Interpreter
-from wflint.evaluate.scopes import Scope
 from wflint.evaluate.roots import run_functions, run_module
+from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import Object, Unknown, Value
-from wflint.frameworks.adk import outlines as adk_outlines
-from wflint.frameworks.agno import outlines as agno_outlines
-from wflint.frameworks.langgraph import outlines as langgraph_outlines
-from wflint.frameworks.wfengine import outlines as wfengine_outlines
 from wflint.outline import Outline, Part, outermost
 from wflint.source import syntax
 from wflint.source.file import Site
-from wflint.source.project import Project
-
-
 
 
 class _Observer(Evaluator):
@@ -85,7 +77,9 @@ def _front_ends(vm: Interpreter) -> list[ModuleType]:
 
 
 def _describe(vm: Interpreter, value: Value) -> Part | None:
-    return next(filter(None, (framework.describe(vm, value) for framework in _front_ends(vm))), None)
+    return next(
+        filter(None, (framework.describe(vm, value) for framework in _front_ends(vm))), None
+    )
 
 
 def _is_whole(part: Part) -> bool:

@@ -2,19 +2,18 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
-from wflint.evaluate.interpreter import Deferred, Interpreter, Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Closure, Wrapped
 from wflint.evaluate.heap import Cell
+from wflint.evaluate.interpreter import Deferred, Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Native
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import MISSING, SCALARS, Choice, External, Object, Unknown, Value, join
 from wflint.source.file import Site
-
 
 DEFINED_CLASS = "<class>"
 _UNSEEN_ATTRIBUTES = "<unseen>"
@@ -244,9 +243,13 @@ class Instance(Cell, Subscriptable):
     def loosen(self, vm: Interpreter, cause: Unknown) -> None:
         """Allows for any of its methods to have been called."""
         methods = self.cls.methods()
-        for name in sorted({name for each in methods for name in each.node.usage.assigned_attributes}):
+        for name in sorted(
+            {name for each in methods for name in each.node.usage.assigned_attributes}
+        ):
             held = [each for each in [self.slots.get(name)] if isinstance(each, Model)]
-            vm.heap.write(self, name, join([*held, cause.derive((name, id(self)))], cause.as_lost()))
+            vm.heap.write(
+                self, name, join([*held, cause.derive((name, id(self)))], cause.as_lost())
+            )
         for value in list(self.slots.values()):
             is_filled = isinstance(value, List | Dict) and value.truth(vm, cause.at) is True
             if isinstance(value, Model) and not isinstance(value, Instance) and not is_filled:
@@ -284,7 +287,10 @@ def _registries(metaclass: Class) -> list[str]:
 
 def create_class(vm: Interpreter, name: str, body: Scope, bases: Call) -> Value:
     metaclass = bases.named.get("metaclass")
-    if isinstance(metaclass, Class) and set(metaclass.slots) <= {"__call__", *_registries(metaclass)}:
+    if isinstance(metaclass, Class) and set(metaclass.slots) <= {
+        "__call__",
+        *_registries(metaclass),
+    }:
         body.slots.setdefault("__new__", metaclass)
     elif metaclass is not None and not isinstance(metaclass, Base):
         return vm.unknown(bases.at, "has a metaclass")

@@ -1,16 +1,15 @@
 """Lists, sets and dicts."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.budget import MAX_ITEMS
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.budget import MAX_ITEMS
 from wflint.evaluate.happenings import Growth
 from wflint.evaluate.heap import Cell, Heap
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.values import MISSING, Gap, Unknown, Value, first_gap, is_same, join
 from wflint.source.file import Site
-
 
 _CONTENT = "content"
 _OTHER_KEYS = object()

@@ -6,7 +6,7 @@ from wflint.evaluate import items, lasting, outside, statements
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_ITEMS
 from wflint.evaluate.classes import Class, Instance
-from wflint.evaluate.containers import Dict, List, any_present
+from wflint.evaluate.containers import Dict, any_present
 from wflint.evaluate.interpreter import Deferred, Interpreter, Model
 from wflint.evaluate.modules import Module
 from wflint.evaluate.native import Method

@@ -2,15 +2,13 @@
 
 import builtins
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.classes import Class, Instance
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.paths import Jump, Landing, Suspension
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import Comparison, External, Test, Unknown, Value, is_same
 from wflint.source import syntax
-
 
 
 def run_try(vm: Interpreter, node: syntax.Try, scope: Scope) -> None:

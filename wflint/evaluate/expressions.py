@@ -1,21 +1,20 @@
 """Evaluates expressions: one function for each kind of node."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate import items, loops, operators, text
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_ITEMS
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import YIELDED, Closure, Entrance, awaited
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.paths import Suspension
 from wflint.evaluate.plain import TOO_LARGE
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import Choice, Comparison, Gap, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
-
 
 
 def _chain(vm: Interpreter, node: syntax.Chain, scope: Scope) -> Value:

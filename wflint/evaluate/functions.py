@@ -2,20 +2,19 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.arguments import Call, Parameter, bind
 from wflint.evaluate.budget import MAX_CALL_DEPTH
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.heap import Cell
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method
 from wflint.evaluate.places import Enclosure, Frame
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import MISSING, Choice, Object, Unknown, Value, alternatives, join
 from wflint.source import syntax
 from wflint.source.file import Site
-
 
 YIELDED = "<yielded>"
 CALLEE = "<callee>"

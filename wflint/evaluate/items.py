@@ -3,32 +3,29 @@
 import enum
 import operator
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List, gap_for
-from wflint.evaluate.sources import ANY_ITEM
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.plain import NotPlain, compute, to_python
+from wflint.evaluate.sources import ANY_ITEM
 from wflint.evaluate.values import (
     MISSING,
     SCALARS,
+    Choice,
     Comparison,
     External,
     Gap,
-    Object,
     Test,
     Unknown,
     Value,
-    Choice,
     alternatives,
-    possible_items,
     first_gap,
     join,
+    possible_items,
 )
 from wflint.source.file import Site
-
 
 _MAX_CHOICES = 12
 

@@ -1,26 +1,22 @@
 """Loops. Known ones are unrolled; of an unknown one, a single round stands for all."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
-from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.conditions import as_test
 from wflint.evaluate.containers import List, gap_for
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.paths import Assumption, Jump
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import Gap, Test, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
-
 _TOO_LONG = "takes too much work to unroll"
 # Each exit that is set aside is merged later, so a loop that keeps adding them is cut short.
 _MAX_EXITS = 16
 
 
-def for_each(
-    vm: Interpreter, iterable: Value, at: Site, run_item: Callable[[Value], None]
-) -> None:
+def for_each(vm: Interpreter, iterable: Value, at: Site, run_item: Callable[[Value], None]) -> None:
     items = vm.iterate(iterable, at)
     limit = vm.budget.share()
     exits = _exits_set_aside(vm)

@@ -1,17 +1,15 @@
 """Imports. A project's module is evaluated only when a name from it is read."""
 
 import contextlib
-from typing import TYPE_CHECKING
 
-from wflint.evaluate.interpreter import Deferred, Interpreter, Model, Root
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.paths import Jump
 from wflint.evaluate.heap import Cell
+from wflint.evaluate.interpreter import Deferred, Interpreter, Model, Root
+from wflint.evaluate.paths import Jump
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import MISSING, Object, Unknown, Value
+from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site, Unreadable
-
 
 
 class Module(Model):

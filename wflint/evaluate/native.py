@@ -1,13 +1,12 @@
 """Functions that the linter models itself: built-ins, the standard library and frameworks."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.arguments import Call, bind, parameters_of
-from wflint.evaluate.values import Object, Unknown, Value
+from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.values import Unknown, Value
 from wflint.source.file import Site
-
 
 Handler = TypeVar("Handler", bound=Callable[..., Value])
 

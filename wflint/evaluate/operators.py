@@ -3,13 +3,13 @@
 import enum
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate import items, text
 from wflint.evaluate.budget import MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT
 from wflint.evaluate.conditions import ORDERINGS, as_test
 from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.plain import TOO_LARGE, NotPlain, compute, require_room, to_python
 from wflint.evaluate.values import (
     SCALARS,
@@ -24,7 +24,6 @@ from wflint.evaluate.values import (
     is_same,
 )
 from wflint.source.file import Site
-
 
 _CONSTANTS = (*SCALARS, enum.Enum)
 _OPPOSITES = {"NotEqual": "Equal", "IsNot": "Is", "NotIn": "In"}

@@ -77,7 +77,9 @@ class Wording(NamedTuple):
 
 
 class Paths:
-    def __init__(self, decisions: tuple[Answer, ...], wordings: dict[Test, Wording], root: Site) -> None:
+    def __init__(
+        self, decisions: tuple[Answer, ...], wordings: dict[Test, Wording], root: Site
+    ) -> None:
         self.heap = Heap()
         self.known = Known(decisions)
         self.history = History()

@@ -2,14 +2,13 @@
 
 import enum
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.budget import MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT
 from wflint.evaluate.containers import Dict, List, unknowns_in
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import SCALARS, Unknown, Value
 from wflint.source.file import Site
-
 
 TOO_LARGE = "is too large to work out"
 

@@ -1,11 +1,9 @@
 """Variables."""
 
-from typing import TYPE_CHECKING
-
 from wflint.evaluate.heap import Cell
-from wflint.evaluate.values import MISSING, Object, Value
+from wflint.evaluate.values import MISSING, Value
 from wflint.source import syntax
-from wflint.source.file import Site
+
 
 class Scope(Cell):
     """The variables of a module, a class body, a call or a comprehension."""

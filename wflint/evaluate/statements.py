@@ -1,23 +1,30 @@
 """Executes statements: one function for each kind of node."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate import exceptions, expressions, items, lasting, loops, managers, modules, operators
+from wflint.evaluate import (
+    exceptions,
+    expressions,
+    items,
+    lasting,
+    loops,
+    managers,
+    modules,
+    operators,
+)
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Class, create_class
 from wflint.evaluate.containers import Dict, List, note_growth
 from wflint.evaluate.functions import Closure, Wrapped
-from wflint.evaluate.blind import closure_of
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.outside import options_of
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import MISSING, Choice, External, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
-
 
 
 def bind_target(vm: Interpreter, target: syntax.Expression, value: Value, scope: Scope) -> None:

@@ -3,14 +3,13 @@
 import re
 import string
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.budget import MAX_TEXT
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.plain import TOO_LARGE, compute, require_room
 from wflint.evaluate.values import Template, Unknown, Value, first_gap
 from wflint.source.file import Site
-
 
 _MAX_PIECES = 100
 _PERCENT_FIELD = re.compile(r"%(?:\((?P<key>[^()]*)\))?(?P<spec>[-#0 +.\d]*[a-zA-Z%])|%")

@@ -3,17 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import List
-from wflint.evaluate.places import Enclosure, Place
-from wflint.evaluate.sources import Source
 from wflint.evaluate.functions import Awaitable, awaited
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.loops import for_each
 from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.values import Gap, Object, Value
-from wflint.evaluate.values import alternatives
+from wflint.evaluate.places import Enclosure, Place
+from wflint.evaluate.sources import Source
+from wflint.evaluate.values import Gap, Value, alternatives
 from wflint.frameworks.pausing import unconditional_place
 from wflint.source.file import Site
 

@@ -8,17 +8,16 @@ import re
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from wflint.evaluate.interpreter import Root
-from wflint.evaluate.functions import entered
+from wflint.evaluate.blind import blind_call
 from wflint.evaluate.classes import Instance
-from wflint.evaluate.places import Enclosure, Fault, Frame, Place
+from wflint.evaluate.functions import entered
 from wflint.evaluate.history import Moment
+from wflint.evaluate.interpreter import Event, Interpreter, Root
+from wflint.evaluate.paths import Action, Circumstances
+from wflint.evaluate.places import Enclosure, Fault, Frame, Place
+from wflint.evaluate.values import MISSING, Object, Value
 from wflint.facts.pauses import Witness
 from wflint.findings import Related
-from wflint.evaluate.interpreter import Event, Interpreter
-from wflint.evaluate.paths import Action, Circumstances
-from wflint.evaluate.blind import blind_call
-from wflint.evaluate.values import MISSING, Choice, Object, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -117,5 +116,3 @@ def fault_with_witness(
     code: str, message: str, place: Place, label: str, pause: Pause, skip: int = 0
 ) -> Fault:
     return Fault(code, message, place, label, pause.witness(skip), (pause.chain(skip),))
-
-

@@ -181,7 +181,9 @@ def _handle(vm: Interpreter, handler: syntax.Handler, scope: Scope, error: Pause
         return "passed on"
     if (
         error.may_be_raised
-        or (raised and handler.is_group)  # It may take the pause from the group.
+        or (
+            raised and getattr(handler, "is_group", handler.at.text.startswith("except*"))
+        )  # It may take the pause from the group.
         or (is_kept and scope.function and _raises_a_variable(scope.function.body))
     ):
         return "unknown"
@@ -221,8 +223,10 @@ def _collect(vm: Interpreter, together: Together) -> _Meeting | None:
 def _opens_groups(vm: Interpreter, enclosure: Enclosure) -> bool:
     handlers = enclosure.node.handlers if isinstance(enclosure.node, syntax.Try) else ()
     return any(
-        handler.is_group
-        or any(getattr(each, "name", "") in _GROUPS for each in caught_by(vm, handler, enclosure.scope))
+        getattr(handler, "is_group", handler.at.text.startswith("except*"))
+        or any(
+            getattr(each, "name", "") in _GROUPS for each in caught_by(vm, handler, enclosure.scope)
+        )
         for handler in handlers
     )
 

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from wfengine import shape
-from wflint.evaluate.places import Fault, Place
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.places import Fault, Place
 from wflint.frameworks.wfengine.callbacks import tasks_run
 from wflint.frameworks.wfengine.model import StepMade
 from wflint.frameworks.wfengine.tasks import TaskRun

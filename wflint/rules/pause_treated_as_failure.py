@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from wfengine.shape import quoted
-from wflint.evaluate.places import Fault
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.places import Fault
 from wflint.frameworks.wfengine.tasks import PauseIgnored
 from wflint.rules import Rule
 

@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
 from wfengine.shape import quoted
-from wflint.evaluate.places import Fault, Place
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.places import Fault, Place
 from wflint.frameworks.wfengine.results import lookups
 from wflint.rules import Rule
 

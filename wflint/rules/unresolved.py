@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from wflint.evaluate.places import Fault
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.places import Fault
 from wflint.frameworks.wfengine.model import Unresolved
 from wflint.rules import Rule
 

@@ -6,14 +6,13 @@ import math
 from collections.abc import Callable
 from typing import Any, cast
 
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate import operators, text
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_INTEGER_BITS
 from wflint.evaluate.classes import DEFINED_CLASS, Base, Class, Decorated, Instance, Super
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import CALLEE, Closure, Partial
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.modules import Module
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.outside import influences_on

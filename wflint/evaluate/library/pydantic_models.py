@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call, Parameter
 from wflint.evaluate.classes import Base, Class, Decorated, Instance
 from wflint.evaluate.containers import Dict, List
@@ -125,7 +124,9 @@ class _Model(Base):
 def _may_change_fields(vm: Interpreter, cls: Class, fields: Mapping[str, Field]) -> bool:
     """Whether a model has a validator, an alias or an option that alters what it is given."""
     config, inner = cls.lookup("model_config"), cls.lookup("Config")
-    options = {key for each in (config, inner) if isinstance(each, Dict | Class) for key in each.slots}
+    options = {
+        key for each in (config, inner) if isinstance(each, Dict | Class) for key in each.slots
+    }
     members = [member for each in cls.own_classes() for member in each.slots.values()]
     extras = (
         extra

@@ -3,16 +3,15 @@
 from collections.abc import Iterator, Mapping
 from typing import ClassVar, NamedTuple
 
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call, Parameter, bind
 from wflint.evaluate.classes import DEFINED_CLASS, Base, Class, Instance
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import Partial
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import MISSING, Object, Unknown, Value
 from wflint.evaluate.types import form_of
+from wflint.evaluate.values import MISSING, Object, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -55,7 +54,13 @@ def declared_fields(vm: Interpreter, cls: Class) -> Iterator[Field]:
         elif form != "ClassVar":
             value = cls.body.slots.get(name, ...)
             options = value.given if isinstance(value, FieldOptions) else {"default": value}
-            yield Field(name, annotation, cls.body.enclosing, form, {**({"kw_only": True} if is_keyword_only else {}), **options})
+            yield Field(
+                name,
+                annotation,
+                cls.body.enclosing,
+                form,
+                {**({"kw_only": True} if is_keyword_only else {}), **options},
+            )
 
 
 class Constructor(Model):
@@ -96,9 +101,7 @@ class Constructor(Model):
             vm.heap.write(instance, name, value)
         if instance.cls.lookup("__post_init__") is not MISSING and instance.has("__post_init__"):
             passed = [
-                values.get(name)
-                for name, field in self.fields.items()
-                if field.form == "InitVar"
+                values.get(name) for name, field in self.fields.items() if field.form == "InitVar"
             ]
             vm.call(vm.attribute(instance, "__post_init__", call.at), call.with_arguments(*passed))
         return None
@@ -234,7 +237,9 @@ class _NamedTuple(Base):
 
     def derive_class(self, vm: Interpreter, cls: Class, at: Site) -> Value:
         is_direct = cls.ancestors[1] is self
-        derived = _NamedTupleClass(vm, cls) if is_direct else vm.unknown(at, "extends a named tuple")
+        derived = (
+            _NamedTupleClass(vm, cls) if is_direct else vm.unknown(at, "extends a named tuple")
+        )
         # Its uncalled methods must get a tuple for `self`, which `cls` would not make.
         cls.body.slots[DEFINED_CLASS] = derived
         return derived

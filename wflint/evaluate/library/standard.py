@@ -3,20 +3,19 @@
 from collections.abc import Hashable, Iterable, Mapping
 from typing import ClassVar
 
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Base, Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Closure, Partial, awaited
 from wflint.evaluate.heap import Cell
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable, as_key
 from wflint.evaluate.library.built_ins import inspect_only
 from wflint.evaluate.library.container_methods import shallow_copy
 from wflint.evaluate.managers import Manager, enter
-from wflint.evaluate.types import FORMS
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.paths import Jump
+from wflint.evaluate.types import FORMS
 from wflint.evaluate.values import MISSING, External, Object, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site

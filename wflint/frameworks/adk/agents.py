@@ -6,9 +6,9 @@ from typing import ClassVar
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Base, Instance
-from wflint.evaluate.places import Place
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
+from wflint.evaluate.places import Place
 from wflint.evaluate.values import Gap, Unknown, Value
 from wflint.frameworks.adk.model import Built, Kind, Tool, Unit, Wrapped
 from wflint.frameworks.pausing import unconditional_place

@@ -6,13 +6,12 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import Partial
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Table
-from wflint.evaluate.values import SCALARS, Gap, Object, Unknown, Value
+from wflint.evaluate.values import SCALARS, Gap, Unknown, Value
 from wflint.frameworks.adk.agents import as_unit, built, settled
 from wflint.frameworks.adk.model import Link, Unit
 from wflint.frameworks.pausing import unconditional_place

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-from wflint.evaluate.interpreter import Model
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.places import Place
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.values import NO_FORKS, Forks, Object, Unknown, Value
+from wflint.evaluate.values import NO_FORKS, Forks, Unknown, Value
 from wflint.frameworks.pausing import Pause
 from wflint.source.file import Site
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from wfengine import shape
-from wflint.evaluate.places import Place
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.places import Place
 from wflint.frameworks.adk.graphs import fan_outs
 from wflint.frameworks.adk.model import MAX_LEVELS, MAX_NODES, Ran, Unit, own_units
 from wflint.frameworks.concurrency import Together

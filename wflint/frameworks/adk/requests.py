@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import List
-from wflint.evaluate.places import Place
 from wflint.evaluate.functions import Awaitable, awaited
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Table
+from wflint.evaluate.places import Place
 from wflint.evaluate.values import MISSING, External, Object, Unknown, Value
 from wflint.frameworks.adk.agents import as_unit
 from wflint.frameworks.adk.model import FRAMEWORK, Ran, Request, Tool, Unit, with_descendants
-from wflint.frameworks.pausing import Pause, Trial, unconditional_place, note_pause, try_function
+from wflint.frameworks.pausing import Pause, Trial, note_pause, try_function, unconditional_place
 from wflint.source.file import Site
 
 TABLE = Table()

@@ -5,14 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Base, Instance
 from wflint.evaluate.containers import List
 from wflint.evaluate.functions import Closure, Partial
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.values import Gap, Object, Unknown, Value
+from wflint.evaluate.values import Gap, Unknown, Value
 from wflint.frameworks.agno.gates import gate_at, gates_in
 from wflint.frameworks.agno.model import Component, Gate, Hosted, through
 from wflint.frameworks.pausing import Pause, unconditional_place

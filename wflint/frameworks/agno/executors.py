@@ -4,11 +4,10 @@ import re
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.containers import Dict
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.places import Place
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.values import MISSING, Object, Unknown, Value
+from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.frameworks.agno.model import Component
 from wflint.frameworks.pausing import Trial, try_function
 from wflint.source.file import Site

@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.places import Place
 from wflint.evaluate.functions import Closure
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.paths import Circumstances
-from wflint.evaluate.values import Choice, Object, Value
+from wflint.evaluate.places import Place
+from wflint.evaluate.values import Choice, Value
 from wflint.frameworks.agno.model import FRAMEWORK, Gate
 from wflint.frameworks.pausing import Pause
 from wflint.source.file import Site

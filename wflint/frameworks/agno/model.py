@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.places import Place
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Native
-from wflint.evaluate.values import Object, Unknown, Value
+from wflint.evaluate.places import Place
+from wflint.evaluate.values import Unknown, Value
 from wflint.frameworks.pausing import Pause, note_pause
 from wflint.source.file import Site
 

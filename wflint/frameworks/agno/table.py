@@ -3,5 +3,7 @@
 from wflint.frameworks.agno import agents, components, gates
 
 TABLE = {**agents.TABLE, **components.TABLE, **gates.TABLE}
-ROOTS = frozenset(['Agent', 'Condition', 'Loop', 'Parallel', 'Router', 'Step', 'Steps', 'Team', 'Workflow'])
+ROOTS = frozenset(
+    ["Agent", "Condition", "Loop", "Parallel", "Router", "Step", "Steps", "Team", "Workflow"]
+)
 ROOT_KEYS = frozenset[str]([])

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from wflint.evaluate.interpreter import Root
 from wflint.evaluate.functions import entered
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Root
 from wflint.evaluate.scopes import Scope
 from wflint.frameworks.langgraph.functional import Task
 from wflint.source import syntax
@@ -34,7 +33,9 @@ def actions_after(
     calls = list(_Search(way[0], flags).block(loop.body, is_guarded=False))
     if isinstance(loop, syntax.For) and _never_leaves(loop.body):
         for site in way[1:]:
-            if helper := next((each for each in reversed(entered(vm).functions) if each.holds(site)), None):
+            if helper := next(
+                (each for each in reversed(entered(vm).functions) if each.holds(site)), None
+            ):
                 calls += _Search(site, flags, in_helper=True).block(helper.body, is_guarded=False)
     return [
         call.callee_at

@@ -6,15 +6,15 @@ from typing import NamedTuple
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import Dict
-from wflint.evaluate.places import Place
 from wflint.evaluate.functions import Closure, Partial
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Method, Native, Table
+from wflint.evaluate.places import Place
 from wflint.evaluate.values import Unknown, Value
 from wflint.frameworks.langgraph.model import FRAMEWORK, Hosted, Record
 from wflint.frameworks.langgraph.runs import Runnable
 from wflint.frameworks.langgraph.tools import Tool, ToolNode, tool_node
-from wflint.frameworks.pausing import Pause, unconditional_place, note_pause
+from wflint.frameworks.pausing import Pause, note_pause, unconditional_place
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -97,7 +97,9 @@ def _host_wrappers(vm: Interpreter, layer: Value, node: ToolNode, at: Site) -> N
         wrapper = vm.attribute(layer, name, at) if isinstance(layer, Record | Instance) else None
         if isinstance(wrapper, Closure | Method):
             given = vm.unknown(at, "is a call of a tool"), Native("handler", handler)
-            vm.events.append(Hosted(unconditional_place(vm, at), Partial(wrapper, Call(at, at, given))))
+            vm.events.append(
+                Hosted(unconditional_place(vm, at), Partial(wrapper, Call(at, at, given)))
+            )
 
 
 @TABLE.handles("langchain.agents.create_agent", "langgraph.prebuilt.create_react_agent")
@@ -124,7 +126,9 @@ def _agent(
     )
     if not has_more and all(isinstance(name, str) for name in names):
         for gate in gates:
-            vm.events.append(Gated(unconditional_place(vm, gate.at), gate.fields["tools"], [*names, *built_in]))
+            vm.events.append(
+                Gated(unconditional_place(vm, gate.at), gate.fields["tools"], [*names, *built_in])
+            )
     return Agent(node, gates, checkpointer)
 
 

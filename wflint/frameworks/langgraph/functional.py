@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.places import Place
 from wflint.evaluate.functions import Awaitable, Closure, Partial
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.values import Object, Value
+from wflint.evaluate.places import Place
+from wflint.evaluate.values import Value
 from wflint.frameworks.langgraph.model import FRAMEWORK, Hosted
 from wflint.frameworks.langgraph.runs import Runnable
-from wflint.frameworks.pausing import Pause, unconditional_place, note_pause, try_function
+from wflint.frameworks.pausing import Pause, note_pause, try_function, unconditional_place
 from wflint.source.file import Site
 
 TABLE = Table()

@@ -3,17 +3,16 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.places import Place
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.values import MISSING, Object, Unknown, Value
+from wflint.evaluate.places import Place
+from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.frameworks.langgraph.model import END, START, Edge, Layout, Node, Record, Router
 from wflint.frameworks.langgraph.runs import Runnable
 from wflint.frameworks.langgraph.tools import Tool, ToolNode
-from wflint.frameworks.pausing import Pause, Trial, unconditional_place, try_function
+from wflint.frameworks.pausing import Pause, Trial, try_function, unconditional_place
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -114,7 +113,9 @@ def _add_node(
             else vm.attribute(action, "__name__", call.at)
         )
     name = vm.paths.known.refine(node)
-    added = Node(unconditional_place(vm, call.at), name, action, options.get("defer", False) is not False)
+    added = Node(
+        unconditional_place(vm, call.at), name, action, options.get("defer", False) is not False
+    )
     vm.events.append(Added(added.place, added))
     return builder.add(vm, call, added, name)
 
@@ -141,7 +142,9 @@ def _add_edge(
         if isinstance(start_key, List | tuple)
         else (start_key,)
     )
-    return builder.add(vm, call, Edge(unconditional_place(vm, call.at), sources, end_key), *sources, end_key)
+    return builder.add(
+        vm, call, Edge(unconditional_place(vm, call.at), sources, end_key), *sources, end_key
+    )
 
 
 @_METHODS.handles("add_conditional_edges")
@@ -156,7 +159,9 @@ def _add_router(
 ) -> Value:
     if isinstance(path_map, Dict):
         path_map = Dict(dict(path_map.slots))
-    return builder.add(vm, call, Router(unconditional_place(vm, call.at), source, path, path_map), source)
+    return builder.add(
+        vm, call, Router(unconditional_place(vm, call.at), source, path, path_map), source
+    )
 
 
 @_METHODS.handles("set_entry_point")

@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from wflint.evaluate.interpreter import Model
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.places import Place
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.values import Object, Unknown, Value
+from wflint.evaluate.values import Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 

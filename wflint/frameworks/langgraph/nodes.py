@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from wflint.evaluate.places import Place
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.places import Place
 from wflint.frameworks.langgraph.graphs import Added, Compiled, Graph, trial_of
 from wflint.frameworks.langgraph.model import Hosted
 from wflint.frameworks.pausing import Trial, try_function

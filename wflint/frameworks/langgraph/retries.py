@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.places import Place
 from wflint.evaluate.functions import Partial
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
+from wflint.evaluate.places import Place
 from wflint.evaluate.values import External, Value
 from wflint.frameworks.langgraph.model import Record
 from wflint.frameworks.pausing import unconditional_place

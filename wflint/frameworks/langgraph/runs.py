@@ -5,18 +5,16 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict
-from wflint.evaluate.places import Place
 from wflint.evaluate.functions import Awaitable, Partial
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.values import MISSING, Choice, Object, Unknown, Value
+from wflint.evaluate.places import Place
+from wflint.evaluate.values import MISSING, Choice, Unknown, Value, alternatives
 from wflint.frameworks.langgraph.model import FRAMEWORK, FreshValue, Record, loops_around
-from wflint.evaluate.values import alternatives
-from wflint.frameworks.pausing import Pause, unconditional_place, note_pause
+from wflint.frameworks.pausing import Pause, note_pause, unconditional_place
 from wflint.source.file import Site
 
 TABLE = Table()

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import awaited
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.values import MISSING, Gap, Unknown, Value
+from wflint.evaluate.values import MISSING, Gap, Unknown, Value, alternatives
 from wflint.frameworks.langgraph.graphs import Graph, trial_of
 from wflint.frameworks.langgraph.model import START, Edge, Record, Router
-from wflint.evaluate.values import alternatives
 from wflint.frameworks.pausing import try_function
 from wflint.source.file import Site
 

@@ -7,5 +7,16 @@ TABLE = {
     for module in (agents, functional, graphs, retries, runs, tools)
     for name, value in module.TABLE.items()
 }
-ROOTS = frozenset(['Command', 'HumanInTheLoopMiddleware', 'StateGraph', 'create_agent', 'create_deep_agent', 'create_react_agent', 'entrypoint', 'interrupt'])
-ROOT_KEYS = frozenset[str](['configurable'])
+ROOTS = frozenset(
+    [
+        "Command",
+        "HumanInTheLoopMiddleware",
+        "StateGraph",
+        "create_agent",
+        "create_deep_agent",
+        "create_react_agent",
+        "entrypoint",
+        "interrupt",
+    ]
+)
+ROOT_KEYS = frozenset[str](["configurable"])

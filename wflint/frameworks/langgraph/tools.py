@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.places import Place
-from wflint.evaluate.functions import Closure, Partial
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.scopes import Scope
 from wflint.evaluate.blind import blind_call
-from wflint.evaluate.values import External, Object, Unknown, Value
+from wflint.evaluate.functions import Closure, Partial
+from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.native import Method, Native, Table
+from wflint.evaluate.places import Place
+from wflint.evaluate.scopes import Scope
+from wflint.evaluate.values import External, Unknown, Value
 from wflint.frameworks.langgraph.model import Hosted
 from wflint.frameworks.langgraph.runs import run_unknown_graph
-from wflint.frameworks.pausing import Pause, unconditional_place, try_function
+from wflint.frameworks.pausing import Pause, try_function, unconditional_place
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -147,7 +146,9 @@ def tool_node(
     if isinstance(tools, ToolNode):
         return tools
     given = () if tools is None else vm.iterate(tools, call.at)
-    return ToolNode(unconditional_place(vm, call.at), [_as_tool(vm, call, each) for each in given], name)
+    return ToolNode(
+        unconditional_place(vm, call.at), [_as_tool(vm, call, each) for each in given], name
+    )
 
 
 def _invoke_one_of(vm: Interpreter, call: Call, method: Unknown) -> Value:

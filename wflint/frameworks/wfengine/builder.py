@@ -5,16 +5,14 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from wfengine import shape
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call, Parameter, bind
 from wflint.evaluate.containers import List
 from wflint.evaluate.exceptions import caught_by
-from wflint.evaluate.places import Place
-from wflint.evaluate.functions import Closure
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.paths import Jump
-from wflint.evaluate.values import MISSING, External, Gap, Object, Unknown, Value
+from wflint.evaluate.places import Place
+from wflint.evaluate.values import MISSING, External, Gap, Unknown, Value
 from wflint.frameworks.wfengine.convert import Converter
 from wflint.frameworks.wfengine.model import Committed, Made, Origin, Unresolved
 from wflint.source import syntax

@@ -4,13 +4,12 @@ import contextlib
 from typing import Any, NamedTuple
 
 from wfengine import shape
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.functions import Closure
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.paths import Jump
 from wflint.evaluate.blind import blind_call
-from wflint.evaluate.values import Choice, Object, Template, Unknown, Value
+from wflint.evaluate.functions import Closure
+from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.paths import Jump
+from wflint.evaluate.values import Choice, Template, Unknown, Value
 from wflint.frameworks.wfengine.model import Callback
 from wflint.frameworks.wfengine.tasks import TaskRun
 from wflint.source.file import Site

@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from wfengine import shape
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate.arguments import Call, signature_of
-from wflint.evaluate.places import Place
 from wflint.evaluate.functions import parameters_left
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.values import Object, Unknown, Value
+from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.places import Place
+from wflint.evaluate.values import Unknown, Value
 from wflint.source.file import Site
 
 

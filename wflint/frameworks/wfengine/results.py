@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from wfengine import shape
-from wflint.evaluate.places import Place
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.places import Place
 from wflint.evaluate.values import Value
 from wflint.frameworks.wfengine.callbacks import Read, results_read
 from wflint.frameworks.wfengine.model import Callback, Made

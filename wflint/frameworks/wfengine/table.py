@@ -3,5 +3,18 @@
 from wflint.frameworks.wfengine import builder, steps, tasks
 
 TABLE = {**builder.TABLE, **steps.TABLE, **tasks.TABLE}
-ROOTS = frozenset(['AgentStep', 'Questionnaire', 'Step', 'Task', 'Workflow', 'cascade', 'step', 'teacher', 'team', 'verify'])
+ROOTS = frozenset(
+    [
+        "AgentStep",
+        "Questionnaire",
+        "Step",
+        "Task",
+        "Workflow",
+        "cascade",
+        "step",
+        "teacher",
+        "team",
+        "verify",
+    ]
+)
 ROOT_KEYS = frozenset[str]([])

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from wfengine import shape
-from wflint.evaluate.interpreter import Model
 from wflint.evaluate import operators
 from wflint.evaluate.arguments import Call, Parameter, bind
-from wflint.evaluate.places import Place
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.values import MISSING, Gap, Object, Unknown, Value
+from wflint.evaluate.places import Place
+from wflint.evaluate.values import MISSING, Gap, Unknown, Value
 from wflint.frameworks.wfengine.tasks_results import ENDINGS, Result
 from wflint.source import syntax
 from wflint.source.file import Site

@@ -1,13 +1,12 @@
 """A task's result, and which of its pauses the code has not yet told apart from a failure."""
 
 import itertools
-from typing import Any
 from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
 
 from wfengine import shape
-from wflint.evaluate.interpreter import Model
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.values import Object, Test, Unknown, Value
+from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.values import Test, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -97,7 +96,9 @@ class Result(Model):
         names = {field.symbol: name for name, field in self.fields.items()}
         if any(test.subject in names for test in vm.paths.indirect):
             return True
-        for test, wording in itertools.islice(vm.conditions.wordings.items(), self._tests_before, None):
+        for test, wording in itertools.islice(
+            vm.conditions.wordings.items(), self._tests_before, None
+        ):
             if test.subject in names:
                 if names[test.subject] in ("checkpoint_token", "checkpoint_gate", "output"):
                     return True

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from wfengine import shape
-from wflint.evaluate.places import Fault, Place
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.places import Fault, Place
 from wflint.findings import Fix
 from wflint.frameworks.wfengine.builder import BuilderMade
 from wflint.frameworks.wfengine.callbacks import computed_keys

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from wflint.evaluate.places import Fault
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.places import Fault
 from wflint.frameworks.adk.model import SEEN_ON, Wrapped
 from wflint.frameworks.adk.requests import first_request
 from wflint.frameworks.pausing import fault_with_witness

@@ -2,8 +2,8 @@ import itertools
 from collections.abc import Iterator
 
 from wfengine.shape import quoted
-from wflint.evaluate.places import Fault
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.places import Fault
 from wflint.frameworks.adk.model import SEEN_ON, Unit, reached_from
 from wflint.frameworks.adk.overlap import Claim, clashes
 from wflint.frameworks.adk.requests import own_requests

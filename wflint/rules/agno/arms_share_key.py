@@ -1,8 +1,8 @@
 from collections.abc import Iterator, Sequence
 
 from wfengine.shape import Node, quoted
-from wflint.evaluate.places import Fault
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.places import Fault
 from wflint.evaluate.values import is_same
 from wflint.frameworks.agno.executors import assignments
 from wflint.frameworks.agno.lowering import in_words, name_of, overlaps, stand_in

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from wflint.evaluate.places import Fault
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.places import Fault
 from wflint.frameworks.agno.gates import Erased
 from wflint.frameworks.agno.model import SEEN_ON
 from wflint.frameworks.pausing import fault_with_witness

@@ -1,8 +1,8 @@
 from collections.abc import Iterator, Sequence
 
 from wfengine.shape import Node
-from wflint.evaluate.places import Fault
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.places import Fault
 from wflint.frameworks.agno.lowering import in_words, overlaps, stand_in
 from wflint.frameworks.agno.model import SEEN_ON, Component, own_components, through
 from wflint.frameworks.pausing import Pause, fault_with_witness

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from wflint.evaluate.places import Fault
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.places import Fault
 from wflint.frameworks.agno.executors import trial_of
 from wflint.frameworks.agno.model import SEEN_ON, Hosted, Ran, is_own
 from wflint.frameworks.pausing import fault_with_witness

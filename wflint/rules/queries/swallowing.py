@@ -28,4 +28,6 @@ def swallowed_pauses(facts: Facts, *frameworks: str) -> Iterator[Fault]:
             if (caught.catcher, caught.outcome) == ("handler", "replaced"):
                 label += " and raises something else"
             pause = caught.pause
-            yield Fault(message.format(caught.code), caught.where, label, pause.calls, (pause.note,))
+            yield Fault(
+                message.format(caught.code), caught.where, label, pause.calls, (pause.note,)
+            )
