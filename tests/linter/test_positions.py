@@ -9,6 +9,7 @@ import pytest
 from tests.linter.support import ROOT
 from wflint.source import syntax
 from wflint.source.file import Site, SourceFile
+from wflint.source.lower_spans import LazyBlock
 from wflint.source.parse import parse
 
 AWKWARD = {
@@ -39,7 +40,7 @@ AWKWARD = {
 
 
 def lowered(node):
-    if isinstance(node, tuple) and not isinstance(node, Site):
+    if isinstance(node, tuple | LazyBlock) and not isinstance(node, Site):
         yield node
         for child in node:
             yield from lowered(child)

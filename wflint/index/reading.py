@@ -8,7 +8,7 @@ from pathlib import Path
 from wflint.index.summary import Summary
 from wflint.index.walk import summary_of
 from wflint.source.file import SourceFile, Unreadable
-from wflint.source.host import parse_host
+from wflint.source.host import HostTree, parse_host
 from wflint.source.limits import with_deep_stack
 from wflint.source.tokens import TOKEN
 
@@ -21,26 +21,23 @@ def summarise(content: bytes | str, *, is_notebook: bool = False) -> Summary:
         if isinstance(content, bytes):  # Without its zeros, UTF-16 shows what it imports.
             content = content.replace(b"\0", b"").decode(errors="ignore")
         return _salvage(content.replace("\r", "\n"), problem)
+    with contextlib.suppress(Unreadable, RecursionError):
+        return summary_of(parse_host(text))
+    return with_deep_stack(lambda: _summarise_unusual(text))
+
+
+def _summarise_unusual(text: str) -> Summary:
+    """It is deeply nested, in newer syntax, or broken."""
+    from wflint.source.newer import as_host_tree
+
     try:
-        with contextlib.suppress(RecursionError):
-            return summary_of(parse_host(text))
-    except Unreadable as refusal:
-        return _summarise_newer(text, refusal)
-    try:
-        return with_deep_stack(lambda: summary_of(parse_host(text)))
+        try:
+            return summary_of(HostTree(text).module)
+        except Unreadable as refusal:
+            tree = as_host_tree(text)
+            return summary_of(tree) if tree else _salvage(text.replace("\0", ""), refusal)
     except RecursionError:
         return _salvage(text, Unreadable("it is nested too deeply"))
-
-
-def _summarise_newer(text: str, refusal: Unreadable) -> Summary:
-    from wflint.source.newer import as_host_tree, parse_newer
-
-    try:
-        return with_deep_stack(
-            lambda: summary_of(as_host_tree(parse_newer(text, refusal), refusal))
-        )
-    except (Unreadable, RecursionError):
-        return _salvage(text.replace("\0", ""), refusal)
 
 
 def _salvage(text: str, problem: Unreadable) -> Summary:

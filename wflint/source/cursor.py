@@ -8,6 +8,10 @@ comments can lie between one token and the next.
 from wflint.source.file import Site, SourceFile
 
 
+class LostPlace(AssertionError):
+    """The tree has a token that the text has not."""
+
+
 class Cursor:
     def __init__(self, file: SourceFile) -> None:
         self._file = file
@@ -22,7 +26,7 @@ class Cursor:
                 self._offset = start + len(token)
                 return Site(self._file, start, self._offset)
             offset = text.find("\n", comment) + 1 or len(text)
-        raise AssertionError(f"lost the place at {token!r}, line {self._file.position(offset)[0]}")
+        raise LostPlace(f"lost the place at {token!r}, line {self._file.position(offset)[0]}")
 
     def take_name(self, name: str) -> Site:
         """Like `take`, but passes over a keyword that happens to hold `name`."""

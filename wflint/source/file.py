@@ -13,6 +13,7 @@ from typing import NamedTuple
 from wflint.findings import Location
 
 MAX_BYTES = 2_000_000
+MAX_NOTEBOOK_BYTES = 50_000_000  # Most of a notebook is its outputs.
 
 
 class Unreadable(Exception):
@@ -24,6 +25,14 @@ class Unreadable(Exception):
         self.column = column
 
 
+def is_notebook(path: str) -> bool:
+    return path.endswith(".ipynb")
+
+
+def _size_limit(path: str) -> int:
+    return MAX_NOTEBOOK_BYTES if is_notebook(path) else MAX_BYTES
+
+
 def read_bytes(path: str) -> bytes:
     """At most one byte past the limit on size. Raises `Unreadable`."""
     try:
@@ -31,18 +40,24 @@ def read_bytes(path: str) -> bytes:
         if not S_ISREG(status.st_mode):  # Opening a pipe would wait for ever.
             raise Unreadable("it is not a regular file")
         with open(path, "rb", buffering=0) as file:
-            return file.read(min(status.st_size, MAX_BYTES) + 1)
+            return file.read(min(status.st_size, _size_limit(path)) + 1)
     except OSError as error:
         raise Unreadable(error.strerror or str(error)) from None
 
 
 class SourceFile:
-    """A Python file as the interpreter would read it, with every line ending in `\\n`."""
+    """A Python file as the interpreter would read it, with every line ending in `\\n`.
+
+    The text of a notebook is that of its code cells, in order.
+    """
 
     def __init__(self, path: Path, content: bytes | str) -> None:
         self.path = path
-        if len(content) > MAX_BYTES:
-            raise Unreadable(f"it is past the limit of {MAX_BYTES:,} bytes")
+        self._cell_starts: list[tuple[int, int]] = []
+        if len(content) > (limit := _size_limit(path.name)):
+            raise Unreadable(f"it is past the limit of {limit:,} bytes")
+        if is_notebook(path.name):
+            content = self._code_of_notebook(content)
         try:
             text = content if isinstance(content, str) else importlib.util.decode_source(content)
         except (SyntaxError, LookupError, ValueError) as error:
@@ -50,6 +65,28 @@ class SourceFile:
                 f"its encoding is not UTF-8, nor one that it declares: {error}"
             ) from None
         self.text = io.StringIO(text.removeprefix("\ufeff"), newline=None).read()
+
+    def _code_of_notebook(self, content: bytes | str) -> str:
+        from wflint.source.notebook import code_cells
+
+        try:
+            cells = code_cells(content)
+        except ValueError as error:
+            raise Unreadable(f"it is not a notebook: {error}") from None
+        line = 1
+        for number, code in cells:
+            self._cell_starts.append((line, number))
+            line += code.count("\n")
+        text = "".join(code for _, code in cells)
+        if len(text) > MAX_BYTES:
+            raise Unreadable(f"its code is past the limit of {MAX_BYTES:,} bytes")
+        return text
+
+    def cell_position(self, line: int) -> tuple[int, int]:
+        """A notebook's cell, counting those of all kinds, and the line in it. Both start at 1."""
+        cells = self._cell_starts or [(1, 1)]
+        start, number = cells[bisect.bisect_right(cells, line, key=lambda cell: cell[0]) - 1]
+        return number, line - start + 1
 
     @functools.cached_property
     def _line_starts(self) -> list[int]:

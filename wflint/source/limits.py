@@ -1,17 +1,13 @@
-"""Refuses what would exhaust the parser, whose native code overflows its stack without a word."""
+"""Keeps libcst from what would exhaust it, as its native code overflows its stack without a word."""
 
 import re
 import sys
 import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypeVar
 
-from wflint.source.file import SourceFile, Unreadable
 from wflint.source.tokens import TOKEN
 
-MAX_BYTES = 2_000_000
-MAX_TOKENS = 100_000
 MAX_BRACKETS = 200  # CPython's own limit.
 MAX_EXPRESSION_TOKENS = 20_000
 
@@ -23,11 +19,12 @@ _WORD_OR_SIGN = re.compile(r"\w+|\S")
 Result = TypeVar("Result")
 
 
-def check_limits(file: SourceFile, text: str) -> None:
-    """Raises `Unreadable` if this text of the file has too many tokens or could nest deeply."""
+def fits_libcst(text: str, *, are_strings_shallow: bool = False) -> bool:
+    """Whether the text cannot nest too deeply. It need not be Python."""
+    if len(text) <= MAX_EXPRESSION_TOKENS and sum(map(text.count, "([{")) <= MAX_BRACKETS:
+        return True
     outer: list[int] = []
     run = 0  # Tokens since the last separator, which bounds the depth of the tree there.
-    count = 0
     strings_are_known = True
     for match in TOKEN.finditer(text):
         token = match[0]
@@ -38,28 +35,13 @@ def check_limits(file: SourceFile, text: str) -> None:
             run = outer.pop() if outer else 0
         elif token in ",;" or (token == "\n" and not outer):
             run = outer[-1] if outer else 0
-        elif match["prefix"] or not strings_are_known:
+        elif (match["prefix"] or not strings_are_known) and not are_strings_shallow:
             # An f-string may be all code. If it reuses its quotes in a field, so may what follows.
             size = len(_WORD_OR_SIGN.findall(token))
             strings_are_known &= token.count("{") <= token.count("}")
         run += size
-        count += size
-        if len(outer) > MAX_BRACKETS:
-            excess = f"{MAX_BRACKETS} nested brackets"
-        elif run > MAX_EXPRESSION_TOKENS:
-            excess = f"{MAX_EXPRESSION_TOKENS:,} tokens in one expression"
-        elif count > MAX_TOKENS:
-            excess = f"{MAX_TOKENS:,} tokens"
-        else:
-            continue
-        raise Unreadable(f"it is past the limit of {excess}", *file.position(match.start()))
-
-
-def fits_libcst(text: str) -> bool:
-    try:
-        check_limits(SourceFile(Path(), ""), text)
-    except Unreadable:
-        return False
+        if len(outer) > MAX_BRACKETS or run > MAX_EXPRESSION_TOKENS:
+            return False
     return True
 
 

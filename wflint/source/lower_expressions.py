@@ -3,7 +3,6 @@
 import ast
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import libcst as cst
@@ -12,29 +11,11 @@ from wflint.source import syntax
 from wflint.source.cursor import Cursor
 from wflint.source.file import Site, SourceFile
 from wflint.source.syntax import Expression
+from wflint.source.usage import Names
 
 _SINGLETONS = {"True": True, "False": False, "None": None}
 _UNARY = {"Not": "not", "Minus": "-", "Plus": "+", "BitInvert": "~"}
 _BRACKETS = {"list": "[]", "set": "{}", "dict": "{}"}
-
-
-@dataclass
-class Names:
-    """Gathers what the function or module being lowered does with names."""
-
-    name: str = ""
-    read: set[str] = field(default_factory=set)
-    assigned_attributes: set[str] = field(default_factory=set)
-    rebound: set[str] = field(default_factory=set)
-    passed: set[str] = field(default_factory=set)
-    global_names: set[str] = field(default_factory=set)
-    nonlocal_names: set[str] = field(default_factory=set)
-    yields: bool = False
-
-    def usage(self) -> syntax.Usage:
-        return syntax.Usage(
-            *map(frozenset, (self.read, self.assigned_attributes, self.rebound, self.passed))
-        )
 
 
 class ExpressionLowering:
@@ -87,10 +68,7 @@ class ExpressionLowering:
         self.names = inner
         body = lower_body()
         self.names = outer
-        outer.read |= inner.read
-        outer.assigned_attributes |= inner.assigned_attributes
-        outer.rebound |= inner.rebound
-        outer.passed |= inner.passed
+        outer.include(inner)
         return syntax.Function(
             name.at,
             name.id,
@@ -102,6 +80,7 @@ class ExpressionLowering:
             global_names=frozenset(inner.global_names),
             nonlocal_names=frozenset(inner.nonlocal_names),
             usage=inner.usage(),
+            end=self.cursor.here().end,
         )
 
     def annotation(self, node: cst.Annotation | None) -> Expression | None:
@@ -263,7 +242,7 @@ class ExpressionLowering:
     def _GeneratorExp(self, node: cst.GeneratorExp) -> Expression:
         item = self.expression(node.elt)
         clauses = tuple(self._clauses(node.for_in))
-        return syntax.Comprehension(self.since(item.at), "list", item, clauses)
+        return syntax.Comprehension(self.since(item.at), "list", item, clauses, is_generator=True)
 
     def _ListComp(self, node: cst.ListComp) -> Expression:
         return self._comprehension("list", node.for_in, lambda: self.expression(node.elt))

@@ -1,49 +1,37 @@
 """Lowers libcst's statements."""
 
-import functools
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import libcst as cst
 
 from wflint.source import syntax
-from wflint.source.abridge import LazyBlock, Omitted
-from wflint.source.file import SourceFile
 from wflint.source.lower_patterns import PatternLowering
 from wflint.source.syntax import Block, Expression, Statement
 
 
 class StatementLowering(PatternLowering):
-    def __init__(
-        self,
-        file: SourceFile,
-        omitted: Mapping[int, Omitted],
-        parse_body: Callable[[SourceFile, str, Omitted], Block],
-    ) -> None:
-        super().__init__(file)
-        self._omitted = omitted
-        self._parse_body = parse_body
-
-    def body(self, name: str, start: int, node: cst.BaseSuite) -> Block:
-        """A function's, which was left out when its file was lowered."""
-        self.names.name = name
-        self.cursor.move_to(start)
-        return self._block(node)
-
     def module(self, node: cst.Module) -> syntax.Module:
-        size = len(self.file.text) - sum(each.end - each.start for each in self._omitted.values())
-        return syntax.Module(self.file, self._block(node), self.names.usage(), size)
+        body = self.statements(node.body)
+        return syntax.Module(self.file, body, self.names.usage(), len(self.file.text))
 
-    def _block(self, node: Any) -> Block:
+    def statements(self, nodes: Iterable[cst.CSTNode]) -> Block:
         lowered: list[Statement] = []
-        for child in node.body:
-            lowered += getattr(self, f"_{type(child).__name__}")(child)
+        for node in nodes:
+            lowered += getattr(self, f"_{type(node).__name__}")(node)
         return tuple(lowered)
 
-    _SimpleStatementLine = _block
+    def block(self, node: cst.BaseSuite) -> Block:
+        return self.statements(node.body)
+
+    def function_body(self, node: cst.BaseSuite) -> Sequence[Statement]:
+        return self.block(node)
+
+    def _SimpleStatementLine(self, node: cst.SimpleStatementLine) -> Block:
+        return self.statements(node.body)
 
     def _suite(self, clause: cst.Else | cst.Finally | None) -> Block:
-        return () if clause is None else self._block(clause.body)
+        return () if clause is None else self.block(clause.body)
 
     def _target(self, node: cst.BaseExpression) -> Expression:
         target = self.expression(node)
@@ -60,7 +48,8 @@ class StatementLowering(PatternLowering):
                 self.names.assigned_attributes.add(last.name)
 
     def _Expr(self, node: cst.Expr) -> Block:
-        return (self.expression(node.value),)
+        value = self.expression(node.value)
+        return () if isinstance(value, syntax.Constant) else (value,)
 
     def _Pass(self, node: cst.Pass) -> Block:
         return ()
@@ -124,7 +113,7 @@ class StatementLowering(PatternLowering):
         at, test = self.take("assert"), self.expression(node.test)
         self.optional(node.msg)
         failure = syntax.Jump(at, "raise", syntax.Name(at, "AssertionError"))
-        return (syntax.If(at, test, (), (failure,)),)
+        return (syntax.If(at, test, (), (failure,), "assert"),)
 
     def _Import(self, node: cst.Import | cst.LazyImport) -> Iterator[Statement]:
         at = self.take("import")
@@ -157,7 +146,7 @@ class StatementLowering(PatternLowering):
         return self.identifier(node).id
 
     def _If(self, node: cst.If) -> Block:
-        at, test, then = self.take("if"), self.expression(node.test), self._block(node.body)
+        at, test, then = self.take("if"), self.expression(node.test), self.block(node.body)
         rest = (
             self._If(node.orelse) if isinstance(node.orelse, cst.If) else self._suite(node.orelse)
         )
@@ -165,7 +154,7 @@ class StatementLowering(PatternLowering):
 
     def _While(self, node: cst.While) -> Block:
         at, test = self.take("while"), self.expression(node.test)
-        return (syntax.While(at, test, self._block(node.body), self._suite(node.orelse)),)
+        return (syntax.While(at, test, self.block(node.body), self._suite(node.orelse)),)
 
     def _For(self, node: cst.For) -> Block:
         at, target, iterable = (
@@ -173,10 +162,11 @@ class StatementLowering(PatternLowering):
             self._target(node.target),
             self.expression(node.iter),
         )
-        return (syntax.For(at, target, iterable, self._block(node.body), self._suite(node.orelse)),)
+        body, otherwise = self.block(node.body), self._suite(node.orelse)
+        return (syntax.For(at, target, iterable, body, otherwise, bool(node.asynchronous)),)
 
     def _Try(self, node: cst.Try | cst.TryStar) -> Block:
-        at, body = self.take("try"), self._block(node.body)
+        at, body = self.take("try"), self.block(node.body)
         handlers = tuple([self._handler(handler) for handler in node.handlers])
         return (
             syntax.Try(at, body, handlers, self._suite(node.orelse), self._suite(node.finalbody)),
@@ -187,7 +177,8 @@ class StatementLowering(PatternLowering):
     def _handler(self, node: cst.ExceptHandler | cst.ExceptStarHandler) -> syntax.Handler:
         keyword, catches = self.take("except"), self.optional(node.type)
         at, name = self.since(keyword), self._alias(node.name)
-        return syntax.Handler(at, catches, name, self._block(node.body))
+        is_group = isinstance(node, cst.ExceptStarHandler)
+        return syntax.Handler(at, catches, name, self.block(node.body), is_group)
 
     def _With(self, node: cst.With) -> Block:
         self.take("with")
@@ -195,9 +186,9 @@ class StatementLowering(PatternLowering):
             (self.expression(item.item), self._target(item.asname.name) if item.asname else None)
             for item in node.items
         ]
-        body = self._block(node.body)
+        body = self.block(node.body)
         for manager, target in reversed(items):
-            body = (syntax.With(manager.at, manager, target, body),)
+            body = (syntax.With(manager.at, manager, target, body, bool(node.asynchronous)),)
         return body
 
     def _Match(self, node: cst.Match) -> Block:
@@ -212,10 +203,10 @@ class StatementLowering(PatternLowering):
                 *filter(None, [self.optional(case.guard)]),
             ]
             at = self.since(at)
-            cases.append((at, self.joined("and", tests, at), self._block(case.body)))
+            cases.append((at, self.joined("and", tests, at), self.block(case.body)))
         rest: Block = ()
         for at, test, body in reversed(cases):
-            rest = (syntax.If(at, test, body, rest),)
+            rest = (syntax.If(at, test, body, rest, "case"),)
         return (syntax.Assign(value.at, (subject,), value), *rest)
 
     def _FunctionDef(self, node: cst.FunctionDef | cst.ClassDef) -> Block:
@@ -225,19 +216,10 @@ class StatementLowering(PatternLowering):
         value: syntax.Function | syntax.Class
         if isinstance(node, cst.ClassDef):
             arguments = self.arguments([*node.bases, *node.keywords])
-            body = self._block(node.body)
+            body = self.block(node.body)
             value = syntax.Class(self.since(name.at), name.id, arguments, body)
         else:
-            value = self.function(name, node, lambda: self._function_body(name, node))
+            value = self.function(name, node, lambda: self.function_body(node.body))
         return (syntax.Definition(name.at, decorators, value),)
 
     _ClassDef = _FunctionDef
-
-    def _function_body(self, name: syntax.Name, node: cst.FunctionDef) -> Sequence[Statement]:
-        if (omitted := self._omitted.get(name.at.start)) is None:
-            return self._block(node.body)
-        self.cursor.move_to(omitted.end)
-        self.names.read = self.names.passed = omitted.read
-        if name.id not in syntax.CONSTRUCTORS:
-            self.names.assigned_attributes = omitted.assigned_attributes
-        return LazyBlock(functools.partial(self._parse_body, self.file, name.id, omitted))

@@ -1,4 +1,4 @@
-"""Reads syntax that is newer than the running Python. Importing this module imports libcst."""
+"""Calls libcst, which also reads newer syntax than the host. Importing this module imports libcst."""
 
 import ast
 from collections.abc import Iterator
@@ -11,22 +11,24 @@ from wflint.source.host import parse_host
 from wflint.source.limits import fits_libcst
 
 
-def parse_newer(text: str, refusal: Unreadable) -> cst.Module:
-    """Raises the host's `refusal` if libcst agrees, as CPython words an error far better."""
-    if not fits_libcst(text):
-        raise refusal
+def parse_libcst(text: str, *, are_strings_shallow: bool = False) -> cst.Module | None:
+    """None if libcst refuses the text, or could overflow its stack on it."""
+    if not fits_libcst(text, are_strings_shallow=are_strings_shallow):
+        return None
     try:
         return cst.parse_module(text)
-    except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError, ValueError):
-        raise refusal from None
+    except (cst.ParserSyntaxError, cst.CSTValidationError, SyntaxError, ValueError, RecursionError):
+        return None
 
 
-def as_host_tree(module: cst.Module, refusal: Unreadable) -> ast.Module:
-    """A tree that uses and binds the same names. Its positions are not those of the file."""
+def as_host_tree(text: str) -> ast.Module | None:
+    """A tree that uses and binds the same names, at other positions. None if it is not Python."""
+    if (module := parse_libcst(text)) is None:
+        return None
     try:
         return parse_host(module.visit(_OlderSyntax()).code)
     except Unreadable:  # libcst lets some errors pass, such as a bad escape.
-        raise refusal from None
+        return None
 
 
 class _OlderSyntax(cst.CSTTransformer):
@@ -49,8 +51,12 @@ class _OlderSyntax(cst.CSTTransformer):
                 return node.with_changes(elt=node.elt.value) if is_starred else node
             case cst.StarredDictComp():
                 return cst.SetComp(node.value, node.for_in)
-            case cst.FormattedString() | cst.TemplatedString() | cst.ConcatenatedString():
-                return cst.Tuple([cst.Element(field) for field in self._fields(original_node)])
+            case cst.FormattedString() | cst.TemplatedString() | cst.ConcatenatedString() if (
+                fields := list(self._fields(original_node))
+            ):
+                return cst.Tuple([cst.Element(field) for field in fields])
+            case cst.FormattedString() | cst.TemplatedString():
+                return cst.SimpleString('""')
         return node
 
     def on_visit(self, node: cst.CSTNode) -> bool:

@@ -7,8 +7,7 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import TYPE_CHECKING, NamedTuple
 
-from wflint.source.file import SourceFile, Unreadable
-from wflint.source.limits import MAX_BYTES
+from wflint.source.file import MAX_BYTES, SourceFile, Unreadable
 from wflint.source.triage import Signs, Triage
 
 if TYPE_CHECKING:
@@ -106,7 +105,7 @@ class Files:
             self._parsed_characters -= 0 if isinstance(oldest, Unreadable) else oldest.size
         try:
             source, kept = self.source(path), self._kept(path)
-            module = kept if kept and kept.file is source else parse(source, lazily=lazily)
+            module = kept if kept and kept.file is source else parse(source)
         except Unreadable as error:
             return error
         self._parsed_characters += module.size

@@ -1,6 +1,5 @@
 """The small immutable form that libcst's tree is lowered to. Every node starts with its site."""
 
-import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -82,6 +81,8 @@ class Comprehension(NamedTuple):
     kind: Literal["list", "set", "dict"]
     item: "Expression"
     clauses: tuple[Clause, ...]
+    is_generator: bool = False
+    """Its kind is then "list"."""
 
 
 class Field(NamedTuple):
@@ -181,20 +182,15 @@ class Function(NamedTuple):
     global_names: frozenset[str]
     nonlocal_names: frozenset[str]
     usage: Usage
+    end: int
+    """The offset at which its body ends."""
 
     @property
     def source(self) -> str:
-        """From its name to the next line that is indented no further than its `def`."""
-        at, text = self.at, self.at.file.text
-        if at.text.startswith("lambda"):
-            return at.text
-        line = text[text.rfind("\n", 0, at.start) + 1 : at.start]
-        indent = len(line) - len(line.lstrip())
-        end = re.compile(rf"\n[ \t]{{0,{indent}}}[^\s#)]").search(text, at.end)
-        return text[at.start : end.start() if end else None]
+        return self.at.file.text[self.at.start : self.end]
 
     def holds(self, site: Site) -> bool:
-        return site.file is self.at.file and 0 <= site.start - self.at.start < len(self.source)
+        return site.file is self.at.file and self.at.start <= site.start < self.end
 
 
 class Class(NamedTuple):
@@ -243,6 +239,8 @@ class If(NamedTuple):
     test: "Expression"
     then: "Block"
     otherwise: "Block"
+    kind: Literal["if", "case", "assert"] = "if"
+    """What was written. The `at` of a case spans its pattern and guard."""
 
 
 class While(NamedTuple):
@@ -258,6 +256,7 @@ class For(NamedTuple):
     iterable: "Expression"
     body: "Block"
     otherwise: "Block"
+    is_async: bool = False
 
 
 class Handler(NamedTuple):
@@ -265,6 +264,8 @@ class Handler(NamedTuple):
     catches: "Expression | None"
     name: str | None
     body: "Block"
+    is_group: bool = False
+    """Whether it is `except*`."""
 
 
 class Try(NamedTuple):
@@ -282,6 +283,7 @@ class With(NamedTuple):
     manager: "Expression"
     target: "Expression | None"
     body: "Block"
+    is_async: bool = False
 
 
 class Jump(NamedTuple):
@@ -295,7 +297,7 @@ class Module(NamedTuple):
     body: "Block"
     usage: Usage
     size: int
-    """How many of its characters were parsed at once."""
+    """In characters, as a measure of the memory that it takes."""
 
 
 Expression: TypeAlias = (

@@ -1,0 +1,165 @@
+"""Gives libcst one statement at a time, by the spans of the host's tree.
+
+So it parses no comment, docstring or import, and no function's body until that is run; and a
+statement that it cannot take costs only that statement.
+"""
+
+import ast
+import functools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from wflint.source import syntax
+from wflint.source.cursor import LostPlace
+from wflint.source.file import Site, SourceFile
+from wflint.source.host import HostTree, without_warnings
+from wflint.source.lower_statements import StatementLowering
+from wflint.source.newer import parse_libcst
+from wflint.source.syntax import Block, Statement
+from wflint.source.usage import gather_names
+
+# A statement with more nodes is a table of data, on which libcst would spend seconds.
+_MAX_NODES = 100_000
+_SHORT_TEXT = 20_000
+_MAX_FIELD_NODES = 5_000
+_LONE_BACKSLASH = re.compile(r"^[ \t]*\\\n", re.MULTILINE)
+
+
+class LazyBlock(Sequence[Statement]):
+    def __init__(self, lower: Callable[[], Block]) -> None:
+        self._lower = lower
+
+    @functools.cached_property
+    def _block(self) -> Block:
+        return self._lower()
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._block[index]
+
+    def __iter__(self) -> Iterator[Statement]:
+        return iter(self._block)
+
+    def __len__(self) -> int:
+        return len(self._block)
+
+
+class SpanLowering(StatementLowering):
+    def __init__(self, file: SourceFile, tree: HostTree) -> None:
+        super().__init__(file)
+        self._tree = tree
+        self._cut: Iterator[list[ast.stmt]] = iter(())
+        """The blocks that were cut out of the statement in hand, and are still to be lowered."""
+
+    def lazy_module(self) -> syntax.Module:
+        body = self._statements(self._tree.module.body)
+        return syntax.Module(self.file, body, self.names.usage(), len(self.file.text))
+
+    def block(self, node: Any) -> Block:
+        statements = next(self._cut)
+        lowered = self._lower(statements)
+        self.cursor.move_to(self._tree.end(statements[-1]))
+        return lowered
+
+    def function_body(self, node: Any) -> Sequence[Statement]:
+        statements = next(self._cut)
+        gather_names(statements, self.names)
+        self.cursor.move_to(self._tree.end(statements[-1]))
+        file, tree = self.file, self._tree
+        return LazyBlock(lambda: SpanLowering(file, tree)._statements(statements))
+
+    def _statements(self, nodes: list[ast.stmt]) -> Block:
+        with without_warnings():
+            return self._lower(nodes)
+
+    def _lower(self, nodes: list[ast.stmt]) -> Block:
+        outer = self._cut
+        lowered: list[Statement] = []
+        for node in nodes:
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                lowered += self._imports(node)
+            elif not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+                lowered += self._statement(node)
+        self._cut = outer
+        return tuple(lowered)
+
+    def _imports(self, node: ast.Import | ast.ImportFrom) -> Iterator[Statement]:
+        start = self._tree.start(node)
+        for alias in node.names:
+            at = Site(self.file, start, self._tree.end(alias))
+            if isinstance(node, ast.Import):
+                yield syntax.Import(at, alias.name, None, alias.asname)
+            else:
+                module = "." * node.level + (node.module or "")
+                yield syntax.Import(at, module, alias.name, alias.asname)
+
+    def _statement(self, node: ast.stmt) -> Block:
+        blocks = list(self._blocks_of(node))
+        start, names = self._tree.start(node), self.names
+        if (parsed := self._parse(node, start, blocks)) is not None:
+            self._cut = iter(blocks)
+            self.cursor.move_to(start)
+            try:
+                return self.statements([parsed])
+            except (LostPlace, RecursionError, SyntaxError, ValueError):
+                self.names = names
+        gather_names([node], names)
+        return _unknown(node, Site(self.file, start, self._tree.end(node)))
+
+    def _parse(self, node: ast.stmt, start: int, blocks: list[list[ast.stmt]]) -> Any:
+        """libcst's form of the statement with `pass` for each block; None if it has none."""
+        source, tree = self.file.text, self._tree
+        # Its later lines keep their indentation, so the first must have its own.
+        line = source[source.rfind("\n", 0, start) + 1 : start] if blocks else ""
+        indent = line.rpartition("\f")[2]
+        pieces = [f"if 1:\n{indent}" if indent else ""]
+        for block in blocks:
+            pieces += source[start : tree.start(block[0])], "pass"
+            start = tree.end(block[-1])
+        text = "".join([*pieces, source[start : tree.end(node)], "\n"])
+        is_long = len(text) > _SHORT_TEXT
+        if is_long and not blocks and _size(node) > _MAX_NODES:
+            return None
+        is_shallow = is_long and all(_size(each) < _MAX_FIELD_NODES for each in _fields(node))
+        module = parse_libcst(text, are_strings_shallow=is_shallow) or parse_libcst(
+            _LONE_BACKSLASH.sub("", text)
+        )
+        if module is None:
+            return None
+        first: Any = module.body[0]
+        return first.body.body[0] if indent else first
+
+    def _blocks_of(self, node: Any) -> Iterator[list[ast.stmt]]:
+        """In the order of the text. To libcst an `elif` is a clause, and no block."""
+        while isinstance(node, ast.If) and node.orelse and self._is_elif(node.orelse[0]):
+            yield node.body
+            node = node.orelse[0]
+        for field in ("body", "handlers", "cases", "orelse", "finalbody"):
+            if found := getattr(node, field, None):
+                are_clauses = field in ("handlers", "cases")
+                yield from [clause.body for clause in found] if are_clauses else [found]
+
+    def _is_elif(self, node: ast.stmt) -> bool:
+        return isinstance(node, ast.If) and self.file.text.startswith("el", self._tree.start(node))
+
+
+def _size(node: ast.AST) -> int:
+    return sum(1 for _ in ast.walk(node))
+
+
+def _fields(node: ast.AST) -> Iterator[ast.AST]:
+    return (each for each in ast.walk(node) if isinstance(each, ast.FormattedValue))
+
+
+def _unknown(node: ast.stmt, at: Site) -> Block:
+    """Stands for a statement: whatever it binds or returns is not known."""
+    value = syntax.Unsupported(at)
+    if isinstance(node, ast.Return | ast.Raise):
+        return (syntax.Jump(at, "return" if isinstance(node, ast.Return) else "raise", value),)
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        bound = {node.name}
+    else:
+        names = (each for each in ast.walk(node) if isinstance(each, ast.Name))
+        bound = {each.id for each in names if isinstance(each.ctx, ast.Store)}
+    targets = tuple(syntax.Name(at, name) for name in sorted(bound))
+    return (syntax.Assign(at, targets, value) if targets else value,)
