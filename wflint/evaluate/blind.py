@@ -146,6 +146,8 @@ def _is_hook(value: Value) -> bool:
     function = value.function if isinstance(value, Decorated) else value
     if not isinstance(function, Closure) or function.node.name.startswith("__"):
         return False
+    if len(function.slots) > 1:  # A decorator has marked it, so it is meant as it stands.
+        return False
     if len(function.node.usage.read) > 1:  # Spares parsing its body.
         return False
     for statement in function.node.body:

@@ -101,6 +101,9 @@ class Dict(Cell, Model):
             self._order.pop(key, None)
         vm.heap.write(self, key, value)
 
+    def note_read(self, vm: Interpreter, key: Value, at: Site) -> None:
+        """Is told of each key that is looked up, for a subclass that keeps track."""
+
     def restore_order(self) -> None:
         if self._order:
             self.slots = {key: None for key in self._order if key in self.slots} | self.slots

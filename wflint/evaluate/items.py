@@ -58,6 +58,7 @@ def get_item(vm: Interpreter, container: Value, key: Value, at: Site) -> Value:
 
 def look_up(vm: Interpreter, mapping: Dict, key: Value, default: Value, at: Site) -> Value:
     key = as_key(vm, key, at)
+    mapping.note_read(vm, key, at)
     found = mapping.slots.get(key, MISSING)
     if found is MISSING and isinstance(key, Unknown):
         return _any_entry(vm, mapping, key, default, at)

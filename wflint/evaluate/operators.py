@@ -14,6 +14,7 @@ from wflint.evaluate.plain import TOO_LARGE, NotPlain, compute, require_room, to
 from wflint.evaluate.values import (
     SCALARS,
     Comparison,
+    External,
     Gap,
     Object,
     Template,
@@ -143,6 +144,8 @@ def equals(
 ) -> bool | Unknown:
     if is_same(left, right) and not isinstance(left, float):
         return True
+    note_match(vm, left, right, at)
+    note_match(vm, right, left, at)
     for one, other in ((left, right), (right, left)):
         if isinstance(one, Unknown):
             vm.note_use(one, "compared", at, (other,) if isinstance(other, _CONSTANTS) else None)
@@ -162,15 +165,21 @@ def equals(
     return _boolean(compute(vm, at, operator.eq, (left, right)))
 
 
+def note_match(vm: Interpreter, value: Value, other: Value, at: Site) -> None:
+    if isinstance(other, External):
+        vm.note_use(value, "matched", at, other.name)
+
+
 def contains(vm: Interpreter, container: Value, value: Value, at: Site) -> bool | Unknown:
     if isinstance(container, Unknown) and isinstance(value, str):
         for option in alternatives(container):
             if isinstance(option, Unknown):
-                vm.note_use(option.part(value), "read", at)
+                vm.note_use(option.part(value), "read", at, value)
     if isinstance(container, Template) and isinstance(value, str):
         if any(value in literal for literal in container.literals):
             return True
     elif isinstance(container, Dict) and isinstance(value, _CONSTANTS):
+        container.note_read(vm, value, at)
         entry = container.slots.get(value, container.others or container)
         return (
             _boolean(entry.derive("in", value))

@@ -51,7 +51,7 @@ def attribute_of(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
 
 def part_of(vm: Interpreter, value: Unknown, step: str | int, at: Site) -> Unknown:
     part = value.part(step)
-    vm.note_use(part, "read", at)
+    vm.note_use(part, "read", at, step)
     return part
 
 

@@ -11,7 +11,7 @@ ANY_ITEM = "[]"
 Steps: TypeAlias = tuple[Hashable, ...]
 """Attributes and constant keys, which are not told apart, and `CALL` and `ANY_ITEM`."""
 
-UseKind: TypeAlias = Literal["read", "truth", "compared", "passed", "stored", "raised"]
+UseKind: TypeAlias = Literal["read", "truth", "compared", "matched", "passed", "stored", "raised"]
 
 
 class Use(NamedTuple):
@@ -23,7 +23,9 @@ class Use(NamedTuple):
     at: Site
     callers: tuple[Site, ...]
     detail: Hashable = None
-    """The constants that it is compared with, or the name of the call that it is passed to."""
+    """The attribute or key that is read, the constants that it is compared with, or the qualified
+    name of the call that it is passed to or of the outside class or value that it is matched with.
+    """
 
 
 class Source:

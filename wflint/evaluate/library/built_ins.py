@@ -115,6 +115,8 @@ def is_callable(value: Value) -> bool | None:
 def _isinstance(vm: Interpreter, call: Call, value: Value, kinds: Value, /) -> Value:
     candidates = kinds if isinstance(kinds, tuple) else (kinds,)
     vm.note_use(value, "compared", call.whole)
+    for kind in candidates:
+        operators.note_match(vm, value, kind, call.whole)
     answers = [_is_instance(vm.paths.known.refine(value), kind) for kind in candidates]
     if True in answers or None not in answers:
         return True in answers
@@ -200,7 +202,11 @@ def _super(vm: Interpreter, call: Call, cls: Value = None, receiver: Value = Non
 
 @TABLE.handles("builtins.type")
 def _type(vm: Interpreter, call: Call, value: Value, /) -> Value:
-    return value.cls if isinstance(value, Instance) else vm.unknown(call.whole, "is not followed")
+    if isinstance(value, Instance):
+        return value.cls
+    kind = vm.unknown(call.whole, "is not followed")
+    kind.inherit([value])
+    return kind
 
 
 def _decorator(name: str) -> Native:

@@ -46,7 +46,7 @@ def _node(
     if node_like is None and func is None:
         return Partial(TABLE["google.adk.workflow.node"], call)
     inner = as_unit(vm, node_like or func, call.at)
-    options = {**inner.options, "parallel_worker": False, **options}
+    options = {**inner.options, **inner.assigned.slots, "parallel_worker": False, **options}
     unit = dataclasses.replace(inner, options=options, sites={**inner.sites, **call.sites})
     return built(vm, unit)
 

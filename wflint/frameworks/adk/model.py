@@ -1,21 +1,18 @@
 """What ADK code builds: agents and nodes, their tools, and the requests that pause them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
+from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.places import Place
-from wflint.evaluate.values import NO_FORKS, Forks, Unknown, Value
+from wflint.evaluate.values import NO_FORKS, Forks, Value
+from wflint.frameworks.composing import Configured
 from wflint.frameworks.pausing import Pause
 from wflint.source.file import Site
 
 FRAMEWORK = "adk"
-SEEN_ON = "google-adk 2.17.1"
-
-# Each use of an agent counts, so a few lines can make a huge tree. What lies past these is unknown.
-MAX_LEVELS = 50
-MAX_NODES = 10_000
 
 Kind: TypeAlias = Literal[
     "agent", "sequence", "parallel", "loop", "graph", "foreach", "node", "unknown"
@@ -31,12 +28,12 @@ class Link(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Unit(Model):
+class Unit(Configured):
     """An agent or a node: anything that ADK can run."""
 
     kind: Kind
     place: Place
-    options: dict[str, Value]
+    options: Mapping[str, Value]
     sites: Mapping[str, Site]
     children: Sequence["Unit"] = ()
     tools: Sequence[Value] = ()
@@ -46,24 +43,22 @@ class Unit(Model):
     """False if it has edges that are not known."""
     conditions: Forks = NO_FORKS
     """Those that it was made under."""
+    assigned: Cell = field(default_factory=Cell, init=False)
 
     @property
     def name(self) -> str:
-        name = self.options.get("name")
+        name = self.option("name")
         return name if isinstance(name, str) else "?"
+
+    def option(self, name: str) -> Value:
+        return self.assigned.slots.get(name, self.options.get(name))
 
     def site_of(self, option: str) -> Site:
         return self.sites.get(option, self.place.at)
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        value = self.options.get(name)
+        value = self.option(name)
         return value if isinstance(value, str) else super().attribute(vm, name, at)
-
-    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
-        """Runners change nothing in it, but an assignment to one of its options does."""
-        if (name := cause.at.text.rpartition(".")[2]) in self.options:
-            self.options[name] = cause
-        return ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,15 +109,6 @@ def with_descendants(*roots: Unit) -> Iterator[Unit]:
 
 def own_units(vm: Interpreter) -> list[Unit]:
     """The outermost that the checked file has a hand in. Any other is its own file's concern."""
-    own = [
-        unit
-        for place, unit in vm.noted(Built)
-        if any(site.file is vm.entry_site.file for site in (place.at, *place.callers))
-    ]
+    own = [unit for place, unit in vm.noted(Built) if vm.is_own(place)]
     inner = set(with_descendants(*(child for unit in own for child in unit.children)))
     return [unit for unit in own if unit not in inner]
-
-
-def reached_from(outer: Place, place: Place) -> Place:
-    """`place`, with a way to it from a file that only puts it in `outer`."""
-    return place._replace(callers=(*outer.callers, outer.at, *place.callers))

@@ -3,9 +3,10 @@
 import itertools
 from collections.abc import Iterator
 
+from wfengine.shape.commit import MAX_LEVELS, MAX_NODES
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import SCALARS, Value
-from wflint.frameworks.adk.model import MAX_LEVELS, MAX_NODES, Unit, own_units
+from wflint.frameworks.adk.model import Unit, own_units
 from wflint.frameworks.adk.requests import own_requests
 from wflint.outline import Edge, Part
 
@@ -20,9 +21,10 @@ def describe(vm: Interpreter, value: Value) -> Part | None:
 
 def _part(vm: Interpreter, unit: Unit, path: str, drawn: Iterator[int]) -> Part:
     at = unit.place.at.location()
+    # Each use of an agent counts, so a few lines can make a huge tree.
     if next(drawn) > MAX_NODES or path.count("/") > MAX_LEVELS:
         return Part("unknown", unit.name, path, at, unknown="it is too large to draw")
-    key = unit.options.get("output_key") if unit.kind == "agent" else None
+    key = unit.option("output_key") if unit.kind == "agent" else None
     pauses = unit.kind != "foreach" and any(own_requests(vm, unit))
     return Part(
         unit.kind,
@@ -51,6 +53,6 @@ def _part(vm: Interpreter, unit: Unit, path: str, drawn: Iterator[int]) -> Part:
 
 
 def _overlap(unit: Unit) -> str | None:
-    if unit.kind == "foreach" and unit.options.get("max_parallel_workers") != 1:
+    if unit.kind == "foreach" and unit.option("max_parallel_workers") != 1:
         return "runs its items at once"
     return "runs its arms at once" if unit.kind == "parallel" else None

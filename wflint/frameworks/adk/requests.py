@@ -16,7 +16,7 @@ from wflint.source.file import Site
 
 TABLE = Table()
 
-_TOOLS_THAT_ASK = ("get_user_choice", "get_user_choice_tool", "request_input")
+TOOLS_THAT_ASK = ("get_user_choice", "get_user_choice_tool", "request_input")
 
 
 def _request(place: Place, interrupt_id: Value = None) -> Request:
@@ -60,12 +60,12 @@ def first_request(vm: Interpreter, unit: Unit) -> Request | None:
 
 
 def own_requests(vm: Interpreter, unit: Unit) -> Iterator[Request]:
-    if _confirms(vm, unit.options.get("require_confirmation"), unit.place.at):
+    if _confirms(vm, unit.option("require_confirmation"), unit.place.at):
         yield _request(unit.place._replace(at=unit.site_of("require_confirmation"), callers=()))
     yield from _requests_in(_try(vm, unit.function, unit.place.at))
-    for tool in unit.tools:
+    for tool in () if "tools" in unit.assigned.slots else unit.tools:
         yield from _tool_requests(vm, tool, unit.site_of("tools"))
-    callbacks = unit.options.get("before_tool_callback")
+    callbacks = unit.option("before_tool_callback")
     for callback in callbacks.items if isinstance(callbacks, List) else (callbacks,):
         yield from _requests_in(_try(vm, callback, unit.site_of("before_tool_callback")))
 
@@ -81,7 +81,7 @@ def _tool_requests(vm: Interpreter, tool: Value, at: Site) -> Iterator[Request]:
             yield _request(tool.place._replace(callers=()))
         yield from _requests_in(trial)
     elif isinstance(tool, External):
-        if tool.name.startswith("google.adk.") and tool.name.endswith(_TOOLS_THAT_ASK):
+        if tool.name.startswith("google.adk.") and tool.name.endswith(TOOLS_THAT_ASK):
             yield _request(unconditional_place(vm, at)._replace(callers=()))
     else:
         yield from _requests_in(_try(vm, tool, at))

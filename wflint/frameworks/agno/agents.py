@@ -1,6 +1,5 @@
 """Agents, teams and the tools that make them pause."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
@@ -11,19 +10,15 @@ from wflint.evaluate.containers import List
 from wflint.evaluate.functions import Closure, Partial
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.values import Gap, Unknown, Value
+from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.frameworks.agno.gates import gate_at, gates_in
 from wflint.frameworks.agno.model import Component, Gate, Hosted, through
 from wflint.frameworks.pausing import Pause, unconditional_place
 
 TABLE = Table()
 
-_TOOL_GATES = ("requires_confirmation", "requires_user_input", "external_execution")
-_TOOLKIT_GATES = ("requires_confirmation_tools", "external_execution_required_tools")
-# Agno has over a hundred toolkits, and all hand these options to their common base.
-_GATED_TOOLKIT = re.compile(
-    rf"(?s)[\w.]+Tools\(.*\b({'|'.join(_TOOLKIT_GATES)})\s*=\s*\[\s*[\"'].*\)"
-)
+TOOL_GATES = ("requires_confirmation", "requires_user_input", "external_execution")
+TOOLKIT_GATES = ("requires_confirmation_tools", "external_execution_required_tools")
 _TOOLS = "<tools>"
 
 
@@ -70,10 +65,7 @@ def _gates_of(vm: Interpreter, call: Call, tools: Value) -> Iterator[Gate]:
             tool = tool.slots.get(_TOOLS)
         if isinstance(tool, _Tools):
             yield from tool.gates
-        elif isinstance(tool, Unknown):
-            if not isinstance(tool, Gap) and (match := _GATED_TOOLKIT.fullmatch(tool.at.text)):
-                yield gate_at(match[1], tool.at)
-        else:
+        elif not isinstance(tool, Unknown):
             host(vm, call, tool)
 
 
@@ -83,12 +75,12 @@ def _tool(vm: Interpreter, call: Call, function: Value = None, /, **options: Val
         return Partial(TABLE["agno.tools.tool"], call)
     approvals = function.gates if isinstance(function, _Tools) else ()
     function = function.function if isinstance(function, _Tools) else function
-    return _Tools([*gates_in(vm, call, _TOOL_GATES), *approvals], host(vm, call, function))
+    return _Tools([*gates_in(vm, call, TOOL_GATES), *approvals], host(vm, call, function))
 
 
 @TABLE.handles("agno.tools.Function", "agno.tools.function.Function")
 def _function(vm: Interpreter, call: Call, /, entrypoint: Value = None, **options: Value) -> Value:
-    return _Tools(gates_in(vm, call, _TOOL_GATES), host(vm, call, entrypoint))
+    return _Tools(gates_in(vm, call, TOOL_GATES), host(vm, call, entrypoint))
 
 
 @TABLE.handles("agno.approval.approval", "agno.approval.decorator.approval")
@@ -112,7 +104,7 @@ def _asking_toolkit(vm: Interpreter, call: Call, /, *given: Value, **options: Va
 
 def _toolkit(vm: Interpreter, call: Call) -> _Tools:
     return _Tools(
-        [*gates_in(vm, call, _TOOLKIT_GATES), *_gates_of(vm, call, call.named.get("tools"))]
+        [*gates_in(vm, call, TOOLKIT_GATES), *_gates_of(vm, call, call.named.get("tools"))]
     )
 
 
@@ -133,6 +125,15 @@ class _Toolkit(Base):
 
 
 TABLE["agno.tools.Toolkit"] = TABLE["agno.tools.toolkit.Toolkit"] = _Toolkit()
+
+
+def _other_toolkit(vm: Interpreter, call: Call, callee: Unknown) -> Value:
+    """Agno has over a hundred toolkits, and all hand these options to their common base."""
+    gates = gates_in(vm, call, TOOLKIT_GATES)
+    return _Tools(gates) if gates else MISSING
+
+
+TABLE["agno.tools.*"] = _other_toolkit
 
 
 @TABLE.handles("agno.agent.Agent", "agno.agent.agent.Agent")

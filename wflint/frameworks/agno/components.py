@@ -9,7 +9,7 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Method, Table
 from wflint.evaluate.values import Unknown, Value
 from wflint.frameworks.agno.agents import host, items_of
-from wflint.frameworks.agno.gates import Erased, Review, decoration_of, own_gates, review_of
+from wflint.frameworks.agno.gates import Replaced, Review, decoration_of, own_gates, review_of
 from wflint.frameworks.agno.model import Component, Gate, Made, through
 from wflint.frameworks.pausing import unconditional_place
 
@@ -45,9 +45,8 @@ def _step(
         name = vm.attribute(executor, "__name__", call.at)
     if decoration and isinstance(review, Review) and review.options is not None:
         place = unconditional_place(vm, call.sites.get("human_review", call.at))
-        # An option that is spelled out, even as False, is a decision and no oversight.
-        dropped = [gate for gate in decoration.gates if gate.option not in review.options]
-        vm.events.extend(Erased(place, gate) for gate in dropped)
+        given = frozenset(review.options)
+        vm.events.extend(Replaced(place, gate, given) for gate in decoration.gates)
     return _leaf(vm, call, name, gates, agent or team or executor)
 
 
@@ -74,9 +73,11 @@ def _as_steps(vm: Interpreter, call: Call, given: Value) -> Iterator[Component |
         elif not isinstance(item, Component):
             yield item if isinstance(item, Unknown) else vm.unknown(call.at, "holds no known step")
         elif item.kind == "Workflow":
-            yield _container(vm, call.with_arguments(), "Step", item.name, [item])
+            yield _container(
+                vm, call.with_arguments(), "Step", vm.attribute(item, "name", call.at), [item]
+            )
         elif item.kind in ("Agent", "Team"):
-            yield _leaf(vm, call, item.name, (), item)
+            yield _leaf(vm, call, vm.attribute(item, "name", call.at), (), item)
         else:
             yield item
 

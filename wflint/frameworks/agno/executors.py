@@ -1,6 +1,5 @@
 """Tries executors and tools as Agno would call them, and notes the state that they assign."""
 
-import re
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
@@ -19,6 +18,12 @@ class Assigned(NamedTuple):
     place: Place
     key: str
     value: Value
+    builds_on_earlier: bool
+
+
+class _Read(NamedTuple):
+    place: Place
+    key: Value
 
 
 class _State(Dict):
@@ -30,15 +35,13 @@ class _State(Dict):
 
     def put(self, vm: Interpreter, key: Hashable, value: Value) -> None:
         place = vm.place(self.earlier.at)
-        builds_on_earlier = isinstance(value, Unknown) and value.why == self.earlier.why
-        is_certain = not any(place.circumstances)
-        if isinstance(key, str) and is_certain and value is not MISSING and not builds_on_earlier:
-            vm.events.append(Assigned(place, key, value))
+        if isinstance(key, str) and not any(place.circumstances) and value is not MISSING:
+            is_earlier = isinstance(value, Unknown) and value.why == self.earlier.why
+            vm.events.append(Assigned(place, key, value, is_earlier))
         super().put(vm, key, value)
 
-    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        is_harmless = name == "setdefault"
-        return self.earlier.derive(name) if is_harmless else super().attribute(vm, name, at)
+    def note_read(self, vm: Interpreter, key: Value, at: Site) -> None:
+        vm.events.append(_Read(vm.branch_place(at), key))
 
     def truth(self, vm: Interpreter, at: Site) -> bool:
         return True  # Agno keeps the ids of the run there.
@@ -61,12 +64,13 @@ def trial_of(vm: Interpreter, function: Value, at: Site) -> Trial:
 
 
 def assignments(vm: Interpreter, step: Component) -> Iterable[Assigned]:
-    """The last for each key, leaving out those that may add to what another step has put there."""
-    trial = trial_of(vm, step.function, step.place.at)
-    last = {event.key: event for event in trial.events if isinstance(event, Assigned)}
-    return [event for key, event in last.items() if not trial.mentions(_reading(key))]
-
-
-def _reading(key: str) -> str:
-    literal = rf"[\"']{re.escape(key)}[\"']"
-    return rf"\.(get|pop)\(\s*{literal}|{literal} (not )?in |\[{literal}\](?!\s*=[^=])"
+    """The last for each key."""
+    last: dict[str, Assigned] = {}
+    read_first: set[str] = set()
+    for event in trial_of(vm, step.function, step.place.at).events:
+        if isinstance(event, _Read) and isinstance(event.key, str) and event.key not in last:
+            read_first.add(event.key)
+        elif isinstance(event, Assigned):
+            builds_on_earlier = event.builds_on_earlier or event.key in read_first
+            last[event.key] = event._replace(builds_on_earlier=builds_on_earlier)
+    return last.values()

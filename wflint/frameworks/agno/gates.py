@@ -33,11 +33,12 @@ class Review(Model):
     """None if some are not known by name."""
 
 
-class Erased(NamedTuple):
-    """A gate of `@pause` that the step's `human_review` leaves out."""
+class Replaced(NamedTuple):
+    """A gate of `@pause`, and the options of the `human_review` that stands in for it."""
 
     place: Place
     gate: Gate
+    given: frozenset[str]
 
 
 def gate_at(option: str, at: Site) -> Gate:
@@ -47,16 +48,10 @@ def gate_at(option: str, at: Site) -> Gate:
 def gates_in(vm: Interpreter, call: Call, options: Sequence[str] = _STEP_GATES) -> list[Gate]:
     """Those of `options` that the call surely switches on."""
     return [
-        gate_at(option, _with_keyword(call, option))
+        gate_at(option, call.sites.get(option, call.at))
         for option in options
         if vm.decide(call.named.get(option), call.at) is True
     ]
-
-
-def _with_keyword(call: Call, option: str) -> Site:
-    at = call.sites.get(option, call.at)
-    before = at.file.text[max(at.start - len(option) - 1, 0) : at.start]
-    return at._replace(start=at.start - len(before)) if before == f"{option}=" else at
 
 
 def review_of(vm: Interpreter, call: Call) -> Value:

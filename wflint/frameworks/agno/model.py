@@ -1,19 +1,21 @@
-"""What Agno's constructors make, and the events that its rules read."""
+"""What Agno's constructors make, and the events that its facts are made from."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.heap import Cell
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Method, Native
 from wflint.evaluate.places import Place
+from wflint.evaluate.sources import Source
 from wflint.evaluate.values import Unknown, Value
-from wflint.frameworks.pausing import Pause, note_pause
+from wflint.frameworks.composing import Configured
+from wflint.frameworks.pausing import Pause, note_pause, unconditional_place
 from wflint.source.file import Site
 
 FRAMEWORK = "agno"
-SEEN_ON = "agno 3.1.10"
 
 _RUNS = ("run", "arun", "print_response", "aprint_response")
 
@@ -26,7 +28,7 @@ class Gate(NamedTuple):
 
 
 @dataclass(eq=False)
-class Component(Model):
+class Component(Configured):
     """A workflow, a container, a step, an agent or a team. `kind` is the name of its class."""
 
     kind: str
@@ -40,8 +42,12 @@ class Component(Model):
     levels: int = 1
     pause: Pause | None = None
     """One that a run of it returns, or hands to what holds it."""
-    is_taken_apart: bool = False
-    """Its `steps` were read, perhaps to be run without it."""
+    assigned: Cell = field(default_factory=Cell, init=False)
+
+    @property
+    def known_name(self) -> str:
+        name = self.assigned.slots.get("name", self.name)
+        return name if isinstance(name, str) else ""
 
     @property
     def parts(self) -> list["Component"]:
@@ -50,16 +56,21 @@ class Component(Model):
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name in _RUNS and self.kind in ("Agent", "Team", "Workflow"):
             return Method(Native(name, _run), self)
-        self.is_taken_apart |= name == "steps"
-        return self.name if name == "name" else super().attribute(vm, name, at)
-
-    def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
+        if name == "steps":
+            vm.events.append(Opened(unconditional_place(vm, at), self))
         if name == "name":
-            self.name = vm.unknown(at, "is renamed")
-        super().assign(vm, name, value, at)
+            return self.assigned.slots.get(name, self.name)
+        return super().attribute(vm, name, at)
 
 
 class Made(NamedTuple):
+    place: Place
+    component: Component
+
+
+class Opened(NamedTuple):
+    """The `steps` of a component are read."""
+
     place: Place
     component: Component
 
@@ -71,27 +82,12 @@ class Hosted(NamedTuple):
     function: Value
 
 
-class PausedRun(Model):
-    """What a run that may have paused returns."""
-
-    __slots__ = ("is_handed_on", "pause")
-
-    def __init__(self, pause: Pause) -> None:
-        self.pause = pause
-        self.is_handed_on = False
-        """To code that the linter cannot read, which may deal with the pause."""
-
-    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        return vm.unknown(at, "is part of a run's result")
-
-    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
-        self.is_handed_on |= not cause.at.text.startswith(("print(", "str(", "StepOutput("))
-        return ()
-
-
 class Ran(NamedTuple):
+    """A hosted function runs something that may return a pause."""
+
     place: Place
-    result: PausedRun
+    pause: Pause
+    result: Source
 
 
 def _run(
@@ -100,9 +96,9 @@ def _run(
     vm.risks += 1
     if component.pause is None or not vm.is_hosted:
         return vm.unknown(call.whole, "is the result of a run")
-    result = PausedRun(note_pause(vm, call.at, FRAMEWORK, component.pause))
-    vm.events.append(Ran(result.pause.place, result))
-    return result
+    pause, result = note_pause(vm, call.at, FRAMEWORK, component.pause), Source("run", call.whole)
+    vm.events.append(Ran(pause.place, pause, result))
+    return vm.tracked(result, "is the result of a run")
 
 
 def through(at: Site, inner: Pause) -> Pause:
@@ -110,10 +106,5 @@ def through(at: Site, inner: Pause) -> Pause:
     return Pause(inner.place._replace(at=at, callers=()), FRAMEWORK, (), inner)
 
 
-def is_own(vm: Interpreter, place: Place) -> bool:
-    """Whether the checked file has a hand in it. Anything else is its own file's concern."""
-    return any(site.file is vm.entry_site.file for site in (place.at, *place.callers))
-
-
 def own_components(vm: Interpreter) -> list[Component]:
-    return [component for place, component in vm.noted(Made) if is_own(vm, place)]
+    return [component for place, component in vm.noted(Made) if vm.is_own(place)]

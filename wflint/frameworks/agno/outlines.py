@@ -1,11 +1,11 @@
 """Describes workflows for `wflint graph`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import Any
 
 from wfengine import shape
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import Unknown, Value
-from wflint.frameworks.agno.lowering import lowered, stand_in
 from wflint.frameworks.agno.model import Component, own_components
 from wflint.outline import Part
 
@@ -22,11 +22,18 @@ def describe(vm: Interpreter, value: Value) -> Part | None:
 
 
 def _whole(component: Component) -> Part:
-    return _part(shape.walk(lowered(component, _one_for_a_step))[0], "")
+    return _part(shape.walk(_lowered(component))[0], "")
 
 
-def _one_for_a_step(component: Component) -> Sequence[shape.Node] | None:
-    return [stand_in(component)] if component.kind == "Step" and not component.children else None
+def _lowered(made: Component | Unknown) -> shape.Node:
+    """The engine's shape, whose walk tells which steps are isolated."""
+    if isinstance(made, Unknown):
+        return shape.amended(shape.Opaque(""), origin=made)
+    children: Any = tuple(map(_lowered, made.children))
+    if made.kind == "Step" and not children:
+        children = (shape.AgentStep("", prompt=""),)
+    kind = shape.Parallel if made.kind == "Parallel" else shape.CommittedWorkflow
+    return shape.amended(kind(made.known_name, children), origin=made)
 
 
 def _part(node: shape.Node, path: str) -> Part:

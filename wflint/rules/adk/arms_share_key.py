@@ -1,46 +1,46 @@
-import functools
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from wfengine.shape import quoted
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.places import Fault
-from wflint.frameworks.adk.model import SEEN_ON, Unit, reached_from
-from wflint.frameworks.adk.overlap import Claim, clashes
-from wflint.frameworks.adk.requests import own_requests
-from wflint.rules import Rule
-from wflint.source.file import Site
+from wflint.facts import Facts
+from wflint.facts.compositions import Part, Question, Write
+from wflint.findings import Location, Related
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.compositions import Claim, clashes, compositions, name_of
+from wflint.rules.queries.versions import ADK
 
 
-def check(vm: Interpreter) -> Iterator[Fault]:
-    messages: dict[Site, str] = {}  # A factory may make several clashes in one place.
-    for claim, rival, construct, _ in clashes(vm, functools.partial(_claims, vm)):
-        parts = "arms" if rival else "items"
-        harm = "one answer goes to all" if claim.pause else "only the last result is kept"
-        message = f"overlapping {parts} share the {claim.key}, so {harm}"
-        related = [(construct.site_of("parallel_worker"), f"runs its {parts} at once")]
-        if rival:
-            related.append((rival.place.at, f"{quoted(rival.unit.name)} uses it too"))
-        # The file that makes the overlap is at fault, wherever the key is written.
-        place = reached_from(construct.place, claim.place._replace(callers=()))
-        yield Fault(
-            RULE.code,
-            messages.setdefault(place.at, message),
-            place,
-            label=f"{quoted(claim.unit.name)} uses it here",
-            related=(*related, *(claim.pause.witness()[1:-1] if claim.pause else ())),
-            notes=(claim.pause.chain(),) if claim.pause else (),
-            culprit=construct.place.at,
-        )
+def check(facts: Facts) -> Iterator[Fault]:
+    messages: dict[Hashable, str] = {}  # A factory may make several clashes in one place.
+    for whole in compositions(facts, "adk"):
+        for claim, rival, construct, _ in clashes(whole, whole.parts[0], _claims):
+            parts, made, at = "arms" if rival else "items", construct.where, _at(claim)
+            pause = claim.detail.pause if isinstance(claim.detail, Question) else None
+            harm = "one answer goes to all" if pause else "only the last result is kept"
+            message = f"overlapping {parts} share the {claim.key}, so {harm}"
+            related = [Related(construct.overlap_at or made.at, f"runs its {parts} at once")]
+            if rival:
+                related.append(Related(_at(rival), f"{name_of(rival.part)} uses it too"))
+            yield Fault(
+                messages.setdefault((at, made.origin, made.condition), message),
+                # The file that makes the overlap is at fault, wherever the key is written.
+                made._replace(at=at, callers=()).through(made),
+                label=f"{name_of(claim.part)} uses it here",
+                related=(*related, *(pause.calls[1:-1] if pause else ())),
+                notes=(pause.note,) if pause else (),
+                culprit=made.at,
+            )
 
 
-def _claims(vm: Interpreter, unit: Unit) -> Iterator[Claim]:
-    key = unit.options.get("output_key")
-    if unit.kind == "agent" and isinstance(key, str) and key:
-        place = unit.place._replace(at=unit.site_of("output_key"))
-        yield Claim(f"output_key {quoted(key)}", place, unit)
-    for place, pause, interrupt_id in own_requests(vm, unit):
-        if isinstance(interrupt_id, str) and interrupt_id:
-            yield Claim(f"interrupt_id {quoted(interrupt_id)}", place, unit, pause)
+def _claims(part: Part) -> Iterator[Claim[Question | Write]]:
+    for write in part.writes:
+        yield Claim(f"output_key {quoted(write.key)}", part, write)
+    for question in part.questions:
+        if question.id:
+            yield Claim(f"interrupt_id {quoted(question.id)}", part, question)
+
+
+def _at(claim: Claim[Question | Write]) -> Location:
+    return claim.detail.pause.at if isinstance(claim.detail, Question) else claim.detail.at
 
 
 RULE = Rule(
@@ -72,6 +72,6 @@ RULE = Rule(
         root_agent = ParallelAgent(name="checks", sub_agents=[price, stock])
     """,
     help="give each arm a key of its own, or build the key from the item",
-    seen_on=SEEN_ON,
-    legacy=check,
+    seen_on=ADK,
+    check=check,
 )

@@ -1,18 +1,16 @@
 from collections.abc import Iterator
 
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.places import Fault
-from wflint.frameworks.adk.model import SEEN_ON, Wrapped
-from wflint.frameworks.adk.requests import first_request
-from wflint.frameworks.pausing import fault_with_witness
-from wflint.rules import Rule
+from wflint.facts import Facts
+from wflint.facts.compositions import AgentAsTool
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.versions import ADK
 
 
-def check(vm: Interpreter) -> Iterator[Fault]:
-    for place, unit in vm.noted(Wrapped):
-        if request := first_request(vm, unit):
+def check(facts: Facts) -> Iterator[Fault]:
+    for where, framework, pause in facts.of(AgentAsTool):
+        if framework == "adk" and pause:
             message = "AgentTool wraps an agent that can pause, so nobody is asked"
-            yield fault_with_witness(RULE.code, message, place, "cannot resume it", request.pause)
+            yield Fault(message, where, "cannot resume it", pause.calls, (pause.note,))
 
 
 RULE = Rule(
@@ -48,6 +46,6 @@ RULE = Rule(
         root_agent = LlmAgent(name="boss", sub_agents=[payer])
     """,
     help='make it a sub-agent with mode="single_turn"',
-    seen_on=SEEN_ON,
-    legacy=check,
+    seen_on=ADK,
+    check=check,
 )

@@ -1,34 +1,46 @@
-import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from wfengine.shape import quoted
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.places import Fault
-from wflint.frameworks.adk.model import SEEN_ON, Unit, reached_from
-from wflint.frameworks.adk.overlap import Claim, clashes
-from wflint.frameworks.adk.requests import own_requests
-from wflint.rules import Rule
+from wflint.facts import Facts
+from wflint.facts.compositions import Composition, Part
+from wflint.facts.pauses import Witness
+from wflint.findings import Related
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.compositions import Claim, Holder, clashes, compositions, name_of
+from wflint.rules.queries.versions import ADK
 
 
-def check(vm: Interpreter) -> Iterator[Fault]:
-    def claims(unit: Unit) -> Iterator[Claim]:
-        for request in itertools.islice(own_requests(vm, unit), 1):
-            yield Claim("the next answer", request.place, unit, request.pause)
+def check(facts: Facts) -> Iterator[Fault]:
+    for whole in compositions(facts, "adk"):
+        for claim, rival, construct, holders in clashes(whole, whole.parts[0], _answers):
+            if construct.kind == "parallel" and rival and (sequel := _sequel(whole, holders)):
+                owner, step = sequel
+                yield Fault(
+                    "two arms can pause, and what follows them starts after only one is answered",
+                    construct.where.through(owner.where),
+                    label=f"runs {name_of(rival.part)} and {name_of(claim.part)} at once",
+                    related=(
+                        *rival.detail.calls,
+                        *claim.detail.calls,
+                        Related(owner.where.at, f"starts {name_of(step)} too early"),
+                    ),
+                    notes=tuple(dict.fromkeys((rival.detail.note, claim.detail.note))),
+                )
 
-    for claim, rival, construct, sequel in clashes(vm, claims):
-        if construct.kind == "parallel" and sequel and rival and rival.pause and claim.pause:
-            yield Fault(
-                RULE.code,
-                "two arms can pause, and what follows them starts after only one is answered",
-                reached_from(sequel.owner.place, construct.place),
-                label=f"runs {quoted(rival.unit.name)} and {quoted(claim.unit.name)} at once",
-                related=(
-                    *rival.pause.witness(),
-                    *claim.pause.witness(),
-                    (sequel.owner.place.at, f"starts {quoted(sequel.step.name)} too early"),
-                ),
-                notes=tuple(dict.fromkeys((rival.pause.chain(), claim.pause.chain()))),
-            )
+
+def _answers(part: Part) -> list[Claim[Witness]]:
+    return [Claim("the next answer", part, each.pause) for each in part.questions[:1]]
+
+
+def _sequel(whole: Composition, holders: Sequence[Holder]) -> tuple[Part, Part] | None:
+    """The agent that goes on once it takes what it holds for finished, and what it starts."""
+    for holder, child in reversed(holders):
+        if holder.kind in ("sequence", "loop"):
+            children = whole.children_of(holder)
+            if following := children[child + 1 :] or (children if holder.repeats else ()):
+                return holder, following[0]
+        elif holder.kind != "parallel":  # A `Workflow`, for one, waits for every answer.
+            break
+    return None
 
 
 RULE = Rule(
@@ -68,6 +80,6 @@ RULE = Rule(
         root_agent = SequentialAgent(name="all", sub_agents=[payer, closer, LlmAgent(name="clerk")])
     """,
     help="run the pausing agents in sequence, or as arms of a Workflow that meet in a JoinNode",
-    seen_on=SEEN_ON,
-    legacy=check,
+    seen_on=ADK,
+    check=check,
 )

@@ -1,65 +1,51 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from wfengine.shape import Node, quoted
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.places import Fault
-from wflint.evaluate.values import is_same
-from wflint.frameworks.agno.executors import assignments
-from wflint.frameworks.agno.lowering import in_words, name_of, overlaps, stand_in
-from wflint.frameworks.agno.model import SEEN_ON, Component, own_components
-from wflint.rules import Rule
-
-# Two of these may well exclude each other.
-_MAY_NOT_RUN = ("Condition", "Router")
+from wfengine.shape import quoted
+from wflint.facts import Facts
+from wflint.facts.compositions import Composition, Part, Write
+from wflint.findings import Related
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.compositions import Claim, clashes, in_words, own_parts
+from wflint.rules.queries.versions import AGNO
 
 
-def check(vm: Interpreter) -> Iterator[Fault]:
-    for parallel in own_components(vm):
-        if parallel.kind == "Parallel":
-            yield from _shared_names(parallel)
-            yield from _shared_state(vm, parallel)
+def check(facts: Facts) -> Iterator[Fault]:
+    for whole, part in own_parts(facts, "agno"):
+        if part.kind == "parallel":
+            yield from _shared_names(whole, part)
+            yield from _shared_state(whole, part)
 
 
-def _shared_names(parallel: Component) -> Iterator[Fault]:
-    def result_keys(arm: Component) -> Sequence[Node] | None:
-        if arm is parallel:
-            return None
+def _shared_names(whole: Composition, parallel: Part) -> Iterator[Fault]:
+    def names(arm: Part) -> Iterator[Claim[None]]:
         # The steps of a sequence are listed among the results too, under their own names.
-        named = [arm, *arm.parts] if arm.kind == "Steps" else [arm]
-        return [
-            stand_in(each, resumable=each.name)
-            for each in named
-            if name_of(each) and each.kind not in _MAY_NOT_RUN
-        ]
+        for each in (arm, *whole.children_of(arm)) if arm.kind == "sequence" else (arm,):
+            # Two choices may well exclude each other.
+            if each.name and each.kind != "choice" and each is not parallel:
+                yield Claim(each.name, each, None)
 
-    for violation in overlaps(parallel, result_keys):
-        if violation.rival:
-            first, second = violation.rival.origin, violation.trail[-1].origin
-            message = f"two arms of a Parallel have the name {quoted(first.name)}"
-            yield _fault(message, parallel, first.name, first, second, "has the name")
+    for claim, rival, *_ in clashes(whole, parallel, names, enters=lambda part: part is parallel):
+        if rival:
+            name = claim.part.name
+            message = f"two arms of a Parallel have the name {quoted(name)}"
+            yield _fault(message, parallel, name, (rival.part, claim.part), "has the name")
 
 
-def _shared_state(vm: Interpreter, parallel: Component) -> Iterator[Fault]:
-    def state_keys(part: Component) -> Sequence[Node] | None:
-        if part.kind in _MAY_NOT_RUN:
-            return ()
-        if part.kind != "Step":
-            return None
-        return [stand_in((part, each), resumable=each.key) for each in assignments(vm, part)]
+def _shared_state(whole: Composition, parallel: Part) -> Iterator[Fault]:
+    def writes(part: Part) -> list[Claim[Write]]:
+        return [Claim(each.key, part, each) for each in part.writes if not each.builds_on_earlier]
 
-    for violation in overlaps(parallel, state_keys):
-        if violation.rival:
-            (first, earlier), (second, later) = violation.rival.origin, violation.trail[-1].origin
-            if not is_same(earlier.value, later.value):
-                message = f"two arms of a Parallel assign the state key {quoted(later.key)}"
-                yield _fault(message, parallel, later.key, first, second, "assigns it")
+    found = clashes(whole, parallel, writes, lambda part: part.kind not in ("choice", "step"))
+    for claim, rival, construct, _ in found:
+        if construct is parallel and rival and rival.detail.value != claim.detail.value:
+            key = claim.detail.key
+            message = f"two arms of a Parallel assign the state key {quoted(key)}"
+            yield _fault(message, parallel, key, (rival.part, claim.part), "assigns it")
 
 
-def _fault(
-    message: str, parallel: Component, key: str, first: Component, second: Component, does: str
-) -> Fault:
-    related = tuple((each.place.at, f"{in_words(each)} {does}") for each in (first, second))
-    return Fault(RULE.code, message, parallel.place, "keeps only one", related, culprit=key)
+def _fault(message: str, parallel: Part, key: str, arms: tuple[Part, Part], does: str) -> Fault:
+    related = tuple(Related(each.where.at, f"{in_words(each)} {does}") for each in arms)
+    return Fault(message, parallel.where, "keeps only one", related, culprit=key)
 
 
 RULE = Rule(
@@ -92,6 +78,6 @@ RULE = Rule(
         checks = Parallel(price, Step(name="stock", executor=check_stock))
     """,
     help="give each arm a name and state keys of its own",
-    seen_on=SEEN_ON,
-    legacy=check,
+    seen_on=AGNO,
+    check=check,
 )

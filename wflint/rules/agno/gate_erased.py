@@ -1,19 +1,19 @@
 from collections.abc import Iterator
 
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.places import Fault
-from wflint.frameworks.agno.gates import Erased
-from wflint.frameworks.agno.model import SEEN_ON
-from wflint.frameworks.pausing import fault_with_witness
-from wflint.rules import Rule
+from wflint.facts import Facts
+from wflint.facts.compositions import GateReplaced
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.versions import AGNO
 
 
-def check(vm: Interpreter) -> Iterator[Fault]:
-    for place, gate in vm.noted(Erased):
-        message = (
-            f"`human_review=` drops the `{gate.option}` gate that `@pause` put on the executor"
-        )
-        yield fault_with_witness(RULE.code, message, place, "replaces all of `@pause`", gate.pause)
+def check(facts: Facts) -> Iterator[Fault]:
+    for where, framework, option, gate, given in facts.of(GateReplaced):
+        # An option that is spelled out, even as False, is a decision and no oversight.
+        if framework == "agno" and option not in given:
+            message = f"`human_review=` drops the `{option}` gate that `@pause` put on the executor"
+            yield Fault(
+                message, where, "replaces all of `@pause`", gate.calls, (gate.note,), option
+            )
 
 
 RULE = Rule(
@@ -50,6 +50,6 @@ RULE = Rule(
         wire = Step(executor=wire_money, human_review=review)
     """,
     help="ask for the gate in the HumanReview",
-    seen_on=SEEN_ON,
-    legacy=check,
+    seen_on=AGNO,
+    check=check,
 )

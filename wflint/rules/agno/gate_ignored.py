@@ -1,58 +1,53 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from wfengine.shape import Node
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.places import Fault
-from wflint.frameworks.agno.lowering import in_words, overlaps, stand_in
-from wflint.frameworks.agno.model import SEEN_ON, Component, own_components, through
-from wflint.frameworks.pausing import Pause, fault_with_witness
-from wflint.rules import Rule
+from wflint.facts import Facts
+from wflint.facts.compositions import Composition, Part
+from wflint.facts.pauses import Witness
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.compositions import Claim, clashes, in_words, own_parts
+from wflint.rules.queries.versions import AGNO
 
 
-def check(vm: Interpreter) -> Iterator[Fault]:
-    components = own_components(vm)
-    held = {part for each in components for part in each.parts}
-    for holder in components:
-        if holder.is_taken_apart and holder not in held:
+def check(facts: Facts) -> Iterator[Fault]:
+    for whole, holder in own_parts(facts, "agno"):
+        if holder.is_taken_apart and holder is whole.parts[0]:
             continue
-        if holder.kind == "Step":
-            yield from _in_nested_workflow(holder)
-        elif holder.kind != "Workflow":
-            yield from _below_the_top(holder)
-        if holder.kind == "Parallel":
-            yield from _tools_in_arms(holder)
+        if holder.kind == "step":
+            yield from _in_nested_workflow(whole, holder)
+        elif holder.kind != "workflow":
+            yield from _below_the_top(whole, holder)
+        if holder.kind == "parallel":
+            yield from _tools_in_arms(whole, holder)
 
 
-def _in_nested_workflow(step: Component) -> Iterator[Fault]:
-    for inner in step.parts:
-        if inner.pause:
+def _in_nested_workflow(whole: Composition, step: Part) -> Iterator[Fault]:
+    for inner in whole.children_of(step):
+        if inner.passes_on:
             message = f"{in_words(inner)} can pause, but the workflow around it goes on regardless"
-            yield _fault(message, step, "takes the paused run for a finished one", inner.pause)
+            yield _fault(message, step, "takes the paused run for a finished one", inner.passes_on)
 
 
-def _below_the_top(container: Component) -> Iterator[Fault]:
-    for part in container.parts:
+def _below_the_top(whole: Composition, container: Part) -> Iterator[Fault]:
+    for part in whole.children_of(container):
         if part.gates:
-            message = f"the gate on {in_words(part)} is ignored inside {container.kind}"
-            pause = through(part.place.at, part.gates[0].pause)
-            yield _fault(message, container, "runs what it holds without asking", pause)
+            message = f"the gate on {in_words(part)} is ignored inside {container.class_name}"
+            yield _fault(message, container, "runs what it holds without asking", part.gates[0])
 
 
-def _tools_in_arms(parallel: Component) -> Iterator[Fault]:
-    for violation in overlaps(parallel, _asking):
-        step = violation.trail[-1].origin
-        message = f"{in_words(step)} has a tool that waits for a person, but runs inside Parallel"
-        yield _fault(message, parallel, "cannot pause, so the run fails", step.pause)
+def _tools_in_arms(whole: Composition, parallel: Part) -> Iterator[Fault]:
+    def pauses(part: Part) -> list[Claim[Witness]]:
+        return [Claim(None, part, question.pause) for question in part.questions]
+
+    # A pause in a step's nested workflow is lost before it gets this far.
+    for clash in clashes(whole, parallel, pauses, enters=lambda part: part.kind != "step"):
+        if clash.construct is parallel:
+            step = in_words(clash.claim.part)
+            message = f"{step} has a tool that waits for a person, but runs inside Parallel"
+            yield _fault(message, parallel, "cannot pause, so the run fails", clash.claim.detail)
 
 
-def _asking(component: Component) -> Sequence[Node] | None:
-    """A step around a workflow has no pause: the one inside is lost before it gets this far."""
-    return [stand_in(component, asks=bool(component.pause))] if component.kind == "Step" else None
-
-
-def _fault(message: str, holder: Component, label: str, pause: Pause) -> Fault:
-    fault = fault_with_witness(RULE.code, message, holder.place, label, pause)
-    return fault._replace(culprit=fault.related[-1][0])
+def _fault(message: str, holder: Part, label: str, pause: Witness) -> Fault:
+    return Fault(message, holder.where, label, pause.calls, (pause.note,), culprit=pause.at)
 
 
 RULE = Rule(
@@ -90,6 +85,6 @@ RULE = Rule(
         flow = Workflow(steps=[wire, Step(name="log", executor=write_log)])
     """,
     help="move the step, or just its gate, to the top level of the outermost workflow",
-    seen_on=SEEN_ON,
-    legacy=check,
+    seen_on=AGNO,
+    check=check,
 )

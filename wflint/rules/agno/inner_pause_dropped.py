@@ -1,31 +1,17 @@
 from collections.abc import Iterator
 
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.places import Fault
-from wflint.frameworks.agno.executors import trial_of
-from wflint.frameworks.agno.model import SEEN_ON, Hosted, Ran, is_own
-from wflint.frameworks.pausing import fault_with_witness
-from wflint.rules import Rule
+from wflint.facts import Facts
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.inner_runs import lost_inner_pauses
+from wflint.rules.queries.versions import AGNO
 
-_LOOKS_AT_THE_PAUSE = (
-    r"is_paused|[.\"'](\w*requirements|status|\w+_requiring_\w+|tools_awaiting\w+)\b"
-    r"|continue_run|RunPaused|[a-z]Paused|_paused\b"
-)
 _MESSAGE = "an executor or tool runs something that can pause, and never looks at the pause"
+_LABEL = "returns early instead of pausing the outer run"
 
 
-def check(vm: Interpreter) -> Iterator[Fault]:
-    for handed, function in vm.noted(Hosted):
-        if not is_own(vm, handed):
-            continue
-        trial = trial_of(vm, function, handed.at)
-        for run in trial.events:
-            if not isinstance(run, Ran) or run.result.is_handed_on:
-                continue
-            if not trial.mentions(_LOOKS_AT_THE_PAUSE):
-                place = run.place._replace(callers=(*handed.callers, *run.place.callers))
-                label = "returns early instead of pausing the outer run"
-                yield fault_with_witness(RULE.code, _MESSAGE, place, label, run.result.pause, 1)
+def check(facts: Facts) -> Iterator[Fault]:
+    for run in lost_inner_pauses(facts, "agno"):
+        yield Fault(_MESSAGE, run.where, _LABEL, run.pause.calls, (run.pause.note,))
 
 
 RULE = Rule(
@@ -74,6 +60,6 @@ RULE = Rule(
         flow = Workflow(steps=[Step(name="pay", agent=payer)])
     """,
     help="give the agent to the step or the team itself, or check `is_paused` on the result",
-    seen_on=SEEN_ON,
-    legacy=check,
+    seen_on=AGNO,
+    check=check,
 )
