@@ -90,13 +90,13 @@ def _container(
     vm: Interpreter, call: Call, kind: str, name: Value, children: Sequence[Component | Unknown]
 ) -> Component | Unknown:
     made = Component(kind, name, unconditional_place(vm, call.at), own_gates(vm, call), children)
-    made.size += sum(part.size for part in made.parts)
-    made.levels += max((part.levels for part in made.parts), default=0)
+    made.size += sum(part.size for part in made.known_children)
+    made.levels += max((part.levels for part in made.known_children), default=0)
     if made.size > _MAX_SIZE or made.levels > _MAX_LEVELS:
         return vm.unknown(call.whole, "is too large to follow")
-    pauses = [part.pause for part in made.parts if part.pause]
+    pauses = [part.pause for part in made.known_children if part.pause]
     if kind == "Workflow":
-        pauses += [gate.pause for part in made.parts for gate in part.gates]
+        pauses += [gate.pause for part in made.known_children for gate in part.gates]
     # No pause gets out of a Parallel, nor out of the step around a workflow.
     if pauses and kind not in ("Parallel", "Step"):
         made.pause = through(call.at, pauses[0])

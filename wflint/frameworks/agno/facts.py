@@ -1,6 +1,6 @@
 """What happened in an evaluation."""
 
-from collections.abc import Container, Hashable, Iterator
+from collections.abc import Container, Iterator
 
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import SCALARS, Unknown, Value
@@ -38,7 +38,7 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     for place, gate, given in vm.noted(Replaced):
         yield GateReplaced(where(vm, place), FRAMEWORK, gate.option, gate.pause.as_witness(), given)
     components, changed = own_components(vm), reassigned(vm)
-    held = {part for each in components for part in each.parts}
+    held = {part for each in components for part in each.known_children}
     opened = {each.component for each in vm.noted(Opened)}
     yield from (_composition(vm, each, changed, opened) for each in components if each not in held)
 
@@ -55,8 +55,8 @@ def _inner_runs(vm: Interpreter) -> Iterator[InnerRun]:
 def _composition(
     vm: Interpreter, root: Component, changed: Container[object], opened: Container[Component]
 ) -> Composition:
-    position_of = positions(root, lambda each: each.parts)
-    values: dict[Hashable, int] = {}
+    position_of = positions(root, lambda each: each.known_children)
+    values: dict[object, int] = {}
 
     def writes(step: Component) -> Iterator[Write]:
         for assigned in assignments(vm, step):
@@ -71,7 +71,7 @@ def _composition(
             _KINDS[made.kind],
             made.kind,
             "" if (made, "name") in changed else made.known_name,
-            children=tuple(position_of[each] for each in made.parts),
+            children=tuple(position_of[each] for each in made.known_children),
             gates=tuple(through(at, gate.pause).as_witness() for gate in made.gates),
             questions=(Question(pause),) if pause and is_step else (),
             passes_on=None if is_step else pause,
@@ -84,7 +84,7 @@ def _composition(
     return Composition(where(vm, root.place), FRAMEWORK, tuple(map(part, position_of)))
 
 
-def _identity(value: Value) -> Hashable:
+def _identity(value: Value) -> object:
     if isinstance(value, Unknown):
         return Unknown, value.symbol
     return (type(value), value) if isinstance(value, SCALARS) else id(value)

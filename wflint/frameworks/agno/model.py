@@ -50,7 +50,7 @@ class Component(Configured):
         return name if isinstance(name, str) else ""
 
     @property
-    def parts(self) -> list["Component"]:
+    def known_children(self) -> list["Component"]:
         return [child for child in self.children if isinstance(child, Component)]
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
