@@ -14,6 +14,12 @@ class Reaching(TypedDict):
     stores: str
 
 
+def is_test(path: str) -> bool:
+    """Whether pytest would load the file. What it stores is there only while a test runs."""
+    name = os.path.basename(path)
+    return name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py"
+
+
 def joined(words: Iterable[str]) -> str:
     return f" {' '.join(sorted(words))} "
 
@@ -55,6 +61,7 @@ class Index(NamedTuple):
         writers = [
             (path, each["name"])
             for path, found in self.definitions.items()
+            if path == reader or not is_test(path)
             for each in found
             if word in each["stores"]
         ]

@@ -1,12 +1,13 @@
 """Builds the index in rounds. Each reads the files that could use what the last one found."""
 
+import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from wflint.index.answers import Index, Reaching, joined
 from wflint.index.names import FrontEnd, Global, Names, Vocabulary
 from wflint.index.prefilter import Prefilter
-from wflint.index.reach import REACHES, Reach
+from wflint.index.reach import Reach
 from wflint.index.summary import Definition, Summary
 from wflint.source.imports import Resolver
 
@@ -34,18 +35,20 @@ class _Builder:
         self, front_ends: Sequence[FrontEnd], resolver: Resolver, prefilter: Prefilter
     ) -> None:
         self._prefilter = prefilter
+        self._resolver = resolver
         self._vocabulary = Vocabulary(front_ends)
         self._names = Names(resolver)
         self._reach = Reach(self._names, self._vocabulary)
         self._framework_users: set[str] = set()
         self._exports: dict[str, set[str]] = defaultdict(set)
         """By module, the names that have been searched for."""
+        self._unsearched: list[Global] = []
+        self._takers: dict[Global, list[Global]] = defaultdict(list)
 
     def add(self, summaries: Iterable[tuple[str, Summary]]) -> None:
         in_use = len(self._vocabulary.roots)
         for path, summary in summaries:
-            if any([self._vocabulary.notice(each) for each in summary["imports"]]):
-                self._framework_users.add(path)
+            self._note_imports(path, summary)
             self._reach.add(path, summary)
         if len(self._vocabulary.roots) > in_use:
             self._reach.start_again()
@@ -60,48 +63,63 @@ class _Builder:
         for name, holders in self._reach.shared.items():
             for holder in holders:
                 found.update(prefilter.having(name, holder))
-        while new := self._new_exports():
-            for module, names in new.items():
-                self._exports[module] |= names
-                found |= prefilter.importing(module, names)
+        for module, names in self._new_exports().items():
+            found |= prefilter.importing(module, names)
+        # A module can be had from a file that imports it and names nothing in it.
+        exporting = [path for path, names in self._exports.items() if names]
+        modules = {part for path in exporting for part in path.removesuffix(".py").split(os.sep)}
+        found.update(path for path, name in self._reach.unread_names if name in modules)
         return found
 
-    def _new_exports(self) -> dict[str, set[str]]:
-        return {
-            path: new
-            for path, summary in self._reach.summaries.items()
-            if (
-                new := {*self._reach.globals[path], *self._passed_on(path, summary)}
-                - self._exports[path]
-            )
-        }
-
-    def _passed_on(self, path: str, summary: Summary) -> Iterator[str]:
-        """The names that a file imports, and that would matter to a file that took them from it."""
+    def _note_imports(self, path: str, summary: Summary) -> None:
+        """What a file imports can be imported from it in turn."""
         for each in summary["imports"]:
+            if self._vocabulary.notice(each):
+                self._framework_users.add(path)
+            name, bound = each["name"], Global(path, each["bound"])
             module = self._names.module(path, each["module"])
-            name, bound = each["name"], each["bound"]
             if isinstance(module, str):
+                roots = self._vocabulary.roots_under(f"{module}.{name}")
                 if name == "*":
-                    yield from self._vocabulary.roots_under(module)
-                elif self._vocabulary.roots_under(f"{module}.{name}"):
-                    yield bound
-            elif name == "*":
-                yield from self._exports[module.path]
-            elif name in self._exports[module.path]:
-                yield bound
-            elif each["is_aliased"] and bound not in self._exports[path]:
-                meanings = self._names.meanings(path, bound, lambda _: None)
-                modules = [m for m in meanings if isinstance(m, Global) and not m.name]
-                if any(self._exports[m.path] for m in modules):
-                    yield bound
+                    self._unsearched += [Global(path, root) for root in roots]
+                elif name in roots or (roots and not (name or "")[:1].isupper()):  # Or a module.
+                    self._unsearched.append(bound)
+                continue
+            self._pass_on(Global(module.path, name or "*"), bound)
+            if (
+                name
+                and each["is_aliased"]
+                and (inner := self._resolver.submodule(module.path, name))
+            ):
+                self._pass_on(Global(inner, "*"), bound)
+
+    def _pass_on(self, source: Global, bound: Global) -> None:
+        """A `source` named `*` stands for every name of its module."""
+        self._takers[source].append(bound)
+        exported = self._exports[source.path]
+        for name in exported if source.name == "*" else exported & {source.name}:
+            self._unsearched.append(_bound_as(bound, name))
+
+    def _new_exports(self) -> dict[str, set[str]]:
+        """By module, the names that have come to matter to a file that imports them."""
+        pending, self._unsearched = self._unsearched, []
+        pending += [Global(path, name) for path, of in self._reach.globals.items() for name in of]
+        new: dict[str, set[str]] = defaultdict(set)
+        while pending:
+            path, name = export = pending.pop()
+            if name not in self._exports[path]:
+                self._exports[path].add(name)
+                new[path].add(name)
+                takers = (*self._takers.get(export, ()), *self._takers.get(Global(path, "*"), ()))
+                pending += [_bound_as(bound, name) for bound in takers]
+        return new
 
     def index(self) -> Index:
         reach = self._reach
         found: dict[str, dict[str, list[Definition]]] = defaultdict(lambda: defaultdict(list))
-        for (path, position), marks in sorted(reach.marked.items()):
+        for (path, position), reaches in sorted(reach.marked.items()):
             summary = reach.summaries[path]
-            if REACHES in marks and not summary["problem"]:
+            if reaches and not summary["problem"]:
                 definition = summary["definitions"][position]
                 name = definition["name"] if definition["kind"] == "function" else ""
                 found[path][name].append(definition)
@@ -123,6 +141,10 @@ class _Builder:
         )
 
 
+def _bound_as(bound: Global, name: str) -> Global:
+    return Global(bound.path, name) if bound.name == "*" else bound
+
+
 def _reaching(summary: Summary, name: str, definitions: list[Definition]) -> Reaching:
     mentions: set[str] = set()
     stores: set[str] = set()
@@ -130,7 +152,11 @@ def _reaching(summary: Summary, name: str, definitions: list[Definition]) -> Rea
         mentions.update(
             each["attributes"], (use.partition(".")[0].lstrip("=") for use in each["uses"])
         )
-        targets = [store["target"].rpartition(".") for store in each["stores"]]
+        targets = [
+            store["target"].rpartition(".")
+            for store in each["stores"]
+            if store["how"] != "argument"
+        ]
         stores.update(last for holder, dot, last in targets if holder or not dot)
     for imported in summary["imports"]:
         if imported["is_aliased"] and imported["name"]:

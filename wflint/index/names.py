@@ -48,6 +48,9 @@ class Vocabulary:
         front_end = self._front_end(qualified)
         return self.roots.get(front_end.name, frozenset()) if front_end else frozenset()
 
+    def is_in_a_package(self, qualified: str) -> bool:
+        return self._front_end(qualified) is not None
+
     def is_root(self, qualified: str) -> bool:
         return not self.roots_under(qualified).isdisjoint(qualified.split(".")[1:])
 

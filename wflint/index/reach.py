@@ -1,22 +1,30 @@
 """Works out which definitions reach a root name, as summaries come in.
 
-What is known of a value is a set of marks. `REACHES` says that it comes from a root name. A class
-among the marks says that the value *carries* it: it may be that class or an instance, and some
-member has marks of its own, which count only for code that names the member. `REACHES` makes all
-other marks needless. Marks only ever grow, so the order of the work does not change the result.
+What is known of a name or a value is a set of marks:
+
+- `HOLDS`: it may be, hold or come from something that a root name made. No other mark adds to this.
+- `RUNS`: calling it reaches a root name. The other marks are then those of its result.
+- A class: it *carries* that class, as the class itself or an instance. Some member has marks of its
+  own, which count only for code that names the member.
+
+A definition reaches if it uses something that holds or runs. Marks only ever grow, so the order of
+the work does not change the result.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from typing import TypeAlias
 
+from wflint.index.answers import is_test
 from wflint.index.names import Global, Meaning, Names, Vocabulary
-from wflint.index.summary import RESULT, UNNAMED, Definition, Store, Summary
+from wflint.index.summary import ARGUMENTS, INNER, RESULT, UNNAMED, Definition, Store, Summary
 
-REACHES = Global("", "<reaches>")
+HOLDS = Global("", "holds")
+RUNS = Global("", "runs")
 Marks: TypeAlias = set[Global]
 _Key: TypeAlias = tuple[str, int]
 """A file, and the position of a definition in its summary."""
+_CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
 _BASE = "<base>"
 """The member that stands for all that a class inherits from outside the project."""
 
@@ -26,14 +34,17 @@ class Reach:
         self._names = names
         self._vocabulary = vocabulary
         self.summaries: dict[str, Summary] = {}
-        self.marked: dict[_Key, Marks] = {}
-        """The marks of all that each definition uses."""
+        self.marked: dict[_Key, bool] = {}
+        """The definitions that use something with marks, and whether each reaches."""
         self.globals: dict[str, dict[str, Marks]] = defaultdict(dict)
         self.shared: dict[str, dict[str, Marks]] = defaultdict(dict)
         """Attributes such as `app.state.graph`: by name, then by the name of what holds them."""
         self.wanted: set[str] = set()
         """Files that are needed, though no word in them may show it."""
+        self.unread_names: set[Global] = set()
+        """Those that were looked for in a file that had no summary."""
         self._members: dict[Global, dict[str, Marks]] = defaultdict(dict)
+        self._arguments: dict[str, dict[str, Marks]] = defaultdict(dict)
         self._bases: dict[Global, set[Global]] = defaultdict(set)
         self._meanings: dict[tuple[str, str], tuple[set[Meaning], set[str]]] = {}
         self._looked_into: dict[str, list[tuple[str, str]]] = defaultdict(list)
@@ -66,41 +77,68 @@ class Reach:
                 self._visit(path, self.summaries[path]["definitions"][position])
 
     def _visit(self, path: str, definition: Definition) -> None:
-        name, attributes = definition["name"], set(definition["attributes"])
+        name = definition["name"]
         owner = Global(path, definition["owner"]) if definition["owner"] else None
         if definition["kind"] == "class":
             self._inherit(Global(path, name), definition)
+        marks_of = self._of_uses(path, owner, definition)
+        if definition["kind"] == "function" and not owner:
+            self._keep_arguments(path, definition)
+        if not marks_of:
+            return
+        reaches = any(HOLDS in marks or RUNS in marks for marks in marks_of.values())
+        self.marked[self._current] = reaches or self.marked.get(self._current, False)
+        if self.summaries[path]["problem"]:
+            return
+        values = {use: marks - {RUNS} for use, marks in marks_of.items()}
+        values[INNER] = {HOLDS} if reaches else set().union(*values.values())
+        of_locals = _through_locals(definition, values)
+        if definition["kind"] == "function":
+            marks = of_locals.get(RESULT, set())
+            self._define(path, owner, name, marks | {RUNS} if reaches else marks)
+        for store in definition["stores"]:
+            if stored := _stored(store, values, of_locals):
+                self._store(path, owner, store, stored)
+
+    def _keep_arguments(self, path: str, function: Definition) -> None:
+        """A setter reaches once it is given something that does. Its other callers do not."""
+        if not function["stores"]:
+            return
+        name = Global(path, function["name"])
+        self._readers["arguments", name].add(self._current)
+        if not (marks := self._arguments[path].get(name.name)):
+            return
+        of_locals = _through_locals(function, {ARGUMENTS: marks})
+        for store in function["stores"]:
+            is_lasting = store["how"] != "argument" and store["target"].count(".") != 1
+            if is_lasting and (stored := _stored(store, {}, of_locals)):
+                self._store(path, None, store, stored)
+                self.marked[self._current] = HOLDS in stored or self.marked.get(
+                    self._current, False
+                )
+
+    def _of_uses(self, path: str, owner: Global | None, definition: Definition) -> dict[str, Marks]:
+        """The marks of each use that has any."""
+        attributes = set(definition["attributes"])
         marks_of = {}
         for use in definition["uses"]:
-            if marks := self._of_use(path, use, owner, attributes):
-                marks_of[use] = self._with_members(marks, attributes)
+            if use[0] == "=":
+                if use[1:] in self._vocabulary.keys:
+                    marks_of[use] = {HOLDS}
+            elif marks := self._of_use(path, use, owner, attributes):
+                marks_of[use] = marks
         for attribute in attributes & self.shared.keys():
             for holder, marks in self.shared[attribute].items():
                 if holder in attributes or holder in _heads(definition):
-                    marks = self._with_members(marks, attributes)
-                    marks_of[f"<{holder}.{attribute}>"] = marks
-                    for use in _mentioning(definition, attribute):
+                    for use in (f"<{attribute}>", *_mentioning(definition, attribute)):
                         marks_of[use] = marks | marks_of.get(use, set())
-        if not marks_of:
-            return
-        self.marked[self._current] = marks = set().union(*marks_of.values())
-        if self.summaries[path]["problem"]:
-            return
-        of_locals = _through_locals(definition, marks_of)
-        if definition["kind"] == "function":
-            gives = of_locals.get(RESULT, set()) | (marks & {REACHES})
-            self._define(path, owner, name, gives)
-        for store in definition["stores"]:
-            stored = set[Global]().union(
-                *(marks_of.get(use, ()) for use in store["sources"]),
-                *(of_locals.get(use.partition(".")[0], ()) for use in store["sources"]),
-            )
-            if stored:
-                self._store(path, owner, store, stored)
+        taken = set(definition["taken"]) if marks_of else set()
+        return {
+            use: self._with_members(_as_value(marks, use, taken), attributes, taken)
+            for use, marks in marks_of.items()
+        }
 
     def _of_use(self, path: str, use: str, owner: Global | None, attributes: set[str]) -> Marks:
-        if use[0] == "=":
-            return {REACHES} if use[1:] in self._vocabulary.keys else set()
         marks: Marks = set()
         if use[0] == ".":
             for members in self._members_of(owner) if owner else ():
@@ -108,23 +146,22 @@ class Reach:
             return marks
         for meaning in self._meanings_of(path, use):
             if isinstance(meaning, str):
-                roots = self._vocabulary.roots_under(meaning)
-                if roots and (
-                    self._vocabulary.is_root(meaning) or _may_take(use, roots, attributes)
-                ):
-                    marks.add(REACHES)
+                # A framework's module that is passed on whole may be asked for any attribute.
+                roots = self._vocabulary.roots_under(meaning) if "." not in use else ()
+                if self._vocabulary.is_root(meaning) or not attributes.isdisjoint(roots):
+                    marks.add(HOLDS)
             elif meaning.name:
-                self._readers[meaning].add(self._current)
-                marks.update(self.globals[meaning.path].get(meaning.name, ()))
-            else:  # A module as a whole, of which any attribute may be taken.
+                marks |= self._of_meaning(meaning)
+            else:
                 for attribute in attributes:
-                    for each in self._meanings_of(meaning.path, attribute):
-                        if isinstance(each, str):
-                            marks.update([REACHES] if self._vocabulary.is_root(each) else ())
-                        else:
-                            self._readers[each].add(self._current)
-                            marks.update(self.globals[each.path].get(each.name, ()))
+                    marks.update(*map(self._of_meaning, self._meanings_of(meaning.path, attribute)))
         return marks
+
+    def _of_meaning(self, meaning: Meaning) -> Marks:
+        if isinstance(meaning, str):
+            return {HOLDS} if self._vocabulary.is_root(meaning) else set()
+        self._readers[meaning].add(self._current)
+        return self.globals[meaning.path].get(meaning.name, set())
 
     def _meanings_of(self, path: str, use: str) -> set[Meaning]:
         if (known := self._meanings.get((path, use))) is None:
@@ -133,22 +170,29 @@ class Reach:
             def visit(name: Global) -> None:
                 if name.path not in self.summaries:
                     unread.add(name.path)
+                    self.unread_names.add(name)
 
-            known = self._meanings[path, use] = self._names.meanings(path, use, visit), unread
+            meanings = {
+                each
+                for each in self._names.meanings(path, use, visit)
+                if isinstance(each, Global) or self._vocabulary.is_in_a_package(each)
+            }
+            known = self._meanings[path, use] = meanings, unread
             for each in unread:
                 self._looked_into[each].append((path, use))
         for each in known[1]:
             self._readers[each].add(self._current)
         return known[0]
 
-    def _with_members(self, marks: Marks, attributes: set[str]) -> Marks:
+    def _with_members(self, marks: Marks, attributes: set[str], taken: set[str]) -> Marks:
         """Adds the marks of those members of carried classes that are named."""
-        marks, pending = set(marks), list(marks - {REACHES})
-        while pending and REACHES not in marks:
+        marks, pending = set(marks), list(marks - {HOLDS, RUNS})
+        while pending and HOLDS not in marks:
             for members in self._members_of(pending.pop()):
                 for name in attributes & members.keys():
-                    pending += members[name] - marks - {REACHES}
-                    marks |= members[name]
+                    new = _as_value(members[name], name, taken) - marks
+                    pending += new - {HOLDS, RUNS}
+                    marks |= new
         return marks
 
     def _members_of(self, kind: Global) -> Iterator[dict[str, Marks]]:
@@ -166,13 +210,13 @@ class Reach:
             for meaning in self._meanings_of(kind.path, base):
                 if isinstance(meaning, str):
                     if self._vocabulary.is_root(meaning):
-                        self._mark_member(kind, _BASE, {REACHES})
+                        self._mark_member(kind, _BASE, {HOLDS})
                 elif meaning not in self._bases[kind]:
                     self._bases[kind].add(meaning)
                     self._changed(("members", kind))
         marks: Marks = set()
         for use in header["uses"]:
-            marks |= self._of_use(kind.path, use, None, set()) & {REACHES}
+            marks |= self._of_use(kind.path, use, None, set()) & {HOLDS, RUNS}
         if any(self._members_of(kind)):
             marks.add(kind)
         self._mark_global(kind, marks)
@@ -184,10 +228,12 @@ class Reach:
             self._mark_global(Global(path, name), marks)
         elif name.startswith("__") and name.endswith("__"):  # It is called without being named.
             self._mark_member(owner, name, marks)
-            self._mark_global(owner, marks)
+            is_for_instances = RUNS in marks and name not in _CONSTRUCTORS
+            self._mark_global(owner, {HOLDS} if is_for_instances else marks)
         else:  # A base class may use what only its subclass defines.
             for kind in self._with_ancestors(owner) if marks else ():
-                self._mark_member(kind, name, marks)
+                if kind.path == path or not is_test(path):
+                    self._mark_member(kind, name, marks)
 
     def _store(self, path: str, owner: Global | None, store: Store, marks: Marks) -> None:
         how, target = store["how"], store["target"]
@@ -196,11 +242,24 @@ class Reach:
             if owner:
                 self._define(path, owner, name, marks)
             return
+        if is_test(path):
+            if not holders and how != "argument":
+                self._mark_global(Global(path, name), marks)
+            return
+        if how == "argument":
+            for callee in self._meanings_of(path, target):
+                if isinstance(callee, Global) and _grow(
+                    self._arguments[callee.path], callee.name, marks
+                ):
+                    self.wanted.add(callee.path)
+                    self._changed(("arguments", callee))
+            return
         if holders[:1] not in ([""], [UNNAMED]) and how != "key":
-            for meaning in self._meanings_of(path, target):
-                if isinstance(meaning, Global) and meaning.name == name or not holders:
-                    if isinstance(meaning, Global) and meaning.name:
-                        self._mark_global(meaning, marks)
+            # To bind an imported name again changes nothing in the module that it came from.
+            is_own = how == "name"
+            for meaning in [Global(path, name)] if is_own else self._meanings_of(path, target):
+                if isinstance(meaning, Global) and (meaning.name == name or not holders):
+                    self._mark_global(meaning, marks)
         if len(holders) > (1 if how == "item" else 0):
             holder = holders[-1]
             if holder != UNNAMED and _grow(self.shared[name], holder, marks):
@@ -222,15 +281,22 @@ class Reach:
 
 def _grow(table: dict[str, Marks], name: str, marks: Marks) -> bool:
     known = table.get(name, set())
-    if REACHES in known or marks <= known:
+    if HOLDS in known or marks <= known:
         return False
-    table[name] = {REACHES} if REACHES in marks else marks | known
+    table[name] = {HOLDS} if HOLDS in marks else marks | known
     return True
 
 
-def _may_take(use: str, roots: Iterable[str], attributes: set[str]) -> bool:
-    """Whether a framework's module that is passed on whole could be asked for a root name."""
-    return "." not in use and not attributes.isdisjoint(roots)
+def _as_value(marks: Marks, use: str, taken: set[str]) -> Marks:
+    """A reaching function that is handed on may be called by whoever gets it."""
+    return {HOLDS} if RUNS in marks and use.rpartition(".")[2] in taken else marks
+
+
+def _stored(store: Store, values: dict[str, Marks], of_locals: dict[str, Marks]) -> Marks:
+    return set[Global]().union(
+        *(values.get(use, ()) for use in store["sources"]),
+        *(of_locals.get(use.partition(".")[0], ()) for use in store["sources"]),
+    )
 
 
 def _heads(definition: Definition) -> set[str]:

@@ -57,6 +57,7 @@ def _salvage(text: str, problem: Unreadable) -> Summary:
             "nested": [],
             "uses": names,
             "attributes": names,
+            "taken": [],
             "flows": {},
             "stores": [],
             "bases": [],

@@ -9,6 +9,10 @@ from typing import Literal, TypedDict
 
 RESULT = "<result>"
 """The local that stands for what a function returns or yields."""
+INNER = "<inner>"
+"""The use that stands for a function or lambda that is defined inside another."""
+ARGUMENTS = "<arguments>"
+"""The use that stands for what a function's callers give it."""
 UNNAMED = "?"
 """The start of a store's target, if that is a local or no name at all."""
 
@@ -24,8 +28,11 @@ class Import(TypedDict):
 
 
 class Store(TypedDict):
-    how: Literal["name", "attribute", "key", "item"]
-    """`x = ...`, `a.x = ...`, `a["x"] = ...`, or into the container `x` in any other way."""
+    how: Literal["name", "attribute", "key", "item", "argument"]
+    """`x = ...`, `a.x = ...`, `a["x"] = ...`, or into the container `x` in any other way.
+
+    An argument is given to `x(...)` as a statement, or to the decorator `x`, which may keep it.
+    """
     target: str
     """Written as a use is. A constant key is written as an attribute."""
     sources: list[str]
@@ -46,6 +53,8 @@ class Definition(TypedDict):
     """Without those of its locals."""
     attributes: list[str]
     """Every attribute that it reads, and every string that could name one."""
+    taken: list[str]
+    """The names and attributes that it takes as values, rather than call them or use as types."""
     flows: dict[str, list[str]]
     """For each local, the uses that its value may come from."""
     stores: list[Store]

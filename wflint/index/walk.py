@@ -5,7 +5,16 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
-from wflint.index.summary import RESULT, UNNAMED, Definition, Import, Store, Summary
+from wflint.index.summary import (
+    ARGUMENTS,
+    INNER,
+    RESULT,
+    UNNAMED,
+    Definition,
+    Import,
+    Store,
+    Summary,
+)
 
 _ADDS_TO_CONTAINER = frozenset(
     "add append appendleft extend insert put put_nowait register set setdefault update".split()
@@ -87,6 +96,7 @@ class _Walker:
         self._nested: list[str] = []
         self._uses: set[str] = set()
         self._attributes: set[str] = set()
+        self._taken: set[str] = set()
         self._locals: set[str] = set()
         self._not_local: set[str] = set()
         self._bound: set[str] = set()
@@ -98,7 +108,14 @@ class _Walker:
         positional = [*node.args.posonlyargs, *node.args.args]
         if self._owner and positional and "staticmethod" not in header:
             self._receiver = positional[0].arg
+        parameters = set(self._locals)
         self._block(node.body)
+        if any(how != "argument" for how, _ in self._stores) or self._not_local & self._bound:
+            for name in parameters:
+                self._flow(name, {ARGUMENTS})
+        for each in node.decorator_list:
+            callee = each.func if isinstance(each, ast.Call) else each
+            self._store("argument", self._written(callee), {INNER})
         for name in self._not_local & self._bound:
             self._store("name", name, self._flows[name])
         self._locals -= self._not_local
@@ -123,13 +140,13 @@ class _Walker:
     def _definition(
         self, kind: Literal["function", "class", "statement"], name: str, header: set[str]
     ) -> Definition:
-        local = self._locals
+        local, bound = self._locals, self._bound - self._not_local
         stores: list[Store] = []
         for (how, target), sources in sorted(self._stores.items()):
             head, dot, rest = target.partition(".")
-            if head in local:
+            if head in local or (kind == "function" and head in bound):
                 target = f"{UNNAMED}{dot}{rest}"
-            if target != UNNAMED:
+            if target != UNNAMED and (how != "argument" or target[0] not in (UNNAMED, ".")):
                 stores.append({"how": how, "target": target, "sources": sorted(sources)})
         uses = header.union([use for use in self._uses if use.partition(".")[0] not in local])
         flows = self._flows if stores or RESULT in self._flows else {}
@@ -140,6 +157,7 @@ class _Walker:
             "nested": self._nested,
             "uses": sorted(uses),
             "attributes": sorted(self._attributes),
+            "taken": sorted(self._taken),
             "flows": {name: sorted(flows[name]) for name in sorted(flows) if flows[name]},
             "stores": stores,
             "bases": [],
@@ -157,8 +175,7 @@ class _Walker:
                 found |= self._scan([default])
             self._flow(each.arg, found)
             uses |= found
-            if not self._depth:
-                self._locals.add(each.arg)
+            (self._bound if self._depth else self._locals).add(each.arg)
         if node.returns:
             self._flow(RESULT, found := self._annotation(node.returns))
             uses |= found
@@ -186,7 +203,6 @@ class _Walker:
                     self._block(getattr(node, field))
 
     def _inner_definition(self, node: Any) -> None:
-        outer, self._uses = self._uses, set()
         self._depth += 1
         if isinstance(node, ast.ClassDef):
             self._scan([*node.decorator_list, *node.bases, *node.keywords])
@@ -195,10 +211,8 @@ class _Walker:
             self._header(node)
         self._block(node.body)
         self._depth -= 1
-        self._flow(node.name, self._uses)
+        self._flow(node.name, {INNER})
         self._bound.add(node.name)
-        outer |= self._uses
-        self._uses = outer
 
     def _own_expressions(self, node: Any) -> None:
         kind = type(node)
@@ -207,8 +221,11 @@ class _Walker:
             if type(value) is ast.Constant:  # A docstring says nothing about the code.
                 return
             found = self._scan([value])
-            if type(value) is ast.Call and type(value.func) is ast.Attribute:
-                self._flow(self._written(value.func).partition(".")[0], found)
+            if type(value) is ast.Call and (value.args or value.keywords):
+                callee = self._written(value.func)
+                self._store("argument", callee, found - {callee})
+                if type(value.func) is ast.Attribute:
+                    self._flow(callee.partition(".")[0], found)
         elif kind is ast.Return:
             self._flow(RESULT, self._scan([node.value]))
         elif kind is ast.AnnAssign:
@@ -222,6 +239,8 @@ class _Walker:
         """The uses in some expressions. Whatever they bind or store may come from any of those."""
         found = found or set()
         attributes = self._attributes
+        taken = set() if is_annotation else self._taken
+        callees = set()
         bound: list[str] = []
         stored: list[tuple[str, str]] = []
         has_own_scope = False
@@ -233,17 +252,22 @@ class _Walker:
                     bound.append(node.id)
                 else:
                     found.add(node.id)
+                    if node not in callees:
+                        taken.add(node.id)
             elif kind is ast.Constant:
                 if type(text := node.value) is str:
                     if is_annotation:
                         found.update(_DOTTED_NAME.findall(text))
                     elif text.isidentifier():
                         attributes.add(text)
+                        taken.add(text)
             elif kind is ast.Attribute:
                 if type(node.ctx) is ast.Store:
                     stored.append(("attribute", self._written(node)))
                     pending.append(node.value)
                     continue
+                if node not in callees:
+                    taken.add(node.attr)
                 parts = []
                 while type(node) is ast.Attribute:
                     parts.append(node.attr)
@@ -256,6 +280,7 @@ class _Walker:
                     pending.append(node)
             elif kind is ast.Call:
                 callee = node.func
+                callees.add(callee)
                 pending.append(callee)
                 pending += node.args
                 for keyword in node.keywords:
@@ -291,6 +316,8 @@ class _Walker:
                     stored.append(("item", RESULT))
                 elif kind is ast.comprehension or kind is ast.Lambda:
                     has_own_scope = True
+                    if kind is ast.Lambda:
+                        found.add(INNER)
                 elif (kind is ast.MatchAs or kind is ast.ExceptHandler) and node.name:
                     bound.append(node.name)
         self._uses |= found

@@ -56,7 +56,7 @@ def parse_host(text: str) -> ast.Module:
     except ValueError as error:
         raise Unreadable(f"syntax error: {error}") from None
     except MemoryError:  # This is how the parser says that its own stack is full.
-        raise Unreadable("it is nested too deeply") from None
+        raise RecursionError from None
 
 
 @contextlib.contextmanager

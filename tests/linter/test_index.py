@@ -1,0 +1,344 @@
+"""Which definitions the index finds, and that reading few files never changes that."""
+
+import json
+import os
+import textwrap
+
+import pytest
+
+from tests.linter.support import write
+from wflint.index import FrontEnd, Index, build_index, summarise
+from wflint.source.file import read_bytes
+from wflint.source.imports import Resolver
+
+FRONT_ENDS = [
+    FrontEnd("graphs", ("langgraph",), lambda: ({"interrupt", "StateGraph"}, {"configurable"})),
+    FrontEnd("adk", ("google.adk",), lambda: ({"Agent"}, set())),
+]
+ASKS = """\
+from langgraph.types import interrupt
+def ask(question):
+    return interrupt(question)
+def shout(text):
+    return text.upper()
+"""
+GRAPH = "from langgraph.graph import StateGraph\n"
+DESK = """\
+from langgraph.types import interrupt
+class Desk:
+    def put(self, question):
+        return interrupt(question)
+    def tidy(self):
+        pass
+"""
+
+
+class Indexed:
+    def __init__(self, folder, files):
+        write(folder, {name: dedent(content) for name, content in files.items()})
+        self.folder, self.summarised = folder, set()
+        self.index = self.build(read_bytes, self.summarised)
+        # Each file is given every word that could make the prefilter choose it.
+        assert self.build(lambda path: b"langgraph " + read_bytes(path), set()) == self.index
+
+    def build(self, read, summarised):
+        def summaries(paths):
+            summarised.update(map(self.name, paths))
+            made = [summarise(read_bytes(p), is_notebook=p.endswith(".ipynb")) for p in paths]
+            assert json.loads(json.dumps(made)) == made
+            return made
+
+        def listing(folder):
+            return os.listdir(folder) if os.path.isdir(folder) else ()
+
+        resolver = Resolver(listing, lambda _: [str(self.folder)], ["langgraph", "google.adk"])
+        paths = [str(path) for path in self.folder.rglob("*") if path.is_file()]
+        index = build_index(paths, FRONT_ENDS, resolver, read, summaries)
+        return Index(*json.loads(json.dumps(index)))
+
+    def name(self, path):
+        return os.path.relpath(path, self.folder).replace(os.sep, "/")
+
+    def reaching(self, name="main.py"):
+        return self.index.reaching(str(self.folder / name))
+
+    def writers(self, reader, name):
+        found = self.index.writers(str(self.folder / reader), name)
+        return [(self.name(path), function) for path, function in found]
+
+
+def dedent(content):
+    return textwrap.dedent(content) if isinstance(content, str) else content
+
+
+@pytest.fixture
+def indexed(tmp_path):
+    return lambda files: Indexed(tmp_path, files)
+
+
+WAYS_TO_NAME = {
+    "alias": ({}, "from langgraph.types import interrupt as stop", "stop(1)"),
+    "module alias": ({}, "import langgraph.types as t", "t.interrupt(1)"),
+    "whole package": ({}, "import langgraph", "langgraph.types.interrupt(1)"),
+    "dotted package": ({}, "from google import adk", "adk.Agent()"),
+    "star": ({}, "from langgraph.types import *", "interrupt(1)"),
+    "getattr": ({}, "from langgraph import types", "getattr(types, 'interrupt')(1)"),
+    "import in the function": ({"lib.py": ASKS}, "", "from lib import ask; ask(1)"),
+    "re-exported root": ({"lib.py": ASKS}, "from lib import interrupt", "interrupt(1)"),
+    "re-exported star": (
+        {"lib.py": "from langgraph.types import *"},
+        "from lib import interrupt",
+        "interrupt(1)",
+    ),
+    "re-exported module": (
+        {"lib.py": "from langgraph import types"},
+        "from lib import types",
+        "types.interrupt(1)",
+    ),
+    "star of a star": (
+        {"lib/__init__.py": "from .asks import *", "lib/asks.py": ASKS},
+        "from lib import *",
+        "ask(1)",
+    ),
+    "renamed on the way": (
+        {"lib/__init__.py": "from .asks import ask as query", "lib/asks.py": ASKS},
+        "import lib",
+        "lib.query(1)",
+    ),
+    "module passed on": (
+        {"asks.py": ASKS, "lib.py": "import asks"},
+        "from lib import asks",
+        "asks.ask(1)",
+    ),
+    "module renamed on the way": (
+        {"pkg/asks.py": ASKS, "lib.py": "from pkg import asks as people"},
+        "from lib import people",
+        "people.ask(1)",
+    ),
+    "relative": (
+        {"pkg/__init__.py": ASKS, "pkg/a.py": "from . import ask\ndef b(): ask(1)"},
+        "from pkg.a import b",
+        "b()",
+    ),
+    "circle": (
+        {
+            "lib/__init__.py": "from .inner import ask",
+            "lib/inner/__init__.py": f"import lib\n{ASKS}",
+        },
+        "from lib import ask",
+        "ask(1)",
+    ),
+    "twenty imports away": (
+        {"m0.py": f"{ASKS}f0 = ask"}
+        | {f"m{n + 1}.py": f"import m{n}\ndef f{n + 1}(): m{n}.f{n}()" for n in range(20)},
+        "from m20 import f20",
+        "f20()",
+    ),
+    "name outside ASCII": (
+        {"é.py": ASKS.replace("ask", "frag_ü")},
+        "from é import frag_ü",
+        "frag_ü(1)",
+    ),
+    "registry": (
+        {"lib.py": f"{ASKS}TOOLS = {{}}\nTOOLS['a'] = ask"},
+        "from lib import TOOLS",
+        "TOOLS[1]()",
+    ),
+    "root key": ({"lib.py": GRAPH}, "", "run({'configurable': {}})"),
+    "root keyword": ({"lib.py": GRAPH}, "", "run(dict(configurable={}))"),
+    "instance": ({"lib.py": f"{DESK}desk = Desk()"}, "from lib import desk", "desk.put(1)"),
+    "bound method": ({"lib.py": f"{DESK}put = Desk().put"}, "from lib import put", "put(1)"),
+    "factory": (
+        {"lib.py": f"{DESK}def make():\n    d = Desk()\n    return d"},
+        "from lib import make",
+        "make().put(1)",
+    ),
+    "subclass": (
+        {
+            "lib.py": DESK,
+            "sub.py": "import lib\nclass Sub(lib.Desk):\n    def go(self): self.put(1)",
+        },
+        "from sub import Sub",
+        "Sub().go()",
+    ),
+    "used by the base class": (
+        {
+            "base.py": "class Base:\n    def go(self): self.put(1)",
+            "lib.py": "from base import Base\n" + DESK.replace("Desk", "Desk(Base)"),
+        },
+        "from lib import Desk",
+        "Desk().go()",
+    ),
+    "held by another object": (
+        {"lib.py": f"{DESK}class Office:\n    def __init__(self): self.desk = Desk()"},
+        "from lib import Office",
+        "Office().desk.put(1)",
+    ),
+    "constructor": ({"lib.py": DESK.replace("put", "__init__")}, "from lib import Desk", "Desk(1)"),
+    "called instance": (
+        {"lib.py": DESK.replace("put", "__call__") + "d = Desk()"},
+        "from lib import d",
+        "d(1)",
+    ),
+    "global set later": (
+        {"lib.py": f"{GRAPH}g = None\ndef start():\n    global g\n    g = StateGraph()"},
+        "import lib",
+        "lib.g.invoke()",
+    ),
+    "global set from outside": (
+        {
+            "lib.py": "g = None\ndef get(): return g",
+            "app.py": f"{GRAPH}import lib\nlib.g = StateGraph()",
+        },
+        "from lib import get",
+        "get().invoke()",
+    ),
+    "global set by a setter": (
+        {
+            "lib.py": "def put(x):\n    global g\n    g = x\ndef get(): return g",
+            "app.py": f"{GRAPH}from lib import put\ndef start(): put(StateGraph())",
+        },
+        "from lib import get",
+        "get().invoke()",
+    ),
+    "registered by a decorator": (
+        {
+            "lib.py": "ALL = []\ndef keep(f): ALL.append(f)",
+            "asks.py": "from lib import keep\n" + ASKS.replace("def ask", "@keep\ndef ask"),
+        },
+        "from lib import ALL",
+        "ALL[0]()",
+    ),
+    "app.state": (
+        {
+            "app.py": f"{GRAPH}def start(app):\n    b = StateGraph()\n    app.state.flow = b.compile()"
+        },
+        "",
+        "request.app.state.flow.invoke()",
+    ),
+    "session": (
+        {"app.py": f"{GRAPH}import cl\ndef start(): cl.user_session.set('flow', StateGraph())"},
+        "import cl",
+        "cl.user_session.get('flow').invoke()",
+    ),
+    "generic": ({"lib.py": ASKS.replace("ask(", "ask[T: int](")}, "from lib import ask", "ask(1)"),
+    "newer syntax": (
+        {"lib.py": ASKS.replace("interrupt(question)", 'f"{interrupt("a")}"')},
+        "from lib import ask",
+        "ask(1)",
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "head", "use"), WAYS_TO_NAME.values(), ids=WAYS_TO_NAME)
+def test_a_function_reaches_however_it_gets_there(indexed, files, head, use):
+    main = f"{head}\ndef user(request):\n    {use}\ndef other(request):\n    return request.url\n"
+    assert indexed({**files, "main.py": main}).reaching() == {"user"}
+
+
+def test_headers_and_nested_functions_count(indexed):
+    main = """\
+        from lib import ask
+        @ask
+        def decorated():
+            def inner(): ...
+        def default(ask=ask): ...
+        def annotated(a: "list[ask]"): ...
+        def shadowed(ask): ask()
+        def documented():
+            "ask"  # ask()
+        """
+    found = indexed({"lib.py": ASKS, "main.py": main}).reaching()
+    assert found == {"decorated", "inner", "default", "annotated"}
+
+
+def test_naming_a_class_only_carries(indexed):
+    main = """\
+        from lib import Desk
+        Dep = Annotated[Desk, Depends(Desk)]
+        def asks(desk: Dep): desk.put(1)
+        def tidies(desk: Dep): desk.tidy()
+        def unrelated(queue): queue.put(1)
+        """
+    assert indexed({"lib.py": DESK, "main.py": main}).reaching() == {"asks"}
+
+
+def test_only_an_attribute_that_holds_something_makes_its_readers_reach(indexed):
+    main = f"""\
+        {GRAPH}
+        class Service:
+            def __init__(self):
+                self.graph = StateGraph()
+                self.count = 0
+            def run(self): self.graph.invoke()
+            def size(self): return self.count
+        """
+    assert indexed({"main.py": main}).reaching() == {"__init__", "run"}
+
+
+def test_files_that_cannot_matter_are_not_parsed(indexed):
+    project = indexed(
+        {
+            "lib.py": ASKS,
+            "main.py": "from lib import ask\nask(1)",
+            "loud.py": "from lib import shout",
+            "other.py": "ask = 'langgraphs'",
+        }
+    )
+    assert project.summarised == {"lib.py", "main.py"}
+    assert list(map(project.name, project.index.roots)) == ["lib.py", "main.py"]
+    assert project.index.front_ends == ["graphs"]
+
+
+def test_a_root_key_needs_its_front_end(indexed):
+    project = indexed({"main.py": "# import langgraph\ndef f(): return {'configurable': 1}"})
+    assert project.index == Index([], {}, {}, {})
+
+
+def test_two_applications_do_not_share_their_state(indexed):
+    start = f"{GRAPH}def start(app): app.state.flow = StateGraph()\n"
+    reads = "def chat(request): request.app.state.flow.invoke()\n"
+    project = indexed(
+        {
+            "one/app.py": start,
+            "one/routes.py": reads,
+            "two/app.py": f"import shared\n{start}",
+            "two/test_app.py": f"import shared\n{start}",
+            "shared.py": reads,
+        }
+    )
+    assert project.writers("one/routes.py", "flow") == [("one/app.py", "start")]
+    assert project.writers("shared.py", "flow") == [("two/app.py", "start")]
+    assert project.writers("two/test_app.py", "flow") == [("two/test_app.py", "start")]
+
+
+def test_users_are_found_under_an_alias(indexed):
+    project = indexed({"lib.py": ASKS, "main.py": "from lib import ask as q\ndef f(): q(1)"})
+    assert project.index.users("ask") == ((str(project.folder / "main.py"), "f"),)
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        (f"{GRAPH}def unused():\n    x = = 1", "syntax error"),
+        ("from langgraph.graph import (\n    StateGraph,\nx = 1", "syntax error"),
+        ("from langgraph.graph import", "syntax error"),
+        ("print 'a'\nfrom lib import ask", "syntax error"),
+        (f"{GRAPH}def f[T U](): ...", "syntax error"),
+        (GRAPH.encode("utf-16"), "encoding"),
+        ("print 'a'  # import langgraph", None),
+        ('print "a"\n"""\nimport langgraph\n"""', None),
+        ("print 'a'\nfrom lib import shout  # ask", None),
+    ],
+)
+def test_a_broken_file_is_listed_if_it_matters(indexed, content, reason):
+    project = indexed({"lib.py": ASKS, "main.py": content})
+    found = {project.name(path): each[0] for path, each in project.index.unreadable.items()}
+    assert list(found) == (["main.py"] if reason else [])
+    assert reason is None or reason in found["main.py"]
+
+
+def test_a_notebook_is_indexed_by_its_code(indexed):
+    cells = ["%pip install x\nimport os", "\nfrom lib import (\nask)\ndef f(): ask(1)"]
+    notebook = {"cells": [{"cell_type": "code", "source": cell} for cell in cells]}
+    assert indexed({"lib.py": ASKS, "a.ipynb": json.dumps(notebook)}).reaching("a.ipynb") == {"f"}
