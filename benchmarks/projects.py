@@ -1,69 +1,76 @@
-"""Compares `wflint check` with plain flake8 on real projects, each in one process.
+"""Times `wflint check` on real projects: cold, unchanged, and after one edit. Needs Linux.
 
 python -m benchmarks.projects FOLDER...
 """
 
 import argparse
-import os
-import subprocess
-import sys
-import tempfile
+import itertools
+import re
 from pathlib import Path
 
-from benchmarks.timing import Cost, command
+from benchmarks.lint import inputs, tools
+from benchmarks.timing import Cost, Trial, command, in_turns
 
-_SCRIPTS = Path(sys.executable).parent
-_WFLINT = (_SCRIPTS / "wflint", "check", "--format", "concise", ".")
-_COLUMNS = ("project", "files", "lines", "findings", "wflint s", "flake8 s", "ratio", "CPU ratio")
+_COLUMNS = (
+    "project",
+    "size",
+    "cold",
+    "flake8 / cold",
+    "unchanged / ruff",
+    "after an edit / cold",
+    "peak MB",
+)
+_USES_A_FRAMEWORK = re.compile(rb"^from (langgraph|langchain|agno|google\.adk|wfengine)\b", re.M)
 
 
-def _plain_flake8(scratch: Path) -> tuple[str | Path, ...]:
-    """flake8 loads every installed plugin; the first of two distributions with one name wins."""
-    shadow = scratch / "wflint-0.dist-info"
-    shadow.mkdir()
-    (shadow / "METADATA").write_text("Name: wflint\nVersion: 0\n")
-    (shadow / "entry_points.txt").write_text(
-        "[flake8.report]\nunused = flake8.formatting.default:Nothing\n"
+def _after_an_edit(tree: Path) -> Trial:
+    """To the largest module that imports a framework and is not a test."""
+    modules = (path for path in tree.rglob("*.py") if "test" not in str(path.relative_to(tree)))
+    users = (path for path in modules if _USES_A_FRAMEWORK.search(path.read_bytes()))
+    path = max(users, key=lambda path: path.stat().st_size)
+    content, numbers = path.read_bytes(), itertools.count()
+
+    def trial() -> Cost:
+        path.write_bytes(b"%s\nEDIT = %d\n" % (content, next(numbers)))
+        return tools.warm(tree)()
+
+    return trial
+
+
+def _ratio(one: Cost, other: Cost) -> str:
+    return f"{one.seconds / other.seconds:.2f} (CPU {one.cpu_seconds / other.cpu_seconds:.2f})"
+
+
+def _row(tree: Path, scratch: Path, repeats: int) -> tuple[str, ...]:
+    cold, flake8, edited, unchanged, ruff = in_turns(
+        repeats,
+        tools.cold(tree),
+        command(*tools.plain_flake8(scratch), "-qq", cwd=tree),
+        _after_an_edit(tree),
+        tools.warm(tree),
+        tools.ruff(tree),
     )
-    return ("env", f"PYTHONPATH={scratch}", _SCRIPTS / "flake8", "--isolated", "--jobs=1", "-qq")
-
-
-def _measure(folder: Path, flake8: tuple[str | Path, ...]) -> list[float]:
-    files = [path for path in folder.rglob("*.py") if path.is_file()]
-    lines = sum(path.read_bytes().count(b"\n") for path in files)  # This also warms the cache.
-    output = subprocess.run(_WFLINT, cwd=folder, capture_output=True, check=False).stdout
-    ours: Cost = command(*_WFLINT, cwd=folder)()
-    theirs: Cost = command(*flake8, ".", cwd=folder)()
-    counts = len(files), lines, output.count(b": AWF")
-    return [*counts, ours.seconds, theirs.seconds, ours.cpu_seconds, theirs.cpu_seconds]
-
-
-def _print_row(name: str, figures: list[float]) -> None:
-    *counts, ours, theirs, our_cpu, their_cpu = figures
-    cells = (
-        name,
-        *(f"{count:,}" for count in counts),
-        f"{ours:.1f} ({our_cpu:.1f} CPU)",
-        f"{theirs:.1f} ({their_cpu:.1f} CPU)",
-        f"{theirs / ours:.1f}",
-        f"{their_cpu / our_cpu:.1f}",
+    return (
+        tree.name,
+        inputs.size(tree),
+        f"{cold.seconds:.1f} s",
+        _ratio(flake8, cold),
+        _ratio(unchanged, ruff),
+        _ratio(edited, cold),
+        f"{tools.peak_megabytes(tree):.0f}",
     )
-    print("|", " | ".join(cells), "|", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
-    folders = parser.parse_args().folders
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Both tools run compiled, as installed.
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
     print("|", " | ".join(_COLUMNS), "|\n" + "|---" * len(_COLUMNS) + "|")
-    rows = []
-    with tempfile.TemporaryDirectory() as scratch:
-        flake8 = _plain_flake8(Path(scratch))
-        for folder in folders:
-            rows.append(_measure(folder, flake8))
-            _print_row(folder.resolve().name, rows[-1])
-    _print_row("all", [sum(column) for column in zip(*rows, strict=True)])
+    for folder in arguments.folders:
+        with tools.scratch_folder() as scratch:
+            tree = inputs.copy_project(folder, scratch / folder.resolve().name)
+            print("|", " | ".join(_row(tree, scratch, arguments.repeats)), "|", flush=True)
 
 
 if __name__ == "__main__":

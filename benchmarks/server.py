@@ -1,14 +1,16 @@
 """From an edit to its findings in a real `wflint server`, and its memory. Linux only.
 
-python -m benchmarks.server [EDITS]
+python -m benchmarks.server [--edits N] [FILE]
+
+FILE is a module of a real project, which is edited only in the buffer.
 """
 
+import argparse
 import asyncio
 import gc
 import re
 import statistics
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from lsprotocol import types
 from pygls.lsp.client import LanguageClient
 
 from benchmarks.lint.inputs import STAGES_IN_500_LINES, workflow
+from benchmarks.lint.tools import scratch_folder
 from wflint.server.protocol import DEBOUNCE_SECONDS
 
 _WITH_CONDITIONS = workflow(STAGES_IN_500_LINES)
@@ -27,22 +30,24 @@ _SOURCES = {
 _WARM_UP = 5
 
 
-async def measure(title: str, source: str, edits: int, folder: Path) -> None:
+async def measure(title: str, source: str, edits: int, path: Path) -> None:
     client = LanguageClient("benchmark", "0")
     published: asyncio.Queue[types.PublishDiagnosticsParams] = asyncio.Queue()
-    client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(lambda each: published.put_nowait(each))
+    uri = path.as_uri()
+    client.feature(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS)(
+        lambda each: published.put_nowait(each) if each.uri == uri else None
+    )
     await client.start_io(sys.executable, "-m", "wflint", "server")
     await client.initialize_async(
-        types.InitializeParams(types.ClientCapabilities(), root_uri=folder.as_uri())
+        types.InitializeParams(types.ClientCapabilities(), root_uri=path.parent.as_uri())
     )
-    uri = (folder / "flow.py").as_uri()
     opened = types.TextDocumentItem(uri, "python", 0, source)
     client.text_document_did_open(types.DidOpenTextDocumentParams(opened))
     findings = len((await published.get()).diagnostics)
 
     waits, parses, memory = [], [], []
     for version in range(1, _WARM_UP + edits + 1):
-        text = source.replace('"stage-7"', f'"stage-7-{version}"')
+        text = f"{source}\nEDIT = {version}\n"
         change = types.DidChangeTextDocumentParams(
             types.VersionedTextDocumentIdentifier(version, uri),
             [types.TextDocumentContentChangeWholeDocument(text)],
@@ -79,11 +84,15 @@ def _resident_megabytes(process: int) -> float:
 
 
 def main() -> None:
-    edits = int(sys.argv[1]) if sys.argv[1:] else 1000
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", nargs="?", type=Path)
+    parser.add_argument("--edits", type=int, default=200)
+    file, edits = (arguments := parser.parse_args()).file, arguments.edits
     gc.disable()  # A collection during a bare parse would flatter the server.
-    with tempfile.TemporaryDirectory() as folder:
-        for title, source in _SOURCES.items():
-            asyncio.run(measure(title, source, edits, Path(folder)))
+    with scratch_folder() as scratch:
+        sources = {file.name: file.read_text("utf-8")} if file else _SOURCES
+        for title, source in sources.items():
+            asyncio.run(measure(title, source, edits, (file or scratch / "flow.py").absolute()))
 
 
 if __name__ == "__main__":

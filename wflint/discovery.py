@@ -19,7 +19,12 @@ _ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
 OnError = Callable[[OSError], None]
 
 
-def find_files(named: Iterable[str], settings: SettingsFinder, on_error: OnError) -> list[Path]:
+def find_files(
+    named: Iterable[str],
+    settings: SettingsFinder,
+    on_error: OnError,
+    may_enter: Callable[[str], bool] = lambda folder: True,
+) -> list[Path]:
     """The named files and the Python files in the named folders: absolute, each once.
 
     A named path is checked even if it would be skipped. `on_error` hears of what cannot be read.
@@ -34,7 +39,7 @@ def find_files(named: Iterable[str], settings: SettingsFinder, on_error: OnError
         if not os.path.isdir(root):
             found.setdefault(real_root, root)
             continue
-        for entry in _walk(Path(root), settings, on_error):
+        for entry in _walk(Path(root), settings, on_error, may_enter):
             if entry.is_symlink():
                 found.setdefault(os.path.realpath(entry), entry.path)
             else:
@@ -52,7 +57,9 @@ def is_excluded(path: Path, named: Path, settings: SettingsFinder) -> bool:
     return any(exclude and exclude.covers(path) for exclude in excludes)
 
 
-def _walk(root: Path, settings: SettingsFinder, on_error: OnError) -> Iterator[os.DirEntry[str]]:
+def _walk(
+    root: Path, settings: SettingsFinder, on_error: OnError, may_enter: Callable[[str], bool]
+) -> Iterator[os.DirEntry[str]]:
     top = str(root)
     pending = [(top, _inherited_ignores(root, on_error))]
     while pending:
@@ -78,10 +85,10 @@ def _walk(root: Path, settings: SettingsFinder, on_error: OnError) -> Iterator[o
                 continue
             if exclude and exclude.verdict(entry.path, name, is_folder):
                 continue
-            if is_folder:
-                pending.append((entry.path, ignores))
-            else:
+            if not is_folder:
                 yield entry
+            elif may_enter(entry.path):
+                pending.append((entry.path, ignores))
 
 
 def _is_python_file(entry: os.DirEntry[str]) -> bool:

@@ -1,4 +1,4 @@
-"""The error that every door turns into one line."""
+"""The error that every entry point turns into one line."""
 
 
 class UsageError(Exception):

@@ -1,7 +1,8 @@
-"""What the linter hands to every door: the command line, flake8 and the editor."""
+"""What the linter hands to every entry point: the command line, flake8 and the editor."""
 
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Location(NamedTuple):
@@ -36,7 +37,7 @@ class Fix(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """One fault. Its name, severity and help come from the rule with its code."""
+    """One fault. Its name and help come from the rule with its code."""
 
     location: Location
     code: str
@@ -45,3 +46,48 @@ class Finding(NamedTuple):
     related: tuple[Related, ...] = ()
     notes: tuple[str, ...] = ()
     fixes: tuple[Fix, ...] = ()
+    severity: Literal["error", "warning"] = "error"
+    formerly: tuple[tuple[Location, ...], ...] = ()
+    """For each way into the fault, the places at which an earlier release could report it."""
+
+    @property
+    def places(self) -> Iterator[Location]:
+        yield self.location
+        yield from (each.location for each in self.related)
+        yield from (place for places in self.formerly for place in places)
+
+
+class Failure(NamedTuple):
+    """An internal error. Findings that rest on the file may be missing."""
+
+    path: Path
+    error: str
+
+    @classmethod
+    def of(cls, path: Path, error: Exception) -> "Failure":
+        return cls(path, repr(error))
+
+
+def distinct(findings: Iterable[Finding]) -> list[Finding]:
+    """In order of place, and without those that would read as repeats."""
+    first: dict[tuple[Location, str, str], Finding] = {}
+    for finding in findings:
+        first.setdefault((finding.location, finding.code, finding.message), finding)
+    return sorted(first.values())
+
+
+def unsilenced(
+    findings: Iterable[Finding], is_silenced: Callable[[Finding, Location], bool]
+) -> list[Finding]:
+    """Those that are silenced neither where they are, nor on every way in where they once were."""
+    kept = []
+    for finding in findings:
+        if not is_silenced(finding, finding.location):
+            open_ways = tuple(
+                places
+                for places in finding.formerly
+                if not any(is_silenced(finding, place) for place in places)
+            )
+            if open_ways or not finding.formerly:
+                kept.append(finding._replace(formerly=open_ways))
+    return kept

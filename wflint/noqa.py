@@ -1,30 +1,34 @@
 """`# noqa` comments, read as flake8 reads them and with its own patterns."""
 
+import functools
 import tokenize
 from collections.abc import Sequence
 
-from wflint.findings import Finding
 
+class Comments:
+    """Those of one file."""
 
-def unsuppressed(findings: list[Finding], lines: Sequence[str]) -> list[Finding]:
-    """Those of a file's findings that no comment in its `lines` turns off."""
-    if not any("noqa" in line.lower() for line in lines):
-        return findings
+    def __init__(self, lines: Sequence[str]) -> None:
+        self._lines = lines
+        self._marked = [line for line in lines if "noqa" in line.lower()]
 
-    from flake8.defaults import NOQA_FILE, NOQA_INLINE_REGEXP
+    def silence(self, line: int, code: str) -> bool:
+        if not self._marked:
+            return False
 
-    if any(map(NOQA_FILE.match, lines)):
-        return []
-    searched = _searched_text(lines)
+        from flake8.defaults import NOQA_FILE, NOQA_INLINE_REGEXP
 
-    def is_suppressed(finding: Finding) -> bool:
-        comment = NOQA_INLINE_REGEXP.search(searched.get(finding.location.line, ""))
+        if any(map(NOQA_FILE.match, self._marked)):
+            return True
+        comment = NOQA_INLINE_REGEXP.search(self._searched.get(line, ""))
         if comment is None:
             return False
         codes = comment["codes"]
-        return codes is None or finding.code.startswith(tuple(codes.replace(",", " ").split()))
+        return codes is None or code.startswith(tuple(codes.replace(",", " ").split()))
 
-    return [finding for finding in findings if not is_suppressed(finding)]
+    @functools.cached_property
+    def _searched(self) -> dict[int, str]:
+        return _searched_text(self._lines)
 
 
 def _searched_text(lines: Sequence[str]) -> dict[int, str]:

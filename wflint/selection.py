@@ -30,13 +30,10 @@ class Selection(NamedTuple):
         return None if self.select is None else False
 
 
-def is_enabled(code: str, *selections: Selection) -> bool:
+def is_enabled(code: str, on_by_default: bool, *selections: Selection) -> bool:
     """Whether a rule is on. The first selection that has a say decides."""
-    from wflint.rules import all_rules
-
-    default = all_rules()[code].on_by_default
-    verdicts = (selection.verdict(code, default) for selection in selections)
-    return next((verdict for verdict in verdicts if verdict is not None), default)
+    verdicts = (selection.verdict(code, on_by_default) for selection in selections)
+    return next((verdict for verdict in verdicts if verdict is not None), on_by_default)
 
 
 def known_prefixes(prefixes: Iterable[str]) -> tuple[str, ...]:

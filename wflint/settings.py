@@ -1,4 +1,4 @@
-"""`[tool.wflint]`, from the pyproject.toml nearest to each file."""
+"""`[tool.wflint]`, from the pyproject.toml nearest to each file, or from its workspace's."""
 
 import os
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ from wflint.errors import UsageError
 from wflint.patterns import Patterns
 from wflint.selection import Selection, known_prefixes
 from wflint.text import display_path
+from wflint.workspaces import Workspaces
 
 _KEYS = ["select", "extend-select", "ignore", "per-file-ignores", "exclude", "src"]
 
@@ -36,6 +37,7 @@ class SettingsFinder:
     """Looks settings up by folder, reading each pyproject.toml once."""
 
     def __init__(self) -> None:
+        self.workspaces = Workspaces()
         self._by_folder: dict[str, Settings] = {}
 
     def for_folder(self, folder: str) -> Settings:
@@ -46,7 +48,7 @@ class SettingsFinder:
             pyproject = os.path.join(folder, "pyproject.toml")
             parent = os.path.dirname(folder)
             if os.path.isfile(pyproject):
-                self._by_folder[folder] = _load(Path(pyproject))
+                self._by_folder[folder] = self._load(Path(pyproject))
             elif parent == folder:
                 self._by_folder[folder] = Settings()
             else:
@@ -58,15 +60,20 @@ class SettingsFinder:
     def for_file(self, path: Path) -> Settings:
         return self.for_folder(os.path.dirname(path))
 
+    def _load(self, pyproject: Path) -> Settings:
+        folder = pyproject.parent
+        try:
+            table = _read_table(pyproject)
+            own = _parse(table or {}, folder)
+        except UsageError as error:
+            raise UsageError(f"{display_path(pyproject)}: {error}") from None
+        if table is None and (workspace := self.workspaces.parent_of(str(folder))):
+            inherited = self.for_folder(workspace)
+            return inherited._replace(src=(*own.src, *inherited.src))
+        return own
 
-def _load(pyproject: Path) -> Settings:
-    try:
-        return _parse(_read_table(pyproject), pyproject.parent)
-    except UsageError as error:
-        raise UsageError(f"{display_path(pyproject)}: {error}") from None
 
-
-def _read_table(pyproject: Path) -> Mapping[str, object]:
+def _read_table(pyproject: Path) -> Mapping[str, object] | None:
     try:
         text = pyproject.read_text(encoding="utf-8-sig")
     except OSError as error:
@@ -75,7 +82,7 @@ def _read_table(pyproject: Path) -> Mapping[str, object]:
         raise UsageError("not UTF-8, which TOML requires") from None
     # Besides saving time, this lets a template or another tool's broken test data pass.
     if "wflint" not in text:
-        return {}
+        return None
 
     import tomli
 
@@ -83,7 +90,8 @@ def _read_table(pyproject: Path) -> Mapping[str, object]:
         document = tomli.loads(text)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"invalid TOML: {error}") from None
-    return _table("tool.wflint", _table("tool", document.get("tool", {})).get("wflint", {}))
+    table = _table("tool", document.get("tool", {})).get("wflint")
+    return None if table is None else _table("tool.wflint", table)
 
 
 def _parse(table: Mapping[str, object], root: Path) -> Settings:

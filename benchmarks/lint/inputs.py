@@ -4,7 +4,9 @@ import shutil
 import sysconfig
 from pathlib import Path
 
-_EXAMPLES = Path(__file__).parents[2] / "examples"
+REPOSITORY = Path(__file__).parents[2]
+_EXAMPLES = REPOSITORY / "examples"
+_SETTINGS = {"pyproject.toml", "langgraph.json", ".gitignore"}
 _NOT_LIBRARY_CODE = {"site-packages", "test", "tests", "idle_test"}
 
 _HEADER = """\
@@ -75,6 +77,34 @@ def copy_examples(target: Path) -> None:
     shutil.copy(_EXAMPLES / "asks_in_overlap.py", target)
 
 
+def copy_project(source: Path, target: Path) -> Path:
+    """Its code and settings as a checkout, so that it can be edited."""
+
+    def unwanted(folder: str, names: list[str]) -> list[str]:
+        def is_wanted(path: Path) -> bool:
+            if path.is_dir():
+                return path.name not in (".git", ".venv", "node_modules")
+            return path.is_file() and (path.suffix == ".py" or path.name in _SETTINGS)
+
+        return [name for name in names if not is_wanted(Path(folder, name))]
+
+    shutil.copytree(source, target, ignore=unwanted, symlinks=True)
+    (target / ".git").mkdir()
+    return target
+
+
+def write_importers(target: Path, files: int) -> Path:
+    """One module of workflows, and files that each put one of them in a workflow of their own."""
+    write_workflows(target, 1, STAGES_IN_500_LINES)
+    for n in range(files):
+        stage = f"stage_{n % STAGES_IN_500_LINES}"
+        (target / f"user_{n}.py").write_text(
+            f"from flow_0 import {stage}\nfrom wfengine import Workflow\n\n"
+            f'flow = Workflow("user-{n}").then({stage}).commit()\n'
+        )
+    return target
+
+
 def write_workflows(target: Path, files: int, stages: int) -> Path:
     target.mkdir()
     for n in range(files):
@@ -83,5 +113,5 @@ def write_workflows(target: Path, files: int, stages: int) -> Path:
 
 
 def size(tree: Path) -> str:
-    paths = list(tree.rglob("*.py"))
+    paths = [path for path in tree.rglob("*.py") if path.is_file()]
     return f"{len(paths):,} files, {sum(len(p.read_bytes().splitlines()) for p in paths):,} lines"

@@ -3,6 +3,7 @@
 Two runs of flake8 differ by more than the plugin costs, so its share is also taken within one.
 """
 
+import argparse
 import sys
 import time
 from collections.abc import Iterator
@@ -23,6 +24,14 @@ def main(path: str) -> None:
         yield from run(self)
         spent.append(time.perf_counter() - before_run)
 
+    parse_options = Plugin.parse_options
+
+    def timed_parse_options(options: argparse.Namespace) -> None:
+        before_check = time.perf_counter()
+        parse_options(options)
+        spent.append(time.perf_counter() - before_check)
+
+    Plugin.parse_options = timed_parse_options  # type: ignore[method-assign]
     Plugin.run = timed_run  # type: ignore[method-assign]
     cli.main(["--isolated", "--jobs=1", "-qq", path])
     print(sum(spent), time.perf_counter() - start)

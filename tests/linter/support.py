@@ -1,8 +1,11 @@
-"""Projects on disk, and the doors as users run them."""
+"""Projects on disk, and the entry points as users run them."""
 
 import subprocess
 import sys
 from pathlib import Path
+
+from wflint.selection import Selection
+from wflint.session import Session
 
 ROOT = Path(__file__).parents[2]
 
@@ -24,6 +27,19 @@ def write(folder, files):
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def findings_of(path, source=None):
+    """What every rule finds in a file, before `# noqa`. `source` stands in for its content."""
+    found = findings_in_files([path], {} if source is None else {path: source})
+    return [finding for finding in found if finding.location.path == path]
+
+
+def findings_in_files(paths, buffers=()):
+    session = Session(Selection(extend_select=("AWF9",)), dict(buffers))
+    findings, failures = session.check_before_noqa(paths)
+    assert failures == []
+    return findings
 
 
 def run_module(module, *arguments, **options):

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from tests.linter.support import BAD_KEY, CLEAN, ROOT, codes, run_module, write
-from wflint import __version__
-from wflint.checker import Checker
+from wflint import __version__, extraction
+from wflint.facts.unknowns import UnreadableFile
 from wflint.rules import all_rules
 
 COMMAND = [sys.executable, "-m", "wflint"]
@@ -29,6 +29,7 @@ def test_exit_status(project, wflint):
         ("check --select AWF999", 'unknown rule code "AWF999"'),
         ("check --select ,", "at least one rule code"),
         ("check --format xml", "invalid choice"),
+        ("check --jobs 0", "a number from 1"),
         ("check . -", "either stdin or paths"),
         ("check \x1b[2J", r"\x1b[2J: No such file"),
         ("rule AWF999", 'unknown rule "AWF999"'),
@@ -48,14 +49,14 @@ def test_a_broken_file_does_not_hide_the_others(project, check):
 
 
 def fail_on(monkeypatch, name, error):
-    real_check = Checker.check
+    real = extraction.facts_of
 
-    def check(self, path, *rest):
-        if path.name == name:
+    def facts_of(program, path):
+        if os.path.basename(path) == name:
             raise error
-        return real_check(self, path, *rest)
+        return real(program, path)
 
-    monkeypatch.setattr(Checker, "check", check)
+    monkeypatch.setattr(extraction, "facts_of", facts_of)
 
 
 def test_an_internal_error_names_the_file_and_spares_the_others(project, check, monkeypatch):
@@ -63,6 +64,21 @@ def test_an_internal_error_names_the_file_and_spares_the_others(project, check, 
     fail_on(monkeypatch, "a.py", KeyError("x"))
     status, out, err = check("--exit-zero")
     assert (status, codes(out)) == (2, ["AWF201"])
+    assert err == "wflint: error: a.py: internal error: KeyError('x')\n"
+
+
+def test_a_rule_that_fails_on_one_file_still_checks_the_others(project, check, monkeypatch):
+    def failing(facts):
+        for file in facts.of(UnreadableFile):
+            if file.where.at.path.name == "a.py":
+                raise KeyError("x")
+        yield from rule.check(facts)
+
+    rule = all_rules()["AWF001"]
+    monkeypatch.setitem(all_rules(), "AWF001", rule._replace(check=failing))
+    write(project, {"a.py": CLEAN + "def (:\n", "b.py": CLEAN + "def (:\n", "c.py": BAD_KEY})
+    status, out, err = check()
+    assert (status, codes(out)) == (2, ["AWF001", "AWF201"])
     assert err == "wflint: error: a.py: internal error: KeyError('x')\n"
 
 
@@ -127,5 +143,5 @@ def test_a_tree_without_workflows_loads_nothing_heavy(project):
     done = run_module("wflint", "check", env={**os.environ, "PYTHONPROFILEIMPORTTIME": "1"})
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.returncode == 0
-    assert "wflint.checker" in loaded
+    assert "wflint.session" in loaded
     assert loaded.isdisjoint({"libcst", "pydantic", "pathspec", "tomli", "flake8", "json"})

@@ -146,12 +146,12 @@ def test_an_imported_pipe_is_not_opened(project, check):
 
 
 @pytest.mark.parametrize(
-    "door", [("wflint", "check"), ("flake8", "--select=AWF", "--jobs=1")], ids=lambda door: door[0]
+    "command", [("wflint", "check"), ("flake8", "--select=AWF", "--jobs=1")], ids=lambda c: c[0]
 )
-def test_libcst_is_imported_only_for_a_workflow(project, door):
+def test_libcst_is_imported_only_for_a_workflow(project, command):
     def imports():
         environment = {**os.environ, "PYTHONPROFILEIMPORTTIME": "1"}
-        return run_module(*door, env=environment).stderr.split()
+        return run_module(*command, env=environment).stderr.split()
 
     write(project, {"app.py": "import helper\n", "helper.py": "import json\n"})
     assert "libcst" not in imports()

@@ -17,7 +17,7 @@ def files_in(output):
     return {line.split(":")[0] for line in places(output)}
 
 
-def test_both_doors_honour_the_settings(project, check):
+def test_both_entry_points_honour_the_settings(project, check):
     settings = """
         [tool.wflint]
         src = ["lib"]
@@ -44,7 +44,7 @@ def test_both_doors_honour_the_settings(project, check):
     assert codes(flake8("--select=AWF", "old/flow.py").stdout) == ["AWF201"]
 
 
-def test_both_doors_read_noqa_alike(project, check):
+def test_both_entry_points_read_noqa_alike(project, check):
     def commented(comment):
         return f"{BAD_KEY.rstrip()}  {comment}\n"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from wflint.checker import Checker
+from tests.linter.support import findings_of
 
 HEADER = """
 import os
@@ -15,7 +15,7 @@ FAULT = 'step "ask" asks questions but can overlap with a sibling'
 
 
 def check(tmp_path, setup):
-    return Checker().check(tmp_path / "flow.py", (), f"{HEADER}{setup}\n{FLOW}")
+    return findings_of(tmp_path / "flow.py", f"{HEADER}{setup}\n{FLOW}")
 
 
 @pytest.mark.parametrize(
@@ -63,5 +63,5 @@ def test_the_checked_code_is_never_run(tmp_path):
 
 
 def test_a_script_needs_no_suffix(tmp_path):
-    found = Checker().check(tmp_path / "deploy", (), f"{HEADER}workers = 2\n{FLOW}")
+    found = findings_of(tmp_path / "deploy", f"{HEADER}workers = 2\n{FLOW}")
     assert [each.message for each in found] == [FAULT]

@@ -9,7 +9,7 @@ import pytest
 import wflint.rules
 from tests.linter.support import ROOT
 from wfengine import CommitError
-from wflint.checker import Checker
+from tests.linter.support import findings_of
 from wflint.rule_pages import all_pages, program
 from wflint.rules import all_rules
 
@@ -29,7 +29,7 @@ def save(tmp_path):
 
 def codes_for(rule, path):
     """Of the rules that are on by default, and of this one."""
-    found = {finding.code for finding in Checker().check(path, ())}
+    found = {finding.code for finding in findings_of(path)}
     return {code for code in found if code == rule.code or all_rules()[code].on_by_default}
 
 
@@ -53,7 +53,7 @@ def test_commit_refuses_the_example_in_the_same_words(rule, save):
     with pytest.raises(CommitError) as refusal:
         runpy.run_path(path)
     assert {(each.code, each.message) for each in refusal.value.violations} == {
-        (each.code, each.message) for each in Checker().check(path, ())
+        (each.code, each.message) for each in findings_of(path)
     }
 
 

@@ -60,6 +60,22 @@ def test_the_nearest_file_decides_alone(project, check):
     assert [line.split(":")[0] for line in check().out.splitlines()] == ["inner/pkg/b.py"]
 
 
+@pytest.mark.parametrize(
+    "listing",
+    [
+        '[tool.uv.workspace]\nmembers = ["packages/*"]',
+        '[tool.poetry.group.dev.dependencies]\napi = {path = "packages/api", develop = true}',
+    ],
+    ids=["uv", "Poetry"],
+)
+def test_a_member_without_settings_takes_its_workspaces(project, check, listing):
+    write(project, {"pyproject.toml": f'{listing}\n[tool.wflint]\nignore = ["AWF201"]\n'})
+    write(project, {"packages/api/pyproject.toml": "[project]\n", "packages/api/a.py": TWO_FAULTS})
+    assert codes(check().out) == codes(check("packages/api").out) == ["AWF104"]
+    write(project, {"packages/api/pyproject.toml": "[tool.wflint]\n"})
+    assert codes(check().out) == ["AWF201", "AWF104"]
+
+
 def test_import_roots(project):
     write(project, {"a/pyproject.toml": "", "b/lib/x.py": ""})
     write(project, {"b/pyproject.toml": '[tool.wflint]\nsrc = ["lib", "../a"]'})

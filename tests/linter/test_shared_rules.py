@@ -6,7 +6,7 @@ import pytest
 
 import wfengine
 from wfengine.shape import isolation, keys
-from wflint.checker import Checker
+from tests.linter.support import findings_of
 
 PROGRAM = """
 from wfengine import AgentStep, Workflow
@@ -19,7 +19,7 @@ flow = Workflow("flow").{construct}.commit()
 def verdicts(tmp_path, construct):
     """What the linter says, and what commit() says."""
     source = PROGRAM.format(construct=construct)
-    found = Checker().check(tmp_path / "flow.py", (), source)
+    found = findings_of(tmp_path / "flow.py", source)
     try:
         exec(source, {})
         refused = []

@@ -1,4 +1,4 @@
-"""The command-line door. Each command is a module with a `run`, imported when it is called."""
+"""The command line. Each command is a module with a `run`, imported when it is called."""
 
 import importlib
 import io

@@ -6,6 +6,8 @@ from typing import NoReturn
 from wflint import __version__, graph, report
 from wflint.errors import UsageError
 
+_MAX_JOBS = 61  # The most that Windows allows.
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -40,6 +42,10 @@ def _add_check_options(check: argparse.ArgumentParser) -> None:
     check.add_argument(
         "--stdin-filename", metavar="FILE", help="read stdin as the content of this file"
     )
+    check.add_argument("--no-cache", action="store_true", help="neither read nor write the cache")
+    check.add_argument(
+        "--jobs", type=_jobs, metavar="N", help="worker processes (default: one a core, at most 8)"
+    )
 
 
 def _add_graph_options(command: argparse.ArgumentParser) -> None:
@@ -47,6 +53,12 @@ def _add_graph_options(command: argparse.ArgumentParser) -> None:
         "target", metavar="FILE[:NAME]", help="NAME is a variable or a workflow (default: all)"
     )
     command.add_argument("--format", choices=graph.FORMATS, default="tree", help="default: tree")
+
+
+def _jobs(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= _MAX_JOBS):
+        raise argparse.ArgumentTypeError(f"expected a number from 1 to {_MAX_JOBS}")
+    return int(text)
 
 
 def _codes(text: str) -> list[str]:

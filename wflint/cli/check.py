@@ -8,12 +8,10 @@ import sys
 from pathlib import Path
 
 from wflint.cli.status import Exit, complain
-from wflint.discovery import find_files
 from wflint.errors import UsageError
-from wflint.findings import Finding
-from wflint.linter import Linter
 from wflint.report import Report, render
 from wflint.selection import Selection, known_prefixes
+from wflint.session import Cache, Session, usable_cores
 from wflint.text import display_path
 
 
@@ -22,25 +20,18 @@ def run(arguments: argparse.Namespace) -> Exit:
     failures: list[str] = []
     overrides = _selection(arguments)
     buffers = _read_stdin(arguments.paths, arguments.stdin_filename)
-    linter = Linter(overrides, buffers)
-    files = list(buffers) or find_files(
+    cache = None if arguments.no_cache else Cache.of_user()
+    session = Session(overrides, buffers, cache=cache, jobs=arguments.jobs or usable_cores())
+    files = list(buffers) or session.find_files(
         arguments.paths or ["."],
-        linter.settings,
         on_error=lambda error: failures.append(f"{error.filename}: {error.strerror}"),
     )
-
-    findings: list[Finding] = []
-    for path in files:
-        try:
-            findings += linter.findings(path, buffers.get(path))
-        except UsageError:
-            raise
-        except Exception as error:
-            failures.append(f"{display_path(path)}: internal error: {error!r}")
+    findings, internal = session.check(files)
+    failures += (f"{display_path(path)}: internal error: {error}" for path, error in internal)
 
     for failure in failures:
         complain(failure)
-    report = Report(findings, len(files), linter.lines, _wants_colour(), sys.stdout.encoding)
+    report = Report(findings, len(files), session.lines, _wants_colour(), sys.stdout.encoding)
     sys.stdout.write(render(arguments.format, report))
     if failures:
         return Exit.ERROR

@@ -9,13 +9,13 @@ from wflint.cli.status import Exit
 from wflint.errors import UsageError
 from wflint.graph import render
 from wflint.graph.drawing import draw
-from wflint.linter import Linter
-from wflint.selection import Selection
+from wflint.session import Cache, Session, usable_cores
 
 
 def run(arguments: argparse.Namespace) -> Exit:
     path, name = _split(arguments.target)
-    sys.stdout.write(render(arguments.format, draw(Linter(Selection()), path, name)))
+    session = Session(cache=Cache.of_user(), jobs=usable_cores())
+    sys.stdout.write(render(arguments.format, draw(session, path, name)))
     return Exit.CLEAN
 
 

@@ -2,15 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from wfengine.shape import quoted
 from wflint.errors import UsageError
 from wflint.findings import Finding, Location
-from wflint.linter import Linter
 from wflint.outline import Outline, Part
+from wflint.session import Session
 from wflint.text import display_path
 
 _NAMED_SUBJECT = re.compile(r'(step|workflow|the name) "')
@@ -23,10 +24,10 @@ class Drawing(NamedTuple):
     """The file's findings that are on no part of any workflow."""
 
 
-def draw(linter: Linter, path: Path, name: str | None) -> Drawing:
+def draw(session: Session, path: Path, name: str | None) -> Drawing:
     """The workflows of a file, or those that `name` names. Raises UsageError if there are none."""
-    own = linter.findings(path)
-    outline = linter.outline(path)
+    own = _findings(session, [path])
+    outline = session.outline(path)
     if not outline.workflows:
         unreadable = (each.message for each in own if each.code == "AWF001")
         raise UsageError(f"{display_path(path)}: {next(unreadable, 'no workflow found')}")
@@ -45,11 +46,24 @@ def draw(linter: Linter, path: Path, name: str | None) -> Drawing:
             findings[part].append(finding)
         if not at_fault:
             others.append(finding)
-    for imported in sorted({location.path for location in parts_at} - {path}):
-        for finding in linter.findings(imported):
+    imported = {location.path for location in parts_at} - {path}
+    for finding in _findings(session, imported):
+        if finding not in own:
             for part in _likeliest(parts_at.get(finding.location, []), finding):
                 findings[part].append(finding)
     return Drawing(chosen, dict(findings), others if name is None else ())
+
+
+def _findings(session: Session, paths: Collection[Path]) -> list[Finding]:
+    """Those that point into the files, or did in an earlier release."""
+    findings, failures = session.check(paths)
+    if failures:
+        raise UsageError(f"{display_path(failures[0].path)}: internal error: {failures[0].error}")
+    return [
+        finding
+        for finding in findings
+        if any(at.path in paths for at in (finding.location, *chain(*finding.formerly)))
+    ]
 
 
 def _named(outline: Outline, name: str) -> list[Part]:

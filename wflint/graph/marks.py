@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from wfengine.shape import quoted
 from wflint.findings import Finding
 from wflint.outline import Part
-from wflint.rules import all_rules
 
 
 def heading(part: Part) -> str:
@@ -27,9 +26,5 @@ def marks(part: Part) -> Iterator[str]:
         yield part.unknown if part.kind == "unknown" else f"unknown: {part.unknown}"
 
 
-def severity(finding: Finding) -> str:
-    return all_rules()[finding.code].severity
-
-
 def verdict(finding: Finding) -> str:
-    return f"{severity(finding)} {finding.code}: {finding.message}"
+    return f"{finding.severity} {finding.code}: {finding.message}"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from wflint.findings import Finding
 from wflint.graph.drawing import Drawing
-from wflint.graph.marks import heading, marks, severity, verdict
+from wflint.graph.marks import heading, marks, verdict
 from wflint.outline import Part
 from wflint.text import printable
 
@@ -66,7 +66,7 @@ class _Chart:
             return
         findings = self._findings.get(part, ())
         styles = {"isolated": part.isolated, "unknown": part.unknown, "overlap": part.overlap}
-        for style in {*filter(styles.get, styles), *map(severity, findings)}:
+        for style in {*filter(styles.get, styles), *(each.severity for each in findings)}:
             self._styled[style].append(node)
         label = _label(heading(part), *marks(part), *map(verdict, findings))
         yield node + ("{{" + label + "}}" if part.pauses else f"[{label}]")
@@ -74,7 +74,7 @@ class _Chart:
     def notes(self, findings: Iterable[Finding]) -> Iterator[str]:
         for finding in findings:
             note = self.new_id()
-            self._styled[severity(finding)].append(note)
+            self._styled[finding.severity].append(note)
             yield f"{note}({_label(verdict(finding))})"
 
     def styles(self) -> Iterator[str]:

@@ -6,7 +6,7 @@ from rich.tree import Tree
 
 from wflint.findings import Finding
 from wflint.graph.drawing import Drawing
-from wflint.graph.marks import heading, marks, severity, verdict
+from wflint.graph.marks import heading, marks, verdict
 from wflint.outline import Edge, Part
 from wflint.text import display_path, printable
 
@@ -51,4 +51,4 @@ def _edge(edge: Edge) -> Text:
 def _finding(finding: Finding) -> Text:
     at = finding.location
     line = f"! {verdict(finding)} ({display_path(at.path)}:{at.line}:{at.column})"
-    return Text(printable(line), _COLOURS[severity(finding)])
+    return Text(printable(line), _COLOURS[finding.severity])

@@ -21,9 +21,9 @@ def render(report: Report) -> str:
     lines: list[str] = []
     severities: Counter[str] = Counter()
     for finding in report.findings:
-        rule = all_rules()[finding.code]
-        severities[rule.severity] += 1
-        lines += [*_Frame(report, finding).lines(rule.severity, rule.help), ""]
+        help_text = all_rules()[finding.code].help
+        severities[finding.severity] += 1
+        lines += [*_Frame(report, finding).lines(finding.severity, help_text), ""]
     found = " and ".join(_count(number, noun) for noun, number in sorted(severities.items()))
     return "\n".join([*lines, f"Checked {checked}: {found}.\n"])
 

@@ -35,7 +35,7 @@ def _command(finding: Finding) -> str:
         f"help: {rule.help}",
     ]
     message = "\n".join(map(printable, lines))
-    return f"::{rule.severity} {listed}::{message.translate(_IN_MESSAGE)}"
+    return f"::{finding.severity} {listed}::{message.translate(_IN_MESSAGE)}"
 
 
 def _place(at: Location) -> str:

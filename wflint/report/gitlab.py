@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from wflint.report import Report
 from wflint.report.paths import checkout_path
-from wflint.rules import all_rules
 from wflint.text import printable
 
 _SEVERITIES = {"error": "major", "warning": "minor"}
@@ -19,7 +18,8 @@ def render(report: Report) -> str:
 
 def _entries(report: Report) -> Iterator[dict[str, object]]:
     seen: Counter[tuple[str, str, str]] = Counter()
-    for at, code, message, *_ in report.findings:
+    for finding in report.findings:
+        at, code, message, *_ = finding
         path = checkout_path(at.path, "CI_PROJECT_DIR").as_posix()
         # No line number, so that a finding that moves is not new. GitLab would merge
         # findings that read alike, so they are counted.
@@ -29,7 +29,7 @@ def _entries(report: Report) -> Iterator[dict[str, object]]:
         yield {
             "check_name": code,
             "description": f"{code}: {printable(message)}",
-            "severity": _SEVERITIES[all_rules()[code].severity],
+            "severity": _SEVERITIES[finding.severity],
             "fingerprint": fingerprint.hexdigest(),
             "location": {"path": path, "lines": {"begin": at.line, "end": at.end_line}},
         }

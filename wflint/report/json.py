@@ -17,7 +17,7 @@ def finding_data(finding: Finding) -> dict[str, object]:
     return {
         "code": rule.code,
         "name": rule.name,
-        "severity": rule.severity,
+        "severity": finding.severity,
         "message": finding.message,
         **location_data(finding.location),
         "related": [{"message": label, **location_data(at)} for at, label in finding.related],

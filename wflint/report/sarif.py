@@ -45,7 +45,7 @@ def _result(finding: Finding) -> dict[str, object]:
     links = (f"[{_escaped(each.label)}]({n})" for n, each in enumerate(finding.related, start=1))
     return {
         "ruleId": finding.code,
-        "level": all_rules()[finding.code].severity,
+        "level": finding.severity,
         "message": {"text": "\n".join([_escaped(finding.message), *links])},
         "locations": [_location(finding.location, finding.label)],
         "relatedLocations": [

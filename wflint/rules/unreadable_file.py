@@ -1,4 +1,14 @@
-from wflint.rules import Rule
+from collections.abc import Iterator
+
+from wflint.facts import Facts
+from wflint.facts.unknowns import UnreadableFile
+from wflint.rules import Fault, Rule
+
+
+def check(facts: Facts) -> Iterator[Fault]:
+    for file in facts.of(UnreadableFile):
+        yield Fault(f"the file cannot be checked: {file.reason}", file.where)
+
 
 RULE = Rule(
     code="AWF001",
@@ -25,4 +35,5 @@ RULE = Rule(
         flow = Workflow("audit").then(review).commit()
     """,
     help="mend the file, or list it under exclude in [tool.wflint]",
+    check=check,
 )

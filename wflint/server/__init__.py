@@ -1,4 +1,4 @@
-"""The editor's door: a language server on standard input and output."""
+"""A language server on standard input and output."""
 
 import gc
 import importlib
@@ -8,19 +8,20 @@ from pathlib import Path
 
 from wflint.rule_pages import all_pages
 from wflint.server.protocol import Server
+from wflint.session import Cache
 
 
 def serve() -> int:
     """Serves one client. The status is 0 if it asked for a shutdown before it left."""
     # A process that lives for hours should not search its modules for garbage on every edit.
-    importlib.import_module("wflint.analysis")
+    importlib.import_module("wflint.extraction")
     importlib.import_module("wflint.source.parse")
     gc.freeze()
     gc.set_threshold(200_000)
     with tempfile.TemporaryDirectory(prefix="wflint-rules-") as folder:
         for name, page in all_pages().items():
             Path(folder, name).write_text(page, encoding="utf-8")
-        server = Server(rule_pages=Path(folder))
+        server = Server(rule_pages=Path(folder), cache=Cache.of_user())
         # pygls closes its stream on `exit`, and the command still has to flush the real one.
         with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
             server.start_io(stdout=stdout)

@@ -1,24 +1,19 @@
 """What a hover says of a step: where it is used, where it is isolated, and what it writes."""
 
 import contextlib
-import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
-from wflint.discovery import find_files
 from wflint.errors import UsageError
 from wflint.findings import Location
-from wflint.linter import Linter
 from wflint.outline import Outline, Part, outermost
-from wflint.source.file import Unreadable
-from wflint.source.project import Files
+from wflint.session import Session
 from wflint.text import printable
 
 _MAX_FILES = 50
 _MAX_USES = 20
-_IMPORT = re.compile(rb"^[ \t]*(?:from\b(.*?))?\bimport\b[ \t]*(\([^)]*|(?:\\\r?\n|.)*)", re.M)
 _UNKNOWN_PIECE = "{...}"
 _KINDS = {"agent": "agent step", "step": "function step"}
 
@@ -26,19 +21,19 @@ _KINDS = {"agent": "agent step", "step": "function step"}
 class Hover:
     """The text about one step, in Markdown or plain."""
 
-    def __init__(self, linter: Linter, root: Path, *, is_markdown: bool) -> None:
-        self._linter = linter
+    def __init__(self, session: Session, root: Path, *, is_markdown: bool) -> None:
+        self._session = session
         self._root = root
         self._is_markdown = is_markdown
 
-    def text(self, step: Part, path: Path, own: Outline, buffers: Mapping[Path, str]) -> str:
+    def text(self, step: Part, path: Path, own: Outline) -> str:
         """`own` is the outline of `path`, the file that mentions the step."""
         home = step.location.path if step.location else path
-        others = [each for each in self._importers(home, buffers) if each != path]
+        others = [each for each in self._importers(home, path) if each != path]
         workflows = list(own.workflows)
         for other in others[:_MAX_FILES]:
             with contextlib.suppress(UsageError):  # Another project's settings are its own affair.
-                workflows += self._linter.outline(other).workflows
+                workflows += self._session.outline(other).workflows
         uses = list(dict.fromkeys(self._uses(step, workflows)))
         blocks = [f"{_KINDS.get(step.kind, step.kind)} {self._literal(step.name)}"]
         if step.pauses:
@@ -84,24 +79,18 @@ class Hover:
         text = printable(text)
         return re.sub(r"[\\`*_\[\]<>&~$]", r"\\\g<0>", text) if self._is_markdown else text
 
-    def _importers(self, home: Path, buffers: Mapping[Path, str]) -> list[Path]:
+    def _importers(self, home: Path, asked_in: Path) -> list[Path]:
         """`home` and a superset of the files whose imports lead to it, nearest first."""
-        on_disk: list[Path] = []
-        with contextlib.suppress(UsageError):
-            on_disk = find_files([str(self._root)], self._linter.settings, lambda error: None)
-        files = Files(buffers)
-        naming: defaultdict[bytes, list[Path]] = defaultdict(list)
-        for path in dict.fromkeys([*buffers, *on_disk]):
-            with contextlib.suppress(Unreadable):
-                for word in _imported_words(path, files.read(str(path))):
-                    naming[word].append(path)
-        found, seen = [home], {home}
+        importers: defaultdict[str, list[str]] = defaultdict(list)
+        for importer, modules in sorted(self._session.imports(asked_in).items()):
+            for module in modules:
+                importers[module].append(importer)
+        found = [str(home)]
+        seen = set(found)
         for path in found:
-            module = path.parent.name if path.stem == "__init__" else path.stem
-            fresh = [each for each in naming.pop(os.fsencode(module), []) if each not in seen]
-            found += fresh
-            seen.update(fresh)
-        return found
+            found += (each for each in importers[path] if each not in seen)
+            seen.update(importers[path])
+        return list(map(Path, found))
 
 
 def _is_use_of(step: Part, part: Part) -> bool:
@@ -111,12 +100,3 @@ def _is_use_of(step: Part, part: Part) -> bool:
         and (_UNKNOWN_PIECE in step.name or step.name == (part.made_as or part.name))
         and (step.key is None or _UNKNOWN_PIECE in step.key or step.key == part.key)
     )
-
-
-def _imported_words(path: Path, content: bytes) -> set[bytes]:
-    words = set()
-    for package, names in _IMPORT.findall(content.removeprefix(b"\xef\xbb\xbf")):
-        words.update(re.findall(rb"[\w\x80-\xff]+", package + b" " + names))
-        if dots := re.fullmatch(rb"\s*(\.+)\s*", package):
-            words.update(os.fsencode(folder.name) for folder in path.parents[: len(dots[1])])
-    return words

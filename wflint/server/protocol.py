@@ -12,10 +12,12 @@ from pygls.uris import to_fs_path
 
 from wflint import __version__
 from wflint.errors import UsageError
+from wflint.findings import Finding, distinct
 from wflint.server.hover import Hover
 from wflint.server.suppression import noqa_fixes
 from wflint.server.wire import Wire
 from wflint.server.workspace import Checked, Workspace
+from wflint.session import Cache
 from wflint.text import printable
 
 DEBOUNCE_SECONDS = 0.05
@@ -25,12 +27,12 @@ _POLL_SECONDS = 0.5
 class Server(LanguageServer):
     """Everything runs on the event loop, so no answer can be about an older text."""
 
-    def __init__(self, rule_pages: Path) -> None:
+    def __init__(self, rule_pages: Path, cache: Cache) -> None:
         # pygls's incremental sync corrupts a buffer that holds a form feed.
         super().__init__("wflint", __version__, types.TextDocumentSyncKind.Full)
         self.was_shut_down = False
         self._rule_pages = rule_pages
-        self._files = Workspace()
+        self._files = Workspace(cache)
         self._uris: dict[Path, str] = {}
         self._checked: dict[Path, Checked] = {}
         self._published: dict[Path, tuple[int | None, list[types.Diagnostic]]] = {}
@@ -66,6 +68,8 @@ class Server(LanguageServer):
                 by_path.pop(path, None)
             cleared = types.PublishDiagnosticsParams(self._uris.pop(path), [])
             self.text_document_publish_diagnostics(cleared)
+            if not self._files.stale:
+                self._publish_closed()
             self._work_in(DEBOUNCE_SECONDS)
 
     def _stop(self) -> None:
@@ -87,6 +91,7 @@ class Server(LanguageServer):
         diagnostics = {
             fix: wire.diagnostic(finding, self._rule_pages)
             for finding in checked.findings
+            if finding.location.path == path
             if finding.location.line < asked.stop and finding.location.end_line >= asked.start
             for fix in (*finding.fixes, *noqa_fixes(finding, wire.lines(path)))
         }
@@ -94,14 +99,15 @@ class Server(LanguageServer):
 
     def _hover(self, params: types.HoverParams) -> types.Hover | None:
         path = self._open_path(params.text_document.uri)
-        if path is None or path in self._complaints:
+        if path is None:
             return None
-        linter = self._files.linter()
+        self._files.notice_disk()
+        session = self._files.session()
         try:
-            outline = linter.outline(path)
+            outline = session.outline(path)
         except UsageError:  # The next check tells the user.
             return None
-        wire = self._wire(Checked([], linter.lines))
+        wire = self._wire(Checked([], session.lines))
         spans = ((wire.range(at), step) for at, step in outline.mentions)
         under = [(span, step) for span, step in spans if span.start <= params.position < span.end]
         if not under:
@@ -109,9 +115,9 @@ class Server(LanguageServer):
         span, step = max(under, key=lambda each: each[0].start)
         kind = self._hover_format()
         hover = Hover(
-            linter, self._root(path) or path.parent, is_markdown=kind == types.MarkupKind.Markdown
+            session, self._root(path) or path.parent, is_markdown=kind == types.MarkupKind.Markdown
         )
-        text = hover.text(step, path, outline, self._files.buffers)
+        text = hover.text(step, path, outline)
         return types.Hover(types.MarkupContent(kind, text), span)
 
     def _hover_format(self) -> types.MarkupKind:
@@ -131,6 +137,7 @@ class Server(LanguageServer):
         if self._files.stale:
             self._check(self._files.stale[0])
             if not self._files.stale:
+                self._publish_closed()
                 gc.collect()  # Now, while nobody waits.
         self._work_in(0.001 if self._files.stale else _POLL_SECONDS)
 
@@ -138,20 +145,33 @@ class Server(LanguageServer):
         checked = Checked([], lambda path: [])
         try:
             checked = self._files.check(path, self._root(path) or path)
-            self._complaints.pop(path, None)
+            for failure in checked.failures[:1]:
+                self._complain(path, f"{failure.path}: internal error: {failure.error}")
+            if not checked.failures:
+                self._complaints.pop(path, None)
         except UsageError as error:
             self._complain(path, str(error))
         except Exception as error:
             traceback.print_exc()
             self._complain(path, f"internal error ({type(error).__name__}); see the server's log")
         self._checked[path] = checked
-        wire, uri = self._wire(checked), self._uris[path]
-        version = self.workspace.get_text_document(uri).version
-        diagnostics = [wire.diagnostic(each, self._rule_pages) for each in checked.findings]
+        version = self.workspace.get_text_document(self._uris[path]).version
+        self._publish(path, version, checked.findings, self._wire(checked))
+
+    def _publish_closed(self) -> None:
+        """An open file may take part in a fault whose line to change is in a closed one."""
+        findings = distinct(each for checked in self._checked.values() for each in checked.findings)
+        wire = self._wire(Checked([], self._files.session().lines))
+        for path in {*self._published, *(each.location.path for each in findings)} - {*self._uris}:
+            self._publish(path, None, findings, wire)
+
+    def _publish(self, path: Path, version: int | None, findings: list[Finding], wire: Wire) -> None:
+        own = (each for each in findings if each.location.path == path)
+        diagnostics = [wire.diagnostic(each, self._rule_pages) for each in own]
         if self._published.get(path) != (version, diagnostics):
             self._published[path] = version, diagnostics
             self.text_document_publish_diagnostics(
-                types.PublishDiagnosticsParams(uri, diagnostics, version)
+                types.PublishDiagnosticsParams(wire.uri(path), diagnostics, version)
             )
 
     def _complain(self, path: Path, complaint: str) -> None:

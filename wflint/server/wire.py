@@ -9,6 +9,7 @@ from lsprotocol import types
 from pygls.workspace import PositionCodec
 
 from wflint.findings import Finding, Fix, Location
+from wflint.rule_pages import page_name
 from wflint.rules import all_rules
 from wflint.text import printable
 
@@ -47,9 +48,9 @@ class Wire:
         return types.Diagnostic(
             range=self.range(finding.location),
             message=printable(finding.message),
-            severity=_SEVERITIES[rule.severity],
+            severity=_SEVERITIES[finding.severity],
             code=rule.code,
-            code_description=types.CodeDescription((rule_pages / f"{rule.name}.md").as_uri()),
+            code_description=types.CodeDescription((rule_pages / page_name(rule)).as_uri()),
             source="wflint",
             related_information=[
                 types.DiagnosticRelatedInformation(

@@ -12,9 +12,8 @@ from typing import NamedTuple
 import pytest
 
 from tests.linter.agreement.settings import SETTINGS, outside_module
-from tests.linter.support import write
+from tests.linter.support import findings_in_files, write
 from wfengine import AgentStep, CommitError, Workflow, shape
-from wflint.checker import Checker
 
 _CONDITION = re.compile(r" \(when `.*\)$")
 # The number of an unnamed node, and which of two reasons isolates a step that waits for approval.
@@ -47,13 +46,11 @@ def _fits(finding, violation):
 def verdicts(program):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
-        write(folder, program.files)
+        write(folder, {**program.files, "pyproject.toml": ""})
         roots = (folder, folder / "src")
-        checker = Checker()
         linter = {
             (finding.code, _CONDITION.sub("", finding.message))
-            for file in program.files
-            for finding in checker.check(folder / file, roots)
+            for finding in findings_in_files([folder / file for file in program.files])
             if finding.code != "AWF901"
         }
         runtime = set()

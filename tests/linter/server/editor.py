@@ -75,10 +75,17 @@ class Editor:
         document = types.TextDocumentIdentifier(self.uri(name))
         self.client.text_document_did_close(types.DidCloseTextDocumentParams(document))
 
+    async def close_and_wait(self, name):
+        """Also until the server has sent all that closing makes it send."""
+        self.close(name)
+        await self.client.text_document_hover_async(
+            types.HoverParams(types.TextDocumentIdentifier(self.uri(name)), types.Position(0, 0))
+        )
+
     async def shows(self, name, codes):
         """Wait until a file has diagnostics with just these codes, or fail."""
-        diagnostics = self.client.diagnostics
-        await self._until(lambda: [each.code for each in diagnostics[self.uri(name)]] == codes)
+        shown, uri = self.client.diagnostics, self.uri(name)
+        await self._until(lambda: uri in shown and [each.code for each in shown[uri]] == codes)
 
     async def actions(self, name, diagnostic):
         params = types.CodeActionParams(

@@ -8,6 +8,7 @@ from pygls.uris import to_fs_path
 
 from tests.linter.server.editor import editor_in
 from tests.linter.support import BAD_KEY, CLEAN, run_module, write
+from wflint import extraction
 from wflint.server.workspace import Workspace
 from wflint.source import parse
 
@@ -51,6 +52,24 @@ async def test_an_import_finds_a_file_that_was_never_saved(editor):
     assert await editor.type("flow.py", FLOW) == []
     await editor.type("steps.py", ASKING)
     await editor.shows("flow.py", ["AWF101"])
+
+
+@in_session
+async def test_a_fault_that_an_edit_causes_in_a_closed_file_is_shown_there(editor):
+    write(editor.root, {"steps.py": QUIET, "flow.py": FLOW})
+    assert await editor.type("steps.py", ASKING) == []
+    await editor.shows("flow.py", ["AWF101"])
+    editor.close("steps.py")
+    await editor.shows("flow.py", [])
+
+
+@in_session
+async def test_an_edit_is_seen_through_a_link_to_its_folder(editor):
+    write(editor.root, {"real/steps.py": QUIET})
+    (editor.root / "link").symlink_to("real")
+    assert await editor.type("link/flow.py", FLOW) == []
+    await editor.type("real/steps.py", ASKING)
+    await editor.shows("link/flow.py", ["AWF101"])
 
 
 @in_session
@@ -120,22 +139,28 @@ def test_the_server_ends_quietly_and_with_0_only_after_a_shutdown(messages, stat
     assert (ended.returncode, ended.stderr) == (status, "")
 
 
-def test_an_edit_parses_one_file_and_lets_go_of_its_old_tree(tmp_path, monkeypatch):
+def test_an_edit_redoes_only_what_it_touches_and_lets_go_of_the_old_tree(tmp_path, monkeypatch):
     write(tmp_path, {"steps.py": ASKING})
-    parsed, real_parse = [], parse.parse
+    parsed, evaluated, real_parse, real_facts_of = [], [], parse.parse, extraction.facts_of
 
-    def noting(file, **options):
+    def parsing(file):
         parsed.append((file.path.name, weakref.ref(file)))
-        return real_parse(file, **options)
+        return real_parse(file)
 
-    monkeypatch.setattr(parse, "parse", noting)
-    workspace, flow, other = Workspace(), tmp_path / "flow.py", tmp_path / "other.py"
+    def evaluating(program, path):
+        evaluated.append(Path(path).name)
+        return real_facts_of(program, path)
+
+    monkeypatch.setattr(parse, "parse", parsing)
+    monkeypatch.setattr(extraction, "facts_of", evaluating)
+    workspace, flow, other = Workspace(cache=None), tmp_path / "flow.py", tmp_path / "other.py"
     workspace.edit(other, CLEAN)
     workspace.check(other, tmp_path)
     for n in range(20):
         workspace.edit(flow, f"{FLOW}# {n}\n")
-        assert workspace.stale == [flow]
+        assert workspace.stale == [flow, other]
         assert workspace.check(flow, tmp_path).findings
     gc.collect()
+    assert evaluated == ["other.py", "steps.py", *["flow.py"] * 20]
     assert len(parsed) == 22
     assert [name for name, file in parsed if file()] == ["other.py", "steps.py", "flow.py"]

@@ -1,0 +1,18 @@
+"""Graphs that a platform runs."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from wflint.facts import Where
+
+
+class Served(NamedTuple):
+    """A langgraph.json lists a graph, so the platform supplies its checkpointer and resumes it."""
+
+    where: Where
+    """In the langgraph.json."""
+    path: Path
+    name: str
+    """The variable of that file that holds the graph, or the function that makes it."""
+    graph_id: str
+    """The name by which clients call it."""

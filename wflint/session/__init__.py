@@ -1,0 +1,201 @@
+"""The one way in for every entry point: files go in, and their findings come out."""
+
+import contextlib
+import functools
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from wflint.discovery import OnError, is_excluded
+from wflint.findings import Failure, Finding, Location, distinct, unsilenced
+from wflint.noqa import Comments
+from wflint.selection import Selection, is_enabled
+from wflint.session.cache import Cache
+from wflint.session.disk import Disk
+from wflint.session.files import Buffers, Files, Trees
+from wflint.session.inputs import Environment
+from wflint.session.projects import Project, Projects
+from wflint.session.memory import Memory, Parts, Result
+from wflint.source.file import Unreadable
+
+if TYPE_CHECKING:
+    from wflint.index import Summary
+    from wflint.outline import Outline
+    from wflint.session.pipeline import Pipeline
+    from wflint.session.workers import Workers
+
+__all__ = ["Cache", "Outcome", "Session", "usable_cores"]
+
+_MAX_DEFAULT_JOBS = 8
+
+
+class Outcome(NamedTuple):
+    findings: list[Finding]
+    failures: list[Failure]
+
+
+def usable_cores() -> int:
+    """The default number of workers. Each holds its own trees, so many would fill the memory."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MAX_DEFAULT_JOBS)
+
+
+class Session:
+    """Checks files as they stand now: it reads each once. Paths are absolute.
+
+    `overrides` come before the settings' own selection, and `buffers` stand in for the disk.
+    When either the disk or the buffers change, make another session with this as `previous`, and
+    only what the change touches is done again. Bad settings raise UsageError.
+    """
+
+    def __init__(
+        self,
+        overrides: Selection = Selection(),  # noqa: B008
+        buffers: Buffers = {},
+        *,
+        cache: Cache | None = None,
+        jobs: int = 1,
+        previous: "Session | None" = None,
+    ) -> None:
+        self._overrides = overrides
+        self._jobs = jobs
+        same_disk = previous if previous and not previous.is_out_of_date() else None
+        self._disk: Disk = same_disk._disk if same_disk else Disk()
+        self._projects: Projects = same_disk._projects if same_disk else Projects(self._disk)
+        self._trees: Trees = previous._trees if previous else Trees()
+        self._memory: Memory = previous._memory if previous else Memory(cache)
+        self._files = Files(self._disk, dict(buffers), self._trees)
+        self._summaries: dict[str, Summary] = {}
+        self._results: dict[Project, Result] = {}
+        self._pipelines: dict[Project, Pipeline] = {}
+        self.settings = self._projects.settings
+        self.text = functools.partial(_text, self._files)
+        self.lines = lines = functools.cache(functools.partial(_lines, self._files))
+        self._comments = functools.cache(lambda path: Comments(lines(path)))
+
+    def is_out_of_date(self) -> bool:
+        """Whether a file, folder or setting that was read has changed on disk since."""
+        return self._disk.has_changed()
+
+    def find_files(self, named: Sequence[str], on_error: OnError) -> list[Path]:
+        return self._projects.find_files(named, on_error)
+
+    def is_excluded(self, path: Path, named: Path) -> bool:
+        """Whether `exclude` keeps a search of the folder `named` from reaching a file."""
+        self._projects.root(path)  # Watches the settings.
+        return is_excluded(path, named, self.settings)
+
+    def check(self, paths: Iterable[Path]) -> Outcome:
+        """The findings that have any of their places in these files."""
+        findings, failures = self.check_before_noqa(paths)
+        return Outcome(unsilenced(findings, self.has_noqa), failures)
+
+    def check_before_noqa(self, paths: Iterable[Path]) -> Outcome:
+        """As `check`, for a host that reads the comments itself."""
+        named = dict.fromkeys(paths)
+        for folder in {os.path.dirname(path) for path in named}:
+            self.settings.for_folder(folder)
+        projects = self._projects.of(named)
+        if changed := [each for each in projects if not self._recall(each)]:
+            self._complete(changed)
+        results = [self._results[each] for each in projects]
+        selected = (
+            finding
+            for result in results
+            for finding in result.findings
+            if any(place.path in named for place in finding.places)
+            if self._is_selected(finding, finding.code not in result.off_by_default)
+        )
+        failures = dict.fromkeys(failure for result in results for failure in result.failures)
+        return Outcome(unsilenced(distinct(selected), self._is_ignored), list(failures))
+
+    def has_noqa(self, finding: Finding, place: Location) -> bool:
+        return self._comments(place.path).silence(place.line, finding.code)
+
+    def outline(self, path: Path) -> "Outline":
+        """The shapes of the file's workflows; none if it cannot be read."""
+        from wflint.outline import Outline
+        from wflint.source.limits import with_deep_stack
+
+        pipeline = self._pipeline_of(path)
+        if not pipeline.index.front_ends:
+            return Outline()
+
+        from wflint.extraction import outline
+
+        try:
+            return with_deep_stack(lambda: outline(pipeline.program(), str(path)))
+        except Unreadable:
+            return Outline()
+
+    def imports(self, path: Path) -> dict[str, set[str]]:
+        """For each file of the project that holds `path`, the files that it may import."""
+        return self._pipeline_of(path).imports
+
+    def _is_selected(self, finding: Finding, on_by_default: bool) -> bool:
+        selection = self.settings.for_file(finding.location.path).selection
+        return is_enabled(finding.code, on_by_default, self._overrides, selection)
+
+    def _is_ignored(self, finding: Finding, place: Location) -> bool:
+        is_elsewhere = place.path != finding.location.path
+        root = Path(self._projects.root(finding.location.path))
+        if is_elsewhere and place.path.is_relative_to(root) and self.is_excluded(place.path, root):
+            return not self.is_excluded(finding.location.path, root)
+        return finding.code.startswith(self.settings.for_file(place.path).ignored_in(place.path))
+
+    def _recall(self, project: Project) -> bool:
+        """Whether the project's result is known, or an earlier one is still good."""
+        if project not in self._results and (result := self._memory.result(project)):
+            if Environment(self._files, self._projects).still_gives(result.inputs):
+                self._results[project] = result
+        return project in self._results
+
+    def _complete(self, projects: Sequence[Project]) -> None:
+        with self._workers() as workers:
+            pipelines = [self._pipeline(project, workers) for project in projects]
+            tasks = [pipeline.plan() for pipeline in pipelines]
+            evaluated = workers.evaluate(tasks)
+            for pipeline, task, results in zip(pipelines, tasks, evaluated, strict=True):
+                pipeline.accept(task, results)
+                result = pipeline.finish()
+                self._results[result.project] = result
+                self._memory.keep(result, pipeline.parts)
+        self._memory.trim()
+
+    def _pipeline_of(self, path: Path) -> "Pipeline":
+        [project] = self._projects.of([path])
+        with self._workers() as workers:
+            return self._pipeline(project, workers)
+
+    def _pipeline(self, project: Project, workers: "Workers") -> "Pipeline":
+        from wflint.session.pipeline import Pipeline
+
+        if project not in self._pipelines:
+            summaries, evaluated = self._memory.parts(project)
+            self._summaries.update(summaries)  # Projects may share files.
+            environment = Environment(self._files, self._projects)
+            parts = Parts(self._summaries, evaluated)
+            self._pipelines[project] = Pipeline(project, environment, workers, parts)
+        return self._pipelines[project]
+
+    @contextlib.contextmanager
+    def _workers(self) -> Iterator["Workers"]:
+        from wflint.session.workers import Workers
+
+        with contextlib.closing(Workers(self._files, self._projects, self._jobs)) as workers:
+            yield workers
+
+
+def _text(files: Files, path: Path) -> str | None:
+    """With every line ending in `\\n`. None if the file cannot be decoded."""
+    try:
+        return files.source(str(path)).text
+    except Unreadable:
+        return None
+
+
+def _lines(files: Files, path: Path) -> list[str]:
+    """The physical lines of a file, without their ends."""
+    text = _text(files, path)
+    return [] if text is None else text.removesuffix("\n").split("\n")

@@ -1,0 +1,54 @@
+"""Finds the files outside a project that it imports, so that they are indexed with it.
+
+This is a search of raw bytes. It can only err toward reading more.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from wflint.source.imports import Resolver
+
+# Starts with a literal, which `re` finds many times faster than the start of a line.
+_IMPORT = re.compile(rb"import\b[ \t]*(\([^)#]*(?:#.*[^)#]*)*|(?:[^\r\n#;\\]+|\\(?:\r\n?|\n))*)")
+_FROM = re.compile(rb"from[ \t]*([.\w\x80-\xff]+)[ \t]*(?:\\(?:\r\n?|\n)[ \t]*)?\Z")
+_NAME = re.compile(rb"#[^\r\n]*|\bas\s+\w+|([.\w\x80-\xff]+)")
+
+
+def import_graph(
+    paths: Iterable[str], resolver: Resolver, read: Callable[[str], bytes]
+) -> dict[str, set[str]]:
+    """For each of `paths` and each file that they lead to, the files that it may import."""
+    graph: dict[str, set[str]] = {}
+    pending = list(paths)
+    for path in pending:
+        if path not in graph:
+            modules = _imported(path, read(path), resolver)
+            graph[path] = {each for each in modules if each and each.endswith(".py")}
+            pending += graph[path]
+    return graph
+
+
+def _imported(path: str, content: bytes, resolver: Resolver) -> Iterator[str | None]:
+    for statement in _IMPORT.finditer(content):
+        start = statement.start()
+        before = content.rfind(b"from", max(0, start - 200), start)
+        source = _FROM.match(content, before, start) if before >= 0 else None
+        if source:
+            package = resolver.resolve(path, source[1].decode(errors="replace"))
+            yield package
+            if package and (not package.endswith(".py") or _is_package(package)):
+                yield from (resolver.submodule(package, name) for name in _names(statement[1]))
+            continue
+        for name in _names(statement[1]):
+            while name:  # `import a.b` binds `a`, so the names of both are within reach.
+                yield resolver.resolve(path, name)
+                name = name.rpartition(".")[0]
+
+
+def _is_package(path: str) -> bool:
+    return os.path.basename(path) == "__init__.py"
+
+
+def _names(listed: bytes) -> Iterator[str]:
+    return (name.decode(errors="replace") for name in _NAME.findall(listed) if name)

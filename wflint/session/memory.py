@@ -1,0 +1,82 @@
+"""What a check of a project leaves for the next one, in this process or in another."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from wflint.findings import Failure, Finding
+from wflint.session.cache import Cache
+from wflint.session.codec import Encoded, decode, encode
+from wflint.session.inputs import Inputs
+from wflint.session.projects import Project
+
+if TYPE_CHECKING:
+    from wflint.index import Summary
+
+_PROJECTS_KEPT = 20
+
+
+class Result(NamedTuple):
+    """A project's findings, before any setting or `# noqa`."""
+
+    project: Project
+    inputs: Inputs
+    findings: tuple[Finding, ...] = ()
+    off_by_default: frozenset[str] = frozenset()
+    """Codes. With these, a check that has nothing to show need not import the rules."""
+    failures: tuple[Failure, ...] = ()
+    is_consistent: bool = True
+    """False if a file changed while it was being checked."""
+
+
+class Parts(NamedTuple):
+    """The work on single files, most of which outlives an edit."""
+
+    summaries: "dict[str, Summary]"
+    """By the digest of a file's content."""
+    evaluated: dict[str, Encoded]
+    """By path."""
+
+
+class Memory:
+    """It only keeps. Whoever takes from it checks the inputs."""
+
+    def __init__(self, cache: Cache | None) -> None:
+        self._cache = cache
+        self._results: dict[str, Result] = {}
+        self._parts: dict[str, Parts] = {}
+
+    def result(self, project: Project) -> Result | None:
+        name = _name(project)
+        if name not in self._results and self._cache and (stored := self._cache.load(name)):
+            self._results[name] = decode(stored)
+        result = self._results.get(name)
+        return result if result and result.project == project else None
+
+    def parts(self, project: Project) -> Parts:
+        name = _name(project)
+        parts = self._parts.get(name) or (self._cache and self._cache.load(f"parts of {name}"))
+        return Parts(*parts) if parts else Parts({}, {})
+
+    def keep(self, result: Result, parts: Parts) -> None:
+        name = _name(result.project)
+        # An editor's later checks are of text that may never be saved. A project with no sign of
+        # a workflow is as quick to check as to look up.
+        cache = self._cache if parts.summaries and name not in self._parts else None
+        self._parts.pop(name, None)
+        self._parts[name] = parts
+        if cache:
+            cache.store(f"parts of {name}", parts)
+        if result.is_consistent and not result.failures:
+            self._results[name] = result
+            if cache:
+                cache.store(name, encode(result))
+
+    def trim(self) -> None:
+        for oldest in list(self._parts)[:-_PROJECTS_KEPT]:
+            del self._parts[oldest]
+            self._results.pop(oldest, None)
+        if self._cache:
+            self._cache.trim()
+
+
+def _name(project: Project) -> str:
+    return f"{'skipped' if project.is_skipped else 'searched'} {project.root}"

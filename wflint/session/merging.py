@@ -1,0 +1,96 @@
+"""Merges the sightings of each fault into one finding, and decides where that is reported."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from wflint.findings import Finding, Location, Related, distinct
+from wflint.rules import Fault, Rule
+
+
+class Sighting(NamedTuple):
+    rule: Rule
+    fault: Fault
+
+    @property
+    def identity(self) -> Hashable:
+        return self.rule.code, self.fault.where.at, self.fault.culprit
+
+    @property
+    def route(self) -> tuple[Location, ...]:
+        """The fault's place, then the calls that led there, innermost first."""
+        return self.fault.where.at, *reversed(self.fault.where.callers)
+
+    @property
+    def call(self) -> Location | None:
+        """Where the file that was being evaluated comes into it."""
+        return next((at for at in self.route if at.path == self.fault.where.origin), None)
+
+    @property
+    def nearer_files(self) -> Iterator[Path]:
+        """Those between the fault and that call. One of them may show the fault unaided."""
+        if self.call:
+            yield from (at.path for at in self.route[: self.route.index(self.call)])
+
+
+def merge(
+    sightings: Sequence[Sighting],
+    is_checked: Callable[[Path], bool],
+    is_excluded: Callable[[Path], bool],
+) -> list[Finding]:
+    """Sightings from files that are not checked only tell what those files show unaided."""
+    unaided = {(each.identity, each.fault.where.origin) for each in sightings if each.call}
+    merged: defaultdict[tuple[Location, Hashable], list[Sighting]] = defaultdict(list)
+    formerly: defaultdict[Hashable, set[tuple[Location, ...]]] = defaultdict(set)
+    for sighting in sightings:
+        rule, fault = sighting
+        if not is_checked(fault.where.origin):
+            continue
+        is_nearest = not any((sighting.identity, path) in unaided for path in sighting.nearer_files)
+        call = sighting.call if is_nearest else None
+        if not rule.blames_caller and not is_excluded(fault.where.at.path):
+            at = fault.where.at
+        elif call:
+            at = call
+        elif others := [place for place in fault.formerly if is_checked(place.path)]:
+            at = others[0]
+        else:
+            continue
+        merged[at, sighting.identity].append(sighting)
+        if places := (*filter(None, [call]), *fault.formerly):
+            formerly[at, sighting.identity].add(places)
+    findings = (
+        _finding(key[0], seen)._replace(formerly=tuple(sorted(formerly[key])))
+        for key, seen in merged.items()
+    )
+    return distinct(findings)
+
+
+def _finding(at: Location, seen: list[Sighting]) -> Finding:
+    rule, fault = min(
+        seen,
+        key=lambda each: (
+            each.fault.is_guess,
+            each.fault.where.condition is not None,
+            each.fault.where.origin != at.path,
+        ),
+    )
+    message = fault.message
+    related = [Related(fault.where.at, fault.label or "the fault is here"), *fault.related]
+    conditions = {each.fault.where.condition for each in seen}
+    words = {each.words for each in conditions if each}
+    is_certain = any(each is None or each.opposite in words for each in conditions)
+    if (condition := fault.where.condition) and not is_certain:
+        message += f" (when {condition.words})"
+        related.append(Related(condition.at, "the condition that leads here"))
+    return Finding(
+        at,
+        rule.code,
+        message,
+        fault.label if at == fault.where.at else "leads to the fault",
+        tuple(each for each in dict.fromkeys(related) if each.location != at),
+        fault.notes,
+        fault.fixes,
+        "warning" if fault.is_guess else rule.severity,
+    )

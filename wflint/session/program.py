@@ -1,0 +1,60 @@
+"""A project as evaluation sees it."""
+
+from typing import TYPE_CHECKING
+
+from wflint.frameworks import front_ends
+from wflint.index import Index
+from wflint.session.inputs import Environment, Recorder
+from wflint.source.imports import Resolver
+
+if TYPE_CHECKING:
+    from wflint.evaluate.program import Definition
+    from wflint.source import syntax
+
+
+def make_resolver(environment: Environment) -> Resolver:
+    packages = {package for each in front_ends() for package in each.packages}
+    return Resolver(environment.listing, environment.import_roots, packages)
+
+
+class RecordedProgram(Recorder):
+    """A `Program` that notes what it is asked."""
+
+    def __init__(self, environment: Environment, resolver: Resolver, index: Index) -> None:
+        super().__init__()
+        self._environment = environment
+        self._resolver = resolver
+        self._index = index
+        self._trees: dict[str, syntax.Module] = {}
+
+    @property
+    def front_ends(self) -> tuple[str, ...]:
+        return self.front_end_names()
+
+    def front_end_names(self) -> tuple[str, ...]:
+        return self._noted("front_end_names", lambda: tuple(self._index.front_ends))
+
+    def digest(self, path: str) -> str:
+        return self._noted("digest", self._environment.digest, path)
+
+    def parsed(self, path: str) -> "syntax.Module":
+        # Held here, since one evaluation must not meet two trees of a file.
+        if path not in self._trees:
+            self.digest(path)
+            self._trees[path] = self._environment.files.parsed(path)
+        return self._trees[path]
+
+    def resolve(self, importer: str, module: str) -> str | None:
+        return self._noted("resolve", self._resolver.resolve, importer, module)
+
+    def submodule(self, package: str, name: str) -> str | None:
+        return self._noted("submodule", self._resolver.submodule, package, name)
+
+    def reaching(self, path: str) -> frozenset[str]:
+        return self._noted("reaching", self._index.reaching, path)
+
+    def writers(self, reader: str, name: str) -> tuple["Definition", ...]:
+        return self._noted("writers", self._index.writers, reader, name)
+
+    def users(self, name: str) -> tuple["Definition", ...]:
+        return self._noted("users", self._index.users, name)

@@ -1,0 +1,167 @@
+"""Which project a file is in, which files that has, and where their imports start."""
+
+import contextlib
+import functools
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from wflint import discovery
+from wflint.errors import UsageError
+from wflint.session import langgraph_json
+from wflint.session.disk import Disk
+from wflint.settings import SettingsFinder
+
+_INSTALLED = frozenset({"site-packages", "dist-packages"})
+
+
+class Project(NamedTuple):
+    """Files that are checked together."""
+
+    root: str
+    paths: tuple[str, ...]
+    is_skipped: bool = False
+    """A search of `root` skips these files. They are checked apart, and only because they were
+    named, so that naming them changes no other file's findings."""
+
+
+class _Above(NamedTuple):
+    """The folders around a folder, itself included, that could be the root of its project."""
+
+    pyproject: str | None = None
+    configured: str | None = None
+    """The nearest with a pyproject.toml or a langgraph.json."""
+    checkout: str | None = None
+    package: str | None = None
+    """The outermost."""
+
+
+class Projects:
+    def __init__(self, disk: Disk) -> None:
+        self.settings = SettingsFinder()
+        self._disk = disk
+        self._workspaces = self.settings.workspaces
+        self._above = functools.cache(self._look_above)
+        self._root_of = functools.cache(self._find_root)
+        self.import_roots = functools.cache(self._find_import_roots)
+        self._paths: dict[str, list[str]] = {}
+
+    def find_files(self, named: Sequence[str], on_error: discovery.OnError) -> list[Path]:
+        """As `discovery.find_files`, but the projects in a folder need no search of their own."""
+        found = discovery.find_files(named, self.settings, on_error)
+        if len(named) == 1 and os.path.isdir(named[0]):
+            top = os.path.join(os.path.abspath(named[0]), "")
+            for root, paths in self._by_root(found).items():
+                if os.path.join(root, "").startswith(top):
+                    self._paths[root] = paths
+        return found
+
+    def of(self, named: Iterable[Path]) -> list[Project]:
+        """The projects that hold these files. Raises UsageError on bad settings."""
+        projects = []
+        for root, paths in self._by_root(named).items():
+            searched = self._searched(root)
+            missing = set(paths).difference(searched)
+            # No search finds a script without the suffix, or a file that was never saved.
+            skipped = {path for path in missing if path.endswith(".py") and os.path.exists(path)}
+            if skipped:
+                projects.append(Project(root, tuple(sorted(skipped)), is_skipped=True))
+            if not skipped.issuperset(paths):
+                projects.append(Project(root, tuple(sorted({*searched, *(missing - skipped)}))))
+        return projects
+
+    def root(self, path: Path) -> str:
+        """A script in a folder that everything shares is a project by itself."""
+        return self._root_of(os.path.dirname(path)) or str(path)
+
+    def _by_root(self, paths: Iterable[Path]) -> dict[str, list[str]]:
+        by_root = defaultdict(list)
+        for path in paths:
+            by_root[self.root(path)].append(str(path))
+        return by_root
+
+    def _searched(self, root: str) -> list[str]:
+        def is_inside(folder: str) -> bool:
+            self._disk.watch(folder)
+            return self._root_of(folder) == root
+
+        if root not in self._paths:
+            self._disk.watch(root)
+            # What cannot be read is reported if it is named.
+            found = (
+                discovery.find_files([root], self.settings, lambda error: None, is_inside)
+                if os.path.exists(root)
+                else []
+            )
+            self._paths[root] = [str(path) for path in found]
+        return self._paths[root]
+
+    def _look_above(self, folder: str) -> _Above:
+        def has(name: str) -> bool:
+            return self._disk.exists(os.path.join(folder, name))
+
+        parent, name = os.path.split(folder)
+        above = self._above(parent) if name and name not in _INSTALLED else _Above()
+        self._disk.watch(os.path.join(folder, ".gitignore"))
+        if has("pyproject.toml"):
+            above = above._replace(pyproject=folder, configured=folder)
+        if has(langgraph_json.NAME):
+            above = above._replace(configured=folder)
+        # A home folder's checkout holds its dotfiles, not all that is below it.
+        if os.path.exists(os.path.join(folder, ".git")) and not _is_shared(folder):
+            above = above._replace(checkout=folder)
+        if not above.package and self._is_package(folder) and not _is_shared(folder):
+            above = above._replace(package=folder)
+        return above
+
+    def _is_package(self, folder: str) -> bool:
+        return os.path.exists(os.path.join(folder, "__init__.py"))
+
+    def _find_root(self, folder: str) -> str | None:
+        pyproject, configured, checkout, package = self._above(folder)
+        if pyproject:
+            workspace = self._workspaces.outermost(pyproject)
+            if self._workspaces.manifest(workspace).members:
+                return workspace
+        if configured or checkout:
+            return configured or checkout
+        outer = os.path.dirname(package) if package else folder
+        return package if _is_shared(outer) else outer
+
+    def _find_import_roots(self, folder: str) -> tuple[str, ...]:
+        """Where a file in `folder` may import from, besides the folder above its own package."""
+        roots: list[str] = []
+        with contextlib.suppress(UsageError):  # They are reported if the folder is checked.
+            roots += map(str, self.settings.for_folder(folder).src)
+        pyproject, configured, *_ = self._above(folder)
+        if root := self._root_of(folder):
+            between = [folder]
+            while between[-1] != root:
+                between.append(os.path.dirname(between[-1]))
+            roots += (each for each in between if not self._is_package(each))
+        installed = [root] if root else []
+        if configured:
+            config = os.path.join(configured, langgraph_json.NAME)
+            content = self._disk.read(config)
+            if isinstance(content, bytes):
+                installed += (configured, *langgraph_json.dependencies(config, content))
+        if pyproject:
+            installed += (pyproject, *self._workspaces.manifest(root or pyproject).members)
+        for package in installed:
+            manifest = self._workspaces.manifest(package)
+            installed += (each for each in manifest.dependencies if each not in installed)
+            roots += (*manifest.sources, os.path.join(package, "src"))
+            roots += [] if self._is_package(package) else [package]
+        return tuple(dict.fromkeys(roots))
+
+
+def _is_shared(folder: str) -> bool:
+    """Whether unrelated things collect in a folder, as in /tmp or a home folder."""
+    return folder in _shared_folders() or os.path.basename(folder) in {"", *_INSTALLED}
+
+
+def _shared_folders() -> tuple[str | None, ...]:
+    temporary = (os.getenv(name, "").rstrip(os.sep) for name in ("TMPDIR", "TEMP"))
+    return os.path.expanduser("~"), "/tmp", "/var/tmp", "/private/tmp", *temporary

@@ -1,0 +1,135 @@
+"""Summarises and evaluates files, in other processes if there is enough work to pay for them."""
+
+import contextlib
+import gc
+import signal
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from wflint.findings import Failure
+from wflint.index import Index, Summary, summarise
+from wflint.session.codec import Encoded
+from wflint.session.disk import Disk
+from wflint.session.evaluation import evaluate
+from wflint.session.files import Buffers, Files, Trees
+from wflint.session.inputs import Environment
+from wflint.session.program import RecordedProgram, make_resolver
+from wflint.session.projects import Projects
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+# Of source. With less than this each, workers cost more than they save.
+BYTES_TO_SUMMARISE = 150_000
+BYTES_TO_EVALUATE = 100_000
+_SHARES_A_WORKER = 6
+
+Item = TypeVar("Item")
+
+
+class Task(NamedTuple):
+    """Files of one project, in order, since neighbours import the same modules."""
+
+    project_index: Index
+    paths: Sequence[str]
+
+
+class Workers:
+    def __init__(self, files: Files, projects: Projects, jobs: int) -> None:
+        self._files = files
+        self._projects = projects
+        self._jobs = jobs
+        self._pool: Executor | None = None
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def summarise(self, paths: Sequence[str]) -> list[Summary]:
+        contents = [self._files.content(path) for path in paths]
+        sizes = list(map(len, contents))
+        if pool := self._pool_for(sizes, BYTES_TO_SUMMARISE):
+            shares = _shares(contents, sizes, self._share(sizes))
+            return [each for share in pool.map(_summarise, shares) for each in share]
+        return _summarise(contents)
+
+    def evaluate(self, tasks: Sequence[Task]) -> list[list[Encoded | Failure]]:
+        """For each task, a result for each of its files."""
+        sizes = [[len(self._files.content(path)) for path in task.paths] for task in tasks]
+        all_sizes = [size for each in sizes for size in each]
+        pool = self._pool_for(all_sizes, BYTES_TO_EVALUATE)
+        if not pool:
+            return [_evaluate(self._files, self._projects, task) for task in tasks]
+        share = self._share(all_sizes)
+        submitted = [
+            [
+                (paths, pool.submit(_evaluate_in_worker, task._replace(paths=paths)))
+                for paths in _shares(task.paths, its_sizes, share)
+            ]
+            for task, its_sizes in zip(tasks, sizes, strict=True)
+        ]
+        results: list[list[Encoded | Failure]] = []
+        for shares in submitted:
+            results.append([])
+            for paths, future in shares:
+                try:
+                    results[-1] += future.result()
+                except Exception as error:  # The worker died.
+                    results[-1] += (Failure.of(Path(path), error) for path in paths)
+        return results
+
+    def _share(self, sizes: Sequence[int]) -> int:
+        return sum(sizes) // (self._jobs * _SHARES_A_WORKER)
+
+    def _pool_for(self, sizes: Sequence[int], enough: int) -> "Executor | None":
+        # The largest file is one process's work whatever is done.
+        spare = sum(sizes) - max(sizes, default=0)
+        if self._jobs < 2 or spare <= (enough // 10 if self._pool else enough):
+            return None
+        if not self._pool:
+            from concurrent.futures import ProcessPoolExecutor
+
+            # Some hosts have no semaphores.
+            with contextlib.suppress(OSError, NotImplementedError):
+                buffers = (dict(self._files.buffers),)
+                self._pool = ProcessPoolExecutor(self._jobs, initializer=_start, initargs=buffers)
+        return self._pool
+
+
+def _shares(items: Sequence[Item], sizes: Sequence[int], share: int) -> Iterator[Sequence[Item]]:
+    start = total = 0
+    for end, size in enumerate(sizes, start=1):
+        total += size
+        if total >= share or end == len(items):
+            yield items[start:end]
+            start, total = end, 0
+
+
+def _summarise(contents: Sequence[bytes | str]) -> list[Summary]:
+    return [summarise(content) for content in contents]
+
+
+def _evaluate(files: Files, projects: Projects, task: Task) -> list[Encoded | Failure]:
+    environment = Environment(files, projects)
+    resolver = make_resolver(environment)
+    return [
+        evaluate(RecordedProgram(environment, resolver, task.project_index), path)
+        for path in task.paths
+    ]
+
+
+_of_this_worker: tuple[Files, Projects]
+
+
+def _start(buffers: Buffers) -> None:
+    global _of_this_worker
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback.
+    gc.freeze()
+    gc.set_threshold(200_000)
+    disk = Disk()
+    _of_this_worker = Files(disk, buffers, Trees()), Projects(disk)
+
+
+def _evaluate_in_worker(task: Task) -> list[Encoded | Failure]:
+    return _evaluate(*_of_this_worker, task)
