@@ -73,7 +73,8 @@ class _Run:
         if not self._options.disable_noqa:
             # flake8 reads the comment on a finding's own line, but not where it once was.
             findings = unsilenced(
-                findings, lambda finding, at: at != finding.location and session.has_noqa(finding, at)
+                findings,
+                lambda finding, at: at != finding.location and session.has_noqa(finding, at),
             )
         for at, code, message, *_ in findings:
             if at.path in reports:

@@ -137,9 +137,7 @@ def file(scratch: Path, repeats: int) -> None:
     )
     _show("in a running process / parse_module", ours, base, 3)
     _show("the same with no unknown condition", ours_fixed, base, 3)
-    ours, base = in_turns(
-        repeats, cold(folder), command(sys.executable, "-c", _PARSE, cwd=folder)
-    )
+    ours, base = in_turns(repeats, cold(folder), command(sys.executable, "-c", _PARSE, cwd=folder))
     _show("as a command / import and parse_module", ours, base, 3)
 
 

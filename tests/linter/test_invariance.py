@@ -32,7 +32,9 @@ def each_of(cases):
 
 
 REWRITABLE = [case for case in CASES if can_be_rewritten(case)]
-WITH_HELPERS = [c for c in REWRITABLE if c.is_file() and rewrites.move_helpers_far_away(trees_of(c))]
+WITH_HELPERS = [
+    c for c in REWRITABLE if c.is_file() and rewrites.move_helpers_far_away(trees_of(c))
+]
 SAMPLE = REWRITABLE[:: 1 if os.getenv("WFLINT_EVERY_FIXTURE") else 16]
 
 

@@ -50,7 +50,11 @@ def report(project, monkeypatch):
 
 
 def test_a_fault_is_reported_by_the_nearest_file_that_shows_it():
-    far, near, own = seen_from("b.py", "b.py", "a.py"), seen_from("a.py", "a.py"), seen_from("lib.py")
+    far, near, own = (
+        seen_from("b.py", "b.py", "a.py"),
+        seen_from("a.py", "a.py"),
+        seen_from("lib.py"),
+    )
     assert merged(RULE, far) == [("b.py", "wrong")]
     assert merged(RULE, far, near) == [("a.py", "wrong")]
     assert merged(RULE, far, near, own) == [("lib.py", "wrong")]
@@ -78,7 +82,10 @@ def test_a_condition_is_named_only_if_the_fault_needs_it():
         ({"a.py": CLEAN.replace("\n", "  # noqa: AWF201\n")}, True),
         (dict.fromkeys(["a.py", "b.py"], CLEAN.replace("\n", "  # noqa: AWF201\n")), False),
         ({"pyproject.toml": '[tool.wflint.per-file-ignores]\n"[ab].py" = ["AWF2"]'}, False),
-        ({"pyproject.toml": '[tool.wflint]\nexclude = ["old.py"]', "a.py": "# flake8: noqa"}, False),
+        (
+            {"pyproject.toml": '[tool.wflint]\nexclude = ["old.py"]', "a.py": "# flake8: noqa"},
+            False,
+        ),
     ],
 )
 def test_a_moved_finding_stays_silent_if_it_was_on_every_way_in(

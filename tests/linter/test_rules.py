@@ -7,9 +7,8 @@ import runpy
 import pytest
 
 import wflint.rules
-from tests.linter.support import ROOT
+from tests.linter.support import ROOT, findings_of
 from wfengine import CommitError
-from tests.linter.support import findings_of
 from wflint.rule_pages import all_pages, program
 from wflint.rules import all_rules
 

@@ -5,8 +5,8 @@ import re
 import pytest
 
 import wfengine
-from wfengine.shape import isolation, keys
 from tests.linter.support import findings_of
+from wfengine.shape import isolation, keys
 
 PROGRAM = """
 from wfengine import AgentStep, Workflow

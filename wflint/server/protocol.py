@@ -165,7 +165,9 @@ class Server(LanguageServer):
         for path in {*self._published, *(each.location.path for each in findings)} - {*self._uris}:
             self._publish(path, None, findings, wire)
 
-    def _publish(self, path: Path, version: int | None, findings: list[Finding], wire: Wire) -> None:
+    def _publish(
+        self, path: Path, version: int | None, findings: list[Finding], wire: Wire
+    ) -> None:
         own = (each for each in findings if each.location.path == path)
         diagnostics = [wire.diagnostic(each, self._rule_pages) for each in own]
         if self._published.get(path) != (version, diagnostics):

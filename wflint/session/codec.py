@@ -78,5 +78,7 @@ def _maker(name: str) -> Callable[[list[Any]], object]:
     module, _, qualified_name = name.partition(":")
     if not module.startswith(_OWN_PACKAGES):
         raise TypeError(f"{name} is not one of the linter's named tuples")
-    kind: Any = functools.reduce(getattr, qualified_name.split("."), importlib.import_module(module))
+    kind: Any = functools.reduce(
+        getattr, qualified_name.split("."), importlib.import_module(module)
+    )
     return functools.partial(tuple.__new__, kind)

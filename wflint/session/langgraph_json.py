@@ -19,7 +19,9 @@ def dependencies(path: str, content: bytes) -> list[str]:
     return [_beside(path, each) for each in local if "\0" not in each]
 
 
-def served(path: str, content: bytes, resolve: Callable[[str, str], str | None]) -> Iterator[Served]:
+def served(
+    path: str, content: bytes, resolve: Callable[[str, str], str | None]
+) -> Iterator[Served]:
     """A graph is given as `FILE:NAME` or `MODULE:NAME`, alone or under the key `path`."""
     file = SourceFile(Path(path), content.decode(errors="replace"))
     for graph_id, entry in _entry(content, "graphs", dict).items():

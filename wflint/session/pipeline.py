@@ -2,21 +2,21 @@
 
 import functools
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 
+from wflint import frameworks
 from wflint.facts import Fact
 from wflint.findings import Failure
-from wflint.frameworks import front_ends
-from wflint.index import Index, Summary, build_index
+from wflint.index import FrontEnd, Index, Summary, build_index
 from wflint.session import langgraph_json
 from wflint.session.codec import Encoded, decode
 from wflint.session.evaluation import Evaluated, unreadable
 from wflint.session.imports import import_graph
 from wflint.session.inputs import Environment
+from wflint.session.memory import Parts, Result
 from wflint.session.program import RecordedProgram, make_resolver
 from wflint.session.projects import Project
-from wflint.session.memory import Parts, Result
 from wflint.session.workers import Task, Workers
 from wflint.source.limits import with_deep_stack
 
@@ -42,7 +42,11 @@ class Pipeline:
         for path in self.imports:
             environment.digest(path)
         self.index: Index = build_index(
-            sorted(self.imports), front_ends(), self._resolver, self._files.encoded, self._summaries
+            sorted(self.imports),
+            _front_ends(),
+            self._resolver,
+            self._files.encoded,
+            self._summaries,
         )
         self._current = self.program()
 
@@ -101,7 +105,9 @@ class Pipeline:
 
     def _plan(self, paths: Sequence[str]) -> Task:
         earlier = self._earlier.evaluated
-        stale = [path for path in paths if not (path in earlier and self._take(path, earlier[path]))]
+        stale = [
+            path for path in paths if not (path in earlier and self._take(path, earlier[path]))
+        ]
         return Task(self.index, stale)
 
     def _take(self, path: str, encoded: Encoded) -> bool:
@@ -127,11 +133,25 @@ class Pipeline:
     def _served(self) -> Iterator[Fact]:
         if not self.index.roots:
             return
-        folders = {folder for path in self.imports for folder in _with_parents(os.path.dirname(path))}
+        folders = {
+            folder for path in self.imports for folder in _with_parents(os.path.dirname(path))
+        }
         for path in sorted(os.path.join(folder, langgraph_json.NAME) for folder in folders):
             self._environment.digest(path)
             if content := self._files.encoded(path):
                 yield from langgraph_json.served(path, content, self._resolver.resolve)
+
+
+def _front_ends() -> list[FrontEnd]:
+    return [
+        FrontEnd(name, packages, functools.partial(_roots_and_keys, name))
+        for name, packages in frameworks.front_ends().items()
+    ]
+
+
+def _roots_and_keys(front_end: str) -> tuple[Set[str], Set[str]]:
+    table = frameworks.load(front_end, "table")
+    return table.ROOTS, table.ROOT_KEYS
 
 
 @functools.lru_cache(maxsize=1_000)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from wflint.frameworks import front_ends
+from wflint import frameworks
 from wflint.index import Index
 from wflint.session.inputs import Environment, Recorder
 from wflint.source.imports import Resolver
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def make_resolver(environment: Environment) -> Resolver:
-    packages = {package for each in front_ends() for package in each.packages}
+    packages = {package for each in frameworks.front_ends().values() for package in each}
     return Resolver(environment.listing, environment.import_roots, packages)
 
 
