@@ -94,7 +94,8 @@ def test_workers_that_are_not_forked_agree(project, check):
 def test_a_damaged_cache_changes_nothing(project, folder, wflint, damage):
     write(project, FILES)
     cold = wflint("check")
-    assert (entries := list(folder.iterdir()))
+    entries = list(folder.iterdir())
+    assert entries
     for entry in entries:
         entry.write_bytes(damage(entry.read_bytes()))
     assert wflint("check") == cold

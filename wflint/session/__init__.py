@@ -51,21 +51,21 @@ class Session:
 
     def __init__(
         self,
-        overrides: Selection = Selection(),  # noqa: B008
-        buffers: Buffers = {},
+        overrides: Selection | None = None,
+        buffers: Buffers | None = None,
         *,
         cache: Cache | None = None,
         jobs: int = 1,
         previous: "Session | None" = None,
     ) -> None:
-        self._overrides = overrides
+        self._overrides = overrides or Selection()
         self._jobs = jobs
         same_disk = previous if previous and not previous.is_out_of_date() else None
         self._disk: Disk = same_disk._disk if same_disk else Disk()
         self._projects: Projects = same_disk._projects if same_disk else Projects(self._disk)
         self._trees: Trees = previous._trees if previous else Trees()
         self._memory: Memory = previous._memory if previous else Memory(cache)
-        self._files = Files(self._disk, dict(buffers), self._trees)
+        self._files = Files(self._disk, dict(buffers or {}), self._trees)
         self._summaries: dict[str, Summary] = {}
         self._results: dict[Project, Result] = {}
         self._pipelines: dict[Project, Pipeline] = {}
@@ -146,9 +146,9 @@ class Session:
 
     def _recall(self, project: Project) -> bool:
         """Whether the project's result is known, or an earlier one is still good."""
-        if project not in self._results and (result := self._memory.result(project)):
-            if Environment(self._files, self._projects).still_gives(result.inputs):
-                self._results[project] = result
+        result = None if project in self._results else self._memory.result(project)
+        if result and Environment(self._files, self._projects).still_gives(result.inputs):
+            self._results[project] = result
         return project in self._results
 
     def _complete(self, projects: Sequence[Project]) -> None:

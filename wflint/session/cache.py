@@ -16,7 +16,7 @@ _SUFFIXES = (".wflint", ".wflint-new")
 
 
 class Cache:
-    """A file for each name: a checksum, then JSON. Another version of the linter has other files."""
+    """A file for each name: a checksum, then JSON. Each version of the linter has its own."""
 
     def __init__(self, folder: str) -> None:
         self._folder = folder
