@@ -85,7 +85,8 @@ def test_a_name_and_a_file_stay_text_in_an_annotation(formatted):
 
 
 def test_an_annotation_over_several_lines_has_no_columns(project):
-    finding = Finding(Location(project / "a::b.py", 1, 5, 3, 2), "AWF105", "it may")
+    at = Location(project / "a::b.py", 1, 5, 3, 2)
+    finding = Finding(at, "AWF105", "it may", severity="warning")
     output = render("github", Report([finding], 1, lambda path: []))
     level, properties, _ = annotation(output.rstrip())
     assert level == "warning"

@@ -60,11 +60,28 @@ def merge(
         merged[at, sighting.identity].append(sighting)
         if places := (*filter(None, [call]), *fault.formerly):
             formerly[at, sighting.identity].add(places)
-    findings = (
-        _finding(key[0], seen)._replace(formerly=tuple(sorted(formerly[key])))
+    return distinct(
+        _finding(key[0], alike)._replace(formerly=tuple(sorted(formerly[key])))
         for key, seen in merged.items()
+        for alike in _told_apart(seen)
     )
-    return distinct(findings)
+
+
+def _told_apart(seen: list[Sighting]) -> list[list[Sighting]]:
+    """One call of a factory may make several faulty parts, which only their names tell apart."""
+    if not seen[0].rule.blames_caller:
+        return [seen]
+    by_message = defaultdict(list)
+    for sighting in seen:
+        by_message[sighting.fault.message].append(sighting)
+    # Deciding a condition may only fill in a name, so a certain fault stands for the others.
+    return list(filter(_is_certain, by_message.values())) or list(by_message.values())
+
+
+def _is_certain(seen: list[Sighting]) -> bool:
+    conditions = {each.fault.where.condition for each in seen}
+    words = {each.words for each in conditions if each}
+    return any(each is None or each.opposite in words for each in conditions)
 
 
 def _finding(at: Location, seen: list[Sighting]) -> Finding:
@@ -78,10 +95,7 @@ def _finding(at: Location, seen: list[Sighting]) -> Finding:
     )
     message = fault.message
     related = [Related(fault.where.at, fault.label or "the fault is here"), *fault.related]
-    conditions = {each.fault.where.condition for each in seen}
-    words = {each.words for each in conditions if each}
-    is_certain = any(each is None or each.opposite in words for each in conditions)
-    if (condition := fault.where.condition) and not is_certain:
+    if (condition := fault.where.condition) and not _is_certain(seen):
         message += f" (when {condition.words})"
         related.append(Related(condition.at, "the condition that leads here"))
     return Finding(
