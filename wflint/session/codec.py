@@ -14,14 +14,13 @@ Encoded: TypeAlias = list[Any]
 
 _CONSTANTS = (str, int, bool, float, type(None))
 _OWN_PACKAGES = ("wflint.", "wfengine.shape.")
+_path = functools.lru_cache(maxsize=10_000)(Path)
 _MAKERS: dict[str, Callable[[list[Any]], object]] = {
     "tuple": tuple,
     "frozenset": frozenset,
     "path": lambda parts: _path(parts[0]),
     "bytes": lambda parts: bytes.fromhex(parts[0]),
 }
-
-_path = functools.lru_cache(maxsize=10_000)(Path)
 
 
 def encode(whole: object) -> Encoded:
@@ -31,7 +30,7 @@ def encode(whole: object) -> Encoded:
     by_identity: dict[int, int] = {}
 
     def row_of(value: Any) -> int:
-        kind = type(value)
+        kind: Any = type(value)
         key: tuple[object, ...]
         if kind in _CONSTANTS:
             key = kind, value  # The kind keeps 1 and True apart.
