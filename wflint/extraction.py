@@ -46,9 +46,7 @@ def _report(vm: Interpreter) -> Iterator[Fact]:
         return
     for name in vm.program.front_ends:
         yield from frameworks.load(name, "facts").facts(vm)
-    from wflint.frameworks.wfengine.violations import commit_faults
-
-    for check in (commit_faults, *(rule.legacy for rule in all_rules().values() if rule.legacy)):
+    for check in (rule.legacy for rule in all_rules().values() if rule.legacy):
         for fault in check(vm):
             related = tuple(Related(site.location(), label) for site, label in fault.related)
             culprit = repr(_plain(fault.culprit))

@@ -28,6 +28,7 @@ def run_try(vm: Interpreter, node: syntax.Try, scope: Scope) -> None:
 
 def _run_guarded(vm: Interpreter, node: syntax.Try, scope: Scope) -> None:
     paths, risks = vm.paths, vm.risks
+    vm.conditions.handlers.update(handler.at for handler in node.handlers)
     landing = Landing(paths, "raise")
     ending: Jump | None = None
     paths.landings.append(landing)

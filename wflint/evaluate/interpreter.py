@@ -87,6 +87,8 @@ class Conditions:
     """What holds if each imported module ran to its end."""
     taken_as_filled: dict[Test, Unknown] = dataclasses.field(default_factory=dict)
     """What the unknown loops went over, each of which was run as if it had an item."""
+    handlers: set[Site] = dataclasses.field(default_factory=set)
+    """The `except` clauses among the places where a condition was met."""
     work: int = 0
     """What the roots that have ended took."""
 

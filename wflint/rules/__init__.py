@@ -30,7 +30,7 @@ class Fault(NamedTuple):
 class Rule(NamedTuple):
     """A rule's identity and the text of its page.
 
-    Rules that `commit()` enforces have no `check`: `wfengine.shape` finds those faults.
+    The `check` of a rule that `commit()` enforces only passes on what `wfengine.shape` finds.
     """
 
     code: str

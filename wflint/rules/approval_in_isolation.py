@@ -1,4 +1,5 @@
 from wflint.rules import Rule
+from wflint.rules.queries.refusals import Refused
 
 RULE = Rule(
     code="AWF103",
@@ -27,4 +28,5 @@ RULE = Rule(
         flow = Workflow("release").foreach(deploy, concurrency=1).commit()
     """,
     help="run the step on its own in the foreground, or approve first with a Questionnaire",
+    check=Refused("AWF103"),
 )

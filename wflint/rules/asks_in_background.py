@@ -1,4 +1,5 @@
 from wflint.rules import Rule
+from wflint.rules.queries.refusals import Refused
 
 RULE = Rule(
     code="AWF102",
@@ -38,4 +39,5 @@ RULE = Rule(
         flow = Workflow("audit").then(clarify).commit()
     """,
     help="drop background=True, or ask in a step of its own",
+    check=Refused("AWF102"),
 )

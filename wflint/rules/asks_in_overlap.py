@@ -1,4 +1,5 @@
 from wflint.rules import Rule
+from wflint.rules.queries.refusals import Refused
 
 RULE = Rule(
     code="AWF101",
@@ -49,4 +50,5 @@ RULE = Rule(
         )
     """,
     help="ask before the fan-out, use a Questionnaire, or set concurrency=1",
+    check=Refused("AWF101"),
 )

@@ -1,4 +1,5 @@
 from wflint.rules import Rule
+from wflint.rules.queries.refusals import Refused
 
 RULE = Rule(
     code="AWF104",
@@ -33,4 +34,5 @@ RULE = Rule(
         flow = Workflow("audit").then(clarify).commit()
     """,
     help="give the step an output schema, or drop asks=True",
+    check=Refused("AWF104"),
 )

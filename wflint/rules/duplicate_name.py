@@ -1,4 +1,5 @@
 from wflint.rules import Rule
+from wflint.rules.queries.refusals import Refused
 
 RULE = Rule(
     code="AWF402",
@@ -25,4 +26,5 @@ RULE = Rule(
         flow = Workflow("audit").then(review).then(review, name="second-review").commit()
     """,
     help="rename one of them; .then(step, name=...) renames a single use",
+    check=Refused("AWF402"),
 )

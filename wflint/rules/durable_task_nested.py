@@ -1,35 +1,26 @@
 from collections.abc import Iterator
 
-from wfengine import shape
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.places import Fault, Place
-from wflint.frameworks.wfengine.callbacks import tasks_run
-from wflint.frameworks.wfengine.model import StepMade
-from wflint.frameworks.wfengine.tasks import TaskRun
-from wflint.rules import Rule
-from wflint.source.file import Site
+from wflint.facts import Facts
+from wflint.facts.tasks import RunInStep, WorkerRun
+from wflint.findings import Related
+from wflint.rules import Fault, Rule
 
 
-def check(vm: Interpreter) -> Iterator[Fault]:
-    for run in vm.noted(TaskRun):
-        if run.pauses and run.orchestrator:
-            yield _fault(run, run.place, f"is a worker of {run.orchestrator}")
-    for made, step in vm.noted(StepMade):
-        for run in tasks_run(vm, step):
-            if run.pauses and not run.orchestrator:
-                place = run.place._replace(callers=(*made.callers, made.at, *run.place.callers[1:]))
-                where = f"runs inside step {shape.quoted(step.name)}"
-                yield _fault(run, place, where, (made.at, "the step"))
+def check(facts: Facts) -> Iterator[Fault]:
+    for worker in facts.of(WorkerRun):
+        yield _fault(worker, f"is a worker of {worker.orchestrator}")
+    for run in facts.of(RunInStep):
+        yield _fault(run, f"runs inside step {run.step}", Related(run.step_at, "the step"))
 
 
-def _fault(run: TaskRun, place: Place, where: str, *related: tuple[Site, str]) -> Fault:
+def _fault(run: WorkerRun | RunInStep, role: str, *related: Related) -> Fault:
+    arguments = tuple(pause.allowed_at for pause in run.pauses)
     return Fault(
-        RULE.code,
-        f"a task that can pause {where}, which cannot resume it",
-        place,
+        f"a task that can pause {role}, which cannot resume it",
+        run.where,
         label="a pause here becomes a failure",
-        related=(*((site, "lets the task pause") for site in run.pauses.values()), *related),
-        culprit=tuple(run.pauses.values()),
+        related=(*(Related(at, "lets the task pause") for at in arguments), *related),
+        culprit=arguments,
     )
 
 
@@ -65,5 +56,5 @@ RULE = Rule(
     """,
     help="run the task from the top level, or use a policy that cannot pause",
     severity="warning",
-    legacy=check,
+    check=check,
 )

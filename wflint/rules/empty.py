@@ -1,4 +1,5 @@
 from wflint.rules import Rule
+from wflint.rules.queries.refusals import Refused
 
 RULE = Rule(
     code="AWF401",
@@ -25,4 +26,5 @@ RULE = Rule(
         flow = Workflow("audit").parallel([review]).commit()
     """,
     help="add a step, or leave the construct out when it has none",
+    check=Refused("AWF401"),
 )

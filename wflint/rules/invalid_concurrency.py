@@ -1,4 +1,5 @@
 from wflint.rules import Rule
+from wflint.rules.queries.refusals import Refused
 
 RULE = Rule(
     code="AWF405",
@@ -26,4 +27,5 @@ RULE = Rule(
         flow = Workflow("audit", max_concurrency=8).foreach(review, concurrency=8).commit()
     """,
     help="use a whole number from 1 up to the max_concurrency around it",
+    check=Refused("AWF405"),
 )

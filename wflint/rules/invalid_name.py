@@ -1,4 +1,5 @@
 from wflint.rules import Rule
+from wflint.rules.queries.refusals import Refused
 
 RULE = Rule(
     code="AWF403",
@@ -25,4 +26,5 @@ RULE = Rule(
         flow = Workflow("audit").then(review).commit()
     """,
     help="use a non-empty name without / # @ = or control characters",
+    check=Refused("AWF403"),
 )

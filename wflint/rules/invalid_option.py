@@ -1,4 +1,5 @@
 from wflint.rules import Rule
+from wflint.rules.queries.refusals import Refused
 
 RULE = Rule(
     code="AWF406",
@@ -26,4 +27,5 @@ RULE = Rule(
         flow = Workflow("release").then(deploy).commit()
     """,
     help="give the option one of the values that it takes",
+    check=Refused("AWF406"),
 )

@@ -1,4 +1,5 @@
 from wflint.rules import Rule
+from wflint.rules.queries.refusals import Refused
 
 RULE = Rule(
     code="AWF201",
@@ -31,4 +32,5 @@ RULE = Rule(
         flow = Workflow("audit").then(review).commit()
     """,
     help="choose a key that is a plain file name, or pass it through safe_key()",
+    check=Refused("AWF201"),
 )

@@ -1,4 +1,5 @@
 from wflint.rules import Rule
+from wflint.rules.queries.refusals import Refused
 
 RULE = Rule(
     code="AWF203",
@@ -27,4 +28,5 @@ RULE = Rule(
         flow = Workflow("audit").then(plan).then(report).commit()
     """,
     help="spell the keys alike to share a conversation, or make them clearly different",
+    check=Refused("AWF203"),
 )

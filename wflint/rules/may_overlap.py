@@ -1,4 +1,5 @@
 from wflint.rules import Rule
+from wflint.rules.queries.refusals import Refused
 
 RULE = Rule(
     code="AWF105",
@@ -43,4 +44,5 @@ RULE = Rule(
     """,
     help="set concurrency=1, or make the steps inside safe to overlap",
     severity="warning",
+    check=Refused("AWF105"),
 )

@@ -1,4 +1,5 @@
 from wflint.rules import Rule
+from wflint.rules.queries.refusals import Refused
 
 RULE = Rule(
     code="AWF404",
@@ -35,4 +36,5 @@ RULE = Rule(
         flow = Workflow("audit").then(count).commit()
     """,
     help="decorate a function with @step, and call .commit() on a nested workflow",
+    check=Refused("AWF404"),
 )

@@ -1,27 +1,28 @@
 from collections.abc import Iterator
 
 from wfengine.shape import quoted
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.places import Fault
-from wflint.frameworks.wfengine.tasks import PauseIgnored
-from wflint.rules import Rule
+from wflint.facts import Facts
+from wflint.facts.tasks import AfterTask
+from wflint.findings import Related
+from wflint.rules import Fault, Rule
+
+_ACTIONS = {"run": "runs a task again or escalates", "release": "releases its session"}
+_HINT = "a pause shows only in this result's checkpoint_token and error_code"
 
 
-def check(vm: Interpreter) -> Iterator[Fault]:
-    for place, action, source, pauses in vm.noted(PauseIgnored):
-        statuses = " or ".join(map(quoted, pauses))
-        hint = "a pause shows only in this result's checkpoint_token and error_code"
+def check(facts: Facts) -> Iterator[Fault]:
+    for after in facts.of(AfterTask):
+        statuses = " or ".join(quoted(pause.status) for pause in after.unchecked)
+        arguments = tuple(pause.allowed_at for pause in after.unchecked)
         yield Fault(
-            RULE.code,
-            f"a task may be paused as {statuses}, but the code {action}",
-            # The tests of the result that lead here are the fault, not a condition of it.
-            place._replace(circumstances=source.place.circumstances),
+            f"a task may be paused as {statuses}, but the code {_ACTIONS[after.sequel]}",
+            after.where,
             label="is reached while the task waits for a person",
             related=(
-                (source.result.at, hint if source.result.is_mapped else "may give a pause"),
-                *((source.pauses[pause], "lets the task pause") for pause in pauses),
+                Related(after.result_at, _HINT if after.is_mapped else "may give a pause"),
+                *(Related(at, "lets the task pause") for at in arguments),
             ),
-            culprit=tuple(source.pauses[pause] for pause in pauses),
+            culprit=arguments,
         )
 
 
@@ -67,5 +68,5 @@ RULE = Rule(
     """,
     help="return or resume a paused result first; is_durable_pause(result.status) tells",
     severity="warning",
-    legacy=check,
+    check=check,
 )

@@ -1,4 +1,5 @@
 from wflint.rules import Rule
+from wflint.rules.queries.refusals import Refused
 
 RULE = Rule(
     code="AWF202",
@@ -27,4 +28,5 @@ RULE = Rule(
         flow = Workflow("audit").foreach(review, concurrency=3).commit()
     """,
     help="give each item or arm its own key, or run them one at a time",
+    check=Refused("AWF202"),
 )

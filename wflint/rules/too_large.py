@@ -1,4 +1,5 @@
 from wflint.rules import Rule
+from wflint.rules.queries.refusals import Refused
 
 RULE = Rule(
     code="AWF407",
@@ -28,4 +29,5 @@ RULE = Rule(
         flow = Workflow("rounds").do_until(review, lambda ctx: ctx.iteration == 60).commit()
     """,
     help="repeat work with .foreach or a loop, not with copies of its nodes",
+    check=Refused("AWF407"),
 )

@@ -1,33 +1,28 @@
 from collections.abc import Iterator
 
-from wfengine.shape import quoted
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.places import Fault, Place
-from wflint.frameworks.wfengine.results import lookups
-from wflint.rules import Rule
+from wflint.facts import Facts
+from wflint.facts.results import EarlyLookup
+from wflint.findings import Related
+from wflint.rules import Fault, Rule
+
+_WORDS = {
+    "sibling": ("a sibling arm that may still be running", "raises"),
+    "later": ("which has not run yet", "is always None"),
+}
 
 
-def check(vm: Interpreter) -> Iterator[Fault]:
-    found = list(lookups(vm))
-    # A step that stands both before and after a node may well expect None the first time.
-    useful = {(each.read.at, each.commit.at) for each in found if each.outcome == "readable"}
-    for read, commit, outcome, target, reader, scope in found:
-        if outcome == "sibling":
-            fault, holder = "a sibling arm that may still be running", scope
-        elif outcome == "later" and (read.at, commit.at) not in useful:
-            fault, holder = "which has not run yet", reader
-        else:
-            continue
-        made = holder.origin.place
-        callers = (*commit.callers, commit.at, *made.callers, made.at)
-        yield Fault(
-            RULE.code,
-            f"ctx.result reads {quoted(target.name)}, {fault}",
-            Place(read.at, callers, commit.circumstances),
-            label="raises" if outcome == "sibling" else "is always None",
-            related=((made.at, f"{quoted(reader.name)} runs here"),),
-            culprit=made.at,
-        )
+def check(facts: Facts) -> Iterator[Fault]:
+    for lookup in facts.of(EarlyLookup):
+        # A step that stands both before and after a node may well expect None the first time.
+        if lookup.relation == "sibling" or not lookup.is_readable_elsewhere:
+            fault, label = _WORDS[lookup.relation]
+            yield Fault(
+                f"ctx.result reads {lookup.target}, {fault}",
+                lookup.where,
+                label,
+                related=(Related(lookup.placed_at, f"{lookup.reader} runs here"),),
+                culprit=lookup.placed_at,
+            )
 
 
 RULE = Rule(
@@ -58,5 +53,5 @@ RULE = Rule(
         flow = Workflow("notes").then(draft).then(check).commit()
     """,
     help="run the step that is read before the step that reads it",
-    legacy=check,
+    check=check,
 )

@@ -1,15 +1,15 @@
 from collections.abc import Iterator
 
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.places import Fault
-from wflint.frameworks.wfengine.model import Unresolved
-from wflint.rules import Rule
+from wflint.facts import Facts
+from wflint.facts.unknowns import NotFollowed
+from wflint.findings import Related
+from wflint.rules import Fault, Rule
 
 
-def check(vm: Interpreter) -> Iterator[Fault]:
-    for place, part, value in vm.noted(Unresolved):
-        message = f"{part} is not known: {value.reason}"
-        yield Fault(RULE.code, message, place, related=((value.at, "from here"),), culprit=part)
+def check(facts: Facts) -> Iterator[Fault]:
+    for where, part, reason, source in facts.of(NotFollowed):
+        related = (Related(source, "from here"),)
+        yield Fault(f"{part} is not known: {reason}", where, related=related, culprit=part)
 
 
 RULE = Rule(
@@ -44,5 +44,5 @@ RULE = Rule(
     help="build this part from values that are in the source, or rely on commit() for it",
     severity="warning",
     on_by_default=False,
-    legacy=check,
+    check=check,
 )

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 from wfengine import shape
 from wflint.evaluate.arguments import Call, Parameter, bind
 from wflint.evaluate.containers import List
-from wflint.evaluate.exceptions import caught_by
+from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import MISSING, External, Gap, Unknown, Value
 from wflint.frameworks.wfengine.convert import Converter
+from wflint.frameworks.wfengine.expectations import is_refusal_expected
 from wflint.frameworks.wfengine.model import Committed, Made, Origin, Unresolved
-from wflint.source import syntax
 from wflint.source.file import Site
 
 
@@ -99,8 +99,12 @@ class Builder(Model):
         draft = self.draft(vm, place)
         workflow, violations = shape.check_workflow(draft)
         vm.budget.spent += 2 * (workflow.size if workflow else len(draft.nodes))
-        is_deliberate = _expects_commit_error(vm)
-        vm.events.append(Committed(place, draft, workflow, violations, is_deliberate))
+        is_deliberate = is_refusal_expected(vm)
+        root = vm.stack.root.function
+        is_in_loose_lambda = isinstance(root, Closure) and root.node.name == "<lambda>"
+        vm.events.append(
+            Committed(place, draft, workflow, violations, is_deliberate, is_in_loose_lambda)
+        )
         vm.risks += is_deliberate
         if is_deliberate and any(violation.code != "AWF105" for violation in violations):
             raise Jump("raise", External(call.at, "wfengine.CommitError"))
@@ -158,25 +162,3 @@ class _Workflow(Native):
 
 TABLE = Table({"wfengine.Workflow": _Workflow("wfengine.Workflow", shape.CommittedWorkflow)})
 TABLE["wfengine.CommitError"] = MISSING  # Known by name alone, which a star import must bind.
-
-
-def _expects_commit_error(vm: Interpreter) -> bool:
-    for node, scope, manager, _ in vm.enclosures:
-        if _wraps_expectation(manager, depth=3):
-            return True
-        classes = list(getattr(manager, "swallows", ()))
-        if isinstance(node, syntax.Try):
-            classes += [each for handler in node.handlers for each in caught_by(vm, handler, scope)]
-        if any(
-            isinstance(each, External)
-            and each.name.startswith("wfengine.")
-            and each.name.endswith(".CommitError")
-            for each in classes
-        ):
-            return True
-    return False
-
-
-def _wraps_expectation(manager: Value, depth: int) -> bool:
-    """Whether a context manager comes from a helper of the user's that names `CommitError`."""
-    return False

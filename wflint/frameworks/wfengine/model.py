@@ -69,8 +69,10 @@ class Committed(NamedTuple):
     draft: shape.CommittedWorkflow
     workflow: shape.CommittedWorkflow | None
     violations: list[shape.Violation]
-    is_deliberate: bool
+    is_deliberate: bool = False
     """The code expects the commit to fail."""
+    is_in_loose_lambda: bool = False
+    """It is reached from a lambda that nothing is seen to call, such as a test's parameter."""
 
 
 class Unresolved(NamedTuple):

@@ -7,6 +7,8 @@ from wfengine import shape
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import Value
+from wflint.evaluate.wording import where
+from wflint.facts.results import EarlyLookup
 from wflint.frameworks.wfengine.callbacks import Read, results_read
 from wflint.frameworks.wfengine.model import Callback, Made
 from wflint.frameworks.wfengine.violations import commits
@@ -14,7 +16,7 @@ from wflint.frameworks.wfengine.violations import commits
 Position = tuple[tuple[shape.Node, int], ...]
 
 
-class Lookup(NamedTuple):
+class _Lookup(NamedTuple):
     read: Read
     commit: Place
     outcome: Literal["readable", "sibling", "later"]
@@ -24,7 +26,24 @@ class Lookup(NamedTuple):
     scope: shape.Node
 
 
-def lookups(vm: Interpreter) -> Iterator[Lookup]:
+def early_lookups(vm: Interpreter) -> Iterator[EarlyLookup]:
+    found = list(_lookups(vm))
+    readable = {(each.read.at, each.commit.at) for each in found if each.outcome == "readable"}
+    for read, commit, outcome, target, reader, scope in found:
+        if outcome != "readable":
+            made = (scope if outcome == "sibling" else reader).origin.place
+            callers = (*commit.callers, commit.at, *made.callers, made.at)
+            yield EarlyLookup(
+                where(vm, Place(read.at, callers, commit.circumstances)),
+                shape.quoted(target.name),
+                outcome,
+                shape.quoted(reader.name),
+                made.at.location(),
+                is_readable_elsewhere=(read.at, commit.at) in readable,
+            )
+
+
+def _lookups(vm: Interpreter) -> Iterator[_Lookup]:
     """One for each use of each read whose target is found."""
     reads: dict[int, list[Read]] = {}
     for commit in list(commits(vm)):
@@ -51,7 +70,7 @@ def _callbacks(node: shape.Node) -> list[Callback]:
     return [value for value in (*vars(node).values(), *conditions) if isinstance(value, Callback)]
 
 
-def _look_up(read: Read, commit: Place, position: Position) -> Iterator[Lookup]:
+def _look_up(read: Read, commit: Place, position: Position) -> Iterator[_Lookup]:
     for scope, own in reversed(position):
         children = () if isinstance(scope, shape.Then) else scope.children
         matches = [index for index, child in enumerate(children) if _is_target(child, read.target)]
@@ -62,7 +81,7 @@ def _look_up(read: Read, commit: Place, position: Position) -> Iterator[Lookup]:
                 outcome = "sibling"
             elif isinstance(scope, shape.CommittedWorkflow) and matches[0] > own:
                 outcome = "later"
-            yield Lookup(read, commit, outcome, children[matches[0]], reader, scope)
+            yield _Lookup(read, commit, outcome, children[matches[0]], reader, scope)
             return
         if not all(isinstance(child.name, str) for child in children):
             return  # A node that is not known may be the one that is meant.

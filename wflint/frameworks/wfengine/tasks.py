@@ -10,7 +10,8 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import MISSING, Gap, Unknown, Value
-from wflint.frameworks.wfengine.tasks_results import ENDINGS, Result
+from wflint.facts.tasks import Sequel
+from wflint.frameworks.wfengine.task_results import ENDINGS, Result
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -78,11 +79,11 @@ class PauseMapped(NamedTuple):
     result: Result
 
 
-class PauseIgnored(NamedTuple):
+class ResultActedOn(NamedTuple):
     place: Place
-    action: str
+    sequel: Sequel
     source: TaskRun | PauseMapped
-    pauses: Sequence[str]
+    unchecked: Sequence[str]
 
 
 class _TaskClass(Native):
@@ -117,7 +118,7 @@ def _resume_task(vm: Interpreter, call: Call, method: Unknown) -> Value:
 def _release(vm: Interpreter, call: Call, method: Unknown) -> Value:
     for source in _recent(vm):
         if call.values[0] is source.result.fields["session_id"] and not _expects_refusal(vm):
-            _note_if_unchecked(vm, call, "releases its session", source)
+            _note_if_unchecked(vm, call, "release", source)
     return MISSING
 
 
@@ -183,7 +184,7 @@ def _start(
     for source in _recent(vm):
         # A task that would run after a success too is only the next job.
         if source.result.pauses and not source.result.may_be_completed(vm):
-            _note_if_unchecked(vm, call, "runs a task again or escalates", source)
+            _note_if_unchecked(vm, call, "run", source)
     vm.risks += 1
     vm.carried_over += bool(pauses)
     result = Result(vm, call.whole, list(pauses), is_mapped=orchestrator is not None)
@@ -192,10 +193,10 @@ def _start(
 
 
 def _note_if_unchecked(
-    vm: Interpreter, call: Call, action: str, source: TaskRun | PauseMapped
+    vm: Interpreter, call: Call, sequel: Sequel, source: TaskRun | PauseMapped
 ) -> None:
     if pauses := source.result.unchecked_pauses(vm):
-        vm.events.append(PauseIgnored(vm.place(call.at), action, source, pauses))
+        vm.events.append(ResultActedOn(vm.place(call.at), sequel, source, pauses))
 
 
 def _recent(vm: Interpreter) -> list[TaskRun | PauseMapped]:

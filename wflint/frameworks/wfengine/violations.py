@@ -5,16 +5,18 @@ from typing import Any
 
 from wfengine import shape
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.places import Fault, Place
-from wflint.findings import Fix
+from wflint.evaluate.places import Place
+from wflint.evaluate.wording import where
+from wflint.facts.refusals import Refusal, Subject
+from wflint.findings import Fix, Location, Related
 from wflint.frameworks.wfengine.builder import BuilderMade
 from wflint.frameworks.wfengine.callbacks import computed_keys
+from wflint.frameworks.wfengine.expectations import tests_refusals
 from wflint.frameworks.wfengine.fixes import key_repairs, overlap_fixes
 from wflint.frameworks.wfengine.model import Callback, Committed, Origin, StepMade
 from wflint.source.file import Site
 
 _OVERLAP_CODES = ("AWF101", "AWF103", "AWF105", "AWF202")
-_EXPECTATIONS = ("raises", "assertRaises", "assertRaisesRegex")
 _STEP_LABELS = {
     "asks": "no conversation to resume an answer into",
     "approval": "no conversation to resume a decision into",
@@ -24,37 +26,22 @@ _STEP_LABELS = {
 
 def commits(vm: Interpreter) -> Iterator[Committed]:
     """Every commit that is meant to pass, and each builder that has none, as it stands."""
-    tests_refusals = _tests_refusals(vm)
     for commit in vm.noted(Committed):
-        is_test_case = tests_refusals and any(
-            each.text.startswith("lambda") for each in commit.place.callers[:1]
-        )
-        if not commit.is_deliberate and not is_test_case:
+        if not commit.is_deliberate and not (commit.is_in_loose_lambda and tests_refusals(vm)):
             yield commit
     for place, builder in vm.noted(BuilderMade):
-        if not builder.is_committed and not tests_refusals:
+        if not builder.is_committed and not tests_refusals(vm):
             draft = builder.draft(vm, place)
             workflow, violations = shape.check_workflow(draft)
-            yield Committed(
-                place,
-                draft,
-                workflow,
-                [each for each in violations if each.code != "AWF401"],
-                False,
-            )
+            violations = [each for each in violations if each.code != "AWF401"]
+            yield Committed(place, draft, workflow, violations)
 
 
-def _tests_refusals(vm: Interpreter) -> bool:
-    """In such a file, fixtures and parameters carry faulty parts to commits by unseen ways."""
-    names = vm.program.parsed(str(vm.entry_site.file.path)).usage.read
-    return "CommitError" in names and any(name in names for name in _EXPECTATIONS)
-
-
-def commit_faults(vm: Interpreter) -> Iterator[Fault]:
+def refusals(vm: Interpreter) -> Iterator[Refusal]:
     """What `commit()` would refuse, and what it would if it could see computed keys."""
     sound, steps = list(commits(vm)), vm.noted(StepMade)
     excused = _steps_in([commit for commit in vm.noted(Committed) if commit.is_deliberate])
-    if _tests_refusals(vm):
+    if steps and tests_refusals(vm):
         excused = {made.step.identity for made in steps}
     excused -= _steps_in(sound) if excused else set()
     constant_keys: dict[object, str] = {}
@@ -66,7 +53,7 @@ def commit_faults(vm: Interpreter) -> Iterator[Fault]:
             constant_keys[step.identity] = keys[0]
         for variant in [step, *(shape.amended(step, resumable=key) for key in keys)]:
             for violation in shape.check_step(variant, ""):
-                yield _fault(violation, place, key_repairs(violation, step))
+                yield _refusal(vm, violation, place, key_repairs(violation, step))
     for commit in sound:
         violations = commit.violations
         if constant_keys and commit.workflow:
@@ -74,7 +61,7 @@ def commit_faults(vm: Interpreter) -> Iterator[Fault]:
         for violation in violations:
             # A fault of a step alone was reported above, whether or not the step is used.
             if not isinstance(violation.node, shape.AnyStep) or violation.rival:
-                yield _fault(violation, commit.place, overlap_fixes(violation, sound))
+                yield _refusal(vm, violation, commit.place, overlap_fixes(violation, sound))
 
 
 def _steps_in(among: list[Committed]) -> set[object]:
@@ -92,7 +79,9 @@ def _with_keys(node: shape.Node, keys: dict[object, str]) -> shape.Node:
     return node.with_children([_with_keys(child, keys) for child in node.children])
 
 
-def _fault(violation: shape.Violation, commit: Place, fixes: Iterator[Fix]) -> Fault:
+def _refusal(
+    vm: Interpreter, violation: shape.Violation, commit: Place, fixes: Iterator[Fix]
+) -> Refusal:
     node = violation.node
     origin: Origin = node.origin
     is_overlap = violation.code in _OVERLAP_CODES and bool(violation.trail)
@@ -111,20 +100,21 @@ def _fault(violation: shape.Violation, commit: Place, fixes: Iterator[Fix]) -> F
     )
     step = violation.trail[-1] if is_overlap else node
     ceiling = violation.rival if violation.code == "AWF405" else None
-    return Fault(
+    related = _related(violation, is_overlap)
+    return Refusal(
+        where(vm, Place(at, callers, commit.circumstances)),
         violation.code,
         violation.message,
-        Place(at, callers, commit.circumstances),
+        Subject(_made_at(step), _made_at(ceiling), _offending_value(violation)),
         label=_overlap_label(violation) if is_overlap else "",
-        related=tuple(_related(violation, is_overlap)),
-        notes=(f"path: {violation.path}",) if is_overlap else (),
-        culprit=(_made_at(step), _made_at(ceiling), _offending_value(violation)),
+        related=tuple(Related(site.location(), label) for site, label in related),
+        path=violation.path if is_overlap else None,
         fixes=tuple(fixes),
     )
 
 
-def _made_at(node: shape.Node | None) -> Site | None:
-    return node.origin.place.at if node and node.origin else None
+def _made_at(node: shape.Node | None) -> Location | None:
+    return node.origin.place.at.location() if node and node.origin else None
 
 
 def _offending_value(violation: shape.Violation) -> str:

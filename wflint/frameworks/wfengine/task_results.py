@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
 
 from wfengine import shape
 from wflint.evaluate.interpreter import Interpreter, Model
@@ -24,9 +23,6 @@ class Field(Unknown, Model):
         super().__init__(result.at, _WHY, symbol)
         self.result = result
         self.name = name
-
-    def call(self, vm: Interpreter, call: Any) -> Value:
-        return vm.call_unknown(self, call)
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return self if (self.name, name) == ("status", "value") else self.derive(name)
@@ -110,4 +106,4 @@ class Result(Model):
 def _only_goes_on(vm: Interpreter, condition: Site) -> bool:
     """Whether a condition says no more than that a loop has another round, or how a `try` ended."""
     loops = [node.iterable.at for node, *_ in vm.enclosures if isinstance(node, syntax.For)]
-    return condition in loops or condition.text.startswith("except")
+    return condition in loops or condition in vm.conditions.handlers
