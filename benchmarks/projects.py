@@ -24,14 +24,17 @@ _USES_A_FRAMEWORK = re.compile(rb"^from (langgraph|langchain|agno|google\.adk|wf
 
 
 def _after_an_edit(tree: Path) -> Trial:
-    """To the largest module that imports a framework and is not a test."""
+    """To the largest module that imports a framework and is not a test.
+
+    Each edit uses a new name, so that the index is built again.
+    """
     modules = (path for path in tree.rglob("*.py") if "test" not in str(path.relative_to(tree)))
     users = (path for path in modules if _USES_A_FRAMEWORK.search(path.read_bytes()))
     path = max(users, key=lambda path: path.stat().st_size)
     content, numbers = path.read_bytes(), itertools.count()
 
     def trial() -> Cost:
-        path.write_bytes(b"%s\nEDIT = %d\n" % (content, next(numbers)))
+        path.write_bytes(b"%s\nEDIT = unknown_%d()\n" % (content, next(numbers)))
         return tools.warm(tree)()
 
     return trial

@@ -47,7 +47,7 @@ async def measure(title: str, source: str, edits: int, path: Path) -> None:
 
     waits, parses, memory = [], [], []
     for version in range(1, _WARM_UP + edits + 1):
-        text = f"{source}\nEDIT = {version}\n"
+        text = f"{source}\nEDIT = unknown_{version}()\n"
         change = types.DidChangeTextDocumentParams(
             types.VersionedTextDocumentIdentifier(version, uri),
             [types.TextDocumentContentChangeWholeDocument(text)],

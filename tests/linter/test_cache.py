@@ -11,7 +11,7 @@ from tests.linter.cases import FIXTURES, isolated_copy
 from tests.linter.support import BAD_KEY, CLEAN, codes, run_module, write
 from wflint import extraction
 from wflint.findings import Location, Related
-from wflint.session import cache, codec, workers
+from wflint.session import cache, codec, indexing, workers
 
 STEPS = """\
 from keys import KEY
@@ -135,6 +135,24 @@ def test_other_changes_are_seen(project, folder, check, change):
     before = check()
     change(project)
     assert before != check() == check("--no-cache")
+
+
+def test_the_index_is_built_again_only_if_an_edit_could_change_it(
+    project, folder, check, monkeypatch
+):
+    built, real = [], indexing.build_index
+    monkeypatch.setattr(indexing, "build_index", lambda *given: built.append(1) or real(*given))
+    maker = "from wfengine import AgentStep\ndef make(key):\n    return {}\n"
+    step = "AgentStep('a', prompt='Go.', resumable=key)"
+    write(project, {"main.py": "from steps import make\nmake('a/b')\n"})
+    for returned, found, builds in [
+        ("key", [], 1),
+        (step, ["AWF201"], 2),
+        (step.replace("Go.", "Stop."), ["AWF201"], 2),
+        ("key", [], 3),
+    ]:
+        write(project, {"steps.py": maker.format(returned)})
+        assert (codes(check().out), len(built)) == (found, builds)
 
 
 def test_a_change_outside_the_project_is_seen(project, folder, check):

@@ -66,7 +66,7 @@ class Session:
         self._trees: Trees = previous._trees if previous else Trees()
         self._memory: Memory = previous._memory if previous else Memory(cache)
         self._files = Files(self._disk, dict(buffers or {}), self._trees)
-        self._summaries: dict[str, Summary] = {}
+        self._summaries: dict[str, Summary] = {}  # Projects may share files.
         self._results: dict[Project, Result] = {}
         self._pipelines: dict[Project, Pipeline] = {}
         self.settings = self._projects.settings
@@ -129,7 +129,7 @@ class Session:
         except Unreadable:
             return Outline()
 
-    def imports(self, path: Path) -> dict[str, set[str]]:
+    def imports(self, path: Path) -> dict[str, list[str]]:
         """For each file of the project that holds `path`, the files that it may import."""
         return self._pipeline_of(path).imports
 
@@ -172,11 +172,10 @@ class Session:
         from wflint.session.pipeline import Pipeline
 
         if project not in self._pipelines:
-            summaries, evaluated = self._memory.parts(project)
-            self._summaries.update(summaries)  # Projects may share files.
             environment = Environment(self._files, self._projects)
-            parts = Parts(self._summaries, evaluated)
-            self._pipelines[project] = Pipeline(project, environment, workers, parts)
+            earlier = self._memory.parts(project)
+            pipeline = Pipeline(project, environment, workers, earlier, self._summaries)
+            self._pipelines[project] = pipeline
         return self._pipelines[project]
 
     @contextlib.contextmanager

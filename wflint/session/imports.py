@@ -17,16 +17,20 @@ _NAME = re.compile(rb"#[^\r\n]*|\bas\s+\w+|([.\w\x80-\xff]+)")
 
 def import_graph(
     paths: Iterable[str], resolver: Resolver, read: Callable[[str], bytes]
-) -> dict[str, set[str]]:
+) -> dict[str, list[str]]:
     """For each of `paths` and each file that they lead to, the files that it may import."""
-    graph: dict[str, set[str]] = {}
+    graph: dict[str, list[str]] = {}
     pending = list(paths)
     for path in pending:
         if path not in graph:
-            modules = _imported(path, read(path), resolver)
-            graph[path] = {each for each in modules if each and each.endswith(".py")}
+            graph[path] = imported_files(path, read(path), resolver)
             pending += graph[path]
     return graph
+
+
+def imported_files(path: str, content: bytes, resolver: Resolver) -> list[str]:
+    modules = _imported(path, content, resolver)
+    return sorted({each for each in modules if each and each.endswith(".py")})
 
 
 def _imported(path: str, content: bytes, resolver: Resolver) -> Iterator[str | None]:

@@ -9,7 +9,7 @@ from wflint.session.inputs import Inputs
 from wflint.session.projects import Project
 
 if TYPE_CHECKING:
-    from wflint.index import Summary
+    from wflint.index import Index, Summary
 
 _PROJECTS_KEPT = 20
 
@@ -27,11 +27,23 @@ class Result(NamedTuple):
     """False if a file changed while it was being checked."""
 
 
-class Parts(NamedTuple):
-    """The work on single files, most of which outlives an edit."""
+class Indexed(NamedTuple):
+    """A project's index and what it was built from, as JSON data."""
 
+    paths: list[str]
+    inputs: Encoded
+    imports: dict[str, list[str]]
+    """For each file that is indexed, the files that it may import."""
+    summarised: list[str]
     summaries: "dict[str, Summary]"
     """By the digest of a file's content."""
+    answers: "Index"
+
+
+class Parts(NamedTuple):
+    """The work that led to a result, most of which outlives an edit."""
+
+    indexed: Indexed
     evaluated: dict[str, Encoded]
     """By path."""
 
@@ -51,16 +63,18 @@ class Memory:
         result = self._results.get(name)
         return result if result and result.project == project else None
 
-    def parts(self, project: Project) -> Parts:
+    def parts(self, project: Project) -> Parts | None:
         name = _name(project)
-        parts = self._parts.get(name) or (self._cache and self._cache.load(f"parts of {name}"))
-        return Parts(*parts) if parts else Parts({}, {})
+        if name not in self._parts and self._cache:
+            stored = self._cache.load(f"parts of {name}")
+            return Parts(Indexed(*stored[0]), stored[1]) if stored else None
+        return self._parts.get(name)
 
     def keep(self, result: Result, parts: Parts) -> None:
         name = _name(result.project)
         # An editor's later checks are of text that may never be saved. A project with no sign of
         # a workflow is as quick to check as to look up.
-        cache = self._cache if parts.summaries and name not in self._parts else None
+        cache = self._cache if parts.indexed.summaries and name not in self._parts else None
         self._parts.pop(name, None)
         self._parts[name] = parts
         if cache:

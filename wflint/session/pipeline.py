@@ -2,17 +2,16 @@
 
 import functools
 import os
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from wflint import frameworks
 from wflint.facts import Fact
 from wflint.findings import Failure
-from wflint.index import FrontEnd, Index, Summary, build_index
+from wflint.index import Summary
 from wflint.session import langgraph_json
 from wflint.session.codec import Encoded, decode
 from wflint.session.evaluation import Evaluated, unreadable
-from wflint.session.imports import import_graph
+from wflint.session.indexing import Indexer
 from wflint.session.inputs import Environment
 from wflint.session.memory import Parts, Result
 from wflint.session.program import RecordedProgram, make_resolver
@@ -25,29 +24,29 @@ class Pipeline:
     """Its steps are apart so that the files of many projects can be evaluated at once."""
 
     def __init__(
-        self, project: Project, environment: Environment, workers: Workers, earlier: Parts
+        self,
+        project: Project,
+        environment: Environment,
+        workers: Workers,
+        earlier: Parts | None,
+        summaries: dict[str, Summary],
     ) -> None:
-        self.parts = Parts({}, {})
         self._project = project
         self._environment = environment
         self._files = environment.files
         self._workers = workers
-        self._earlier = earlier
+        self._earlier = earlier.evaluated if earlier else {}
         self._checked = frozenset(project.paths)
         self._resolver = make_resolver(environment)
         self._facts: dict[str, tuple[Fact, ...]] = {}
         self._failures: list[Failure] = []
         self._is_consistent = True
-        self.imports = import_graph(project.paths, self._resolver, self._files.encoded)
-        for path in self.imports:
-            environment.digest(path)
-        self.index: Index = build_index(
-            sorted(self.imports),
-            _front_ends(),
-            self._resolver,
-            self._files.encoded,
-            self._summaries,
-        )
+        summaries.update(earlier.indexed.summaries if earlier else {})
+        indexer = Indexer(environment, self._resolver, workers, summaries)
+        indexed = indexer.index(project, earlier.indexed if earlier else None)
+        self.parts = Parts(indexed, {})
+        self.imports = indexed.imports
+        self.index = indexed.answers
         self._current = self.program()
 
     def program(self) -> RecordedProgram:
@@ -95,16 +94,8 @@ class Pipeline:
             self._is_consistent,
         )
 
-    def _summaries(self, paths: Sequence[str]) -> list[Summary]:
-        known = self._earlier.summaries
-        digests = [self._files.digest(path) for path in paths]
-        new = {each: path for each, path in zip(digests, paths, strict=True) if each not in known}
-        known.update(zip(new, self._workers.summarise(list(new.values())), strict=True))
-        self.parts.summaries.update((each, known[each]) for each in digests)
-        return [known[each] for each in digests]
-
     def _plan(self, paths: Sequence[str]) -> Task:
-        earlier = self._earlier.evaluated
+        earlier = self._earlier
         stale = [
             path for path in paths if not (path in earlier and self._take(path, earlier[path]))
         ]
@@ -140,18 +131,6 @@ class Pipeline:
             self._environment.digest(path)
             if content := self._files.encoded(path):
                 yield from langgraph_json.served(path, content, self._resolver.resolve)
-
-
-def _front_ends() -> list[FrontEnd]:
-    return [
-        FrontEnd(name, packages, functools.partial(_roots_and_keys, name))
-        for name, packages in frameworks.front_ends().items()
-    ]
-
-
-def _roots_and_keys(front_end: str) -> tuple[Set[str], Set[str]]:
-    table = frameworks.load(front_end, "table")
-    return table.ROOTS, table.ROOT_KEYS
 
 
 @functools.lru_cache(maxsize=1_000)

@@ -2,7 +2,9 @@
 
 import contextlib
 import gc
+import os
 import signal
+import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
@@ -125,10 +127,20 @@ _of_this_worker: tuple[Files, Projects]
 def _start(buffers: Buffers) -> None:
     global _of_this_worker
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.freeze()
     gc.set_threshold(200_000)
     disk = Disk()
     _of_this_worker = Files(disk, buffers, Trees()), Projects(disk)
+
+
+def _end_with_parent() -> None:
+    """A worker whose parent is killed would otherwise wait for work for ever."""
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 def _evaluate_in_worker(task: Task) -> list[Encoded | Failure]:
