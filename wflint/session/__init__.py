@@ -15,7 +15,7 @@ from wflint.session.cache import Cache
 from wflint.session.disk import Disk
 from wflint.session.files import Buffers, Files, Trees
 from wflint.session.inputs import Environment
-from wflint.session.memory import Memory, Parts, Result
+from wflint.session.memory import Memory, Result
 from wflint.session.projects import Project, Projects
 from wflint.source.file import Unreadable
 
