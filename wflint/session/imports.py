@@ -25,7 +25,7 @@ def import_graph(
         if path not in graph:
             graph[path] = imported_files(path, read(path), resolver)
             pending += graph[path]
-    return graph
+    return dict(sorted(graph.items()))
 
 
 def imported_files(path: str, content: bytes, resolver: Resolver) -> list[str]:

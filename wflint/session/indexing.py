@@ -42,7 +42,7 @@ class Indexer:
                 return self._summaries(paths)
 
             read = self._files.encoded
-            index = build_index(sorted(imports), _front_ends(), self._resolver, read, summaries)
+            index = build_index(imports, _front_ends(), self._resolver, read, summaries)
         for path in imports:
             self._environment.digest(path)
         return Indexed(
