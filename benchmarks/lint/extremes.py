@@ -27,10 +27,8 @@ PAST_A_LIMIT = {
     "900,000 brackets in an f-string": 'x = f"{' + "(" * 900_000 + '}"',
     "brackets after quotes in an f-string": 'x = f"{"#" + ' + "(" * 900_000 + '}"',
     "long decimal literal": "x = " + "9" * 100_000,
-    "500,000 blank lines": "\n" * 500_000,
     "12,000 lambdas with commas": "x = " + "lambda a, b: " * 12_000 + "1",
     "9,000 elifs": _elifs(9_000),
-    "many long f-strings": ('x = f"' + "{a}" * 5_000 + '"\n') * 100,
     "6,000 nested f-strings": "x = " + 'f"{' * 6_000 + "1" + '}"' * 6_000,
     "1,000 levels of indentation": "".join(" " * n + "if a:\n" for n in range(1_000))
     + " " * 1_000
@@ -41,16 +39,19 @@ PAST_A_LIMIT = {
     "15,000 nots": "x = " + "not " * 15_000 + "1",
     "9,000 lambdas": "x = " + "lambda: " * 9_000 + "1",
     "20,000 lambdas with commas": "x = " + "lambda a, b: " * 20_000 + "1",
-    "15,000 adjacent strings": "x = " + '"a" ' * 15_000,
     "9,000 powers": "x = 2" + " ** 2" * 9_000,
+    "3 MB of comments": "# comment\n" * 300_000,
+}
+"""Each is refused with AWF001: by CPython too, or for its size."""
+
+WITHIN_THE_LIMITS = {
+    "500,000 blank lines": "\n" * 500_000,
+    "15,000 adjacent strings": "x = " + '"a" ' * 15_000,
     "50,000 calls": "x = a" + "()" * 50_000,
     "100,000 items": "x = [" + "1, " * 100_000 + "]",
     "60,000 statements": "x = 1\n" * 60_000,
-    "3 MB of comments": "# comment\n" * 300_000,
-}
-"""Each is refused with AWF001."""
-
-WITHIN_THE_LIMITS = {
+    "many long f-strings": ('x = f"' + "{a}" * 5_000 + '"\n') * 100,
+    "f-string of 60,000 words": 'x = f"{a}' + " word" * 60_000 + '"',
     "800 chained calls": f'{_STEP}x = Workflow("c")'
     + "".join(f'.then(s, name="s{n}")' for n in range(800)),
     "150 round brackets": "x = " + "(" * 150 + "1" + ")" * 150,

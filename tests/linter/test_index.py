@@ -210,9 +210,7 @@ WAYS_TO_NAME = {
         "ALL[0]()",
     ),
     "app.state": (
-        {
-            "app.py": f"{GRAPH}def start(app):\n    b = StateGraph()\n    app.state.flow = b.compile()"
-        },
+        {"app.py": f"{GRAPH}def f(app):\n  b = StateGraph()\n  app.state.flow = b.compile()"},
         "",
         "request.app.state.flow.invoke()",
     ),

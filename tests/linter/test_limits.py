@@ -4,11 +4,15 @@ import pytest
 
 from benchmarks.lint.extremes import PAST_A_LIMIT, WITHIN_THE_LIMITS, with_fault
 from tests.linter.support import BAD_KEY, codes, run_module, write
-from wflint.source import limits
+from wflint.source.file import MAX_BYTES
 
 # Each of these spends a whole budget, or is near the limit on size, and takes about a second.
 LEFT_TO_THE_BENCHMARK = {
     "45,000 items",
+    "60,000 statements",
+    "many long f-strings",
+    "50,000 calls",
+    "100,000 items",
     "24,000 statements",
     "nested loops",
     "while True",
@@ -39,16 +43,15 @@ def test_an_extreme_value_hides_no_other_finding(project, check, name):
 @pytest.mark.parametrize(
     ("code", "limit"),
     [
-        ("#" * limits.MAX_BYTES, "2,000,000 bytes"),
-        ("a, " * (limits.MAX_TOKENS // 2), "100,000 tokens"),
-        ("-" * limits.MAX_EXPRESSION_TOKENS + "1", "20,000 tokens in one expression"),
-        ("[" * 201 + "]" * 201, "200 nested brackets"),
+        ("#" * MAX_BYTES, "it is past the limit of 2,000,000 bytes"),
+        ("-" * 20_000 + "1", "it is nested too deeply"),
+        ("[" * 201 + "]" * 201, "syntax error: too many nested parentheses"),
     ],
-    ids=["size", "tokens", "expression", "brackets"],
+    ids=["size", "expression", "brackets"],
 )
 def test_a_refusal_names_the_limit(project, check, code, limit):
     write(project, {"flow.py": BAD_KEY + code})
-    assert f"AWF001 the file cannot be checked: it is past the limit of {limit}\n" in check().out
+    assert f"AWF001 the file cannot be checked: {limit}\n" in check().out
 
 
 @pytest.mark.parametrize(

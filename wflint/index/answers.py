@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
 
@@ -91,4 +92,4 @@ class Index(NamedTuple):
 
 
 def _shared_folders(one: str, other: str) -> int:
-    return os.path.commonprefix([one, other]).count(os.sep)
+    return len(set(Path(one).parents) & set(Path(other).parents))

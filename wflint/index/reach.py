@@ -121,11 +121,14 @@ class Reach:
         """The marks of each use that has any."""
         attributes = set(definition["attributes"])
         marks_of = {}
+        family = list(filter(None, self._members_of(owner))) if owner else []
         for use in definition["uses"]:
             if use[0] == "=":
                 if use[1:] in self._vocabulary.keys:
                     marks_of[use] = {HOLDS}
-            elif marks := self._of_use(path, use, owner, attributes):
+            elif marks := (
+                _of_member(use, family) if use[0] == "." else self._of_use(path, use, attributes)
+            ):
                 marks_of[use] = marks
         for attribute in attributes & self.shared.keys():
             for holder, marks in self.shared[attribute].items():
@@ -138,12 +141,8 @@ class Reach:
             for use, marks in marks_of.items()
         }
 
-    def _of_use(self, path: str, use: str, owner: Global | None, attributes: set[str]) -> Marks:
+    def _of_use(self, path: str, use: str, attributes: set[str]) -> Marks:
         marks: Marks = set()
-        if use[0] == ".":
-            for members in self._members_of(owner) if owner else ():
-                marks.update(members.get(use.split(".")[1], ()), members.get(_BASE, ()))
-            return marks
         for meaning in self._meanings_of(path, use):
             if isinstance(meaning, str):
                 # A framework's module that is passed on whole may be asked for any attribute.
@@ -216,7 +215,7 @@ class Reach:
                     self._changed(("members", kind))
         marks: Marks = set()
         for use in header["uses"]:
-            marks |= self._of_use(kind.path, use, None, set()) & {HOLDS, RUNS}
+            marks |= self._of_use(kind.path, use, set()) & {HOLDS, RUNS}
         if any(self._members_of(kind)):
             marks.add(kind)
         self._mark_global(kind, marks)
@@ -285,6 +284,11 @@ def _grow(table: dict[str, Marks], name: str, marks: Marks) -> bool:
         return False
     table[name] = {HOLDS} if HOLDS in marks else marks | known
     return True
+
+
+def _of_member(use: str, family: list[dict[str, Marks]]) -> Marks:
+    names = (use.split(".")[1], _BASE)
+    return {mark for members in family for name in names for mark in members.get(name, ())}
 
 
 def _as_value(marks: Marks, use: str, taken: set[str]) -> Marks:

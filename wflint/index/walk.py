@@ -17,24 +17,21 @@ from wflint.index.summary import (
 )
 
 _ADDS_TO_CONTAINER = frozenset(
-    "add append appendleft extend insert put put_nowait register set setdefault update".split()
+    ("add", "append", "extend", "insert", "put", "register", "set", "setdefault", "update")
 )
 _DOTTED_NAME = re.compile(r"[^\W\d][\w.]*")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
-_NO_NODES = frozenset(
-    "arg attr conversion ctx id is_async kind kwd_attrs level name op ops rest simple str"
-    " type_comment".split()
-)
+_NO_NODES = frozenset(("arg", "conversion", "ctx", "is_async", "name", "op", "ops", "type_comment"))
 
 
-def _node_kinds(base: type[ast.AST]) -> Iterator[type[ast.AST]]:
+def _node_kinds(base: type[ast.AST]) -> Iterator[Any]:
     for kind in base.__subclasses__():
         yield kind
         yield from _node_kinds(kind)
 
 
-_BLOCK_FIELDS = {
+_BLOCK_FIELDS: dict[type, tuple[str, ...]] = {
     kind: tuple(field for field in _BLOCKS if field in kind._fields)
     for kind in (*_node_kinds(ast.stmt), ast.ExceptHandler, ast.match_case)
 }
@@ -293,12 +290,10 @@ class _Walker:
                         stored += self._stored_in(callee.value, key)
                     elif self._owner and _is_call_of(callee.value, "super"):
                         found.add(f".{callee.attr}")
-                elif _is_call_of(node, "setattr") and len(node.args) > 1:
-                    if name := _identifier(node.args[1]):
-                        stored.append(("attribute", f"{self._written(node.args[0])}.{name}"))
-                elif _is_call_of(node, "getattr") and len(node.args) > 1:
-                    if name := _identifier(node.args[1]):
-                        found.add(f"{self._written(node.args[0])}.{name}")
+                elif _is_call_of(node, "setattr") and (name := _second_identifier(node)):
+                    stored.append(("attribute", f"{self._written(node.args[0])}.{name}"))
+                elif _is_call_of(node, "getattr") and (name := _second_identifier(node)):
+                    found.add(f"{self._written(node.args[0])}.{name}")
             elif fields := _EXPRESSION_FIELDS.get(kind):
                 for field in fields:
                     child = getattr(node, field)
@@ -359,6 +354,10 @@ class _Walker:
 def _identifier(node: ast.expr | None) -> str | None:
     text = node.value if isinstance(node, ast.Constant) else None
     return text if isinstance(text, str) and text.isidentifier() else None
+
+
+def _second_identifier(call: ast.Call) -> str | None:
+    return _identifier(call.args[1]) if len(call.args) > 1 else None
 
 
 def _is_call_of(node: ast.expr, name: str) -> bool:

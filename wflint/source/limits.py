@@ -1,4 +1,4 @@
-"""Keeps libcst from what would exhaust it, as its native code overflows its stack without a word."""
+"""Guards libcst, whose native code overflows its stack without a word."""
 
 import re
 import sys

@@ -1,4 +1,4 @@
-"""Calls libcst, which also reads newer syntax than the host. Importing this module imports libcst."""
+"""Calls libcst, which also reads newer syntax than the host. Import this module late."""
 
 import ast
 from collections.abc import Iterator
@@ -44,11 +44,11 @@ class _OlderSyntax(cst.CSTTransformer):
             case cst.LazyImportFrom():
                 names = node.names
                 return cst.ImportFrom(node.module, names, node.relative, node.lpar, node.rpar)
-            case cst.ExceptHandler(type=cst.Tuple()) | cst.ExceptStarHandler(type=cst.Tuple()):
+            case cst.ExceptHandler() | cst.ExceptStarHandler() if isinstance(node.type, cst.Tuple):
                 return node.with_changes(type=cst.Tuple(node.type.elements))
             case cst.ListComp() | cst.SetComp() | cst.GeneratorExp():
-                is_starred = isinstance(node.elt, cst.StarredElement)
-                return node.with_changes(elt=node.elt.value) if is_starred else node
+                if isinstance(node.elt, cst.StarredElement):
+                    return node.with_changes(elt=node.elt.value)
             case cst.StarredDictComp():
                 return cst.SetComp(node.value, node.for_in)
             case cst.FormattedString() | cst.TemplatedString() | cst.ConcatenatedString() if (
@@ -65,10 +65,9 @@ class _OlderSyntax(cst.CSTTransformer):
     def _fields(self, node: Any) -> Iterator[Any]:
         """The expressions in a string. Newer Pythons let them hold any quote."""
         if isinstance(node, cst.FormattedStringExpression | cst.TemplatedStringExpression):
-            yield node.expression.visit(self).with_changes(
-                lpar=[cst.LeftParen()], rpar=[cst.RightParen()]
-            )
-            parts = node.format_spec or ()
+            field: Any = node.expression.visit(self)
+            yield field.with_changes(lpar=[cst.LeftParen()], rpar=[cst.RightParen()])
+            parts: Any = node.format_spec or ()
         elif isinstance(node, cst.ConcatenatedString):
             parts = (node.left, node.right)
         else:

@@ -64,7 +64,7 @@ def gather_names(nodes: Iterable[ast.AST], names: Names) -> None:
             names.rebound.update(node.names)
         elif kind is not ast.Constant and isinstance(node, ast.AST):
             names.yields |= kind is ast.Yield or kind is ast.YieldFrom
-            if kind is ast.ClassDef:
+            if isinstance(node, ast.ClassDef):
                 names.passed.update([each.id for each in node.bases if type(each) is ast.Name])
             for name in node._fields:
                 child = getattr(node, name)
