@@ -58,7 +58,7 @@ class Finding(NamedTuple):
 
 
 class Failure(NamedTuple):
-    """An internal error. Findings that rest on the file may be missing."""
+    """An internal error. Findings that rest on this file or project may be missing."""
 
     path: Path
     error: str

@@ -82,6 +82,8 @@ class _Run:
         for path, error in failures:
             if path in reports:
                 reports[path].append((1, 0, _internal(error)))
+            else:  # flake8 reports only in the files that it checks.
+                reports[included[0]].append((1, 0, _internal(f"{path}: {error}")))
         return reports
 
     def _as_named(self, path: Path) -> Path:

@@ -10,6 +10,7 @@ from tests.linter.support import BAD_KEY, CLEAN, ROOT, codes, run_module, write
 from wflint import __version__, extraction
 from wflint.facts.unknowns import UnreadableFile
 from wflint.rules import all_rules
+from wflint.session import indexing
 
 COMMAND = [sys.executable, "-m", "wflint"]
 
@@ -80,6 +81,18 @@ def test_a_rule_that_fails_on_one_file_still_checks_the_others(project, check, m
     status, out, err = check()
     assert (status, codes(out)) == (2, ["AWF001", "AWF201"])
     assert err == "wflint: error: a.py: internal error: KeyError('x')\n"
+
+
+def test_an_internal_error_in_one_projects_index_spares_the_others(project, check, monkeypatch):
+    def build_index(paths, *rest):
+        return real(paths, *rest) if str(project / "b/flow.py") in paths else {}["x"]
+
+    real = indexing.build_index
+    monkeypatch.setattr(indexing, "build_index", build_index)
+    write(project, {"a/flow.py": BAD_KEY, "b/flow.py": BAD_KEY})
+    status, out, err = check()
+    assert (status, codes(out)) == (2, ["AWF201"])
+    assert err == "wflint: error: a: internal error: KeyError('x')\n"
 
 
 def test_ctrl_c_is_quiet(project, check, monkeypatch):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from wflint.discovery import OnError, is_excluded
+from wflint.errors import UsageError
 from wflint.findings import Failure, Finding, Location, distinct, unsilenced
 from wflint.noqa import Comments
 from wflint.selection import Selection, is_enabled
@@ -96,7 +97,7 @@ class Session:
         named = dict.fromkeys(paths)
         for folder in {os.path.dirname(path) for path in named}:
             self.settings.for_folder(folder)
-        projects = self._projects.of(named)
+        projects = self._projects.of(named, self._files.buffers)
         if changed := [each for each in projects if not self._recall(each)]:
             self._complete(changed)
         results = [self._results[each] for each in projects]
@@ -153,18 +154,31 @@ class Session:
 
     def _complete(self, projects: Sequence[Project]) -> None:
         with self._workers() as workers:
-            pipelines = [self._pipeline(project, workers) for project in projects]
-            tasks = [pipeline.plan() for pipeline in pipelines]
-            evaluated = workers.evaluate(tasks)
-            for pipeline, task, results in zip(pipelines, tasks, evaluated, strict=True):
-                pipeline.accept(task, results)
-                result = pipeline.finish()
-                self._results[result.project] = result
-                self._memory.keep(result, pipeline.parts)
+            tasks = {}
+            for project in projects:
+                with self._failing_alone(project):
+                    tasks[project] = self._pipeline(project, workers).plan()
+            for project, results in zip(tasks, workers.evaluate([*tasks.values()]), strict=True):
+                with self._failing_alone(project):
+                    pipeline = self._pipelines[project]
+                    pipeline.accept(tasks[project], results)
+                    self._results[project] = pipeline.finish()
+                    self._memory.keep(self._results[project], pipeline.parts)
         self._memory.trim()
 
+    @contextlib.contextmanager
+    def _failing_alone(self, project: Project) -> Iterator[None]:
+        """An internal error in one project costs the others nothing."""
+        try:
+            yield
+        except UsageError:
+            raise
+        except Exception as error:
+            failure = Failure.of(Path(project.root), error)
+            self._results[project] = Result(project, (), failures=(failure,))
+
     def _pipeline_of(self, path: Path) -> "Pipeline":
-        [project] = self._projects.of([path])
+        [project] = self._projects.of([path], self._files.buffers)
         with self._workers() as workers:
             return self._pipeline(project, workers)
 

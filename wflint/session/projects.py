@@ -58,16 +58,17 @@ class Projects:
                     self._paths[root] = paths
         return found
 
-    def of(self, named: Iterable[Path]) -> list[Project]:
-        """The projects that hold these files. Raises UsageError on bad settings."""
+    def of(self, named: Iterable[Path], unsaved: Iterable[Path] = ()) -> list[Project]:
+        """The projects that hold the named files. Raises UsageError on bad settings."""
         projects = []
+        unsaved_by_root = self._by_root(unsaved)
         for root, paths in self._by_root(named).items():
             searched = self._searched(root)
-            missing = set(paths).difference(searched)
+            missing = {*paths, *unsaved_by_root.get(root, ())}.difference(searched)
             # No search finds a script without the suffix, or a file that was never saved.
             skipped = {path for path in missing if path.endswith(".py") and os.path.exists(path)}
-            if skipped:
-                projects.append(Project(root, tuple(sorted(skipped)), is_skipped=True))
+            if named_and_skipped := skipped.intersection(paths):
+                projects.append(Project(root, tuple(sorted(named_and_skipped)), is_skipped=True))
             if not skipped.issuperset(paths):
                 projects.append(Project(root, tuple(sorted({*searched, *(missing - skipped)}))))
         return projects
