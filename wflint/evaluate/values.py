@@ -5,15 +5,33 @@ is known, and an `Unknown` if it cannot be worked out from source.
 """
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, TypeAlias
+import enum
+from types import EllipsisType, NoneType
+from typing import Final, NamedTuple, TypeAlias, final
 
 from wflint.evaluate.sources import NO_SOURCES, Access, Sources
 from wflint.source.file import Site
 
-Value: TypeAlias = Any
 
-MISSING: Any = object()
-SCALARS = (str, int, float, complex, bytes, type(None), type(...))
+class Object:
+    """Any value that is no constant or tuple."""
+
+    __slots__ = ()
+
+
+@final
+class Missing:
+    """The absence of a value, as in a slot that is not set. `MISSING` is its one instance."""
+
+    __slots__ = ()
+
+
+Scalar: TypeAlias = str | int | float | complex | bytes | EllipsisType | None
+Constant: TypeAlias = Scalar | enum.Enum
+Value: TypeAlias = "Constant | slice | tuple[Value, ...] | Object | Missing"
+
+MISSING: Final = Missing()
+SCALARS = (str, int, float, complex, bytes, NoneType, EllipsisType)
 
 _MAX_STEPS = 12
 _MAX_ALTERNATIVES = 64
@@ -30,12 +48,6 @@ class Test(NamedTuple):
 Forks: TypeAlias = frozenset[Test]
 NO_FORKS: Forks = frozenset()
 _LOST: Forks = frozenset([Test(0, "lost")])
-
-
-class Object:
-    """Any value that is no constant or tuple."""
-
-    __slots__ = ()
 
 
 class Unknown(Object):
