@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from wflint.evaluate.values import Gap, Unknown, Value
+from wflint.evaluate.values import Gap, Unknown, Value, first_gap
 from wflint.source.file import Site
 
 
@@ -61,13 +61,14 @@ def bind(parameters: Sequence[Parameter], call: Call) -> Bound | None:
         if kind in ("*", "**"):
             continue
         upcoming = call.positional[taken : taken + 1] if kind != "keyword" else ()
+        gap = first_gap(upcoming)
         key: Hashable = name
-        if upcoming and not isinstance(upcoming[0], Gap):
+        if upcoming and not gap:
             values[name], key = upcoming[0], taken
             taken += 1
         elif name in named and kind != "positional":
             values[name] = named.pop(name)
-        elif source := (upcoming[0] if upcoming else call.more_named):
+        elif source := gap or call.more_named:
             values[name] = source.derive(name)
         elif is_required:
             return None

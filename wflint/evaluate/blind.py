@@ -28,9 +28,9 @@ class Provider(Model):
 
 def call_blind(vm: Interpreter, closure: Closure) -> Value:
     at = closure.node.at
-    call = blind_call(vm, closure, at, leading=_receiver(vm, closure))
+    call = blind_call(vm, closure, at, _receiver(vm, closure))
     wrapper = closure.decorated
-    if isinstance(wrapper, Closure) or getattr(wrapper, "recovers", False):
+    if isinstance(wrapper, Closure) or (isinstance(wrapper, Model) and wrapper.recovers):
         count = len(entered(vm).functions)
         value = vm.call(wrapper, call)
         if any(each is closure.node for each in entered(vm).functions[count:]):
@@ -39,7 +39,7 @@ def call_blind(vm: Interpreter, closure: Closure) -> Value:
 
 
 def blind_call(
-    vm: Interpreter, function: Value, at: Site, leading: tuple[Value, ...] = (), **given: Value
+    vm: Interpreter, function: Value, at: Site, leading: tuple[Value, ...] = (), /, **given: Value
 ) -> Call:
     """Arguments for a function that nothing here calls: `given` where it takes them.
 
@@ -47,7 +47,7 @@ def blind_call(
     """
     positional, named, more_named = list(leading), {}, None
     inner = _unwrapped(function)
-    parameters = getattr(inner, "parameters", None) or parameters_left(inner) or ()
+    parameters = (isinstance(inner, Model) and inner.parameters) or parameters_left(inner) or ()
     closure = closure_of(function)
     for parameter in parameters[len(leading) :]:
         default = closure.defaults.get(parameter.name, MISSING) if closure else MISSING
@@ -58,7 +58,8 @@ def blind_call(
             if parameter.kind == "**":
                 more_named = value if isinstance(value, Unknown) else None
             elif parameter.kind == "*":
-                positional += [value.as_gap()] * (len(positional) == parameters.index(parameter))
+                if isinstance(value, Unknown) and len(positional) == parameters.index(parameter):
+                    positional.append(value.as_gap())
             elif len(positional) == parameters.index(parameter) and parameter.kind != "keyword":
                 positional.append(value)
             elif parameter.kind != "positional":
@@ -82,16 +83,17 @@ def closure_of(function: Value) -> Closure | None:
 def _stand_in(
     vm: Interpreter, function: Closure | None, parameter: Parameter, default: Value, at: Site
 ) -> Value:
-    kind, extras = MISSING, tuple[Value, ...]()
+    kind: Value = MISSING
     if function and parameter.kind not in ("*", "**"):
         node = next(each for each in function.node.parameters if each.name == parameter.name)
         kind, extras, is_optional = declared(vm, node.annotation, function.home)
         for provider in (default, *extras):
-            if isinstance(provider, Provider):
-                if (value := provider.provide(vm, kind, at)) is not MISSING:
-                    return value
-        is_sure = isinstance(kind, Model) and not is_optional and default is MISSING
-        if is_sure and (example := kind.example(vm, at)) is not MISSING:
+            value = provider.provide(vm, kind, at) if isinstance(provider, Provider) else MISSING
+            if value is not MISSING:
+                return value
+        is_sure = not is_optional and default is MISSING
+        example = kind.example(vm, at) if is_sure and isinstance(kind, Model) else MISSING
+        if example is not MISSING:
             return example
     why = f"takes `{parameter.name}` from a caller that is not in this file"
     return vm.tracked(Source(PARAMETER, at), why, type_name_of(kind))
@@ -124,14 +126,15 @@ def some_instance(vm: Interpreter, cls: Class) -> Value:
         with vm.afresh(Root(at, cls)):
             for ancestor in cls.own_classes():
                 _forget_blanks(vm, ancestor, cause)
-            arguments = blind_call(vm, cls.lookup("__init__"), at, leading=(None,))
+            arguments = blind_call(vm, cls.lookup("__init__"), at, (None,))
             call = arguments._replace(positional=arguments.positional[1:])
             vm.memo[key] = instance = vm.try_out(lambda: vm.call(cls, call))
         if isinstance(instance, Instance):
             instance.born = 0
             with vm.afresh(Root(at)):
                 _forget_blanks(vm, instance, cause)
-    return vm.memo[key]
+    known: Value = vm.memo[key]
+    return known
 
 
 def _forget_blanks(vm: Interpreter, holder: Class | Instance, cause: Unknown) -> None:

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List
@@ -74,7 +74,11 @@ class Class(Cell, Subscriptable):
         self.whole = whole
         self.body = body
         self.is_frozen = False
-        inherited = [each for base in bases for each in getattr(base, "ancestors", (base,))]
+        inherited = [
+            each
+            for base in bases
+            for each in (base.ancestors if isinstance(base, Class) else (base,))
+        ]
         # Keeping the last mention of a shared base gives Python's order for ordinary hierarchies.
         by_identity = {id(each): each for each in reversed(inherited)}
         self.ancestors: list[Value] = [self, *reversed(by_identity.values())]
@@ -88,7 +92,7 @@ class Class(Cell, Subscriptable):
                     return ancestor.slots[name]
             elif isinstance(ancestor, Unknown):
                 return ancestor.part(name)
-            elif name in ancestor.members:
+            elif isinstance(ancestor, Base) and name in ancestor.members:
                 return ancestor.members[name]
         return MISSING
 
@@ -127,7 +131,7 @@ class Class(Cell, Subscriptable):
             return member
         if isinstance(member, Instance) and member.cls.lookup("__get__") is not MISSING:
             return vm.unknown(at, "is a descriptor", receiver)
-        is_function = isinstance(member, Closure | Native) or getattr(member, "binds", False)
+        is_function = isinstance(member, Model) and member.binds
         if isinstance(member, Unknown) and not is_function and not isinstance(member, Choice):
             # It may be a method, whose call would then hand the receiver to unknown code.
             bound = Unknown(
@@ -140,6 +144,10 @@ class Class(Cell, Subscriptable):
             bound.access = member.access
             return bound
         return Method(member, receiver) if is_function else member
+
+    def member_attribute(self, vm: Interpreter, member: Value, name: str, at: Site) -> Value:
+        """An attribute of an instance that is one of Python's own values. See `class_of`."""
+        return self.bind(vm, self.lookup(name), member, at)
 
     def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
         return self
@@ -176,7 +184,7 @@ class Instance(Cell, Subscriptable):
             return self.cls if name == "__class__" else vm.unknown(at, "is not followed", self)
         member = self.cls.lookup(name)
         unseen = self.slots.get(_UNSEEN_ATTRIBUTES, MISSING)
-        if unseen is not MISSING and (member is MISSING or isinstance(member, SCALARS)):
+        if isinstance(unseen, Unknown) and (member is MISSING or isinstance(member, SCALARS)):
             return unseen.derive(name)
         if isinstance(member, Decorated) and member.kind == "cached_property":
             with vm.filling_a_cache():
@@ -200,7 +208,7 @@ class Instance(Cell, Subscriptable):
         """None if that is not known."""
         member = self.slots[name] if name in self.slots else self.cls.lookup(name)
         if member is not MISSING:
-            holders = (self, *self.cls.own_classes())
+            holders: tuple[Cell, ...] = (self, *self.cls.own_classes())
             is_assigned = any(name in each.slots for each in holders) and not _may_be_unset(member)
             return True if is_assigned or not isinstance(member, Unknown) else None
         is_open = self.cls.has_unknown_base or _UNSEEN_ATTRIBUTES in self.slots
@@ -256,6 +264,12 @@ class Instance(Cell, Subscriptable):
                 value.loosen(vm, cause)
 
 
+def class_of(value: Value) -> Class | None:
+    """Enum members and named tuples are real ones, of real classes that point to their models."""
+    cls = value.cls if isinstance(value, Instance) else vars(type(value)).get("modelled_by")
+    return cls if isinstance(cls, Class) else None
+
+
 def _may_be_unset(value: Value) -> bool:
     return value is MISSING or (isinstance(value, Choice) and any(map(_may_be_unset, value.holds)))
 
@@ -263,17 +277,16 @@ def _may_be_unset(value: Value) -> bool:
 class Super(Model):
     __slots__ = ("after", "receiver")
 
-    def __init__(self, after: Class, receiver: Any) -> None:
+    def __init__(self, after: Class, receiver: Class | Instance) -> None:
         self.after = after
         self.receiver = receiver
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        is_class = isinstance(self.receiver, Class)
-        cls: Class = self.receiver if is_class else self.receiver.cls
+        cls = self.receiver if isinstance(self.receiver, Class) else self.receiver.cls
         member = cls.lookup(name, self.after)
         if member is MISSING and name == "__init__":
             return Native(name, _do_nothing)
-        return cls.bind(vm, member, MISSING if is_class else self.receiver, at)
+        return cls.bind(vm, member, MISSING if cls is self.receiver else self.receiver, at)
 
 
 def _do_nothing(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> None:
@@ -297,7 +310,7 @@ def create_class(vm: Interpreter, name: str, body: Scope, bases: Call) -> Value:
     modelled = [
         base
         if isinstance(base, Class | Base | Unknown)
-        else External(bases.at, getattr(base, "name", name))
+        else External(bases.at, base.name if isinstance(base, Native) else name)
         for base in bases.positional
     ]
     cls = Class(name, bases.whole, body, modelled)

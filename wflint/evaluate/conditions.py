@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias
 
 from wflint.evaluate.heap import Cell, Heap
-from wflint.evaluate.values import MISSING, Comparison, Gap, Test, Unknown, Value
+from wflint.evaluate.values import Comparison, Gap, Object, Test, Unknown, Value
 
 Answer: TypeAlias = tuple[Test, bool]
 
@@ -20,22 +20,35 @@ _MAX_ANSWERS = 32
 _OTHERS = (object(), frozenset[None]())
 
 
+class _Answers(Object):
+    """Those about one subject, as the heap keeps them."""
+
+    __slots__ = ("answers",)
+
+    def __init__(self, *answers: Answer) -> None:
+        self.answers = answers
+
+
+def _answers_in(slot: Value) -> tuple[Answer, ...]:
+    return slot.answers if isinstance(slot, _Answers) else ()
+
+
 class Known(Cell):
     """The answers that hold on the current way through the code, by subject."""
 
     is_bookkeeping = True
 
     def __init__(self, decisions: Sequence[Answer]) -> None:
-        super().__init__({decisions[0][0].subject: tuple(decisions)} if decisions else {})
+        super().__init__({decisions[0][0].subject: _Answers(*decisions)} if decisions else {})
 
     def assume(self, heap: Heap, test: Test, holds: bool) -> None:
-        answers = self.slots.get(test.subject, ())
+        answers = _answers_in(self.slots.get(test.subject))
         if len(answers) < _MAX_ANSWERS:
-            heap.write(self, test.subject, (*answers, (test, holds)))
+            heap.write(self, test.subject, _Answers(*answers, (test, holds)))
 
     def decide(self, test: Test) -> bool | None:
         """The answer that these force, found by trying each value that could tell."""
-        answers = self.slots.get(test.subject)
+        answers = _answers_in(self.slots.get(test.subject))
         if not answers:
             return None
         outcomes = [holds for holds in (True, False) if _can_hold([*answers, (test, holds)])]
@@ -43,7 +56,7 @@ class Known(Cell):
 
     def rule_out(self, answers: Sequence[Answer]) -> bool:
         """Whether answers about one subject contradict these."""
-        known = self.slots.get(answers[0][0].subject) if answers else None
+        known = _answers_in(self.slots.get(answers[0][0].subject)) if answers else ()
         return bool(known and not _can_hold([*known, *answers]))
 
     def refine(self, value: Value) -> Value:
@@ -52,21 +65,22 @@ class Known(Cell):
             holds = self.decide(value.test)
             return value if holds is None else holds != value.negated
         if isinstance(value, Unknown) and not isinstance(value, Gap):
-            for test, holds in self.slots.get(value.symbol, ()):
-                if holds and test.operator == "in" and len(test.operand) == 1:
-                    return test.operand[0]
+            for test, holds in _answers_in(self.slots.get(value.symbol)):
+                if holds and len(test.constants) == 1:
+                    return test.constants[0]
         return value
 
     def merged(self, key: Hashable, values: Sequence[Value], cause: Unknown) -> Value:
-        ways = [() if answers is MISSING else answers for answers in values]
+        ways = [_answers_in(each) for each in values]
         shared = tuple(answer for answer in ways[0] if all(answer in way for way in ways))
         for test, holds in shared:
             if holds and test.operator == "in":  # Of a few values, those that no way has are out.
-                among: Any = test.operand
+                among = test.constants
                 left = tuple(each for each in among if any(_fits(each, way) for way in ways))
                 is_narrower = len(left) < sum(_fits(each, shared) for each in among)
-                return (*shared, (test._replace(operand=left), True)) if is_narrower else shared
-        return shared
+                narrower = [(test._replace(operand=left), True)] if is_narrower else []
+                return _Answers(*shared, *narrower)
+        return _Answers(*shared)
 
 
 def as_test(value: Unknown) -> tuple[Test, bool]:
@@ -83,7 +97,7 @@ def _can_hold(answers: Sequence[Answer]) -> bool:
     )
 
 
-def _fits(value: Any, answers: Sequence[Answer]) -> bool:
+def _fits(value: Value, answers: Sequence[Answer]) -> bool:
     return _can_hold([*answers, (Test(0, "in", (value,)), True)])
 
 

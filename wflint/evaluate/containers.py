@@ -1,18 +1,35 @@
 """Lists, sets and dicts."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_ITEMS
 from wflint.evaluate.happenings import Growth
 from wflint.evaluate.heap import Cell, Heap
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.values import MISSING, Gap, Unknown, Value, first_gap, is_same, join
+from wflint.evaluate.values import MISSING, Gap, Object, Unknown, Value, first_gap, is_same, join
 from wflint.source.file import Site
 
+Pair: TypeAlias = tuple[Value, Value]
+
 _CONTENT = "content"
-_OTHER_KEYS = object()
+_OTHER_KEYS = Object()
+
+
+class _Version(Object):
+    """What a list holds at one time: the start of a backing list that later ones may add to."""
+
+    __slots__ = ("backing", "length")
+
+    def __init__(self, backing: list[Value]) -> None:
+        self.backing = backing
+        self.length = len(backing)
+
+    @staticmethod
+    def of(content: Value) -> "_Version":
+        assert isinstance(content, _Version)
+        return content
 
 
 class List(Cell, Model):
@@ -21,7 +38,7 @@ class List(Cell, Model):
     __slots__ = ("is_set",)
 
     def __init__(self, items: Iterable[Value] = (), *, is_set: bool = False) -> None:
-        super().__init__({_CONTENT: _version(items)})
+        super().__init__({_CONTENT: _Version(list(items))})
         self.is_set = is_set
 
     @property
@@ -29,10 +46,11 @@ class List(Cell, Model):
         return _items(self.slots[_CONTENT])
 
     def replace(self, heap: Heap, items: Iterable[Value]) -> None:
-        heap.write(self, _CONTENT, _version(items))
+        heap.write(self, _CONTENT, _Version(list(items)))
 
     def extend(self, vm: Interpreter, items: Sequence[Value], at: Site) -> None:
-        backing, length = self.slots[_CONTENT]
+        version = _Version.of(self.slots[_CONTENT])
+        backing, length = version.backing, version.length
         if length + len(items) > MAX_ITEMS:
             if length and isinstance(backing[length - 1], Gap):
                 return
@@ -42,7 +60,7 @@ class List(Cell, Model):
             vm.budget.spent += length // 20
         backing += items
         vm.budget.spent += len(items) // 20
-        vm.heap.write(self, _CONTENT, (backing, len(backing)))
+        vm.heap.write(self, _CONTENT, _Version(backing))
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return vm.method_of(self, "set" if self.is_set else "list", name, at)
@@ -72,7 +90,7 @@ class List(Cell, Model):
         middle = [
             item for version in versions for item in version[len(head) : len(version) - len(tail)]
         ]
-        return _version([*head, *([gap_for(middle, cause)] if middle else []), *tail])
+        return _Version([*head, *([gap_for(middle, cause)] if middle else []), *tail])
 
     def repeat(self, heap: Heap, key: Hashable, before: Value, cause: Unknown) -> None:
         items, earlier = self.items, _items(before)
@@ -111,9 +129,10 @@ class Dict(Cell, Model):
     @property
     def others(self) -> Gap | None:
         """Set if there may be keys that are not known."""
-        return self.slots.get(_OTHER_KEYS)
+        others = self.slots.get(_OTHER_KEYS)
+        return others if isinstance(others, Gap) else None
 
-    def entries(self) -> list[Any]:
+    def entries(self) -> list[Pair | Gap]:
         """Pairs and gaps."""
         return [
             value if isinstance(value, Gap) else (key, value) for key, value in self.slots.items()
@@ -199,14 +218,9 @@ def any_present(items: Sequence[Value]) -> bool | Unknown:
     return gap if len(items) == 1 else gap.derive("any", *items)
 
 
-def _version(items: Iterable[Value]) -> tuple[list[Value], int]:
-    backing = list(items)
-    return backing, len(backing)
-
-
-def _items(version: tuple[list[Value], int]) -> list[Value]:
-    backing, length = version
-    return backing[:length]
+def _items(content: Value) -> list[Value]:
+    version = _Version.of(content)
+    return version.backing[: version.length]
 
 
 def _agreed(versions: Sequence[Sequence[Value]]) -> list[Value]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from wflint.evaluate import items, lasting, outside, statements
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_ITEMS
-from wflint.evaluate.classes import Class, Instance
+from wflint.evaluate.classes import Class, Instance, class_of
 from wflint.evaluate.containers import Dict, any_present
 from wflint.evaluate.interpreter import Deferred, Interpreter, Model
 from wflint.evaluate.modules import Module
@@ -43,7 +43,7 @@ class Evaluator(Interpreter):
         if isinstance(value, Unknown):
             stored = lasting.stored_outside(self, value, name)
             return outside.attribute_of(self, value, name, at) if stored is MISSING else stored
-        if (owner := getattr(type(value), "modelled_by", None)) is not None:
+        if owner := class_of(value):
             return owner.member_attribute(self, value, name, at)
         return self.method_of(value, type(value).__name__, name, at)
 

@@ -12,7 +12,7 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.paths import Suspension
 from wflint.evaluate.plain import TOO_LARGE
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import Choice, Comparison, Gap, Unknown, Value
+from wflint.evaluate.values import Choice, Comparison, Gap, Slice, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -53,9 +53,9 @@ def make_call(
             named[argument.keyword], sites[argument.keyword] = value, argument.at
         elif argument.star == "**":
             for entry in items.entries_of(vm, value, argument.at):
-                key = entry if isinstance(entry, Gap) else entry[0]
+                key, given = (entry, entry) if isinstance(entry, Gap) else entry
                 if isinstance(key, str):
-                    named[key], sites[key] = entry[1], argument.at
+                    named[key], sites[key] = given, argument.at
                 else:
                     more_named = vm.unknown(argument.at, "may bring any argument", key, more_named)
         else:
@@ -181,7 +181,7 @@ EVALUATORS: dict[type, Callable[[Interpreter, Any, Scope], Value]] = {
     syntax.Constant: lambda vm, node, scope: node.value,
     syntax.Name: lambda vm, node, scope: vm.read(scope, node.id, node.at),
     syntax.Chain: _chain,
-    syntax.Slice: lambda vm, node, scope: slice(
+    syntax.Slice: lambda vm, node, scope: Slice(
         *[vm.evaluate(each, scope) for each in node.bounds]
     ),
     syntax.Display: _display,

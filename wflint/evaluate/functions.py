@@ -73,6 +73,8 @@ class Closure(Cell, Model):
 
     __slots__ = ("decorated", "decorators", "defaults", "home", "node", "parameters")
 
+    binds = True
+
     def __init__(self, vm: Interpreter, node: syntax.Function, home: Scope) -> None:
         super().__init__({"__name__": node.name})
         self.node = node

@@ -4,10 +4,10 @@ import abc
 import contextlib
 import dataclasses
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from wflint.evaluate.arguments import Call
+from wflint.evaluate.arguments import Call, Parameter
 from wflint.evaluate.budget import Budget
 from wflint.evaluate.conditions import Answer, Known
 from wflint.evaluate.history import Moment
@@ -28,12 +28,36 @@ class Event(Protocol):
 
 
 AnyEvent = TypeVar("AnyEvent", bound=Event)
+Outcome = TypeVar("Outcome")
 
 
 class Model(Object):
     """A value whose behaviour is known. Whatever a subclass leaves out is unknown."""
 
     __slots__ = ()
+
+    binds = False
+    """Read from an instance, it takes that as its first argument, as a function does."""
+    compares_by_value = False
+    is_builder = False
+    """Any function of its module may add to it."""
+    is_class = False
+    recovers = False
+    """It wraps a function and takes its exceptions, as a retry does."""
+    classes: Sequence[Value] = ()
+    """The modelled classes that it is an instance of."""
+    parameters: Sequence[Parameter] = ()
+    """Those of a call of it, if it declares them."""
+    swallows: Sequence[Value] = ()
+    """The classes of the exceptions that it stops, as a context manager."""
+
+    def is_instance(self, kind: Value) -> bool | None:
+        """None leaves the answer to its `classes`."""
+        return None
+
+    def replaced(self, vm: "Interpreter", changes: Call) -> Value:
+        """What `dataclasses.replace` makes of it, or MISSING."""
+        return MISSING
 
     def attribute(self, vm: "Interpreter", name: str, at: Site) -> Value:
         return vm.unknown(at, "is an attribute that is not followed", self).part(name)
@@ -64,6 +88,10 @@ class Model(Object):
     def parts(self) -> Iterable[Value]:
         """What it keeps alive, besides the slots of a cell."""
         return ()
+
+
+def swallowed_by(manager: Value) -> Sequence[Value]:
+    return manager.swallows if isinstance(manager, Model) else ()
 
 
 class Deferred(Object):
@@ -235,7 +263,7 @@ class Interpreter(abc.ABC):
             self.conditions.work += self.budget.spent
             self.stack, self.budget, self.paths, self.heap, self.scope, self.risks = saved
 
-    def try_out(self, action: Action) -> Value:
+    def try_out(self, action: Callable[[], Outcome]) -> Outcome | Unknown:
         """Runs something that the file itself does not, and undoes what it changed."""
         mark = self.heap.mark()
         self.budget.top_up()

@@ -5,10 +5,10 @@ import operator
 from collections.abc import Sequence
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.containers import Dict, List, gap_for
+from wflint.evaluate.containers import Dict, List, Pair, gap_for
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.paths import Jump
-from wflint.evaluate.plain import NotPlain, compute, to_python
+from wflint.evaluate.plain import NotPlain, compute, to_key
 from wflint.evaluate.sources import ANY_ITEM
 from wflint.evaluate.values import (
     MISSING,
@@ -17,6 +17,7 @@ from wflint.evaluate.values import (
     Comparison,
     External,
     Gap,
+    Slice,
     Test,
     Unknown,
     Value,
@@ -51,8 +52,8 @@ def get_item(vm: Interpreter, container: Value, key: Value, at: Site) -> Value:
         return _from_sequence(vm, container, key, at)
     if isinstance(container, Subscriptable):
         return container.item(vm, key, at)
-    if isinstance(key, slice):
-        return compute(vm, at, _cut, (container, key.start, key.stop, key.step))
+    if isinstance(key, Slice):
+        return compute(vm, at, _cut, (container, *key.bounds))
     return compute(vm, at, operator.getitem, (container, key))
 
 
@@ -91,11 +92,10 @@ def as_key(vm: Interpreter, key: Value, at: Site) -> Value:
     """Something safe to hash that is equal for equal keys, or else an unknown."""
     if isinstance(key, tuple):
         try:
-            hash(plain := to_python(vm, key))
-        except (NotPlain, TypeError):
+            return to_key(vm, key)
+        except NotPlain:
             return vm.unknown(at, "is a key that is not followed", *key)
-        return plain
-    if isinstance(key, slice) or getattr(key, "compares_by_value", False):
+    if isinstance(key, Slice) or (isinstance(key, Model) and key.compares_by_value):
         return vm.unknown(at, "is a key that is not followed")
     return vm.paths.known.refine(key)
 
@@ -136,25 +136,26 @@ def _from_sequence(
     vm: Interpreter, sequence: tuple[Value, ...] | List, key: Value, at: Site
 ) -> Value:
     items = vm.iterate(sequence, at)
-    bounds = (key.start, key.stop, key.step) if isinstance(key, slice) else (key,)
+    bounds = key.bounds if isinstance(key, Slice) else (key,)
     if isinstance(key, Comparison) and len(items) > 1 and not first_gap(items):
         return vm.paths.branch(key, at, lambda: items[1], lambda: items[0])
     if not all(isinstance(bound, int | None) for bound in bounds):
         return vm.unknown(at, "is at a position that is not known", *bounds, sequence).as_lost()
-    counted = (
-        items
-        if isinstance(key, slice) or key is None
-        else items[key:]
-        if key < 0
-        else items[: key + 1]
-    )
+    counted = items
+    if isinstance(key, int):
+        counted = items[key:] if key < 0 else items[: key + 1]
     if gap := first_gap(counted):
         return gap_for(items, gap).derive(bounds)
+    position = key.as_python() if isinstance(key, Slice) else key
+    if not isinstance(position, int | slice):
+        return vm.fail(TypeError, at)
     try:
-        found = items[key]
-    except (IndexError, TypeError, ValueError) as error:
+        if isinstance(position, int):
+            return items[position]
+        found = items[position]
+    except (IndexError, ValueError) as error:
         return vm.fail(type(error), at)
-    return List(found) if isinstance(key, slice) and isinstance(sequence, List) else found
+    return List(found) if isinstance(sequence, List) else tuple(found)
 
 
 def set_item(vm: Interpreter, container: Value, key: Value, value: Value, at: Site) -> None:
@@ -172,28 +173,34 @@ def set_item(vm: Interpreter, container: Value, key: Value, value: Value, at: Si
 
 def _set_in_list(vm: Interpreter, target: List, key: Value, value: Value, at: Site) -> bool:
     items = list(vm.iterate(target, at))
-    if first_gap(items):
+    position = key.as_python() if isinstance(key, Slice) else key
+    if first_gap(items) or not isinstance(position, int | slice):
         return False
     try:
         if value is MISSING:
-            del items[key]
+            del items[position]
+        elif isinstance(position, slice):
+            items[position] = vm.iterate(value, at)
         else:
-            items[key] = vm.iterate(value, at) if isinstance(key, slice) else value
+            items[position] = value
     except (IndexError, TypeError, ValueError):
         return False
     target.replace(vm.heap, items)
     return True
 
 
-def entries_of(vm: Interpreter, source: Value, at: Site) -> Sequence[Value]:
+def entries_of(vm: Interpreter, source: Value, at: Site) -> Sequence[Pair | Gap]:
     """The pairs and gaps of a dict, or of a list of pairs."""
     if isinstance(source, Dict):
         vm.budget.spent += len(source.slots) // 4
         return source.entries()
     entries = vm.iterate(source, at)
-    return [
-        each if isinstance(each, Gap) else tuple(unpack(vm, each, 2, None, at)) for each in entries
-    ]
+    return [each if isinstance(each, Gap) else _as_pair(vm, each, at) for each in entries]
+
+
+def _as_pair(vm: Interpreter, entry: Value, at: Site) -> Pair:
+    key, value = unpack(vm, entry, 2, None, at)
+    return key, value
 
 
 def update(vm: Interpreter, target: Dict, source: Value, at: Site) -> None:
@@ -209,8 +216,9 @@ def unpack(
 ) -> Sequence[Value]:
     """The values for `count` targets, of which the one at `star` takes the rest."""
     if isinstance(value, Choice) and star is None:
-        rows = alternatives(value)
-        if all(isinstance(row, tuple) and len(row) == count and not first_gap(row) for row in rows):
+        options = alternatives(value)
+        rows = [row for row in options if isinstance(row, tuple) and len(row) == count]
+        if len(rows) == len(options) and not any(map(first_gap, rows)):
             return [join([row[n] for row in rows], value, n) for n in range(count)]
     if isinstance(value, Unknown) and value.access and star is None:
         return [vm.item(value, position, at) for position in range(count)]

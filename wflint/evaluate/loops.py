@@ -16,7 +16,9 @@ _TOO_LONG = "takes too much work to unroll"
 _MAX_EXITS = 16
 
 
-def for_each(vm: Interpreter, iterable: Value, at: Site, run_item: Callable[[Value], None]) -> None:
+def for_each(
+    vm: Interpreter, iterable: Value, at: Site, run_item: Callable[[Value], Value]
+) -> None:
     items = vm.iterate(iterable, at)
     limit = vm.budget.share()
     exits = _exits_set_aside(vm)
@@ -98,7 +100,7 @@ def _exits_set_aside(vm: Interpreter) -> int:
 
 
 def _some_rounds(
-    vm: Interpreter, rest: Unknown, at: Site, run_item: Callable[[Value], None]
+    vm: Interpreter, rest: Unknown, at: Site, run_item: Callable[[Value], Value]
 ) -> None:
     """Runs one round as if it were certain, then allows for there being more, or none."""
     item = vm.unknown(rest.at, rest.why, rest)

@@ -6,7 +6,7 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.functions import awaited, entering
-from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.interpreter import Interpreter, Model, swallowed_by
 from wflint.evaluate.native import Method, Native
 from wflint.evaluate.places import Enclosure
 from wflint.evaluate.scopes import Scope
@@ -71,7 +71,7 @@ def run_with(vm: Interpreter, node: syntax.With, scope: Scope) -> None:
             stack.enter_context(vm.inside(each.node, each.scope, each.manager))
         stack.enter_context(vm.inside(node, scope, manager))
         managers = (manager, *(each.manager for each in around))
-        if any(getattr(each, "swallows", None) for each in managers):  # As `pytest.raises` does.
+        if any(map(swallowed_by, managers)):  # As `pytest.raises` does.
             vm.paths.landing("raise", lambda: vm.execute(node.body, scope))
         else:
             vm.execute(node.body, scope)

@@ -85,8 +85,11 @@ def _binds(statement: syntax.Statement, name: str) -> bool:
         return name == (statement.alias or statement.name)
     if isinstance(statement, syntax.Definition):
         return statement.value.name == name
-    inner = (*getattr(statement, "then", ()), *getattr(statement, "body", ()))
-    return any(_binds(each, name) for each in inner)
+    if isinstance(statement, syntax.If):
+        return any(_binds(each, name) for each in statement.then)
+    if isinstance(statement, syntax.For | syntax.While | syntax.Try | syntax.With):
+        return any(_binds(each, name) for each in statement.body)
+    return False
 
 
 def module_at(vm: Interpreter, path: str) -> Module:

@@ -1,9 +1,12 @@
 """The qualified names that have a model."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeAlias
 
 from wflint.evaluate.values import MISSING, Value
+
+CallHandler: TypeAlias = Callable[..., Value]
 
 
 class Names:
@@ -14,12 +17,12 @@ class Names:
     the interpreter, the call and the unknown callee, which return MISSING to leave it unknown.
     """
 
-    def __init__(self, tables: Iterable[Mapping[str, Value]]) -> None:
+    def __init__(self, tables: Iterable[Mapping[str, Value | CallHandler]]) -> None:
         self._models: dict[str, Value] = {}
-        self._patterns: defaultdict[str, list[Value]] = defaultdict(list)
+        self._patterns: defaultdict[str, list[CallHandler]] = defaultdict(list)
         for table in tables:
             for name, model in table.items():
-                if "*" in name:
+                if callable(model):
                     self._patterns[name].append(model)
                 else:
                     self._models[name] = model
@@ -28,7 +31,7 @@ class Names:
     def model_of(self, name: str) -> Value:
         return self._models.get(name, MISSING)
 
-    def handlers_for(self, callee: str) -> Sequence[Value]:
+    def handlers_for(self, callee: str) -> Sequence[CallHandler]:
         """Those that may know an unknown call, by its qualified name, most particular first."""
         prefix, _, last = callee.rpartition(".")
         handlers = list(self._patterns.get(f"*.{last}", ()))

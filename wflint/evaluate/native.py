@@ -16,6 +16,8 @@ class Native(Model):
 
     __slots__ = ("handler", "name")
 
+    binds = True
+
     def __init__(self, name: str, handler: Callable[..., Value]) -> None:
         self.name = name
         self.handler = handler

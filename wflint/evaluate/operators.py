@@ -98,12 +98,12 @@ def as_boolean(truth: bool | Unknown) -> bool | Unknown:
 
 def binary(vm: Interpreter, name: str, left: Value, right: Value, at: Site) -> Value:
     left, right = vm.paths.known.refine(left), vm.paths.known.refine(right)
-    if name in _OPPOSITES:
-        return negate(binary(vm, _OPPOSITES[name], left, right, at))
-    if name in ("Equal", "Is"):
-        return equals(vm, left, right, at, by_identity=name == "Is")
-    if name == "In":
-        return contains(vm, right, left, at)
+    if (relation := _OPPOSITES.get(name, name)) in _OPPOSITES.values():
+        if relation == "In":
+            holds = contains(vm, right, left, at)
+        else:
+            holds = equals(vm, left, right, at, by_identity=relation == "Is")
+        return negate(holds) if name in _OPPOSITES else holds
     if name in ORDERINGS:
         return _order(vm, name, left, right, at)
     operands = (left, right)
@@ -125,7 +125,7 @@ def _combine(vm: Interpreter, name: str, left: Value, right: Value, at: Site) ->
         items.update(vm, merged, right, at)
         return merged
     sequence, other = (left, right) if isinstance(left, tuple | List) else (right, left)
-    if not isinstance(sequence, tuple | List) or getattr(sequence, "is_set", False):
+    if not isinstance(sequence, tuple | List) or (isinstance(sequence, List) and sequence.is_set):
         return None
     if name == "Add" and isinstance(other, tuple | List | Unknown):
         pattern, times = [*vm.iterate(left, at), *vm.iterate(right, at)], 1

@@ -7,7 +7,7 @@ from typing import Any
 from wflint.evaluate.budget import MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT
 from wflint.evaluate.containers import Dict, List, unknowns_in
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.values import SCALARS, Unknown, Value
+from wflint.evaluate.values import SCALARS, Constant, Unknown, Value
 from wflint.source.file import Site
 
 TOO_LARGE = "is too large to work out"
@@ -54,7 +54,17 @@ def to_python(vm: Interpreter, value: Value) -> Any:
         vm.budget.spent += (2 * MAX_ITEMS - room) // 4
 
 
-def from_python(vm: Interpreter, value: Any) -> Value:
+def to_key(vm: Interpreter, value: Value) -> Value:
+    """Constants alone, or in plain tuples. Raises `NotPlain`."""
+    key: Value = to_python(vm, value)
+    try:
+        hash(key)
+    except TypeError:
+        raise NotPlain(value) from None
+    return key
+
+
+def from_python(vm: Interpreter, value: object) -> Value:
     """Raises `TooLarge`."""
     if isinstance(value, str | bytes):
         vm.budget.spent += len(value) // 100
@@ -72,6 +82,8 @@ def from_python(vm: Interpreter, value: Any) -> Value:
         if isinstance(value, tuple | range):
             return tuple(items)
         return List(items, is_set=isinstance(value, set))
+    if not isinstance(value, Constant):
+        raise TypeError(f"{type(value).__name__} is not plain data")
     return value
 
 

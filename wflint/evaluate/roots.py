@@ -1,5 +1,6 @@
 """Runs a file's roots: its own body, then each function that reaches a workflow."""
 
+import functools
 from collections.abc import Container
 
 from wflint.evaluate.blind import call_blind
@@ -34,7 +35,7 @@ def run_functions(vm: Interpreter, module: Scope, only: Container[Site] | None =
             if is_due and closure.reaches(vm) and not _patches(closure):
                 events = len(vm.events)
                 with vm.afresh(Root(at, closure)):
-                    vm.try_out(lambda closure=closure: call_blind(vm, closure))  # type: ignore[misc]
+                    vm.try_out(functools.partial(call_blind, vm, closure))
                 entered(vm).cover(closure.node)
                 if len(vm.events) > events:
                     mattered.add(at)
@@ -45,7 +46,7 @@ def _allow_for_any_calls(vm: Interpreter, module: Scope) -> None:
     cause = vm.unknown(vm.entry_site, "may be changed by an earlier call")
     open_registries(vm, module)
     for value in list(module.slots.values()):
-        if isinstance(value, Model) and getattr(value, "is_builder", False):
+        if isinstance(value, Model) and value.is_builder:
             value.loosen(vm, cause)
 
 

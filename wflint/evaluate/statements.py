@@ -117,9 +117,13 @@ def _definition(vm: Interpreter, node: syntax.Definition, scope: Scope) -> None:
 
 
 def _decorate(vm: Interpreter, decorator: Value, value: Value, at: Site) -> Value:
-    is_outside = isinstance(decorator, Unknown) and not isinstance(decorator, Choice | Model)
     closure = closure_of(value)
-    if not is_outside or closure is None or vm.names.handlers_for(decorator.qualified_name):
+    if (
+        closure is None
+        or not isinstance(decorator, Unknown)
+        or isinstance(decorator, Choice | Model)
+        or vm.names.handlers_for(decorator.qualified_name)
+    ):
         return vm.call(decorator, Call(at, at, (value,)))
     closure.decorators.append(decorator.qualified_name)
     return Wrapped(vm.unknown(at, "is a decorator that the linter cannot follow"), value)

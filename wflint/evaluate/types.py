@@ -6,7 +6,7 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Native
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import MISSING, External, Value
+from wflint.evaluate.values import MISSING, External, Object, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -32,6 +32,21 @@ class Form(Subscriptable):
         return Form(self.name, key if isinstance(key, tuple) else (key,))
 
 
+class LiteralType(Subscriptable):
+    __slots__ = ("constants",)
+
+    def __init__(self, constants: tuple[Value, ...] = ()) -> None:
+        self.constants = constants
+
+    def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
+        constants = key if isinstance(key, tuple) else (key,)
+        is_known = not any(isinstance(each, Object | tuple) for each in constants)
+        return LiteralType(constants) if is_known else vm.unknown(at, "is not followed")
+
+    def example(self, vm: Interpreter, at: Site) -> Value:
+        return vm.one_of(self.constants, at) if self.constants else MISSING
+
+
 def declared(vm: Interpreter, annotation: syntax.Expression | None, scope: Scope) -> Declared:
     return Declared() if annotation is None else _declared_by(_value_of(vm, annotation, scope))
 
@@ -46,8 +61,7 @@ def _value_of(vm: Interpreter, node: syntax.Expression, scope: Scope) -> Value:
         if isinstance(generic, Form):
             keys = last.key.items if isinstance(last.key, syntax.Display) else (last.key,)
             return Form(generic.name, tuple(_value_of(vm, each, scope) for each in keys))
-        is_literal = isinstance(generic, Subscriptable) and hasattr(generic, "constants")
-        return vm.evaluate(node, scope) if is_literal else generic
+        return vm.evaluate(node, scope) if isinstance(generic, LiteralType) else generic
     return vm.evaluate(node, scope)
 
 

@@ -4,8 +4,8 @@ Constants and tuples are Python's own. Everything else is an `Object`: a `Model`
 is known, and an `Unknown` if it cannot be worked out from source.
 """
 
-from collections.abc import Hashable, Iterable, Iterator, Sequence
 import enum
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from types import EllipsisType, NoneType
 from typing import Final, NamedTuple, TypeAlias, final
 
@@ -28,7 +28,7 @@ class Missing:
 
 Scalar: TypeAlias = str | int | float | complex | bytes | EllipsisType | None
 Constant: TypeAlias = Scalar | enum.Enum
-Value: TypeAlias = "Constant | slice | tuple[Value, ...] | Object | Missing"
+Value: TypeAlias = Constant | tuple["Value", ...] | Object | Missing
 
 MISSING: Final = Missing()
 SCALARS = (str, int, float, complex, bytes, NoneType, EllipsisType)
@@ -42,12 +42,31 @@ class Test(NamedTuple):
 
     subject: int
     operator: str = "truth"
-    operand: Hashable = None
+    operand: Value = None
+    """The constants for `in`, or the number for an ordering."""
+
+    @property
+    def constants(self) -> tuple[Value, ...]:
+        return self.operand if isinstance(self.operand, tuple) else ()
 
 
 Forks: TypeAlias = frozenset[Test]
 NO_FORKS: Forks = frozenset()
 _LOST: Forks = frozenset([Test(0, "lost")])
+
+
+class Slice(Object):
+    """Unlike Python's own, it can be hashed, as every other value can."""
+
+    __slots__ = ("bounds",)
+
+    def __init__(self, start: Value, stop: Value, step: Value = None) -> None:
+        self.bounds = start, stop, step
+
+    def as_python(self) -> slice | None:
+        """None unless each bound is a known integer, or left out."""
+        bounds = [each for each in self.bounds if isinstance(each, int | None)]
+        return slice(*bounds) if len(bounds) == len(self.bounds) else None
 
 
 class Unknown(Object):
@@ -192,8 +211,8 @@ def is_same(left: Value, right: Value) -> bool:
     """Whether two values are surely interchangeable."""
     if left is right or type(left) is not type(right):
         return left is right
-    if isinstance(left, Unknown):
-        return bool(left.symbol == right.symbol)
+    if isinstance(left, Unknown) and isinstance(right, Unknown):
+        return left.symbol == right.symbol
     return isinstance(left, SCALARS) and bool(left == right)
 
 

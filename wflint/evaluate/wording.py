@@ -1,7 +1,6 @@
 """Turns a place in an evaluation into plain data, with its condition in words."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from wflint.evaluate.conditions import Answer
 from wflint.evaluate.interpreter import Interpreter
@@ -50,10 +49,9 @@ def _in_words(test: Test, holds: bool, wording: Wording) -> str:
     at, source = wording.at, wording.at.excerpt()
     if source.startswith(("except", "case")):
         return f"`{source}` is {'' if holds != wording.negated else 'not '}taken"
-    constants: Any = test.operand
     # A pattern of `match`, or a key that is looked up, does not read as a condition by itself.
     before = at.file.text[at.file.text.rfind("\n", 0, at.start) + 1 : at.start]
     if test.operator == "in" and (at == wording.subject_at or before.lstrip().startswith("case")):
-        values = " or ".join(map(repr, constants))
+        values = " or ".join(map(repr, test.constants))
         return f"`{wording.subject_at.excerpt()}` is {'' if holds else 'not '}{values}"
     return f"`{source}` is {'true' if holds != wording.negated else 'false'}"

@@ -1,9 +1,11 @@
 """Finds what a pause, raised as an exception, meets on its way out."""
 
+import dataclasses
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from wflint.evaluate.containers import List
 from wflint.evaluate.exceptions import caught_by
 from wflint.evaluate.interpreter import Interpreter, Model, Root
 from wflint.evaluate.library.standard import Swallower
@@ -11,7 +13,7 @@ from wflint.evaluate.native import Native
 from wflint.evaluate.paths import Jump, Landing
 from wflint.evaluate.places import Enclosure
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import External, Unknown, Value, alternatives
+from wflint.evaluate.values import External, Object, Unknown, Value, alternatives
 from wflint.evaluate.wording import where
 from wflint.facts.pauses import Catcher, Caught, Outcome
 from wflint.frameworks.concurrency import Together
@@ -57,7 +59,8 @@ class PauseError(Model):
         return True if True in answers else None if None in answers else False
 
 
-class Recovery(NamedTuple):
+@dataclasses.dataclass(frozen=True, eq=False)
+class Recovery(Object):
     """A library's retry or fallback, which stands around a call as a `try` would."""
 
     at: Site
@@ -170,7 +173,10 @@ def _handle(vm: Interpreter, handler: syntax.Handler, scope: Scope, error: Pause
             raised.extend([jump.value] if jump.kind == "raise" else [])
         raised.extend(exit.value for exit in landing.exits)
         kept = [value for name, value in scope.slots.items() if name != handler.name]
-        return any(error in getattr(value, "items", alternatives(value)) for value in kept)
+        return any(
+            error in (value.items if isinstance(value, List) else alternatives(value))
+            for value in kept
+        )
 
     events = len(vm.events)
     with vm.afresh(Root(handler.at, is_hosted=True)):
@@ -181,9 +187,7 @@ def _handle(vm: Interpreter, handler: syntax.Handler, scope: Scope, error: Pause
         return "passed on"
     if (
         error.may_be_raised
-        or (
-            raised and getattr(handler, "is_group", handler.at.text.startswith("except*"))
-        )  # It may take the pause from the group.
+        or (raised and handler.is_group)  # It may take the pause from the group.
         or (is_kept and scope.function and _raises_a_variable(scope.function.body))
     ):
         return "unknown"
@@ -201,7 +205,8 @@ def _raises_a_variable(block: Sequence[syntax.Statement]) -> bool:
             if _raises_a_variable((*statement.then, *statement.otherwise)):
                 return True
         elif isinstance(statement, syntax.For | syntax.While | syntax.Try | syntax.With):
-            if _raises_a_variable((*statement.body, *getattr(statement, "otherwise", ()))):
+            otherwise = () if isinstance(statement, syntax.With) else statement.otherwise
+            if _raises_a_variable((*statement.body, *otherwise)):
                 return True
     return False
 
@@ -223,9 +228,10 @@ def _collect(vm: Interpreter, together: Together) -> _Meeting | None:
 def _opens_groups(vm: Interpreter, enclosure: Enclosure) -> bool:
     handlers = enclosure.node.handlers if isinstance(enclosure.node, syntax.Try) else ()
     return any(
-        getattr(handler, "is_group", handler.at.text.startswith("except*"))
+        handler.is_group
         or any(
-            getattr(each, "name", "") in _GROUPS for each in caught_by(vm, handler, enclosure.scope)
+            isinstance(each, External) and each.name in _GROUPS
+            for each in caught_by(vm, handler, enclosure.scope)
         )
         for handler in handlers
     )

@@ -4,12 +4,12 @@ import builtins
 import enum
 import math
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
 from wflint.evaluate import operators, text
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_INTEGER_BITS
-from wflint.evaluate.classes import DEFINED_CLASS, Base, Class, Decorated, Instance, Super
+from wflint.evaluate.classes import DEFINED_CLASS, Base, Class, Decorated, Instance, Super, class_of
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import CALLEE, Closure, Partial
 from wflint.evaluate.interpreter import Interpreter, Model
@@ -127,17 +127,17 @@ def _isinstance(vm: Interpreter, call: Call, value: Value, kinds: Value, /) -> V
 def _is_instance(value: Value, kind: Value) -> bool | None:
     if isinstance(value, Unknown) and not isinstance(value, Template):
         return None
-    if is_instance := getattr(value, "is_instance", None):
-        return cast("bool | None", is_instance(kind))
-    cls = value.cls if isinstance(value, Instance) else getattr(type(value), "modelled_by", None)
+    if isinstance(value, Model) and (answer := value.is_instance(kind)) is not None:
+        return answer
+    cls = class_of(value)
     if isinstance(kind, Class):
         return cls is not None and kind in cls.ancestors
-    if any(is_same(kind, each) for each in getattr(value, "classes", ())):
+    if isinstance(value, Model) and any(is_same(kind, each) for each in value.classes):
         return True
     if not isinstance(kind, Native) or (cls is not None and cls.has_unknown_base):
         return None
     if kind.name not in _TYPES:
-        return False if getattr(kind, "is_class", False) else None
+        return False if kind.is_class else None
     if isinstance(value, List) and value.is_set:
         return None if "set" in kind.name else False
     actual = {List: list, Dict: dict, Template: str}.get(type(value), type(value))

@@ -1,7 +1,6 @@
 """Methods of lists, sets and dicts. One that is not here makes its container unknown."""
 
 from collections.abc import Callable
-from typing import Any
 
 from wflint.evaluate import items, operators
 from wflint.evaluate.arguments import Call
@@ -10,7 +9,7 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.library.built_ins import pure
 from wflint.evaluate.library.iteration import sort
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.values import MISSING, Gap, Unknown, Value, first_gap
+from wflint.evaluate.values import MISSING, Gap, Slice, Unknown, Value, first_gap
 
 TABLE = Table()
 
@@ -70,7 +69,7 @@ def _insert(vm: Interpreter, call: Call, target: List, position: Value, item: Va
     if position == 0:
         target.replace(vm.heap, [item, *vm.iterate(target, call.whole)])
     else:
-        items.set_item(vm, target, slice(position, position), (item,), call.whole)
+        items.set_item(vm, target, Slice(position, position), (item,), call.whole)
 
 
 @_method(List, "list.pop")
@@ -87,7 +86,8 @@ def _remove(vm: Interpreter, call: Call, target: List, unwanted: Value, /) -> Va
         if isinstance(is_equal, Unknown):
             return vm.call_unknown(None, call)
         if is_equal:
-            return items.set_item(vm, target, position, MISSING, call.whole)
+            items.set_item(vm, target, position, MISSING, call.whole)
+            return None
     return vm.fail(ValueError, call.whole)
 
 
@@ -108,7 +108,7 @@ def _sort(
     target.replace(vm.heap, sort(vm, call, target, key=key, reverse=reverse).items)
 
 
-def shallow_copy(vm: Interpreter, call: Call, original: Any, /) -> Value:
+def shallow_copy(vm: Interpreter, call: Call, original: List | Dict, /) -> Value:
     if isinstance(original, List):
         return List(vm.iterate(original, call.whole), is_set=original.is_set)
     vm.budget.spent += len(original.slots) // 20

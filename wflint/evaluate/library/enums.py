@@ -10,13 +10,13 @@ from wflint.evaluate.classes import Base, Class, Decorated
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Table
-from wflint.evaluate.plain import NotPlain, compute, to_python
-from wflint.evaluate.values import MISSING, External, Value
+from wflint.evaluate.plain import NotPlain, compute, to_key
+from wflint.evaluate.values import MISSING, External, Object, Value
 from wflint.source.file import Site
 
 TABLE = Table()
 
-_AUTOMATIC = object()
+_AUTOMATIC = Object()
 _MIXINS: dict[str, type] = {"builtins.str": str, "builtins.int": int}
 
 
@@ -48,12 +48,14 @@ class _EnumClass(Class):
     def example(self, vm: Interpreter, at: Site) -> Value:
         return vm.one_of(tuple(self.real), at)
 
-    def member_attribute(self, vm: Interpreter, member: enum.Enum, name: str, at: Site) -> Value:
+    def member_attribute(self, vm: Interpreter, member: Value, name: str, at: Site) -> Value:
+        assert isinstance(member, enum.Enum)
+        value: Value = member.value
         if name in ("name", "value"):
-            return getattr(member, name)
+            return member.name if name == "name" else value
         if self.lookup(name) is MISSING and isinstance(member, str):
-            return vm.attribute(member.value, name, at)
-        return self.bind(vm, self.lookup(name), member, at)
+            return vm.attribute(value, name, at)
+        return super().member_attribute(vm, member, name, at)
 
 
 class _Enum(Base):
@@ -69,7 +71,7 @@ class _Enum(Base):
         if not has_hooks and None not in mixins:
             try:
                 members = [
-                    (name, value if value is _AUTOMATIC else _constant(vm, value))
+                    (name, value if value is _AUTOMATIC else to_key(vm, value))
                     for name, value in cls.slots.items()
                     if not isinstance(value, Closure | Decorated)
                 ]
@@ -87,11 +89,6 @@ def _real_enum(
     """Kept, so that what one evaluation decides about a member still means it in the replay."""
     values = [(key, enum.auto() if value is _AUTOMATIC else value) for key, value in members]
     return base(name, values, type=mixin)
-
-
-def _constant(vm: Interpreter, value: Value) -> Value:
-    hash(plain := to_python(vm, value))  # A list or a dict would reach the evaluator unconverted.
-    return plain
 
 
 @TABLE.handles("enum.auto")

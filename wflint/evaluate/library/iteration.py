@@ -90,7 +90,7 @@ def _map(vm: Interpreter, call: Call, function: Value, /, *iterables: Value) -> 
 @TABLE.handles("itertools.starmap")
 def _starmap(
     vm: Interpreter, call: Call, function: Value, rows: Value, spread: bool = True, /
-) -> Value:
+) -> List:
     results = List()
 
     def apply(row: Value) -> None:
@@ -136,10 +136,9 @@ def sort(
 ) -> List:
     values = vm.iterate(iterable, call.whole)
     order = _positions(vm, call, values, key, _sorted_positions, reverse)
-    if isinstance(order, List):
-        return List([values[position] for position in order.items])
-    # All items are still there; only their order is lost.
-    return List([gap_for(values, order)])
+    if isinstance(order, Unknown):  # All items are still there; only their order is lost.
+        return List([gap_for(values, order)])
+    return List([values[each] for each in vm.iterate(order, call.at) if isinstance(each, int)])
 
 
 def _sorted_positions(keys: Sequence[Any], reverse: bool) -> list[int]:
@@ -162,7 +161,7 @@ def _positions(
         if isinstance(each, tuple) and each and isinstance(each[0], str | int)
     ]
     if len(set(firsts)) == len(keys):
-        keys = firsts
+        keys = list(firsts)
     return compute(vm, call.whole, choose, (tuple(keys), *options))
 
 
@@ -177,7 +176,7 @@ def _extreme(name: str, function: Callable[..., Any]) -> Native:
         if not values and default is not MISSING:
             return default
         found = _positions(vm, call, values, key, position)
-        return found if isinstance(found, Unknown) else values[found]
+        return values[found] if isinstance(found, int) else found
 
     return Native(name, handle)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from wflint.evaluate.arguments import Call, Parameter
-from wflint.evaluate.classes import Base, Class, Decorated, Instance
+from wflint.evaluate.classes import Base, Class, Decorated, Instance, class_of
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.library.container_methods import shallow_copy
@@ -18,8 +18,8 @@ from wflint.evaluate.library.records import (
     install,
 )
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.types import declared
-from wflint.evaluate.values import MISSING, Object, Unknown, Value
+from wflint.evaluate.types import LiteralType, declared
+from wflint.evaluate.values import MISSING, External, Object, Unknown, Value
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -44,7 +44,9 @@ class _ModelConstructor(Constructor):
 
     def values_for(self, vm: Interpreter, call: Call) -> dict[str, Value] | None:
         vm.risks += 1
-        values = {}
+        values: dict[str, Value] = {}
+        cls = class_of(call.positional[0])
+        value: Value
         for name, field in self.fields.items():
             if self.is_validated:
                 value = vm.unknown(
@@ -54,7 +56,7 @@ class _ModelConstructor(Constructor):
                 value = _coerced(vm, call, call.named[name], field)
             elif self.reads_environment:
                 why = f"may take `{name}` from the environment"
-                value = Unknown(call.whole, why, hash((call.positional[0].cls.name, name)))
+                value = Unknown(call.whole, why, hash((cls and cls.name, name)))
             elif call.more_named or field.is_required:
                 value = vm.unknown(call.whole, f"may be given any `{name}`", call.more_named)
             else:
@@ -67,11 +69,11 @@ class _ModelConstructor(Constructor):
 
 def _coerced(vm: Interpreter, call: Call, value: Value, field: Field) -> Value:
     """A constant stays as it is only if the annotation names its type."""
-    if value is None or isinstance(value, Object | tuple) or hasattr(type(value), "modelled_by"):
+    if value is None or isinstance(value, Object | tuple) or class_of(value):
         return value
     kind = declared(vm, field.annotation, field.home).kind
-    name = getattr(kind, "name", None)
-    is_open = isinstance(kind, Base) or hasattr(kind, "constants") or name in _TAKE_ANY_CONSTANT
+    name = kind.name if isinstance(kind, External | Native) else None
+    is_open = isinstance(kind, Base | LiteralType) or name in _TAKE_ANY_CONSTANT
     if is_open or name == f"builtins.{type(value).__name__}":
         return value
     return vm.unknown(call.whole, f"converts `{field.name}` to another type").as_lost()

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import ClassVar, NamedTuple
 
 from wflint.evaluate.arguments import Call, Parameter, bind
-from wflint.evaluate.classes import DEFINED_CLASS, Base, Class, Instance
+from wflint.evaluate.classes import DEFINED_CLASS, Base, Class, Instance, class_of
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import Partial
 from wflint.evaluate.interpreter import Interpreter, Model
@@ -109,7 +109,12 @@ class Constructor(Model):
 
 def inherited_fields(cls: Class) -> dict[str, Field]:
     constructors = [ancestor.slots.get("<constructor>") for ancestor in cls.own_classes()]
-    return {name: field for each in constructors if each for name, field in each.fields.items()}
+    return {
+        name: field
+        for each in constructors
+        if isinstance(each, Constructor)
+        for name, field in each.fields.items()
+    }
 
 
 def install(cls: Class, constructor: Constructor) -> None:
@@ -145,8 +150,10 @@ def _dataclass(vm: Interpreter, call: Call, cls: Value = None, /, **options: Val
 
 @TABLE.handles("dataclasses.replace", "copy.replace")
 def _replace(vm: Interpreter, call: Call, original: Value, /, **changes: Value) -> Value:
-    if hasattr(original, "replaced") and not call.more_named:
-        return original.replaced(vm, call._replace(positional=()))
+    if isinstance(original, Model) and not call.more_named:
+        copy = original.replaced(vm, call._replace(positional=()))
+        if copy is not MISSING:
+            return copy
     if not isinstance(original, Instance) or call.more_named:
         return vm.unknown(call.whole, "is a copy that is not followed", original, call.more_named)
     fields = inherited_fields(original.cls)
@@ -208,23 +215,24 @@ class _NamedTupleClass(Class):
         values = self.constructor.values_for(vm, call.with_leading(None))
         return vm.call_unknown(None, call) if values is None else self.row(values.values())
 
-    def member_attribute(
-        self, vm: Interpreter, row: tuple[Value, ...], name: str, at: Site
-    ) -> Value:
-        fields = dict(zip(self.constructor.fields, row, strict=True))
-        return fields[name] if name in fields else self.bind(vm, self.lookup(name), row, at)
+    def member_attribute(self, vm: Interpreter, member: Value, name: str, at: Site) -> Value:
+        fields = self.fields_of(vm, member, at)
+        return fields[name] if name in fields else super().member_attribute(vm, member, name, at)
+
+    def fields_of(self, vm: Interpreter, row: Value, at: Site) -> dict[str, Value]:
+        return dict(zip(self.constructor.fields, vm.iterate(row, at), strict=True))
 
 
-def _row_as_dict(vm: Interpreter, call: Call, row: Value, /) -> Dict:
-    return Dict(dict(zip(row.modelled_by.constructor.fields, row, strict=True)))
+def _row_as_dict(vm: Interpreter, call: Call, row: Value, /) -> Value:
+    if not isinstance(cls := class_of(row), _NamedTupleClass):
+        return vm.call_unknown(None, call)
+    return Dict(cls.fields_of(vm, row, call.at))
 
 
 def _row_replace(vm: Interpreter, call: Call, row: Value, /, **changes: Value) -> Value:
-    if call.more_named:
+    if call.more_named or not isinstance(cls := class_of(row), _NamedTupleClass):
         return vm.call_unknown(None, call)
-    return vm.call(
-        row.modelled_by, call.with_arguments(**{**_row_as_dict(vm, call, row).slots, **changes})
-    )
+    return vm.call(cls, call.with_arguments(**cls.fields_of(vm, row, call.at) | changes))
 
 
 class _NamedTuple(Base):

@@ -15,7 +15,7 @@ from wflint.evaluate.library.container_methods import shallow_copy
 from wflint.evaluate.managers import Manager, enter
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.paths import Jump
-from wflint.evaluate.types import FORMS
+from wflint.evaluate.types import FORMS, LiteralType
 from wflint.evaluate.values import MISSING, External, Object, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
@@ -57,22 +57,7 @@ def _never_returns(vm: Interpreter, call: Call, /, *values: Value, **named: Valu
     raise Jump("raise", External(call.at, "builtins.AssertionError"))
 
 
-class _Literal(Subscriptable):
-    __slots__ = ("constants",)
-
-    def __init__(self, constants: tuple[Value, ...] = ()) -> None:
-        self.constants = constants
-
-    def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
-        constants = key if isinstance(key, tuple) else (key,)
-        is_known = not any(isinstance(each, Object | tuple) for each in constants)
-        return _Literal(constants) if is_known else vm.unknown(at, "is not followed")
-
-    def example(self, vm: Interpreter, at: Site) -> Value:
-        return vm.one_of(self.constants, at) if self.constants else MISSING
-
-
-TABLE.update(dict.fromkeys(("typing.Literal", "typing_extensions.Literal"), _Literal()))
+TABLE.update(dict.fromkeys(("typing.Literal", "typing_extensions.Literal"), LiteralType()))
 
 
 class _ArgumentParser(Model):
@@ -168,7 +153,7 @@ class _Cached(Cell, Model):
         return vm.attribute(self.function, name, at)
 
     def call(self, vm: Interpreter, call: Call) -> Value:
-        key: Hashable = as_key(vm, (*call.values, *call.named), call.at)
+        key = as_key(vm, (*call.values, *call.named), call.at)
         if key not in self.slots:
             with vm.filling_a_cache():
                 vm.heap.write(self, key, vm.call(self.function, call))

@@ -9,13 +9,13 @@ from wflint.evaluate.arguments import Call, Parameter, bind
 from wflint.evaluate.containers import List
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.native import Native, Table
+from wflint.evaluate.native import Table
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.places import Place
-from wflint.evaluate.values import MISSING, External, Gap, Unknown, Value
+from wflint.evaluate.values import MISSING, External, Gap, Object, Unknown, Value
 from wflint.frameworks.wfengine.convert import Converter
 from wflint.frameworks.wfengine.expectations import is_refusal_expected
-from wflint.frameworks.wfengine.model import Committed, Made, Origin, Unresolved
+from wflint.frameworks.wfengine.model import Committed, EngineClass, Made, Origin, Unresolved
 from wflint.source.file import Site
 
 
@@ -37,6 +37,15 @@ METHODS: Mapping[str, tuple[Callable[..., shape.Node], tuple[Parameter, ...]]] =
     "do_while": (partial(shape.Loop, until=False), _LOOP),
     "do_until": (partial(shape.Loop, until=True), _LOOP),
 }
+
+
+class _Added(Object):
+    """One of the engine's nodes, as an item of a builder's list."""
+
+    __slots__ = ("node",)
+
+    def __init__(self, node: shape.Node) -> None:
+        self.node = node
 
 
 class Builder(Model):
@@ -67,14 +76,15 @@ class Builder(Model):
 
     def draft(self, vm: Interpreter, place: Place) -> shape.CommittedWorkflow:
         nodes = []
-        for node in self.nodes.items:
-            if isinstance(node, Gap):
-                vm.demand(node)
-                if not node.is_conditional and node.at.end:
-                    vm.events.append(Unresolved(place, "what is added to the workflow", node))
-                name: Any = shape.Unknown(node.reason)
-                node = shape.Opaque(name)
-            nodes.append(node)
+        for item in self.nodes.items:
+            if isinstance(item, _Added):
+                nodes.append(item.node)
+            elif isinstance(item, Gap):
+                vm.demand(item)
+                if not item.is_conditional and item.at.end:
+                    vm.events.append(Unresolved(place, "what is added to the workflow", item))
+                name: Any = shape.Unknown(item.reason)
+                nodes.append(shape.Opaque(name))
         return self.header.with_children(nodes)
 
     def add(self, vm: Interpreter, method: str, call: Call) -> Value:
@@ -87,7 +97,9 @@ class Builder(Model):
         fields = {name: converter.option(name, value) for name, value in bound.values.items()}
         node = construct(**{"name": None, **fields})
         self.nodes.extend(
-            vm, [shape.amended(node, origin=Origin(vm.place(call.at), bound.sites))], call.at
+            vm,
+            [_Added(shape.amended(node, origin=Origin(vm.place(call.at), bound.sites)))],
+            call.at,
         )
         return self
 
@@ -136,29 +148,31 @@ class BuilderMade(NamedTuple):
     builder: Builder
 
 
-class _Workflow(Native):
+def _new_builder(vm: Interpreter, call: Call) -> Builder | Unknown:
+    bound = bind(HEADER, call)
+    if bound is None:
+        return vm.unknown(call.whole, "has arguments that do not fit")
+    converter = Converter(vm, call.at, bound.sites)
+    fields = {name: converter.option(name, value) for name, value in bound.values.items()}
+    place = vm.place(call.at)
+    header = shape.CommittedWorkflow(nodes=(), **fields)
+    builder = Builder(
+        shape.amended(header, origin=Origin(place, bound.sites)), bound.values["name"]
+    )
+    vm.events.append(BuilderMade(place, builder))
+    return builder
+
+
+class _Workflow(EngineClass):
     __slots__ = ()
-
-    is_class = True
-
-    def call(self, vm: Interpreter, call: Call) -> Value:
-        bound = bind(HEADER, call)
-        if bound is None:
-            return vm.unknown(call.whole, "has arguments that do not fit")
-        converter = Converter(vm, call.at, bound.sites)
-        fields = {name: converter.option(name, value) for name, value in bound.values.items()}
-        place = vm.place(call.at)
-        header = shape.amended(self.handler(nodes=(), **fields), origin=Origin(place, bound.sites))
-        builder = Builder(header, bound.values["name"])
-        vm.events.append(BuilderMade(place, builder))
-        return builder
 
     def example(self, vm: Interpreter, at: Site) -> Value:
         given = vm.unknown(at, "is given a workflow by a caller that is not in this file")
-        builder = self.call(vm, Call(at, at, (given,)))
-        builder.loosen(vm, given)
+        builder = _new_builder(vm, Call(at, at, (given,)))
+        if isinstance(builder, Builder):
+            builder.loosen(vm, given)
         return builder
 
 
-TABLE = Table({"wfengine.Workflow": _Workflow("wfengine.Workflow", shape.CommittedWorkflow)})
+TABLE = Table({"wfengine.Workflow": _Workflow("wfengine.Workflow", _new_builder)})
 TABLE["wfengine.CommitError"] = MISSING  # Known by name alone, which a star import must bind.

@@ -1,13 +1,14 @@
 """Tries callbacks on an unknown context, to learn what they return and which results they read."""
 
 import contextlib
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from wfengine import shape
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import blind_call
 from wflint.evaluate.functions import Closure
-from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.interpreter import Interpreter, Model, Outcome
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.values import Choice, Template, Unknown, Value
 from wflint.frameworks.wfengine.model import Callback
@@ -94,8 +95,8 @@ def tasks_run(vm: Interpreter, step: shape.Node) -> list[TaskRun]:
         return [each for each in runs if each.place.callers[:1] == (at,)]  # Not those of imports.
 
     at = step.origin.place.at
-    runs: list[TaskRun] = _without_events(vm, run)
-    return runs
+    runs = _without_events(vm, run)
+    return [] if isinstance(runs, Unknown) else runs
 
 
 def _may_read_results(function: Closure) -> bool:
@@ -105,7 +106,7 @@ def _may_read_results(function: Closure) -> bool:
     return "result" in usage.read or ("ctx" in usage.passed if is_step else bool(usage.passed))
 
 
-def _without_events(vm: Interpreter, action: Any) -> Value:
+def _without_events(vm: Interpreter, action: Callable[[], Outcome]) -> Outcome | Unknown:
     count = len(vm.events)
     try:
         return vm.try_out(action)

@@ -6,7 +6,7 @@ from typing import Any
 from wfengine import shape
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.library.built_ins import is_callable
 from wflint.evaluate.values import Comparison, Object, Template, Test, Unknown, Value
 from wflint.frameworks.wfengine.model import Callback, Made, Unresolved
@@ -126,7 +126,7 @@ class Converter:
         if isinstance(value, List | Dict | tuple):
             return (
                 set()
-                if getattr(value, "is_set", False)
+                if isinstance(value, List) and value.is_set
                 else {List: [], Dict: {}}.get(type(value), ())
             )
         if not isinstance(value, Object):
@@ -136,7 +136,7 @@ class Converter:
             return self._unknown(self._vm.unknown(value.cls.whole, why))
         if is_callable(value) is not False:
             return Callback(value)
-        if getattr(value, "is_builder", False):
+        if isinstance(value, Model) and value.is_builder:
             return type("Workflow", (), {"commit": None})()
         return type(
             value.cls.name if isinstance(value, Instance) else type(value).__name__.lower(), (), {}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from wflint.evaluate.exceptions import caught_by
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, swallowed_by
 from wflint.evaluate.native import Native
 from wflint.evaluate.roots import run_module
 from wflint.evaluate.scopes import Scope
@@ -19,7 +19,7 @@ _METHODS = frozenset({"assertRaises", "assertRaisesRegex"})
 def is_refusal_expected(vm: Interpreter) -> bool:
     """Whether something around the running code takes a `CommitError` by its class."""
     for node, scope, manager, _ in vm.enclosures:
-        classes = list(getattr(manager, "swallows", ()))
+        classes = list(swallowed_by(manager))
         if isinstance(node, syntax.Try):
             classes += [each for handler in node.handlers for each in caught_by(vm, handler, scope)]
         if any(map(_is_commit_error, classes)):

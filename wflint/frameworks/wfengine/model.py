@@ -8,6 +8,7 @@ from wfengine import shape
 from wflint.evaluate.arguments import Call, signature_of
 from wflint.evaluate.functions import parameters_left
 from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.native import Native
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import Unknown, Value
 from wflint.source.file import Site
@@ -36,6 +37,18 @@ class Callback:
     def __signature__(self) -> inspect.Signature | None:
         parameters = parameters_left(self.function)
         return None if parameters is None else signature_of(parameters)
+
+
+class EngineClass(Native):
+    """A class whose handler binds the arguments itself, as it needs the site of each."""
+
+    __slots__ = ()
+
+    binds = False
+    is_class = True
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        return self.handler(vm, call)
 
 
 class Made(Model):

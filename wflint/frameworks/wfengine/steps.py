@@ -1,5 +1,6 @@
 """Models of the step constructors, and of the engine's other functions."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -8,34 +9,26 @@ from wflint.evaluate.arguments import Call, bind, parameters_of
 from wflint.evaluate.functions import Partial
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.library.built_ins import pure
-from wflint.evaluate.native import Native, Table
+from wflint.evaluate.native import Table
 from wflint.evaluate.values import Value
 from wflint.frameworks.wfengine.convert import Converter
-from wflint.frameworks.wfengine.model import Made, Origin, StepMade
+from wflint.frameworks.wfengine.model import EngineClass, Made, Origin, StepMade
 
 TABLE = Table()
 
 
-class _Constructor(Native):
-    """Takes its parameters from the engine's class, so the two cannot drift apart."""
-
-    __slots__ = ()
-
-    is_class = True
-
-    def call(self, vm: Interpreter, call: Call) -> Value:
-        bound = bind(parameters_of(self.handler), call)
-        if bound is None:
-            return vm.unknown(call.whole, "has arguments that do not fit")
-        converter = Converter(vm, call.at, bound.sites)
-        made = self.handler(
-            **{name: converter.option(name, value) for name, value in bound.values.items()}
-        )
-        if isinstance(made, shape.AnyStep):
-            place = vm.place(call.at)
-            made = shape.amended(made, origin=Origin(place, bound.sites))
-            vm.events.append(StepMade(place, made))
-        return Made(made, self, bound.values)
+def _construct(cls: Callable[..., Any], vm: Interpreter, call: Call) -> Value:
+    """Takes the parameters from the engine's class, so the two cannot drift apart."""
+    bound = bind(parameters_of(cls), call)
+    if bound is None:
+        return vm.unknown(call.whole, "has arguments that do not fit")
+    converter = Converter(vm, call.at, bound.sites)
+    made = cls(**{name: converter.option(name, value) for name, value in bound.values.items()})
+    if isinstance(made, shape.AnyStep):
+        place = vm.place(call.at)
+        made = shape.amended(made, origin=Origin(place, bound.sites))
+        vm.events.append(StepMade(place, made))
+    return Made(made, TABLE[f"wfengine.{cls.__name__}"], bound.values)
 
 
 _CLASSES: tuple[Callable[..., Any], ...] = (
@@ -45,7 +38,8 @@ _CLASSES: tuple[Callable[..., Any], ...] = (
     shape.Step,
 )
 for _class in _CLASSES:
-    TABLE[f"wfengine.{_class.__name__}"] = _Constructor(f"wfengine.{_class.__name__}", _class)
+    _name = f"wfengine.{_class.__name__}"
+    TABLE[_name] = EngineClass(_name, functools.partial(_construct, _class))
 for _function in (shape.is_valid_resume_key, shape.safe_key):
     TABLE[f"wfengine.{_function.__name__}"] = pure(f"wfengine.{_function.__name__}", _function)
 

@@ -6,11 +6,12 @@ from typing import NamedTuple
 from wfengine import shape
 from wflint.evaluate import operators
 from wflint.evaluate.arguments import Call, Parameter, bind
-from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.interpreter import Interpreter, Model, swallowed_by
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import MISSING, Gap, Unknown, Value
 from wflint.facts.tasks import Sequel
+from wflint.frameworks.wfengine.model import EngineClass
 from wflint.frameworks.wfengine.task_results import ENDINGS, Result
 from wflint.source import syntax
 from wflint.source.file import Site
@@ -86,20 +87,15 @@ class ResultActedOn(NamedTuple):
     unchecked: Sequence[str]
 
 
-class _TaskClass(Native):
-    __slots__ = ()
-
-    is_class = True
-
-    def call(self, vm: Interpreter, call: Call) -> Value:
-        bound = bind(_PARAMETERS, call)
-        if bound is None:
-            return vm.unknown(call.whole, "has arguments that do not fit")
-        sites = {name: bound.sites.get(name, call.at) for name in bound.values}
-        return self.handler({"approval": "deny", "review": None, **bound.values}, sites)
+def _new_task(vm: Interpreter, call: Call) -> Value:
+    bound = bind(_PARAMETERS, call)
+    if bound is None:
+        return vm.unknown(call.whole, "has arguments that do not fit")
+    sites = {name: bound.sites.get(name, call.at) for name in bound.values}
+    return Task({"approval": "deny", "review": None, **bound.values}, sites)
 
 
-TABLE["wfengine.Task"] = _TaskClass("wfengine.Task", Task)
+TABLE["wfengine.Task"] = EngineClass("wfengine.Task", _new_task)
 
 
 def _run_task(vm: Interpreter, call: Call, method: Unknown) -> Value:
@@ -166,7 +162,7 @@ def _is_durable_pause(vm: Interpreter, call: Call, status: Value) -> Value:
 @TABLE.handles("wfengine.map_nested_suspend")
 def _map_nested_suspend(vm: Interpreter, call: Call, result: Value) -> Value:
     source = next((each for each in _recent(vm) if each.result is result), None)
-    if source is None:
+    if source is None or not isinstance(result, Result):
         return vm.call_unknown(None, call)
     if result.is_mapped:
         return result
@@ -219,7 +215,7 @@ def _demand(vm: Interpreter, tasks: Iterable[Value]) -> None:
 def _expects_refusal(vm: Interpreter) -> bool:
     """The engine refuses to release a pinned session, and catching that is a check too."""
     return any(
-        getattr(manager, "swallows", None) or (isinstance(node, syntax.Try) and node.handlers)
+        swallowed_by(manager) or (isinstance(node, syntax.Try) and node.handlers)
         for node, _, manager, depth in vm.enclosures
         if depth == len(vm.stack.frames)
     )
