@@ -9,6 +9,7 @@ from wflint.evaluate.budget import MAX_ITEMS
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import YIELDED, Closure, Entrance, awaited
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.paths import Suspension
 from wflint.evaluate.plain import TOO_LARGE
 from wflint.evaluate.scopes import Scope
@@ -113,6 +114,8 @@ def _comprehension(vm: Interpreter, node: syntax.Comprehension, outer: Scope) ->
 
     scope.is_comprehension = True
     run_clause(0)
+    if node.is_generator:
+        return OnePass(collected.items)
     return _container(vm, node.kind, collected.items, node.at)
 
 

@@ -6,9 +6,10 @@ from typing import Any
 
 from wflint.evaluate.arguments import Call, Parameter, bind
 from wflint.evaluate.budget import MAX_CALL_DEPTH
-from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.containers import Dict
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.native import Method
 from wflint.evaluate.places import Enclosure, Frame
 from wflint.evaluate.scopes import Scope
@@ -130,7 +131,7 @@ class Closure(Cell, Model):
         if entrance := vm.memo.pop((_ENTRANCE, self), None):
             scope.slots[YIELDED], entrance.depth = entrance, len(vm.enclosures)
             return self._run(vm, scope, call, is_detour)
-        scope.slots[YIELDED] = yielded = List()
+        scope.slots[YIELDED] = yielded = OnePass()
         mark, older = vm.heap.mark(), (scope.born, yielded.born)
         scope.born = yielded.born = mark.time
         self._run(vm, scope, call, is_detour)

@@ -1,6 +1,7 @@
 """`with`, and the context managers that `@contextmanager` makes."""
 
 import contextlib
+from collections.abc import Iterable
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
@@ -31,6 +32,16 @@ class Manager(Model):
         if name in _ENTERS:
             return Method(Native(name, _enter_manager), self)
         return super().attribute(vm, name, at)
+
+
+class Swallower(Model):
+    """A context manager that expects or suppresses exceptions of some classes."""
+
+    __slots__ = ("is_a_test", "swallows")
+
+    def __init__(self, classes: Iterable[Value], *, is_a_test: bool = True) -> None:
+        self.swallows = tuple(classes)
+        self.is_a_test = is_a_test
 
 
 def _enter_manager(vm: Interpreter, call: Call, manager: Manager, /) -> Value:

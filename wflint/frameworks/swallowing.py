@@ -8,7 +8,7 @@ from typing import NamedTuple
 from wflint.evaluate.containers import List
 from wflint.evaluate.exceptions import caught_by
 from wflint.evaluate.interpreter import Interpreter, Model, Root
-from wflint.evaluate.library.standard import Swallower
+from wflint.evaluate.managers import Swallower
 from wflint.evaluate.native import Native
 from wflint.evaluate.paths import Jump, Landing
 from wflint.evaluate.places import Enclosure

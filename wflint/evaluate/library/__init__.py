@@ -5,22 +5,28 @@ from collections.abc import Mapping
 from wflint.evaluate.library import (
     built_ins,
     container_methods,
+    context_managers,
     enums,
+    function_tools,
     iteration,
     pydantic_models,
     records,
     standard,
     string_methods,
+    testing,
 )
 from wflint.evaluate.values import Value
 
 LIBRARY: Mapping[str, Value] = {
     **built_ins.TABLE,
     **container_methods.TABLE,
+    **context_managers.TABLE,
     **enums.TABLE,
+    **function_tools.TABLE,
     **iteration.TABLE,
     **pydantic_models.TABLE,
     **records.TABLE,
     **standard.TABLE,
     **string_methods.TABLE,
+    **testing.TABLE,
 }

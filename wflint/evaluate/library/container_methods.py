@@ -6,10 +6,11 @@ from wflint.evaluate import items, operators
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List, note_growth
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.iterators import View
 from wflint.evaluate.library.built_ins import pure
 from wflint.evaluate.library.iteration import sort
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.values import MISSING, Gap, Slice, Unknown, Value, first_gap
+from wflint.evaluate.values import MISSING, Slice, Unknown, Value, first_gap
 
 TABLE = Table()
 
@@ -126,18 +127,17 @@ def _get(vm: Interpreter, call: Call, target: Dict, key: Value, default: Value =
 
 @_method(Dict, "dict.keys")
 def _keys(vm: Interpreter, call: Call, target: Dict, /) -> Value:
-    return List(vm.iterate(target, call.whole))
+    return View(target, lambda pair: pair[0])
 
 
 @_method(Dict, "dict.items")
 def _items(vm: Interpreter, call: Call, target: Dict, /) -> Value:
-    return List(items.entries_of(vm, target, call.whole))
+    return View(target, lambda pair: pair)
 
 
 @_method(Dict, "dict.values")
 def _values(vm: Interpreter, call: Call, target: Dict, /) -> Value:
-    entries = items.entries_of(vm, target, call.whole)
-    return List([entry if isinstance(entry, Gap) else entry[1] for entry in entries])
+    return View(target, lambda pair: pair[1])
 
 
 @_method(Dict, "dict.update")

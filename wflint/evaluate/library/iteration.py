@@ -1,4 +1,4 @@
-"""Functions over iterables. An iterator is a list, worked out at once."""
+"""Functions over iterables. An iterator's items are worked out at once."""
 
 import itertools
 import math
@@ -10,6 +10,7 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_ITEMS
 from wflint.evaluate.containers import Dict, List, gap_for
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.plain import TOO_LARGE, compute
 from wflint.evaluate.values import MISSING, Gap, Unknown, Value, first_gap
@@ -17,9 +18,14 @@ from wflint.evaluate.values import MISSING, Gap, Unknown, Value, first_gap
 TABLE = Table()
 
 
-@TABLE.handles("builtins.list", "builtins.iter")
+@TABLE.handles("builtins.list")
 def _list(vm: Interpreter, call: Call, iterable: Value = (), /) -> Value:
     return List(vm.iterate(iterable, call.whole))
+
+
+@TABLE.handles("builtins.iter")
+def _iter(vm: Interpreter, call: Call, iterable: Value, /) -> Value:
+    return iterable if isinstance(iterable, OnePass) else OnePass(vm.iterate(iterable, call.whole))
 
 
 @TABLE.handles("builtins.tuple")
@@ -52,7 +58,7 @@ def _fromkeys(vm: Interpreter, call: Call, keys: Value, value: Value = None, /) 
 
 @TABLE.handles("builtins.reversed")
 def _reversed(vm: Interpreter, call: Call, iterable: Value, /) -> Value:
-    return List(vm.iterate(iterable, call.whole)[::-1])
+    return OnePass(vm.iterate(iterable, call.whole)[::-1])
 
 
 @TABLE.handles("builtins.enumerate")
@@ -62,7 +68,7 @@ def _enumerate(vm: Interpreter, call: Call, iterable: Value, start: Value = 0) -
         pairs.append(item if isinstance(item, Gap) else (position, item))
         step = item if isinstance(item, Gap) else 1
         position = operators.binary(vm, "Add", position, step, call.whole)
-    return List(pairs)
+    return OnePass(pairs)
 
 
 @TABLE.handles("builtins.zip")
@@ -71,9 +77,9 @@ def _zip(vm: Interpreter, call: Call, /, *iterables: Value, strict: Value = Fals
     columns = [vm.iterate(iterable, call.whole) for iterable in iterables]
     for row in zip(*columns, strict=False):
         if gap := first_gap(row):
-            return List([*rows, gap_for([item for column in columns for item in column], gap)])
+            return OnePass([*rows, gap_for([item for column in columns for item in column], gap)])
         rows.append(row)
-    return List(rows)
+    return OnePass(rows)
 
 
 @TABLE.handles("builtins.map")
@@ -91,7 +97,7 @@ def _map(vm: Interpreter, call: Call, function: Value, /, *iterables: Value) -> 
 def _starmap(
     vm: Interpreter, call: Call, function: Value, rows: Value, spread: bool = True, /
 ) -> List:
-    results = List()
+    results = OnePass()
 
     def apply(row: Value) -> None:
         arguments = vm.iterate(row, call.whole) if spread else (row,)
@@ -103,7 +109,7 @@ def _starmap(
 
 @TABLE.handles("builtins.filter")
 def _filter(vm: Interpreter, call: Call, keeps: Value, iterable: Value, /) -> Value:
-    kept, at = List(), call.whole
+    kept, at = OnePass(), call.whole
 
     def sift(item: Value) -> None:
         verdict = item if keeps is None else vm.call(keeps, call.with_arguments(item))
@@ -119,7 +125,8 @@ def _filter(vm: Interpreter, call: Call, keeps: Value, iterable: Value, /) -> Va
 def _next(vm: Interpreter, call: Call, iterator: Value, default: Value = MISSING, /) -> Value:
     if not isinstance(iterator, List):
         return vm.call_unknown(None, call)
-    remaining = vm.iterate(iterator, call.whole)
+    remaining = iterator.items
+    vm.budget.spent += len(remaining) // 50
     if not remaining:
         return vm.fail(StopIteration, call.whole) if default is MISSING else default
     if isinstance(remaining[0], Gap):
@@ -228,7 +235,7 @@ def _reduce(
 
 @TABLE.handles("itertools.chain")
 def _chain(vm: Interpreter, call: Call, /, *iterables: Value) -> Value:
-    joined = List()
+    joined = OnePass()
     for iterable in iterables:
         joined.extend(vm, vm.iterate(iterable, call.whole), call.whole)
     return joined
@@ -246,4 +253,4 @@ def _product(vm: Interpreter, call: Call, /, *iterables: Value) -> Value:
     if size > MAX_ITEMS or any(map(first_gap, columns)):
         return vm.unknown(call.whole, "has items that are not known", *itertools.chain(*columns))
     vm.budget.spent += size // 4
-    return List(itertools.product(*columns))
+    return OnePass(itertools.product(*columns))

@@ -1,0 +1,67 @@
+"""The wrappers of `functools`."""
+
+from collections.abc import Hashable, Iterable
+
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.functions import Closure, Partial
+from wflint.evaluate.heap import Cell
+from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.items import as_key
+from wflint.evaluate.native import Method, Native, Table
+from wflint.evaluate.values import MISSING, Object, Unknown, Value
+from wflint.source.file import Site
+
+TABLE = Table()
+
+
+@TABLE.handles("functools.partial")
+def _partial(
+    vm: Interpreter, call: Call, function: Value, /, *given: Value, **named: Value
+) -> Value:
+    sites = {key: site for key, site in call.sites.items() if key in named}
+    return Partial(function, call._replace(positional=given, sites=sites))
+
+
+@TABLE.handles("functools.wraps")
+def _wraps(vm: Interpreter, call: Call, wrapped: Value, /) -> Value:
+    return Method(Native("functools.update_wrapper", _update_wrapper), wrapped)
+
+
+def _update_wrapper(vm: Interpreter, call: Call, wrapped: Value, wrapper: Value, /) -> Value:
+    if isinstance(wrapper, Closure):
+        vm.heap.write(wrapper, "__name__", vm.attribute(wrapped, "__name__", call.at))
+        vm.heap.write(wrapper, "__wrapped__", wrapped)
+    return wrapper
+
+
+class _Cached(Cell, Model):
+    """Gives the same object for the same arguments, which matters if that object is a builder."""
+
+    __slots__ = ("function",)
+
+    binds = True
+
+    def __init__(self, function: Value) -> None:
+        super().__init__()
+        self.function = function
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        return vm.attribute(self.function, name, at)
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        key = as_key(vm, (*call.values, *call.named), call.at)
+        if key not in self.slots:
+            with vm.filling_a_cache():
+                vm.heap.write(self, key, vm.call(self.function, call))
+        return self.slots[key]
+
+    def merged(self, key: Hashable, values: Iterable[Value], cause: Unknown) -> Value:
+        return super().merged(key, [value for value in values if value is not MISSING], cause)
+
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
+        return self.function, *self.slots.values()
+
+
+@TABLE.handles("functools.cache", "functools.lru_cache")
+def _cache(vm: Interpreter, call: Call, function: Value = None, /, **options: Value) -> Value:
+    return _Cached(function) if isinstance(function, Object) else TABLE["functools.cache"]
