@@ -61,9 +61,9 @@ def importers(scratch: Path, repeats: int) -> None:
 
 def flake8(scratch: Path, repeats: int) -> None:
     """flake8 with the plugin and without it, on files with no workflow."""
-    inputs.copy_library(scratch / "library")
-    shutil.copytree(scratch / "library/email", scratch / "email")
-    shutil.rmtree(scratch / "library")
+    inputs.copy_library(scratch / "all")
+    shutil.copytree(scratch / "all/library/email", scratch / "email")
+    shutil.rmtree(scratch / "all")
     print(f"  {inputs.size(scratch / 'email')}")
     run = (SCRIPTS / "flake8", "--isolated", "--jobs=1")
     plain = (*tools.plain_flake8(scratch), "--jobs=1")

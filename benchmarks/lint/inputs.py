@@ -59,7 +59,12 @@ def workflow(stages: int) -> str:
 
 
 def copy_library(target: Path) -> None:
-    """This Python's standard library without its tests: real code, with no workflow."""
+    """This Python's standard library without its tests: real code, with no workflow.
+
+    It goes in a folder of its own. Beside the examples, it would be what they import.
+    """
+    (target / ".git").mkdir(parents=True)
+    target /= "library"
     library = Path(sysconfig.get_path("stdlib"))
     for entry in library.iterdir():
         if entry.name not in _NOT_LIBRARY_CODE:

@@ -94,8 +94,17 @@ def add_unrelated_branches(trees):
     branches = [f"if flag_{n % FLAGS} == '{n}': level_{n % 7} = {n}" for n in range(BRANCHES)]
     noise = ast.parse("\n".join(["import os as unrelated", *flags, *branches])).body
     for node in _nodes(trees):
-        if isinstance(node, (ast.Module, *_FUNCTIONS)):
+        if isinstance(node, (ast.Module, *_FUNCTIONS)) and not _is_placeholder(node):
             _put_first(node, noise)
+
+
+def _is_placeholder(node):
+    """A body of `...` or `pass` stands for one that is written elsewhere, until it has code."""
+    return all(
+        isinstance(each, ast.Pass)
+        or (isinstance(each, ast.Expr) and isinstance(each.value, ast.Constant))
+        for each in node.body
+    )
 
 
 def _put_first(node, statements):
