@@ -109,7 +109,7 @@ def _is_first(vm: Interpreter, holder: Cell, name: Hashable) -> bool:
 
 def _may_be_anything(vm: Interpreter, holder: Cell, name: str) -> None:
     """Keeps the objects that a slot may hold, beside an unknown value."""
-    cause = Unknown(vm.entry_site, _WHY, hash((_WHY, name)))
+    cause = Unknown(vm.stack.root.at, f"may be run after `{name}` is changed", hash((_WHY, name)))
     held = alternatives(holder.slots.get(name, MISSING))
     objects = [each for each in held if isinstance(each, Model)]
     is_filled_elsewhere = len(objects) < len(held) or not held

@@ -188,7 +188,7 @@ def open_registries(vm: Interpreter, holder: Cell) -> None:
     """A container that a module leaves empty is for others to fill, and not all of them are run."""
     for name, value in list(holder.slots.items()):
         if isinstance(value, List | Dict):
-            at = vm.entry_site
+            at = vm.stack.root.at
             if value.truth(vm, at) is False:
                 value.loosen(
                     vm, Unknown(at, f"may be run after `{name}` is filled elsewhere", hash(name))

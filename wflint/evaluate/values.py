@@ -94,7 +94,8 @@ class Unknown(Object):
 
     @property
     def reason(self) -> str:
-        return f"`{self.at.excerpt()}` {self.why}"
+        excerpt = self.at.excerpt()  # That of a whole module is empty.
+        return f"`{excerpt}` {self.why}" if excerpt else f"the code {self.why}"
 
     @property
     def qualified_name(self) -> str:
