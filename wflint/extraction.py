@@ -14,7 +14,7 @@ from wflint.evaluate.wording import where
 from wflint.facts import Fact
 from wflint.facts.legacy import Legacy
 from wflint.findings import Related
-from wflint.frameworks import concurrency
+from wflint.frameworks import concurrency, fresh
 from wflint.outline import Outline
 from wflint.outlining import outline_of
 from wflint.rules import all_rules
@@ -38,7 +38,7 @@ def outline(program: Program, path: str) -> Outline:
 @functools.cache
 def names_for(front_ends: tuple[str, ...]) -> Names:
     tables = [frameworks.load(name, "table").TABLE for name in front_ends]
-    return Names([LIBRARY, concurrency.TABLE, *tables])
+    return Names([LIBRARY, concurrency.TABLE, fresh.TABLE, *tables])
 
 
 def _report(vm: Interpreter) -> Iterator[Fact]:

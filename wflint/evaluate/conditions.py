@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias
 
 from wflint.evaluate.heap import Cell, Heap
-from wflint.evaluate.values import Comparison, Gap, Object, Test, Unknown, Value
+from wflint.evaluate.values import MISSING, Choice, Comparison, Gap, Object, Test, Unknown, Value
 
 Answer: TypeAlias = tuple[Test, bool]
 
@@ -61,6 +61,12 @@ class Known(Cell):
 
     def refine(self, value: Value) -> Value:
         """The constant that an unknown value is taken to equal, or else the value itself."""
+        while isinstance(value, Choice) and value.condition:
+            test, negated = as_test(value.condition)
+            holds = self.decide(test)
+            if holds is None or (side := value.holds[holds == negated]) is MISSING:
+                break
+            value = side
         if isinstance(value, Comparison):
             holds = self.decide(value.test)
             return value if holds is None else holds != value.negated

@@ -101,10 +101,14 @@ class List(Cell, Model):
 class Dict(Cell, Model):
     """Its slots are its entries. An entry whose value is a gap may not be there."""
 
-    __slots__ = ("_order", "factory")
+    __slots__ = ("_order", "at", "factory")
 
-    def __init__(self, slots: dict[Any, Value] | None = None, factory: Value = None) -> None:
+    def __init__(
+        self, slots: dict[Any, Value] | None = None, factory: Value = None, at: Site | None = None
+    ) -> None:
         super().__init__(slots)
+        self.at = at
+        """Where it is written out, if it is."""
         self.factory = factory
         """Makes a missing entry, if this is a `defaultdict`."""
         self._order: dict[Any, None] = {}

@@ -6,12 +6,13 @@ from wflint.evaluate import items, lasting, outside, statements
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_ITEMS
 from wflint.evaluate.classes import Class, Instance, class_of
-from wflint.evaluate.containers import Dict, any_present
+from wflint.evaluate.containers import Dict, List, any_present
 from wflint.evaluate.interpreter import Deferred, Interpreter, Model
 from wflint.evaluate.modules import Module
 from wflint.evaluate.native import Method
+from wflint.evaluate.operators import as_boolean, negate
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import MISSING, Template, Unknown, Value, join
+from wflint.evaluate.values import MISSING, Choice, Template, Unknown, Value, join
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -63,6 +64,8 @@ class Evaluator(Interpreter):
             stored = lasting.stored_outside(self, container, key)
             if stored is not MISSING:
                 return stored
+            if isinstance(key, slice) and (key.start or 0, key.stop) == (0, 1) and container.access:
+                return List([outside.part_of(self, container, 0, at)])
             if isinstance(key, str | int):
                 self.risks += 1
                 return outside.part_of(self, container, key, at)
@@ -88,6 +91,13 @@ class Evaluator(Interpreter):
         return found
 
     def truth(self, value: Value, at: Site) -> bool | Unknown:
+        if isinstance(value, Choice):
+            value = self.paths.known.refine(value)
+        if isinstance(value, Choice) and value.condition:
+            sides = [self.paths.known.refine(each) for each in value.holds]
+            # A flag that a branch sets is the same condition as the branch.
+            if all(isinstance(each, bool) for each in sides) and sides[0] != sides[1]:
+                return as_boolean(value.condition) if sides[0] else negate(value.condition)
         if isinstance(value, Unknown):
             self.note_use(value, "truth", at)
             return (isinstance(value, Template) and any(value.literals)) or value

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any
 
-from wflint.evaluate import items, loops, operators, text
+from wflint.evaluate import items, lasting, loops, operators, text
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_ITEMS
 from wflint.evaluate.containers import Dict, List
@@ -86,7 +86,7 @@ def _container(vm: Interpreter, kind: str, values: list[Value], at: Site) -> Val
     if kind == "tuple":
         return tuple(values)
     if kind == "dict":
-        items.update(vm, result := Dict(), tuple(values), at)
+        items.update(vm, result := Dict(at=at), tuple(values), at)
         return result
     return List(operators.distinct(vm, values, at), is_set=True) if kind == "set" else List(values)
 
@@ -176,6 +176,12 @@ def _yield(vm: Interpreter, node: syntax.Yield, scope: Scope) -> Value:
     return vm.unknown(node.at, "is sent into a generator")
 
 
+def _await(vm: Interpreter, node: syntax.Await, scope: Scope) -> Value:
+    value = awaited(vm.evaluate(node.value, scope))
+    lasting.allow_for_other_tasks(vm, node.at)
+    return value
+
+
 def _unsupported(vm: Interpreter, node: syntax.Unsupported | syntax.Star, scope: Scope) -> Value:
     return vm.unknown(node.at, "is syntax that is not followed")
 
@@ -197,7 +203,7 @@ EVALUATORS: dict[type, Callable[[Interpreter, Any, Scope], Value]] = {
     syntax.ShortCircuit: _short_circuit,
     syntax.Conditional: _conditional,
     syntax.Walrus: _walrus,
-    syntax.Await: lambda vm, node, scope: awaited(vm.evaluate(node.value, scope)),
+    syntax.Await: _await,
     syntax.Yield: _yield,
     syntax.Function: Closure,
     syntax.Star: _unsupported,

@@ -24,6 +24,6 @@ class Growth(NamedTuple):
 
     place: Place
     enclosures: tuple[Enclosure, ...]
-    whole: Call
+    call: Call
     cell: Cell
     outlives_root: bool

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from wflint.evaluate.arguments import Call, Parameter
 from wflint.evaluate.budget import Budget
 from wflint.evaluate.conditions import Answer, Known
+from wflint.evaluate.heap import Cell
 from wflint.evaluate.history import Moment
 from wflint.evaluate.names import Names
 from wflint.evaluate.paths import Action, Assumption, Circumstances, Jump, Paths, Wording
@@ -141,6 +142,8 @@ class Stack:
     enclosures: list[Enclosure] = dataclasses.field(default_factory=list)
     exception_in_hand: Value = None
     caches_being_filled: int = 0
+    cleared: list[tuple[Cell, str]] = dataclasses.field(default_factory=list)
+    """Long-lived slots that it has emptied since it last waited."""
     visits: Counter[Site] = dataclasses.field(default_factory=Counter)
 
 

@@ -8,7 +8,7 @@ they left there.
 import contextlib
 from collections.abc import Hashable, Iterable, Iterator
 
-from wflint.evaluate.blind import blind_call, call_blind
+from wflint.evaluate.blind import PARAMETER, blind_call, call_blind, is_blank
 from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Closure, definitions, entering
@@ -21,6 +21,7 @@ from wflint.evaluate.program import Definition
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import ANY_ITEM, CALL
 from wflint.evaluate.values import MISSING, Unknown, Value, alternatives, join
+from wflint.source.file import Site
 
 _MAX_WRITERS = 4
 _MAX_CALLERS_UP = 2
@@ -61,6 +62,19 @@ def allow_for_writers_of_attribute(
             value.loosen(vm, Unknown(cls.whole, _WHY, hash((cls.whole, name))))
 
 
+def note_cleared(vm: Interpreter, owner: Value, name: str, value: Value) -> None:
+    if isinstance(owner, Cell) and owner.born < vm.stack.root.began and is_blank(value):
+        vm.stack.cleared.append((owner, name))
+
+
+def allow_for_other_tasks(vm: Interpreter, at: Site) -> None:
+    """What a coroutine clears before it waits is there for another task to fill."""
+    while vm.stack.cleared:
+        owner, name = vm.stack.cleared.pop()
+        if is_blank(owner.slots.get(name, MISSING)):
+            vm.heap.write(owner, name, vm.unknown(at, f"lets another task set `{name}`"))
+
+
 def store_outside(vm: Interpreter, owner: Unknown, name: Value, value: Value) -> bool:
     """Keeps part of a workflow that is put in a store such as `app.state`, by its name there."""
     is_kept = (
@@ -87,6 +101,8 @@ def stored_outside(vm: Interpreter, owner: Unknown, name: Value) -> Value:
 def _is_a_store(owner: Unknown) -> bool:
     """An attribute of something of a host's, and not an item of data or a call's result."""
     access = owner.access
+    if access and access.source and access.source.kind != PARAMETER:
+        return False
     return bool(access and access.steps and access.steps[-1] not in (CALL, ANY_ITEM))
 
 

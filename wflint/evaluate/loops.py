@@ -14,6 +14,8 @@ from wflint.source.file import Site
 _TOO_LONG = "takes too much work to unroll"
 # Each exit that is set aside is merged later, so a loop that keeps adding them is cut short.
 _MAX_EXITS = 16
+# A `while True` that deals with the world outside is a server's or a chat's, and never ends.
+_MAX_RISKY_ROUNDS = 3
 
 
 def for_each(
@@ -56,12 +58,15 @@ def run_while(vm: Interpreter, node: syntax.While, scope: Scope) -> None:
     at = node.test.at
 
     def run_loop() -> None:
-        exits = _exits_set_aside(vm)
+        exits, risky_rounds = _exits_set_aside(vm), 0
         while (goes_on := vm.decide(vm.evaluate(node.test, scope), at)) is True:
-            if vm.budget.is_spent or _exits_set_aside(vm) > exits + 1:
+            is_endless = isinstance(node.test, syntax.Constant) and risky_rounds >= _MAX_RISKY_ROUNDS
+            if vm.budget.is_spent or is_endless or _exits_set_aside(vm) > exits + 1:
                 goes_on = vm.unknown(at, _TOO_LONG)
                 break
+            risks = vm.risks
             _run_round(vm, node, scope)
+            risky_rounds += vm.risks > risks
         if isinstance(goes_on, Unknown):
             _some_rounds(vm, goes_on, at, _while_rounds(vm, node, scope, goes_on))
         vm.execute(node.otherwise, scope)

@@ -12,7 +12,8 @@ CallHandler: TypeAlias = Callable[..., Value]
 class Names:
     """Joins tables of models.
 
-    Besides a qualified name, a key may be `*.name` for a method on an unknown receiver, or
+    Besides a qualified name, a key may be `*.name` for a method on an unknown receiver,
+    `*.name=` for an assignment to such an attribute, or
     `prefix.*` for any call below a package that has no model of its own. Those are functions of
     the interpreter, the call and the unknown callee, which return MISSING to leave it unknown.
     """

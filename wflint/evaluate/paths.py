@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 from wflint.evaluate.conditions import Answer, Known, as_test
 from wflint.evaluate.heap import Heap, State
 from wflint.evaluate.history import History
-from wflint.evaluate.values import NO_FORKS, Forks, Test, Unknown, Value, join
+from wflint.evaluate.values import NO_FORKS, Forks, Split, Test, Unknown, Value, join
 from wflint.source.file import Site
 
 Action: TypeAlias = Callable[[], Value]
@@ -119,8 +119,8 @@ class Paths:
         test, negated = as_test(condition)
         self.indirect |= condition.forks
         why = "is a condition that is not known from source"
-        cause = Unknown(at, why, hash(test), self.forks_for(condition, at))
-        cause.influences = condition.influences
+        cause = Split(at, why, hash(test), self.forks_for(condition, at))
+        cause.condition, cause.influences = condition, condition.influences
         mark = self.heap.mark()
         values, states = [], []
         for holds, action in ((not negated, then), (negated, otherwise)):

@@ -1,9 +1,12 @@
 """Where an unknown value comes from, and what the code does with it."""
 
+import itertools
 from collections.abc import Hashable
 from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.source.file import Site
+
+_order = itertools.count()
 
 CALL = "()"
 ANY_ITEM = "[]"
@@ -11,7 +14,9 @@ ANY_ITEM = "[]"
 Steps: TypeAlias = tuple[Hashable, ...]
 """Attributes and constant keys, which are not told apart, and `CALL` and `ANY_ITEM`."""
 
-UseKind: TypeAlias = Literal["read", "truth", "compared", "matched", "passed", "stored", "raised"]
+UseKind: TypeAlias = Literal[
+    "read", "truth", "compared", "counted", "matched", "passed", "stored", "raised"
+]
 
 
 class Use(NamedTuple):
@@ -31,11 +36,12 @@ class Use(NamedTuple):
 class Source:
     """A value whose uses are noted: a parameter, a person's answer, a result or a random id."""
 
-    __slots__ = ("at", "kind", "uses")
+    __slots__ = ("at", "kind", "order", "uses")
 
     def __init__(self, kind: str, at: Site) -> None:
         self.kind = kind
         self.at = at
+        self.order = next(_order)
         self.uses: dict[Use, None] = {}
 
 

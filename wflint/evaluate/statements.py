@@ -31,6 +31,8 @@ def bind_target(vm: Interpreter, target: syntax.Expression, value: Value, scope:
     """Assigns to a target, or deletes it if `value` is MISSING."""
     if isinstance(target, syntax.Name):
         vm.assign(scope, target.id, value)
+        if scope.function and target.id in scope.function.global_names:
+            lasting.note_cleared(vm, scope.module, target.id, value)
     elif isinstance(target, syntax.Display):
         stars = [i for i, item in enumerate(target.items) if isinstance(item, syntax.Star)]
         values = items.unpack(vm, value, len(target.items), min(stars, default=None), target.at)
@@ -50,6 +52,10 @@ def bind_target(vm: Interpreter, target: syntax.Expression, value: Value, scope:
 def set_attribute(vm: Interpreter, owner: Value, name: str, value: Value, at: Site) -> None:
     if isinstance(owner, modules.Module):
         owner = owner.load(vm)
+    lasting.note_cleared(vm, owner, name, value)
+    if isinstance(owner, Unknown):
+        for handler in vm.names.handlers_for(f".{name}="):
+            handler(vm, Call(at, at, (value,)), owner)
     if isinstance(owner, Scope | Class | Closure):
         vm.heap.write(owner, name, value)
     elif isinstance(owner, Model):

@@ -157,7 +157,16 @@ class Gap(Unknown):
 class Choice(Unknown):
     """Exactly one of the values that it `holds`."""
 
-    __slots__ = ()
+    __slots__ = ("condition",)
+    condition: Unknown | None
+    """If it is set, there are two, and the first is the one where this is true."""
+
+
+class Split(Unknown):
+    """Why the two sides of a branch differ."""
+
+    __slots__ = ("condition",)
+    condition: Unknown
 
 
 class Comparison(Unknown):
@@ -223,6 +232,7 @@ def join(values: Sequence[Value], cause: Unknown, slot: Hashable = None) -> Valu
         return values[0]
     symbol = hash((cause.symbol, slot, *map(_fingerprint, values)))
     choice = Choice(cause.at, cause.why, symbol, cause.forks | forks_of(values), values)
+    choice.condition = cause.condition if type(cause) is Split and len(values) == 2 else None
     choice.inherit((cause, *values))
     choice.sources = NO_SOURCES
     return choice

@@ -1,5 +1,6 @@
 """What runs at the same time under asyncio or an executor, and what becomes of its exceptions."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,11 +12,14 @@ from wflint.evaluate.loops import for_each
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.sources import Source
-from wflint.evaluate.values import Gap, Value, alternatives
+from wflint.evaluate.values import External, Gap, Unknown, Value, alternatives
 from wflint.frameworks.pausing import unconditional_place
 from wflint.source.file import Site
 
 TABLE = Table()
+
+_LOCK = re.compile(r"(Lock|\.lock)\(\)$")
+_SEMAPHORES = ("BoundedSemaphore", "Semaphore")
 
 
 class Together(NamedTuple):
@@ -121,6 +125,22 @@ def _to_thread(
     start = len(vm.events)
     value = vm.call(function, call.with_arguments(*given, **named))
     return Awaitable(value, vm.events[start:], call.at)
+
+
+def is_under_lock(vm: Interpreter) -> bool:
+    """A context manager whose type is not known may be a lock too."""
+    managers = (each for enclosure in vm.enclosures for each in alternatives(enclosure.manager))
+    return any(
+        _LOCK.search(each.qualified_name) or not each.access or not each.access.name
+        for each in managers
+        if isinstance(each, Unknown)
+    )
+
+
+@TABLE.handles(*(f"{module}.{name}" for module in ("asyncio", "threading") for name in _SEMAPHORES))
+def _semaphore(vm: Interpreter, call: Call, value: Value = 1) -> Value:
+    is_wide = isinstance(value, int) and value > 1
+    return External(call.whole, "asyncio.Semaphore()" if is_wide else "asyncio.Lock()")
 
 
 class _Pool(Model):

@@ -107,6 +107,11 @@ def try_hosted(
     return trial
 
 
+def trials(vm: Interpreter) -> list[Trial]:
+    """All that have been made."""
+    return [kept[1] for key, kept in vm.memo.items() if isinstance(key, tuple) and key[0] is Trial]
+
+
 def unconditional_place(vm: Interpreter, at: Site) -> Place:
     """For a fault in how code is put together, which is one under whatever condition it runs."""
     return Place(at, vm.callers, Circumstances())

@@ -11,7 +11,7 @@ from wflint.evaluate.interpreter import Interpreter, Model, Root
 from wflint.evaluate.managers import Swallower
 from wflint.evaluate.native import Native
 from wflint.evaluate.paths import Jump, Landing
-from wflint.evaluate.places import Enclosure
+from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import External, Object, Unknown, Value, alternatives
 from wflint.evaluate.wording import where
@@ -68,6 +68,9 @@ class Recovery(Object):
     on: Sequence[Value]
     unless: Sequence[Value] = ()
 
+    def takes(self, error: PauseError) -> bool:
+        return bool(error.is_caught_by(self.on)) and error.is_caught_by(self.unless) is False
+
     def around(self, vm: Interpreter) -> Enclosure:
         node = syntax.With(self.at, syntax.Unsupported(self.at), None, ())
         scope = vm.scope or Scope(vm.program.parsed(str(vm.entry_site.file.path)))
@@ -101,6 +104,17 @@ def catches(vm: Interpreter, framework: str, *lineage: str) -> Iterator[Caught]:
         pauses = [each for each in events if isinstance(each, Pause)]
         if pauses and pauses[0].framework == framework and (meeting := _collect(vm, together)):
             yield _caught(vm, meeting, pauses[0], len(together.place.callers))
+
+
+def recovered(
+    vm: Interpreter, place: Place, recovery: Recovery, pause: Pause, *lineage: str
+) -> Iterator[Caught]:
+    """For a recovery that a framework itself puts around what pauses."""
+    if recovery.takes(PauseError(*lineage)):
+        at, catcher = where(vm, place), recovery.catcher
+        yield Caught(
+            at, pause.framework, catcher, recovery.at.excerpt(), "dropped", pause.as_witness(1)
+        )
 
 
 def _caught(vm: Interpreter, meeting: _Meeting, pause: Pause, depth: int) -> Caught:
@@ -140,8 +154,7 @@ def _meet(vm: Interpreter, enclosure: Enclosure, error: PauseError) -> _Meeting 
     """None if the enclosure has nothing to do with the pause."""
     node, scope, manager, _ = enclosure
     if isinstance(manager, Recovery):
-        is_taken = error.is_caught_by(manager.on) and error.is_caught_by(manager.unless) is False
-        return _Meeting(manager.at, manager.catcher, "dropped") if is_taken else None
+        return _Meeting(manager.at, manager.catcher, "dropped") if manager.takes(error) else None
     if isinstance(manager, Swallower) and error.is_caught_by(manager.swallows):
         return _Meeting(node.at, "suppression", "unknown" if manager.is_a_test else "dropped")
     if not isinstance(node, syntax.Try):

@@ -12,6 +12,7 @@ from wflint.evaluate.budget import MAX_INTEGER_BITS
 from wflint.evaluate.classes import DEFINED_CLASS, Base, Class, Decorated, Instance, Super, class_of
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import CALLEE, Closure, Partial
+from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.modules import Module
 from wflint.evaluate.native import Method, Native, Table
@@ -76,11 +77,12 @@ def _len(vm: Interpreter, call: Call, value: Value, /) -> Value:
     items = vm.iterate(value, call.whole)
     if first_gap(items):
         gaps = [item for item in items if isinstance(item, Unknown)]
+        vm.note_use(gaps[0], "counted", call.whole)
         return gaps[0].derive("len", len(items), *gaps)
     return len(items)
 
 
-@TABLE.handles("builtins.print", "builtins.id", "builtins.hash", "builtins.open")
+@TABLE.handles("builtins.id", "builtins.hash", "builtins.open")
 def inspect_only(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
     """Gives something unknown, but leaves its arguments as they are."""
     vm.risks += 1
@@ -89,9 +91,20 @@ def inspect_only(vm: Interpreter, call: Call, /, *values: Value, **named: Value)
     return result
 
 
+def _at_the_terminal(vm: Interpreter, call: Call, name: str) -> Unknown:
+    result = inspect_only(vm, call)
+    vm.happen(OutsideCall(vm.branch_place(call.at), tuple(vm.enclosures), name, call, result))
+    return result
+
+
+@TABLE.handles("builtins.print")
+def _print(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
+    return _at_the_terminal(vm, call, "builtins.print")
+
+
 @TABLE.handles("builtins.input")
 def _input(vm: Interpreter, call: Call, prompt: Value = "", /) -> Value:
-    return _str(vm, call, inspect_only(vm, call))
+    return _str(vm, call, _at_the_terminal(vm, call, "builtins.input"))
 
 
 @TABLE.handles("builtins.callable")

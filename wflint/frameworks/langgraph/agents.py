@@ -1,158 +1,106 @@
-"""LangChain's agents and their middleware."""
+"""LangChain's agents, and deep agents."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.classes import Instance
+from wflint.evaluate.blind import closure_of
 from wflint.evaluate.containers import Dict
-from wflint.evaluate.functions import Closure, Partial
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.places import Place
-from wflint.evaluate.values import Unknown, Value
-from wflint.frameworks.langgraph.model import FRAMEWORK, Hosted, Record
-from wflint.frameworks.langgraph.runs import Runnable
-from wflint.frameworks.langgraph.tools import Tool, ToolNode, tool_node
-from wflint.frameworks.pausing import Pause, note_pause, unconditional_place
-from wflint.source.file import Site
+from wflint.evaluate.native import Table
+from wflint.evaluate.values import Value, alternatives, possible_items
+from wflint.frameworks.langgraph.middleware import DEEP_AGENT_TOOLS, Layer, gate_layer, layer_of
+from wflint.frameworks.langgraph.model import FRAMEWORK, Hosted, Runnable, listed
+from wflint.frameworks.langgraph.tools import ToolNode, host_wrappers, tool_node
+from wflint.frameworks.pausing import Pause, try_function
 
 TABLE = Table()
 
-_ADD_NO_TOOLS = (
-    "ContextEditing HumanInTheLoop ModelCallLimit ModelFallback ModelRetry PII Summarization"
-    " ToolCallLimit ToolRetry"
-)
-_DEEP_AGENT_TOOLS = "delete edit_file execute glob grep ls read_file task write_file write_todos"
-
 
 class Agent(Runnable):
-    __slots__ = ("gates", "tools")
+    def __init__(
+        self, vm: Interpreter, call: Call, tools: Value, layers: Sequence[Layer], is_complete: bool
+    ) -> None:
+        super().__init__(vm, call, call.named.get("checkpointer"))
+        nodes = [tool_node(vm, call, each) for each in (tools, *(layer.tools for layer in layers))]
+        is_complete &= all(each.is_complete for each in nodes) and not call.more_named
+        # An output schema is offered to the model as a tool.
+        is_complete &= call.named.get("response_format") is None
+        known = [tool for each in nodes for tool in each.tools]
+        self.tools = ToolNode(self.place, known, "tools", is_complete)
+        self.layers = layers
+        self.gates = [gate for layer in layers for gate in layer.gates]
+        self.built_in_tools = [name for layer in layers for name in layer.built_in_tools]
+        self.subagents: Sequence[Dict] = ()
+        """A deep agent's, as they were given."""
+        self.inherited: Layer | None = None
+        """The gates that a deep agent hands down to its subagents."""
+        hooks = [hook for layer in layers for hook in layer.hooks]
+        hooks += [call.named.get("pre_model_hook"), call.named.get("post_model_hook")]
+        self.hooks = [hook for hook in hooks if (own := closure_of(hook)) and own.reaches(vm)]
+        vm.events += [Hosted(self.place, hook) for hook in self.hooks]
+        wrappers = [wrapper for layer in layers for wrapper in layer.tool_wrappers]
+        host_wrappers(vm, self.tools, wrappers, call.at)
 
-    def __init__(self, tools: ToolNode, gates: Sequence[Record], checkpointer: Value) -> None:
-        super().__init__(tools.place, checkpointer)
-        self.tools = tools
-        self.gates = gates
+    def own_pauses(self, vm: Interpreter) -> Sequence[Pause]:
+        gated = [Pause(gate.place._replace(callers=()), FRAMEWORK, ()) for gate in self.gates[:1]]
+        hooks = (try_function(vm, hook, self.place.at) for hook in self.hooks)
+        of_hooks = [pause for trial in hooks for pause in trial.pauses]
+        of_subagents = [pause for _, pause in self.pausing_subagents(vm)]
+        return [*gated, *self.tools.pauses(vm), *of_hooks, *of_subagents]
 
-    def pauses(self, vm: Interpreter) -> Sequence[Pause]:
-        gated = [
-            Pause(self.place._replace(at=gate.at), FRAMEWORK, ())
-            for gate in self.gates
-            if gate.fields["tools"]
-        ]
-        return [*gated, *self.tools.pauses(vm)]
+    def pausing_subagents(self, vm: Interpreter) -> list[tuple[str, Pause]]:
+        found = []
+        for spec in self.subagents:
+            name = spec.slots.get("name")
+            if pauses := self._pauses_of_subagent(vm, spec):
+                found.append((name if isinstance(name, str) else "?", pauses[0]))
+        return found
+
+    def _pauses_of_subagent(self, vm: Interpreter, spec: Dict) -> Sequence[Pause]:
+        if "runnable" in spec.slots:
+            options = alternatives(spec.slots["runnable"])
+            return [p for each in options if isinstance(each, Runnable) for p in each.pauses(vm)]
+        call = Call(self.place.at, self.place.at)
+        tools = tool_node(vm, call, spec.slots.get("tools", self.tools))
+        own = spec.slots.get("interrupt_on")
+        layer = gate_layer(vm, call, own) if "interrupt_on" in spec.slots else self.inherited
+        names = [*(tool.name for tool in tools.tools), *DEEP_AGENT_TOOLS]
+        gates = [gate for gate in (layer.gates if layer else ()) if gate.tool in names]
+        gated = [Pause(gate.place._replace(callers=()), FRAMEWORK, ()) for gate in gates]
+        return [*gated, *tools.pauses(vm)]
 
 
-class Gated(NamedTuple):
-    """The tools that an agent is to ask about, and all the tools that it has."""
-
-    place: Place
-    gated: Sequence[str]
-    available: Sequence[str]
+def _layers(vm: Interpreter, call: Call) -> tuple[list[Layer], bool]:
+    """Those that are known, and whether there can be no others."""
+    items, is_complete = listed(vm, call.named.get("middleware"), call.at)
+    layers = [layer_of(vm, each, call.at) for each in possible_items(items)]
+    return [each for each in layers if each], is_complete and None not in layers
 
 
 @TABLE.handles(
-    "langchain.agents.middleware.HumanInTheLoopMiddleware",
-    "langchain.agents.middleware.human_in_the_loop.HumanInTheLoopMiddleware",
+    "langchain.agents.create_agent",
+    "langchain.agents.factory.create_agent",
+    "langgraph.prebuilt.create_react_agent",
+    "langgraph.prebuilt.chat_agent_executor.create_react_agent",
 )
-def _gate(vm: Interpreter, call: Call, interrupt_on: Value, **options: Value) -> Record:
-    entries = interrupt_on.slots.items() if isinstance(interrupt_on, Dict) else ()
-    gated = tuple(
-        name
-        for name, how in entries
-        if isinstance(name, str) and (how is True or isinstance(how, Dict) or type(how) is Unknown)
-    )
-    return Record("Gate", call.sites.get("interrupt_on", call.at), {"tools": gated})
-
-
-def _middleware(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
-    return Record("Middleware", call.at, {})
-
-
-for _name in _ADD_NO_TOOLS.split():
-    TABLE.setdefault(f"langchain.agents.middleware.{_name}Middleware", Native(_name, _middleware))
-
-
-@TABLE.handles(
-    "langchain.agents.middleware.wrap_tool_call", "langchain.agents.middleware.types.wrap_tool_call"
-)
-def _wrap_tool_call(vm: Interpreter, call: Call, func: Value = None, **options: Value) -> Value:
-    if func is None:
-        decorator = TABLE["langchain.agents.middleware.wrap_tool_call"]
-        return vm.call_unknown(None, call) if "tools" in options else decorator
-    return Record("Middleware", call.at, {"wrap_tool_call": func})
-
-
-def _host_wrappers(vm: Interpreter, layer: Value, node: ToolNode, at: Site) -> None:
-    """Middleware that wraps tool calls is given a `handler`, out of which a tool's pause comes."""
-
-    def handler(vm: Interpreter, call: Call, request: Value) -> Value:
-        # Under a condition, this may be the way only for tools that do not pause.
-        if not any(vm.paths.circumstances()) and (pauses := node.pauses(vm)):
-            note_pause(vm, call.at, FRAMEWORK, pauses[0])
-        vm.risks += 1
-        return vm.unknown(call.whole, "is the result of a tool")
-
-    for name in ("wrap_tool_call", "awrap_tool_call"):
-        wrapper = vm.attribute(layer, name, at) if isinstance(layer, Record | Instance) else None
-        if isinstance(wrapper, Closure | Method):
-            given = vm.unknown(at, "is a call of a tool"), Native("handler", handler)
-            vm.events.append(
-                Hosted(unconditional_place(vm, at), Partial(wrapper, Call(at, at, given)))
-            )
-
-
-@TABLE.handles("langchain.agents.create_agent", "langgraph.prebuilt.create_react_agent")
 def _agent(
-    vm: Interpreter,
-    call: Call,
-    model: Value = None,
-    tools: Value = None,
-    *,
-    middleware: Value = (),
-    checkpointer: Value = None,
-    built_in: Value = (),
-    **options: Value,
+    vm: Interpreter, call: Call, model: Value = None, tools: Value = None, **options: Value
 ) -> Agent:
-    node = tool_node(vm, call, tools)
-    layers = vm.iterate(middleware, call.at)
-    gates = [each for each in layers if isinstance(each, Record) and each.kind == "Gate"]
-    for layer in layers:
-        _host_wrappers(vm, layer, node, call.at)
-    names: list[Value] = [tool.name if isinstance(tool, Tool) else tool for tool in node.tools]
-    # Other middleware, subagents and an output schema all bring tools of their own.
-    has_more = not all(isinstance(each, Record) for each in layers) or any(
-        options.get(each) for each in ("subagents", "response_format")
-    )
-    if not has_more and all(isinstance(name, str) for name in names):
-        for gate in gates:
-            vm.events.append(
-                Gated(unconditional_place(vm, gate.at), gate.fields["tools"], [*names, *built_in])
-            )
-    return Agent(node, gates, checkpointer)
+    return Agent(vm, call, tools, *_layers(vm, call))
 
 
 @TABLE.handles("deepagents.create_deep_agent", "deepagents.graph.create_deep_agent")
 def _deep_agent(
-    vm: Interpreter,
-    call: Call,
-    model: Value = None,
-    tools: Value = None,
-    *,
-    middleware: Value = (),
-    interrupt_on: Value = None,
-    checkpointer: Value = None,
-    subagents: Value = None,
-    **options: Value,
+    vm: Interpreter, call: Call, model: Value = None, tools: Value = None, **options: Value
 ) -> Agent:
-    layers = (*vm.iterate(middleware, call.at), _gate(vm, call, interrupt_on))
-    return _agent(
-        vm,
-        call,
-        model,
-        tools,
-        middleware=layers,
-        checkpointer=checkpointer,
-        subagents=subagents,
-        built_in=_DEEP_AGENT_TOOLS.split(),
-    )
+    layers, is_complete = _layers(vm, call)
+    own = gate_layer(vm, call, options.get("interrupt_on"))
+    own.built_in_tools = DEEP_AGENT_TOOLS
+    subagents, _ = listed(vm, options.get("subagents"), call.at)
+    # The policy is handed down, so it may name a tool that only a subagent has.
+    agent = Agent(vm, call, tools, [*layers, own], is_complete and not subagents)
+    agent.subagents = [each for each in possible_items(subagents) if isinstance(each, Dict)]
+    agent.inherited = own
+    for spec in agent.subagents:
+        tool_node(vm, call, spec.slots.get("tools"))
+    return agent

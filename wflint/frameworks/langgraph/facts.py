@@ -1,10 +1,100 @@
 """What happened in an evaluation."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
+from wflint.evaluate.blind import closure_of
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.paths import Circumstances
+from wflint.evaluate.places import Place
+from wflint.evaluate.wording import where
 from wflint.facts import Fact
+from wflint.facts.pauses import InnerRun
+from wflint.facts.runs import Arm, Overlap
+from wflint.facts.values import Use
+from wflint.facts.workflows import HostedFunction, StoreAssigned, ToolDefined
+from wflint.frameworks import describing
+from wflint.frameworks.actions import askings
+from wflint.frameworks.concurrency import Together
+from wflint.frameworks.langgraph.commands import Resumed
+from wflint.frameworks.langgraph.graphs import Added
+from wflint.frameworks.langgraph.model import FRAMEWORK, GivenAStore, Hosted, Made
+from wflint.frameworks.langgraph.nodes import pauses_of
+from wflint.frameworks.langgraph.runs import Invoked
+from wflint.frameworks.langgraph.tools import Wrapped
+from wflint.frameworks.langgraph.workflows import workflow_of
+from wflint.frameworks.pausing import Pause, trials, try_function
+from wflint.frameworks.swallowing import catches, recovered
+
+_PAUSE_CLASSES = ("GraphInterrupt", "GraphBubbleUp", "Exception", "BaseException")
+_SHOW_A_PAUSE = ("__interrupt__", "interrupts")
 
 
-def facts(vm: Interpreter) -> Iterable[Fact]:
-    return ()
+def facts(vm: Interpreter) -> Iterator[Fact]:
+    yield from _workflows(vm)
+    yield from _runs(vm)
+    yield from _overlaps(vm)
+    yield from askings(vm, FRAMEWORK)
+    yield from catches(vm, FRAMEWORK, *_PAUSE_CLASSES)
+    for place, runnable, recovery in vm.noted(Wrapped):
+        for pause in runnable.pauses(vm)[:1] if vm.is_own(place) else ():
+            yield from recovered(vm, place, recovery, pause, *_PAUSE_CLASSES)
+    yield from (each.fact for each in vm.noted(Resumed) if vm.is_own(each.place))
+    for place, given in vm.noted(GivenAStore):
+        yield StoreAssigned(where(vm, place), given and given.reference)
+    for place, _, name in vm.noted(Hosted):
+        if isinstance(name, str):
+            yield ToolDefined(where(vm, place._replace(callers=())), name)
+    for trial in trials(vm):
+        for function in trial.functions:
+            if function.name in vm.program.reaching(str(function.at.file.path)):
+                yield HostedFunction(where(vm, Place(function.at, (), Circumstances())))
+
+
+def _workflows(vm: Interpreter) -> Iterator[Fact]:
+    """This comes first, since what a function does is noted only when it is tried."""
+    for event in vm.events:  # Trying one function may note more.
+        if not isinstance(event, Made | Added | Hosted) or not vm.is_own(event.place):
+            continue
+        if isinstance(event, Made):
+            yield workflow_of(vm, event.runnable)
+        elif isinstance(event, Added):
+            pauses_of(vm, event.action, event.place.at)
+        elif event.tool_name is None or ((own := closure_of(event.function)) and own.reaches(vm)):
+            try_function(vm, event.function, event.place.at)
+
+
+def _runs(vm: Interpreter) -> Iterator[Fact]:
+    invoked = [each for each in vm.noted(Invoked) if vm.is_own(each.place)]
+    for each in invoked:
+        run = each.fact._replace(result=describing.uses(each.result))
+        yield run
+        is_inner = run.situation.entry.kind == "hosted" and run.takes_input and each.has_own_thread
+        if is_inner and each.runnable and (pauses := each.runnable.pauses(vm)):
+            beside = (
+                other.fact for other in invoked if other.fact.situation.entry == run.situation.entry
+            )
+            is_looked_at = any(other.verb == "read" or other.answers for other in beside) or any(
+                step in _SHOW_A_PAUSE
+                for use in run.result
+                for step in (use.steps or _compared(use))
+            )
+            yield InnerRun(run.where, FRAMEWORK, pauses[0].as_witness(), is_looked_at)
+
+
+def _compared(use: Use) -> tuple[object, ...]:
+    return use.detail if isinstance(use.detail, tuple) else ()
+
+
+def _overlaps(vm: Interpreter) -> Iterator[Fact]:
+    for together in vm.noted(Together):
+        depth, arms = len(together.place.callers), []
+        for member in together.members if vm.is_own(together.place) else ():
+            runs = tuple(each.fact.number for each in member.events if isinstance(each, Invoked))
+            own = (
+                each.as_witness(depth)
+                for each in member.events
+                if isinstance(each, Pause) and each.framework == FRAMEWORK and not each.inner
+            )
+            arms.append(Arm(runs, next(own, None)))
+        if any(arm.runs or arm.pause for arm in arms):
+            yield Overlap(where(vm, together.place), FRAMEWORK, tuple(arms))

@@ -4,70 +4,77 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.functions import Awaitable, Closure, Partial
+from wflint.evaluate.blind import closure_of
+from wflint.evaluate.functions import Awaitable, Partial, awaited
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import Value
-from wflint.frameworks.langgraph.model import FRAMEWORK, Hosted
-from wflint.frameworks.langgraph.runs import Runnable
-from wflint.frameworks.pausing import Pause, note_pause, try_function, unconditional_place
+from wflint.frameworks.actions import note_asking
+from wflint.frameworks.langgraph.model import FRAMEWORK, Hosted, Runnable
+from wflint.frameworks.pausing import Pause, Trial, note_pause, try_function, unconditional_place
 from wflint.source.file import Site
 
 TABLE = Table()
 
 
 class Entrypoint(Runnable):
-    __slots__ = ("function",)
-
-    def __init__(self, place: Place, function: Value, checkpointer: Value) -> None:
-        super().__init__(place, checkpointer)
+    def __init__(self, vm: Interpreter, call: Call, checkpointer: Value, function: Value) -> None:
+        super().__init__(vm, call, checkpointer)
         self.function = function
 
-    def pauses(self, vm: Interpreter) -> Sequence[Pause]:
-        return try_function(vm, self.function, self.place.at).pauses
+    def trial(self, vm: Interpreter) -> Trial:
+        return try_function(vm, self.function, self.place.at)
 
-    def pausing_together(self, vm: Interpreter) -> Sequence["Future"]:
+    def own_pauses(self, vm: Interpreter) -> Sequence[Pause]:
+        return self.trial(vm).pauses
+
+    def pausing_together(self, vm: Interpreter) -> Sequence[tuple[str, Pause]]:
         """Two tasks that pause, the second started before the first is waited for."""
-        events = try_function(vm, self.function, self.place.at).events
+        events = self.trial(vm).events
         started = (each for each in events if isinstance(each, _Started) and each.beside)
-        return next(((each.beside[0], each.future) for each in started), ())
+        futures = next(((each.beside[0], each.future) for each in started), ())
+        return [(each.name, each.pause) for each in futures if each.pause]
 
 
 class Task(Model):
     """Each task has answers of its own, and a stored result that a replay does not make again."""
 
     __slots__ = ("at", "function")
+    binds = True
 
     def __init__(self, function: Value, at: Site) -> None:
         self.function = function
         self.at = at
 
     def call(self, vm: Interpreter, call: Call) -> Value:
-        result = vm.unknown(call.whole, "is run by LangGraph", *call.values)
+        result = vm.unknown(call.whole, "is run by LangGraph")
+        vm.escape(call.values, result, name="langgraph.func.task")
+        closure = closure_of(self.function)
         pauses = try_function(vm, self.function, self.at).pauses if vm.is_hosted else ()
-        if not pauses or not isinstance(self.function, Closure):
-            return result
+        if not pauses or closure is None:
+            return Future("", None, result, call.at)
         place = unconditional_place(vm, call.at)
         beside = [
             each.future
             for each in vm.noted(_Started)
             if each.place.callers == place.callers and not each.future.is_awaited
         ]
-        future = Future(self.function.node.name, pauses[0], result, call.at)
+        future = Future(closure.node.name, pauses[0], result, call.at)
         vm.events.append(_Started(place, future, beside))
         vm.carried_over += 1  # A second round shows that a loop starts more than one.
-        if self.function.node.is_async:
-            future.events = [note_pause(vm, call.at, FRAMEWORK, future.pause)]
+        if closure.node.is_async:
+            future.events = [pause := note_pause(vm, call.at, FRAMEWORK, pauses[0])]
+            note_asking(vm, pause)
         return future
 
 
 class Future(Awaitable):
-    """Of a task that pauses. Waiting for it raises the pause."""
+    """Of a task. Waiting for it raises the task's pause, if it has one."""
 
     __slots__ = ("name", "pause")
 
-    def __init__(self, name: str, pause: Pause, result: Value, at: Site) -> None:
+    def __init__(self, name: str, pause: Pause | None, result: Value, at: Site) -> None:
         super().__init__(result, (), at)
         self.name = name
         self.pause = pause
@@ -85,10 +92,10 @@ class _Started(NamedTuple):
 
 
 def _result(vm: Interpreter, call: Call, future: Future, /, timeout: Value = None) -> Value:
-    future.is_awaited = True
-    note_pause(vm, call.at, FRAMEWORK, future.pause)
+    if future.pause:
+        note_asking(vm, note_pause(vm, call.at, FRAMEWORK, future.pause))
     vm.risks += 1
-    return future.value
+    return awaited(future)
 
 
 @TABLE.handles("langgraph.func.task")
@@ -106,6 +113,4 @@ def _entrypoint(vm: Interpreter, call: Call, checkpointer: Value = None, **optio
 
 
 def _decorate(vm: Interpreter, call: Call, checkpointer: Value, function: Value, /) -> Entrypoint:
-    place = unconditional_place(vm, call.at)
-    vm.events.append(Hosted(place, function))
-    return Entrypoint(place, function, checkpointer)
+    return Entrypoint(vm, call, checkpointer, function)

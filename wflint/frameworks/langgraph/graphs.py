@@ -6,78 +6,89 @@ from typing import NamedTuple
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.native import Method, Native, Table
+from wflint.evaluate.items import Subscriptable
+from wflint.evaluate.native import Method, Table
 from wflint.evaluate.places import Place
-from wflint.evaluate.values import MISSING, Unknown, Value
-from wflint.frameworks.langgraph.model import END, START, Edge, Layout, Node, Record, Router
-from wflint.frameworks.langgraph.runs import Runnable
-from wflint.frameworks.langgraph.tools import Tool, ToolNode
-from wflint.frameworks.pausing import Pause, Trial, try_function, unconditional_place
+from wflint.evaluate.values import MISSING, Unknown, Value, possible_items
+from wflint.facts.workflows import END, START
+from wflint.frameworks.langgraph.model import Harmless, Runnable
+from wflint.frameworks.langgraph.nodes import name_of, pauses_of
+from wflint.frameworks.pausing import Pause, unconditional_place
 from wflint.source.file import Site
 
 TABLE = Table()
 _METHODS = Table()
 
 
-class Graph(Runnable):
-    """A compiled graph."""
-
-    __slots__ = ("_is_being_searched", "layout")
-
-    def __init__(self, place: Place, layout: Layout, checkpointer: Value) -> None:
-        super().__init__(place, checkpointer)
-        self.layout = layout
-        self._is_being_searched = False
-
-    def pauses(self, vm: Interpreter) -> Sequence[Pause]:
-        if self._is_being_searched:  # One of its nodes runs this very graph.
-            return ()
-        self._is_being_searched = True
-        try:
-            return [pause for node in self.layout.nodes.values() for pause in pauses_of(vm, node)]
-        finally:
-            self._is_being_searched = False
-
-
-class Compiled(NamedTuple):
+class Node(NamedTuple):
     place: Place
-    graph: Graph
+    name: str
+    action: Value
+    is_deferred: bool
+
+
+class Edge(NamedTuple):
+    place: Place
+    sources: tuple[str, ...]
+    target: str
+
+
+class Router(NamedTuple):
+    place: Place
+    source: str
+    function: Value
+    path_map: Value
 
 
 class Added(NamedTuple):
+    """A builder may be left for another file, or a server, to compile."""
+
     place: Place
-    node: Node
+    action: Value
 
 
-def trial_of(vm: Interpreter, node: Node) -> Trial:
-    if isinstance(node.action, Runnable | ToolNode | Unknown):
-        return Trial()
-    return try_function(vm, node.action, node.place.at)
+class Graph(Runnable):
+    """A compiled graph."""
 
+    def __init__(self, vm: Interpreter, call: Call, builder: "Builder", saver: Value) -> None:
+        super().__init__(vm, call, saver)
+        self.builder = builder
+        parts = builder.added.items
+        # A node that is only there under a condition does no harm where no edge leads to it.
+        nodes = (each for each in possible_items(parts) if isinstance(each, Node))
+        self.nodes = {node.name: node for node in nodes}
+        self.edges = [part for part in parts if isinstance(part, Edge)]
+        self.routers = [part for part in parts if isinstance(part, Router)]
+        self.lost = next((part for part in parts if isinstance(part, Unknown)), None)
+        """Set if something was added that is not known, or only under a condition."""
 
-def pauses_of(vm: Interpreter, node: Node) -> Sequence[Pause]:
-    if isinstance(node.action, Runnable | ToolNode | Tool):
-        return node.action.pauses(vm)
-    return trial_of(vm, node).pauses
-
-
-class _Builder(Model):
-    __slots__ = ("parts",)
-
-    is_builder = True
-
-    def __init__(self) -> None:
-        self.parts = List()
+    def own_pauses(self, vm: Interpreter) -> Sequence[Pause]:
+        nodes = self.nodes.values()
+        return [pause for node in nodes for pause in pauses_of(vm, node.action, node.place.at)]
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        return Method(_METHODS[name], self) if name in _METHODS else super().attribute(vm, name, at)
+        return self.builder if name == "builder" else super().attribute(vm, name, at)
+
+
+class Builder(Model):
+    __slots__ = ("added", "made_with")
+    is_builder = True
+
+    def __init__(self, made_with: Call) -> None:
+        self.made_with = made_with
+        self.added = List()
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name in _METHODS:
+            return Method(_METHODS[name], self)
+        return Harmless(vm.unknown(at, "is part of a graph").part(name))
 
     def add(
         self, vm: Interpreter, call: Call, part: Node | Edge | Router, *names: Value
-    ) -> "_Builder":
+    ) -> "Builder":
         is_known = all(isinstance(name, str) for name in names)
         unknown = vm.unknown(call.at, "is given a name that is not known").as_gap()
-        self.parts.extend(vm, [part if is_known else unknown], call.at)
+        self.added.extend(vm, [part if is_known else unknown], call.at)
         return self
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
@@ -85,47 +96,49 @@ class _Builder(Model):
         return ()
 
     def loosen(self, vm: Interpreter, cause: Unknown) -> None:
-        self.parts.loosen(vm, cause)
+        self.added.loosen(vm, cause)
 
 
-class _StateGraph(Native):
+class _StateGraph(Subscriptable):
     __slots__ = ()
 
+    def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
+        return self
+
     def call(self, vm: Interpreter, call: Call) -> Value:
-        return _Builder()
+        return Builder(call)
+
+
+def _name(vm: Interpreter, value: Value) -> Value:
+    """A member of a `StrEnum` names a node as its text does."""
+    value = vm.paths.known.refine(value)
+    return str.__str__(value) if isinstance(value, str) else value
 
 
 @_METHODS.handles("add_node")
 def _add_node(
     vm: Interpreter,
     call: Call,
-    builder: _Builder,
+    builder: Builder,
     /,
     node: Value,
     action: Value = None,
     **options: Value,
 ) -> Value:
     if action is None:
-        action = node
-        node = (
-            action.name
-            if isinstance(action, ToolNode | Tool)
-            else vm.attribute(action, "__name__", call.at)
-        )
-    name = vm.paths.known.refine(node)
-    added = Node(
-        unconditional_place(vm, call.at), name, action, options.get("defer", False) is not False
-    )
-    vm.events.append(Added(added.place, added))
+        node, action = name_of(vm, node, call.at), node
+    place, name = unconditional_place(vm, call.at), _name(vm, node)
+    vm.events.append(Added(place, action))
+    added = Node(place, name, action, options.get("defer", False) is not False)
     return builder.add(vm, call, added, name)
 
 
 @_METHODS.handles("add_sequence")
-def _add_sequence(vm: Interpreter, call: Call, builder: _Builder, /, nodes: Value) -> Value:
+def _add_sequence(vm: Interpreter, call: Call, builder: Builder, /, nodes: Value) -> Value:
     previous = MISSING
     for entry in vm.iterate(nodes, call.at):
         is_pair = isinstance(entry, tuple) and len(entry) == 2
-        name, action = entry if is_pair else (vm.attribute(entry, "__name__", call.at), entry)
+        name, action = entry if is_pair else (name_of(vm, entry, call.at), entry)
         _add_node(vm, call, builder, name, action)
         if previous is not MISSING:
             _add_edge(vm, call, builder, previous, name)
@@ -135,23 +148,19 @@ def _add_sequence(vm: Interpreter, call: Call, builder: _Builder, /, nodes: Valu
 
 @_METHODS.handles("add_edge")
 def _add_edge(
-    vm: Interpreter, call: Call, builder: _Builder, /, start_key: Value, end_key: Value
+    vm: Interpreter, call: Call, builder: Builder, /, start_key: Value, end_key: Value
 ) -> Value:
-    sources = (
-        tuple(vm.iterate(start_key, call.at))
-        if isinstance(start_key, List | tuple)
-        else (start_key,)
-    )
-    return builder.add(
-        vm, call, Edge(unconditional_place(vm, call.at), sources, end_key), *sources, end_key
-    )
+    starts = vm.iterate(start_key, call.at) if isinstance(start_key, List | tuple) else [start_key]
+    sources, target = tuple(_name(vm, each) for each in starts), _name(vm, end_key)
+    edge = Edge(unconditional_place(vm, call.at), sources, target)
+    return builder.add(vm, call, edge, *sources, target)
 
 
 @_METHODS.handles("add_conditional_edges")
 def _add_router(
     vm: Interpreter,
     call: Call,
-    builder: _Builder,
+    builder: Builder,
     /,
     source: Value,
     path: Value,
@@ -159,57 +168,40 @@ def _add_router(
 ) -> Value:
     if isinstance(path_map, Dict):
         path_map = Dict(dict(path_map.slots))
-    return builder.add(
-        vm, call, Router(unconditional_place(vm, call.at), source, path, path_map), source
-    )
+    router = Router(unconditional_place(vm, call.at), _name(vm, source), path, path_map)
+    return builder.add(vm, call, router, router.source)
 
 
 @_METHODS.handles("set_entry_point")
-def _set_entry(vm: Interpreter, call: Call, builder: _Builder, /, key: Value) -> Value:
+def _set_entry(vm: Interpreter, call: Call, builder: Builder, /, key: Value) -> Value:
     return _add_edge(vm, call, builder, START, key)
 
 
 @_METHODS.handles("set_finish_point")
-def _set_finish(vm: Interpreter, call: Call, builder: _Builder, /, key: Value) -> Value:
+def _set_finish(vm: Interpreter, call: Call, builder: Builder, /, key: Value) -> Value:
     return _add_edge(vm, call, builder, key, END)
 
 
 @_METHODS.handles("set_conditional_entry_point")
 def _set_router(
-    vm: Interpreter, call: Call, builder: _Builder, /, path: Value, path_map: Value = None
+    vm: Interpreter, call: Call, builder: Builder, /, path: Value, path_map: Value = None
 ) -> Value:
     return _add_router(vm, call, builder, START, path, path_map)
 
 
+@_METHODS.handles("set_node_defaults", "validate")
+def _unchanged(vm: Interpreter, call: Call, builder: Builder, /, *a: Value, **k: Value) -> Value:
+    return builder
+
+
 @_METHODS.handles("compile")
 def _compile(
-    vm: Interpreter, call: Call, builder: _Builder, /, checkpointer: Value = None, **options: Value
+    vm: Interpreter, call: Call, builder: Builder, /, checkpointer: Value = None, **options: Value
 ) -> Value:
-    parts = builder.parts.items
-    layout = Layout(
-        {part.name: part for part in parts if isinstance(part, Node)},
-        [part for part in parts if isinstance(part, Edge)],
-        [part for part in parts if isinstance(part, Router)],
-        is_complete=not any(isinstance(part, Unknown) for part in parts),
-    )
-    graph = Graph(unconditional_place(vm, call.at), layout, checkpointer)
-    vm.events.append(Compiled(graph.place, graph))
-    return graph
-
-
-@TABLE.handles("langgraph.types.Send", "langgraph.constants.Send")
-def _send(vm: Interpreter, call: Call, node: Value, arg: Value = None, **options: Value) -> Value:
-    vm.carried_over += 1  # A second round shows that a loop sends more than one.
-    return Record("Send", call.at, {"node": node, "arg": arg})
-
-
-@TABLE.handles(
-    "langchain_core.runnables.RunnableLambda", "langgraph.utils.runnable.RunnableCallable"
-)
-def _runnable(vm: Interpreter, call: Call, func: Value, *rest: Value, **options: Value) -> Value:
-    return Tool(func, vm.attribute(func, "__name__", call.at), call.at)
+    return Graph(vm, call, builder, checkpointer)
 
 
 for _module in ("langgraph.graph", "langgraph.graph.state", "langgraph.constants"):
     TABLE.update({f"{_module}.START": START, f"{_module}.END": END})
-    TABLE[f"{_module}.StateGraph"] = _StateGraph("langgraph.graph.StateGraph", _Builder)
+for _class in ("StateGraph", "state.StateGraph", "MessageGraph", "message.MessageGraph"):
+    TABLE[f"langgraph.graph.{_class}"] = _StateGraph()

@@ -1,86 +1,140 @@
-"""The values that stand for LangGraph's own."""
+"""The values that stand for LangGraph's own, and what is noted about them."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+import copy
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
 
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.blind import closure_of
+from wflint.evaluate.classes import Class
+from wflint.evaluate.containers import List
 from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.native import Method, Table
 from wflint.evaluate.places import Place
-from wflint.evaluate.values import Unknown, Value
-from wflint.source import syntax
+from wflint.evaluate.values import Unknown, Value, first_gap
+from wflint.facts.workflows import Breakpoints, Reference
+from wflint.frameworks.describing import entry
+from wflint.frameworks.langgraph.configs import Config
+from wflint.frameworks.pausing import Pause, unconditional_place
 from wflint.source.file import Site
 
 FRAMEWORK = "langgraph"
-SEEN_ON = "langgraph 1.3.6 with langchain 1.7.1"
-START, END = "__start__", "__end__"
+
+METHODS = Table()
+"""Those of a `Runnable`."""
 
 
-class Node(NamedTuple):
+class Runnable(Model):
+    """A compiled graph, an agent or an entrypoint."""
+
+    def __init__(self, vm: Interpreter, call: Call, checkpointer: Value) -> None:
+        self.place = unconditional_place(vm, call.at)
+        self.checkpointer = call.more_named if checkpointer is None else checkpointer
+        if not self.checkpointer and _rests_on_a_default(vm):
+            self.checkpointer = vm.unknown(call.at, "may be made otherwise by a real caller")
+        self.breakpoints = breakpoints_of(vm, call)
+        self.is_in_a_test = entry(vm).is_test
+        self.bound = Config()
+        """What `with_config` has set."""
+        self.original = self
+        self._is_being_searched = False
+        vm.events.append(Made(self.place, self))
+
+    @property
+    def reference(self) -> Reference:
+        callers = tuple(site.location() for site in self.place.callers)
+        return Reference(self.place.at.location(), callers)
+
+    def pauses(self, vm: Interpreter) -> Sequence[Pause]:
+        if self.original._is_being_searched:  # One of its own parts runs it.
+            return ()
+        self.original._is_being_searched = True
+        try:
+            return self.own_pauses(vm)
+        finally:
+            self.original._is_being_searched = False
+
+    def own_pauses(self, vm: Interpreter) -> Sequence[Pause]:
+        raise NotImplementedError
+
+    def changed(self, **changes: Value) -> Self:
+        twin = copy.copy(self)
+        vars(twin).update(changes)
+        return twin
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name in METHODS:
+            return Method(METHODS[name], self)
+        if name == "checkpointer":
+            return self.checkpointer
+        return Harmless(vm.unknown(at, "is part of a graph").part(name))
+
+    def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
+        if name == "checkpointer":
+            vm.events.append(GivenAStore(unconditional_place(vm, at), self))
+
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
+        return self.parts()
+
+    def parts(self) -> Iterable[Value]:
+        return (self.checkpointer,)
+
+
+class Harmless(Unknown, Model):
+    """An attribute that is not followed, and whose call changes none of its arguments."""
+
+    __slots__ = ()
+
+    def __init__(self, value: Unknown) -> None:
+        super().__init__(value.at, value.why, value.symbol)
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        vm.risks += 1
+        return vm.unknown(call.whole, self.why)
+
+
+class Made(NamedTuple):
     place: Place
-    name: str
-    action: Value
-    is_deferred: bool
+    runnable: Runnable
 
 
-class Edge(NamedTuple):
-    """With several sources, it waits for them all."""
-
+class GivenAStore(NamedTuple):
     place: Place
-    sources: tuple[str, ...]
-    target: str
-
-
-class Router(NamedTuple):
-    place: Place
-    source: str
-    function: Value
-    path_map: Value
-
-
-class Layout(NamedTuple):
-    nodes: Mapping[str, Node]
-    edges: Sequence[Edge]
-    routers: Sequence[Router]
-    is_complete: bool
-    """Nothing was added that the linter could not work out."""
+    runnable: Runnable | None
 
 
 class Hosted(NamedTuple):
-    """A function that LangGraph will call inside a run: a tool, a task or an entrypoint."""
+    """A function that LangGraph will call inside a run, wherever it is used."""
 
     place: Place
     function: Value
     tool_name: Value = None
 
 
-class Record(Model):
-    """One of LangGraph's small data classes, such as `Command` or `Send`."""
-
-    __slots__ = ("at", "fields", "kind")
-
-    def __init__(self, kind: str, at: Site, fields: Mapping[str, Value]) -> None:
-        self.kind = kind
-        self.at = at
-        self.fields = fields
-
-    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        return self.fields[name] if name in self.fields else super().attribute(vm, name, at)
+def breakpoints_of(vm: Interpreter, call: Call) -> Breakpoints:
+    given = [call.named.get(f"interrupt_{when}") for when in ("before", "after")]
+    listed = [
+        () if each is None else (each,) if isinstance(each, str) else vm.iterate(each, call.at)
+        for each in given
+    ]
+    before, after = (tuple(name for name in each if isinstance(name, str)) for each in listed)
+    is_known = all(isinstance(name, str) for each in listed for name in each)
+    return Breakpoints(before, after, is_known)
 
 
-def loops_around(vm: Interpreter) -> frozenset[Site]:
-    nodes = (each.node for each in vm.enclosures)
-    return frozenset(node.at for node in nodes if isinstance(node, syntax.For | syntax.While))
+def listed(vm: Interpreter, given: Value, at: Site) -> tuple[Sequence[Value], bool]:
+    """The items of an optional list, and whether they are all known to be there."""
+    items = () if given is None else vm.iterate(given, at)
+    return items, isinstance(given, List | tuple | None) and not first_gap(items)
 
 
-class FreshValue(Model):
-    """Something made anew each time that its line runs: a random id, or a saver in memory."""
-
-    __slots__ = ("is_shared", "loops", "place")
-
-    def __init__(self, vm: Interpreter, at: Site) -> None:
-        self.place = vm.place(at)
-        self.loops = loops_around(vm)
-        self.is_shared = bool(vm.stack.caches_being_filled)
-
-    def escape(self, vm: Interpreter, cause: Unknown) -> Sequence[Value]:
-        self.is_shared = True
-        return ()
+def _rests_on_a_default(vm: Interpreter) -> bool:
+    """The root was called with its own flags, which may choose how it keeps its state."""
+    root = vm.stack.root.function
+    closure = closure_of(root.lookup("__init__") if isinstance(root, Class) else root)
+    if closure is None or closure.decorators:
+        return False
+    return any(
+        isinstance(each, bool) or (isinstance(each, str) and each)
+        for each in closure.defaults.values()
+    )

@@ -1,34 +1,66 @@
-"""Tries every function that LangGraph would call, so that the rules can read what happens."""
+"""Tries what a node or a router is given to run, as LangGraph would call it."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.places import Place
-from wflint.frameworks.langgraph.graphs import Added, Compiled, Graph, trial_of
-from wflint.frameworks.langgraph.model import Hosted
-from wflint.frameworks.pausing import Trial, try_function
-
-
-def own_graphs(vm: Interpreter) -> list[Graph]:
-    """Those that the checked file has a hand in. Any other is its own file's concern."""
-    return [graph for place, graph in vm.noted(Compiled) if _is_own(vm, place)]
-
-
-def _is_own(vm: Interpreter, place: Place) -> bool:
-    return any(site.file is vm.entry_site.file for site in (place.at, *place.callers))
+from wflint.evaluate.blind import blind_call
+from wflint.evaluate.classes import Instance
+from wflint.evaluate.functions import Closure, awaited
+from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.native import Method
+from wflint.evaluate.sources import Source
+from wflint.evaluate.values import Gap, Value, alternatives
+from wflint.frameworks.langgraph.model import Runnable
+from wflint.frameworks.langgraph.tools import Tool, ToolNode
+from wflint.frameworks.pausing import Pause, Trial, try_hosted
+from wflint.source.file import Site
 
 
-def trials(vm: Interpreter) -> list[Trial]:
-    """Call it before reading events, since a node's are noted only when it is tried."""
-    return list({id(trial): trial for trial in _trials(vm)}.values())
+class NodeTrial(NamedTuple):
+    trial: Trial
+    state: Source
 
 
-def _trials(vm: Interpreter) -> Iterator[Trial]:
-    for graph in own_graphs(vm):
-        graph.pauses(vm)
-        yield from (trial_of(vm, node) for node in graph.layout.nodes.values())
-    # A builder may be left for another file, or a server, to compile.
-    yield from (trial_of(vm, node) for place, node in vm.noted(Added) if _is_own(vm, place))
-    for place, function, _ in vm.noted(Hosted):
-        if place.at.file is vm.entry_site.file:
-            yield try_function(vm, function, place.at)
+def try_node(vm: Interpreter, action: Value, at: Site) -> NodeTrial:
+    """Its first argument is the graph's state, whose uses are noted."""
+    function = action.function if isinstance(action, Tool) else action
+    key = try_node, id(function)
+    state: Source = vm.memo.setdefault(key, Source("state", at))
+
+    def call() -> Value:
+        is_instance = isinstance(function, Instance)
+        callee = vm.attribute(function, "__call__", at) if is_instance else function
+        given = blind_call(vm, _as_declared(callee), at)
+        first, *others = given.positional or [None]
+        rest = [first, *others] if isinstance(first, Gap) else others
+        value = vm.tracked(state, "is the state of a graph")
+        return awaited(vm.call(callee, given._replace(positional=[value, *rest])))
+
+    is_followed = not isinstance(function, Runnable | ToolNode) and any(
+        isinstance(each, Model) for each in alternatives(function)
+    )
+    return NodeTrial(try_hosted(vm, function, at, call, "node") if is_followed else Trial(), state)
+
+
+def _as_declared(function: Value) -> Value:
+    """LangGraph goes by the signature of what a decorator wraps."""
+    if isinstance(function, Method):
+        return Method(_as_declared(function.function), function.receiver)
+    if isinstance(function, Closure) and "__wrapped__" in function.slots:
+        return _as_declared(function.slots["__wrapped__"])
+    return function
+
+
+def pauses_of(vm: Interpreter, action: Value, at: Site) -> Sequence[Pause]:
+    options = alternatives(action)
+    if any(isinstance(each, Runnable | ToolNode) for each in options):
+        found = (each.pauses(vm) for each in options if isinstance(each, Runnable | ToolNode))
+        return [pause for pauses in found for pause in pauses]
+    return try_node(vm, action, at).trial.pauses
+
+
+def name_of(vm: Interpreter, action: Value, at: Site) -> Value:
+    """What a node is called that is given no name."""
+    if isinstance(action, ToolNode | Tool):
+        return action.name
+    return action.cls.name if isinstance(action, Instance) else vm.attribute(action, "__name__", at)

@@ -1,250 +1,207 @@
-"""Running and resuming a graph."""
+"""Running a graph, and reading or changing its state."""
 
-import copy
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import Dict
-from wflint.evaluate.functions import Awaitable, Partial
-from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.items import Subscriptable
-from wflint.evaluate.native import Method, Native, Table
+from wflint.evaluate.functions import Awaitable
+from wflint.evaluate.happenings import OutsideCall
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.library.standard import Swallower
+from wflint.evaluate.native import Native, Table
+from wflint.evaluate.outside import influences_on
 from wflint.evaluate.places import Place
-from wflint.evaluate.values import MISSING, Choice, Unknown, Value, alternatives
-from wflint.frameworks.langgraph.model import FRAMEWORK, FreshValue, Record, loops_around
-from wflint.frameworks.pausing import Pause, note_pause, unconditional_place
-from wflint.source.file import Site
+from wflint.evaluate.sources import Source
+from wflint.evaluate.values import MISSING, Gap, Unknown, Value, alternatives
+from wflint.evaluate.wording import where
+from wflint.facts.runs import Run
+from wflint.facts.workflows import Store
+from wflint.frameworks import describing
+from wflint.frameworks.actions import deciding_exits, note_asking
+from wflint.frameworks.concurrency import is_under_lock
+from wflint.frameworks.describing import Record
+from wflint.frameworks.langgraph.configs import Config, config_of
+from wflint.frameworks.langgraph.model import (
+    FRAMEWORK,
+    METHODS,
+    GivenAStore,
+    Runnable,
+    breakpoints_of,
+)
+from wflint.frameworks.langgraph.savers import store_of
+from wflint.frameworks.pausing import note_pause, unconditional_place
 
 TABLE = Table()
 
-_STREAMS = ("stream", "astream", "astream_events")
-_RUNS = ("invoke", "ainvoke", *_STREAMS)
-_BATCHES = ("batch", "abatch")
-_LOOKS = ("get_state", "aget_state", "get_state_history", "aget_state_history", "get_graph")
-_LOCK = re.compile(r"(?<![bc])lock|mutex", re.IGNORECASE)
+Verb: TypeAlias = Literal["run", "stream", "batch", "read", "update"]
 
-
-class Runnable(Model):
-    """A compiled graph or an agent."""
-
-    __slots__ = ("bound", "checkpointer", "place")
-
-    def __init__(self, place: Place, checkpointer: Value) -> None:
-        self.place = place
-        self.checkpointer = checkpointer
-        self.bound: dict[Value, Value] | None = {}
-        """What `with_config` made configurable; None unless it is known whole."""
-
-    def pauses(self, vm: Interpreter) -> Sequence[Pause]:
-        raise NotImplementedError
-
-    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        if name in (*_RUNS, *_BATCHES):
-            return Partial(Native(name, _run), Call(at, at, (self, name)))
-        if name in _LOOKS:
-            return Native(name, _look)
-        return (
-            Method(Native(name, _with_config), self)
-            if name == "with_config"
-            else super().attribute(vm, name, at)
-        )
-
-    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
-        """Unknown code may run it, or give it a checkpointer."""
-        saver, self.checkpointer = (
-            self.checkpointer,
-            cause if self.checkpointer is None else self.checkpointer,
-        )
-        return (saver,)
+_VERBS: dict[str, Verb] = {
+    "invoke": "run",
+    "stream": "stream",
+    "stream_events": "stream",
+    "stream_log": "stream",
+    "batch": "batch",
+    "batch_as_completed": "batch",
+    "get_state": "read",
+    "get_state_history": "read",
+    "update_state": "update",
+    "bulk_update_state": "update",
+}
+_WORK_IN_A_RUN = 500
 
 
 class Invoked(NamedTuple):
     place: Place
-    graph: Runnable | None
+    runnable: Runnable | None
     """None if the linter could not work it out."""
-    input: Value
-    configurable: dict[Value, Value] | None
-    """As it was at the call; None unless it is known whole."""
-    checkpointer: Value
-    is_nested: bool
-    is_batch: bool
-    situation: Place
-    """With what was assumed on the way."""
-    loops: frozenset[Site]
-    is_under_lock: bool
-
-    @property
-    def thread(self) -> Value:
-        return (self.configurable or {}).get("thread_id", MISSING)
-
-    @property
-    def resumes(self) -> list[Record]:
-        return [
-            each
-            for each in alternatives(self.input)
-            if isinstance(each, Record) and "resume" in each.fields
-        ]
+    fact: Run
+    """All but what becomes of the result."""
+    result: Source
+    has_own_thread: bool
 
 
-class ResumeMade(NamedTuple):
-    place: Place
-    command: Record
+def _touch(vm: Interpreter, call: Call, runnable: Runnable | None, method: str) -> Value:
+    verb, start = _VERBS[method.removeprefix("a")], len(vm.events)
+    given, config = _arguments(vm, call, verb)
+    config = (runnable.bound if runnable else Config()).then(config)
+    source = Source("result" if verb in ("run", "stream", "batch") else "snapshot", call.whole)
+    # Inside a node, a graph raises its pause for the parent, unless it runs on its own thread.
+    has_own_thread = "thread_id" in config.entries and not config.others
+    if not is_expected_to_fail(vm):
+        fact = _fact(vm, call, runnable, method, given, config)
+        invoked = Invoked(unconditional_place(vm, call.at), runnable, fact, source, has_own_thread)
+        vm.events.append(invoked)
+        vm.happen(invoked)
+    is_nested = source.kind == "result" and vm.is_hosted and not has_own_thread
+    if runnable and is_nested and (inner := runnable.pauses(vm)):
+        note_asking(vm, note_pause(vm, call.at, FRAMEWORK, inner[0]))
+    vm.budget.spent += _WORK_IN_A_RUN
+    vm.risks += 1
+    vm.carried_over += method.startswith("a") and source.kind == "result"
+    result = vm.tracked(source, f"is the {source.kind} of a graph")
+    is_awaitable = method.startswith("a") and verb != "stream" and method != "aget_state_history"
+    return Awaitable(result, vm.events[start:], call.at) if is_awaitable else result
 
 
-def _run(
+def _arguments(vm: Interpreter, call: Call, verb: Verb) -> tuple[Value, Config]:
+    """The input or the new values, and the config."""
+    names = ("config", "values") if verb in ("read", "update") else ("input", "config")
+    given = {**dict(zip(names, call.positional, strict=False)), **call.named}
+    unseen = call.more_named or next((each for each in call.positional if _is_gap(each)), None)
+    value = given.get("input", given.get("inputs", given.get("values", unseen or MISSING)))
+    return value, config_of(vm, given.get("config", unseen), call)
+
+
+def _is_gap(value: Value) -> bool:
+    return isinstance(value, Gap)
+
+
+def _fact(
     vm: Interpreter,
     call: Call,
-    graph: Runnable | None,
+    runnable: Runnable | None,
     method: str,
-    /,
-    input: Value = None,
-    config: Value = None,
-    **options: Value,
-) -> Value:
-    start = len(vm.events)
-    configurable = _merged(graph.bound if graph else {}, _configurable(config))
-    inputs = options.get("inputs", input)
-    if not _is_expected_to_fail(vm):
-        checkpointer = graph.checkpointer if graph else MISSING
-        vm.events.append(
-            Invoked(
-                unconditional_place(vm, call.at),
-                graph,
-                inputs,
-                configurable,
-                checkpointer,
-                vm.is_hosted,
-                method in _BATCHES and not _runs_one_at_a_time(config),
-                vm.place(call.at),
-                loops_around(vm),
-                any(_LOCK.search(each.node.at.text) for each in vm.enclosures if each.manager),
-            )
-        )
-    # Inside a node, a graph raises its pause for the parent, unless it runs on its own thread.
-    has_own_thread = "thread_id" in (configurable or ()) or _names_a_thread(config)
-    if graph and vm.is_hosted and not has_own_thread and (inner := graph.pauses(vm)):
-        note_pause(vm, call.at, FRAMEWORK, inner[0])
-    vm.risks += 1
-    vm.carried_over += method.startswith("a")
-    result = vm.unknown(call.whole, "is the result of a graph")
-    return (
-        Awaitable(result, vm.events[start:], call.at) if method in ("ainvoke", "abatch") else result
+    given: Value,
+    config: Config,
+) -> Run:
+    earlier = [moment.happening for moment in vm.happen(None).earlier()]
+    deciding = influences_on(given, *(each.cause for each in vm.paths.assumptions))
+    options = {name: value for name, value in call.named.items() if name not in ("config", "input")}
+    return Run(
+        where(vm, unconditional_place(vm, call.at)),
+        FRAMEWORK,
+        describing.number(vm, object()),
+        describing.situation(vm),
+        _VERBS[method.removeprefix("a")],
+        method,
+        runnable and runnable.reference,
+        store_of(vm, runnable.checkpointer) if runnable else Store("unknown"),
+        None if given is MISSING else describing.describe(vm, given, depth=6),
+        describing.describe_entries(vm, config.entries, config.others, depth=3),
+        describing.describe_entries(vm, options, call.more_named, depth=3),
+        breakpoints_of(vm, call),
+        tuple(each.fact.number for each in earlier if isinstance(each, Invoked)),
+        (),
+        is_under_lock(vm),
+        config.is_one_at_a_time,
+        any(use.kind == "counted" for each in deciding | deciding_exits(vm) for use in each.uses),
+        _is_shown(config.entries.get("thread_id"), earlier),
     )
 
 
-def _is_expected_to_fail(vm: Interpreter) -> bool:
-    return any(hasattr(each.manager, "swallows") for each in vm.enclosures)
+def _is_shown(thread: Value, earlier: list[object]) -> bool:
+    sources = thread.sources if isinstance(thread, Unknown) else None
+    calls = (each.call for each in earlier if isinstance(each, OutsideCall)) if sources else ()
+    configs = (
+        value
+        for call in calls
+        for value in call.values
+        if isinstance(value, Instance)
+        or (isinstance(value, Dict) and "configurable" in value.slots)
+    )
+    return any(sources and sources & influences_on(*value.slots.values()) for value in configs)
 
 
-def _runs_one_at_a_time(config: Value) -> bool:
-    return isinstance(config, Dict) and config.slots.get("max_concurrency") == 1
+def is_expected_to_fail(vm: Interpreter) -> bool:
+    return any(isinstance(each.manager, Swallower) for each in vm.enclosures)
 
 
-def _names_a_thread(config: Value) -> bool:
-    """Even where the rest of it is not known."""
-    inner = config.slots.get("configurable") if isinstance(config, Dict) else None
-    return isinstance(inner, Dict) and "thread_id" in inner.slots
+def _register(method: str) -> None:
+    def on_known(
+        vm: Interpreter, call: Call, runnable: Runnable, /, *a: Value, **k: Value
+    ) -> Value:
+        return _touch(vm, call._replace(positional=call.positional[1:]), runnable, method)
+
+    def on_unknown(vm: Interpreter, call: Call, callee: Unknown) -> Value:
+        """Treat an unknown object as a graph if it is given a thread or a resume."""
+        verb = _VERBS[method.removeprefix("a")]
+        given, config = _arguments(vm, call, verb)
+        commands = (each for each in alternatives(given) if isinstance(each, Record))
+        is_a_graph = (
+            "thread_id" in config.entries
+            or any("resume" in each.fields for each in commands)
+            or (verb in ("read", "update") and method.startswith("a"))
+        )
+        return _touch(vm, call, None, method) if is_a_graph else MISSING
+
+    METHODS[method] = Native(method, on_known)
+    TABLE[f"*.{method}"] = on_unknown
 
 
-def _merged(*layers: dict[Value, Value] | None) -> dict[Value, Value] | None:
-    known = [layer for layer in layers if layer is not None]
-    if len(known) < len(layers):
-        return None
-    return {key: value for layer in known for key, value in layer.items()}
+for _method in _VERBS:
+    _register(_method)
+    _register(f"a{_method}")
 
 
-def _configurable(config: Value) -> dict[Value, Value] | None:
-    if config is None:
-        return {}
-    if not isinstance(config, Dict) or config.others:
-        return None
-    inner = config.slots.get("configurable", Dict())
-    return dict(inner.slots) if isinstance(inner, Dict) and not inner.others else None
-
-
-def _look(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
-    return vm.unknown(call.whole, "is the state of a graph")
-
-
+@METHODS.handles("with_config")
 def _with_config(
-    vm: Interpreter, call: Call, graph: Runnable, /, config: Value = None, **options: Value
+    vm: Interpreter, call: Call, runnable: Runnable, /, config: Value = None, **options: Value
 ) -> Value:
-    bound = _merged(graph.bound, _configurable(config), _configurable(Dict(options)))
-    if bound == {}:
-        return graph
-    configured = copy.copy(graph)
-    configured.bound = None if call.more_named else bound
-    return configured
+    bound = runnable.bound.then(config_of(vm, config, call)).then(
+        config_of(vm, Dict(options), call)
+    )
+    return runnable.changed(bound=bound._replace(others=bound.others or call.more_named))
 
 
-def run_unknown_graph(vm: Interpreter, call: Call, method: Unknown) -> Value:
-    """Whatever is given a thread under one of these names is a graph."""
-    config = call.named.get("config", call.positional[1] if len(call.positional) > 1 else None)
-    if "thread_id" not in (_configurable(config) or ()):
-        return MISSING
-    given = call.named.get("input", next(iter(call.positional), None))
-    return _run(vm, call, None, call.at.text, given, config)
+@METHODS.handles("copy")
+def _copy(vm: Interpreter, call: Call, runnable: Runnable, /, update: Value = None) -> Value:
+    if update is None or (isinstance(update, Dict) and set(update.slots) <= {"config", "name"}):
+        return runnable
+    vm.events.append(GivenAStore(unconditional_place(vm, call.at), runnable))
+    return runnable.changed(checkpointer=vm.item(update, "checkpointer", call.at))
 
 
-TABLE.update({f"*.{name}": run_unknown_graph for name in _STREAMS})
+@METHODS.handles("validate", "with_listeners", "with_alisteners", "with_types")
+def _unchanged(vm: Interpreter, call: Call, runnable: Runnable, /, *a: Value, **k: Value) -> Value:
+    return runnable
 
 
-@TABLE.handles("langgraph.types.interrupt")
-def _interrupt(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
-    note_pause(vm, call.at, FRAMEWORK)
-    vm.risks += 1
-    return vm.unknown(call.whole, "is a person's answer")
+def _give_a_store(vm: Interpreter, call: Call, owner: Unknown) -> Value:
+    is_a_hosts_store = owner.qualified_name.endswith("state")
+    if not is_a_hosts_store:
+        vm.events.append(GivenAStore(unconditional_place(vm, call.at), None))
+    return MISSING
 
 
-class _Command(Subscriptable):
-    __slots__ = ()
-
-    def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
-        return self
-
-    def call(self, vm: Interpreter, call: Call) -> Value:
-        if call.more_named:
-            return vm.unknown(call.whole, "has arguments that are not known")
-        fields = {
-            name: Dict(dict(value.slots)) if isinstance(value, Dict) else value
-            for name, value in call.named.items()
-        }
-        command = Record("Command", call.sites.get("resume", call.at), fields)
-        if "resume" in fields and not _is_expected_to_fail(vm):
-            vm.events.append(ResumeMade(unconditional_place(vm, command.at), command))
-        return command
-
-
-TABLE["langgraph.types.Command"] = _Command()
-
-
-@TABLE.handles(
-    "langchain_core.runnables.RunnableConfig", "langchain_core.runnables.config.RunnableConfig"
-)
-def _config(vm: Interpreter, call: Call, /, *given: Value, **named: Value) -> Value:
-    return vm.call(vm.external("builtins.dict", call.at), call)
-
-
-@TABLE.handles(
-    "langgraph.checkpoint.memory.InMemorySaver", "langgraph.checkpoint.memory.MemorySaver"
-)
-def _saver(vm: Interpreter, call: Call, /, **options: Value) -> Value:
-    return FreshValue(vm, call.at)
-
-
-@TABLE.handles(
-    "uuid.uuid1", "uuid.uuid4", "uuid.uuid7", "secrets.token_hex", "secrets.token_urlsafe"
-)
-def _random_id(vm: Interpreter, call: Call, /, *given: Value) -> Value:
-    return vm.unknown(call.whole, "is new each time", FreshValue(vm, call.at))
-
-
-def newborns_in(value: Value, depth: int = 4) -> Iterator[FreshValue]:
-    """The random ids that a value is surely made from."""
-    if isinstance(value, FreshValue):
-        yield value
-    elif isinstance(value, Unknown) and not isinstance(value, Choice) and depth:
-        for held in value.holds:
-            yield from newborns_in(held, depth - 1)
+TABLE["*.checkpointer="] = _give_a_store

@@ -1,22 +1,24 @@
 """All that is known of LangGraph, by qualified name."""
 
-from wflint.frameworks.langgraph import agents, functional, graphs, retries, runs, tools
-
-TABLE = {
-    name: value
-    for module in (agents, functional, graphs, retries, runs, tools)
-    for name, value in module.TABLE.items()
-}
-ROOTS = frozenset(
-    [
-        "Command",
-        "HumanInTheLoopMiddleware",
-        "StateGraph",
-        "create_agent",
-        "create_deep_agent",
-        "create_react_agent",
-        "entrypoint",
-        "interrupt",
-    ]
+from wflint.frameworks import retries
+from wflint.frameworks.langgraph import (
+    agents,
+    commands,
+    configs,
+    functional,
+    graphs,
+    middleware,
+    runs,
+    savers,
+    tools,
 )
-ROOT_KEYS = frozenset[str](["configurable"])
+
+_PARTS = (agents, commands, configs, functional, graphs, middleware, retries, runs, savers, tools)
+
+TABLE = {name: value for part in _PARTS for name, value in part.TABLE.items()}
+ROOTS = frozenset(
+    {"MessageGraph", "StateGraph", "entrypoint"}
+    | {"create_agent", "create_deep_agent", "create_react_agent"}
+    | {"Command", "NodeInterrupt", "interrupt"}
+)
+ROOT_KEYS = frozenset({"configurable"})

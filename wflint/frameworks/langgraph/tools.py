@@ -1,69 +1,82 @@
 """Tools, and the node that runs them."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import ClassVar, NamedTuple
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.blind import blind_call
+from wflint.evaluate.blind import blind_call, closure_of
+from wflint.evaluate.classes import Base, Instance
+from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Closure, Partial
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Native, Table
+from wflint.evaluate.outside import contents
 from wflint.evaluate.places import Place
-from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import External, Unknown, Value
-from wflint.frameworks.langgraph.model import Hosted
-from wflint.frameworks.langgraph.runs import run_unknown_graph
-from wflint.frameworks.pausing import Pause, try_function, unconditional_place
+from wflint.evaluate.values import MISSING, External, Unknown, Value, possible_items
+from wflint.frameworks.actions import note_asking
+from wflint.frameworks.langgraph.model import FRAMEWORK, Harmless, Hosted, listed
+from wflint.frameworks.pausing import Pause, Trial, note_pause, try_function, unconditional_place
+from wflint.frameworks.swallowing import Recovery
 from wflint.source.file import Site
 
 TABLE = Table()
-_WRAPPERS = Table()
+_METHODS = Table()
+
+_RUNS = ("invoke", "ainvoke", "run", "arun")
 
 
 class Tool(Model):
     """A function that LangChain wraps, so that it is run through `invoke`."""
 
-    __slots__ = ("at", "function", "name")
+    __slots__ = ("function", "name", "place")
 
-    def __init__(self, function: Value, name: Value, at: Site) -> None:
+    def __init__(self, function: Value, name: Value, place: Place) -> None:
         self.function = function
         self.name = name
-        self.at = at
+        self.place = place
+
+    def trial(self, vm: Interpreter) -> Trial:
+        return try_function(vm, self.function, self.place.at)
+
+    def may_reach(self, vm: Interpreter) -> bool:
+        """An inner function or a method may be handed something that pauses."""
+        function = self.function
+        is_plain = isinstance(function, Closure) and function.home.function is None
+        return not is_plain or function.reaches(vm)
 
     def pauses(self, vm: Interpreter) -> Sequence[Pause]:
-        return try_function(vm, self.function, self.at).pauses
+        return self.trial(vm).pauses if self.may_reach(vm) else ()
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        if name in ("invoke", "ainvoke", "run", "arun"):
-            return Method(Native(name, _invoke), self)
-        if name in _WRAPPERS:
-            return Method(_WRAPPERS[name], self)
-        return self.name if name in ("name", "__name__") else super().attribute(vm, name, at)
+        if name in _METHODS:
+            return Method(_METHODS[name], self)
+        if name in ("func", "coroutine"):
+            return self.function
+        if name in ("name", "__name__"):
+            return self.name
+        return Harmless(vm.unknown(at, "is part of a tool").part(name))
 
-
-def _invoke(vm: Interpreter, call: Call, tool: Tool, /, *given: Value, **options: Value) -> Value:
-    return vm.call(tool.function, blind_call(vm, tool.function, call.at))
+    def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
+        if name == "name":
+            self.name = vm.unknown(at, "is renamed")
 
 
 class ToolNode(Model):
-    __slots__ = ("name", "place", "tools")
+    __slots__ = ("is_complete", "name", "place", "tools")
 
-    def __init__(self, place: Place, tools: Sequence[Tool | Unknown], name: Value) -> None:
+    def __init__(self, place: Place, tools: Sequence[Tool], name: Value, is_complete: bool) -> None:
         self.place = place
         self.tools = tools
         self.name = name
-
-    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        if name in _WRAPPERS:
-            return Method(_WRAPPERS[name], self)
-        return super().attribute(vm, name, at)
-
-    def pausing_tools(self, vm: Interpreter) -> list[tuple[Tool, Pause]]:
-        found = [(tool, tool.pauses(vm)) for tool in self.tools if isinstance(tool, Tool)]
-        return [(tool, pauses[0]) for tool, pauses in found if pauses]
+        self.is_complete = is_complete
 
     def pauses(self, vm: Interpreter) -> Sequence[Pause]:
-        return [pause for _, pause in self.pausing_tools(vm)]
+        return [pause for tool in self.tools for pause in tool.pauses(vm)[:1]]
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name in _METHODS:
+            return Method(_METHODS[name], self)
+        return Harmless(vm.unknown(at, "is part of a node").part(name))
 
 
 class Wrapped(NamedTuple):
@@ -71,16 +84,44 @@ class Wrapped(NamedTuple):
 
     place: Place
     runnable: Tool | ToolNode
-    on: Sequence[Value]
+    recovery: Recovery
 
 
-@_WRAPPERS.handles("with_fallbacks", "with_retry")
+class OneCallATurn(NamedTuple):
+    """A model is told to call one tool a turn, or its calls are cut down."""
+
+    place: Place
+
+
+@_METHODS.handles(*_RUNS)
+def _invoke(
+    vm: Interpreter, call: Call, tool: Tool | ToolNode, /, *given: Value, **options: Value
+) -> Value:
+    if isinstance(tool, Tool):
+        return vm.call(tool.function, blind_call(vm, tool.function, call.at))
+    return run_any_tool(vm, call, tool)
+
+
+def run_any_tool(vm: Interpreter, call: Call, node: ToolNode) -> Value:
+    if pauses := node.pauses(vm):
+        note_asking(vm, note_pause(vm, call.at, FRAMEWORK, pauses[0]))
+    vm.risks += 1
+    return vm.unknown(call.whole, "is the result of a tool")
+
+
+@_METHODS.handles("with_fallbacks", "with_retry")
 def _wrap(
     vm: Interpreter, call: Call, runnable: Tool | ToolNode, /, *given: Value, **options: Value
 ) -> Value:
     on = options.get("exceptions_to_handle") or options.get("retry_if_exception_type")
     classes = vm.iterate(on, call.at) if on else [External(call.at, "builtins.Exception")]
-    vm.events.append(Wrapped(unconditional_place(vm, call.at), runnable, classes))
+    recovery = Recovery(call.at, "fallback", classes)
+    vm.events.append(Wrapped(unconditional_place(vm, call.at), runnable, recovery))
+    return runnable
+
+
+@_METHODS.handles("with_config")
+def _unchanged(vm: Interpreter, call: Call, runnable: Value, /, *a: Value, **k: Value) -> Value:
     return runnable
 
 
@@ -92,51 +133,88 @@ def _wrap(
 )
 def _tool(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
     name = options.get("name_or_callable")
-    if given and (isinstance(given[0], str) or len(given) > 1):
+    # A function from outside is known by a name. Any other unknown value is the tool's name.
+    is_name = given and (not isinstance(given[0], Model | External) or len(given) > 1)
+    if is_name:
         name, given = given[0], given[1:]
-    # In `@tool(value)`, the value is a name, even if it is not known.
-    if not given or (name is None and _is_written_as_a_decorator(call)):
+    if not given:
         return Partial(TABLE["langchain.tools.tool"], call)
-    return _as_tool(vm, call, given[0], name)
+    return as_tool(vm, call, given[0], name)
 
 
-def _is_written_as_a_decorator(call: Call) -> bool:
-    """True of the call in `@tool(...)`, and not of the one that applies its result."""
-    return call.at != call.whole and call.whole.file.text[call.whole.start - 1] == "@"
-
-
-@TABLE.handles(
-    "langchain_core.tools.StructuredTool.from_function",
-    "langchain.tools.StructuredTool.from_function",
-)
 def _from_function(
     vm: Interpreter,
     call: Call,
     func: Value = None,
     coroutine: Value = None,
     name: Value = None,
+    *others: Value,
     **options: Value,
 ) -> Value:
-    return _as_tool(vm, call, func or coroutine, name)
+    return as_tool(vm, call, func or coroutine, name)
 
 
-def _allow_for_real_arguments(vm: Interpreter, factory: Scope) -> None:
-    """A factory that is tried with `None` for its dependencies makes a tool that does nothing."""
-    if factory.function and factory.function.at in vm.placeholders.intersection(vm.callers):
-        given = vm.unknown(factory.function.at, "is given by a caller that is not in this file")
-        for parameter in factory.function.parameters:
-            if factory.slots.get(parameter.name) is None:
-                factory.slots[parameter.name] = given.derive(parameter.name)
+def _named_tool(
+    vm: Interpreter, call: Call, name: Value = None, func: Value = None, *a: Value, **k: Value
+) -> Value:
+    return as_tool(vm, call, func or k.get("coroutine"), name)
 
 
-def _as_tool(vm: Interpreter, call: Call, function: Value, name: Value = None) -> Tool | Unknown:
-    if isinstance(function, Tool | Unknown) and name is None:
+def _from_named_function(
+    vm: Interpreter, call: Call, func: Value = None, name: Value = None, *a: Value, **k: Value
+) -> Value:
+    return _named_tool(vm, call, name, func, **k)
+
+
+@TABLE.handles(
+    "langchain_core.runnables.RunnableLambda", "langgraph.utils.runnable.RunnableCallable"
+)
+def _runnable(vm: Interpreter, call: Call, func: Value, *rest: Value, **options: Value) -> Value:
+    name = vm.attribute(func, "__name__", call.at)
+    return Tool(func, name, unconditional_place(vm, call.at))
+
+
+def _set_fields(vm: Interpreter, call: Call, owner: Value, /, *a: Value, **fields: Value) -> None:
+    for name, value in fields.items() if isinstance(owner, Instance) else ():
+        vm.heap.write(owner, name, value)
+
+
+def _invoke_own(vm: Interpreter, call: Call, tool: Value, /, *a: Value, **k: Value) -> Value:
+    made = as_tool(vm, call, tool)
+    return _invoke(vm, call, made) if isinstance(made, Tool) else vm.call_unknown(None, call)
+
+
+class _BaseTool(Base):
+    __slots__ = ()
+    members: ClassVar[Mapping[str, Value]] = {
+        "__init__": Native("__init__", _set_fields),
+        **{name: Native(name, _invoke_own) for name in _RUNS},
+    }
+
+
+_BASE_TOOL = _BaseTool()
+for _module in ("langchain.tools", "langchain_core.tools", "langchain_core.tools.base"):
+    TABLE[f"{_module}.BaseTool"] = _BASE_TOOL
+for _module in ("langchain.tools", "langchain_core.tools"):
+    TABLE.handles(f"{_module}.StructuredTool.from_function")(_from_function)
+    TABLE.handles(f"{_module}.StructuredTool", f"{_module}.Tool")(_named_tool)
+    TABLE.handles(f"{_module}.Tool.from_function")(_from_named_function)
+
+
+def as_tool(vm: Interpreter, call: Call, function: Value, name: Value = None) -> Value:
+    """The value itself, if it is no function of the project's."""
+    if isinstance(function, Instance) and _BASE_TOOL in function.cls.ancestors:
+        name = vm.attribute(function, "name", call.at)
+        runs = [each for each in ("_run", "_arun") if function.cls.lookup(each) is not MISSING]
+        methods = [vm.attribute(function, each, call.at) for each in runs]
+        reaching = (each for each in methods if (own := closure_of(each)) and own.reaches(vm))
+        function = next(reaching, methods[-1] if methods else None)
+    elif name is None and not closure_of(function):
         return function
-    if isinstance(function, Closure):
-        pass
     name = name or vm.attribute(function, "__name__", call.at)
-    vm.events.append(Hosted(unconditional_place(vm, call.at), function, name))
-    return Tool(function, name, call.at)
+    place = unconditional_place(vm, call.at)
+    vm.events.append(Hosted(place, function, name))
+    return Tool(function, name, place)
 
 
 @TABLE.handles("langgraph.prebuilt.ToolNode", "langgraph.prebuilt.tool_node.ToolNode")
@@ -145,25 +223,57 @@ def tool_node(
 ) -> ToolNode:
     if isinstance(tools, ToolNode):
         return tools
-    given = () if tools is None else vm.iterate(tools, call.at)
-    return ToolNode(
-        unconditional_place(vm, call.at), [_as_tool(vm, call, each) for each in given], name
+    items, is_complete = listed(vm, tools, call.at)
+    made = [as_tool(vm, call, each) for each in possible_items(items)]
+    known = list({each: None for each in made if isinstance(each, Tool)})
+    is_complete &= all(isinstance(each, Tool) and isinstance(each.name, str) for each in made)
+    node = ToolNode(unconditional_place(vm, call.at), known, name, is_complete)
+    host_wrappers(
+        vm, node, [options.get("wrap_tool_call"), options.get("awrap_tool_call")], call.at
     )
+    return node
 
 
-def _invoke_one_of(vm: Interpreter, call: Call, method: Unknown) -> Value:
-    """Of tools that are looked up by a name from the model, it may be one that pauses."""
-    tools = [each for each in method.holds if each is not None]
-    if all(isinstance(each, Tool) for each in tools):
-        for tool in tools:
-            if tool.pauses(vm):
-                return _invoke(vm, call, tool)
-    return run_unknown_graph(vm, call, method)
+def host_wrappers(vm: Interpreter, node: ToolNode, wrappers: Iterable[Value], at: Site) -> None:
+    """What wraps tool calls is given a `handler`, out of which a tool's pause comes."""
+
+    def handler(vm: Interpreter, call: Call, request: Value) -> Value:
+        # Under a condition, this may be the way only for tools that do not pause.
+        is_for_all = not any(vm.paths.circumstances())
+        return run_any_tool(vm, call, node if is_for_all else ToolNode(node.place, (), "", False))
+
+    for wrapper in filter(closure_of, wrappers):
+        given = vm.unknown(at, "is a call of a tool"), Native("handler", handler)
+        vm.events.append(Hosted(unconditional_place(vm, at), Partial(wrapper, Call(at, at, given))))
 
 
 def _bind_tools(vm: Interpreter, call: Call, method: Unknown) -> Value:
     """A model only reads the tools, so their list is still known afterwards."""
-    return vm.unknown(call.whole, "is a model")
+    _note_limit_on_calls(vm, call, method)
+    model = vm.unknown(call.whole, "is a model")
+    model.access = method.access_to("()")
+    return model
 
 
-TABLE.update({"*.invoke": _invoke_one_of, "*.ainvoke": _invoke_one_of, "*.bind_tools": _bind_tools})
+def _note_limit_on_calls(vm: Interpreter, call: Call, callee: Unknown) -> Value:
+    dicts = [each.slots for each in contents(call.named.values()) if isinstance(each, Dict)]
+    for options in (call.named, *dicts):
+        calls = options.get("tool_calls", MISSING)
+        if (
+            options.get("parallel_tool_calls", True) is not True
+            or "disable_parallel_tool_use" in options
+            or (isinstance(calls, List) and len(calls.items) == 1)
+        ):
+            vm.events.append(OneCallATurn(unconditional_place(vm, call.at)))
+    return MISSING
+
+
+def _cut_calls(vm: Interpreter, call: Call, owner: Unknown) -> Value:
+    return _note_limit_on_calls(vm, call.with_arguments(tool_calls=call.positional[0]), owner)
+
+
+TABLE.update({"*.bind_tools": _bind_tools, "*.tool_calls=": _cut_calls})
+for _pattern in ("*.bind", "*.model_copy", "langchain.*", "langchain_core.messages.*"):
+    TABLE[_pattern] = _note_limit_on_calls
+for _provider in ("anthropic", "aws", "google_genai", "groq", "litellm", "openai"):
+    TABLE[f"langchain_{_provider}.*"] = _note_limit_on_calls

@@ -1,5 +1,160 @@
-from wflint.rules import Rule
+import difflib
+import re
+from collections.abc import Iterator
+
+from wfengine.shape import quoted
+from wflint.facts import Facts
+from wflint.facts.runs import Run
+from wflint.facts.schedule import Schedule
+from wflint.facts.values import Mapping, Record, is_none, options
+from wflint.facts.workflows import Edge, Gate, Node, ToolDefined, Workflow
+from wflint.findings import Related
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.runs import earlier_runs
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+from wflint.rules.queries.workflows import schedule_of, workflow_of
+
+# What such a node does is most often not in the project, so only its name can tell.
+_ONLY_WATCHES = re.compile(r"(?<![a-z])(log(ger|ging)?|audit|metrics|telemetry|trace)(?![a-z])")
+_SURELY_MISSPELT = 0.88
+
+
+def check(facts: Facts) -> Iterator[Fault]:
+    for workflow in facts.of(Workflow):
+        for gate in workflow.gates:
+            yield from _gate_on_nothing(facts, workflow, gate)
+        stops = (*workflow.breakpoints.before, *workflow.breakpoints.after)
+        for node in workflow.nodes:
+            if node.pause or node.name in stops:
+                yield from _ways_around(schedule_of(facts, workflow), node)
+    yield from _breakpoints_not_repeated(facts)
+
+
+def _gate_on_nothing(facts: Facts, agent: Workflow, gate: Gate) -> Iterator[Fault]:
+    # One policy may serve several agents, each of which has only some of the tools.
+    defined = facts.derived(_tool_names)
+    available = [tool.name for tool in agent.tools if tool.name]
+    if gate.tool in defined or gate.tool in available:
+        return
+    if agent.is_complete:
+        close = difflib.get_close_matches(gate.tool, available, 1)
+    else:
+        ungated = sorted({*available, *defined} - {each.tool for each in agent.gates})
+        close = difflib.get_close_matches(gate.tool, ungated, 1, _SURELY_MISSPELT)
+    if close or (agent.is_complete and gate.is_written_here):
+        known = "tools" if agent.is_complete else "known tools"
+        yield Fault(
+            f"interrupt_on names {quoted(gate.tool)}, which is not one of the agent's {known}",
+            gate.where,
+            "guards nothing",
+            notes=tuple(f"did you mean {quoted(each)}?" for each in close),
+            culprit=gate.tool,
+            is_guess=not agent.is_complete,
+        )
+
+
+def _tool_names(facts: Facts) -> set[str]:
+    return {each.name for each in facts.of(ToolDefined)}
+
+
+def _ways_around(schedule: Schedule, gate: Node) -> Iterator[Fault]:
+    graph = schedule.graph
+    early = (*_before(schedule, gate), *_beside(schedule, gate)) if gate.pause else ()
+    found = [*((edge, "regardless of") for edge in _despite(schedule, gate.name))]
+    found += [(edge, "before") for edge in early if graph.is_complete]
+    for edge, when in found:
+        if not _checks_the_answer(schedule.nodes[edge.target], gate):
+            yield Fault(
+                f"{quoted(edge.target)} runs {when} the answer that {quoted(gate.name)} asks for",
+                edge.where.through(graph.where),
+                "this edge is always taken",
+                gate.pause.calls if gate.pause else (Related(graph.where.at, "stops here"),),
+                (gate.pause.note,) if gate.pause else (),
+            )
+
+
+def _checks_the_answer(node: Node, gate: Node) -> bool:
+    """It tests a key of the state that the gate writes."""
+    updates = [
+        each.fields.get("update") if isinstance(each, Record) else each
+        for each in options(gate.returns)
+    ]
+    written = {key for each in updates if isinstance(each, Mapping) for key, _ in each.entries}
+    tests = (use for use in node.state_uses if use.kind in ("truth", "compared") and use.steps)
+    is_routed = any(isinstance(each, Record) for each in options(gate.returns))
+    return not is_routed and any(use.steps and use.steps[0] in written for use in tests)
+
+
+def _chosen_by(schedule: Schedule, source: str) -> set[str]:
+    """The nodes that some of the decisions after a node lead to, and others do not."""
+    # To name no node is to leave it to the fixed edges, which is no refusal.
+    routes = [{each.name for each in route} for route in schedule.routes.get(source, ()) if route]
+    return set.union(*routes) - set.intersection(*routes) if routes else set()
+
+
+def _despite(schedule: Schedule, gate: str) -> Iterator[Edge]:
+    """A fixed edge is taken besides whatever a node decides."""
+    chosen = _chosen_by(schedule, gate) & schedule.nodes.keys()
+    return (
+        each for each in schedule.graph.edges if each.sources == (gate,) and each.target in chosen
+    )
+
+
+def _beside(schedule: Schedule, gate: Node) -> Iterator[Edge]:
+    """A node chooses between the gate and what follows it, but has a fixed edge to the latter."""
+    for edge in schedule.graph.edges:
+        is_choice = {gate.name, edge.target} <= _chosen_by(schedule, edge.sources[0])
+        follows = edge.target in schedule.following(gate.name) and edge.target in schedule.nodes
+        if is_choice and follows and edge.target != gate.name:
+            yield edge
+
+
+def _before(schedule: Schedule, gate: Node) -> Iterator[Edge]:
+    """Another edge starts what follows the gate, while the gate is still to come."""
+    following = _chosen_by(schedule, gate.name) | {
+        edge.target for edge in schedule.graph.edges if edge.sources == (gate.name,)
+    }
+    guarded = {
+        name
+        for name in following & schedule.nodes.keys()
+        if not schedule.nodes[name].is_deferred
+        and not _ONLY_WATCHES.search(name)
+        and gate.name not in schedule.reachable([name])
+    }
+    for step in schedule.steps if guarded else ():
+        for edge in step.edges:
+            is_early = edge.target in guarded and gate.name not in step.done
+            if is_early and gate.name in schedule.reachable(step.names, by_fixed_edges=True):
+                yield edge
+
+
+def _breakpoints_not_repeated(facts: Facts) -> Iterator[Fault]:
+    for run in facts.of(Run):
+        graph = workflow_of(facts, run.workflow) if run.takes_input and is_none(run.input) else None
+        if (
+            not graph
+            or graph.breakpoints.may_stop
+            or run.breakpoints.may_stop
+            or run.options.others
+        ):
+            continue
+        earlier = [each for each in earlier_runs(facts, run) if each.workflow == run.workflow]
+        first = next((each for each in reversed(earlier) if each.takes_input), None)
+        if first and _stops_twice(schedule_of(facts, graph), first):
+            yield Fault(
+                "breakpoints hold only for the call that is given them, so this one passes the rest",
+                run.where,
+                "is given none",
+                (Related(first.where.at, "sets them for itself"),),
+            )
+
+
+def _stops_twice(schedule: Schedule, run: Run) -> bool:
+    before, after, _ = run.breakpoints
+    stops = {*before, *(name for each in after for name in schedule.following(each))}
+    stops &= schedule.nodes.keys()
+    return any(stops & schedule.reachable(schedule.following(name)) - {name} for name in stops)
+
 
 RULE = Rule(
     code="AWF504",
@@ -47,4 +202,6 @@ RULE = Rule(
     """,
     help="remove the extra edge, join with add_edge([a, b], c), or name the tool exactly",
     seen_on=SEEN_ON,
+    check=check,
+    blames_caller=False,
 )

@@ -1,5 +1,41 @@
-from wflint.rules import Rule
+from collections.abc import Iterator
+
+from wfengine.shape import quoted
+from wflint.facts import Facts, Where
+from wflint.facts.pauses import Witness
+from wflint.facts.runs import Overlap
+from wflint.facts.workflows import Node, Workflow
+from wflint.rules import Fault, Rule
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+
+
+def check(facts: Facts) -> Iterator[Fault]:
+    for overlap in facts.of(Overlap):
+        pauses = [arm.pause for arm in overlap.arms if arm.pause]
+        if overlap.framework == "langgraph" and len(pauses) > 1:
+            yield _fault("several pauses run at once", pauses, overlap.where)
+    for graph in facts.of(Workflow):
+        for node in () if graph.calls_one_tool_a_turn else graph.nodes:
+            tools = [tool for tool in node.tools if tool.pause]
+            if len(tools) > 1 and not _is_sent_to(graph, node):
+                names = [quoted(tool.name) for tool in tools if tool.name]
+                who = f"the tools {names[0]} and {names[1]}" if len(names) > 1 else "several tools"
+                yield _fault(
+                    f"{who} pause", [tool.pause for tool in tools if tool.pause], node.where
+                )
+
+
+def _is_sent_to(graph: Workflow, node: Node) -> bool:
+    """One `Send` a call gives each call a node of its own."""
+    targets = (each for decision in graph.decisions for route in decision.routes for each in route)
+    return any(each.is_sent and each.name == node.name for each in targets)
+
+
+def _fault(what: str, pauses: list[Witness], where: Where) -> Fault:
+    message = f"{what} in one node, so their answers can swap"
+    related = (*pauses[0].calls, *pauses[1].calls)
+    return Fault(message, where, "runs them at once", related, (pauses[0].note,))
+
 
 RULE = Rule(
     code="AWF502",
@@ -42,4 +78,6 @@ RULE = Rule(
     """,
     help="ask one after another, or give each pause a node of its own with Send",
     seen_on=SEEN_ON,
+    check=check,
+    blames_caller=False,
 )

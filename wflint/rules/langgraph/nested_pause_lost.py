@@ -1,5 +1,18 @@
-from wflint.rules import Rule
+from collections.abc import Iterator
+
+from wflint.facts import Facts
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.inner_runs import lost_inner_pauses
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+
+_MESSAGE = "a node runs a graph on a thread of its own, and ignores its pause"
+
+
+def check(facts: Facts) -> Iterator[Fault]:
+    for run in lost_inner_pauses(facts, "langgraph"):
+        label = "returns early instead of pausing"
+        yield Fault(_MESSAGE, run.where, label, run.pause.calls, (run.pause.note,))
+
 
 RULE = Rule(
     code="AWF507",
@@ -46,4 +59,6 @@ RULE = Rule(
     """,
     help="pass the node's own config, or hand the inner pause on with interrupt()",
     seen_on=SEEN_ON,
+    check=check,
+    blames_caller=False,
 )

@@ -1,5 +1,87 @@
-from wflint.rules import Rule
+import re
+from collections.abc import Iterator
+
+from wfengine.shape import quoted
+from wflint.facts import Facts
+from wflint.facts.pauses import Witness
+from wflint.facts.runs import Run
+from wflint.facts.values import Constant, Data, Items, Mapping, Open, Text, options
+from wflint.facts.workflows import Node, Workflow
+from wflint.rules import Fault, Rule
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+from wflint.rules.queries.workflows import schedule_of, workflow_of
+
+_ID = re.compile(r"[0-9a-f]{32}")
+_SCALAR_TYPES = ("builtins.bool()", "builtins.float()", "builtins.int()", "builtins.str()")
+
+
+def check(facts: Facts) -> Iterator[Fault]:
+    for run in facts.of(Run):
+        is_plain = any(all(map(_is_no_map_of_ids, options(each))) for each in run.answers)
+        workflow = workflow_of(facts, run.workflow) if is_plain else None
+        # Code that counts the pending pauses may give a plain answer only to a lone one.
+        if workflow and not run.is_after_a_count and (crowd := _crowd(facts, workflow, run)):
+            who, pause = crowd
+            message = f"{who} in the same step, but the resume value is no map of interrupt ids"
+            label = "raises if several are pending"
+            yield Fault(
+                message,
+                run.where,
+                label,
+                pause.calls,
+                (pause.note,),
+                is_guess=workflow.kind == "agent",
+            )
+
+
+def _crowd(facts: Facts, workflow: Workflow, run: Run) -> tuple[str, Witness] | None:
+    """Who pauses together, in words, and one of their pauses."""
+    if workflow.kind == "agent" and workflow.together and not workflow.calls_one_tool_a_turn:
+        name, pause = workflow.together[0]
+        return f"several calls of the subagent {quoted(name)} can pause", pause
+    if workflow.kind == "function" and workflow.together:
+        (first, pause), (second, _) = workflow.together
+        return _in_words("call of", first, second), pause
+    steps = list(_pausing_by_step(facts, workflow, depth=8))
+    crowds = [nodes for nodes in steps if len(nodes) > 1]
+    crowded = {node.where for nodes in crowds for node in nodes}
+    # This resume may be meant for a pause that has its step to itself; one in a loop meets all.
+    has_lone_pause = any(node.where not in crowded for nodes in steps for node in nodes)
+    if not crowds or (has_lone_pause and not run.situation.loops):
+        return None
+    one, other = crowds[0][:2]
+    return one.pause and (_in_words("Send to", one.name, other.name), one.pause)
+
+
+def _in_words(repeated_by: str, first: str, second: str) -> str:
+    if first == second:
+        return f"each {repeated_by} {quoted(first)} pauses"
+    return f"{quoted(first)} and {quoted(second)} pause"
+
+
+def _is_no_map_of_ids(value: Data) -> bool:
+    match value:
+        case Open(name=name):
+            return name in _SCALAR_TYPES
+        case Mapping(entries):
+            return any(isinstance(key, str) and not _ID.fullmatch(key) for key, _ in entries)
+        case Constant(constant):
+            return constant is not None
+    return isinstance(value, Items | Text)
+
+
+def _pausing_by_step(facts: Facts, graph: Workflow, depth: int) -> Iterator[list[Node]]:
+    schedule = schedule_of(facts, graph)
+    for step in schedule.steps:
+        running = [schedule.nodes[each.name] for each in step.running]
+        pausing = [node for node in running if node.pause and not node.is_deferred]
+        is_subgraph = len(pausing) == 1 and pausing[0].kind == "workflow" and depth
+        inner = workflow_of(facts, pausing[0].runs[0]) if is_subgraph else None
+        if inner and inner.kind == "graph":
+            yield from _pausing_by_step(facts, inner, depth - 1)
+        else:
+            yield pausing
+
 
 RULE = Rule(
     code="AWF503",
@@ -45,4 +127,6 @@ RULE = Rule(
     """,
     help="resume with {interrupt.id: answer} for each pending interrupt",
     seen_on=SEEN_ON,
+    check=check,
+    blames_caller=False,
 )

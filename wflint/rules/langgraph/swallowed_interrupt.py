@@ -1,5 +1,14 @@
-from wflint.rules import Rule
+from collections.abc import Iterator
+
+from wflint.facts import Facts
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.swallowing import swallowed_pauses
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+
+
+def check(facts: Facts) -> Iterator[Fault]:
+    return swallowed_pauses(facts, "langgraph")
+
 
 RULE = Rule(
     code="AWF501",
@@ -42,4 +51,6 @@ RULE = Rule(
     """,
     help="let GraphBubbleUp through unchanged, or pause outside this block",
     seen_on=SEEN_ON,
+    check=check,
+    blames_caller=False,
 )

@@ -1,25 +1,32 @@
 """Retry decorators, which take a pause for one more failure."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.functions import Partial
+from wflint.evaluate.functions import Partial, Wrapped
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.places import Place
-from wflint.evaluate.values import External, Value
-from wflint.frameworks.langgraph.model import Record
-from wflint.frameworks.pausing import unconditional_place
+from wflint.evaluate.values import External, Unknown, Value
+from wflint.frameworks.describing import Record
+from wflint.frameworks.swallowing import Recovery
 
 TABLE = Table()
 
 
-class Retried(NamedTuple):
-    place: Place
-    function: Value
-    on: Sequence[Value]
-    unless: Sequence[Value]
+class _Retried(Wrapped):
+    __slots__ = ("recovery",)
+    recovers = True
+
+    def __init__(self, result: Unknown, function: Value, recovery: Recovery) -> None:
+        super().__init__(result, function)
+        self.recovery = recovery
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        vm.enclosures.append(self.recovery.around(vm))
+        try:
+            return vm.call(self.function, call)
+        finally:
+            vm.enclosures.pop()
 
 
 def _classes(value: Value) -> Sequence[Value]:
@@ -28,14 +35,13 @@ def _classes(value: Value) -> Sequence[Value]:
 
 def _decorate(vm: Interpreter, call: Call, policy: Record, function: Value, /) -> Value:
     on, unless = (_classes(policy.fields.get(name, ())) for name in ("on", "unless"))
-    vm.events.append(Retried(unconditional_place(vm, policy.at), function, on, unless))
-    return function
+    result = vm.unknown(call.whole, "is retried")
+    return _Retried(result, function, Recovery(policy.at, "retry", on, unless))
 
 
 def _decorator(call: Call, **policy: Value) -> Value:
-    return Partial(
-        Native("retry", _decorate), call.with_arguments(Record("Policy", call.at, policy))
-    )
+    given = call.with_arguments(Record("Policy", call.at, policy))
+    return Partial(Native("retry", _decorate), given)
 
 
 @TABLE.handles("tenacity.retry_if_exception_type")

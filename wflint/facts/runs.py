@@ -1,0 +1,80 @@
+"""Runs and resumes of workflows, and what overlaps."""
+
+from typing import Literal, NamedTuple
+
+from wflint.facts import Where
+from wflint.facts.pauses import Witness
+from wflint.facts.values import Data, Mapping, Record, Situation, Use, options
+from wflint.facts.workflows import Breakpoints, Reference, Store
+
+
+class Run(NamedTuple):
+    """A call that starts, resumes, reads or changes a thread of a workflow."""
+
+    where: Where
+    framework: str
+    number: int
+    """Tells it apart, among the facts of one file."""
+    situation: Situation
+    verb: Literal["run", "stream", "batch", "read", "update"]
+    method: str
+    workflow: Reference | None
+    """None if the linter could not work it out."""
+    store: Store
+    input: Data | None
+    config: Mapping
+    """What is configurable, as it was at the call."""
+    options: Mapping
+    """Its other keyword arguments."""
+    breakpoints: Breakpoints
+    """Those given to this call alone."""
+    earlier: tuple[int, ...]
+    """The numbers of the runs that may have been made on the way to it."""
+    result: tuple[Use, ...]
+    is_under_lock: bool = False
+    is_one_at_a_time: bool = False
+    is_after_a_count: bool = False
+    """It, or its input, is chosen by counting something."""
+    is_config_shown: bool = False
+    """Unknown code was given its thread in a config, and may have started a run on it."""
+
+    @property
+    def thread(self) -> Data | None:
+        return self.config.get("thread_id")
+
+    @property
+    def takes_input(self) -> bool:
+        return self.verb in ("run", "stream", "batch")
+
+    @property
+    def answers(self) -> tuple[Data, ...]:
+        """The resume values that its input may carry."""
+        commands = (each for each in options(self.input) if isinstance(each, Record))
+        return tuple(
+            answer for each in commands if (answer := each.fields.get("resume")) is not None
+        )
+
+
+class Resume(NamedTuple):
+    """An answer is made ready to be sent."""
+
+    where: Where
+    framework: str
+    situation: Situation
+    value: Data
+    is_alone: bool
+    """Nothing else is sent with it."""
+
+
+class Arm(NamedTuple):
+    """One of several awaitables or threads that run at once."""
+
+    runs: tuple[int, ...]
+    pause: Witness | None
+    """Its first own one."""
+
+
+class Overlap(NamedTuple):
+    where: Where
+    framework: str
+    arms: tuple[Arm, ...]

@@ -1,0 +1,84 @@
+"""Works out which nodes of a graph can share a step."""
+
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from wflint.facts.workflows import START, Edge, Target, Workflow
+
+_MAX_STEPS = 300
+_MAX_CHOICES = 30
+
+
+class Step(NamedTuple):
+    """One step of one way through the graph."""
+
+    running: tuple[Target, ...]
+    done: frozenset[str]
+    edges: tuple[Edge, ...]
+    """The fixed edges that started nodes of this step."""
+
+    @property
+    def names(self) -> Counter[str]:
+        return Counter(target.name for target in self.running)
+
+
+class Schedule:
+    def __init__(self, graph: Workflow) -> None:
+        self.graph = graph
+        self.nodes = {node.name: node for node in graph.nodes}
+        self.routes: dict[str, list[tuple[Target, ...]]] = {}
+        """The outcomes of all the decisions that follow each node."""
+        for decision in graph.decisions:
+            pairs = itertools.product(self.routes.get(decision.source, [()]), decision.routes)
+            self.routes[decision.source] = [a + b for a, b in pairs] or [()]
+
+    @functools.cached_property
+    def steps(self) -> list[Step]:
+        """Every step that can come about, until a way repeats itself."""
+        found = [Step((Target(START, self.graph.where.at),), frozenset(), ())]
+        seen: set[object] = set()
+        for step in found:
+            for following in self._after(step) if len(seen) < _MAX_STEPS else ():
+                identity = frozenset(following.names.items()), following.done
+                if following.running and identity not in seen:
+                    seen.add(identity)
+                    found.append(following)
+        return found[1:]
+
+    def following(self, name: str, *, by_fixed_edges: bool = False) -> list[str]:
+        fixed = [edge.target for edge in self.graph.edges if name in edge.sources]
+        routes = () if by_fixed_edges else self.routes.get(name, ())
+        return list(dict.fromkeys([*fixed, *(each.name for route in routes for each in route)]))
+
+    def reachable(self, starts: Iterable[str], *, by_fixed_edges: bool = False) -> set[str]:
+        """Including `starts`."""
+        found = list(starts)
+        for name in found:
+            following = self.following(name, by_fixed_edges=by_fixed_edges)
+            found += [each for each in following if each not in found]
+        return set(found)
+
+    def _after(self, step: Step) -> Iterator[Step]:
+        nodes = self.nodes
+        waiting = [
+            each for each in step.running if each.name in nodes and nodes[each.name].is_deferred
+        ]
+        if len(waiting) == len(step.running):
+            waiting = []
+        ran = step.names.keys() - {each.name for each in waiting}
+        done = step.done | ran
+        edges = tuple(
+            edge
+            for edge in self.graph.edges
+            if not ran.isdisjoint(edge.sources) and done.issuperset(edge.sources)
+        )
+        fixed = [Target(edge.target, edge.where.at) for edge in edges]
+        decisions = itertools.product(*(self.routes.get(name) or [()] for name in sorted(ran)))
+        for routes in itertools.islice(decisions, _MAX_CHOICES):
+            targets = [*waiting, *fixed, *itertools.chain(*routes)]
+            plain = {each.name: each for each in targets if not each.is_sent}
+            running = (*plain.values(), *(each for each in targets if each.is_sent))
+            yield Step(tuple(each for each in running if each.name in nodes), done, edges)

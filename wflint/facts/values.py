@@ -1,0 +1,144 @@
+"""Values as plain data: what is known of one, where it came from and where it went."""
+
+from collections.abc import Hashable, Iterator
+from typing import Literal, NamedTuple, TypeAlias
+
+from wflint.findings import Location
+
+
+class Entry(NamedTuple):
+    """The root that an evaluation started from."""
+
+    kind: Literal["module", "function", "hosted"]
+    """A hosted one was called as a framework would call it, inside a run."""
+    at: Location
+    name: str = ""
+    decorators: tuple[str, ...] = ()
+    """The qualified names of those from outside the project."""
+
+    @property
+    def is_test(self) -> bool:
+        """By the names that test runners collect."""
+        path = self.at.path
+        in_a_test_file = path.stem.startswith("test_") or path.stem.endswith(("_test", "conftest"))
+        return in_a_test_file or (self.kind == "function" and self.name.startswith("test_"))
+
+
+class Situation(NamedTuple):
+    """What surrounds a point of an evaluation."""
+
+    entry: Entry
+    loops: frozenset[Location] = frozenset()
+    branches: frozenset[tuple[int, bool]] = frozenset()
+    """The number of each unknown condition that it stands under, and the side."""
+
+
+class Origin(NamedTuple):
+    """What a value comes from: a parameter, a state, an answer, a result or a random id."""
+
+    kind: str
+    at: Location
+    number: int
+    """Tells apart those of one place, among the facts of one file."""
+    made: Situation | None = None
+    """Set for something that is new each time, unless it may be kept for a later call."""
+
+
+class Use(NamedTuple):
+    """Something that is done with a value, or with a part of it."""
+
+    kind: str
+    """Read, truth, compared, counted, passed, stored or raised."""
+    steps: tuple[Hashable, ...] | None
+    """The attributes and keys that lead to the part. None for what is only computed from it."""
+    at: Location
+    detail: Hashable = None
+    """The constants that it is compared with, or the qualified name that it is passed to."""
+
+
+class Constant(NamedTuple):
+    value: Hashable
+
+
+class Mapping(NamedTuple):
+    entries: tuple[tuple[Hashable, "Data"], ...]
+    others: "Open | None" = None
+    """Set if there may be more entries."""
+    at: Location | None = None
+
+    def get(self, key: Hashable) -> "Data | None":
+        return next((value for name, value in self.entries if name == key), None)
+
+
+class Items(NamedTuple):
+    items: tuple["Data", ...]
+    is_open: bool = False
+    """There may be more, or fewer."""
+
+
+class Text(NamedTuple):
+    """A string that is partly known."""
+
+    parts: tuple["Constant | Open", ...]
+
+
+class Record(NamedTuple):
+    """One of a framework's small data classes, or an instance of the project's own."""
+
+    kind: str
+    fields: Mapping
+    at: Location
+
+
+class OneOf(NamedTuple):
+    options: tuple["Data", ...]
+
+
+class Open(NamedTuple):
+    """A value that source does not show."""
+
+    number: int
+    """Two with one number are the same value, among the facts of one file."""
+    name: str = ""
+    """How it is reached, as in `httpx.Client().post`; `builtins.str()` for any string."""
+    part_of: Origin | None = None
+    steps: tuple[Hashable, ...] = ()
+    made_from: frozenset[Origin] = frozenset()
+    influences: frozenset[Origin] = frozenset()
+    """What it may be made from, or chosen by."""
+
+
+Data: TypeAlias = Constant | Mapping | Items | Text | Record | OneOf | Open
+
+
+def options(data: Data | None) -> tuple[Data, ...]:
+    return data.options if isinstance(data, OneOf) else () if data is None else (data,)
+
+
+def open_parts(data: Data | None) -> Iterator[Open]:
+    """All that is not known in a value, at any depth."""
+    match data:
+        case Open():
+            yield data
+        case Mapping(entries, others):
+            for part in (*(value for _, value in entries), others):
+                yield from open_parts(part)
+        case Record(fields=fields):
+            yield from open_parts(fields)
+        case Items(parts) | Text(parts) | OneOf(parts):
+            for part in parts:
+                yield from open_parts(part)
+
+
+def made_from(data: Data | None) -> frozenset[Origin]:
+    """What a string or an unknown value is surely made from."""
+    parts = open_parts(data) if isinstance(data, Open | Text) else ()
+    return frozenset[Origin]().union(*(part.made_from for part in parts))
+
+
+def influences(data: Data | None) -> frozenset[Origin]:
+    return frozenset[Origin]().union(*(part.influences for part in open_parts(data)))
+
+
+def is_none(data: Data | None) -> bool:
+    return isinstance(data, Constant) and data.value is None

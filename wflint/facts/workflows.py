@@ -1,0 +1,144 @@
+"""Graphs and agents: their parts, their stores and their gates."""
+
+from typing import Literal, NamedTuple
+
+from wflint.facts import Where
+from wflint.facts.actions import Action
+from wflint.facts.pauses import Witness
+from wflint.facts.values import Data, Origin, Use
+from wflint.findings import Location
+
+START, END = "__start__", "__end__"
+
+
+class Store(NamedTuple):
+    """What keeps a workflow's pauses."""
+
+    kind: Literal["none", "off", "parent's", "memory", "durable", "unknown"]
+    name: str = ""
+    """Its qualified name."""
+    origin: Origin | None = None
+
+    @property
+    def is_absent(self) -> bool:
+        return self.kind in ("none", "off")
+
+
+class Reference(NamedTuple):
+    """Where a workflow is made. Its facts are those of the file that has a hand in that."""
+
+    at: Location
+    callers: tuple[Location, ...]
+
+
+class Tool(NamedTuple):
+    where: Where
+    name: str | None
+    pause: Witness | None = None
+    actions: tuple[Action, ...] = ()
+    runs: tuple[Reference, ...] = ()
+
+
+class Gate(NamedTuple):
+    """An agent is to ask before it calls the tool of this name."""
+
+    where: Where
+    tool: str
+    decisions: tuple[str, ...] | None
+    """Those that are allowed; None if that is not known."""
+    is_written_here: bool
+    """The policy stands in the file that applies it, so it is hardly shared with other agents."""
+
+
+class Node(NamedTuple):
+    where: Where
+    name: str
+    kind: Literal["function", "tools", "workflow", "unknown"]
+    is_deferred: bool = False
+    pause: Witness | None = None
+    tools: tuple[Tool, ...] = ()
+    runs: tuple[Reference, ...] = ()
+    """The workflow that it is, or those that it runs."""
+    returns: Data | None = None
+    state_uses: tuple[Use, ...] = ()
+    actions: tuple[Action, ...] = ()
+
+
+class Edge(NamedTuple):
+    """With several sources, it waits for them all."""
+
+    where: Where
+    sources: tuple[str, ...]
+    target: str
+
+
+class Target(NamedTuple):
+    name: str
+    at: Location
+    """The `Send`, the `Command` or the router that names it."""
+    is_sent: bool = False
+    """It is reached by a `Send`, of which there can be several."""
+
+
+class Decision(NamedTuple):
+    """A choice of what runs after a node, by the node itself or by a router."""
+
+    source: str
+    routes: tuple[tuple[Target, ...], ...]
+    """Where each outcome leads, all at once."""
+    state_uses: tuple[Use, ...] = ()
+    """A router's."""
+    is_complete: bool = True
+
+
+class Breakpoints(NamedTuple):
+    before: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+    is_known: bool = True
+
+    @property
+    def may_stop(self) -> bool:
+        return bool(self.before or self.after or not self.is_known)
+
+
+class Workflow(NamedTuple):
+    where: Where
+    framework: str
+    kind: Literal["graph", "agent", "function"]
+    store: Store
+    breakpoints: Breakpoints = Breakpoints()
+    pause: Witness | None = None
+    """One that any part of it makes. A breakpoint is none."""
+    is_complete: bool = True
+    """Nothing was added that the linter could not work out."""
+    is_in_a_test: bool = False
+    nodes: tuple[Node, ...] = ()
+    edges: tuple[Edge, ...] = ()
+    decisions: tuple[Decision, ...] = ()
+    tools: tuple[Tool, ...] = ()
+    gates: tuple[Gate, ...] = ()
+    calls_one_tool_a_turn: bool = False
+    together: tuple[tuple[str, Witness], ...] = ()
+    """Tasks or subagents, by name, that may be waiting at the same time."""
+
+    @property
+    def may_pause(self) -> bool:
+        return self.pause is not None or self.breakpoints.may_stop
+
+
+class ToolDefined(NamedTuple):
+    where: Where
+    name: str
+
+
+class StoreAssigned(NamedTuple):
+    """A workflow is given a store after it was made."""
+
+    where: Where
+    workflow: Reference | None
+
+
+class HostedFunction(NamedTuple):
+    """A framework calls this function inside a run. Seen on its own, it would not seem so."""
+
+    where: Where

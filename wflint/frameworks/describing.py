@@ -1,0 +1,164 @@
+"""Turns the evaluator's values into plain data, for every front end."""
+
+import enum
+from collections.abc import Hashable, Iterable, Mapping
+
+from wflint.evaluate import values
+from wflint.evaluate.blind import closure_of
+from wflint.evaluate.classes import Instance
+from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.sources import Source, Sources
+from wflint.evaluate.values import Choice, Comparison, Gap, Template, Unknown, Value, alternatives
+from wflint.facts import values as data
+from wflint.facts.values import Data, Entry, Origin, Situation, Use
+from wflint.source import syntax
+from wflint.source.file import Site
+
+_MAX_DEPTH = 4
+_MAX_PARTS = 40
+_MAX_TEXT = 200
+
+
+class Record(Model):
+    """One of a framework's small data classes, such as `Command` or `Send`."""
+
+    __slots__ = ("at", "fields", "kind")
+
+    def __init__(self, kind: str, at: Site, fields: Mapping[str, Value]) -> None:
+        self.kind = kind
+        self.at = at
+        self.fields = fields
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        return self.fields[name] if name in self.fields else super().attribute(vm, name, at)
+
+    def parts(self) -> Iterable[Value]:
+        return self.fields.values()
+
+
+class FreshValue(Source):
+    """Something made anew each time that its line runs: a random id, or a store in memory."""
+
+    __slots__ = ("born", "made")
+
+    def __init__(self, vm: Interpreter, kind: str, at: Site) -> None:
+        super().__init__(kind, at)
+        self.born = vm.heap.mark().time
+        self.made = None if vm.stack.caches_being_filled else situation(vm)
+        """None once it may be kept for a later call."""
+
+
+def number(vm: Interpreter, thing: Hashable) -> int:
+    """Small, and unlike a hash the same in every process."""
+    numbers: dict[Hashable, int] = vm.memo.setdefault(number, {})
+    return numbers.setdefault(thing, len(numbers))
+
+
+def entry(vm: Interpreter) -> Entry:
+    root = vm.stack.root
+    closure = closure_of(root.function)
+    if closure is None:
+        kind = "hosted" if root.is_hosted else "function" if root.function else "module"
+        return Entry(kind, root.at.location())
+    node = closure.node
+    kind = "hosted" if root.is_hosted else "function"
+    return Entry(kind, node.at.location(), node.name, tuple(closure.decorators))
+
+
+def situation(vm: Interpreter) -> Situation:
+    nodes = (each.node for each in vm.enclosures)
+    loops = (node.at.location() for node in nodes if isinstance(node, syntax.For | syntax.While))
+    branches = ((number(vm, each.test), each.holds) for each in vm.paths.assumptions)
+    return Situation(entry(vm), frozenset(loops), frozenset(branches))
+
+
+def origin(vm: Interpreter, source: Source) -> Origin:
+    made = source.made if isinstance(source, FreshValue) else None
+    return Origin(source.kind, source.at.location(), number(vm, source), made)
+
+
+def origins(vm: Interpreter, sources: Sources) -> frozenset[Origin]:
+    return frozenset(origin(vm, each) for each in sorted(sources, key=lambda each: each.order))
+
+
+def uses(source: Source) -> tuple[Use, ...]:
+    found = (Use(use.kind, use.steps, use.at.location(), _plain(use.detail)) for use in source.uses)
+    return tuple(dict.fromkeys(found))
+
+
+def describe(vm: Interpreter, value: Value, depth: int = _MAX_DEPTH) -> Data:
+    """A value as it is now."""
+    value = vm.paths.known.refine(value)
+    if isinstance(value, Choice) and depth:
+        found = alternatives(value)[:_MAX_PARTS]
+        return data.OneOf(tuple(describe(vm, each, depth - 1) for each in found))
+    if isinstance(value, Template):
+        return data.Text(tuple(_parts_of(vm, value)))
+    if isinstance(value, Unknown):
+        return _open(vm, value)
+    if isinstance(value, (*values.SCALARS, enum.Enum)):
+        return data.Constant(_plain(value))
+    if isinstance(value, Dict) and depth:
+        return describe_entries(vm, value.slots, value.others, value.at, depth)
+    if isinstance(value, Record) and depth:
+        fields = describe_entries(vm, value.fields, None, None, depth)
+        return data.Record(value.kind, fields, value.at.location())
+    if isinstance(value, Instance) and depth > 1:
+        fields = describe_entries(vm, value.slots, None, None, 2)
+        return data.Record(value.cls.name, fields, value.cls.whole.location())
+    if isinstance(value, List | tuple) and depth:
+        items = list(value if isinstance(value, tuple) else value.items)
+        is_open = len(items) > _MAX_PARTS or any(isinstance(each, Gap) for each in items)
+        shown = list(values.possible_items(items)) if is_open else items
+        return data.Items(
+            tuple(describe(vm, each, depth - 1) for each in shown[:_MAX_PARTS]), is_open
+        )
+    return data.Open(number(vm, value if isinstance(value, Model) else id(value)))
+
+
+def describe_entries(
+    vm: Interpreter,
+    entries: Mapping[Value, Value],
+    others: Unknown | None = None,
+    at: Site | None = None,
+    depth: int = _MAX_DEPTH,
+) -> data.Mapping:
+    """An entry that may not be there, or whose key is not known, counts among the others."""
+    known = []
+    for key, value in entries.items():
+        if isinstance(key, str | int) and not isinstance(value, Gap):
+            known.append((_plain(key), describe(vm, value, depth - 1)))
+        elif others is None:
+            others = key if isinstance(key, Unknown) else value if isinstance(value, Gap) else None
+    return data.Mapping(tuple(known), others and _open(vm, others), at and at.location())
+
+
+def _parts_of(vm: Interpreter, text: Template) -> Iterable[data.Constant | data.Open]:
+    for literal, piece in zip(text.literals, (*text.pieces, None), strict=True):
+        if literal:
+            yield data.Constant(literal[:_MAX_TEXT])
+        if piece:
+            yield _open(vm, piece)
+
+
+def _open(vm: Interpreter, value: Unknown) -> data.Open:
+    access = value.access
+    return data.Open(
+        number(vm, value.symbol),
+        "builtins.bool()" if isinstance(value, Comparison) else value.qualified_name,
+        origin(vm, access.source) if access and access.source else None,
+        access.steps if access else (),
+        origins(vm, value.sources),
+        origins(vm, value.influences),
+    )
+
+
+def _plain(constant: object) -> Hashable:
+    if isinstance(constant, enum.Enum):
+        return _plain(constant.value)
+    if isinstance(constant, tuple):
+        return tuple(map(_plain, constant))
+    if isinstance(constant, str | bytes):
+        return constant[:_MAX_TEXT]
+    return constant if isinstance(constant, int | float | None) else repr(constant)

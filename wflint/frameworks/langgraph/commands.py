@@ -1,0 +1,81 @@
+"""Pausing, and the commands that resume or steer a run."""
+
+from typing import NamedTuple
+
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.containers import Dict
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.items import Subscriptable
+from wflint.evaluate.native import Table
+from wflint.evaluate.places import Place
+from wflint.evaluate.sources import Source
+from wflint.evaluate.values import External, Value
+from wflint.evaluate.wording import where
+from wflint.facts.runs import Resume
+from wflint.frameworks import describing
+from wflint.frameworks.actions import note_asking
+from wflint.frameworks.describing import Record
+from wflint.frameworks.langgraph.model import FRAMEWORK
+from wflint.frameworks.langgraph.runs import is_expected_to_fail
+from wflint.frameworks.pausing import note_pause, unconditional_place
+from wflint.source.file import Site
+
+TABLE = Table()
+
+
+class Resumed(NamedTuple):
+    place: Place
+    fact: Resume
+
+
+@TABLE.handles("langgraph.types.interrupt")
+def _interrupt(vm: Interpreter, call: Call, /, value: Value = None, **options: Value) -> Value:
+    answer = Source("answer", call.whole)
+    note_asking(vm, note_pause(vm, call.at, FRAMEWORK), value, answer)
+    vm.risks += 1
+    return vm.tracked(answer, "is a person's answer")
+
+
+@TABLE.handles("langgraph.errors.NodeInterrupt")
+def _node_interrupt(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
+    note_asking(vm, note_pause(vm, call.at, FRAMEWORK))
+    return External(call.at, "langgraph.errors.GraphInterrupt")
+
+
+def note_resume(vm: Interpreter, at: Site, value: Value, *, is_alone: bool) -> None:
+    if not is_expected_to_fail(vm):
+        place, situation = unconditional_place(vm, at), describing.situation(vm)
+        described = describing.describe(vm, value)
+        fact = Resume(where(vm, place), FRAMEWORK, situation, described, is_alone)
+        vm.events.append(Resumed(place, fact))
+
+
+class _Command(Subscriptable):
+    __slots__ = ()
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        return "__parent__" if name == "PARENT" else super().attribute(vm, name, at)
+
+    def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
+        return self
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        if call.more_named:
+            return vm.unknown(call.whole, "has arguments that are not known")
+        fields = {
+            name: Dict(dict(value.slots), at=value.at) if isinstance(value, Dict) else value
+            for name, value in call.named.items()
+        }
+        command = Record("Command", call.sites.get("resume", call.at), fields)
+        if "resume" in fields:
+            note_resume(vm, command.at, fields["resume"], is_alone=len(fields) == 1)
+        return command
+
+
+TABLE["langgraph.types.Command"] = _Command()
+
+
+@TABLE.handles("langgraph.types.Send", "langgraph.constants.Send")
+def _send(vm: Interpreter, call: Call, node: Value, arg: Value = None, **options: Value) -> Value:
+    vm.carried_over += 1  # A second round shows that a loop sends more than one.
+    return Record("Send", call.at, {"node": node, "arg": arg})

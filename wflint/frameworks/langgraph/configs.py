@@ -1,0 +1,78 @@
+"""The config that a run is given."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.containers import Dict
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.native import Table
+from wflint.evaluate.values import Choice, Gap, Unknown, Value, alternatives, join
+
+TABLE = Table()
+
+# Any other key at the top level of a config is moved into `configurable`.
+_OWN_KEYS = frozenset(
+    {"callbacks", "configurable", "max_concurrency", "metadata", "recursion_limit"}
+    | {"run_id", "run_name", "tags"}
+)
+
+
+class Config(NamedTuple):
+    """What is configurable."""
+
+    entries: Mapping[str, Value] = {}
+    others: Unknown | None = None
+    """Set if there may be more."""
+    is_one_at_a_time: bool = False
+
+    def then(self, later: "Config") -> "Config":
+        return Config(
+            {**({} if later.others else self.entries), **later.entries},
+            later.others or self.others,
+            self.is_one_at_a_time or later.is_one_at_a_time,
+        )
+
+
+def config_of(vm: Interpreter, given: Value, call: Call) -> Config:
+    given = vm.paths.known.refine(given)
+    if given is None:
+        return Config()
+    if isinstance(given, Choice) and len(options := alternatives(given)) <= 8:
+        return _any_of([config_of(vm, each, call) for each in options], given)
+    if not isinstance(given, Dict):
+        return Config(others=_unknown(vm, given, call))
+    flat = {key: value for key, value in _entries(given).items() if key not in _OWN_KEYS}
+    inner = given.slots.get("configurable", given.others or Dict())
+    is_serial = given.slots.get("max_concurrency") == 1
+    if isinstance(inner, Dict):
+        gaps = (each for each in inner.slots.values() if isinstance(each, Gap))
+        return Config({**flat, **_entries(inner)}, next(gaps, None), is_serial)
+    return Config(flat, _unknown(vm, inner, call), is_serial)
+
+
+def _entries(mapping: Dict) -> dict[str, Value]:
+    """An entry that unknown code was shown is still there, though its value is not known."""
+    return {
+        key: value.derive(key) if isinstance(value, Gap) else value
+        for key, value in mapping.slots.items()
+        if isinstance(key, str)
+    }
+
+
+def _any_of(configs: list[Config], cause: Unknown) -> Config:
+    shared = [key for key in configs[0].entries if all(key in each.entries for each in configs)]
+    entries = {key: join([each.entries[key] for each in configs], cause, key) for key in shared}
+    is_whole = all(len(each.entries) == len(shared) and not each.others for each in configs)
+    return Config(entries, None if is_whole else cause.derive("config"))
+
+
+def _unknown(vm: Interpreter, value: Value, call: Call) -> Unknown:
+    return value if isinstance(value, Unknown) else vm.unknown(call.at, "is given another config")
+
+
+@TABLE.handles(
+    "langchain_core.runnables.RunnableConfig", "langchain_core.runnables.config.RunnableConfig"
+)
+def _config(vm: Interpreter, call: Call, /, *given: Value, **named: Value) -> Value:
+    return vm.call(vm.external("builtins.dict", call.at), call)

@@ -1,0 +1,175 @@
+"""The middleware of LangChain's agents."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import ClassVar, NamedTuple
+
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.blind import closure_of
+from wflint.evaluate.classes import Base, Instance
+from wflint.evaluate.containers import Dict
+from wflint.evaluate.functions import Partial
+from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.native import Native, Table
+from wflint.evaluate.places import Place
+from wflint.evaluate.values import MISSING, Unknown, Value, alternatives
+from wflint.frameworks.pausing import unconditional_place
+from wflint.source.file import Site
+
+TABLE = Table()
+
+_PACKAGE = "langchain.agents.middleware"
+_TOOL_WRAPPERS = ("wrap_tool_call", "awrap_tool_call")
+_HOOKS = ("before_agent", "before_model", "wrap_model_call", "after_model", "after_agent")
+_ALL_DECISIONS = ("approve", "edit", "reject", "respond")
+_FILE_TOOLS = ("delete", "edit_file", "execute", "glob", "grep", "ls", "read_file", "write_file")
+
+# The names of the tools that each of the libraries' own brings.
+_BUILT_IN = {
+    **dict.fromkeys(
+        [
+            f"{_PACKAGE}.{name}Middleware"
+            for name in (
+                *("ContextEditing", "LLMToolSelector", "ModelCallLimit", "ModelFallback"),
+                *("ModelRetry", "PII", "Summarization", "ToolCallLimit", "ToolRetry"),
+            )
+        ],
+        (),
+    ),
+    f"{_PACKAGE}.TodoListMiddleware": ("write_todos",),
+    "deepagents.FilesystemMiddleware": _FILE_TOOLS,
+    "deepagents.middleware.FilesystemMiddleware": _FILE_TOOLS,
+    "deepagents.middleware.filesystem.FilesystemMiddleware": _FILE_TOOLS,
+}
+DEEP_AGENT_TOOLS = (*_FILE_TOOLS, "task", "write_todos")
+
+
+class Gate(NamedTuple):
+    place: Place
+    tool: str
+    decisions: tuple[str, ...] | None
+    is_written_here: bool
+
+
+class Layer(Model):
+    """What one middleware adds to an agent."""
+
+    def __init__(self, name: str, at: Site) -> None:
+        self.name = name
+        self.at = at
+        self.gates: Sequence[Gate] = ()
+        self.policy: Value = None
+        """The `interrupt_on` that the gates come from."""
+        self.tools: Value = ()
+        self.built_in_tools: Sequence[str] = ()
+        self.hooks: Sequence[Value] = ()
+        self.tool_wrappers: Sequence[Value] = ()
+
+
+def layer_of(vm: Interpreter, value: Value, at: Site) -> Layer | None:
+    """None if it is not known."""
+    if not isinstance(value, Instance) or value.cls.has_unknown_base:
+        return value if isinstance(value, Layer) else None
+    layer = Layer(value.cls.name, at)
+    if (inherited := value.slots.get("<gates>")) is not None:
+        layer.gates, layer.policy = inherited.gates, inherited.policy
+    layer.tools = vm.attribute(value, "tools", at) if value.has("tools") else ()
+    layer.hooks = list(_methods(vm, value, (*_HOOKS, *(f"a{name}" for name in _HOOKS)), at))
+    layer.tool_wrappers = list(_methods(vm, value, _TOOL_WRAPPERS, at))
+    return layer
+
+
+def _methods(vm: Interpreter, owner: Instance, names: Sequence[str], at: Site) -> Iterator[Value]:
+    for name in names:
+        if closure_of(owner.cls.lookup(name)):
+            yield vm.attribute(owner, name, at)
+
+
+def gate_layer(vm: Interpreter, call: Call, interrupt_on: Value) -> Layer:
+    at = call.sites.get("interrupt_on", call.at)
+    layer, place = Layer("HumanInTheLoopMiddleware", at), unconditional_place(vm, at)
+    layer.policy = interrupt_on
+    policies = [each for each in alternatives(interrupt_on) if isinstance(each, Dict)]
+    layer.gates = [
+        Gate(place, name, _decisions(vm, how, at), bool(policy.at and policy.at.file is at.file))
+        for policy in policies
+        for name, how in policy.slots.items()
+        if isinstance(name, str) and how is not False and how is not None
+    ]
+    return layer
+
+
+def _decisions(vm: Interpreter, how: Value, at: Site) -> tuple[str, ...] | None:
+    if how is True:
+        return _ALL_DECISIONS
+    allowed = how.slots.get("allowed_decisions", MISSING) if isinstance(how, Dict) else MISSING
+    names = [] if allowed is MISSING else vm.iterate(allowed, at)
+    return tuple(names) if names and all(isinstance(name, str) for name in names) else None
+
+
+def _do_nothing(vm: Interpreter, call: Call, /, *given: Value, **named: Value) -> None:
+    return None
+
+
+class _AgentMiddleware(Base):
+    __slots__ = ()
+    members: ClassVar[Mapping[str, Value]] = {"__init__": Native("__init__", _do_nothing)}
+
+
+def _init_gates(
+    vm: Interpreter, call: Call, owner: Value, /, interrupt_on: Value = None, **options: Value
+) -> None:
+    if isinstance(owner, Instance):
+        vm.heap.write(owner, "<gates>", gate_layer(vm, call, interrupt_on))
+
+
+class _HumanInTheLoop(Base):
+    __slots__ = ()
+    members: ClassVar[Mapping[str, Value]] = {"__init__": Native("__init__", _init_gates)}
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        return vm.call(Native("HumanInTheLoopMiddleware", _gate), call)
+
+
+def _gate(vm: Interpreter, call: Call, interrupt_on: Value, **options: Value) -> Layer:
+    return gate_layer(vm, call, interrupt_on)
+
+
+def _built_in(name: str, tools: Sequence[str]) -> Native:
+    def make(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Layer:
+        layer = Layer(name.rpartition(".")[2], call.at)
+        layer.built_in_tools = tools
+        return layer
+
+    return Native(name, make)
+
+
+def _decorator(hook: str) -> Native:
+    def decorate(vm: Interpreter, call: Call, func: Value = None, **options: Value) -> Value:
+        if func is None:
+            return Partial(native, call)
+        layer = Layer(hook, call.at)
+        layer.tools = options.get("tools")
+        if hook in _TOOL_WRAPPERS:
+            layer.tool_wrappers = [func]
+        else:
+            layer.hooks = [func]
+        return layer
+
+    native = Native(hook, decorate)
+    return native
+
+
+def _as_dict(vm: Interpreter, call: Call, /, *given: Value, **named: Value) -> Value | Unknown:
+    return vm.call(vm.external("builtins.dict", call.at), call)
+
+
+TABLE.update({name: _built_in(name, tools) for name, tools in _BUILT_IN.items()})
+for _module in (_PACKAGE, f"{_PACKAGE}.types"):
+    TABLE[f"{_module}.AgentMiddleware"] = _AgentMiddleware()
+    for _hook in (*_HOOKS, "dynamic_prompt", "wrap_tool_call"):
+        TABLE[f"{_module}.{_hook}"] = _decorator(_hook)
+for _module in (_PACKAGE, f"{_PACKAGE}.human_in_the_loop"):
+    TABLE[f"{_module}.HumanInTheLoopMiddleware"] = _HumanInTheLoop()
+    TABLE.handles(f"{_module}.InterruptOnConfig")(_as_dict)
+for _module in ("deepagents", "deepagents.middleware", "deepagents.middleware.subagents"):
+    TABLE.handles(f"{_module}.CompiledSubAgent", f"{_module}.SubAgent")(_as_dict)

@@ -1,0 +1,94 @@
+"""Where a node's `Command` or a router can send a run."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.values import Gap, Unknown, Value, alternatives, possible_items
+from wflint.facts.workflows import END, Decision, Target
+from wflint.frameworks.describing import Record, uses
+from wflint.frameworks.langgraph.graphs import Graph, Router
+from wflint.frameworks.langgraph.nodes import try_node
+from wflint.source.file import Site
+
+_MAX_GAPS = 30
+_TOOLS_CONDITIONS = ("prebuilt.tools_condition", "prebuilt.tool_node.tools_condition")
+
+
+def decisions_of(vm: Interpreter, graph: Graph) -> Iterator[Decision]:
+    for name, node in graph.nodes.items():
+        returned = alternatives(try_node(vm, node.action, node.place.at).trial.returned)
+        commands = [each for each in returned if _goes_to(each)]
+        if commands:
+            gotos = [
+                (each.at, goto) for each in commands for goto in alternatives(each.fields["goto"])
+            ]
+            routes = [route for at, goto in gotos for route in _routes(goto, None, at)]
+            is_complete = not any(
+                isinstance(each, Unknown) for each in (*returned, *(goto for _, goto in gotos))
+            )
+            routes += [()] * (len(commands) < len(returned))
+            yield Decision(name, tuple(dict.fromkeys(routes)), is_complete=is_complete)
+    for router in graph.routers:
+        yield _decision_of(vm, router)
+
+
+def _decision_of(vm: Interpreter, router: Router) -> Decision:
+    path_map, at = router.path_map, router.place.at
+    trial, state = try_node(vm, router.function, at)
+    values = alternatives(trial.returned)
+    if isinstance(router.function, Unknown) and router.function.qualified_name.endswith(
+        _TOOLS_CONDITIONS
+    ):
+        values = ["tools", END]
+    routes = [route for value in values for route in _routes(value, path_map, at)]
+    is_open = not values or any(isinstance(value, Unknown) for value in values)
+    if is_open and path_map is not None:
+        declared = path_map.parts() if isinstance(path_map, Dict) else vm.iterate(path_map, at)
+        routes += [
+            (Target(_text(name), at.location()),) for name in declared if isinstance(name, str)
+        ]
+        is_open = not all(isinstance(name, str) for name in declared)
+    return Decision(router.source, tuple(dict.fromkeys(routes)), uses(state), not is_open)
+
+
+def _routes(value: Value, path_map: Value, at: Site) -> Iterator[tuple[Target, ...]]:
+    if not isinstance(value, Unknown):
+        items = (
+            value.items
+            if isinstance(value, List)
+            else value
+            if isinstance(value, tuple)
+            else [value]
+        )
+        targets = (_target(each, path_map, at) for each in _with_later_rounds(items))
+        yield tuple(filter(None, targets))
+
+
+def _goes_to(value: Value) -> bool:
+    return isinstance(value, Record) and "goto" in value.fields and "graph" not in value.fields
+
+
+def _target(value: Value, path_map: Value, at: Site) -> Target | None:
+    if isinstance(value, Record) and value.kind == "Send":
+        name = value.fields["node"]
+        return Target(_text(name), value.at.location(), True) if isinstance(name, str) else None
+    if isinstance(path_map, Dict):
+        value = path_map.slots.get(value) if isinstance(value, str | int) else None
+    return Target(_text(value), at.location()) if isinstance(value, str) else None
+
+
+def _text(name: str) -> str:
+    """Of a member of a `StrEnum` too."""
+    return str.__str__(name)
+
+
+def _with_later_rounds(items: Sequence[Value]) -> list[Value]:
+    """A gap may hold alternatives; only a `Send` that one line makes twice is surely a fan-out."""
+    sure = [item for item in items if not isinstance(item, Gap)]
+    possible = possible_items(item for item in items if isinstance(item, Gap))
+    held = [each for each in itertools.islice(possible, _MAX_GAPS) if isinstance(each, Record)]
+    sites = Counter(each.at for each in (*sure, *held) if isinstance(each, Record))
+    return [*sure, *(each for each in held if sites[each.at] > 1)]

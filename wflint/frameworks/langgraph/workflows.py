@@ -1,0 +1,103 @@
+"""Describes a graph, an agent or an entrypoint as plain data."""
+
+from collections.abc import Sequence
+
+from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.values import MISSING, alternatives
+from wflint.evaluate.wording import where
+from wflint.facts import workflows
+from wflint.facts.pauses import Witness
+from wflint.facts.workflows import Reference, Workflow
+from wflint.frameworks import describing
+from wflint.frameworks.actions import actions
+from wflint.frameworks.langgraph.agents import Agent
+from wflint.frameworks.langgraph.functional import Entrypoint
+from wflint.frameworks.langgraph.graphs import Graph, Node
+from wflint.frameworks.langgraph.model import FRAMEWORK, Runnable
+from wflint.frameworks.langgraph.nodes import pauses_of, try_node
+from wflint.frameworks.langgraph.routes import decisions_of
+from wflint.frameworks.langgraph.runs import Invoked
+from wflint.frameworks.langgraph.savers import store_of
+from wflint.frameworks.langgraph.tools import OneCallATurn, Tool, ToolNode
+from wflint.frameworks.pausing import Pause, Trial
+
+
+def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
+    whole = Workflow(
+        where(vm, made.place),
+        FRAMEWORK,
+        "function",
+        store_of(vm, made.checkpointer),
+        made.breakpoints,
+        _first(made.pauses(vm)),
+        is_in_a_test=made.is_in_a_test,
+    )
+    if isinstance(made, Graph):
+        return whole._replace(
+            kind="graph",
+            is_complete=made.lost is None,
+            nodes=tuple(_node(vm, node) for node in made.nodes.values()),
+            edges=tuple(workflows.Edge(where(vm, place), *ends) for place, *ends in made.edges),
+            decisions=tuple(decisions_of(vm, made)),
+            calls_one_tool_a_turn=bool(vm.noted(OneCallATurn)),
+        )
+    if isinstance(made, Agent):
+        built_in = (workflows.Tool(whole.where, name) for name in made.built_in_tools)
+        return whole._replace(
+            kind="agent",
+            is_complete=made.tools.is_complete,
+            tools=(*(_tool(vm, each, is_tried=False) for each in made.tools.tools), *built_in),
+            gates=tuple(workflows.Gate(where(vm, place), *rest) for place, *rest in made.gates),
+            calls_one_tool_a_turn=bool(vm.noted(OneCallATurn)),
+            together=_witnesses(made.pausing_subagents(vm)),
+        )
+    together = made.pausing_together(vm) if isinstance(made, Entrypoint) else ()
+    return whole._replace(together=_witnesses(together))
+
+
+def _node(vm: Interpreter, node: Node) -> workflows.Node:
+    action, at = node.action, node.place.at
+    pause = _first(pauses_of(vm, action, at))
+    plain = workflows.Node(where(vm, node.place), node.name, "unknown", node.is_deferred, pause)
+    options = alternatives(action)
+    if inner := [each for each in options if isinstance(each, Runnable)]:
+        return plain._replace(kind="workflow", runs=tuple(each.reference for each in inner))
+    if isinstance(action, ToolNode):
+        tools = tuple(_tool(vm, each, is_tried=pause is not None) for each in action.tools)
+        made = where(vm, action.place).through(plain.where)
+        return plain._replace(where=made, kind="tools", tools=tools)
+    if not any(isinstance(each, Model) for each in options):
+        return plain
+    trial, state = try_node(vm, action, at)
+    return plain._replace(
+        kind="function",
+        runs=_runs(trial),
+        returns=None if trial.returned is MISSING else describing.describe(vm, trial.returned),
+        state_uses=describing.uses(state),
+        actions=actions(vm, trial.history),
+    )
+
+
+def _tool(vm: Interpreter, tool: Tool, *, is_tried: bool) -> workflows.Tool:
+    """One that reaches no workflow is run only where what it does could matter."""
+    name = tool.name if isinstance(tool.name, str) else None
+    trial = tool.trial(vm) if is_tried or tool.may_reach(vm) else Trial()
+    done = actions(vm, trial.history)
+    return workflows.Tool(where(vm, tool.place), name, _first(trial.pauses), done, _runs(trial))
+
+
+def _runs(trial: Trial) -> tuple[Reference, ...]:
+    runs = (each.runnable for each in trial.events if isinstance(each, Invoked))
+    return tuple(dict.fromkeys(each.reference for each in runs if each))
+
+
+def _first(pauses: Sequence[Pause]) -> Witness | None:
+    return pauses[0].as_witness(_skip(pauses[0])) if pauses else None
+
+
+def _skip(pause: Pause) -> int:
+    return 1 if pause.place.callers else 0
+
+
+def _witnesses(pauses: Sequence[tuple[str, Pause]]) -> tuple[tuple[str, Witness], ...]:
+    return tuple((name, pause.as_witness(_skip(pause))) for name, pause in pauses)

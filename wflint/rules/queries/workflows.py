@@ -1,0 +1,47 @@
+"""Finds the workflow that a fact refers to."""
+
+import itertools
+from collections import defaultdict
+
+from wflint.facts import Facts
+from wflint.facts.schedule import Schedule
+from wflint.facts.workflows import Reference, Workflow
+from wflint.findings import Location
+
+
+def workflow_of(facts: Facts, reference: Reference | None) -> Workflow | None:
+    """A factory makes many in one place. The one that was made by the same calls is meant."""
+    if reference is None:
+        return None
+
+    def likeness(workflow: Workflow) -> int:
+        pairs = zip(reversed(workflow.where.callers), reversed(reference.callers), strict=False)
+        return len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+    return max(facts.derived(_by_place)[reference.at], key=likeness, default=None)
+
+
+def outermost_workflows(facts: Facts) -> list[Workflow]:
+    """Those that no node or tool is seen to be, or to run."""
+    workflows = facts.of(Workflow)
+    parts = (part for each in workflows for part in (*each.nodes, *each.tools))
+    inner = {reference.at for part in parts for reference in part.runs}
+    return [each for each in workflows if each.where.at not in inner]
+
+
+def schedule_of(facts: Facts, graph: Workflow) -> Schedule:
+    schedules = facts.derived(_schedules)
+    if id(graph) not in schedules:
+        schedules[id(graph)] = Schedule(graph)
+    return schedules[id(graph)]
+
+
+def _schedules(facts: Facts) -> dict[int, Schedule]:
+    return {}
+
+
+def _by_place(facts: Facts) -> defaultdict[Location, list[Workflow]]:
+    workflows = defaultdict(list)
+    for workflow in facts.of(Workflow):
+        workflows[workflow.where.at].append(workflow)
+    return workflows
