@@ -10,14 +10,10 @@ from wflint.evaluate.library import LIBRARY
 from wflint.evaluate.names import Names
 from wflint.evaluate.program import Program
 from wflint.evaluate.replay import facts_under_conditions
-from wflint.evaluate.wording import where
 from wflint.facts import Fact
-from wflint.facts.legacy import Legacy
-from wflint.findings import Related
 from wflint.frameworks import concurrency, fresh
 from wflint.outline import Outline
 from wflint.outlining import outline_of
-from wflint.rules import all_rules
 from wflint.source.file import Site
 
 
@@ -46,23 +42,3 @@ def _report(vm: Interpreter) -> Iterator[Fact]:
         return
     for name in vm.program.front_ends:
         yield from frameworks.load(name, "facts").facts(vm)
-    for check in (rule.legacy for rule in all_rules().values() if rule.legacy):
-        for fault in check(vm):
-            related = tuple(Related(site.location(), label) for site, label in fault.related)
-            culprit = repr(_plain(fault.culprit))
-            yield Legacy(
-                where(vm, fault.place),
-                fault.code,
-                fault.message,
-                fault.label,
-                related,
-                fault.notes,
-                culprit,
-                fault.fixes,
-            )
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, Site):
-        return value.location()
-    return tuple(map(_plain, value)) if isinstance(value, tuple) else value

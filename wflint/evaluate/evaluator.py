@@ -12,9 +12,11 @@ from wflint.evaluate.modules import Module
 from wflint.evaluate.native import Method
 from wflint.evaluate.operators import as_boolean, negate
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import MISSING, Choice, Template, Unknown, Value, join
+from wflint.evaluate.values import MISSING, Choice, Slice, Template, Unknown, Value, join
 from wflint.source import syntax
 from wflint.source.file import Site
+
+_FIRST_ONLY = (Slice(None, 1, None), Slice(0, 1, None))
 
 
 class Evaluator(Interpreter):
@@ -64,7 +66,7 @@ class Evaluator(Interpreter):
             stored = lasting.stored_outside(self, container, key)
             if stored is not MISSING:
                 return stored
-            if isinstance(key, slice) and (key.start or 0, key.stop) == (0, 1) and container.access:
+            if key in _FIRST_ONLY and container.access:
                 return List([outside.part_of(self, container, 0, at)])
             if isinstance(key, str | int):
                 self.risks += 1

@@ -60,7 +60,9 @@ def run_while(vm: Interpreter, node: syntax.While, scope: Scope) -> None:
     def run_loop() -> None:
         exits, risky_rounds = _exits_set_aside(vm), 0
         while (goes_on := vm.decide(vm.evaluate(node.test, scope), at)) is True:
-            is_endless = isinstance(node.test, syntax.Constant) and risky_rounds >= _MAX_RISKY_ROUNDS
+            is_endless = (
+                isinstance(node.test, syntax.Constant) and risky_rounds >= _MAX_RISKY_ROUNDS
+            )
             if vm.budget.is_spent or is_endless or _exits_set_aside(vm) > exits + 1:
                 goes_on = vm.unknown(at, _TOO_LONG)
                 break

@@ -1,12 +1,10 @@
 """Points in an evaluation."""
 
-from collections.abc import Hashable
 from typing import NamedTuple
 
 from wflint.evaluate.paths import Circumstances
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import Value
-from wflint.findings import Fix
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -37,14 +35,3 @@ class Enclosure(NamedTuple):
     scope: Scope
     manager: Value
     call_depth: int
-
-
-class Fault(NamedTuple):
-    code: str
-    message: str
-    place: Place
-    label: str = ""
-    related: tuple[tuple[Site, str], ...] = ()
-    notes: tuple[str, ...] = ()
-    culprit: Hashable = None
-    fixes: tuple[Fix, ...] = ()

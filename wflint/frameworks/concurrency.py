@@ -1,7 +1,7 @@
 """What runs at the same time under asyncio or an executor, and what becomes of its exceptions."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
@@ -54,23 +54,19 @@ def _note(
 
 def _members(values: Sequence[Value]) -> list[Awaitable]:
     """A gap may hold alternatives, so only what a later round of a loop put there counts."""
-    certain_ones = [
-        member for value in values if (member := next(_awaitables(iter(alternatives(value))), None))
-    ]
-    held = list(_awaitables(_held_by([value for value in values if isinstance(value, Gap)])))
-    sites = [member.at for member in (*certain_ones, *held)]
-    return [
-        *certain_ones,
-        *(
-            member
-            for member in held
-            if sites.count(member.at) > 1 or (not certain_ones and len(set(sites)) == 1)
-        ),
-    ]
+    sure = _one_of_each(values)
+    held = _one_of_each(_held_by([value for value in values if isinstance(value, Gap)]))
+    sites = [member.at for member in (*sure, *held)]
+    is_one_line = not sure and len(set(sites)) == 1
+    return [*sure, *(member for member in held if sites.count(member.at) > 1 or is_one_line)]
 
 
-def _awaitables(values: Iterator[Value]) -> Iterator[Awaitable]:
-    return iter({id(value): value for value in values if isinstance(value, Awaitable)}.values())
+def _one_of_each(values: Iterable[Value]) -> list[Awaitable]:
+    """Of a choice, the awaitable that does most."""
+    choices = (
+        [each for each in alternatives(value) if isinstance(each, Awaitable)] for value in values
+    )
+    return list({max(each, key=lambda one: len(one.events)): None for each in choices if each})
 
 
 def _held_by(gaps: Sequence[Gap], depth: int = 4) -> Iterator[Value]:

@@ -4,7 +4,6 @@ A framework's handler calls `note_pause` where its pause is raised. Since calls 
 happens across helpers, methods and files, and the call stack is the witness.
 """
 
-import re
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -14,7 +13,7 @@ from wflint.evaluate.functions import entered
 from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Event, Interpreter, Root
 from wflint.evaluate.paths import Action, Circumstances
-from wflint.evaluate.places import Enclosure, Fault, Frame, Place
+from wflint.evaluate.places import Enclosure, Frame, Place
 from wflint.evaluate.values import MISSING, Object, Value
 from wflint.facts.pauses import Witness
 from wflint.findings import Related
@@ -60,10 +59,6 @@ class Trial(NamedTuple):
     @property
     def pauses(self) -> list[Pause]:
         return [event for event in self.events if isinstance(event, Pause)]
-
-    def mentions(self, pattern: str) -> bool:
-        """Whether the source of any function that it ran matches."""
-        return any(re.search(pattern, function.source) for function in self.functions)
 
 
 def note_pause(vm: Interpreter, at: Site, framework: str, inner: Pause | None = None) -> Pause:
@@ -115,9 +110,3 @@ def trials(vm: Interpreter) -> list[Trial]:
 def unconditional_place(vm: Interpreter, at: Site) -> Place:
     """For a fault in how code is put together, which is one under whatever condition it runs."""
     return Place(at, vm.callers, Circumstances())
-
-
-def fault_with_witness(
-    code: str, message: str, place: Place, label: str, pause: Pause, skip: int = 0
-) -> Fault:
-    return Fault(code, message, place, label, pause.witness(skip), (pause.chain(skip),))

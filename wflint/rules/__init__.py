@@ -47,7 +47,6 @@ class Rule(NamedTuple):
     check: Callable[[Facts], Iterable[Fault]] | None = None
     blames_caller: bool = True
     """A fault that shows only through another file's call is reported at that call."""
-    legacy: Any = None
 
 
 @functools.cache

@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wflint.facts import Fact, Facts
-from wflint.facts.legacy import Legacy
 from wflint.findings import Failure
-from wflint.rules import Fault, Rule, all_rules
+from wflint.rules import Rule, all_rules
 from wflint.session.merging import Sighting
 
 
 def judge(facts: Sequence[Fact]) -> tuple[list[Sighting], list[Failure]]:
     """A rule that fails is run again on each file's facts, so that the other files lose nothing."""
     whole = Facts(facts)
-    sightings = [Sighting(all_rules()[each.code], _fault(each)) for each in whole.of(Legacy)]
+    sightings: list[Sighting] = []
     failures: list[Failure] = []
     for rule in all_rules().values():
         try:
@@ -44,7 +43,3 @@ def _fails(rule: Rule, facts: Sequence[Fact]) -> bool:
     except Exception:
         return True
     return False
-
-
-def _fault(old: Legacy) -> Fault:
-    return Fault(old.message, old.where, old.label, old.related, old.notes, old.culprit, old.fixes)

@@ -185,13 +185,6 @@ class Function(NamedTuple):
     end: int
     """The offset at which its body ends."""
 
-    @property
-    def source(self) -> str:
-        return self.at.file.text[self.at.start : self.end]
-
-    def holds(self, site: Site) -> bool:
-        return site.file is self.at.file and self.at.start <= site.start < self.end
-
 
 class Class(NamedTuple):
     at: Site

@@ -7,6 +7,7 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Table
+from wflint.evaluate.outside import influences_on
 from wflint.evaluate.values import Choice, Gap, Unknown, Value, alternatives, join
 
 TABLE = Table()
@@ -68,7 +69,11 @@ def _any_of(configs: list[Config], cause: Unknown) -> Config:
 
 
 def _unknown(vm: Interpreter, value: Value, call: Call) -> Unknown:
-    return value if isinstance(value, Unknown) else vm.unknown(call.at, "is given another config")
+    unknown = (
+        value.derive("config") if isinstance(value, Unknown) else vm.unknown(call.at, "is no dict")
+    )
+    unknown.influences = influences_on(value)
+    return unknown
 
 
 @TABLE.handles(

@@ -8,7 +8,7 @@ from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import Awaitable
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.library.standard import Swallower
+from wflint.evaluate.managers import Swallower
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.outside import influences_on
 from wflint.evaluate.places import Place

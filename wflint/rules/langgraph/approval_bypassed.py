@@ -142,7 +142,7 @@ def _breakpoints_not_repeated(facts: Facts) -> Iterator[Fault]:
         first = next((each for each in reversed(earlier) if each.takes_input), None)
         if first and _stops_twice(schedule_of(facts, graph), first):
             yield Fault(
-                "breakpoints hold only for the call that is given them, so this one passes the rest",
+                "breakpoints hold only for the call that is given them, so this one passes them",
                 run.where,
                 "is given none",
                 (Related(first.where.at, "sets them for itself"),),

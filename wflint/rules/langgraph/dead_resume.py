@@ -44,8 +44,9 @@ def _without_a_store(facts: Facts, run: Run) -> Iterator[Fault]:
         )
         if not is_ever_kept and (run.answers or run.thread is not None):
             yield _fault(_NO_STORE, run.where, run.workflow.at, "made without one")
-    elif not others and not given_later and not run.situation.entry.is_test:
-        if graph := facts.derived(_pausing_graph_if_none_has_a_store):
+    elif not others and not given_later:
+        graph = facts.derived(_pausing_graph_if_none_has_a_store)
+        if graph and not run.situation.entry.is_test:
             message = "no graph of the project has a checkpointer, so there is no pause to resume"
             yield _fault(message, run.where, graph.where.at, "made without one")._replace(
                 is_guess=True
