@@ -1,14 +1,15 @@
 """The faults that `commit()` refuses. Their rules are written in `wfengine.shape` alone."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from wflint.facts import Facts
 from wflint.facts.refusals import Refusal
 from wflint.rules import Fault
 
 
-class Refused(NamedTuple):
+@dataclass(frozen=True)
+class Refused:
     """The check of a rule that reports the engine's violations of one code."""
 
     code: str
