@@ -16,7 +16,7 @@ from wflint.evaluate.values import MISSING, Choice, Slice, Template, Unknown, Va
 from wflint.source import syntax
 from wflint.source.file import Site
 
-_FIRST_ONLY = (Slice(None, 1, None), Slice(0, 1, None))
+_FIRST_ONLY = ((None, 1, None), (0, 1, None))
 
 
 class Evaluator(Interpreter):
@@ -66,7 +66,7 @@ class Evaluator(Interpreter):
             stored = lasting.stored_outside(self, container, key)
             if stored is not MISSING:
                 return stored
-            if key in _FIRST_ONLY and container.access:
+            if isinstance(key, Slice) and key.bounds in _FIRST_ONLY and container.access:
                 return List([outside.part_of(self, container, 0, at)])
             if isinstance(key, str | int):
                 self.risks += 1
