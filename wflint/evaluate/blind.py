@@ -7,13 +7,11 @@ from wflint.evaluate.functions import Closure, Partial, Wrapped, entered, parame
 from wflint.evaluate.interpreter import Interpreter, Model, Root
 from wflint.evaluate.modules import open_registries
 from wflint.evaluate.native import Method
-from wflint.evaluate.sources import Source
+from wflint.evaluate.sources import PARAMETER, Source
 from wflint.evaluate.types import declared, type_name_of
 from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
-
-PARAMETER = "parameter"
 
 
 class Provider(Model):

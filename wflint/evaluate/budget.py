@@ -1,18 +1,18 @@
 """Caps work by count, never by time, so that findings are the same on every machine."""
 
 MAX_WORK = 300_000
+MAX_WORK_IN_A_FUNCTION = 40_000
 MAX_CALL_DEPTH = 60
 MAX_ITEMS = 20_000
 MAX_TEXT = 100_000
 MAX_INTEGER_BITS = 4_096
 
 _RESERVE = 4_000
-_MAX_WORK_WITH_RESERVES = 2 * MAX_WORK
 
 # Most of what an application calls has nothing to do with a workflow.
-_MAX_WORK_IN_A_DETOUR = 6_000
-_MAX_WORK_IN_LATE_DETOURS = 300
-_WORK_BEFORE_DETOURS_ARE_LATE = 40_000
+_MAX_WORK_IN_A_DETOUR = 2_500
+_MAX_WORK_IN_LATE_DETOURS = 150
+_WORK_BEFORE_DETOURS_ARE_LATE = 10_000
 
 
 class Budget:
@@ -21,9 +21,10 @@ class Budget:
     When it runs out, calls and loops become unknown.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, limit: int = MAX_WORK) -> None:
         self.spent = 0
-        self._limit = MAX_WORK
+        self._limit = limit
+        self._limit_with_reserves = 2 * limit
         self._detour_limit: int | None = None
 
     @property
@@ -53,4 +54,4 @@ class Budget:
 
     def top_up(self) -> None:
         """Gives the next top-level statement a little, however much those before it took."""
-        self._limit = min(max(self._limit, self.spent + _RESERVE), _MAX_WORK_WITH_RESERVES)
+        self._limit = min(max(self._limit, self.spent + _RESERVE), self._limit_with_reserves)

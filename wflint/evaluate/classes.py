@@ -246,7 +246,8 @@ class Instance(Cell, Subscriptable):
         for name, value in list(self.slots.items()):
             if not isinstance(value, Object):
                 vm.heap.write(self, name, cause.derive((name, id(self))))
-        vm.heap.write(self, _UNSEEN_ATTRIBUTES, cause.derive(id(self)))
+        if _UNSEEN_ATTRIBUTES not in self.slots:
+            vm.heap.write(self, _UNSEEN_ATTRIBUTES, cause.derive(id(self)))
 
     def loosen(self, vm: Interpreter, cause: Unknown) -> None:
         """Allows for any of its methods to have been called."""

@@ -86,7 +86,7 @@ class Known(Cell):
                 is_narrower = len(left) < sum(_fits(each, shared) for each in among)
                 narrower = [(test._replace(operand=left), True)] if is_narrower else []
                 return _Answers(*shared, *narrower)
-        return _Answers(*shared)
+        return _Answers(*shared) if shared else MISSING
 
 
 def as_test(value: Unknown) -> tuple[Test, bool]:

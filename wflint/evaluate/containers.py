@@ -73,14 +73,16 @@ class List(Cell, Model):
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         items = self.items
-        self.replace(vm.heap, [gap_for(items, cause)])
+        if len(items) != 1 or not _is_lost(items[0]):
+            self.replace(vm.heap, [gap_for(items, cause)])
         return items
 
     def parts(self) -> list[Value]:
         return self.items
 
     def loosen(self, vm: Interpreter, cause: Unknown) -> None:
-        self.extend(vm, [cause.as_gap()], cause.at)
+        if not any(map(_is_lost, self.items[-1:])):
+            self.extend(vm, [cause.as_gap()], cause.at)
 
     def merged(self, key: Hashable, values: Sequence[Value], cause: Unknown) -> Value:
         """Keeps what all versions start and end with, around a gap."""
@@ -169,14 +171,16 @@ class Dict(Cell, Model):
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         values = list(self.slots.values())
-        self.overwrite_any(vm, cause, may_remove=True)
+        if self.others is None or not all(map(_is_lost, values)):
+            self.overwrite_any(vm, cause, may_remove=True)
         return values
 
     def parts(self) -> list[Value]:
         return list(self.slots.values())
 
     def loosen(self, vm: Interpreter, cause: Unknown) -> None:
-        self.admit_others(vm.heap, cause)
+        if not _is_lost(self.others):
+            self.admit_others(vm.heap, cause)
 
     def merged(self, key: Hashable, values: Sequence[Value], cause: Unknown) -> Value:
         if any(value is MISSING or isinstance(value, Gap) for value in values):
@@ -225,6 +229,10 @@ def any_present(items: Sequence[Value]) -> bool | Unknown:
 def _items(content: Value) -> list[Value]:
     version = _Version.of(content)
     return version.backing[: version.length]
+
+
+def _is_lost(value: Value) -> bool:
+    return isinstance(value, Gap) and value.is_lost
 
 
 def _agreed(versions: Sequence[Sequence[Value]]) -> list[Value]:

@@ -150,9 +150,11 @@ class Closure(Cell, Model):
         vm.budget.spent += 3
         limits = vm.budget.share(is_detour=is_detour)
         vm.stack.frames.append(Frame(node, scope, call.at, _doubts(vm)))
+        mark = vm.heap.mark()
         try:
             return vm.paths.landing("return", lambda: vm.execute(node.body, scope))
         finally:
+            vm.heap.compact(mark, min(scope.born, mark.time))
             vm.stack.frames.pop()
             vm.budget.restore(limits)
 

@@ -51,10 +51,12 @@ class State(NamedTuple):
 class Heap:
     def __init__(self) -> None:
         self._trail: list[tuple[Cell, Hashable, Value]] = []
+        self._written: set[Slot] = set()
         self._entries_read = 0
 
     def write(self, cell: Cell, key: Hashable, value: Value) -> None:
         self._trail.append((cell, key, cell.slots.get(key, MISSING)))
+        self._written.add((cell, key))
         _store(cell, key, value)
 
     def mark(self) -> Mark:
@@ -95,6 +97,21 @@ class Heap:
             if cell.born < mark.time:
                 cell.repeat(self, key, before, cause)
 
+    def compact(self, mark: Mark, time: int) -> None:
+        """Forgets the steps since a mark that no earlier mark can need.
+
+        Those are all but the first write to a slot, and any to a cell born since `time`.
+        """
+        first: dict[Slot, Value] = {}
+        for cell, key, value in self._trail[mark.position :]:
+            if cell.born < time:
+                first.setdefault((cell, key), value)
+        self._trail[mark.position :] = [
+            (cell, key, value)
+            for (cell, key), value in first.items()
+            if cell.slots.get(key, MISSING) is not value
+        ]
+
     def blur(self, mark: Mark, cause: Unknown) -> None:
         """Allows for each change since the mark not to have happened."""
         self.merge(mark, [self.state_since(mark), State({}, mark.time)], cause)
@@ -117,7 +134,7 @@ class Heap:
         return [cell.slots.get(key) for cell, key in slots if not cell.is_bookkeeping]
 
     def has_written(self, cell: Cell, key: Hashable) -> bool:
-        return any(each is cell and slot == key for each, slot, _ in self._trail)
+        return (cell, key) in self._written
 
     def take_entries_read(self) -> int:
         """The work done since this was last asked."""

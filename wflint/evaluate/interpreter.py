@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from wflint.evaluate.arguments import Call, Parameter
-from wflint.evaluate.budget import Budget
+from wflint.evaluate.budget import MAX_WORK, MAX_WORK_IN_A_FUNCTION, Budget
 from wflint.evaluate.conditions import Answer, Known
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.history import Moment
@@ -17,7 +17,7 @@ from wflint.evaluate.paths import Action, Assumption, Circumstances, Jump, Paths
 from wflint.evaluate.places import Enclosure, Frame, Place
 from wflint.evaluate.program import Program
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.sources import Access, Source, Use, UseKind
+from wflint.evaluate.sources import PARAMETER, Access, Source, Use, UseKind
 from wflint.evaluate.values import MISSING, External, Object, Test, Unknown, Value, forks_of
 from wflint.source import syntax
 from wflint.source.file import Site
@@ -258,7 +258,8 @@ class Interpreter(abc.ABC):
         """Runs another root, which nothing of the present situation may colour."""
         saved = self.stack, self.budget, self.paths, self.heap, self.scope, self.risks
         self.paths = Paths(self.conditions.decisions, self.conditions.wordings, root.at)
-        self.heap, self.budget = self.paths.heap, Budget()
+        self.heap = self.paths.heap
+        self.budget = Budget(MAX_WORK_IN_A_FUNCTION if root.function else MAX_WORK)
         self.stack = Stack(root._replace(began=self.heap.mark().time))
         try:
             yield
@@ -300,8 +301,11 @@ class Interpreter(abc.ABC):
 
     def note_use(self, value: Value, kind: UseKind, at: Site, detail: Hashable = None) -> None:
         if isinstance(value, Unknown) and value.influences:
-            access, callers = value.access, self.callers
-            for source in value.influences:
+            noted = [
+                each for each in value.influences if each.kind != PARAMETER or kind == "counted"
+            ]
+            access, callers = value.access, self.callers if noted else ()
+            for source in noted:
                 steps = access.steps if access and access.source is source else None
                 source.uses[Use(kind, steps, at, callers, detail)] = None
 

@@ -8,7 +8,7 @@ they left there.
 import contextlib
 from collections.abc import Hashable, Iterable, Iterator
 
-from wflint.evaluate.blind import PARAMETER, blind_call, call_blind, is_blank
+from wflint.evaluate.blind import blind_call, call_blind, is_blank
 from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Closure, definitions, entering
@@ -19,7 +19,7 @@ from wflint.evaluate.native import Method
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.program import Definition
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.sources import ANY_ITEM, CALL
+from wflint.evaluate.sources import ANY_ITEM, CALL, PARAMETER
 from wflint.evaluate.values import MISSING, Unknown, Value, alternatives, join
 from wflint.source.file import Site
 
@@ -50,7 +50,7 @@ def allow_for_writers_of_attribute(
     if owner.born >= vm.stack.root.began or not _is_first(vm, owner, name):
         return
     setters = [each for each in cls.methods() if name in each.node.usage.assigned_attributes]
-    if isinstance(owner, Instance):
+    if isinstance(owner, Instance) and not _is_set(owner.slots.get(name)):
         for setter in [each for each in setters if each.reaches(vm)][:_MAX_WRITERS]:
             _start_up(vm, setter, owner)
     if owner.slots.get(name) is None and cls.lookup(name) in (None, MISSING):
@@ -60,6 +60,12 @@ def allow_for_writers_of_attribute(
     elif isinstance(value := owner.slots.get(name), List | Dict) and not value.parts():
         with vm.afresh(Root(cls.whole)):
             value.loosen(vm, Unknown(cls.whole, _WHY, hash((cls.whole, name))))
+
+
+def _is_set(value: Value) -> bool:
+    if isinstance(value, List | Dict):
+        return not all(isinstance(each, Unknown) for each in value.parts())
+    return value is not None and type(value) is not Unknown
 
 
 def note_cleared(vm: Interpreter, owner: Value, name: str, value: Value) -> None:

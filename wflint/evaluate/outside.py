@@ -1,12 +1,13 @@
 """Operations on unknown values, and what handing a value to unknown code does to it."""
 
+import functools
 from collections.abc import Iterable, Sequence
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List, unknowns_in
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.sources import CALL, NO_SOURCES, Sources
+from wflint.evaluate.sources import CALL, NO_SOURCES, Sources, merged
 from wflint.evaluate.values import (
     MISSING,
     Choice,
@@ -24,6 +25,7 @@ from wflint.source.file import Site
 # Given known values, these give the same in every run, so their result is no free condition.
 _PURE_MODULES = ("collections", "fnmatch", "itertools", "json", "math", "operator", "re", "string")
 _MAX_OPTIONS = 24
+_MAX_UNKNOWN_OPTIONS = 3
 _MAX_HELD = 8
 
 
@@ -60,11 +62,16 @@ def options_of(value: Unknown) -> Sequence[Value]:
     if not isinstance(value, Choice):
         return ()
     options = [each for each in alternatives(value) if each is not None]
-    is_worth_it = any(
-        isinstance(each, Model) or (isinstance(each, Unknown) and each.access) for each in options
+    is_worth_it = any(isinstance(each, Model) for each in options) or (
+        len(options) <= _MAX_UNKNOWN_OPTIONS and any(map(_is_named, options))
     )
     is_modest = len(options) <= _MAX_OPTIONS and not any(type(each) is Choice for each in options)
     return options if is_worth_it and is_modest else ()
+
+
+def _is_named(value: Value) -> bool:
+    access = value.access if isinstance(value, Unknown) else None
+    return bool(access and (access.name or access.source))
 
 
 def call_of(vm: Interpreter, callee: Unknown, call: Call) -> Value:
@@ -108,11 +115,11 @@ def call_unknown(vm: Interpreter, callee: Value, call: Call, why: str) -> Unknow
         name, result.access = callee.qualified_name, callee.access_to(CALL)
         result.inherit([callee])
         # The receiver is not passed on, but what it may give access to is reached.
-        reached = hand_over(vm, [*callee.holds, *call.values], result, name)
+        reached = hand_over(vm, [*callee.objects(), *call.values], result, name)
     else:
         reached = hand_over(vm, [callee, *call.values], result, name)
     result.holds = [each for each in reached if isinstance(each, Model)][:_MAX_HELD]
-    result.influences |= _influences(reached)
+    result.influences = merged(result.influences, _influences(reached))
     vm.happen(OutsideCall(vm.branch_place(call.at), tuple(vm.enclosures), name, call, result))
     return result
 
@@ -132,7 +139,9 @@ def hand_over(
                 pending += value.escape(vm, cause)
             elif isinstance(value, Unknown):
                 vm.note_use(value, "stored" if name is None else "passed", cause.at, name)
-                pending += value.holds
+                pending += value.objects()
+                for option in value.holds if isinstance(value, Choice | Gap) else ():
+                    vm.note_use(option, "stored" if name is None else "passed", cause.at, name)
             elif isinstance(value, tuple):
                 pending += value
     vm.budget.spent += len(seen) // 2
@@ -146,7 +155,7 @@ def contents(values: Iterable[Value]) -> list[Value]:
         if id(value) not in seen:
             seen.add(id(value))
             if isinstance(value, Choice | Gap):
-                found += value.holds
+                found += value.objects()
             elif isinstance(value, List | Dict | tuple):
                 found += value if isinstance(value, tuple) else value.parts()
     return found
@@ -158,4 +167,5 @@ def influences_on(*values: Value) -> Sources:
 
 
 def _influences(values: Iterable[Value]) -> Sources:
-    return NO_SOURCES.union(*[each.influences for each in values if isinstance(each, Unknown)])
+    found = (each.influences for each in values if isinstance(each, Unknown))
+    return functools.reduce(merged, found, NO_SOURCES)

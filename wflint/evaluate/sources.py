@@ -8,6 +8,9 @@ from wflint.source.file import Site
 
 _order = itertools.count()
 
+PARAMETER = "parameter"
+_MAX_SOURCES = 16
+
 CALL = "()"
 ANY_ITEM = "[]"
 
@@ -47,6 +50,18 @@ class Source:
 
 Sources: TypeAlias = frozenset[Source]
 NO_SOURCES: Sources = frozenset()
+
+
+def merged(some: Sources, others: Sources) -> Sources:
+    """Past a limit, the oldest are dropped: a value that hangs on so many says little of any."""
+    if others <= some or not some:
+        return some or others
+    both = some | others
+    if len(both) <= _MAX_SOURCES:
+        return both
+    return frozenset(
+        sorted(both, key=lambda each: (each.kind != PARAMETER, each.order))[-_MAX_SOURCES:]
+    )
 
 
 class Access(NamedTuple):

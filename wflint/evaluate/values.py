@@ -9,7 +9,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from types import EllipsisType, NoneType
 from typing import Final, NamedTuple, TypeAlias, final
 
-from wflint.evaluate.sources import NO_SOURCES, Access, Sources
+from wflint.evaluate.sources import NO_SOURCES, Access, Sources, merged
 from wflint.source.file import Site
 
 
@@ -34,6 +34,7 @@ MISSING: Final = Missing()
 SCALARS = (str, int, float, complex, bytes, NoneType, EllipsisType)
 
 _MAX_STEPS = 12
+_MAX_OBJECTS = 200
 _MAX_ALTERNATIVES = 64
 
 
@@ -76,7 +77,17 @@ class Unknown(Object):
     It may be, or give access to, any of the values that it `holds`.
     """
 
-    __slots__ = ("access", "at", "forks", "holds", "influences", "sources", "symbol", "why")
+    __slots__ = (
+        "_objects",
+        "access",
+        "at",
+        "forks",
+        "holds",
+        "influences",
+        "sources",
+        "symbol",
+        "why",
+    )
 
     def __init__(
         self, at: Site, why: str, symbol: int, forks: Forks = NO_FORKS, holds: Sequence[Value] = ()
@@ -86,6 +97,7 @@ class Unknown(Object):
         self.symbol = symbol
         self.forks = forks
         self.holds = holds
+        self._objects: tuple[Value, ...] | None = None
         self.access: Access | None = None
         self.sources: Sources = NO_SOURCES
         """What it is surely made from."""
@@ -107,12 +119,31 @@ class Unknown(Object):
         """Whether a replay may make it known."""
         return bool(self.forks - _LOST)
 
+    @property
+    def is_lost(self) -> bool:
+        return self.forks >= _LOST
+
+    def objects(self) -> "tuple[Value, ...]":
+        """The known objects that it holds, through any number of unknown values."""
+        if self._objects is None:
+            found: dict[int, Value] = {}
+            for held in self.holds:
+                for each in (
+                    held.objects()
+                    if isinstance(held, Unknown) and type(held) in _PLAIN
+                    else (held,)
+                ):
+                    if isinstance(each, Object | tuple):
+                        found[id(each)] = each
+            self._objects = tuple(found.values())[-_MAX_OBJECTS:]
+        return self._objects
+
     def inherit(self, values: Iterable[Value]) -> None:
         """Notes, of a new value, that it is made from these."""
         for value in values:
             if isinstance(value, Unknown) and value.influences:
-                self.sources |= value.sources
-                self.influences |= value.influences
+                self.sources = self.sources | value.sources if self.sources else value.sources
+                self.influences = merged(self.influences, value.influences)
 
     def derive(self, operation: Hashable, *others: Value) -> "Unknown":
         """The result of a pure operation: doing it again gives the same value."""
@@ -206,8 +237,15 @@ class External(Unknown):
         self.access = Access(None, name)
 
 
+_PLAIN = frozenset({Choice, Comparison, External, Gap, Split, Template, Unknown})
+
+
 def forks_of(values: Iterable[Value]) -> Forks:
-    return NO_FORKS.union(*[value.forks for value in values if isinstance(value, Unknown)])
+    forks = NO_FORKS
+    for value in values:
+        if isinstance(value, Unknown) and not value.forks <= forks:
+            forks = forks | value.forks if forks else value.forks
+    return forks
 
 
 def first_gap(items: Iterable[Value]) -> Gap | None:

@@ -1,5 +1,6 @@
 """The finished index."""
 
+import functools
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,6 +16,7 @@ class Reaching(TypedDict):
     stores: str
 
 
+@functools.cache
 def is_test(path: str) -> bool:
     """Whether pytest would load the file. What it stores is there only while a test runs."""
     name = os.path.basename(path)

@@ -4,7 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-from wflint.index.answers import Index, Reaching, joined
+from wflint.index.answers import Index, Reaching, is_test, joined
 from wflint.index.names import FrontEnd, Global, Names, Vocabulary
 from wflint.index.prefilter import Prefilter
 from wflint.index.reach import Reach
@@ -62,9 +62,10 @@ class _Builder:
             found.update(prefilter.having(key))
         for name, holders in self._reach.shared.items():
             for holder in holders:
-                found.update(prefilter.having(name, holder))
+                found.update(each for each in prefilter.having(name, holder) if not is_test(each))
         for module, names in self._new_exports().items():
-            found |= prefilter.importing(module, names)
+            importers = prefilter.importing(module, names)
+            found.update(each for each in importers if is_test(module) or not is_test(each))
         # A module can be had from a file that imports it and names nothing in it.
         exporting = [path for path, names in self._exports.items() if names]
         modules = {part for path in exporting for part in path.removesuffix(".py").split(os.sep)}

@@ -130,7 +130,7 @@ class Reach:
                 _of_member(use, family) if use[0] == "." else self._of_use(path, use, attributes)
             ):
                 marks_of[use] = marks
-        for attribute in attributes & self.shared.keys():
+        for attribute in () if is_test(path) else attributes & self.shared.keys():
             for holder, marks in self.shared[attribute].items():
                 if holder in attributes or holder in _heads(definition):
                     for use in (f"<{attribute}>", *_mentioning(definition, attribute)):
@@ -159,6 +159,10 @@ class Reach:
     def _of_meaning(self, meaning: Meaning) -> Marks:
         if isinstance(meaning, str):
             return {HOLDS} if self._vocabulary.is_root(meaning) else set()
+        # What the project's own code does is checked from its own roots, so a test adds to that
+        # only if it names something of a framework's itself.
+        if is_test(self._current[0]) and not is_test(meaning.path):
+            return set()
         self._readers[meaning].add(self._current)
         return self.globals[meaning.path].get(meaning.name, set())
 

@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
-from wfengine.shape.commit import MAX_LEVELS, MAX_NODES
+from wfengine.shape import MAX_LEVELS, MAX_NODES
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import SCALARS, Value
 from wflint.frameworks.adk.model import Unit, own_units

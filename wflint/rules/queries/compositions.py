@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from wfengine import shape
-from wfengine.shape.commit import MAX_LEVELS, MAX_NODES
+from wfengine.shape import MAX_LEVELS, MAX_NODES
 from wflint.facts import Facts
 from wflint.facts.compositions import Composition, Part
 
