@@ -3,7 +3,7 @@
 Everything here is pure and uses the standard library alone.
 """
 
-from wfengine.shape.commit import check_workflow
+from wfengine.shape.commit import MAX_LEVELS, MAX_NODES, check_workflow
 from wfengine.shape.isolation import resolve_isolation, walk
 from wfengine.shape.keys import fold_key, is_valid_resume_key, key_fault, safe_key
 from wfengine.shape.nodes import (
@@ -31,6 +31,8 @@ from wfengine.shape.steps import AgentStep, AnyStep, Approval, Questionnaire, Re
 from wfengine.shape.violations import CommitError, Violation
 
 __all__ = [
+    "MAX_LEVELS",
+    "MAX_NODES",
     "NESTED_PAUSE_CODES",
     "UNEXPECTED_NEEDS_REVIEW",
     "UNEXPECTED_SUSPENDED",
