@@ -37,7 +37,7 @@ class Fix(NamedTuple):
 
 
 class Finding(NamedTuple):
-    """One fault. Its name and help come from the rule with its code."""
+    """One fault. Its name comes from the rule with its code."""
 
     location: Location
     code: str
@@ -49,6 +49,7 @@ class Finding(NamedTuple):
     severity: Literal["error", "warning"] = "error"
     formerly: tuple[tuple[Location, ...], ...] = ()
     """For each way into the fault, the places at which an earlier release could report it."""
+    help: str = ""
 
     @property
     def places(self) -> Iterator[Location]:

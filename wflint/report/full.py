@@ -16,14 +16,11 @@ def render(report: Report) -> str:
     if not report.findings:
         return f"Checked {checked}: no findings.\n"
 
-    from wflint.rules import all_rules
-
     lines: list[str] = []
     severities: Counter[str] = Counter()
     for finding in report.findings:
-        help_text = all_rules()[finding.code].help
         severities[finding.severity] += 1
-        lines += [*_Frame(report, finding).lines(finding.severity, help_text), ""]
+        lines += [*_Frame(report, finding).lines(), ""]
     found = " and ".join(_count(number, noun) for noun, number in sorted(severities.items()))
     return "\n".join([*lines, f"Checked {checked}: {found}.\n"])
 
@@ -36,8 +33,8 @@ class _Frame:
         self._margin = " " * max(len(str(location.line)) for location in locations)
         self._bar = self._paint("frame", f"{self._margin} |")
 
-    def lines(self, severity: str, help_text: str) -> Iterator[str]:
-        finding = self._finding
+    def lines(self) -> Iterator[str]:
+        finding, severity = self._finding, self._finding.severity
         heading = self._paint(severity, f"{severity}[{finding.code}]")
         yield heading + self._paint("message", f": {printable(finding.message)}")
         yield self._place("-->", finding.location)
@@ -46,7 +43,7 @@ class _Frame:
             yield self._bar
             yield self._place(":::", location)
             yield from self._source(location, "-", label, "frame")
-        for note in (*finding.notes, f"help: {help_text}"):
+        for note in (*finding.notes, f"help: {finding.help}"):
             yield f"{self._margin} {self._paint('frame', '=')} {printable(note)}"
 
     def _place(self, arrow: str, location: Location) -> str:

@@ -32,7 +32,7 @@ def _command(finding: Finding) -> str:
         f"{_place(at)}: {rule.code} {finding.message}",
         *(f"{_place(location)}: {label}" for location, label in finding.related),
         *finding.notes,
-        f"help: {rule.help}",
+        f"help: {finding.help}",
     ]
     message = "\n".join(map(printable, lines))
     return f"::{finding.severity} {listed}::{message.translate(_IN_MESSAGE)}"

@@ -25,6 +25,8 @@ class Fault(NamedTuple):
     """It rests on something that source does not prove, so it is a warning."""
     formerly: tuple[Location, ...] = ()
     """Where an earlier release reported it. A comment or setting that silenced it still does."""
+    help: str = ""
+    """Stands in for the rule's own, where that advice does not fit."""
 
 
 class Rule(NamedTuple):

@@ -107,4 +107,5 @@ def _finding(at: Location, seen: list[Sighting]) -> Finding:
         fault.notes,
         fault.fixes,
         "warning" if fault.is_guess else rule.severity,
+        help=fault.help or rule.help,
     )
