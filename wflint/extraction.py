@@ -33,7 +33,7 @@ def outline(program: Program, path: str) -> Outline:
 
 @functools.cache
 def names_for(front_ends: tuple[str, ...]) -> Names:
-    tables = [frameworks.load(name, "table").TABLE for name in front_ends]
+    tables = [frameworks.load(name, "table").TABLE for name in sorted({*front_ends, "web"})]
     return Names([LIBRARY, concurrency.TABLE, fresh.TABLE, *tables])
 
 

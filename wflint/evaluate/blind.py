@@ -1,5 +1,7 @@
 """Calls a function whose caller is not followed, with stand-ins for its arguments."""
 
+from typing import NamedTuple
+
 from wflint.evaluate.arguments import Call, Parameter
 from wflint.evaluate.classes import DEFINED_CLASS, Class, Decorated, Instance
 from wflint.evaluate.containers import List
@@ -22,6 +24,18 @@ class Provider(Model):
     def provide(self, vm: Interpreter, kind: Value, at: Site) -> Value:
         """`kind` is the declared type, or MISSING. So is the result, for an ordinary stand-in."""
         raise NotImplementedError
+
+
+class Callback(NamedTuple):
+    """A function that the evaluated file hands to a host, which will call it."""
+
+    function: Value
+    at: Site
+
+
+def callbacks(vm: Interpreter) -> list[Callback]:
+    found: list[Callback] = vm.memo.setdefault(callbacks, [])
+    return found
 
 
 def call_blind(vm: Interpreter, closure: Closure) -> Value:

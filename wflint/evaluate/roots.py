@@ -3,12 +3,12 @@
 import functools
 from collections.abc import Container
 
-from wflint.evaluate.blind import call_blind
+from wflint.evaluate.blind import blind_call, call_blind, callbacks, closure_of
 from wflint.evaluate.functions import Closure, definitions, entered
 from wflint.evaluate.interpreter import Interpreter, Model, Root
 from wflint.evaluate.modules import module_at, open_registries
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import External
+from wflint.evaluate.values import External, Value
 from wflint.source.file import Site
 
 _FIXTURES_THAT_PATCH = frozenset({"mocker", "monkeypatch"})
@@ -39,7 +39,22 @@ def run_functions(vm: Interpreter, module: Scope, only: Container[Site] | None =
                 entered(vm).cover(closure.node)
                 if len(vm.events) > events:
                     mattered.add(at)
+    for function, at in dict.fromkeys(callbacks(vm)):
+        if (only is None or at in only) and _is_run_for_its_host(vm, function, module):
+            with vm.afresh(Root(at, function)):
+                vm.try_out(functools.partial(_call_back, vm, function, at))
+            mattered.add(at)
     return mattered
+
+
+def _is_run_for_its_host(vm: Interpreter, function: Value, module: Scope) -> bool:
+    """Another file's function: that file does not show what calls it."""
+    closure = closure_of(function)
+    return closure is not None and closure.home.module is not module and closure.reaches(vm)
+
+
+def _call_back(vm: Interpreter, function: Value, at: Site) -> Value:
+    return vm.call(function, blind_call(vm, function, at))
 
 
 def _allow_for_any_calls(vm: Interpreter, module: Scope) -> None:

@@ -1,4 +1,4 @@
-"""Graphs that a platform runs."""
+"""How workflows are served."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -16,3 +16,13 @@ class Served(NamedTuple):
     """The variable of that file that holds the graph, or the function that makes it."""
     graph_id: str
     """The name by which clients call it."""
+
+
+class Workers(NamedTuple):
+    """A server is started with several processes, which share no memory."""
+
+    where: Where
+    """The argument that asks for them."""
+    number: int
+    application: Path | None
+    """The file that holds what they serve, if it is known."""

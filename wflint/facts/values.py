@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.findings import Location
 
+Role: TypeAlias = Literal["", "request", "startup"]
+
 
 class Entry(NamedTuple):
     """The root that an evaluation started from."""
@@ -15,6 +17,23 @@ class Entry(NamedTuple):
     name: str = ""
     decorators: tuple[str, ...] = ()
     """The qualified names of those from outside the project."""
+    host: str = ""
+    """What calls it, such as "fastapi" or "streamlit"; "web" if only its kind is known."""
+    role: Role = ""
+
+    @property
+    def is_request(self) -> bool:
+        """It runs anew for each request, message or click, of any user."""
+        return self.role == "request" and not self.is_test
+
+    @property
+    def is_notebook(self) -> bool:
+        return self.at.path.suffix == ".ipynb"
+
+    @property
+    def is_script(self) -> bool:
+        """The top level of a file or a notebook, which runs once."""
+        return self.kind == "module" and not self.host
 
     @property
     def is_test(self) -> bool:
@@ -42,6 +61,8 @@ class Origin(NamedTuple):
     """Tells apart those of one place, among the facts of one file."""
     made: Situation | None = None
     """Set for something that is new each time, unless it may be kept for a later call."""
+    default: "Constant | None" = None
+    """What a parameter or a field of a request is, if the client leaves it out."""
 
 
 class Use(NamedTuple):

@@ -12,6 +12,7 @@ from wflint.evaluate.sources import Source, Sources
 from wflint.evaluate.values import Choice, Comparison, Gap, Template, Unknown, Value, alternatives
 from wflint.facts import values as data
 from wflint.facts.values import Data, Entry, Origin, Situation, Use
+from wflint.frameworks.web.handlers import hosting_of_root
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -57,13 +58,13 @@ def number(vm: Interpreter, thing: Hashable) -> int:
 
 def entry(vm: Interpreter) -> Entry:
     root = vm.stack.root
-    closure = closure_of(root.function)
+    closure, (host, role) = closure_of(root.function), hosting_of_root(vm)
     if closure is None:
         kind = "hosted" if root.is_hosted else "function" if root.function else "module"
-        return Entry(kind, root.at.location())
+        return Entry(kind, root.at.location(), host=host, role=role)
     node = closure.node
     kind = "hosted" if root.is_hosted else "function"
-    return Entry(kind, node.at.location(), node.name, tuple(closure.decorators))
+    return Entry(kind, node.at.location(), node.name, tuple(closure.decorators), host, role)
 
 
 def situation(vm: Interpreter) -> Situation:

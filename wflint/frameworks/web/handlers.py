@@ -1,0 +1,133 @@
+"""Tells which host calls a root, and when."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from wflint.evaluate.blind import closure_of
+from wflint.evaluate.classes import DEFINED_CLASS, Class
+from wflint.evaluate.functions import CALLEE, Closure
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.types import declared
+from wflint.evaluate.values import External, Unknown
+from wflint.facts.values import Role
+from wflint.source import syntax
+
+
+class Hosting(NamedTuple):
+    host: str = ""
+    role: Role = ""
+
+
+_HOSTS = {
+    **{name: name for name in ("aiohttp", "chainlit", "django", "fastapi", "flask", "gradio")},
+    **{name: name for name in ("litestar", "quart", "sanic", "starlette", "streamlit")},
+    **dict.fromkeys(("adrf", "channels", "ninja", "rest_framework"), "django"),
+    **dict.fromkeys(("flask_restful", "flask_restx", "flask_socketio"), "flask"),
+}
+_ROUTES = frozenset({"api_route", "delete", "get", "patch", "post", "put", "route", "websocket"})
+_REQUEST_DECORATORS = _ROUTES | {
+    *("before_request", "middleware", "on", "websocket_route"),
+    *("action", "api_view", "csrf_exempt", "login_required"),
+    *("require_GET", "require_POST", "require_http_methods"),
+    *("action_callback", "on_chat_resume", "on_chat_start", "on_message", "on_settings_update"),
+    *("dialog", "fragment"),
+}
+_STARTUP_DECORATORS = frozenset(
+    {"before_first_request", "before_server_start", "before_serving", "on_app_startup", "on_event"}
+)
+_REQUESTS = frozenset({"HTTPConnection", "HttpRequest", "Request", "WebSocket"})
+_APPLICATIONS = frozenset({"FastAPI", "Litestar", "Starlette"})
+_VIEWS = ("Consumer", "Controller", "Endpoint", "Resource", "View", "ViewSet")
+_VIEW_METHODS = _ROUTES | {"connect", "create", "on_receive", "receive", "receive_json", "update"}
+_WIDGETS = frozenset(
+    {"button", "chat_input", "chat_message", "form", "session_state", "text_area", "text_input"}
+)
+
+
+def host_of(qualified_name: str) -> str:
+    """Empty for a name of any other package."""
+    return _HOSTS.get(qualified_name.partition(".")[0], "")
+
+
+def note_hosting(vm: Interpreter, function: Closure, hosting: Hosting) -> None:
+    """For a function that is handed to its host."""
+    vm.memo[Hosting, function.node.at] = hosting
+
+
+def hosting_of_root(vm: Interpreter) -> Hosting:
+    root = vm.stack.root
+    if root.is_hosted:
+        return Hosting()
+    if closure := closure_of(root.function):
+        return hosting_of(vm, closure)
+    is_the_script = root.function is None and root.at.file is vm.entry_site.file
+    return _of_page(vm, vm.program.parsed(str(root.at.file.path))) if is_the_script else Hosting()
+
+
+def hosting_of(vm: Interpreter, function: Closure) -> Hosting:
+    key = Hosting, function.node.at
+    if key not in vm.memo:
+        vm.memo[key] = Hosting()  # Reading an annotation may run code that asks again.
+        vm.memo[key] = (
+            _by_decorators(function.decorators)
+            or _by_class(function)
+            or _by_parameters(vm, function)
+            or _by_surroundings(vm, function)
+        )
+    hosting: Hosting = vm.memo[key]
+    return hosting
+
+
+def _last_name(qualified_name: str) -> str:
+    return qualified_name.removesuffix("()").rpartition(".")[2]
+
+
+def _by_decorators(names: Iterable[str]) -> Hosting | None:
+    for name in names:
+        host, last = host_of(name), _last_name(name)
+        if host and last in _STARTUP_DECORATORS:
+            return Hosting(host, "startup")
+        if host and last in _REQUEST_DECORATORS:
+            return Hosting(host, "request")
+        if name.startswith(".") and name.endswith("()") and last in _ROUTES:
+            return Hosting("web", "request")  # On an application that is passed in.
+    return None
+
+
+def _by_class(function: Closure) -> Hosting | None:
+    cls = function.home.slots.get(DEFINED_CLASS)
+    if isinstance(cls, Class) and function.node.name in _VIEW_METHODS:
+        for name in (each.qualified_name for each in cls.ancestors if isinstance(each, Unknown)):
+            if host_of(name) and name.endswith(_VIEWS):
+                return Hosting(host_of(name), "request")
+    return None
+
+
+def _by_parameters(vm: Interpreter, function: Closure) -> Hosting | None:
+    for parameter in function.node.parameters:
+        kind = declared(vm, parameter.annotation, function.home).kind
+        if isinstance(kind, External) and (host := host_of(kind.name)):
+            if _last_name(kind.name) in _REQUESTS:
+                return Hosting(host, "request")
+            if _last_name(kind.name) in _APPLICATIONS and function.node.is_generator:
+                return Hosting(host, "startup")
+    return None
+
+
+def _by_surroundings(vm: Interpreter, function: Closure) -> Hosting:
+    outer = function.home.find(CALLEE)
+    if isinstance(outer, Closure):
+        return hosting_of(vm, outer)
+    page = _of_page(vm, function.home.source)
+    return page if not _WIDGETS.isdisjoint(function.node.usage.read) else Hosting()
+
+
+def _of_page(vm: Interpreter, module: syntax.Module) -> Hosting:
+    """A file that takes only its secrets or its cache from Streamlit is no page."""
+    key = _of_page, module.file
+    if key not in vm.memo:
+        imported = (each.module for each in module.body if isinstance(each, syntax.Import))
+        is_page = "streamlit" in imported and not _WIDGETS.isdisjoint(module.usage.read)
+        vm.memo[key] = Hosting("streamlit", "request") if is_page else Hosting()
+    hosting: Hosting = vm.memo[key]
+    return hosting

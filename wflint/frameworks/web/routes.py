@@ -1,0 +1,61 @@
+"""Functions that are handed to a host by a call, rather than by a decorator."""
+
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.blind import Callback, callbacks, closure_of
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.native import Native, Table
+from wflint.evaluate.values import MISSING, Unknown, Value
+from wflint.frameworks.web.handlers import Hosting, host_of, note_hosting
+
+TABLE = Table()
+
+_ROUTE_MAKERS = (
+    *("django.urls.path", "django.urls.re_path"),
+    *("fastapi.routing.APIRoute", "starlette.routing.Route", "starlette.routing.WebSocketRoute"),
+    *("aiohttp.web.get", "aiohttp.web.post"),
+)
+_ROUTE_METHODS = (
+    *("add_api_route", "add_api_websocket_route", "add_route", "add_websocket_route"),
+    *("add_get", "add_post", "add_url_rule"),
+)
+
+
+def register(vm: Interpreter, call: Call, hosting: Hosting) -> bool:
+    """Whether any function of the project's is among the arguments."""
+    functions = [(each, closure) for each in call.values if (closure := closure_of(each))]
+    for function, closure in functions:
+        note_hosting(vm, closure, hosting)
+        if call.at.file is vm.entry_site.file:
+            callbacks(vm).append(Callback(function, call.at))
+    return bool(functions)
+
+
+def _route_maker(name: str) -> Native:
+    def make(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
+        register(vm, call, Hosting(host_of(name), "request"))
+        return vm.unknown(call.whole, "is a route")
+
+    return Native(name, make)
+
+
+def _add_route(vm: Interpreter, call: Call, method: Unknown) -> Value:
+    hosting = Hosting(host_of(method.qualified_name) or "web", "request")
+    return None if register(vm, call, hosting) else MISSING
+
+
+def _add_event_handler(vm: Interpreter, call: Call, method: Unknown) -> Value:
+    host = host_of(method.qualified_name)
+    return None if host and register(vm, call, Hosting(host, "startup")) else MISSING
+
+
+def _gradio(vm: Interpreter, call: Call, callee: Unknown) -> Value:
+    """Any function that an interface or a component is given is called for a user."""
+    if not register(vm, call, Hosting("gradio", "request")):
+        return MISSING
+    is_a_decorator = callee.qualified_name.endswith("()")
+    return call.positional[0] if is_a_decorator and call.positional else callee.part("()")
+
+
+TABLE.update({name: _route_maker(name) for name in _ROUTE_MAKERS})
+TABLE.update({f"*.{name}": _add_route for name in _ROUTE_METHODS})
+TABLE.update({"*.add_event_handler": _add_event_handler, "gradio.*": _gradio})
