@@ -1,20 +1,12 @@
 """Runs each failing fixture and its twin on the real framework, to notice a fix upstream."""
 
-import os
 import re
-import subprocess
 
 import pytest
 
+from tests.linter.real_frameworks import needs_frameworks, run
 from tests.linter.support import ROOT
 
-PYTHON = os.environ.get("WFLINT_FRAMEWORKS_PYTHON")
-NO_TELEMETRY = {
-    "LANGSMITH_TRACING": "false",
-    "AGNO_TELEMETRY": "false",
-    "OTEL_SDK_DISABLED": "true",
-    "NO_GCE_CHECK": "true",
-}
 FAILING = {
     path.name.removesuffix("_bad.py"): path
     for framework in ("langgraph", "agno", "adk")
@@ -76,30 +68,19 @@ SYMPTOMS = {
 }
 
 
-def run(program, folder):
-    """Returns the exit status and all that was printed."""
-    done = subprocess.run(
-        [PYTHON, program],
-        cwd=folder,
-        env={**os.environ, **NO_TELEMETRY},
-        capture_output=True,
-        text=True,
-        timeout=120,
-        check=False,
-    )
-    return done.returncode, done.stdout + done.stderr
+def says_so_itself(program):
+    """Such a program ends with a line that starts `FAULT:`, and its twin with `OK:`."""
+    return "FAULT:" in program.read_text(encoding="utf-8")
 
 
 def test_every_failing_fixture_has_a_symptom():
-    assert SYMPTOMS.keys() == FAILING.keys()
+    assert SYMPTOMS.keys() == {name for name, path in FAILING.items() if not says_so_itself(path)}
 
 
-@pytest.mark.skipif(
-    not PYTHON, reason="set WFLINT_FRAMEWORKS_PYTHON to a Python with langchain, agno and ADK"
-)
-@pytest.mark.parametrize("name", SYMPTOMS)
+@needs_frameworks
+@pytest.mark.parametrize("name", FAILING)
 def test_the_fault_is_still_there_and_the_twin_is_free_of_it(name, tmp_path):
-    fault, success = SYMPTOMS[name]
+    fault, success = SYMPTOMS.get(name, ("FAULT:", "OK:"))
     _, printed = run(FAILING[name], tmp_path)
     assert re.search(fault, printed), f"the fault may have been fixed upstream:\n{printed}"
 

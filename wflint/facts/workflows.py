@@ -122,6 +122,12 @@ class Workflow(NamedTuple):
     """Tasks or subagents, by name, that may be waiting at the same time."""
 
     @property
+    def inner(self) -> list[Reference]:
+        """The workflows that its nodes and tools are, or run."""
+        runs = [*(node.runs for node in self.nodes), *(tool.runs for tool in self.tools)]
+        return [reference for each in runs for reference in each]
+
+    @property
     def may_pause(self) -> bool:
         return self.pause is not None or self.breakpoints.may_stop
 

@@ -78,7 +78,7 @@ def askings(vm: Interpreter, framework: str) -> Iterator[Asking]:
             pause.as_witness(),
             pause.inner is not None,
             asked.question,
-            asked.answer and describing.origin(vm, asked.answer),
+            describing.origin(vm, asked.answer) if asked.answer else None,
             describing.uses(asked.answer) if asked.answer else (),
             describing.origins(vm, asked.conditions),
             actions(vm, asked.before),
@@ -92,10 +92,11 @@ def actions(vm: Interpreter, moments: Iterable[Moment]) -> tuple[Action, ...]:
     found: dict[object, Action] = {}
     for moment in moments:
         happening = moment.happening
-        is_action = isinstance(happening, OutsideCall) or (
+        if len(found) >= _MAX_ACTIONS:
+            break
+        if isinstance(happening, OutsideCall) or (
             isinstance(happening, Growth) and happening.outlives_root
-        )
-        if is_action and len(found) < _MAX_ACTIONS:
+        ):
             key = happening.place.at, happening.place.callers
             found[key] = found.get(key) or _action(vm, happening)
     return tuple(found.values())

@@ -2,6 +2,7 @@
 
 import enum
 from collections.abc import Hashable, Iterable, Mapping
+from typing import Any, Literal
 
 from wflint.evaluate import values
 from wflint.evaluate.blind import closure_of
@@ -59,11 +60,11 @@ def number(vm: Interpreter, thing: Hashable) -> int:
 def entry(vm: Interpreter) -> Entry:
     root = vm.stack.root
     closure, (host, role) = closure_of(root.function), hosting_of_root(vm)
+    kind: Literal["module", "function", "hosted"]
+    kind = "hosted" if root.is_hosted else "function" if root.function else "module"
     if closure is None:
-        kind = "hosted" if root.is_hosted else "function" if root.function else "module"
         return Entry(kind, root.at.location(), host=host, role=role)
     node = closure.node
-    kind = "hosted" if root.is_hosted else "function"
     return Entry(kind, node.at.location(), node.name, tuple(closure.decorators), host, role)
 
 
@@ -120,7 +121,7 @@ def describe(vm: Interpreter, value: Value, depth: int = _MAX_DEPTH) -> Data:
 
 def describe_entries(
     vm: Interpreter,
-    entries: Mapping[Value, Value],
+    entries: Mapping[Any, Value],
     others: Unknown | None = None,
     at: Site | None = None,
     depth: int = _MAX_DEPTH,
@@ -132,7 +133,9 @@ def describe_entries(
             known.append((_plain(key), describe(vm, value, depth - 1)))
         elif others is None:
             others = key if isinstance(key, Unknown) else value if isinstance(value, Gap) else None
-    return data.Mapping(tuple(known), others and _open(vm, others), at and at.location())
+    return data.Mapping(
+        tuple(known), _open(vm, others) if others else None, at.location() if at else None
+    )
 
 
 def _parts_of(vm: Interpreter, text: Template) -> Iterable[data.Constant | data.Open]:

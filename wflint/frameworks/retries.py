@@ -22,11 +22,8 @@ class _Retried(Wrapped):
         self.recovery = recovery
 
     def call(self, vm: Interpreter, call: Call) -> Value:
-        vm.enclosures.append(self.recovery.around(vm))
-        try:
+        with self.recovery.around(vm):
             return vm.call(self.function, call)
-        finally:
-            vm.enclosures.pop()
 
 
 def _classes(value: Value) -> Sequence[Value]:

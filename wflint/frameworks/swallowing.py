@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from wflint.evaluate.containers import List
@@ -71,10 +72,10 @@ class Recovery(Object):
     def takes(self, error: PauseError) -> bool:
         return bool(error.is_caught_by(self.on)) and error.is_caught_by(self.unless) is False
 
-    def around(self, vm: Interpreter) -> Enclosure:
+    def around(self, vm: Interpreter) -> AbstractContextManager[None]:
         node = syntax.With(self.at, syntax.Unsupported(self.at), None, ())
         scope = vm.scope or Scope(vm.program.parsed(str(vm.entry_site.file.path)))
-        return Enclosure(node, scope, self, len(vm.stack.frames))
+        return vm.inside(node, scope, self)
 
 
 class _Meeting(NamedTuple):

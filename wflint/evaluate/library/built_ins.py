@@ -83,7 +83,7 @@ def _len(vm: Interpreter, call: Call, value: Value, /) -> Value:
 
 
 @TABLE.handles("builtins.id", "builtins.hash", "builtins.open")
-def inspect_only(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
+def inspect_only(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Unknown:
     """Gives something unknown, but leaves its arguments as they are."""
     vm.risks += 1
     result = vm.unknown(call.whole, "is only known when the program runs")

@@ -8,6 +8,7 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.library.built_ins import inspect_only
 from wflint.evaluate.library.container_methods import shallow_copy
+from wflint.evaluate.modules import module_at
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.types import FORMS, LiteralType
@@ -71,6 +72,13 @@ def _parser(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> 
 @TABLE.handles("collections.defaultdict")
 def _defaultdict(vm: Interpreter, call: Call, factory: Value = None, /) -> Value:
     return Dict(factory=factory)
+
+
+@TABLE.handles("importlib.import_module")
+def _import_module(vm: Interpreter, call: Call, name: Value, package: Value = None) -> Value:
+    importer = str(call.at.file.path)
+    path = vm.program.resolve(importer, name) if isinstance(name, str) and name else None
+    return module_at(vm, path) if path else vm.call_unknown(None, call)
 
 
 @TABLE.handles("copy.copy")

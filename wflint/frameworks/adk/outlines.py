@@ -26,6 +26,7 @@ def _part(vm: Interpreter, unit: Unit, path: str, drawn: Iterator[int]) -> Part:
         return Part("unknown", unit.name, path, at, unknown="it is too large to draw")
     key = unit.option("output_key") if unit.kind == "agent" else None
     pauses = unit.kind != "foreach" and any(own_requests(vm, unit))
+    reason = unit.options.get("reason")
     return Part(
         unit.kind,
         unit.name,
@@ -34,7 +35,7 @@ def _part(vm: Interpreter, unit: Unit, path: str, drawn: Iterator[int]) -> Part:
         overlap=_overlap(unit),
         pauses=("request",) * pauses,
         key=key if isinstance(key, str) else None,
-        unknown=unit.options.get("reason")
+        unknown=(reason if isinstance(reason, str) else None)
         if unit.is_complete
         else "some of its edges are not known from source",
         children=tuple(

@@ -87,7 +87,7 @@ def _function(vm: Interpreter, call: Call, /, entrypoint: Value = None, **option
 def _approval(vm: Interpreter, call: Call, tool: Value = None, /, **options: Value) -> Value:
     """Whatever its `type`, the tool pauses: an audit is refused on a tool that would not."""
     if tool is None:
-        return TABLE["agno.approval.approval"]
+        return Partial(TABLE["agno.approval.approval"], call)
     if isinstance(tool, _Tools):
         return _Tools(tool.gates or [gate_at("approval", call.at)], tool.function)
     return _Tools([gate_at("approval", call.at)], tool)

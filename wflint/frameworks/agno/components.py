@@ -65,9 +65,9 @@ def _as_steps(vm: Interpreter, call: Call, given: Value) -> Iterator[Component |
     """Agno wraps a bare function, agent or workflow in a step of the same name."""
     for item in items_of(vm, call, given):
         if isinstance(item, Closure | Method):
-            yield _step(
-                vm, call.with_arguments(), vm.attribute(item, "__name__", call.at), executor=item
-            )
+            name = vm.attribute(item, "__name__", call.at)
+            step = _step(vm, call.with_arguments(), name, executor=item)
+            yield from [step] if isinstance(step, Component | Unknown) else ()
         elif isinstance(item, List):  # A router's choice may be a sequence.
             yield _container(vm, call.with_arguments(), "Steps", None, _flat(vm, call, item))
         elif not isinstance(item, Component):

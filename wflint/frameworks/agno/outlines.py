@@ -17,8 +17,9 @@ def workflows(vm: Interpreter) -> Iterator[Part]:
 
 
 def describe(vm: Interpreter, value: Value) -> Part | None:
-    is_part = isinstance(value, Component) and value.kind not in ("Agent", "Team")
-    return _whole(value) if is_part else None
+    if isinstance(value, Component) and value.kind not in ("Agent", "Team"):
+        return _whole(value)
+    return None
 
 
 def _whole(component: Component) -> Part:

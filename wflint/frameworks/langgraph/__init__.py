@@ -1,3 +1,11 @@
 """The front end for LangGraph, and for LangChain's agents, which are graphs."""
 
-PACKAGES = ("deepagents", "langchain", "langchain_core", "langgraph")
+PACKAGES = (
+    "deepagents",
+    "langchain",
+    "langchain_core",
+    "langgraph",
+    "langgraph_sdk",
+    "langgraph_supervisor",
+    "langgraph_swarm",
+)

@@ -27,11 +27,13 @@ class Agent(Runnable):
         is_complete &= call.named.get("response_format") is None
         known = [tool for each in nodes for tool in each.tools]
         self.tools = ToolNode(self.place, known, "tools", is_complete)
+        self.has_one_tool_node = call.named.get("version") == "v1"
+        """Else each call of a tool has a node of its own."""
         self.layers = layers
         self.gates = [gate for layer in layers for gate in layer.gates]
         self.built_in_tools = [name for layer in layers for name in layer.built_in_tools]
-        self.subagents: Sequence[Dict] = ()
-        """A deep agent's, as they were given."""
+        self.subagents = [each for layer in layers for each in layer.subagents]
+        """As they were given."""
         self.inherited: Layer | None = None
         """The gates that a deep agent hands down to its subagents."""
         hooks = [hook for layer in layers for hook in layer.hooks]
@@ -40,6 +42,8 @@ class Agent(Runnable):
         vm.events += [Hosted(self.place, hook) for hook in self.hooks]
         wrappers = [wrapper for layer in layers for wrapper in layer.tool_wrappers]
         host_wrappers(vm, self.tools, wrappers, call.at)
+        for spec in self.subagents:
+            tool_node(vm, call, spec.slots.get("tools"))
 
     def own_pauses(self, vm: Interpreter) -> Sequence[Pause]:
         gated = [Pause(gate.place._replace(callers=()), FRAMEWORK, ()) for gate in self.gates[:1]]
@@ -97,10 +101,8 @@ def _deep_agent(
     own = gate_layer(vm, call, options.get("interrupt_on"))
     own.built_in_tools = DEEP_AGENT_TOOLS
     subagents, _ = listed(vm, options.get("subagents"), call.at)
+    own.subagents = [each for each in possible_items(subagents) if isinstance(each, Dict)]
     # The policy is handed down, so it may name a tool that only a subagent has.
     agent = Agent(vm, call, tools, [*layers, own], is_complete and not subagents)
-    agent.subagents = [each for each in possible_items(subagents) if isinstance(each, Dict)]
     agent.inherited = own
-    for spec in agent.subagents:
-        tool_node(vm, call, spec.slots.get("tools"))
     return agent

@@ -40,7 +40,7 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
             yield from recovered(vm, place, recovery, pause, *_PAUSE_CLASSES)
     yield from (each.fact for each in vm.noted(Resumed) if vm.is_own(each.place))
     for place, given in vm.noted(GivenAStore):
-        yield StoreAssigned(where(vm, place), given and given.reference)
+        yield StoreAssigned(where(vm, place), given.reference if given else None)
     for place, _, name in vm.noted(Hosted):
         if isinstance(name, str):
             yield ToolDefined(where(vm, place._replace(callers=())), name)

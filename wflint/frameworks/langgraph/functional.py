@@ -101,7 +101,7 @@ def _result(vm: Interpreter, call: Call, future: Future, /, timeout: Value = Non
 @TABLE.handles("langgraph.func.task")
 def _task(vm: Interpreter, call: Call, function: Value = None, /, **options: Value) -> Value:
     if function is None:
-        return TABLE["langgraph.func.task"]
+        return Partial(TABLE["langgraph.func.task"], call)
     vm.events.append(Hosted(unconditional_place(vm, call.at), function))
     return Task(function, call.at)
 

@@ -1,6 +1,7 @@
 """Building a graph."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
@@ -9,7 +10,7 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Table
 from wflint.evaluate.places import Place
-from wflint.evaluate.values import MISSING, Unknown, Value, possible_items
+from wflint.evaluate.values import MISSING, Object, Unknown, Value, possible_items
 from wflint.facts.workflows import END, START
 from wflint.frameworks.langgraph.model import Harmless, Runnable
 from wflint.frameworks.langgraph.nodes import name_of, pauses_of
@@ -17,23 +18,26 @@ from wflint.frameworks.pausing import Pause, unconditional_place
 from wflint.source.file import Site
 
 TABLE = Table()
-_METHODS = Table()
+BUILDER_METHODS = Table()
 
 
-class Node(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Node(Object):
     place: Place
     name: str
     action: Value
     is_deferred: bool
 
 
-class Edge(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Edge(Object):
     place: Place
     sources: tuple[str, ...]
     target: str
 
 
-class Router(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Router(Object):
     place: Place
     source: str
     function: Value
@@ -71,24 +75,24 @@ class Graph(Runnable):
 
 
 class Builder(Model):
-    __slots__ = ("added", "made_with")
+    __slots__ = ("added", "has_own_edges", "made_with")
     is_builder = True
 
     def __init__(self, made_with: Call) -> None:
         self.made_with = made_with
         self.added = List()
+        self.has_own_edges = False
+        """A library has wired it, in a way that is not shown."""
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        if name in _METHODS:
-            return Method(_METHODS[name], self)
+        if name in BUILDER_METHODS:
+            return Method(BUILDER_METHODS[name], self)
         return Harmless(vm.unknown(at, "is part of a graph").part(name))
 
-    def add(
-        self, vm: Interpreter, call: Call, part: Node | Edge | Router, *names: Value
-    ) -> "Builder":
-        is_known = all(isinstance(name, str) for name in names)
+    def add(self, vm: Interpreter, call: Call, part: Node | Edge | Router | None) -> "Builder":
+        """None stands for a part with a name that is not known."""
         unknown = vm.unknown(call.at, "is given a name that is not known").as_gap()
-        self.added.extend(vm, [part if is_known else unknown], call.at)
+        self.added.extend(vm, [part or unknown], call.at)
         return self
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
@@ -109,13 +113,13 @@ class _StateGraph(Subscriptable):
         return Builder(call)
 
 
-def _name(vm: Interpreter, value: Value) -> Value:
+def _name(vm: Interpreter, value: Value) -> str | None:
     """A member of a `StrEnum` names a node as its text does."""
     value = vm.paths.known.refine(value)
-    return str.__str__(value) if isinstance(value, str) else value
+    return str.__str__(value) if isinstance(value, str) else None
 
 
-@_METHODS.handles("add_node")
+@BUILDER_METHODS.handles("add_node")
 def _add_node(
     vm: Interpreter,
     call: Call,
@@ -129,16 +133,18 @@ def _add_node(
         node, action = name_of(vm, node, call.at), node
     place, name = unconditional_place(vm, call.at), _name(vm, node)
     vm.events.append(Added(place, action))
-    added = Node(place, name, action, options.get("defer", False) is not False)
-    return builder.add(vm, call, added, name)
+    is_deferred = options.get("defer", False) is not False
+    return builder.add(vm, call, Node(place, name, action, is_deferred) if name else None)
 
 
-@_METHODS.handles("add_sequence")
+@BUILDER_METHODS.handles("add_sequence")
 def _add_sequence(vm: Interpreter, call: Call, builder: Builder, /, nodes: Value) -> Value:
-    previous = MISSING
+    previous: Value = MISSING
     for entry in vm.iterate(nodes, call.at):
-        is_pair = isinstance(entry, tuple) and len(entry) == 2
-        name, action = entry if is_pair else (name_of(vm, entry, call.at), entry)
+        if isinstance(entry, tuple) and len(entry) == 2:
+            name, action = entry
+        else:
+            name, action = name_of(vm, entry, call.at), entry
         _add_node(vm, call, builder, name, action)
         if previous is not MISSING:
             _add_edge(vm, call, builder, previous, name)
@@ -146,17 +152,18 @@ def _add_sequence(vm: Interpreter, call: Call, builder: Builder, /, nodes: Value
     return builder
 
 
-@_METHODS.handles("add_edge")
+@BUILDER_METHODS.handles("add_edge")
 def _add_edge(
     vm: Interpreter, call: Call, builder: Builder, /, start_key: Value, end_key: Value
 ) -> Value:
     starts = vm.iterate(start_key, call.at) if isinstance(start_key, List | tuple) else [start_key]
-    sources, target = tuple(_name(vm, each) for each in starts), _name(vm, end_key)
-    edge = Edge(unconditional_place(vm, call.at), sources, target)
-    return builder.add(vm, call, edge, *sources, target)
+    sources, target = tuple(filter(None, (_name(vm, each) for each in starts))), _name(vm, end_key)
+    if target is None or len(sources) < len(starts):
+        return builder.add(vm, call, None)
+    return builder.add(vm, call, Edge(unconditional_place(vm, call.at), sources, target))
 
 
-@_METHODS.handles("add_conditional_edges")
+@BUILDER_METHODS.handles("add_conditional_edges")
 def _add_router(
     vm: Interpreter,
     call: Call,
@@ -168,33 +175,33 @@ def _add_router(
 ) -> Value:
     if isinstance(path_map, Dict):
         path_map = Dict(dict(path_map.slots))
-    router = Router(unconditional_place(vm, call.at), _name(vm, source), path, path_map)
-    return builder.add(vm, call, router, router.source)
+    place, name = unconditional_place(vm, call.at), _name(vm, source)
+    return builder.add(vm, call, Router(place, name, path, path_map) if name else None)
 
 
-@_METHODS.handles("set_entry_point")
+@BUILDER_METHODS.handles("set_entry_point")
 def _set_entry(vm: Interpreter, call: Call, builder: Builder, /, key: Value) -> Value:
     return _add_edge(vm, call, builder, START, key)
 
 
-@_METHODS.handles("set_finish_point")
+@BUILDER_METHODS.handles("set_finish_point")
 def _set_finish(vm: Interpreter, call: Call, builder: Builder, /, key: Value) -> Value:
     return _add_edge(vm, call, builder, key, END)
 
 
-@_METHODS.handles("set_conditional_entry_point")
+@BUILDER_METHODS.handles("set_conditional_entry_point")
 def _set_router(
     vm: Interpreter, call: Call, builder: Builder, /, path: Value, path_map: Value = None
 ) -> Value:
     return _add_router(vm, call, builder, START, path, path_map)
 
 
-@_METHODS.handles("set_node_defaults", "validate")
+@BUILDER_METHODS.handles("set_node_defaults", "validate")
 def _unchanged(vm: Interpreter, call: Call, builder: Builder, /, *a: Value, **k: Value) -> Value:
     return builder
 
 
-@_METHODS.handles("compile")
+@BUILDER_METHODS.handles("compile")
 def _compile(
     vm: Interpreter, call: Call, builder: Builder, /, checkpointer: Value = None, **options: Value
 ) -> Value:

@@ -11,7 +11,8 @@ from wflint.evaluate.functions import Partial
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.places import Place
-from wflint.evaluate.values import MISSING, Unknown, Value, alternatives
+from wflint.evaluate.values import MISSING, Value, alternatives, possible_items
+from wflint.frameworks.langgraph.model import listed
 from wflint.frameworks.pausing import unconditional_place
 from wflint.source.file import Site
 
@@ -31,14 +32,23 @@ _BUILT_IN = {
             for name in (
                 *("ContextEditing", "LLMToolSelector", "ModelCallLimit", "ModelFallback"),
                 *("ModelRetry", "PII", "Summarization", "ToolCallLimit", "ToolRetry"),
+                *("ModelRefusal", "ModelRouter", "ToolError"),
             )
         ],
         (),
     ),
     f"{_PACKAGE}.TodoListMiddleware": ("write_todos",),
-    "deepagents.FilesystemMiddleware": _FILE_TOOLS,
-    "deepagents.middleware.FilesystemMiddleware": _FILE_TOOLS,
-    "deepagents.middleware.filesystem.FilesystemMiddleware": _FILE_TOOLS,
+    f"{_PACKAGE}.FilesystemFileSearchMiddleware": ("glob_search", "grep_search"),
+    f"{_PACKAGE}.LLMToolEmulator": (),
+    **{
+        f"deepagents{path}.{name}Middleware": tools
+        for name, module, tools in (
+            ("Filesystem", "filesystem", _FILE_TOOLS),
+            ("Memory", "memory", ()),
+            ("SubAgent", "subagents", ("task",)),
+        )
+        for path in ("", ".middleware", f".middleware.{module}")
+    },
 }
 DEEP_AGENT_TOOLS = (*_FILE_TOOLS, "task", "write_todos")
 
@@ -61,6 +71,7 @@ class Layer(Model):
         """The `interrupt_on` that the gates come from."""
         self.tools: Value = ()
         self.built_in_tools: Sequence[str] = ()
+        self.subagents: Sequence[Dict] = ()
         self.hooks: Sequence[Value] = ()
         self.tool_wrappers: Sequence[Value] = ()
 
@@ -70,7 +81,7 @@ def layer_of(vm: Interpreter, value: Value, at: Site) -> Layer | None:
     if not isinstance(value, Instance) or value.cls.has_unknown_base:
         return value if isinstance(value, Layer) else None
     layer = Layer(value.cls.name, at)
-    if (inherited := value.slots.get("<gates>")) is not None:
+    if isinstance(inherited := value.slots.get("<gates>"), Layer):
         layer.gates, layer.policy = inherited.gates, inherited.policy
     layer.tools = vm.attribute(value, "tools", at) if value.has("tools") else ()
     layer.hooks = list(_methods(vm, value, (*_HOOKS, *(f"a{name}" for name in _HOOKS)), at))
@@ -103,7 +114,8 @@ def _decisions(vm: Interpreter, how: Value, at: Site) -> tuple[str, ...] | None:
         return _ALL_DECISIONS
     allowed = how.slots.get("allowed_decisions", MISSING) if isinstance(how, Dict) else MISSING
     names = [] if allowed is MISSING else vm.iterate(allowed, at)
-    return tuple(names) if names and all(isinstance(name, str) for name in names) else None
+    known = tuple(name for name in names if isinstance(name, str))
+    return known if known and len(known) == len(names) else None
 
 
 def _do_nothing(vm: Interpreter, call: Call, /, *given: Value, **named: Value) -> None:
@@ -138,6 +150,8 @@ def _built_in(name: str, tools: Sequence[str]) -> Native:
     def make(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Layer:
         layer = Layer(name.rpartition(".")[2], call.at)
         layer.built_in_tools = tools
+        subagents, _ = listed(vm, options.get("subagents"), call.at)
+        layer.subagents = [each for each in possible_items(subagents) if isinstance(each, Dict)]
         return layer
 
     return Native(name, make)
@@ -159,7 +173,7 @@ def _decorator(hook: str) -> Native:
     return native
 
 
-def _as_dict(vm: Interpreter, call: Call, /, *given: Value, **named: Value) -> Value | Unknown:
+def _as_dict(vm: Interpreter, call: Call, /, *given: Value, **named: Value) -> Value:
     return vm.call(vm.external("builtins.dict", call.at), call)
 
 

@@ -16,6 +16,7 @@ from wflint.facts.workflows import Breakpoints, Reference
 from wflint.frameworks.describing import entry
 from wflint.frameworks.langgraph.configs import Config
 from wflint.frameworks.pausing import Pause, unconditional_place
+from wflint.frameworks.swallowing import Recovery
 from wflint.source.file import Site
 
 FRAMEWORK = "langgraph"
@@ -32,10 +33,13 @@ class Runnable(Model):
         self.checkpointer = call.more_named if checkpointer is None else checkpointer
         if not self.checkpointer and _rests_on_a_default(vm):
             self.checkpointer = vm.unknown(call.at, "may be made otherwise by a real caller")
+        self.name = call.named.get("name")
         self.breakpoints = breakpoints_of(vm, call)
         self.is_in_a_test = entry(vm).is_test
         self.bound = Config()
         """What `with_config` has set."""
+        self.recoveries: tuple[Recovery, ...] = ()
+        """The retries and fallbacks that have been put around it."""
         self.original = self
         self._is_being_searched = False
         vm.events.append(Made(self.place, self))
@@ -57,7 +61,7 @@ class Runnable(Model):
     def own_pauses(self, vm: Interpreter) -> Sequence[Pause]:
         raise NotImplementedError
 
-    def changed(self, **changes: Value) -> Self:
+    def changed(self, **changes: object) -> Self:
         twin = copy.copy(self)
         vars(twin).update(changes)
         return twin
@@ -65,8 +69,8 @@ class Runnable(Model):
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name in METHODS:
             return Method(METHODS[name], self)
-        if name == "checkpointer":
-            return self.checkpointer
+        if name == "checkpointer" or (name == "name" and self.name):
+            return self.checkpointer if name == "checkpointer" else self.name
         return Harmless(vm.unknown(at, "is part of a graph").part(name))
 
     def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:

@@ -20,7 +20,7 @@ _TOOLS_CONDITIONS = ("prebuilt.tools_condition", "prebuilt.tool_node.tools_condi
 def decisions_of(vm: Interpreter, graph: Graph) -> Iterator[Decision]:
     for name, node in graph.nodes.items():
         returned = alternatives(try_node(vm, node.action, node.place.at).trial.returned)
-        commands = [each for each in returned if _goes_to(each)]
+        commands = [each for each in returned if isinstance(each, Record) and _goes_to(each)]
         if commands:
             gotos = [
                 (each.at, goto) for each in commands for goto in alternatives(each.fields["goto"])
@@ -67,8 +67,8 @@ def _routes(value: Value, path_map: Value, at: Site) -> Iterator[tuple[Target, .
         yield tuple(filter(None, targets))
 
 
-def _goes_to(value: Value) -> bool:
-    return isinstance(value, Record) and "goto" in value.fields and "graph" not in value.fields
+def _goes_to(command: Record) -> bool:
+    return "goto" in command.fields and "graph" not in command.fields
 
 
 def _target(value: Value, path_map: Value, at: Site) -> Target | None:

@@ -1,11 +1,12 @@
 """Running a graph, and reading or changing its state."""
 
+import contextlib
 from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import Dict
-from wflint.evaluate.functions import Awaitable
+from wflint.evaluate.functions import Awaitable, Partial
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.managers import Swallower
@@ -30,6 +31,7 @@ from wflint.frameworks.langgraph.model import (
     breakpoints_of,
 )
 from wflint.frameworks.langgraph.savers import store_of
+from wflint.frameworks.langgraph.tools import Tool, recovery_of
 from wflint.frameworks.pausing import note_pause, unconditional_place
 
 TABLE = Table()
@@ -75,7 +77,10 @@ def _touch(vm: Interpreter, call: Call, runnable: Runnable | None, method: str) 
         vm.happen(invoked)
     is_nested = source.kind == "result" and vm.is_hosted and not has_own_thread
     if runnable and is_nested and (inner := runnable.pauses(vm)):
-        note_asking(vm, note_pause(vm, call.at, FRAMEWORK, inner[0]))
+        with contextlib.ExitStack() as stack:
+            for recovery in reversed(runnable.recoveries):
+                stack.enter_context(recovery.around(vm))
+            note_asking(vm, note_pause(vm, call.at, FRAMEWORK, inner[0]))
     vm.budget.spent += _WORK_IN_A_RUN
     vm.risks += 1
     vm.carried_over += method.startswith("a") and source.kind == "result"
@@ -115,7 +120,7 @@ def _fact(
         describing.situation(vm),
         _VERBS[method.removeprefix("a")],
         method,
-        runnable and runnable.reference,
+        runnable.reference if runnable else None,
         store_of(vm, runnable.checkpointer) if runnable else Store("unknown"),
         None if given is MISSING else describing.describe(vm, given, depth=6),
         describing.describe_entries(vm, config.entries, config.others, depth=3),
@@ -192,7 +197,25 @@ def _copy(vm: Interpreter, call: Call, runnable: Runnable, /, update: Value = No
     return runnable.changed(checkpointer=vm.item(update, "checkpointer", call.at))
 
 
-@METHODS.handles("validate", "with_listeners", "with_alisteners", "with_types")
+@METHODS.handles("with_fallbacks", "with_retry")
+def _with_recovery(
+    vm: Interpreter, call: Call, runnable: Runnable, /, *given: Value, **options: Value
+) -> Value:
+    return runnable.changed(recoveries=(*runnable.recoveries, recovery_of(vm, call)))
+
+
+@METHODS.handles("as_tool")
+def _as_tool(
+    vm: Interpreter, call: Call, runnable: Runnable, /, *given: Value, **options: Value
+) -> Value:
+    run = Partial(
+        METHODS["invoke"], call.with_arguments(runnable, vm.unknown(call.at, "is a tool"))
+    )
+    name = options.get("name") or runnable.name or vm.unknown(call.at, "is named after its graph")
+    return Tool(run, name, unconditional_place(vm, call.at))
+
+
+@METHODS.handles("bind", "validate", "with_listeners", "with_alisteners", "with_types")
 def _unchanged(vm: Interpreter, call: Call, runnable: Runnable, /, *a: Value, **k: Value) -> Value:
     return runnable
 
@@ -204,4 +227,10 @@ def _give_a_store(vm: Interpreter, call: Call, owner: Unknown) -> Value:
     return MISSING
 
 
-TABLE["*.checkpointer="] = _give_a_store
+def _copy_unknown(vm: Interpreter, call: Call, callee: Unknown) -> Value:
+    if any(isinstance(each, Dict) and "checkpointer" in each.slots for each in call.values):
+        vm.events.append(GivenAStore(unconditional_place(vm, call.at), None))
+    return MISSING
+
+
+TABLE.update({"*.checkpointer=": _give_a_store, "*.copy": _copy_unknown})

@@ -8,17 +8,33 @@ from wflint.frameworks.langgraph import (
     functional,
     graphs,
     middleware,
+    remote,
     runs,
     savers,
+    teams,
     tools,
 )
 
-_PARTS = (agents, commands, configs, functional, graphs, middleware, retries, runs, savers, tools)
+_PARTS = (
+    agents,
+    commands,
+    configs,
+    functional,
+    graphs,
+    middleware,
+    retries,
+    runs,
+    savers,
+    tools,
+    remote,
+    teams,
+)
 
 TABLE = {name: value for part in _PARTS for name, value in part.TABLE.items()}
 ROOTS = frozenset(
     {"MessageGraph", "StateGraph", "entrypoint"}
     | {"create_agent", "create_deep_agent", "create_react_agent"}
+    | {"create_supervisor", "create_swarm", "RemoteGraph"}
     | {"Command", "NodeInterrupt", "interrupt"}
 )
-ROOT_KEYS = frozenset({"configurable"})
+ROOT_KEYS = frozenset({"configurable", "resume"})

@@ -41,8 +41,9 @@ class Tool(Model):
     def may_reach(self, vm: Interpreter) -> bool:
         """An inner function or a method may be handed something that pauses."""
         function = self.function
-        is_plain = isinstance(function, Closure) and function.home.function is None
-        return not is_plain or function.reaches(vm)
+        if isinstance(function, Closure) and function.home.function is None:
+            return function.reaches(vm)
+        return True
 
     def pauses(self, vm: Interpreter) -> Sequence[Pause]:
         return self.trial(vm).pauses if self.may_reach(vm) else ()
@@ -113,11 +114,14 @@ def run_any_tool(vm: Interpreter, call: Call, node: ToolNode) -> Value:
 def _wrap(
     vm: Interpreter, call: Call, runnable: Tool | ToolNode, /, *given: Value, **options: Value
 ) -> Value:
-    on = options.get("exceptions_to_handle") or options.get("retry_if_exception_type")
-    classes = vm.iterate(on, call.at) if on else [External(call.at, "builtins.Exception")]
-    recovery = Recovery(call.at, "fallback", classes)
-    vm.events.append(Wrapped(unconditional_place(vm, call.at), runnable, recovery))
+    vm.events.append(Wrapped(unconditional_place(vm, call.at), runnable, recovery_of(vm, call)))
     return runnable
+
+
+def recovery_of(vm: Interpreter, call: Call) -> Recovery:
+    on = call.named.get("exceptions_to_handle") or call.named.get("retry_if_exception_type")
+    classes = vm.iterate(on, call.at) if on else [External(call.at, "builtins.Exception")]
+    return Recovery(call.at, "fallback", classes)
 
 
 @_METHODS.handles("with_config")
@@ -175,8 +179,9 @@ def _runnable(vm: Interpreter, call: Call, func: Value, *rest: Value, **options:
 
 
 def _set_fields(vm: Interpreter, call: Call, owner: Value, /, *a: Value, **fields: Value) -> None:
-    for name, value in fields.items() if isinstance(owner, Instance) else ():
-        vm.heap.write(owner, name, value)
+    if isinstance(owner, Instance):
+        for name, value in fields.items():
+            vm.heap.write(owner, name, value)
 
 
 def _invoke_own(vm: Interpreter, call: Call, tool: Value, /, *a: Value, **k: Value) -> Value:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.values import MISSING, alternatives
 from wflint.evaluate.wording import where
-from wflint.facts import workflows
+from wflint.facts import Where, workflows
 from wflint.facts.pauses import Witness
 from wflint.facts.workflows import Reference, Workflow
 from wflint.frameworks import describing
@@ -35,9 +35,12 @@ def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
     if isinstance(made, Graph):
         return whole._replace(
             kind="graph",
-            is_complete=made.lost is None,
+            is_complete=made.lost is None and not made.builder.has_own_edges,
             nodes=tuple(_node(vm, node) for node in made.nodes.values()),
-            edges=tuple(workflows.Edge(where(vm, place), *ends) for place, *ends in made.edges),
+            edges=tuple(
+                workflows.Edge(where(vm, each.place), each.sources, each.target)
+                for each in made.edges
+            ),
             decisions=tuple(decisions_of(vm, made)),
             calls_one_tool_a_turn=bool(vm.noted(OneCallATurn)),
         )
@@ -47,12 +50,13 @@ def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
             kind="agent",
             is_complete=made.tools.is_complete,
             tools=(*(_tool(vm, each, is_tried=False) for each in made.tools.tools), *built_in),
-            gates=tuple(workflows.Gate(where(vm, place), *rest) for place, *rest in made.gates),
+            gates=tuple(workflows.Gate(where(vm, each.place), *each[1:]) for each in made.gates),
             calls_one_tool_a_turn=bool(vm.noted(OneCallATurn)),
             together=_witnesses(made.pausing_subagents(vm)),
+            nodes=(_tool_node(vm, made.tools, whole.where),) if made.has_one_tool_node else (),
         )
     together = made.pausing_together(vm) if isinstance(made, Entrypoint) else ()
-    return whole._replace(together=_witnesses(together))
+    return whole._replace(together=_witnesses(together), is_complete=isinstance(made, Entrypoint))
 
 
 def _node(vm: Interpreter, node: Node) -> workflows.Node:
@@ -63,9 +67,8 @@ def _node(vm: Interpreter, node: Node) -> workflows.Node:
     if inner := [each for each in options if isinstance(each, Runnable)]:
         return plain._replace(kind="workflow", runs=tuple(each.reference for each in inner))
     if isinstance(action, ToolNode):
-        tools = tuple(_tool(vm, each, is_tried=pause is not None) for each in action.tools)
-        made = where(vm, action.place).through(plain.where)
-        return plain._replace(where=made, kind="tools", tools=tools)
+        made = _tool_node(vm, action, where(vm, action.place).through(plain.where))
+        return made._replace(name=node.name, is_deferred=node.is_deferred)
     if not any(isinstance(each, Model) for each in options):
         return plain
     trial, state = try_node(vm, action, at)
@@ -76,6 +79,12 @@ def _node(vm: Interpreter, node: Node) -> workflows.Node:
         state_uses=describing.uses(state),
         actions=actions(vm, trial.history),
     )
+
+
+def _tool_node(vm: Interpreter, node: ToolNode, made: Where) -> workflows.Node:
+    pause = _first(node.pauses(vm))
+    tools = tuple(_tool(vm, each, is_tried=pause is not None) for each in node.tools)
+    return workflows.Node(made, "tools", "tools", pause=pause, tools=tools)
 
 
 def _tool(vm: Interpreter, tool: Tool, *, is_tried: bool) -> workflows.Tool:

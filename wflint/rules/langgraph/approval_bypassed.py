@@ -101,11 +101,13 @@ def _despite(schedule: Schedule, gate: str) -> Iterator[Edge]:
 
 
 def _beside(schedule: Schedule, gate: Node) -> Iterator[Edge]:
-    """A node chooses between the gate and what follows it, but has a fixed edge to the latter."""
+    """A node sends the run to the gate, but also has a fixed edge to what follows the gate."""
     for edge in schedule.graph.edges:
-        is_choice = {gate.name, edge.target} <= _chosen_by(schedule, edge.sources[0])
+        routes = schedule.routes.get(edge.sources[0], ()) if len(edge.sources) == 1 else ()
+        is_choice = any(each.name == gate.name for route in routes for each in route)
         follows = edge.target in schedule.following(gate.name) and edge.target in schedule.nodes
-        if is_choice and follows and edge.target != gate.name:
+        is_other = edge.target != gate.name and edge.sources != (gate.name,)
+        if is_choice and follows and is_other and _may_act(schedule.nodes[edge.target]):
             yield edge
 
 
@@ -117,15 +119,18 @@ def _before(schedule: Schedule, gate: Node) -> Iterator[Edge]:
     guarded = {
         name
         for name in following & schedule.nodes.keys()
-        if not schedule.nodes[name].is_deferred
-        and not _ONLY_WATCHES.search(name)
-        and gate.name not in schedule.reachable([name])
+        if _may_act(schedule.nodes[name]) and gate.name not in schedule.reachable([name])
     }
     for step in schedule.steps if guarded else ():
         for edge in step.edges:
             is_early = edge.target in guarded and gate.name not in step.done
             if is_early and gate.name in schedule.reachable(step.names, by_fixed_edges=True):
                 yield edge
+
+
+def _may_act(node: Node) -> bool:
+    """Before the nodes that lead to it are all done."""
+    return not node.is_deferred and not _ONLY_WATCHES.search(node.name)
 
 
 def _breakpoints_not_repeated(facts: Facts) -> Iterator[Fault]:

@@ -24,8 +24,7 @@ def workflow_of(facts: Facts, reference: Reference | None) -> Workflow | None:
 def outermost_workflows(facts: Facts) -> list[Workflow]:
     """Those that no node or tool is seen to be, or to run."""
     workflows = facts.of(Workflow)
-    parts = (part for each in workflows for part in (*each.nodes, *each.tools))
-    inner = {reference.at for part in parts for reference in part.runs}
+    inner = {reference.at for each in workflows for reference in each.inner}
     return [each for each in workflows if each.where.at not in inner]
 
 
