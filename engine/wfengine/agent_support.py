@@ -8,7 +8,7 @@ from wfengine.running.port import Job, Outcome
 from wfengine.shape import AgentStep, CommittedWorkflow, Node, quoted
 
 
-def require_models(flow: CommittedWorkflow, default_model: Any, stubs: Container[str]) -> None:
+def require_models(flow: CommittedWorkflow, default_model: Any, stubs: Container[str], state: Any = None) -> None:
     """Raises `Refused` if an agent step could not run, so that nothing is started in vain."""
     checked: set[int] = set()
     for path, step, model in _agent_steps(flow, "", default_model):
@@ -32,3 +32,7 @@ def _agent_steps(node: Node, path: str, model: Any) -> Iterator[tuple[str, Agent
         yield path, node, model
     for child in node.children:
         yield from _agent_steps(child, node.path_of(child, path), model)
+
+
+async def fault_in_edits(step: AgentStep[Any], edited: Any, deps: Any) -> str | None:
+    return None
