@@ -8,22 +8,27 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from wfengine.agent_support import attempt_agent_step, require_models
+from wfengine.agent_support import attempt_agent_step, fault_in_edits, require_models
 from wfengine.blocking import run_to_end
 from wfengine.context import Context
-from wfengine.errors import Refused
-from wfengine.running.executor import Executor
+from wfengine.errors import Busy, NotFound, Refused
+from wfengine.running.entries import RunEntry
+from wfengine.running.executor import Executor, warn_of_stray_stubs
+from wfengine.running.listener import Listener
 from wfengine.running.live_run import LiveRun
 from wfengine.running.port import STORE_FAILED, StoreFailed
-from wfengine.running.replay import input_schema, stored_input, verify_replay
+from wfengine.running.position import Position
+from wfengine.running.replay import creation, input_schema, stored_input
+from wfengine.running.resuming import decide_resume, require_not_stale
 from wfengine.running.runs import Event, Run, RunError, Status, unreadable_run
 from wfengine.running.scopes import RunInfo
-from wfengine.running.state import Entry, RunState
+from wfengine.running.state import RunState
 from wfengine.running.task_results import TaskResult
 from wfengine.shape import CommittedWorkflow
-from wfengine.store.folders import Folder, Folders, InUse
-from wfengine.store.local_port import CANCEL_FILE, Cancelled, LocalPort, as_it_stands
-from wfengine.store.log import Log
+from wfengine.store import blocked_runs
+from wfengine.store.folders import CANCEL_FILE, Folder, Folders
+from wfengine.store.local_port import LocalPort, as_it_stands, has_unlogged_cancel
+from wfengine.store.log import Log, now
 from wfengine.tasks.sessions import Sessions
 from wfengine.tasks.task import Task
 
@@ -32,11 +37,12 @@ class Runner:
     """Starts and resumes runs. Any runner on the same `store`, in any process, sees them all.
 
     `deps` reaches steps as `ctx.deps` and is never stored. `on_event` is called with each event
-    as it is logged. `stubs` maps a step's name to a callback that stands in for it in tests.
-    A run id may be given by a unique prefix. A request that cannot be met raises `Refused`.
+    as it is logged, and may be async. `stubs` maps a step's name to a callback that stands in for
+    it in tests. A run id may be given by a unique prefix. A request that cannot be met raises
+    `Refused`.
     """
 
-    _launch: Mapping[str, Any] = {}
+    _launch: Mapping[str, Any] | None = None
     """What the command line needs in order to resume a run that it started."""
 
     def __init__(
@@ -58,17 +64,12 @@ class Runner:
         """Runs until the workflow completes, crashes, is cancelled or waits for people."""
         stored = stored_input(flow, input)
         require_models(flow, self._model, self._stubs)
+        warn_of_stray_stubs(self._stubs, [flow])
         folder = self._runs.create()
-        created = {
-            "event": "created",
-            "run": folder.id,
-            "workflow": flow.name,
-            "input": stored,
-            **self._launch,
-        }
-        info = RunInfo(folder.id, input_schema(flow).restore(stored), self._deps)
+        created = creation(folder.id, flow, stored, self._launch)
+        position = Position(RunInfo(folder.id, input_schema(flow).restore(stored), self._deps))
         with folder.writing() as log:
-            run = await self._perform(flow, folder, log, RunState(created), info, [created])
+            run = await self._perform(flow, folder, log, RunState(created), position, [created])
             if run.error and log.is_empty:  # Not even its input was kept, so it could not resume.
                 folder.remove()
                 raise Refused(f"no run can be made: {run.error.message}")
@@ -77,24 +78,19 @@ class Runner:
     async def resume(
         self, flow: CommittedWorkflow, run_id: str, answers: Mapping[str, Any] | None = None
     ) -> Run:
-        """Goes on from where the log ends, with answers to pending questions by their paths."""
+        """Goes on from where the log ends, with answers to pending questions by their ids.
+
+        A path as a key answers whatever is pending there. An id that has been answered, withdrawn
+        or replaced raises `StaleAnswer`.
+        """
         folder = self._runs.find(run_id)
-        with folder.writing() as log:
-            # Asked first, so that a request made while a long log is checked still counts.
-            has_old_request = (folder.path / CANCEL_FILE).exists()
-            state = log.load(RunState)
-            answers = {} if answers is None else answers
-            info, output, verdicts = await verify_replay(flow, state, answers, self._deps)
-            if state.status is Status.COMPLETED:
-                return replace(state.as_run(), output=output)
-            require_models(flow, self._model, self._stubs)
-            self._sessions.require_closed(state.checkpoint_tokens, f"run {state.id}")
-            if has_old_request:
-                (folder.path / CANCEL_FILE).unlink(missing_ok=True)
-            opening = [{"event": "resumed"}, *verdicts]
-            for entry in opening:
-                state.apply(entry)
-            return await self._perform(flow, folder, log, state, info, opening)
+        with contextlib.ExitStack() as stack:
+            try:
+                log = stack.enter_context(folder.writing())
+            except Busy:
+                require_not_stale(folder.load(RunState), answers)
+                raise
+            return await self._resume(flow, folder, log, answers)
 
     def run_sync(self, flow: CommittedWorkflow, input: Any = None) -> Run:
         return run_to_end(self.run(flow, input))
@@ -106,21 +102,26 @@ class Runner:
 
     def get(self, run_id: str) -> Run:
         folder = self._runs.find(run_id)
-        return as_it_stands(folder, folder.log().load(RunState))
+        return as_it_stands(folder, folder.load(RunState))
 
     def runs(self) -> list[Run]:
         """Oldest first. One whose log cannot be read is listed as crashed, with the reason."""
         dated: list[tuple[float, Run]] = []
         for folder in self._runs.all():
             try:
-                state = folder.log().load(RunState)
+                state = folder.load(RunState)
                 dated.append((state.created.get("at", 0), as_it_stands(folder, state)))
+            except NotFound:
+                continue
             except Refused as refusal:
                 dated.append((0, unreadable_run(folder.id, str(refusal))))
         return [run for _, run in sorted(dated, key=lambda pair: pair[0])]
 
     def cancel(self, run_id: str) -> Run:
-        """Stops a run, resumably. One that is running, here or elsewhere, stops within moments."""
+        """Stops a run, resumably, and withdraws the ids of its questions.
+
+        One that is running, here or elsewhere, stops within moments.
+        """
         folder = self._runs.find(run_id)
         try:
             with folder.writing() as log:
@@ -130,8 +131,9 @@ class Runner:
                 if status is not Status.CANCELLED:
                     log.append({"event": "cancelled"})
                     log.sync_now()
-        except InUse:
-            (folder.path / CANCEL_FILE).touch(mode=0o600)
+        except Busy:
+            with contextlib.suppress(FileNotFoundError):  # It is being deleted, as `get` will say.
+                (folder.path / CANCEL_FILE).touch(mode=0o600)
         except StoreFailed as failure:
             raise Refused(str(failure)) from None
         return self.get(folder.id)
@@ -139,7 +141,8 @@ class Runner:
     def delete(self, run_id: str) -> None:
         """Removes a run that is not running, with its conversations."""
         folder = self._runs.find(run_id)
-        with folder.writing():
+        with folder.writing() as log:
+            blocked_runs.forget(log)
             folder.remove()
 
     async def run_task(self, task: Task) -> TaskResult:
@@ -174,30 +177,64 @@ class Runner:
         """Removes a task's session, unless a checkpoint pins it. One that is gone is no error."""
         self._sessions.release(session_id)
 
+    async def _resume(
+        self, flow: CommittedWorkflow, folder: Folder, log: Log, answers: Mapping[str, Any] | None
+    ) -> Run:
+        # Asked first, so that a request made while a long log is checked still counts.
+        has_request = (folder.path / CANCEL_FILE).exists()
+        kept = None if has_request else blocked_runs.find(log, self._setup(flow))
+        state = kept.state if kept else log.load(RunState)
+        opening: list[RunEntry] = []
+        if has_request and has_unlogged_cancel(folder, state):
+            opening.append({"event": "cancelled"})
+            state.apply(opening[0])
+        decision = await decide_resume(
+            flow, state, answers, self._deps, fault_in_edits, kept.position if kept else None
+        )
+        if isinstance(decision, Run):
+            return decision
+        if not kept:
+            require_models(flow, self._model, self._stubs, state)
+            warn_of_stray_stubs(self._stubs, [flow])
+        self._sessions.require_closed(state.checkpoint_tokens, f"run {state.id}")
+        blocked_runs.forget(log)
+        opening += decision.open(state, {"event": "resumed"}, now())
+        return await self._perform(
+            flow, folder, log, state, decision.position, opening, clears_request=has_request
+        )
+
+    def _setup(self, flow: CommittedWorkflow) -> list[object]:
+        return [flow, self._deps, self._model, *self._stubs, *self._stubs.values()]
+
     async def _perform(
         self,
         flow: CommittedWorkflow,
         folder: Folder,
         log: Log,
         state: RunState,
-        info: RunInfo,
-        opening: Sequence[Entry],
+        position: Position,
+        opening: Sequence[RunEntry],
+        *,
+        clears_request: bool = False,
     ) -> Run:
+        """`opening` is in the state already, and not yet in the log."""
         attempt_agent = functools.partial(attempt_agent_step, self._model, folder.path)
-        with contextlib.closing(Executor(self._stubs, attempt_agent)) as executor:
-            port = LocalPort(folder, log, executor, self._on_event)
-            live_run = LiveRun(flow, state, port)
+        with (
+            contextlib.closing(Executor(self._stubs, attempt_agent)) as executor,
+            contextlib.closing(Listener(state.id, self._on_event)) as listener,
+        ):
+            port = LocalPort(folder, log, executor, listener)
             try:
                 for entry in opening:
                     port.record(entry)
+                    if clears_request and entry["event"] == "resumed":
+                        (folder.path / CANCEL_FILE).unlink(missing_ok=True)
                 await port.sync()
-                try:
-                    return await port.until_cancelled(live_run.run(info))
-                except Cancelled:
-                    if state.status is not Status.COMPLETED:
-                        live_run.record({"event": "cancelled"})
-                    await port.sync()
-                    return state.as_run()
+                run = await port.perform(LiveRun(flow, state, position, port), state)
             except StoreFailed as failure:
                 error = RunError(STORE_FAILED, str(failure), "")
-                return replace(state.as_run(), status=Status.CRASHED, output=None, error=error)
+                run = replace(state.as_run(), status=Status.CRASHED, output=None, error=error)
+            await listener.catch_up()
+        if run.status is Status.BLOCKED:
+            blocked_runs.keep(log, state, position, self._setup(flow))
+        return run

@@ -52,8 +52,9 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         "--answer",
         action="append",
         default=[],
-        metavar="PATH=JSON",
-        help="answer a pending question; may be repeated, and JSON may be @FILE",
+        metavar="ID=JSON",
+        help="answer a question by its id, or whatever is pending at a path;"
+        " may be repeated, and JSON may be @FILE",
     )
     resume.add_argument("--target", help="the workflow, if it has moved or was run from Python")
     resume.add_argument("--model", help="in place of the one that the run started with")
@@ -100,7 +101,10 @@ def read_json(argument: str, role: str) -> Any:
     is_file = argument.startswith("@")
     source = f"{role} ({argument[1:]})" if is_file else role
     try:
-        return json.loads(Path(argument[1:]).expanduser().read_bytes() if is_file else argument)
+        if is_file:
+            return json.loads(Path(argument[1:]).expanduser().read_bytes())
+        # Under an ASCII locale, Python hands over each other byte of an argument as a surrogate.
+        return json.loads(argument.encode(errors="surrogateescape").decode())
     except OSError as error:
         raise Refused(f"{source} cannot be read: {error.strerror}") from None
     except UnicodeDecodeError as error:
@@ -113,10 +117,10 @@ def read_json(argument: str, role: str) -> Any:
 def read_answers(arguments: Sequence[str]) -> dict[str, Any]:
     answers: dict[str, Any] = {}
     for argument in arguments:
-        path, equals, value = argument.partition("=")
+        key, equals, value = argument.partition("=")
         if not equals:
-            raise Refused(f"--answer takes PATH=JSON, not {quoted(argument)}")
-        if path in answers:
-            raise Refused(f"{quoted(path)} is answered twice")
-        answers[path] = read_json(value, f"the answer to {quoted(path)}")
+            raise Refused(f"--answer takes ID=JSON or PATH=JSON, not {quoted(argument)}")
+        if key in answers:
+            raise Refused(f"{quoted(key)} is answered twice")
+        answers[key] = read_json(value, f"the answer to {quoted(key)}")
     return answers

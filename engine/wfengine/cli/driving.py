@@ -10,6 +10,7 @@ from wfengine.cli.launching import Launch, RunnerFactory
 from wfengine.cli.progress import Progress
 from wfengine.cli.report import Report, introduce
 from wfengine.cli.terminal import Terminal, plain
+from wfengine.errors import StaleAnswer
 from wfengine.running.runs import Event, Run, Status
 
 
@@ -83,12 +84,17 @@ class Driver:
             question = run.pending[0]
             for line in introduce(question, f"  ({len(run.pending):,} pending)"):
                 console.print(line)
-            rejected = last.get(question.path, NOTHING) if question.violation else NOTHING
+            rejected = last.get(question.id, NOTHING) if question.violation else NOTHING
             try:
-                last = {question.path: form.fill(question, rejected)}
+                last = {question.id: form.fill(question, rejected)}
             except (EOFError, KeyboardInterrupt):
                 self._has_left_form = True
                 break
-            run = self._watch(partial(self._runner.resume_sync, self._flow, run.id, last))
+            try:
+                run = self._watch(partial(self._runner.resume_sync, self._flow, run.id, last))
+            except StaleAnswer as stale:  # Someone else has acted while the form was open.
+                console.print(plain(f"Your answer was not applied: {stale}", "red"))
+                if (run := self._runner.get(run.id)).status is not Status.BLOCKED:
+                    raise
         console.print()
         return run

@@ -1,20 +1,25 @@
 """Reads a JSON Schema as the fields of a form."""
 
+import contextlib
 import json
+import sys
 from dataclasses import dataclass
 from typing import Any
 
 from wfengine.cli.terminal import printable
+from wfengine.running.runs import Question
 
 _SAMPLES: dict[str, Any] = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": []}
 _NOUNS = {"string": "text", "integer": "whole number", "number": "number", "boolean": "yes/no"}
 
 
 def as_json(value: Any, indent: int | None = None) -> str:
-    """JSON that is readable in any script, and holds nothing that a terminal acts on."""
+    """JSON that is as readable as the output's encoding allows, and that no terminal acts on."""
     text = json.dumps(value, indent=indent, ensure_ascii=False)
-    if printable(text) == text:
-        return text
+    with contextlib.suppress(UnicodeEncodeError):
+        text.encode(sys.stdout.encoding)
+        if printable(text) == text:
+            return text
     return json.dumps(value, indent=indent)
 
 
@@ -33,6 +38,15 @@ class Field:
     definitions: dict[str, Any]
     is_required: bool = True
     is_nullable: bool = False
+
+    @classmethod
+    def for_answer_to(cls, question: Question) -> "Field":
+        """A form decides an approval's calls together, so it has no field for single ones."""
+        schema = question.schema
+        if question.kind == "approval":
+            fields = {name: each for name, each in schema["properties"].items() if name != "calls"}
+            schema = schema | {"properties": fields}
+        return cls.of(schema)
 
     @classmethod
     def of(cls, schema: dict[str, Any]) -> "Field":

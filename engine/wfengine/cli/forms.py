@@ -29,7 +29,7 @@ class Form:
 
     def fill(self, question: Question, rejected: Any = NOTHING) -> Any:
         """`rejected` is the last answer, which is offered again so that one field can be mended."""
-        form = Field.of(question.schema)
+        form = Field.for_answer_to(question)
         if form.type == "object" and "properties" in form.schema and not form.properties:
             input("Press Enter to go on: ")
             return {}

@@ -44,6 +44,7 @@ class History:
         self.usage: defaultdict[str, Counter[str]] = defaultdict(Counter)
         """Of each agent step, failed attempts included."""
         self._asking_agents: set[str] = set()
+        self._answered_forms: set[str] = set()
 
     def note(self, event: Event) -> None:
         self.run_id = event.run_id
@@ -74,6 +75,9 @@ class History:
                 tally.running.add(path)
             case "asked":
                 tally.waiting.add(path)
+                if path in self._answered_forms:  # It changed before its answer was used.
+                    self._answered_forms.remove(path)
+                    tally.finished -= 1
                 if event.data["kind"] != "questionnaire":
                     self._asking_agents.add(path)
             case "answered" if path in self._asking_agents:
@@ -86,4 +90,6 @@ class History:
                 tally.gave_up += 1
             case _:
                 tally.finished += 1
+                if event.kind == "answered":
+                    self._answered_forms.add(path)
                 self.failures.pop(path, None)

@@ -41,7 +41,7 @@ class CommandRunner(Runner):
     ) -> None:
         super().__init__(store, model=launch.model if launch else None, on_event=on_event)
         if launch:
-            self._launch = {"launch": asdict(launch)}
+            self._launch = asdict(launch)
 
     def whole_id(self, prefix: str) -> str:
         """Unlike `get`, it works for a run whose log is damaged."""

@@ -126,7 +126,7 @@ class RemoteRunner(TemporalRunner):
         )
         self._remote = remote
         if launch:
-            self._launch = {"launch": asdict(launch)}
+            self._launch = asdict(launch)
 
     async def run(self, flow: CommittedWorkflow, input: Any = None) -> Run:
         with self._remote.looking_for_workers():

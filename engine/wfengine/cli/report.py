@@ -99,6 +99,8 @@ class Report:
         self._print(*_left_out(failures, "failures"))
         if run.status is Status.COMPLETED:
             self._print(plain(as_json(run.output, indent=2)))
+        elif run.pending and run.status is Status.CANCELLED:  # Their ids are withdrawn.
+            self._print(plain(f"To have its questions asked again: {self._resume_command(run)}"))
         elif run.pending:
             self._print(*self._questions(run))
 
@@ -132,12 +134,10 @@ class Report:
     def _questions(self, run: Run) -> Iterator[Text]:
         answers = []
         for question in run.pending[:_MOST_LISTED]:
-            yield from introduce(question)
-            form = Field.of(question.schema)
+            yield from introduce(question, f"  {question.id}")
+            form = Field.for_answer_to(question)
             yield from map(_field_line, form.properties.items())
-            answer = shlex.quote(f"{question.path}={as_json(form.sample())}")
-            # Joined by `=` where argparse would take the path for an option.
-            answers.append(f"--answer{'=' if question.path.startswith('-') else ' '}{answer}")
+            answers.append(f"--answer {shlex.quote(f'{question.id}={as_json(form.sample())}')}")
         yield from _left_out(run.pending, "questions")
         yield Text("\nTo answer, put your own values in this command:")
         yield plain(" \\\n  ".join([self._resume_command(run), *answers]))

@@ -30,7 +30,7 @@ def objects_in(value: Any) -> Iterator[Any]:
         if type(each) not in _SCALARS and id(each) not in seen:
             seen.add(id(each))
             yield each
-            waiting += reversed(list((_members(each) or {}).values()))
+            waiting += reversed(list((members_of(each) or {}).values()))
 
 
 def change_between(before: Any, after: Any) -> Change | None:
@@ -47,7 +47,7 @@ def change_between(before: Any, after: Any) -> Change | None:
         return next(filter(None, (change_between(each, None) for each in lost)), None)
     if type(before) is not type(after):
         return Change((), f"would come back as {type(after).__name__}, not {type(before).__name__}")
-    old, new = _members(before), _members(after)
+    old, new = members_of(before), members_of(after)
     if old is None or new is None or isinstance(before, Set):
         return None if _is_equal(before, after) else Change((), "would come back as another value")
     if isinstance(before, Mapping) and len(old) == len(new):  # JSON makes any key a string.
@@ -60,7 +60,7 @@ def change_between(before: Any, after: Any) -> Change | None:
     return None
 
 
-def _members(value: Any) -> Mapping[Any, Any] | None:
+def members_of(value: Any) -> Mapping[Any, Any] | None:
     if isinstance(value, Mapping):
         return value
     if isinstance(value, list | tuple | deque | Set):

@@ -2,8 +2,10 @@
 
 import asyncio
 import copy
+import difflib
 import inspect
 import itertools
+import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
 from typing import Any
 
@@ -15,7 +17,7 @@ from wfengine.running.signatures import Signature, signature_of
 from wfengine.running.task_results import TaskResult, map_nested_suspend
 from wfengine.running.threads import Threads
 from wfengine.running.values import SchemaMismatch
-from wfengine.shape import NESTED_PAUSE_CODES, Step, quoted
+from wfengine.shape import NESTED_PAUSE_CODES, AnyStep, CommittedWorkflow, Step, descendants, quoted
 
 
 def stub_for(stubs: Mapping[str, Callable[[Any], Any]], job: Job) -> Callable[[Any], Any] | None:
@@ -23,6 +25,22 @@ def stub_for(stubs: Mapping[str, Callable[[Any], Any]], job: Job) -> Callable[[A
     if not stubs:
         return None
     return stubs.get(job.ctx.path.rpartition("/")[2]) or stubs.get(job.step.name)
+
+
+def warn_of_stray_stubs(stubs: Mapping[str, object], flows: Iterable[CommittedWorkflow]) -> None:
+    if not stubs:
+        return
+    names = {
+        name
+        for flow in flows
+        for path, node in descendants(flow)
+        if isinstance(node, AnyStep)
+        for name in (node.name, path.rpartition("/")[2])
+    }
+    for stray in sorted(stubs.keys() - names, key=str):
+        alike = difflib.get_close_matches(str(stray), names, n=1)
+        hint = f"; the real step {quoted(alike[0])} will run" if alike else ""
+        warnings.warn(f"the stub {quoted(stray)} matches no step{hint}", stacklevel=3)
 
 
 class Executor:

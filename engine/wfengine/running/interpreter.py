@@ -2,13 +2,14 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Set
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any, NoReturn, Protocol
 
 from wfengine.running.callbacks import result_of
 from wfengine.running.failures import failure_from
 from wfengine.running.port import Failed
-from wfengine.running.scopes import RunContext, RunInfo, Scope
+from wfengine.running.position import Frame, Position
+from wfengine.running.scopes import RunContext, Scope
 from wfengine.running.signatures import signature_of
 from wfengine.running.state import Json
 from wfengine.running.values import SchemaMismatch, fingerprint, schema_of
@@ -33,7 +34,12 @@ class Unfinished(Exception):
     """A node has no output yet: it is paused, it failed, or the run is draining."""
 
 
-class StepHandler(Protocol):
+class FailureHandler(Protocol):
+    def fail(self, path: str, failure: Failed) -> NoReturn:
+        """While a workflow is interpreted, it raises `Unfinished`."""
+
+
+class StepHandler(FailureHandler, Protocol):
     """The part of a run that differs between really running it and checking it against its log."""
 
     @property
@@ -45,19 +51,21 @@ class StepHandler(Protocol):
     def decide(self, path: str, decision: Json) -> None:
         """Notes what a callback decided."""
 
-    def fail(self, path: str, failure: Failed) -> NoReturn:
-        """Raises `Unfinished`."""
-
     def width_of(self, concurrency: int, count: int) -> int:
         """How many items of a concurrent foreach to go through at once."""
 
 
-async def interpret(flow: CommittedWorkflow, run: RunInfo, handler: StepHandler) -> Any:
-    return await _Interpreter(handler).sequence(flow, Scope(run, None, flow, run.input), "")
+async def interpret(flow: CommittedWorkflow, position: Position, handler: StepHandler) -> Any:
+    """Goes on from `position`, and moves it."""
+    run = position.info
+    frame = position.frames.setdefault(
+        "", Frame(Scope(run, None, flow, run.input), value=run.input)
+    )
+    return await _Interpreter(handler, position).sequence(flow, frame, "")
 
 
 def call_back(
-    handler: StepHandler, callback: Callable[[Any], Any], ctx: RunContext, role: str
+    handler: FailureHandler, callback: Callable[[Any], Any], ctx: RunContext, role: str
 ) -> Any:
     try:
         return result_of(callback, ctx)
@@ -80,15 +88,20 @@ def key_of(handler: StepHandler, step: AnyStep[Any], ctx: RunContext) -> Any:
 
 
 class _Interpreter:
-    def __init__(self, handler: StepHandler) -> None:
-        self._handler = handler
+    """A construct keeps its progress in a frame, which outlasts it only if it is unfinished."""
 
-    async def sequence(self, workflow: CommittedWorkflow, scope: Scope, path: str) -> Any:
-        value = scope.input
-        for node in workflow.nodes:
-            value = await self._node(node, scope, workflow.path_of(node, path), value)
-            scope.results[node.name] = value
-        return value
+    def __init__(self, handler: StepHandler, position: Position) -> None:
+        self._handler = handler
+        self._position = position
+        self._frames = position.frames
+
+    async def sequence(self, workflow: CommittedWorkflow, frame: Frame, path: str) -> Any:
+        while frame.done < len(workflow.nodes):
+            node = workflow.nodes[frame.done]
+            value = await self._node(node, frame.scope, workflow.path_of(node, path), frame.value)
+            frame.value = frame.scope.results[node.name] = value
+            frame.done += 1
+        return self._frames.pop(path).value
 
     def _node(self, node: Node, scope: Scope, path: str, input: Any) -> Awaitable[Any]:
         if isinstance(node, Then):
@@ -105,13 +118,14 @@ class _Interpreter:
         return self._node(body, scope, parent.path_of(body, path), input)
 
     async def _workflow(self, node: CommittedWorkflow, scope: Scope, path: str, input: Any) -> Any:
-        if node.input is not None:
+        if path not in self._frames:
             try:
-                input = schema_of(node.input).check(input)
+                input = input if node.input is None else schema_of(node.input).check(input)
             except SchemaMismatch as mismatch:
                 message = f"workflow {quoted(node.name)} cannot take its input: {mismatch}"
                 self._handler.fail(path, Failed("input.invalid", message))
-        return await self.sequence(node, scope.inner(node, input), path)
+            self._frames[path] = Frame(scope.inner(node, input), value=input)
+        return await self.sequence(node, self._frames[path], path)
 
     async def _map(self, node: Map, scope: Scope, path: str, input: Any) -> Any:
         return call_back(self._handler, node.fn, RunContext(scope, path, input), "function")
@@ -122,7 +136,10 @@ class _Interpreter:
             inner.arm = node.bodies[index].name
             return self._body(node, node.bodies[index], inner, path, input)
 
-        outputs = await self._overlap(run_arm, len(node.bodies), len(node.bodies))
+        self._frames.setdefault(path, Frame(scope, node.bodies))
+        outputs = await self._overlap(
+            path, run_arm, lambda index: node.bodies[index].segment, len(node.bodies)
+        )
         return {body.name: output for body, output in zip(node.bodies, outputs, strict=True)}
 
     async def _foreach(self, node: Foreach, scope: Scope, path: str, input: Any) -> Any:
@@ -139,21 +156,25 @@ class _Interpreter:
             items = list(source)
             return items, fingerprint(items)
 
-        items, digest = call_back(
-            self._handler, list_items, RunContext(scope, path, input), "items"
-        )
-        self._handler.decide(path, {"items": len(items), "digest": digest})
+        if path not in self._frames:
+            listed, digest = call_back(
+                self._handler, list_items, RunContext(scope, path, input), "items"
+            )
+            self._handler.decide(path, {"items": len(listed), "digest": digest})
+            self._frames[path] = Frame(scope, listed)
+        items, outputs = self._frames[path].parts, self._frames[path].outputs
 
         def run_item(index: int) -> Awaitable[Any]:
             inner = scope.inner(node, input)
             inner.item, inner.index = items[index], index
             return self._body(node, node.body, inner, f"{path}@{index}", items[index])
 
-        if node.concurrency == 1:
-            return [await run_item(index) for index in range(len(items))]
-        return await self._overlap(
-            run_item, len(items), self._handler.width_of(node.concurrency, len(items))
-        )
+        if node.concurrency > 1:
+            width = self._handler.width_of(node.concurrency, len(items))
+            return await self._overlap(path, run_item, str, width)
+        for index in range(len(outputs), len(items)):
+            outputs[index] = await run_item(index)
+        return list(self._frames.pop(path).outputs.values())
 
     async def _branch(self, node: Branch, scope: Scope, path: str, input: Any) -> Any:
         def choose(ctx: RunContext) -> list[Node]:
@@ -162,35 +183,48 @@ class _Interpreter:
             ]
             return chosen or ([] if node.otherwise is None else [node.otherwise])
 
-        bodies = call_back(self._handler, choose, RunContext(scope, path, input), "conditions")
-        self._handler.decide(path, {"arms": [body.name for body in bodies]})
-        inner = scope.inner(node, input)
-        for body in bodies:
-            inner.results[body.name] = await self._body(node, body, inner, path, input)
-        return dict(inner.results)
+        if path not in self._frames:
+            bodies = call_back(self._handler, choose, RunContext(scope, path, input), "conditions")
+            self._handler.decide(path, {"arms": [body.name for body in bodies]})
+            self._frames[path] = Frame(scope.inner(node, input), bodies)
+        frame = self._frames[path]
+        results = frame.scope.results
+        for body in frame.parts[len(results) :]:
+            results[body.name] = await self._body(node, body, frame.scope, path, input)
+        del self._frames[path]
+        return dict(results)
 
     async def _loop(self, node: Loop, scope: Scope, path: str, input: Any) -> Any:
-        value = input
-        for iteration in range(1, node.max_iterations + 1):
+        frame = self._frames.setdefault(path, Frame(scope, value=input))
+        for iteration in range(frame.done + 1, node.max_iterations + 1):
             inner, round_path = scope.inner(node, input), f"{path}#{iteration}"
             inner.iteration = iteration
-            value = await self._body(node, node.body, inner, round_path, value)
-            inner.results[node.body.name] = value
+            value = await self._body(node, node.body, inner, round_path, frame.value)
+            frame.value = inner.results[node.body.name] = value
+            frame.done = iteration
             ctx = RunContext(inner, round_path, value)
             holds = call_back(
                 self._handler, lambda ctx: bool(result_of(node.condition, ctx)), ctx, "condition"
             )
             self._handler.decide(round_path, {"again": holds != node.until})
             if holds == node.until:
-                return value
+                return self._frames.pop(path).value
         message = f"loop {quoted(node.name)} is not done after max_iterations={node.max_iterations}"
         return self._handler.fail(path, Failed("loop.limit", message))
 
     async def _overlap(
-        self, run: Callable[[int], Awaitable[Any]], count: int, width: int
+        self,
+        path: str,
+        run: Callable[[int], Awaitable[Any]],
+        segment_of: Callable[[int], str],
+        width: int,
     ) -> list[Any]:
-        """Runs `count` bodies, `width` at once. One that stops leaves the others to go on."""
-        outputs: dict[int, Any] = {}
+        """Runs the frame's parts, `width` at once. One that stops leaves the others to go on."""
+        frame = self._frames[path]
+        outputs, count = frame.outputs, len(frame.parts)
+        due: Sequence[int] = range(count)
+        if frame.stopped:  # Each has been tried, so only an answer can move one.
+            due = sorted(map(frame.stopped.pop, self._position.take_woken(path)))
 
         async def work(indexes: Iterator[int]) -> None:
             for index in indexes:
@@ -199,10 +233,10 @@ class _Interpreter:
                 try:
                     outputs[index] = await run(index)
                 except Unfinished:
-                    continue
+                    frame.stopped[segment_of(index)] = index
 
-        remaining = iter(range(count))
-        workers = [asyncio.ensure_future(work(remaining)) for _ in range(min(count, width))]
+        remaining = iter(due)
+        workers = [asyncio.ensure_future(work(remaining)) for _ in range(min(len(due), width))]
         try:
             await asyncio.gather(*workers)
         except BaseException:
@@ -212,6 +246,7 @@ class _Interpreter:
             raise
         if len(outputs) < count:
             raise Unfinished
+        del self._frames[path]
         return [outputs[index] for index in range(count)]
 
 

@@ -2,21 +2,21 @@
 
 import asyncio
 import contextlib
+import functools
 import itertools
 import sys
-from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
-import pydantic_core
-
-from wfengine.running.callbacks import result_of
-from wfengine.running.interpreter import NO_KEY, Unfinished, call_back, interpret, key_of
+from wfengine.running.entries import Asked, Json, RunEntry, StepFailed
+from wfengine.running.interpreter import NO_KEY, Unfinished, interpret, key_of
 from wfengine.running.port import BACK_END_CODES, Failed, Finished, Job, Paused, Port
+from wfengine.running.position import Position
+from wfengine.running.questionnaires import asking
 from wfengine.running.runs import Run, RunError
-from wfengine.running.scopes import RunContext, RunInfo
+from wfengine.running.scopes import RunContext
 from wfengine.running.signatures import signature_of
-from wfengine.running.state import Entry, Json, RunState
+from wfengine.running.state import RunState
 from wfengine.running.values import SchemaMismatch, schema_of
 from wfengine.shape import (
     NESTED_PAUSE_CODES,
@@ -36,6 +36,7 @@ _ONCE = Retry(1)
 _NEVER_PASSED_OVER = {*BACK_END_CODES, *NESTED_PAUSE_CODES.values()}
 
 
+@functools.lru_cache(maxsize=64)
 def ceiling_of(flow: CommittedWorkflow) -> int:
     widths = (node.concurrency for _, node in descendants(flow) if isinstance(node, Foreach))
     return flow.max_concurrency or max(_DEFAULT_CEILING, max(widths, default=0))
@@ -45,23 +46,30 @@ class LiveRun:
     """One go at a run, from its start or from where its log ends, until nothing can go on."""
 
     def __init__(
-        self, flow: CommittedWorkflow, state: RunState, port: Port, most_at_once: int = sys.maxsize
+        self,
+        flow: CommittedWorkflow,
+        state: RunState,
+        position: Position,
+        port: Port,
+        most_at_once: int = sys.maxsize,
     ) -> None:
         self._flow = flow
         self._state = state
+        self._position = position
         self._port = port
         self._slots = asyncio.Semaphore(min(ceiling_of(flow), most_at_once))
         self._error: RunError | None = None
         self._draining = asyncio.Event()
 
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: RunEntry) -> None:
         self._state.apply(entry)
         self._port.record(entry)
 
-    async def run(self, info: RunInfo) -> Run:
+    async def run(self) -> Run:
         output = None
+        ending: RunEntry
         try:
-            output = await interpret(self._flow, info, self)
+            output = await interpret(self._flow, self._position, self)
             ending = {"event": "completed", "output": self._storable(output)}
         except Unfinished:
             if self.is_draining and not self._error:
@@ -71,6 +79,7 @@ class LiveRun:
                 if self._error
                 else {"event": "blocked"}
             )
+        self._position.end_go()
         self.record(ending)
         await self._port.sync()
         return replace(self._state.as_run(), output=None if self._error else output)
@@ -102,9 +111,11 @@ class LiveRun:
             if isinstance(step, Questionnaire) and not self._port.stands_in_for(
                 Job(step, ctx, False)
             ):
-                self._ask(step, ctx)
-            if path in state.pending and isinstance(step, AgentStep):
-                raise Unfinished
+                if path not in state.questions.pending and not self.is_draining:
+                    self._ask(asking(self, step, ctx, self._position.digests))
+                self._wait(step, ctx)
+            if path in state.questions.pending and isinstance(step, AgentStep):
+                self._wait(step, ctx)
             self._claim_key(step, ctx)
             await self._execute(step, ctx)
             await self._port.sync()
@@ -140,14 +151,12 @@ class LiveRun:
                 self.record({"event": "started", "path": path, "attempt": attempt})
                 outcome = await self._port.attempt(job)
             if isinstance(outcome, Finished):
-                self.record(
-                    {"event": "finished", "path": path, "output": outcome.output, **outcome.details}
-                )
+                self.record(outcome.entry(path))
                 return
             if isinstance(outcome, Paused):
-                self.record({"event": "asked", "path": path, **outcome.question})
+                self._ask(outcome.entry(path))
                 await self._port.sync()
-                raise Unfinished
+                self._wait(step, ctx)
             self._note_failure(path, outcome)
             if outcome.may_retry and job.may_be_retried:
                 continue
@@ -162,25 +171,11 @@ class LiveRun:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._draining.wait(), seconds)
 
-    def _ask(self, step: Questionnaire[Any], ctx: RunContext) -> NoReturn:
-        if ctx.path in self._state.pending or self.is_draining:
-            raise Unfinished
-        text = call_back(self, step.show, ctx, "`show`") if callable(step.show) else step.show
-        defaults = call_back(self, lambda ctx: _defaults(step, ctx), ctx, "`defaults`")
-        try:
-            schema = _with_defaults(signature_of(step).output.json_schema(), defaults)
-        except SchemaMismatch as mismatch:
-            self.fail(
-                ctx.path,
-                Failed("output.invalid", f"{quoted(step.name)} cannot be asked: {mismatch}"),
-            )
-        question = {
-            "kind": "questionnaire",
-            "text": str(text or ""),
-            "schema": schema,
-            "defaults": defaults,
-        }
-        self.record({"event": "asked", "path": ctx.path, **question})
+    def _ask(self, asked: Asked) -> None:
+        self.record({**asked, "id": self._state.questions.id_for(asked), "at": self._port.now()})
+
+    def _wait(self, step: AnyStep[Any], ctx: RunContext) -> NoReturn:
+        self._position.waiting[ctx.path] = step, ctx
         raise Unfinished
 
     def _storable(self, output: Any) -> Json:
@@ -197,7 +192,9 @@ class LiveRun:
         details = {"code": failure.code, "message": failure.message, "traceback": failure.traceback}
         if failure.checkpoint_token:
             details["checkpoint_token"] = failure.checkpoint_token
-        self.record({"event": "failed", "path": path, **details, **failure.details})
+        self.record(
+            cast(StepFailed, {"event": "failed", "path": path, **details, **failure.details})
+        )
 
     def _crash(self, path: str, failure: Failed) -> NoReturn:
         self._error = self._error or RunError(
@@ -205,22 +202,3 @@ class LiveRun:
         )
         self._draining.set()
         raise Unfinished
-
-
-def _defaults(step: Questionnaire[Any], ctx: RunContext) -> dict[str, Json]:
-    given = result_of(step.defaults, ctx) if step.defaults else None
-    defaults = pydantic_core.to_jsonable_python({} if given is None else given)
-    if not isinstance(defaults, dict):
-        raise TypeError(f"defaults must be a dict or a model, not {type(given).__name__}")
-    return defaults
-
-
-def _with_defaults(schema: dict[str, Any], defaults: Mapping[str, Json]) -> dict[str, Any]:
-    for name, default in defaults.items():
-        if name not in schema.get("properties", ()):
-            raise SchemaMismatch(
-                f"it has a default for {quoted(name)}, which is not one of its fields"
-            )
-        schema["properties"][name]["default"] = default
-        schema["required"] = [each for each in schema.get("required", ()) if each != name]
-    return schema

@@ -1,11 +1,11 @@
 """All that the interpreter needs from the world. A back end implements `Port`."""
 
 from collections.abc import Awaitable, Mapping
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 
 from wfengine.running.cursors import ConversationCursor
+from wfengine.running.entries import Asked, Json, RunEntry, StepFinished
 from wfengine.running.scopes import RunContext
-from wfengine.running.state import Entry, Json
 from wfengine.shape import AnyStep
 
 
@@ -24,9 +24,16 @@ class Finished(NamedTuple):
     details: Mapping[str, Json] = {}
     """More for the event, such as an agent's usage."""
 
+    def entry(self, path: str) -> StepFinished:
+        entry = {"event": "finished", "path": path, "output": self.output, **self.details}
+        return cast(StepFinished, entry)
+
 
 class Paused(NamedTuple):
     question: Mapping[str, Json]
+
+    def entry(self, path: str) -> Asked:
+        return cast(Asked, {"event": "asked", "path": path, **self.question})
 
 
 class Failed(NamedTuple):
@@ -53,8 +60,11 @@ class StoreFailed(Exception):
 
 
 class Port(Protocol):
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: RunEntry) -> None:
         """Appends an event to the run's log."""
+
+    def now(self) -> float:
+        """Unix time, as the log keeps it."""
 
     def sync(self) -> Awaitable[None]:
         """Returns once all that was recorded is durable."""

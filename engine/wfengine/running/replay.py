@@ -1,26 +1,30 @@
-"""Checks a workflow against a run's log, and answers against its questions, changing nothing."""
+"""Checks a workflow against a run's log, changing nothing."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple, NoReturn
+import re
+from collections.abc import Collection
+from typing import Any, NoReturn
 
 from wfengine.errors import Refused
-from wfengine.running.gates import answer_schema
+from wfengine.running.entries import Created, Json
 from wfengine.running.interpreter import NO_KEY, Unfinished, interpret, key_of
 from wfengine.running.port import Failed
+from wfengine.running.position import Arrival, Position, lineage
 from wfengine.running.runs import Status
 from wfengine.running.scopes import RunContext, RunInfo
 from wfengine.running.signatures import signature_of
-from wfengine.running.state import Entry, Json, RunState
+from wfengine.running.state import RunState
 from wfengine.running.values import Schema, SchemaMismatch, schema_of
-from wfengine.shape import AnyStep, CommittedWorkflow, quoted
+from wfengine.shape import (
+    AnyStep,
+    CommittedWorkflow,
+    Foreach,
+    Parallel,
+    Questionnaire,
+    descendants,
+    quoted,
+)
 
-
-class Replayed(NamedTuple):
-    info: RunInfo
-    output: Any
-    """If the log holds all that the workflow needs."""
-    answers: list[Entry]
-    """The events that accept or reject each answer."""
+_INDEX = re.compile(r"[@#]\d+")
 
 
 def input_schema(flow: CommittedWorkflow) -> Schema:
@@ -29,88 +33,105 @@ def input_schema(flow: CommittedWorkflow) -> Schema:
 
 def stored_input(flow: CommittedWorkflow, input: Any) -> Json:
     """Raises `Refused` for what cannot start a run."""
-    _require_committed(flow)
+    require_committed(flow)
     try:
         return input_schema(flow).store(input)
     except SchemaMismatch as mismatch:
         raise Refused(f"workflow {quoted(flow.name)} cannot take this input: {mismatch}") from None
 
 
-async def verify_replay(
-    flow: CommittedWorkflow, state: RunState, answers: Mapping[str, Any], deps: Any
-) -> Replayed:
-    """Raises `Refused` if the run cannot go on with this workflow and these answers."""
-    _require_committed(flow)
-    handler = _Replay(state)
-    if flow.name != state.workflow:
-        handler.refuse(f"it is a run of {quoted(state.workflow)}, not of {quoted(flow.name)}")
-    if not isinstance(answers, Mapping):
-        handler.refuse(
-            "answers must be a dict from each question's path to its answer,"
-            f" not {type(answers).__name__}"
-        )
-    for path in answers:
-        if path not in state.pending:
-            reason = (
-                "has its answer already" if path in state.outputs else "is not a pending question"
-            )
-            waiting = ", ".join(quoted(each.path) for each in state.as_run().pending[:5]) or "none"
-            handler.refuse(f"{quoted(path)} {reason} (pending: {waiting})")
-    try:
-        info = RunInfo(state.id, input_schema(flow).restore(state.input), deps)
-    except SchemaMismatch as mismatch:
-        handler.refuse(f"its input no longer fits the workflow's schema: {mismatch}")
-    try:
-        output = await interpret(flow, info, handler)
-    except Unfinished:
-        if state.status is Status.COMPLETED:
-            handler.refuse("it has completed, and the workflow has changed since")
-        output = None
-    handler.require_all_reached()
-    return Replayed(info, output, [handler.judge(path, answer) for path, answer in answers.items()])
+def creation(run_id: str, flow: CommittedWorkflow, input: Json, launch: Json) -> Created:
+    created: Created = {"event": "created", "run": run_id, "workflow": flow.name, "input": input}
+    return {**created, "launch": launch} if launch else created
 
 
-def _require_committed(flow: object) -> None:
+def require_committed(flow: object) -> None:
     if not isinstance(flow, CommittedWorkflow):
         hint = ": call .commit() on it" if hasattr(flow, "commit") else ""
         raise Refused(f"only a committed workflow can be run, not {quoted(flow)}{hint}")
 
 
-class _Replay:
-    """Goes as far as the log does."""
+def refuse_resume(state: RunState, reason: str, kind: type[Refused] = Refused) -> NoReturn:
+    raise kind(f"run {state.id} cannot be resumed: {reason}")
+
+
+async def verify_replay(flow: CommittedWorkflow, state: RunState, deps: Any) -> "Replay":
+    """Raises `Refused` if the run cannot go on with this workflow."""
+    if flow.name != state.workflow:
+        refuse_resume(state, f"it is a run of {quoted(state.workflow)}, not of {quoted(flow.name)}")
+    try:
+        info = RunInfo(state.id, input_schema(flow).restore(state.input), deps)
+    except SchemaMismatch as mismatch:
+        refuse_resume(state, f"its input no longer fits the workflow's schema: {mismatch}")
+    replay = Replay(flow, state, info)
+    if not await replay.reaches_the_end() and state.status is Status.COMPLETED:
+        refuse_resume(state, "it has completed, and the workflow has changed since")
+    replay.require_all_reached()
+    return replay
+
+
+class Replay:
+    """Goes as far as the log does, or as it would without the answers at the paths `left_out`."""
 
     is_draining = False
 
-    def __init__(self, state: RunState) -> None:
+    def __init__(
+        self,
+        flow: CommittedWorkflow,
+        state: RunState,
+        info: RunInfo,
+        left_out: Collection[str] = (),
+    ) -> None:
+        self._flow = flow
         self._state = state
-        self._reached: set[str] = set()
-        self._asking: dict[str, AnyStep[Any]] = {}
+        self._left_out = left_out
+        self.info = info
+        self.output: Any = None
+        """If the log holds all that the workflow needs."""
+        self.waiting: dict[str, Arrival] = {}
+        self._answered: dict[str, Arrival] = {}
+        self._reached: dict[str, None] = {}
+        """The steps that have a result or a question in the log, in the order of reaching them."""
+        self._decided: set[str] = set()
         self._failure: Failed | None = None
+
+    async def reaches_the_end(self) -> bool:
+        try:
+            self.output = await interpret(self._flow, Position(self.info), self)
+        except Unfinished:
+            return False
+        return True
 
     async def step(self, step: AnyStep[Any], ctx: RunContext) -> Any:
         state, path = self._state, ctx.path
         if path in state.decisions:
             key = key_of(self, step, ctx)
             self.decide(path, {"key": None if key is NO_KEY else key})
-        self._reached.add(path)
+        was_asked = path in state.questions.askings
+        if was_asked or path in state.outputs or path in state.given_up:
+            self._reached[path] = None
         if path in state.given_up:
             return None
-        if path not in state.outputs:
-            if path in state.pending:
-                self._asking[path] = step
+        if path in state.questions.pending:
+            self.waiting[path] = step, ctx
+        if path not in state.outputs or path in self._left_out:
             raise Unfinished
+        if isinstance(step, Questionnaire) and "basis" in state.questions.askings.get(path, ()):
+            self._answered[path] = step, ctx
         try:
             return signature_of(step).output.restore(state.outputs[path])
         except SchemaMismatch as mismatch:
-            self.refuse(
-                f"the recorded output of {quoted(path)} no longer fits its schema: {mismatch}"
+            refuse_resume(
+                state,
+                f"the recorded output of {quoted(path)} no longer fits its schema: {mismatch}",
             )
 
     def decide(self, path: str, decision: Json) -> None:
+        self._decided.add(path)
         recorded = self._state.decisions.get(path, decision)
         if recorded != decision:
             before, now = _in_words(recorded), _in_words(decision)
-            self.refuse(f"{quoted(path)} decided {before}, but now decides {now}")
+            refuse_resume(self._state, f"{quoted(path)} decided {before}, but now decides {now}")
 
     def fail(self, path: str, failure: Failed) -> NoReturn:
         self._failure = self._failure or failure
@@ -121,32 +142,43 @@ class _Replay:
 
     def require_all_reached(self) -> None:
         state = self._state
-        for path in (*state.outputs, *sorted(state.given_up), *state.pending):
+        for path in (*state.outputs, *sorted(state.given_up), *state.questions.pending):
             if path not in self._reached:
                 cause = (
                     self._failure.message if self._failure else "a step was added, moved or removed"
                 )
-                self.refuse(
-                    f"the workflow no longer leads to {quoted(path)}, which is in the log: {cause}"
+                refuse_resume(
+                    state,
+                    f"the workflow no longer leads to {quoted(path)}, which is in the log: {cause}",
                 )
 
-    def judge(self, path: str, answer: Any) -> Entry:
-        defaults = self._state.defaults[path]
-        try:
-            question = self._state.pending[path]
-            if question.kind == "questionnaire":
-                schema = signature_of(self._asking[path]).output
-            else:
-                schema = answer_schema(question.kind, question.schema)
-            stored = schema.store_answer(
-                {**defaults, **answer} if isinstance(answer, Mapping) else answer
-            )
-        except SchemaMismatch as mismatch:
-            return {"event": "rejected", "path": path, "violation": str(mismatch)}
-        return {"event": "answered", "path": path, "answer": stored}
+    def unused_answers(self) -> dict[str, Arrival]:
+        """The answered questionnaires after which no step has yet finished or asked.
 
-    def refuse(self, reason: str) -> NoReturn:
-        raise Refused(f"run {self._state.id} cannot be resumed: {reason}")
+        Those asked in format 1 are left out, since it cannot be told whether they have changed.
+        """
+        if not self._answered or self._state.status is Status.COMPLETED:
+            return {}
+        overlapping = {
+            path
+            for path, node in descendants(self._flow)
+            if isinstance(node, Parallel) or (isinstance(node, Foreach) and node.concurrency > 1)
+        }
+        latest = {parent: segment for path in self._reached for parent, segment in lineage(path)}
+        return {
+            path: arrival
+            for path, arrival in self._answered.items()
+            if all(
+                latest[parent] == segment or _INDEX.sub("", parent) in overlapping
+                for parent, segment in lineage(path)
+            )
+        }
+
+    async def decisions_after(self, answers: Collection[str]) -> list[str]:
+        """The paths of the logged decisions that the run comes to only past these answers."""
+        shorter = Replay(self._flow, self._state, self.info, answers)
+        await shorter.reaches_the_end()
+        return sorted((self._decided - shorter._decided) & self._state.decisions.keys())
 
 
 def _in_words(decision: Json) -> str:

@@ -1,9 +1,14 @@
 """What a caller learns about a run."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any
+
+from wfengine.running.entries import QuestionKind
+
+_BOOKKEEPING = ("event", "path", "at", "request")
 
 
 class Status(StrEnum):
@@ -41,7 +46,7 @@ class Question:
     """Something that a run waits for a person to answer. `schema` is the answer's JSON Schema."""
 
     path: str
-    kind: Literal["questionnaire", "questions", "approval"]
+    kind: QuestionKind
     text: str
     schema: dict[str, Any] = field(repr=False)
     violation: str | None = None
@@ -83,6 +88,6 @@ class Event:
     data: dict[str, Any]
 
     @classmethod
-    def of(cls, run_id: str, entry: dict[str, Any]) -> "Event":
-        data = {key: value for key, value in entry.items() if key not in ("event", "path")}
+    def of(cls, run_id: str, entry: Mapping[str, Any]) -> "Event":
+        data = {key: value for key, value in entry.items() if key not in _BOOKKEEPING}
         return cls(run_id, entry["event"], entry.get("path"), data)

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 from wfengine.running.values import Schema, SchemaMismatch, schema_of
 from wfengine.shape import AgentStep, AnyStep, Questionnaire, Step
+from wfengine.shape.options import signature_without_evaluating
 
 
 class Signature(NamedTuple):
@@ -66,7 +67,7 @@ def agent_output(output: Any) -> Schema:
 
 def _of_function(function: Callable[..., Any]) -> Signature:
     try:
-        signature = inspect.signature(function)
+        signature = signature_without_evaluating(function)
     except ValueError:  # A built-in that does not say; all that are of use take one argument.
         only = inspect.Parameter("value", inspect.Parameter.POSITIONAL_ONLY)
         return Signature(schema_of(Any), schema_of(Any), (only,))

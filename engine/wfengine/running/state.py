@@ -1,24 +1,24 @@
 """A run's state, which is derived from its events and from nothing else."""
 
-import re
 from collections import Counter
-from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from wfengine.running.cursors import ConversationCursors
-from wfengine.running.runs import Question, Run, RunError, Status, ToolCall
+from wfengine.running.entries import Asked, Created, RunEntry
+from wfengine.running.entries import Json as Json
+from wfengine.running.questions import Questions
+from wfengine.running.runs import Run, RunError, Status
 
-Json: TypeAlias = Any
 Entry: TypeAlias = dict[str, Json]
-"""An event as it is stored. `docs/store.md` lists the kinds and their fields."""
+"""A line of any log, a run's or a task's, as it is read."""
 
 
 class RunState:
-    def __init__(self, created: Entry) -> None:
+    def __init__(self, created: Created) -> None:
         self.created = created
-        self.id: str = created["run"]
-        self.workflow: str = created["workflow"]
-        self.input: Json = created["input"]
+        self.id = created["run"]
+        self.workflow = created["workflow"]
+        self.input = created["input"]
         self.status = Status.IN_PROGRESS
         self.output: Json = None
         self.error: RunError | None = None
@@ -29,73 +29,68 @@ class RunState:
         self.failures: Counter[str] = Counter()
         """How many attempts at each path have failed since the run was started or resumed."""
         self.decisions: dict[str, Json] = {}
-        self.pending: dict[str, Question] = {}
-        self.defaults: dict[str, Json] = {}
-        """What fills the gaps in the answer to a pending question."""
+        self.questions = Questions(self.id)
         self.cursors = ConversationCursors()
         self.checkpoint_tokens: list[str] = []
         """Of tasks that paused inside a step."""
 
-    def apply(self, entry: Entry) -> None:
+    def apply(self, entry: RunEntry) -> None:
         """Raises LookupError, TypeError or ValueError for an entry that makes no sense here."""
         match entry["event"]:
             case "started":
                 pass
+            case "finished":
+                self.outputs[entry["path"]] = entry["output"]
+                self.questions.close(entry["path"], "is no longer asked")
+                self.cursors.end(entry["path"], entry.get("conversation"))
             case "failed":
                 self.failures[entry["path"]] += 1
                 tokens = [entry.get("checkpoint_token"), *entry.get("other_tokens", ())]
                 self.checkpoint_tokens += filter(None, tokens)
-            case "finished":
-                self.outputs[entry["path"]] = entry["output"]
-                self.pending.pop(entry["path"], None)
-                self.cursors.end(entry["path"], entry.get("conversation"))
             case "gave_up":
                 self.given_up.add(entry["path"])
+                self.questions.close(entry["path"], "is no longer asked")
                 self.cursors.end(entry["path"], None)
             case "decided":
                 self.decisions[entry["path"]] = entry["decision"]
                 if "key" in entry["decision"]:
                     self.cursors.hold(entry["path"], entry["decision"]["key"])
             case "asked":
-                path = entry["path"]
-                self.pending[path] = Question(
-                    path,
-                    entry["kind"],
-                    entry["text"],
-                    entry["schema"],
-                    entry.get("violation"),
-                    calls=[ToolCall(**call) for call in entry.get("calls", ())],
-                )
-                self.defaults[path] = entry.get("defaults", {})
-                if entry["kind"] != "questionnaire":
-                    self.cursors.pause(entry)
+                self._ask(entry)
             case "rejected":
-                path = entry["path"]
-                self.pending[path] = replace(self.pending[path], violation=entry["violation"])
+                self.questions.reject(entry["path"], entry["violation"])
             case "answered":
                 path = entry["path"]
-                del self.defaults[path]
-                if self.pending.pop(path).kind == "questionnaire":
+                if self.questions.pending[path].kind == "questionnaire":
                     self.outputs[path] = entry["answer"]
                 else:
                     self.cursors.answer(path, entry["answer"])
+                self.questions.close(path, "has its answer already")
             case "resumed":
                 self.status, self.error = Status.IN_PROGRESS, None
                 self.failures.clear()
+                self.questions.revive(entry.get("at", 0.0))
             case "completed":
                 self.status, self.output = Status.COMPLETED, entry["output"]
             case "crashed":
                 self.status, self.error = Status.CRASHED, RunError(**entry["error"])
-            case "blocked" | "cancelled" as ending:
-                self.status = Status(ending)
+            case "blocked":
+                self.status = Status.BLOCKED
+            case "cancelled":
+                self.status = Status.CANCELLED
+                self.questions.withdraw()
             case other:
                 raise ValueError(f"unknown event {other!r}")
 
     def as_run(self) -> Run:
-        pending = sorted(self.pending.values(), key=lambda question: path_order(question.path))
+        pending = self.questions.in_order()
         return Run(self.id, self.workflow, self.status, self.output, self.error, pending)
 
-
-def path_order(path: str) -> list[str]:
-    """Puts `rows@2` before `rows@10`."""
-    return [part.zfill(12) if part.isdecimal() else part for part in re.split(r"[/@#]", path)]
+    def _ask(self, asked: Asked) -> None:
+        self.questions.ask(asked)
+        self.outputs.pop(asked["path"], None)
+        for path in asked.get("undecided", ()):
+            del self.decisions[path]
+            self.cursors.end(path, None)
+        if asked["kind"] != "questionnaire":
+            self.cursors.pause(dict(asked))

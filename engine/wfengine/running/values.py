@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import json
+import math
 import operator
 import types
 import typing
@@ -15,7 +16,7 @@ import pydantic
 import pydantic_core
 
 from wfengine.running.contents import SECRETS, change_between, objects_in
-from wfengine.running.state import Json
+from wfengine.running.entries import Json
 
 _CONFIG = pydantic.ConfigDict(
     arbitrary_types_allowed=True,
@@ -77,7 +78,7 @@ class Schema:
         """As `store`, but a misspelt field is a fault rather than a default silently taken."""
         is_open = getattr(self.annotation, "model_config", {}).get("extra") == "allow"
         try:
-            text = pydantic_core.to_json([answer], by_alias=False)
+            text = pydantic_core.to_json([as_json_data(answer, by_alias=False)])
             checked = self._adapter.validate_json(
                 text, by_name=True, extra=None if is_open else "forbid"
             )
@@ -126,10 +127,42 @@ class Schema:
             text = self._adapter.dump_json(
                 [checked], by_alias=False, round_trip=True, warnings=False
             )
+            stored = json.loads(text)
+            if b"null" in text:
+                plain = self._adapter.dump_python(
+                    [checked], by_alias=False, round_trip=True, warnings=False
+                )
+                text = pydantic_core.to_json(stored := _with_non_finite(stored, plain))
             restored = self._adapter.validate_json(text, by_name=True, by_alias=False)
-            return json.loads(text)[0], restored[0]
+            return stored[0], restored[0]
         except Exception as error:
             raise SchemaMismatch(f"it cannot be stored as JSON: {_mismatch(error)}") from error
+
+
+def as_json_data(value: Any, *, by_alias: bool = True) -> Json:
+    """What JSON makes of a value that has no schema."""
+    data = json.loads(pydantic_core.to_json(value, by_alias=by_alias))
+    return _with_non_finite(data, _ANYTHING.to_python(value, by_alias=by_alias, warnings=False))
+
+
+def _with_non_finite(data: Json, plain: Any) -> Json:
+    """Puts back each NaN and infinity, which a model writes as null whatever holds the model."""
+    if data is None and _is_non_finite(plain):
+        return plain
+    if isinstance(data, dict) and isinstance(plain, Mapping) and len(data) == len(plain):
+        # By position where JSON has turned a key into text.
+        originals = (plain.get(key, each) for key, each in zip(data, plain.values(), strict=True))
+        return dict(zip(data, map(_with_non_finite, data.values(), originals), strict=True))
+    if isinstance(data, list) and isinstance(plain, abc.Set):
+        lost = filter(_is_non_finite, plain)
+        return [next(lost, None) if each is None else each for each in data]
+    if isinstance(data, list) and isinstance(plain, abc.Sequence) and len(data) == len(plain):
+        return list(map(_with_non_finite, data, plain))
+    return data
+
+
+def _is_non_finite(value: Any) -> bool:
+    return isinstance(value, float) and not math.isfinite(value)
 
 
 def _as_lists(annotation: Any) -> Any:

@@ -143,9 +143,18 @@ def _step_faults(step: AnyStep[Any]) -> Iterator[tuple[str, str, str]]:
         yield "AWF201", "resumable", f"has an invalid resume key: {quoted(key)} {fault}"
 
 
+def signature_without_evaluating(fn: Any) -> inspect.Signature:
+    """From Python 3.14, `inspect.signature` fails on a name imported for type checkers alone."""
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        return inspect.signature(fn, annotation_format=Format.FORWARDREF)
+    return inspect.signature(fn)
+
+
 def _required_inputs(fn: Any) -> list[str]:
     try:
-        parameters = inspect.signature(fn).parameters.values()
+        parameters = signature_without_evaluating(fn).parameters.values()
     except (TypeError, ValueError):  # Not callable, or a built-in that does not say.
         return []
     return [

@@ -1,14 +1,18 @@
 """Files and folders that only their owner can read, and that survive a power cut."""
 
+import errno
 import os
 from pathlib import Path
+
+# What some network and FUSE file systems answer. They offer no other way to do it.
+_CANNOT_SYNC_FOLDERS = (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF)
 
 
 def make_private_folder(folder: Path) -> None:
     """Its parents too, and the entry for each is durable."""
     if not folder.is_dir():
         make_private_folder(folder.parent)
-        folder.mkdir(mode=0o700, exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         sync_folder(folder.parent)
 
 
@@ -22,5 +26,8 @@ def sync_folder(folder: Path) -> None:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+        except OSError as error:
+            if error.errno not in _CANNOT_SYNC_FOLDERS:
+                raise
         finally:
             os.close(descriptor)

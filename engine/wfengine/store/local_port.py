@@ -2,21 +2,22 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable
-from dataclasses import replace
+from collections.abc import Awaitable
 
+from wfengine.running.entries import RunEntry
 from wfengine.running.executor import Executor, stub_for
+from wfengine.running.listener import Listener
+from wfengine.running.live_run import LiveRun
 from wfengine.running.port import Job, Outcome
-from wfengine.running.runs import Event, Run, Status
-from wfengine.running.state import Entry, RunState
-from wfengine.store.folders import Folder
-from wfengine.store.log import Log
+from wfengine.running.runs import Run, Status
+from wfengine.running.state import RunState
+from wfengine.store.folders import CANCEL_FILE, Folder
+from wfengine.store.log import Log, now
 
-CANCEL_FILE = "cancel"
 _CANCEL_POLL_SECONDS = 0.05
 
 
-class Cancelled(Exception):
+class _Cancelled(Exception):
     """Someone asked for the run to be cancelled."""
 
 
@@ -26,31 +27,42 @@ class LocalPort:
         folder: Folder,
         log: Log,
         executor: Executor,
-        on_event: Callable[[Event], object] | None,
+        listener: Listener,
     ) -> None:
-        self._run_id = folder.id
         self._cancel_file = str(folder.path / CANCEL_FILE)
         self._log = log
         self._executor = executor
-        self._on_event = on_event
+        self._listener = listener
 
-    def record(self, entry: Entry) -> None:
+    def record(self, entry: RunEntry) -> None:
         self._log.append(entry)
-        if self._on_event:
-            self._on_event(Event.of(self._run_id, entry))
+        self._listener.tell(entry)
+
+    def now(self) -> float:
+        return now()
 
     def sync(self) -> Awaitable[None]:
         return self._log.sync()
 
-    def attempt(self, job: Job) -> Awaitable[Outcome]:
+    async def attempt(self, job: Job) -> Outcome:
+        await self._listener.catch_up()
         self._stop_if_cancelled()
-        return self._executor.attempt(job)
+        return await self._executor.attempt(job)
 
     def stands_in_for(self, job: Job) -> bool:
         return stub_for(self._executor.stubs, job) is not None
 
-    async def until_cancelled(self, work: Awaitable[Run]) -> Run:
-        """Raises `Cancelled`, once running steps have been stopped, if that is asked for."""
+    async def perform(self, live_run: LiveRun, state: RunState) -> Run:
+        try:
+            return await self._until_cancelled(live_run.run())
+        except _Cancelled:
+            if state.status is not Status.COMPLETED:
+                live_run.record({"event": "cancelled"})
+            await self.sync()
+            return state.as_run()
+
+    async def _until_cancelled(self, work: Awaitable[Run]) -> Run:
+        """Raises `_Cancelled`, once running steps have been stopped, if that is asked for."""
         task = asyncio.ensure_future(work)
         try:
             while not (await asyncio.wait([task], timeout=_CANCEL_POLL_SECONDS))[0]:
@@ -62,11 +74,16 @@ class LocalPort:
 
     def _stop_if_cancelled(self) -> None:
         if os.access(self._cancel_file, os.F_OK):
-            raise Cancelled
+            raise _Cancelled
+
+
+def has_unlogged_cancel(folder: Folder, state: RunState) -> bool:
+    """A request to cancel that came just as the run stopped, or died, has not reached the log."""
+    is_open = state.status not in (Status.COMPLETED, Status.CANCELLED)
+    return is_open and (folder.path / CANCEL_FILE).exists()
 
 
 def as_it_stands(folder: Folder, state: RunState) -> Run:
-    """A request to cancel that came just as the run stopped has not reached the log."""
-    run = state.as_run()
-    missed = run.status in (Status.BLOCKED, Status.CRASHED) and (folder.path / CANCEL_FILE).exists()
-    return replace(run, status=Status.CANCELLED) if missed else run
+    if state.status is not Status.IN_PROGRESS and has_unlogged_cancel(folder, state):
+        state.apply({"event": "cancelled"})
+    return state.as_run()

@@ -1,31 +1,46 @@
 """An append-only file of events, one JSON object a line."""
 
 import asyncio
+import codecs
 import json
 import os
 import time
-from collections.abc import Callable, Iterator
+import zlib
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-from wfengine.errors import Refused
+from wfengine.errors import NotFound, Refused
 from wfengine.running.port import StoreFailed
 from wfengine.running.state import Entry
 from wfengine.store.files import open_private, sync_folder
 
-FORMAT = 1
+FORMAT = 2
+READABLE_FORMATS = (1, 2)
 
 # Handing an fsync to a thread costs as much as a quick one, so only slow ones are handed over.
 _SLOW_SYNC_SECONDS = 0.002
+
+_CHECKSUM = b',"crc":"%08x"}'
+_CHECKSUM_LENGTH = len(_CHECKSUM % 0)
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
 class State(Protocol):
-    def apply(self, entry: Entry) -> None: ...
+    def apply(self, entry: Any) -> None: ...
 
 
 AnyState = TypeVar("AnyState", bound=State)
+
+
+class LogEnd(NamedTuple):
+    """Where a log ended, and how to tell that its file has not been written to since."""
+
+    lines: int
+    size: int
+    inode: int
+    modified: int
 
 
 class Log:
@@ -36,6 +51,7 @@ class Log:
         self._lines = 0
         self._sound_bytes = 0
         self._lacks_newline = False
+        self._has_checksums = False
         self._descriptor: int | None = None
         self._failure: StoreFailed | None = None
         self._durable_lines = 0
@@ -46,6 +62,23 @@ class Log:
     def is_empty(self) -> bool:
         return not self._lines
 
+    def mark_end(self) -> LogEnd:
+        """Call it after the last append."""
+        # The system's own stamps are too coarse to show a write that follows within milliseconds.
+        os.utime(self.path, ns=(time.time_ns(),) * 2)
+        return self._end(self._lines)
+
+    def skip_to(self, end: LogEnd) -> bool:
+        """Takes the place of reading, if the file is as it was."""
+        if self._end(end.lines) != end:
+            return False
+        self._lines, self._sound_bytes, self._has_checksums = end.lines, end.size, True
+        return True
+
+    def _end(self, lines: int) -> LogEnd:
+        status = self.path.stat()
+        return LogEnd(lines, status.st_size, status.st_ino, status.st_mtime_ns)
+
     def read(self) -> Iterator[Entry]:
         """Leaves out a torn last line. Raises `Refused` for any other damage."""
         with open(self.path, "rb") as file:
@@ -53,16 +86,16 @@ class Log:
                 try:
                     entry = json.loads(line)
                 except (ValueError, RecursionError):
-                    if line.endswith(b"\n") and file.read().strip():
+                    if not self._is_torn(line, file.read()):
                         raise self.damage("it is not JSON", self._lines + 1) from None
                     return
                 self._lines += 1
-                self._check(entry)
+                self._check(entry, line)
                 self._sound_bytes += len(line)
                 self._lacks_newline = not line.endswith(b"\n")
                 yield entry
 
-    def load(self, start: Callable[[Entry], AnyState]) -> AnyState:
+    def load(self, start: Callable[[Any], AnyState]) -> AnyState:
         """The state that the events lead to. Raises `Refused`, naming the line, if it cannot."""
         state = None
         try:
@@ -73,41 +106,55 @@ class Log:
                     state.apply(entry)
         except (LookupError, TypeError, ValueError) as error:
             raise self.damage(f"the event makes no sense here ({error!r})") from None
+        except FileNotFoundError:
+            raise NotFound(f"{self.path.parent} has been deleted") from None
         except OSError as error:
             raise Refused(f"{self.path} cannot be read: {error.strerror}") from None
         if state is None:
             raise self.damage("it holds no event", 1)
         return state
 
-    def _check(self, entry: object) -> None:
+    def _is_torn(self, line: bytes, rest: bytes) -> bool:
+        """A write that was cut short leaves the start of a line, and a power cut may add zeros."""
+        if rest.strip():
+            return False
+        if not self._has_checksums or not line.strip() or b"\0\0" in line:
+            return True
+        return not line.endswith(b"\n") and not _has_right_checksum(line[:-1])
+
+    def _check(self, entry: object, line: bytes) -> None:
         if not isinstance(entry, dict):
             raise self.damage("it is not an event")
-        if self._lines == 1 and entry.get("format") != FORMAT:
+        if (self._lines == 1 or "format" in entry) and entry.get("format") not in READABLE_FORMATS:
             raise Refused(
-                f"{self.path}, line 1: the store format is {entry.get('format')!r}, and this"
-                f" release reads format {FORMAT}; a newer wfengine may be needed"
+                f"{self.path}, line {self._lines}: the store format is {entry.get('format')!r}, and"
+                f" this release reads formats up to {FORMAT}; a newer wfengine may be needed"
             )
         if entry.get("n") != self._lines:
             raise self.damage(f"it is numbered {entry.get('n')!r}, so a line was lost or repeated")
+        self._has_checksums |= bool(entry.pop("crc", None)) or entry.get("format") == FORMAT
+        if self._has_checksums and not _has_right_checksum(line):
+            raise self.damage("its checksum does not match, so it is not what was written")
 
     def damage(self, reason: str, line: int | None = None) -> Refused:
         """By default, of the line last read."""
         return Refused(f"{self.path}, line {line or self._lines}: the log is damaged: {reason}")
 
-    def append(self, entry: Entry) -> None:
+    def append(self, entry: Mapping[str, Any]) -> None:
         """Once this returns, the event outlives the process; after `sync`, the machine too."""
         if self._failure:
             raise self._failure
-        version = {} if self._lines else {"format": FORMAT}
-        line = _encode({**version, "n": self._lines + 1, "at": round(time.time(), 3), **entry})
+        version = {} if self._has_checksums else {"format": FORMAT}
+        body = _encode({**version, "n": self._lines + 1, "at": now(), **entry})[:-1].encode()
         try:
             descriptor = self._descriptor or self._open()
-            remaining = f"{line}\n".encode()
+            remaining = body + _CHECKSUM % zlib.crc32(body) + b"\n"
             while remaining:
                 remaining = remaining[os.write(descriptor, remaining) :]
         except OSError as error:
             raise self._fail(error) from error
         self._lines += 1
+        self._has_checksums = True
 
     def sync_now(self) -> None:
         if self._failure:
@@ -153,3 +200,14 @@ class Log:
         """Part of a line may have been written, and anything after it would make that damage."""
         self._failure = StoreFailed(f"{self.path} cannot be written: {error.strerror or error}")
         return self._failure
+
+
+def now() -> float:
+    """Unix time, to the millisecond that a log keeps."""
+    return time.time_ns() // 1_000_000 / 1000
+
+
+def _has_right_checksum(line: bytes) -> bool:
+    """Whatever line ending or byte order mark an editor has given it."""
+    line = line.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
+    return line[-_CHECKSUM_LENGTH:] == _CHECKSUM % zlib.crc32(line[:-_CHECKSUM_LENGTH])

@@ -26,9 +26,10 @@ from wfengine.running.port import (
     Outcome,
     StoreFailed,
 )
+from wfengine.running.position import Arrival
 from wfengine.shape import quoted
 from wfengine.temporal import wire
-from wfengine.temporal.context_replayer import Arrival, ContextReplayer
+from wfengine.temporal.context_replayer import ContextReplayer
 from wfengine.temporal.hosts import Host
 
 HEARTBEAT_INTERVAL = timedelta(seconds=1)

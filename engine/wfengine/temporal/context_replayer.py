@@ -8,18 +8,19 @@ fed with the results as they come, and takes the context from where that arrives
 import asyncio
 import contextlib
 from collections import defaultdict
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, NoReturn
 
+from wfengine.running.basis import Digests
 from wfengine.running.interpreter import Unfinished, interpret
 from wfengine.running.port import Failed
+from wfengine.running.position import Arrival, Position
+from wfengine.running.questionnaires import change_since
 from wfengine.running.replay import input_schema
 from wfengine.running.scopes import RunContext, RunInfo
 from wfengine.running.signatures import signature_of
 from wfengine.running.state import Json
 from wfengine.running.values import SchemaMismatch
-from wfengine.shape import AnyStep, CommittedWorkflow
-
-Arrival: TypeAlias = tuple[AnyStep[Any], RunContext]
+from wfengine.shape import AnyStep, CommittedWorkflow, Questionnaire
 
 
 class ContextReplayer:
@@ -37,6 +38,7 @@ class ContextReplayer:
         self._arrivals: dict[str, Arrival] = {}
         self._wakers: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
         self._moves = 0
+        self._digests: Digests = {}
 
     def feed(self, result: Json) -> None:
         self.results_fed += 1
@@ -63,7 +65,7 @@ class ContextReplayer:
     async def _follow(self, stored_input: Json) -> None:
         with contextlib.suppress(Unfinished, SchemaMismatch):
             info = RunInfo(self.run_id, input_schema(self._flow).restore(stored_input), self._deps)
-            await interpret(self._flow, info, self)
+            await interpret(self._flow, Position(info), self)
 
     async def step(self, step: AnyStep[Any], ctx: RunContext) -> Any:
         self._moves += 1
@@ -71,6 +73,12 @@ class ContextReplayer:
         await self._wakers[ctx.path].wait()
         del self._arrivals[ctx.path], self._wakers[ctx.path]
         result = self._results.pop(ctx.path)
+        if (
+            "asked" in result
+            and isinstance(step, Questionnaire)
+            and change_since(result["asked"], step, ctx, self._digests)
+        ):
+            raise Unfinished  # This worker is newer than the one that checked the answer.
         return signature_of(step).output.restore(result["output"]) if "output" in result else None
 
     def decide(self, path: str, decision: Json) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import zlib
+from collections.abc import Collection
 from datetime import timedelta
 
 from temporalio import workflow
@@ -10,6 +11,7 @@ from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError
 
 from wfengine.errors import Refused
+from wfengine.running.entries import Json, RunEntry
 from wfengine.running.executor import stub_for
 from wfengine.running.live_run import LiveRun
 from wfengine.running.port import (
@@ -21,9 +23,11 @@ from wfengine.running.port import (
     Outcome,
     Paused,
 )
+from wfengine.running.position import Position
 from wfengine.running.replay import verify_replay
+from wfengine.running.resuming import outdated_answers
 from wfengine.running.runs import Status
-from wfengine.running.state import Entry, Json, RunState
+from wfengine.running.state import RunState
 from wfengine.shape import quoted
 from wfengine.temporal import wire
 from wfengine.temporal.hosts import HOSTS, Host
@@ -50,7 +54,7 @@ class Execution:
         self._log = wire.unpack(packed)
         self._state = wire.state_of(self._log)
         self._port: _TemporalPort | None = None
-        self._opening: list[Entry] | None = None
+        self._opening: list[RunEntry] | None = None
         self._is_cancelled = False
 
     @workflow.run
@@ -73,8 +77,9 @@ class Execution:
 
     @workflow.signal(name=wire.RESUME)
     def resume(self, opening: bytes) -> None:
-        """The first wins. Its sender has checked the answers against this very log."""
-        self._opening = self._opening or json.loads(opening)
+        """The first signal wins. Its sender has checked the answers against this very log."""
+        if not self._is_cancelled:
+            self._opening = self._opening or json.loads(opening)
 
     @workflow.signal(name=wire.CANCEL)
     def cancel(self) -> None:
@@ -88,23 +93,27 @@ class Execution:
     def results(self, start: int) -> bytes:
         return wire.page_of(self._port.results if self._port else [], start)
 
-    def _record(self, entry: Entry) -> None:
+    def _record(self, entry: RunEntry) -> None:
+        entry.setdefault("at", _now())
         self._state.apply(entry)
-        self._log.append({"at": round(workflow.time(), 3), **entry})
+        self._log.append(entry)
 
     async def _perform(self) -> None:
         host, state = HOSTS[workflow.info().task_queue], self._state
         try:
             if (flow := host.flows.get(state.workflow)) is None:
                 raise Refused(f"the worker has no workflow named {quoted(state.workflow)}")
-            info = (await verify_replay(flow, state, {}, host.deps)).info
+            replay = await verify_replay(flow, state, host.deps)
+            # The sender of an answer may have other code than this worker.
+            for asked in await outdated_answers(state, replay):
+                self._record(asked)
         except Refused as refusal:
             error = {"code": DEFINITION_CHANGED, "message": str(refusal), "path": ""}
             self._record({"event": "crashed", "error": error})
             return
-        self._port = port = _TemporalPort(host, state, self._log)
-        live_run = LiveRun(flow, state, port, most_at_once=_MAX_PENDING)
-        work = asyncio.ensure_future(live_run.run(info))
+        self._port = port = _TemporalPort(host, state, self._log, replay.unused_answers())
+        live_run = LiveRun(flow, state, Position(replay.info), port, most_at_once=_MAX_PENDING)
+        work = asyncio.ensure_future(live_run.run())
         await workflow.wait_condition(
             lambda: work.done() or self._is_cancelled or _is_history_long()
         )
@@ -114,6 +123,10 @@ class Execution:
         await workflow.wait_condition(work.done)
         if not work.cancelled():
             work.result()
+
+
+def _now() -> float:
+    return round(workflow.time(), 3)
 
 
 def _is_history_long() -> bool:
@@ -126,25 +139,37 @@ def _is_history_long() -> bool:
 
 
 class _TemporalPort:
-    def __init__(self, host: Host, state: RunState, log: list[Entry]) -> None:
+    def __init__(
+        self, host: Host, state: RunState, log: list[RunEntry], unused_answers: Collection[str]
+    ) -> None:
         self._host = host
+        self._workflow = state.workflow
         self._log = log
         self._decisions = state.decisions
         self.results: list[Json] = [{"input": state.input}]
         """What a worker needs in order to rebuild a step's context, in the order it came."""
         self.results += [{"path": path, "output": output} for path, output in state.outputs.items()]
         self.results += [{"path": path} for path in sorted(state.given_up)]
-        self._notes: list[Entry] = []
+        self._notes: list[RunEntry] = []
         """Entries that no activity's result would tell of, if this execution were to fail."""
         self._compressor = zlib.compressobj(1)
         self._room = wire.MAX_OUTPUTS_BYTES - _added_size(self._compressor, self.results)
+        for result in self.results:
+            if result.get("path") in unused_answers:
+                result["asked"] = state.questions.askings[result["path"]]
 
-    def record(self, entry: Entry) -> None:
-        self._log.append({"at": round(workflow.time(), 3), **entry})
-        if entry["event"] in ("finished", "gave_up"):
-            self.results.append({key: entry[key] for key in ("path", "output") if key in entry})
+    def record(self, entry: RunEntry) -> None:
+        entry.setdefault("at", _now())
+        self._log.append(entry)
+        if entry["event"] == "finished":
+            self.results.append({"path": entry["path"], "output": entry["output"]})
+        if entry["event"] == "gave_up":
+            self.results.append({"path": entry["path"]})
         if entry["event"] in ("decided", "gave_up"):
             self._notes.append(entry)
+
+    def now(self) -> float:
+        return _now()
 
     async def sync(self) -> None:
         """An outcome is in Temporal's history before the workflow hears of it."""
@@ -161,7 +186,7 @@ class _TemporalPort:
             self._notes[_MAX_NOTES_SENT_ALONG:],
         )
         request = {
-            "workflow": self._log[0]["workflow"],
+            "workflow": self._workflow,
             "path": job.ctx.path,
             "attempt": job.ctx.attempt,
             "may_be_retried": job.may_be_retried,

@@ -7,9 +7,10 @@ from temporalio.api.common.v1 import Payloads
 from temporalio.api.history.v1 import HistoryEvent
 from temporalio.client import Client
 
+from wfengine.running.entries import RunEntry
 from wfengine.running.port import DEFINITION_CHANGED, TOO_LARGE, Finished, Paused
 from wfengine.running.runs import Status
-from wfengine.running.state import Entry, RunState
+from wfengine.running.state import RunState
 from wfengine.temporal import wire
 from wfengine.temporal.execution import outcome_in
 from wfengine.temporal.watchdog import TOO_SLOW
@@ -21,7 +22,7 @@ _NONDETERMINISM = "TMPRL1100"
 
 class Snapshot(NamedTuple):
     execution: str
-    log: list[Entry]
+    log: list[RunEntry]
     state: RunState
     is_open: bool
     is_busy: bool
@@ -62,9 +63,9 @@ async def read_run(client: Client, run_id: str) -> Snapshot | None:
     return Snapshot(started.original_execution_run_id, [*log, *later], state, is_open, is_busy)
 
 
-async def _entries_in(client: Client, events: list[HistoryEvent], was_busy: bool) -> list[Entry]:
+async def _entries_in(client: Client, events: list[HistoryEvent], was_busy: bool) -> list[RunEntry]:
     """What was done and decided outlives an execution that fails, so no step is repeated."""
-    entries: list[Entry] = []
+    entries: list[RunEntry] = []
     signals: dict[str, Payloads] = {}
     for event in events:
         signal = event.workflow_execution_signaled_event_attributes
@@ -74,12 +75,13 @@ async def _entries_in(client: Client, events: list[HistoryEvent], was_busy: bool
         if (reply := event.activity_task_completed_event_attributes.result).payloads:
             path, outcome = outcome_in(await _bytes_in(client, reply))
             if isinstance(outcome, Finished):
-                entries.append(
-                    {"event": "finished", "path": path, "output": outcome.output, **outcome.details}
-                )
+                entries.append(outcome.entry(path))
             elif isinstance(outcome, Paused):
-                entries.append({"event": "asked", "path": path, **outcome.question})
-    if not was_busy and wire.RESUME in signals:
+                entries.append(
+                    {**outcome.entry(path), "at": event.event_time.ToMilliseconds() / 1000}
+                )
+    first_signal = next((name for name in signals if name in (wire.RESUME, wire.CANCEL)), None)
+    if not was_busy and first_signal == wire.RESUME:
         entries += json.loads(await _bytes_in(client, signals[wire.RESUME]))
     if wire.CANCEL in signals:
         entries.append({"event": "cancelled"})

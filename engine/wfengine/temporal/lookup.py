@@ -5,7 +5,7 @@ import re
 from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 
-from wfengine.errors import Refused
+from wfengine.errors import NotFound, Refused
 from wfengine.running.runs import Run, unreadable_run
 from wfengine.shape import quoted
 from wfengine.store.folders import ID
@@ -29,7 +29,7 @@ async def find_run(client: Client, prefix: str) -> Snapshot:
             f"{quoted(prefix)} could be any of {', '.join(each.state.id for each in found)}"
         )
     if not found:
-        raise Refused(f"there is no run {quoted(prefix)} in namespace {client.namespace}")
+        raise NotFound(f"there is no run {quoted(prefix)} in namespace {client.namespace}")
     return found[0]
 
 

@@ -8,12 +8,12 @@ from typing import Any
 from temporalio.client import Client, WorkflowQueryFailedError
 from temporalio.service import RPCError
 
+from wfengine.running.entries import RunEntry
+from wfengine.running.listener import Listener
 from wfengine.running.runs import Event
-from wfengine.running.state import Entry
 from wfengine.temporal import wire
 
 _POLL_SECONDS = 0.2
-_BOOKKEEPING = ("at", "by")
 
 
 class Reporter:
@@ -24,14 +24,13 @@ class Reporter:
     ) -> None:
         self._handle = client.get_workflow_handle(run_id)
         self._on_event = on_event
+        self.listener = Listener(run_id, on_event)
         self.told = told
 
-    def report(self, entries: list[Entry]) -> None:
+    def report(self, entries: list[RunEntry]) -> None:
         for entry in entries:
             self.told += 1
-            if self._on_event:
-                told = {key: value for key, value in entry.items() if key not in _BOOKKEEPING}
-                self._on_event(Event.of(self._handle.id, told))
+            self.listener.tell(entry)
 
     async def report_while(self, waiting: Coroutine[Any, Any, None]) -> None:
         if not self._on_event:

@@ -1,10 +1,10 @@
 """Starts and resumes runs on Temporal. Workers perform them."""
 
 import asyncio
+import contextlib
 import os
 import secrets
 import shutil
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -17,13 +17,16 @@ from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
+from wfengine.agent_support import fault_in_edits
 from wfengine.blocking import run_to_end
-from wfengine.errors import Refused
-from wfengine.running.replay import stored_input, verify_replay
+from wfengine.errors import Busy, Refused
+from wfengine.running.entries import Resumed, RunEntry
+from wfengine.running.replay import creation, stored_input, verify_replay
+from wfengine.running.resuming import decide_resume, require_not_stale
 from wfengine.running.runs import Event, Run, Status
-from wfengine.running.state import Entry
 from wfengine.shape import CommittedWorkflow
 from wfengine.store.folders import new_id
+from wfengine.store.log import now
 from wfengine.tasks.sessions import Sessions
 from wfengine.temporal import wire
 from wfengine.temporal.history import DELETED, Snapshot
@@ -41,7 +44,7 @@ class TemporalRunner:
     process can see it. `on_event` gets events a moment after they happen.
     """
 
-    _launch: Mapping[str, Any] = {}
+    _launch: Mapping[str, Any] | None = None
     """For a subclass to set, as on `Runner`."""
 
     def __init__(
@@ -62,47 +65,37 @@ class TemporalRunner:
     async def run(self, flow: CommittedWorkflow, input: Any = None) -> Run:
         """Waits until the run completes, crashes, is cancelled or waits for people."""
         stored, run_id = stored_input(flow, input), new_id()
-        log = [
-            _stamped(
-                {
-                    "event": "created",
-                    "run": run_id,
-                    "workflow": flow.name,
-                    "input": stored,
-                    **self._launch,
-                }
-            )
-        ]
+        log: list[RunEntry] = [{**creation(run_id, flow, stored, self._launch), "at": now()}]
         with refusing():
-            return await self._outcome(flow, run_id, await self._start(log), [], log)
+            return await self._outcome(flow, run_id, await self._start(run_id, log), [], log)
 
     async def resume(
         self, flow: CommittedWorkflow, run_id: str, answers: Mapping[str, Any] | None = None
     ) -> Run:
-        """Goes on with answers to pending questions. A run that is being performed is refused."""
+        """Goes on with answers to pending questions, by their ids, as `Runner.resume` does."""
         with refusing():
             execution, log, state, is_open, is_busy = await self._read_once_stopped(run_id)
             if is_busy:
-                raise Refused(f"run {state.id} is running right now")
-            _, output, verdicts = await verify_replay(
-                flow, state, {} if answers is None else answers, self._deps
-            )
-            if state.status is Status.COMPLETED:
-                return replace(state.as_run(), output=output)
+                require_not_stale(state, answers)
+                raise Busy(f"run {state.id} is running right now")
+            decision = await decide_resume(flow, state, answers, self._deps, fault_in_edits)
+            if isinstance(decision, Run):
+                return decision
             Sessions(self._store).require_closed(state.checkpoint_tokens, f"run {state.id}")
-            opening = [
-                _stamped(each)
-                for each in ({"event": "resumed", "by": secrets.token_hex(8)}, *verdicts)
-            ]
-            if is_open:
-                _require_room(wire.pack([*log, *opening]))
-                if not await self._wins_resume(state.id, execution, opening):
-                    state = (await find_run(self._client, state.id)).state
-                    if state.status is Status.CANCELLED:
-                        return state.as_run()
-                    raise Refused(f"run {state.id} has just been resumed by someone else")
-            else:
-                execution = await self._start([*log, *opening])
+            resumed: Resumed = {"event": "resumed", "request": secrets.token_hex(8)}
+            opening = decision.open(state, resumed, now())
+            try:
+                if is_open:
+                    _require_room(wire.pack([*log, *opening]))
+                    await self._signal_resume(state.id, execution, opening)
+                else:
+                    execution = await self._start(state.id, [*log, *opening])
+            except Busy:
+                state = (await find_run(self._client, state.id)).state
+                require_not_stale(state, answers)
+                if state.status is Status.CANCELLED:
+                    return state.as_run()
+                raise
             return await self._outcome(flow, state.id, execution, log, opening)
 
     def run_sync(self, flow: CommittedWorkflow, input: Any = None) -> Run:
@@ -130,11 +123,12 @@ class TemporalRunner:
 
     async def _start(
         self,
-        log: list[Entry],
+        run_id: str,
+        log: list[RunEntry],
         reuse: WorkflowIDReusePolicy = WorkflowIDReusePolicy.ALLOW_DUPLICATE_FAILED_ONLY,
     ) -> str:
         """By default not over a completion, which may have come since `log` was read."""
-        run_id, packed = log[0]["run"], _require_room(wire.pack(log))
+        packed = _require_room(wire.pack(log))
         try:
             handle = await self._client.start_workflow(
                 wire.WORKFLOW_TYPE,
@@ -144,10 +138,10 @@ class TemporalRunner:
                 id_reuse_policy=reuse,
             )
         except WorkflowAlreadyStartedError:
-            raise Refused(f"run {run_id} has just been resumed by someone else") from None
+            raise Busy(f"run {run_id} has just been resumed by someone else") from None
         return str(handle.result_run_id)
 
-    async def _wins_resume(self, run_id: str, execution: str, opening: list[Entry]) -> bool:
+    async def _signal_resume(self, run_id: str, execution: str, opening: list[RunEntry]) -> None:
         """Of two who resume one parked execution, the history says who came first."""
         handle = self._client.get_workflow_handle(run_id, run_id=execution)
         try:
@@ -157,7 +151,8 @@ class TemporalRunner:
                 raise
         with refusing(_out_of_touch(run_id)):
             await self._until_closed(run_id, execution)
-            return opening[0] in (await find_run(self._client, run_id)).log
+            if opening[0] not in (await find_run(self._client, run_id)).log:
+                raise Busy(f"run {run_id} has just been resumed or cancelled by someone else")
 
     async def _read_once_stopped(self, run_id: str) -> Snapshot:
         """A cancel shows at once, but takes a worker to carry it out."""
@@ -172,26 +167,25 @@ class TemporalRunner:
         flow: CommittedWorkflow,
         run_id: str,
         execution: str,
-        known: list[Entry],
-        opening: list[Entry],
+        known: list[RunEntry],
+        opening: list[RunEntry],
     ) -> Run:
         """Follows the chain of executions until one is parked or the last."""
         reporter = Reporter(self._client, run_id, self._on_event, len(known))
-        reporter.report(opening)
-        while True:
-            with refusing(_out_of_touch(run_id)):
-                await reporter.report_while(self._until_closed(run_id, execution))
-                execution, log, state, is_open, is_busy = await find_run(self._client, run_id)
-            if not is_busy:
-                # The log of an execution that failed is pieced together, and lacks some entries.
-                has_failed = not is_open and state.status is Status.CRASHED
-                reporter.report(log[-1:] if has_failed else log[reporter.told :])
-                break
+        with contextlib.closing(reporter.listener):
+            reporter.report(opening)
+            is_busy = True
+            while is_busy:
+                with refusing(_out_of_touch(run_id)):
+                    await reporter.report_while(self._until_closed(run_id, execution))
+                    execution, log, state, is_open, is_busy = await find_run(self._client, run_id)
+            # The log of an execution that failed is pieced together, and lacks some entries.
+            has_failed = not is_open and state.status is Status.CRASHED
+            reporter.report(log[-1:] if has_failed else log[reporter.told :])
+            await reporter.listener.catch_up()
         if state.status is not Status.COMPLETED:
             return state.as_run()
-        return replace(
-            state.as_run(), output=(await verify_replay(flow, state, {}, self._deps)).output
-        )
+        return replace(state.as_run(), output=(await verify_replay(flow, state, self._deps)).output)
 
     async def _until_closed(self, run_id: str, execution: str) -> None:
         handle = self._client.get_workflow_handle(run_id, run_id=execution)
@@ -206,26 +200,28 @@ class TemporalRunner:
         if state.status is Status.COMPLETED:
             raise Refused(f"run {state.id} has completed, so it cannot be cancelled")
         if not is_open:
-            await self._start([*log, _stamped({"event": "cancelled"})])
+            await self._start(state.id, [*log, {"event": "cancelled", "at": now()}])
         else:
             await self._client.get_workflow_handle(state.id).signal(wire.CANCEL)
         # Temporal keeps a signal out of the history while a worker is busy with the execution.
         while True:
-            now = await find_run(self._client, state.id)
-            has_moved_on = now.execution != execution or not now.is_open
-            if has_moved_on or (now.is_busy and now.state.status is Status.CANCELLED):
-                return now.state.as_run()
+            latest = await find_run(self._client, state.id)
+            has_moved_on = latest.execution != execution or not latest.is_open
+            if has_moved_on or (latest.is_busy and latest.state.status is Status.CANCELLED):
+                return latest.state.as_run()
             await asyncio.sleep(_POLL_SECONDS)
 
     async def _delete(self, run_id: str) -> None:
         execution, log, state, is_open, is_busy = await find_run(self._client, run_id)
         if is_busy and state.status is not Status.CANCELLED:
-            raise Refused(f"run {state.id} is running right now")
+            raise Busy(f"run {state.id} is running right now")
         # Temporal may take minutes to remove an execution, so a last one marks the run as gone.
         executions = {execution}
         if not is_open:
-            marker = [log[0], _stamped({"event": "cancelled"})]
-            executions.add(await self._start(marker, WorkflowIDReusePolicy.ALLOW_DUPLICATE))
+            marker: list[RunEntry] = [log[0], {"event": "cancelled", "at": now()}]
+            executions.add(
+                await self._start(state.id, marker, WorkflowIDReusePolicy.ALLOW_DUPLICATE)
+            )
         await self._client.get_workflow_handle(state.id).terminate(reason=DELETED)
         listed = self._client.list_workflows(f"WorkflowId = '{state.id}'")
         for each in {*executions, *[other.run_id async for other in listed]}:
@@ -235,10 +231,6 @@ class TemporalRunner:
             )
             await self._client.workflow_service.delete_workflow_execution(request)
         shutil.rmtree(self._store / state.id, ignore_errors=True)
-
-
-def _stamped(entry: Entry) -> Entry:
-    return {"at": round(time.time(), 3), **entry}
 
 
 def _out_of_touch(run_id: str) -> str:

@@ -8,12 +8,13 @@ the user's code, so it outlasts any change to the workflow, and is read without 
 import json
 import lzma
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, cast
 
 from wfengine.errors import Refused
-from wfengine.running.state import Entry, Json, RunState
+from wfengine.running.entries import Created, Json, RunEntry
+from wfengine.running.state import RunState
 from wfengine.running.values import fingerprint
-from wfengine.store.log import FORMAT
+from wfengine.store.log import FORMAT, READABLE_FORMATS
 
 WORKFLOW_TYPE = "wfengine.run"
 DEFAULT_TASK_QUEUE = "wfengine"
@@ -32,20 +33,22 @@ def encode(value: Any) -> bytes:
     return json.dumps(value, separators=(",", ":")).encode()
 
 
-def pack(entries: Iterable[Entry]) -> bytes:
+def pack(entries: Iterable[RunEntry]) -> bytes:
     return lzma.compress(encode({"format": FORMAT, "log": list(entries)}), filters=_FILTERS)
 
 
-def unpack(packed: bytes) -> list[Entry]:
+def unpack(packed: bytes) -> list[RunEntry]:
     content = json.loads(lzma.decompress(packed))
-    if content["format"] != FORMAT:
-        raise Refused(f"the run has format {content['format']}, and this release reads {FORMAT}")
-    entries: list[Entry] = content["log"]
+    if content["format"] not in READABLE_FORMATS:
+        raise Refused(
+            f"the run has format {content['format']}, and this release reads up to {FORMAT}"
+        )
+    entries: list[RunEntry] = content["log"]
     return entries
 
 
-def state_of(entries: list[Entry]) -> RunState:
-    state = RunState(entries[0])
+def state_of(entries: list[RunEntry]) -> RunState:
+    state = RunState(cast(Created, entries[0]))
     for entry in entries[1:]:
         state.apply(entry)
     return state

@@ -9,6 +9,7 @@ from temporalio import workflow
 from temporalio.client import Client
 from temporalio.worker import Worker
 
+from wfengine.running.executor import warn_of_stray_stubs
 from wfengine.temporal.activities import HEARTBEAT_INTERVAL, Activities
 from wfengine.temporal.execution import Execution
 from wfengine.temporal.hosts import HOSTS, Host
@@ -26,6 +27,7 @@ async def serving(
     max_steps: int = DEFAULT_MAX_STEPS,
 ) -> AsyncIterator[Worker]:
     """Takes work for as long as the block lasts."""
+    warn_of_stray_stubs(host.stubs, host.flows.values())
     HOSTS[task_queue] = host
     watchdog = Watchdog()
     with contextlib.ExitStack() as stack:

@@ -44,8 +44,8 @@ def test_a_torn_last_line_is_dropped(runner, log, change):
         (b'"started"', b'"started', "line 2.*not JSON"),
         (b'"started"', b'"\xff"', "line 2.*not JSON"),
         (b'"n":3', b'"n":4', "line 3.*lost or repeated"),
-        (b'"finished"', b'"finessed"', "line 3.*makes no sense"),
-        (b'"format":1', b'"format":2', "line 1.*newer"),
+        (b'"finished"', b'"finessed"', "line 3.*checksum"),
+        (b'"format":2', b'"format":3', "line 1.*newer"),
     ],
 )
 def test_damage_is_refused_by_line_and_nothing_is_rewritten(runner, store, log, old, new, message):

@@ -1,0 +1,124 @@
+"""The entries of a run's log. `docs/store.md` describes them for readers of the files."""
+
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+
+Json: TypeAlias = Any
+QuestionKind: TypeAlias = Literal["questionnaire", "questions", "approval"]
+
+
+class _Timed(TypedDict):
+    at: NotRequired[float]
+    """Unix time. The back end adds it to an entry that comes without."""
+
+
+class _AtPath(_Timed):
+    path: str
+
+
+class Created(_Timed):
+    event: Literal["created"]
+    run: str
+    workflow: str
+    input: Json
+    launch: NotRequired[Json]
+
+
+class Started(_AtPath):
+    event: Literal["started"]
+    attempt: int
+
+
+class StepFinished(_AtPath):
+    event: Literal["finished"]
+    output: Json
+    usage: NotRequired[dict[str, int]]
+    conversation: NotRequired[dict[str, Json]]
+
+
+class StepFailed(_AtPath):
+    event: Literal["failed"]
+    code: str
+    message: str
+    traceback: str | None
+    usage: NotRequired[dict[str, int]]
+    checkpoint_token: NotRequired[str]
+    other_tokens: NotRequired[list[str]]
+
+
+class GaveUp(_AtPath):
+    event: Literal["gave_up"]
+
+
+class Decided(_AtPath):
+    event: Literal["decided"]
+    decision: Json
+
+
+class Asked(_AtPath):
+    """It replaces any earlier asking at its path, and that one's answer."""
+
+    event: Literal["asked"]
+    kind: QuestionKind
+    text: str
+    schema: dict[str, Json]
+    id: NotRequired[str]
+    violation: NotRequired[str]
+    # Of a questionnaire:
+    defaults: NotRequired[dict[str, Json]]
+    basis: NotRequired[str]
+    undecided: NotRequired[list[str]]
+    # Of an agent:
+    usage: NotRequired[dict[str, int]]
+    conversation: NotRequired[dict[str, Json]]
+    spent: NotRequired[dict[str, float]]
+    calls: NotRequired[list[dict[str, Json]]]
+    signatures: NotRequired[dict[str, str]]
+
+
+class Rejected(_AtPath):
+    event: Literal["rejected"]
+    violation: str
+    id: NotRequired[str]
+
+
+class Answered(_AtPath):
+    event: Literal["answered"]
+    answer: Json
+    id: NotRequired[str]
+
+
+class Resumed(_Timed):
+    event: Literal["resumed"]
+    request: NotRequired[str]
+    """On Temporal, by which a sender knows that its resume was the one taken."""
+
+
+class Stopped(_Timed):
+    event: Literal["blocked", "cancelled"]
+
+
+class Crashed(_Timed):
+    event: Literal["crashed"]
+    error: dict[str, Json]
+
+
+class Completed(_Timed):
+    event: Literal["completed"]
+    output: Json
+
+
+RunEntry: TypeAlias = (
+    Created
+    | Started
+    | StepFinished
+    | StepFailed
+    | GaveUp
+    | Decided
+    | Asked
+    | Rejected
+    | Answered
+    | Resumed
+    | Stopped
+    | Crashed
+    | Completed
+)

@@ -1,0 +1,60 @@
+"""Where a run stands, so that an answer costs only the work that it sets going."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+from wfengine.running.basis import Digests
+from wfengine.running.scopes import RunContext, RunInfo, Scope
+from wfengine.shape import AnyStep
+
+Arrival: TypeAlias = tuple[AnyStep[Any], RunContext]
+
+_SEGMENT = re.compile(r"[^/@#]+")
+
+
+@dataclass(slots=True)
+class Frame:
+    """How far one execution of a workflow or construct has got."""
+
+    scope: Scope
+    parts: Sequence[Any] = ()
+    """The items of a foreach, or the arms that a branch chose."""
+    done: int = 0
+    value: Any = None
+    outputs: dict[int, Any] = field(default_factory=dict)
+    stopped: dict[str, int] = field(default_factory=dict)
+    """The index of each overlapping body that is unfinished, by its segment of the path."""
+
+
+class Position:
+    """The interpreter can take a run up from here only if every unfinished step is a question."""
+
+    def __init__(self, info: RunInfo) -> None:
+        self.info = info
+        self.frames: dict[str, Frame] = {}
+        """Of the constructs that have begun and not ended, by path."""
+        self.waiting: dict[str, Arrival] = {}
+        """The steps whose questions are pending."""
+        self.digests: Digests = {}
+        self._woken: defaultdict[str, set[str]] = defaultdict(set)
+
+    def wake(self, path: str) -> None:
+        """Has the interpreter come to this step again."""
+        if self.waiting.pop(path, None):
+            for parent, segment in lineage(path):
+                self._woken[parent].add(segment)
+
+    def take_woken(self, parent: str) -> set[str]:
+        return self._woken.pop(parent, set())
+
+    def end_go(self) -> None:
+        self._woken.clear()
+
+
+def lineage(path: str) -> Iterator[tuple[str, str]]:
+    """Each segment with the path of its parent: `a@1/b` is ("", "a"), ("a", "1"), ("a@1", "b")."""
+    for segment in _SEGMENT.finditer(path):
+        yield path[: max(segment.start() - 1, 0)], segment[0]

@@ -1,0 +1,119 @@
+"""Puts a questionnaire to a person, and tells whether it is still what the person saw."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from wfengine.running.basis import Basis, Digests, WatchedContext
+from wfengine.running.callbacks import result_of
+from wfengine.running.entries import Asked, Json
+from wfengine.running.interpreter import FailureHandler, call_back
+from wfengine.running.port import Failed
+from wfengine.running.scopes import RunContext
+from wfengine.running.signatures import signature_of
+from wfengine.running.values import SchemaMismatch, as_json_data
+from wfengine.shape import Questionnaire, quoted
+
+_TEXT_CHANGED = "the question's text has changed since it was asked"
+_SCHEMA_CHANGED = "the answer's schema has changed since the question was asked"
+
+
+def asking(
+    handler: FailureHandler, step: Questionnaire[Any], ctx: RunContext, digests: Digests
+) -> Asked:
+    """The entry that asks, as yet without an id. A callback that raises fails the handler."""
+    watched = WatchedContext(ctx)
+    text = call_back(handler, lambda _: _text(step, watched), ctx, "`show`")
+    defaults = call_back(handler, lambda ctx: _defaults(step, ctx), ctx, "`defaults`")
+    try:
+        schema = _schema(step, defaults)
+    except SchemaMismatch as mismatch:
+        message = f"{quoted(step.name)} cannot be asked: {mismatch}"
+        handler.fail(ctx.path, Failed("output.invalid", message))
+    return {
+        "event": "asked",
+        "path": ctx.path,
+        "kind": "questionnaire",
+        "text": text,
+        "schema": schema,
+        "defaults": defaults,
+        "basis": Basis(step.show, watched.values_read, digests).digest,
+    }
+
+
+def change_since(
+    asked: Asked, step: Questionnaire[Any], ctx: RunContext, digests: Digests
+) -> str | None:
+    """What is no longer as it was asked, in words for a `violation`."""
+    changes = [
+        *[_TEXT_CHANGED] * _has_other_text(asked, step, ctx, digests),
+        *[_SCHEMA_CHANGED] * _has_other_schema(asked, step),
+    ]
+    return ", and ".join(changes) or None
+
+
+def _has_other_text(
+    asked: Asked, step: Questionnaire[Any], ctx: RunContext, digests: Digests
+) -> bool:
+    watched = WatchedContext(ctx)
+    try:
+        text = _text(step, watched)
+    except Exception:
+        # A Temporal client may lack the workers' `deps`. The worker then makes this check.
+        return not watched.lacked_deps
+    if text == asked["text"]:
+        return False
+    basis = Basis(step.show, watched.values_read, digests)
+    if "basis" in asked:
+        return basis.digest != asked["basis"]
+    # Format 1 kept only the text, so allow for what a clock or the order of a set would explain.
+    is_reordered = sorted(re.findall(r"\w+", text)) == sorted(re.findall(r"\w+", asked["text"]))
+    return not (callable(step.show) and (basis.names_a_clock or is_reordered))
+
+
+def _has_other_schema(asked: Asked, step: Questionnaire[Any]) -> bool:
+    """With the defaults that were shown, since those are the ones that fill the answer."""
+    try:
+        schema = _schema(step, asked.get("defaults", {}))
+    except SchemaMismatch:
+        return True
+    return schema != asked["schema"] and _comparable(schema) != _comparable(asked["schema"])
+
+
+def _comparable(schema: Json) -> str:
+    """Without the order of lists, which may come from a set, and with NaN equal to itself."""
+    if isinstance(schema, dict):
+        in_order = {
+            "prefixItems": repr,
+            "default": _comparable if schema.get("uniqueItems") else repr,
+        }
+        parts = {key: in_order.get(key, _comparable)(value) for key, value in schema.items()}
+        return f"{{{','.join(f'{key!r}:{parts[key]}' for key in sorted(parts))}}}"
+    if isinstance(schema, list):
+        return f"[{','.join(sorted(map(_comparable, schema)))}]"
+    return json.dumps(schema)
+
+
+def _text(step: Questionnaire[Any], ctx: WatchedContext) -> str:
+    return str((result_of(step.show, ctx) if callable(step.show) else step.show) or "")
+
+
+def _defaults(step: Questionnaire[Any], ctx: RunContext) -> dict[str, Json]:
+    given = result_of(step.defaults, ctx) if step.defaults else None
+    defaults = as_json_data({} if given is None else given)
+    if not isinstance(defaults, dict):
+        raise TypeError(f"defaults must be a dict or a model, not {type(given).__name__}")
+    return defaults
+
+
+def _schema(step: Questionnaire[Any], defaults: Mapping[str, Json]) -> dict[str, Any]:
+    schema = signature_of(step).output.json_schema()
+    for name, default in defaults.items():
+        if name not in schema.get("properties", ()):
+            raise SchemaMismatch(
+                f"it has a default for {quoted(name)}, which is not one of its fields"
+            )
+        schema["properties"][name]["default"] = default
+        schema["required"] = [each for each in schema.get("required", ()) if each != name]
+    return schema
