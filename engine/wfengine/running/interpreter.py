@@ -239,6 +239,8 @@ class _Interpreter:
         workers = [asyncio.ensure_future(work(remaining)) for _ in range(min(len(due), width))]
         try:
             await asyncio.gather(*workers)
+        except GeneratorExit:  # Temporal drops a workflow so, and nothing may be awaited then.
+            raise
         except BaseException:
             for worker in workers:
                 worker.cancel()

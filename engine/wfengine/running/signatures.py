@@ -3,6 +3,7 @@
 import functools
 import inspect
 import operator
+import re
 import types
 import typing
 from collections.abc import Callable
@@ -113,6 +114,11 @@ def _resolved(annotation: Any, function: Any) -> Schema:
         hints = typing.get_type_hints(holder, namespace, dict(enclosing), include_extras=True)
     except Exception as error:
         raise SchemaMismatch(
-            f"its annotation {annotation!r} cannot be resolved: {error}"
+            f"its annotation {_spelling(annotation)} cannot be resolved: {error}"
         ) from error
     return schema_of(hints["value"])
+
+
+def _spelling(annotation: Any) -> str:
+    """Python 3.14 wraps each name that it cannot find."""
+    return re.sub(r"ForwardRef\('([^']*)'[^)]*\)", r"\1", repr(annotation))

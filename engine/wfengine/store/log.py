@@ -16,7 +16,7 @@ from wfengine.running.state import Entry
 from wfengine.store.files import open_private, sync_folder
 
 FORMAT = 2
-READABLE_FORMATS = (1, 2)
+_READABLE = range(1, FORMAT + 1)
 
 # Handing an fsync to a thread costs as much as a quick one, so only slow ones are handed over.
 _SLOW_SYNC_SECONDS = 0.002
@@ -125,7 +125,7 @@ class Log:
     def _check(self, entry: object, line: bytes) -> None:
         if not isinstance(entry, dict):
             raise self.damage("it is not an event")
-        if (self._lines == 1 or "format" in entry) and entry.get("format") not in READABLE_FORMATS:
+        if (self._lines == 1 or "format" in entry) and entry.get("format") not in _READABLE:
             raise Refused(
                 f"{self.path}, line {self._lines}: the store format is {entry.get('format')!r}, and"
                 f" this release reads formats up to {FORMAT}; a newer wfengine may be needed"

@@ -14,7 +14,7 @@ from wfengine.errors import Refused
 from wfengine.running.entries import Created, Json, RunEntry
 from wfengine.running.state import RunState
 from wfengine.running.values import fingerprint
-from wfengine.store.log import FORMAT, READABLE_FORMATS
+from wfengine.store.log import FORMAT
 
 WORKFLOW_TYPE = "wfengine.run"
 DEFAULT_TASK_QUEUE = "wfengine"
@@ -39,7 +39,7 @@ def pack(entries: Iterable[RunEntry]) -> bytes:
 
 def unpack(packed: bytes) -> list[RunEntry]:
     content = json.loads(lzma.decompress(packed))
-    if content["format"] not in READABLE_FORMATS:
+    if content["format"] not in range(1, FORMAT + 1):
         raise Refused(
             f"the run has format {content['format']}, and this release reads up to {FORMAT}"
         )

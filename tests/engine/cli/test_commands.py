@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -108,3 +109,21 @@ def test_a_file_name_may_hold_dots(tmp_path, is_package):
         "flow = Workflow('f').map(lambda ctx: VALUE).commit()\n"
     )
     assert as_json(tmp_path, "run", "flows/my.flow.py:flow")["output"] == 7
+
+
+def test_the_printed_command_counts_once_and_not_after_a_cancel(tmp_path):
+    blocked = wfengine(tmp_path, "run", target("votes")).stdout
+    command = shlex.split(blocked[blocked.index("wfengine resume") :].replace("\\\n", ""))[1:]
+    assert wfengine(tmp_path, *command[:4]).returncode == 3
+    again = wfengine(tmp_path, *command)
+    assert again.returncode == 2 and "has its answer already" in again.stderr
+    wfengine(tmp_path, "cancel", command[1])
+    assert "withdrawn" in as_json(tmp_path, *command[:2], *command[4:])["refused"]
+
+
+def test_json_stays_json_whatever_the_locale(tmp_path, monkeypatch):
+    settings = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    for name, value in settings.items():
+        monkeypatch.setenv(name, value)
+    done = wfengine(tmp_path, "run", target("echo"), "--input", '"é 😀"')
+    assert json.loads(done.stdout) == "é 😀"

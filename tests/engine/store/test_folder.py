@@ -1,6 +1,9 @@
+import contextlib
+import errno
 import os
 import runpy
 import shutil
+import stat
 from pathlib import Path
 
 import pytest
@@ -154,3 +157,24 @@ def test_the_stored_run_of_format_1_resumes(store):
     run = runner.resume_sync(flow, run.id, {"checks@1/check": {"keep": False}})
     assert run.output == {"kept": ["tea"], "total": {"add": 7}, "doubled": 28}
     assert [each.path for each in events if each.kind == "started"] == ["report"]
+
+
+def test_no_flipped_bit_goes_unnoticed(runner, log):
+    run_id = runner.cancel(log.parent.name).id
+    sound = log.read_bytes()
+    for index, byte in enumerate(sound):
+        for bit in range(8) if index > len(sound) - 20 else [index % 8]:
+            log.write_bytes(sound[:index] + bytes([byte ^ 1 << bit]) + sound[index + 1 :])
+            with pytest.raises(Refused, match="line"):
+                runner.get(run_id)
+
+
+@pytest.mark.parametrize("code", [errno.EINVAL, errno.ENOTSUP, errno.EIO])
+def test_a_file_system_need_not_be_able_to_sync_a_folder(runner, monkeypatch, code):
+    def fsync(descriptor):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(Refused) if code == errno.EIO else contextlib.nullcontext():
+        assert runner.run_sync(FLOW, 1).status == "blocked"

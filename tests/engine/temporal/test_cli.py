@@ -133,7 +133,10 @@ def test_a_run_outlives_one_of_two_workers(
     blocked_locally = as_json(local, *running)
     expected = as_json(local, *answering(blocked_locally, answers))
     blocked = json.loads(client.communicate(timeout=PATIENCE)[0])
-    assert blocked["pending"] == blocked_locally["pending"]
+    of_one_asking = dict.fromkeys(("id", "run_id", "asked_at"))
+    assert [each | of_one_asking for each in blocked["pending"]] == [
+        each | of_one_asking for each in blocked_locally["pending"]
+    ]
     completed = as_json(tmp_path, *answering(blocked, answers), *remote)
 
     assert completed["status"] == expected["status"] == "completed"
