@@ -20,7 +20,7 @@ from wfengine.shape import (
     resolve_isolation,
     safe_key,
 )
-from wfengine.tools import read_only, requires_approval
+from wfengine.tools import idempotency_key, read_only, requires_approval
 
 if TYPE_CHECKING:
     from wfengine.runner import Runner
@@ -58,6 +58,7 @@ __all__ = [
     "TaskStatus",
     "Workflow",
     "cascade",
+    "idempotency_key",
     "is_durable_pause",
     "is_valid_resume_key",
     "map_nested_suspend",

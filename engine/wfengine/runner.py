@@ -30,7 +30,7 @@ from wfengine.store.folders import CANCEL_FILE, Folder, Folders
 from wfengine.store.local_port import LocalPort, as_it_stands, has_unlogged_cancel
 from wfengine.store.log import Log, now
 from wfengine.tasks.sessions import Sessions
-from wfengine.tasks.task import Task
+from wfengine.tasks.task import NOT_GIVEN, Task, given_or_approved
 
 
 class Runner:
@@ -145,29 +145,49 @@ class Runner:
             blocked_runs.forget(log)
             folder.remove()
 
-    async def run_task(self, task: Task) -> TaskResult:
-        """Runs one agent job in a session of its own, until it ends or pauses."""
+    async def run_task(self, task: Task, *, id: str | None = None) -> TaskResult:
+        """Runs one agent job in a session of its own, until it ends or pauses.
+
+        With an `id` that exists, gives that task's result or checkpoint, or goes on with it.
+        """
         from wfengine.tasks.execution import run_task
 
-        return await run_task(self._sessions, task, self._model, self._deps)
+        return await run_task(self._sessions, task, self._model, self._deps, id)
 
     async def resume_task(
-        self, task: Task, checkpoint_token: str, approve: bool = True, reason: str = ""
+        self,
+        task: Task,
+        checkpoint_token: str,
+        approve: bool = NOT_GIVEN,
+        reason: str = "",
+        *,
+        calls: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> TaskResult:
-        """Decides a checkpoint, once. `task` supplies the tools, the output type and a model."""
+        """Decides a checkpoint, once. `task` supplies the tools, the output type and a model.
+
+        `calls` decides or edits single calls, by their ids.
+        """
         from wfengine.tasks.execution import resume_task
 
+        answer = {"approve": given_or_approved(approve), "reason": reason, "calls": calls or {}}
         return await resume_task(
-            self._sessions, task, checkpoint_token, approve, reason, self._model, self._deps
+            self._sessions, task, checkpoint_token, answer, self._model, self._deps
         )
 
-    def run_task_sync(self, task: Task) -> TaskResult:
-        return run_to_end(self.run_task(task))
+    def run_task_sync(self, task: Task, *, id: str | None = None) -> TaskResult:
+        return run_to_end(self.run_task(task, id=id))
 
     def resume_task_sync(
-        self, task: Task, checkpoint_token: str, approve: bool = True, reason: str = ""
+        self,
+        task: Task,
+        checkpoint_token: str,
+        approve: bool = NOT_GIVEN,
+        reason: str = "",
+        *,
+        calls: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> TaskResult:
-        return run_to_end(self.resume_task(task, checkpoint_token, approve, reason))
+        approve = given_or_approved(approve)
+        return run_to_end(self.resume_task(task, checkpoint_token, approve, reason, calls=calls))
 
     def checkpoints(self) -> list[TaskResult]:
         """The result of each task that is paused, oldest first."""

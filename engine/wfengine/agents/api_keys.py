@@ -6,12 +6,15 @@ from typing import Any
 
 from pydantic_ai.models import Model
 from pydantic_ai.models.fallback import FallbackModel
+from pydantic_ai.models.wrapper import WrapperModel
 
 # A local server takes any word for a key, and that word must not be cut out of what agents say.
 _SHORTEST_REAL_KEY = 20
 
 
 def api_keys_of(model: Model | None) -> list[str]:
+    if isinstance(model, WrapperModel):
+        return api_keys_of(model.wrapped)
     if isinstance(model, FallbackModel):
         return [key for each in model.models for key in api_keys_of(each)]
     key = getattr(getattr(model, "client", None), "api_key", None)

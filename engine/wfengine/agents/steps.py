@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from wfengine.agents.api_keys import api_keys_of, without_keys
+from wfengine.agents.decisions import PendingCalls
 from wfengine.agents.models import agent_failure, resolve_model
-from wfengine.agents.toolbox import as_tools
-from wfengine.agents.turn import AgentConfig, Decision, PendingCalls, Questions, Turn
+from wfengine.agents.turn import AgentConfig, Answer, Questions, Turn
 from wfengine.running.callbacks import result_of
 from wfengine.running.cursors import ConversationCursor
 from wfengine.running.failures import failure_from, is_being_cancelled
@@ -18,7 +18,7 @@ from wfengine.running.scopes import RunContext, nearest_model
 from wfengine.running.signatures import signature_of
 from wfengine.running.values import SchemaMismatch
 from wfengine.shape import AgentStep, quoted
-from wfengine.store.approvals import ApprovedCalls
+from wfengine.store.approvals import CallRecords
 from wfengine.store.conversations import Conversation
 
 
@@ -37,12 +37,12 @@ async def attempt(job: Job, default_model: Any, folder: Path) -> Outcome:
         return agent_failure(error, name, None)
 
     conversation = Conversation(folder, cursor.key, cursor.length)
-    turn = Turn(config, conversation)
+    turn = Turn(config, conversation, f"{job.ctx.run_id} {job.ctx.path} {cursor.length}")
     started = time.monotonic()
     deadline = asyncio.timeout(step.timeout and step.timeout - cursor.spent["seconds"])
     try:
         async with deadline:
-            output = await turn.take(opening)
+            output = await turn.take(opening, deadline)
     except StoreFailed:
         raise
     except (Exception, SystemExit, asyncio.CancelledError) as error:
@@ -54,7 +54,7 @@ async def attempt(job: Job, default_model: Any, folder: Path) -> Outcome:
             failure = agent_failure(error, name, config.model)
         if failure.may_retry and job.may_be_retried:
             await turn.threads.all_ended()  # A retry must not overlap a tool that still runs.
-        return failure._replace(details={"usage": turn.usage})
+        return failure._replace(details={**failure.details, "usage": turn.usage})
 
     keys, usage = api_keys_of(config.model), turn.usage
     details = {"usage": usage, "conversation": {"key": cursor.key, "length": conversation.length}}
@@ -77,7 +77,7 @@ def _config(
     model = step.model or nearest_model(ctx) or default_model
     return AgentConfig(
         model=resolve_model(model, f"step {quoted(step.name)}"),
-        tools=as_tools(step.tools),
+        tools=step.tools,
         output=step.output,
         approval=step.approval,
         deps=ctx.deps,
@@ -90,13 +90,14 @@ def _config(
 
 def _question(pause: Questions | PendingCalls) -> dict[str, Any]:
     if isinstance(pause, PendingCalls):
-        return approval_question(pause.calls)
+        question = approval_question(pause.calls, pause.signatures)
+        return {**question, "violation": pause.violation} if pause.violation else question
     return open_questions(pause.questions)
 
 
 def _opening(
     step: AgentStep[Any], ctx: RunContext, cursor: ConversationCursor, folder: Path
-) -> str | Decision:
+) -> str | Answer:
     if cursor.asked is None:
         prompt: object = result_of(step.prompt, ctx) if callable(step.prompt) else step.prompt
         if not isinstance(prompt, str):
@@ -105,5 +106,5 @@ def _opening(
     if cursor.asked["kind"] == "questions":
         return answers_as_prompt(cursor.asked["schema"], cursor.answer)
     calls = [ToolCall(**call) for call in cursor.asked["calls"]]
-    approved = ApprovedCalls(folder, f"{cursor.asked['path']} {cursor.length}")
-    return Decision(calls, cursor.answer["approve"], cursor.answer["reason"], approved)
+    records = CallRecords(folder, f"{cursor.asked['path']} {cursor.length}")
+    return Answer(PendingCalls(calls, cursor.asked.get("signatures", {})), cursor.answer, records)

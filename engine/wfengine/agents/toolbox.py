@@ -1,55 +1,79 @@
-"""Decides which tools an agent is offered, and sees that an approved call runs at most once."""
+"""Decides which tools an agent is offered, which of them wait for approval, and calls them."""
 
-import copy
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-import pydantic_core
-from pydantic_ai import RunContext, Tool, ToolsetTool, WrapperToolset
+from pydantic_ai import RunContext, ToolsetTool, WrapperToolset
 
-from wfengine.agents.api_keys import redact
-from wfengine.store.approvals import ApprovedCalls
-from wfengine.tools import is_read_only, needs_approval
-
-_NOT_RUN_AGAIN = (
-    "This call was started once and did not finish, so it may or may not have taken effect."
-    " It was not run again."
-)
+from wfengine.agents.decisions import Decision, Offered
+from wfengine.agents.given_tools import function_schema_of
+from wfengine.running.values import fingerprint
+from wfengine.tools import READ_ONLY, REQUIRES_APPROVAL, current_key, is_read_only, needs_approval
 
 
-def as_tools(
-    given: Iterable[Any], *, read_only: bool = False, hold_changes: bool = False
-) -> list[Tool[Any]]:
-    """With `hold_changes`, every tool that is not read-only waits for approval."""
-    tools = []
-    for each in given:
-        tool = copy.copy(each) if isinstance(each, Tool) else Tool(each)
-        marked = (each, tool.function)
-        changes_things = not any(map(is_read_only, marked))
-        tool.requires_approval |= any(map(needs_approval, marked)) or (
-            hold_changes and changes_things
-        )
-        if not (read_only and changes_things):
-            tools.append(tool)
-    return tools
+@dataclass
+class ToolUse:
+    """What one turn has done with its tools. pydantic-ai copies a toolset, but not this."""
+
+    scope: str
+    """Names the turn, and is the same for every attempt at it."""
+    offered: Offered = field(default_factory=dict)
+    calls: Counter[str] = field(default_factory=Counter)
+    """How often each tool has been called with the same arguments."""
+    decision: Decision | None = None
+    """Set while a person's decision is being carried out."""
 
 
 @dataclass
 class Toolbox(WrapperToolset[Any]):
-    approved: ApprovedCalls | None = None
-    """Set while a person's decision is being carried out."""
-    api_keys: Sequence[str] = ()
+    use: ToolUse
+    read_only: bool = False
+    hold_changes: bool = False
+    """Every tool that is not read-only waits for approval."""
+
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        offered = {}
+        for name, tool in (await super().get_tools(ctx)).items():
+            changes_things = not _is_marked(tool, READ_ONLY, is_read_only)
+            if self.read_only and changes_things:
+                continue
+            is_gated = _is_marked(tool, REQUIRES_APPROVAL, needs_approval) or (
+                self.hold_changes and changes_things
+            )
+            if is_gated and tool.tool_def.kind == "function":
+                tool = replace(tool, tool_def=replace(tool.tool_def, kind="unapproved"))
+            offered[name] = tool
+        self.use.offered = offered
+        if self.use.decision:
+            self.use.decision.check(offered)
+        return offered
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
-        if not (self.approved and ctx.tool_call_approved and ctx.tool_call_id):
-            return await super().call_tool(name, tool_args, ctx, tool)
-        # A retry or a resume replays the decision, and must get the first result, not a second.
-        if not self.approved.claim(ctx.tool_call_id):
-            return self.approved.result_of(ctx.tool_call_id, _NOT_RUN_AGAIN)
-        result = await super().call_tool(name, tool_args, ctx, tool)
-        as_json = pydantic_core.to_json(result, bytes_mode="base64", fallback=str)
-        self.approved.keep(ctx.tool_call_id, redact(self.api_keys, as_json))
-        return result
+        use, call_tool = self.use, super().call_tool
+        request = fingerprint([name, tool_args])
+        use.calls[request] += 1
+        decision = use.decision if ctx.tool_call_approved else None
+        # A model that is asked again makes up new ids, so only a stored call is known by its id.
+        identity = [ctx.tool_call_id] if decision else [request, use.calls[request]]
+        token = current_key.set(fingerprint([use.scope, *identity]))
+        try:
+            if decision is None:
+                return await call_tool(name, tool_args, ctx, tool)
+            return await decision.approved.run(
+                ctx.tool_call_id or "", tool, lambda tool: call_tool(name, tool_args, ctx, tool)
+            )
+        finally:
+            current_key.reset(token)
+
+
+def _is_marked(tool: ToolsetTool[Any], mark: str, is_on: Callable[[object], bool]) -> bool:
+    """Metadata speaks for a whole toolset or `Tool`, so it comes before the function's mark."""
+    stated = (tool.tool_def.metadata or {}).get(mark)
+    if stated is not None:
+        return bool(stated)
+    schema = function_schema_of(tool)
+    return schema is not None and is_on(schema.function)

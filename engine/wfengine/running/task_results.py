@@ -22,6 +22,8 @@ class Gate:
     kind: Literal["approval", "plan", "dry_run"]
     tool_calls: list[ToolCall] = field(default_factory=list)
     plan: str | None = None
+    violation: str | None = None
+    """Why the last decision on these calls was not applied."""
 
 
 @dataclass(frozen=True)

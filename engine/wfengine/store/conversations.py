@@ -3,10 +3,19 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from wfengine.errors import Refused
 from wfengine.running.port import StoreFailed
 from wfengine.store.files import make_private_folder, open_private, sync_folder
+
+
+class Version(NamedTuple):
+    """Differs once anything has written to a file, or replaced it."""
+
+    inode: int
+    size: int
+    changed_at: int
 
 
 class Conversation:
@@ -16,7 +25,13 @@ class Conversation:
         self.path = folder / "conversations" / f"{key}.jsonl"
         self.length = length
         """In messages."""
-        self._lacks_newline = False
+
+    def version(self) -> Version | None:
+        try:
+            status = self.path.stat()
+        except FileNotFoundError:
+            return None
+        return Version(status.st_ino, status.st_size, status.st_ctime_ns)
 
     def read(self) -> list[bytes]:
         lines = self.path.read_bytes().splitlines(keepends=True) if self.path.exists() else []
@@ -27,16 +42,17 @@ class Conversation:
             )
         if len(lines) > self.length:
             os.truncate(self.path, sum(map(len, kept)))
-        self._lacks_newline = bool(kept) and not kept[-1].endswith(b"\n")
         return kept
 
     def append(self, messages: Sequence[bytes]) -> None:
-        """Call `read` first."""
+        """The file must hold `length` messages and no more, as it does after `read`."""
         try:
             make_private_folder(self.path.parent)
-            with open(self.path, "ab", opener=open_private) as file:
-                if self._lacks_newline:
-                    file.write(b"\n")
+            with open(self.path, "a+b", opener=open_private) as file:
+                if self.length:
+                    file.seek(-1, os.SEEK_END)
+                    if file.read(1) != b"\n":  # An editor has saved the file without it.
+                        file.write(b"\n")
                 file.writelines(message + b"\n" for message in messages)
                 file.flush()
                 os.fsync(file.fileno())
@@ -44,5 +60,4 @@ class Conversation:
                 sync_folder(self.path.parent)
         except OSError as error:
             raise StoreFailed(f"{self.path} cannot be written: {error.strerror}") from error
-        self._lacks_newline = False
         self.length += len(messages)

@@ -12,11 +12,12 @@ import pydantic_core
 from wfengine.errors import Refused
 from wfengine.running.task_results import TaskResult, TaskStatus, map_nested_suspend
 from wfengine.shape import is_durable_pause
+from wfengine.tasks.sessions import part_id
 from wfengine.tasks.task import Task
 
 
 class TaskRunner(Protocol):
-    async def run_task(self, task: Task) -> TaskResult: ...
+    async def run_task(self, task: Task, *, id: str | None = None) -> TaskResult: ...
 
     def release(self, session_id: str) -> None: ...
 
@@ -34,12 +35,13 @@ async def cascade(
     *,
     models: Iterable[Any],
     accept: Callable[[TaskResult], bool | Awaitable[bool]] | None = None,
+    id: str | None = None,
 ) -> TaskResult:
     """Tries each model until one completes the task with a result that `accept` takes."""
     models = [models] if isinstance(models, str) else list(models)
     _require_some(len(models), "models")
-    for model in models:
-        result = await _run(runner, replace(task, model=model))
+    for number, model in enumerate(models, 1):
+        result = await _run(runner, replace(task, model=model), id, f"model-{number}")
         if result.checkpoint_token:
             return result
         if result.status is TaskStatus.COMPLETED:
@@ -50,17 +52,19 @@ async def cascade(
     return result
 
 
-async def verify(runner: TaskRunner, task: Task, *, verifier: Task, rounds: int = 3) -> TaskResult:
+async def verify(
+    runner: TaskRunner, task: Task, *, verifier: Task, rounds: int = 3, id: str | None = None
+) -> TaskResult:
     """Has `verifier` judge the work and sends its objections back, for up to `rounds` attempts."""
     _require_some(rounds, "rounds")
     attempt = task
-    for _ in range(rounds):
-        result = await _run(runner, attempt)
+    for number in range(1, rounds + 1):
+        result = await _run(runner, attempt, id, f"attempt-{number}")
         if result.status is not TaskStatus.COMPLETED:
             return result
         work = _as_text(result.output)
         judge = _with(_harmless(verifier), task=task.prompt, work=work)
-        judged = await _run(runner, replace(judge, output=Verdict))
+        judged = await _run(runner, replace(judge, output=Verdict), id, f"verdict-{number}")
         if judged.status is not TaskStatus.COMPLETED:
             return judged
         if judged.output.accepted:
@@ -69,27 +73,33 @@ async def verify(runner: TaskRunner, task: Task, *, verifier: Task, rounds: int 
     return _not_accepted(result, f"the verifier still objects: {judged.output.objections}")
 
 
-async def teacher(runner: TaskRunner, task: Task, *, model: Any, rounds: int = 2) -> TaskResult:
+async def teacher(
+    runner: TaskRunner, task: Task, *, model: Any, rounds: int = 2, id: str | None = None
+) -> TaskResult:
     """After a failure, gets advice from `model` and tries again, up to `rounds` times."""
     _require_some(rounds, "rounds")
-    result = await _run(runner, task)
-    for _ in range(rounds):
+    result = await _run(runner, task, id, "attempt-1")
+    for number in range(1, rounds + 1):
         if result.status is TaskStatus.COMPLETED or result.checkpoint_token:
             break
         request = Task(
             "Another agent failed at this task. Advise it how to succeed.", model, task.tools
         )
-        advice = await _run(
-            runner, _with(_harmless(request), task=task.prompt, failure=result.error_message)
-        )
+        request = _with(_harmless(request), task=task.prompt, failure=result.error_message)
+        advice = await _run(runner, request, id, f"advice-{number}")
         if advice.status is not TaskStatus.COMPLETED:
             return advice
-        result = await _run(runner, _with(task, advice=advice.output))
+        result = await _run(runner, _with(task, advice=advice.output), id, f"attempt-{number + 1}")
     return result
 
 
 async def team(
-    runner: TaskRunner, tasks: Iterable[Task], *, lead: Task, concurrency: int = 4
+    runner: TaskRunner,
+    tasks: Iterable[Task],
+    *,
+    lead: Task,
+    concurrency: int = 4,
+    id: str | None = None,
 ) -> TaskResult:
     """Runs the members at once, then has `lead` combine their results."""
     members = list(tasks)
@@ -104,7 +114,7 @@ async def team(
             if refusals or any(each.checkpoint_token for each in results.values()):
                 return
             try:
-                results[index] = await _run(runner, member)
+                results[index] = await _run(runner, member, id, f"member-{index + 1}")
             except Refused as refusal:
                 refusals.append(refusal)
 
@@ -119,11 +129,13 @@ async def team(
         f"member_{index + 1}": f"{members[index].prompt}\n\n{_report(result)}"
         for index, result in sorted(results.items())
     }
-    return await _run(runner, _with(_unable_to_pause(lead), **reports))
+    return await _run(runner, _with(_unable_to_pause(lead), **reports), id, "lead")
 
 
-async def _run(runner: TaskRunner, task: Task) -> TaskResult:
+async def _run(runner: TaskRunner, task: Task, id: str | None, part: str) -> TaskResult:
     """A result with a token is a mapped pause, and its session stays pinned."""
+    if id is not None:  # The session stays, so that the next call collects its result.
+        return map_nested_suspend(await runner.run_task(task, id=part_id(id, part)))
     result = await runner.run_task(task)
     if not is_durable_pause(result.status) and not result.checkpoint_token:
         runner.release(result.session_id)

@@ -1,5 +1,6 @@
 """One agent job outside a workflow."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
@@ -7,6 +8,20 @@ from typing import Any, Literal, get_args
 from wfengine.shape import Approval, quoted
 
 Review = Literal["plan", "dry_run"]
+
+NOT_GIVEN: Any = object()
+
+
+def given_or_approved(approve: bool) -> bool:
+    """For `resume_task` itself to call, so that the warning names its caller's line."""
+    if approve is not NOT_GIVEN:
+        return approve
+    warnings.warn(
+        "resume_task approves if `approve` is left out, which is deprecated: pass approve=True",
+        DeprecationWarning,
+        stacklevel=3,
+    )
+    return True
 
 
 @dataclass(frozen=True)
