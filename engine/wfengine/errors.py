@@ -15,3 +15,7 @@ class Busy(Refused):
 
 class StaleAnswer(Refused):
     """The question has been answered, withdrawn or asked again under a new id."""
+
+
+class LostContact(ConnectionError):
+    """The wait for a run on Temporal broke off. It is no refusal: the run may well go on."""

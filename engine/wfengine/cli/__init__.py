@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from wfengine.cli.arguments import parse
 from wfengine.cli.exits import Exit
-from wfengine.errors import Refused
+from wfengine.errors import LostContact, Refused
 
 __all__ = ["main"]
 
@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     report = Report(terminal, options)
     try:
         return COMMANDS[options.command](options, terminal, report)
-    except Refused as refusal:
+    except (Refused, LostContact) as refusal:
         report.refusal(refusal)
         return Exit.REFUSED
     except KeyboardInterrupt:

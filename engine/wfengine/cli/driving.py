@@ -94,7 +94,8 @@ class Driver:
                 run = self._watch(partial(self._runner.resume_sync, self._flow, run.id, last))
             except StaleAnswer as stale:  # Someone else has acted while the form was open.
                 console.print(plain(f"Your answer was not applied: {stale}", "red"))
-                if (run := self._runner.get(run.id)).status is not Status.BLOCKED:
-                    raise
+                run = self._runner.get(run.id)
+                if run.status in (Status.IN_PROGRESS, Status.COMPLETED):
+                    raise  # How it ends is for the other to report.
         console.print()
         return run

@@ -1,6 +1,6 @@
 """Reads a JSON Schema as the fields of a form."""
 
-import contextlib
+import codecs
 import json
 import sys
 from dataclasses import dataclass
@@ -16,10 +16,8 @@ _NOUNS = {"string": "text", "integer": "whole number", "number": "number", "bool
 def as_json(value: Any, indent: int | None = None) -> str:
     """JSON that is as readable as the output's encoding allows, and that no terminal acts on."""
     text = json.dumps(value, indent=indent, ensure_ascii=False)
-    with contextlib.suppress(UnicodeEncodeError):
-        text.encode(sys.stdout.encoding)
-        if printable(text) == text:
-            return text
+    if printable(text) == text and codecs.lookup(sys.stdout.encoding).name == "utf-8":
+        return text
     return json.dumps(value, indent=indent)
 
 

@@ -15,7 +15,6 @@ from wfengine.cli.fields import Field, as_json
 from wfengine.cli.history import History
 from wfengine.cli.progress import in_words, mark
 from wfengine.cli.terminal import Terminal, plain
-from wfengine.errors import Refused
 from wfengine.running.runs import Question, Run, Status
 
 _MOST_LISTED = 20
@@ -50,7 +49,7 @@ class Report:
             if options.command == "resume" and (value := getattr(options, name)):
                 self._flags += [f"--{name}", value]
 
-    def refusal(self, refusal: Refused) -> None:
+    def refusal(self, refusal: Exception) -> None:
         self._terminal.messages.print(Text("error:", "bold red"), plain(str(refusal)))
         if self._is_json:
             self._json({"refused": str(refusal)})

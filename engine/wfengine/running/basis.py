@@ -3,6 +3,7 @@
 A text may differ each time, as when it holds the clock. It has changed only if its basis has too.
 """
 
+import contextlib
 import datetime
 import enum
 import functools
@@ -14,7 +15,7 @@ import pathlib
 import sys
 import types
 import uuid
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Mapping, Set
 from typing import Any, TypeAlias
 
 from wfengine.running.contents import members_of
@@ -39,14 +40,20 @@ class WatchedContext:
     def __init__(self, ctx: RunContext) -> None:
         self._ctx = ctx
         self.values_read: list[Any] = []
-        self.lacked_deps = False
+        self.deps_read: list[Any] = []
 
     def __getattr__(self, name: str) -> Any:
         value = getattr(self._ctx, name)
-        self.lacked_deps |= name == "deps" and value is None
+        if name == "deps":
+            self.deps_read = [value]
+            return value
         if name in ("result", "input_of"):
             return lambda *given, **named: self._noted(value(*given, **named))
         return self._noted(value)
+
+    @property
+    def lacked_deps(self) -> bool:
+        return any(each is None for each in self.deps_read)
 
     def _noted(self, value: Any) -> Any:
         self.values_read.append(value)
@@ -56,7 +63,7 @@ class WatchedContext:
 class Basis:
     """Follows the application's own functions, and of an object the attributes that they name."""
 
-    def __init__(self, show: object, values_read: Iterable[Any], digests: Digests) -> None:
+    def __init__(self, show: object, ctx: WatchedContext, digests: Digests) -> None:
         self._digests = digests
         self._package = _package_of(show)
         self._parts: list[str] = []
@@ -64,11 +71,14 @@ class Basis:
         self._names: set[str] = set(_CALLED_UNNAMED)
         self._objects: list[tuple[object, set[str]]] = []
         """Each with the names that have been looked up on it."""
-        self._waiting: list[Any] = [show, *values_read]
-        while self._waiting:
-            while self._waiting:
-                self._describe(self._waiting.pop())
-            self._look_up_names()
+        self._waiting: list[Any] = [show, *ctx.values_read]
+        self._describe_all()
+        for deps in ctx.deps_read:
+            if self._names.isdisjoint(getattr(deps, "__dict__", ())):
+                self._waiting.append(deps)
+            else:  # What else it holds may be new with every request.
+                self._objects.append((deps, set()))
+            self._describe_all()
 
     @property
     def digest(self) -> str:
@@ -77,6 +87,15 @@ class Basis:
     @property
     def names_a_clock(self) -> bool:
         return not self._names.isdisjoint(_CLOCKS)
+
+    def _describe_all(self) -> None:
+        self._look_up_names()
+        while self._waiting:
+            while self._waiting:
+                # Any object may refuse to be looked into. It then counts by its type alone.
+                with contextlib.suppress(Exception):
+                    self._describe(self._waiting.pop())
+            self._look_up_names()
 
     def _describe(self, value: Any) -> None:
         self._parts.append(type(value).__name__)
@@ -116,7 +135,7 @@ class Basis:
     def _describe_collection(self, values: Any) -> None:
         if len(values) > _LARGE or isinstance(values, Set):
             if id(values) not in self._digests:
-                self._digests[id(values)] = values, _fingerprint_if_any(values)
+                self._digests[id(values)] = values, fingerprint(values)
             self._parts.append(self._digests[id(values)][1])
         else:
             self._parts.append(str(len(values)))
@@ -130,7 +149,7 @@ class Basis:
             self._waiting.append(dict(members))
             return
         attributes: Mapping[str, Any] = getattr(value, "__dict__", {})
-        self._waiting.append(attributes.get("__wrapped__", getattr(value, "__func__", None)))
+        self._waiting.append(attributes.get("__wrapped__"))
         self._parts += [
             each for each in attributes.values() if isinstance(each, str)
         ]  # A template.
@@ -172,15 +191,7 @@ def _setting_names(code: types.CodeType) -> list[str]:
 
 
 def _held_by(cell: types.CellType) -> Any:
-    return _or_none(lambda: cell.cell_contents)  # A variable may not be assigned yet.
-
-
-def _fingerprint_if_any(values: Any) -> str:
-    return _or_none(lambda: fingerprint(values)) or ""  # One that holds itself has none.
-
-
-def _or_none(read: Callable[[], Any]) -> Any:
     try:
-        return read()
-    except (ValueError, TypeError):
+        return cell.cell_contents
+    except ValueError:  # The variable has not been assigned yet.
         return None

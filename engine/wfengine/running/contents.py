@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pydantic
 
 SECRETS = (pydantic.Secret, pydantic.SecretStr, pydantic.SecretBytes)
-_SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
+SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
 _PLAIN = (dict, list, str, int, float)
 
 
@@ -27,7 +27,7 @@ def objects_in(value: Any) -> Iterator[Any]:
     waiting = [value]
     while waiting:
         each = waiting.pop()
-        if type(each) not in _SCALARS and id(each) not in seen:
+        if type(each) not in SCALARS and id(each) not in seen:
             seen.add(id(each))
             yield each
             waiting += reversed(list((members_of(each) or {}).values()))
@@ -35,7 +35,7 @@ def objects_in(value: Any) -> Iterator[Any]:
 
 def change_between(before: Any, after: Any) -> Change | None:
     """The first difference in class or value. It never quotes a value, which may be a secret."""
-    if type(before) in _SCALARS and type(after) is type(before) and before == after:
+    if type(before) in SCALARS and type(after) is type(before) and before == after:
         return None
     if isinstance(before, SECRETS) and before != after:
         return Change((), "is a secret, which is not stored; pass it in `deps`")

@@ -41,6 +41,7 @@ class StepFailed(_AtPath):
     message: str
     traceback: str | None
     usage: NotRequired[dict[str, int]]
+    retry_after: NotRequired[float]
     checkpoint_token: NotRequired[str]
     other_tokens: NotRequired[list[str]]
 

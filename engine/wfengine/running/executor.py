@@ -9,7 +9,7 @@ import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from wfengine.running.contents import objects_in
+from wfengine.running.contents import SCALARS, objects_in
 from wfengine.running.failures import failure_from, is_being_cancelled
 from wfengine.running.port import Failed, Finished, Job, Outcome
 from wfengine.running.scopes import RunContext
@@ -84,8 +84,8 @@ class Executor:
             if threads and job.may_be_retried:
                 await threads[0]  # A thread cannot be stopped, and a retry must not overlap it.
             return Failed("step.timeout", f"{_named(job)} took longer than {seconds:g} s")
-        objects = list(objects_in(output))
-        if pauses := _pauses_among(objects):
+        objects = [] if type(output) in SCALARS else list(objects_in(output))
+        if objects and (pauses := _pauses_among(objects)):
             pause, *others = pauses
             message = f"{_named(job)} ran a task that paused, which only its caller can resume"
             return Failed(
@@ -119,6 +119,8 @@ class Executor:
             result = await self._in_thread(
                 lambda: signature.apply(step.fn, ctx.input, ctx), bool(step.timeout), threads
             )
+        if type(result) in SCALARS:
+            return result
         return await _drained(await result if inspect.isawaitable(result) else result)
 
     async def _in_thread(
@@ -159,7 +161,7 @@ def _named(job: Job) -> str:
 def _own_copy(value: Any) -> Any:
     """A step may change its input; what a retry or a later reader sees must not change with it."""
     try:
-        return copy.deepcopy(value)
+        return value if type(value) in SCALARS else copy.deepcopy(value)
     except Exception:  # A `map` may hand on a lock or a connection, which refuses in its own way.
         return value
 

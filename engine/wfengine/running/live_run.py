@@ -134,10 +134,11 @@ class LiveRun:
 
     async def _execute(self, step: AnyStep[Any], ctx: RunContext) -> None:
         retry: Retry = getattr(step, "retry", None) or _ONCE
-        path = ctx.path
+        path, retry_after = ctx.path, 0.0
         for attempt in itertools.count(self._state.failures[path] + 1):
             if attempt > 1:
-                await self._back_off(retry.backoff * 2 ** min(attempt - 2, _MAX_DOUBLINGS))
+                backoff = retry.backoff * 2 ** min(attempt - 2, _MAX_DOUBLINGS)
+                await self._back_off(max(backoff, retry_after))
             job = Job(
                 step,
                 ctx if attempt == 1 else replace(ctx, attempt=attempt),
@@ -159,6 +160,7 @@ class LiveRun:
                 self._wait(step, ctx)
             self._note_failure(path, outcome)
             if outcome.may_retry and job.may_be_retried:
+                retry_after = outcome.details.get("retry_after") or 0.0
                 continue
             if getattr(step, "optional", False) and outcome.code not in _NEVER_PASSED_OVER:
                 self.record({"event": "gave_up", "path": path})

@@ -38,7 +38,7 @@ def asking(
         "text": text,
         "schema": schema,
         "defaults": defaults,
-        "basis": Basis(step.show, watched.values_read, digests).digest,
+        "basis": Basis(step.show, watched, digests).digest,
     }
 
 
@@ -64,7 +64,7 @@ def _has_other_text(
         return not watched.lacked_deps
     if text == asked["text"]:
         return False
-    basis = Basis(step.show, watched.values_read, digests)
+    basis = Basis(step.show, watched, digests)
     if "basis" in asked:
         return basis.digest != asked["basis"]
     # Format 1 kept only the text, so allow for what a clock or the order of a set would explain.

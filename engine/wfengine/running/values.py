@@ -45,6 +45,7 @@ class Schema:
 
     def __init__(self, annotation: Any) -> None:
         self.annotation = annotation
+        self._is_anything = annotation is Any or annotation is object
         try:
             # Pydantic takes a configuration for a list of models, but not for a model.
             self._adapter: pydantic.TypeAdapter[Any] = pydantic.TypeAdapter(
@@ -60,6 +61,8 @@ class Schema:
 
     def check(self, value: Any) -> Any:
         """The value, converted where the schema allows that."""
+        if self._takes_as_it_is(value):
+            return value
         try:
             return self._adapter.validate_python([value])[0]
         except Exception as error:
@@ -70,7 +73,9 @@ class Schema:
 
         Where there is no schema, the value is whatever JSON makes of it.
         """
-        if self.annotation is Any or self.annotation is object:
+        if self._takes_as_it_is(value):
+            return value
+        if self._is_anything:
             return self._dump(value)[0]
         return self._faithful(value, self.check(value))
 
@@ -87,6 +92,8 @@ class Schema:
         return self._faithful(answer, checked[0])
 
     def restore(self, stored: Json) -> Any:
+        if self._takes_as_it_is(stored):
+            return stored
         try:
             text = pydantic_core.to_json([stored])
             return self._adapter.validate_json(text, by_name=True, by_alias=False)[0]
@@ -103,6 +110,15 @@ class Schema:
             return json.dumps(pydantic.TypeAdapter(self.annotation).json_schema())
         except pydantic.PydanticUserError as error:
             raise SchemaMismatch(f"it has no JSON Schema: {error}") from error
+
+    def _takes_as_it_is(self, value: Any) -> bool:
+        """Neither the schema nor JSON would change such a value, so pydantic can be spared."""
+        kind = type(value)
+        if kind is not self.annotation and not self._is_anything:
+            return value is None and self.annotation is None
+        if kind is int:
+            return bool(value.bit_length() < 64)
+        return kind is bool or value is None or (kind is str and value.isascii())
 
     def _faithful(self, given: Any, checked: Any) -> Json:
         try:
@@ -127,7 +143,7 @@ class Schema:
             text = self._adapter.dump_json(
                 [checked], by_alias=False, round_trip=True, warnings=False
             )
-            stored = json.loads(text)
+            stored = json.loads(text.decode())
             if b"null" in text:
                 plain = self._adapter.dump_python(
                     [checked], by_alias=False, round_trip=True, warnings=False

@@ -8,17 +8,28 @@ from typing import Any, TypeVar
 
 from temporalio.service import RPCError
 
-from wfengine.errors import Refused
+from wfengine.errors import LostContact, Refused
 
 Result = TypeVar("Result")
 
 
 @contextlib.contextmanager
-def refusing(meaning: str = "Temporal did not carry out the request") -> Iterator[None]:
+def refusing() -> Iterator[None]:
     try:
         yield
     except RPCError as error:
-        raise Refused(f"{meaning}: {error}") from None
+        raise Refused(f"Temporal did not carry out the request: {error}") from None
+
+
+@contextlib.contextmanager
+def following(run_id: str) -> Iterator[None]:
+    """For what comes once a request may have been taken, and so can no longer be refused."""
+    try:
+        yield
+    except RPCError as error:
+        raise LostContact(
+            f"run {run_id} is with Temporal and may go on, but the wait for it broke off: {error}"
+        ) from None
 
 
 def wait_for(request: Coroutine[Any, Any, Result]) -> Result:

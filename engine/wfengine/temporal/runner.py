@@ -32,7 +32,7 @@ from wfengine.temporal import wire
 from wfengine.temporal.history import DELETED, Snapshot
 from wfengine.temporal.lookup import all_runs, find_run
 from wfengine.temporal.reporter import Reporter
-from wfengine.temporal.requests import refusing, wait_for
+from wfengine.temporal.requests import following, refusing, wait_for
 
 _POLL_SECONDS = 0.05
 
@@ -74,9 +74,8 @@ class TemporalRunner:
     ) -> Run:
         """Goes on with answers to pending questions, by their ids, as `Runner.resume` does."""
         with refusing():
-            execution, log, state, is_open, is_busy = await self._read_once_stopped(run_id)
+            execution, log, state, is_open, is_busy = await self._read_once_stopped(run_id, answers)
             if is_busy:
-                require_not_stale(state, answers)
                 raise Busy(f"run {state.id} is running right now")
             decision = await decide_resume(flow, state, answers, self._deps, fault_in_edits)
             if isinstance(decision, Run):
@@ -144,19 +143,20 @@ class TemporalRunner:
     async def _signal_resume(self, run_id: str, execution: str, opening: list[RunEntry]) -> None:
         """Of two who resume one parked execution, the history says who came first."""
         handle = self._client.get_workflow_handle(run_id, run_id=execution)
-        try:
-            await handle.signal(wire.RESUME, _require_room(wire.encode(opening)))
-        except RPCError as error:
-            if error.status != RPCStatusCode.NOT_FOUND:
-                raise
-        with refusing(_out_of_touch(run_id)):
+        with following(run_id):
+            try:
+                await handle.signal(wire.RESUME, _require_room(wire.encode(opening)))
+            except RPCError as error:
+                if error.status != RPCStatusCode.NOT_FOUND:
+                    raise
             await self._until_closed(run_id, execution)
             if opening[0] not in (await find_run(self._client, run_id)).log:
                 raise Busy(f"run {run_id} has just been resumed or cancelled by someone else")
 
-    async def _read_once_stopped(self, run_id: str) -> Snapshot:
+    async def _read_once_stopped(self, run_id: str, answers: Mapping[str, Any] | None) -> Snapshot:
         """A cancel shows at once, but takes a worker to carry it out."""
         snapshot = await find_run(self._client, run_id)
+        require_not_stale(snapshot.state, answers)
         while snapshot.is_busy and snapshot.state.status is Status.CANCELLED:
             await self._until_closed(snapshot.state.id, snapshot.execution)
             snapshot = await find_run(self._client, snapshot.state.id)
@@ -176,16 +176,19 @@ class TemporalRunner:
             reporter.report(opening)
             is_busy = True
             while is_busy:
-                with refusing(_out_of_touch(run_id)):
+                with following(run_id):
                     await reporter.report_while(self._until_closed(run_id, execution))
                     execution, log, state, is_open, is_busy = await find_run(self._client, run_id)
             # The log of an execution that failed is pieced together, and lacks some entries.
             has_failed = not is_open and state.status is Status.CRASHED
             reporter.report(log[-1:] if has_failed else log[reporter.told :])
             await reporter.listener.catch_up()
-        if state.status is not Status.COMPLETED:
-            return state.as_run()
-        return replace(state.as_run(), output=(await verify_replay(flow, state, self._deps)).output)
+        run = state.as_run()
+        if state.status is Status.COMPLETED:
+            # If the worker's workflow is not this one, the output stays JSON.
+            with contextlib.suppress(Refused):
+                return replace(run, output=(await verify_replay(flow, state, self._deps)).output)
+        return run
 
     async def _until_closed(self, run_id: str, execution: str) -> None:
         handle = self._client.get_workflow_handle(run_id, run_id=execution)
@@ -231,10 +234,6 @@ class TemporalRunner:
             )
             await self._client.workflow_service.delete_workflow_execution(request)
         shutil.rmtree(self._store / state.id, ignore_errors=True)
-
-
-def _out_of_touch(run_id: str) -> str:
-    return f"run {run_id} is with Temporal and may go on, but the wait for it broke off"
 
 
 def _require_room(payload: bytes) -> bytes:

@@ -13,6 +13,7 @@ import pytest
 from pydantic import BaseModel, create_model
 
 from tests.engine.agents.scripts import Script, alone, call
+from tests.engine.cli.support import as_json
 from tests.engine.steps import NO, YES, Verdict, ask, chain, pending
 from wfengine import (
     NotFound,
@@ -236,9 +237,24 @@ def test_a_text_that_varies_has_changed_only_with_its_code_or_values(
 def test_what_a_text_reads_from_deps_is_among_its_values(local, amount, status):
     show = from_source("ctx.deps.amount")
     flow = chain(Questionnaire("ask", output=Verdict, show=show))
-    [question] = local(deps=types.SimpleNamespace(amount=5, queries=0)).run_sync(flow).pending
-    later = local(deps=types.SimpleNamespace(amount=amount, queries=9))
+    [question] = local(deps=types.SimpleNamespace(amount=5, request="a")).run_sync(flow).pending
+    later = local(deps=types.SimpleNamespace(amount=amount, request="b"))
     assert answer(later, flow, question).status == status
+
+
+def test_a_text_is_compared_across_processes_whatever_the_order_of_its_set(tmp_path, monkeypatch):
+    (tmp_path / "mine.py").write_text(
+        "import time; from wfengine import *\n"
+        "TAGS = set('abcdefgh')\n"
+        'show = lambda ctx: f\'{TAGS} {set(ctx.input)} {ctx.path in {"a", "b"}} {time.time()}\'\n'
+        "flow = Workflow('f').then(Questionnaire('ask', output=int, show=show)).commit()\n"
+    )
+    monkeypatch.setenv("PYTHONHASHSEED", "1")
+    run = as_json(tmp_path, "run", "mine.py:flow", "--input", '["x", "y", "z"]')
+    monkeypatch.setenv("PYTHONHASHSEED", "2")
+    (tmp_path / "mine.py").write_text("# Moved down.\n" + (tmp_path / "mine.py").read_text())
+    option = f"--answer={run['pending'][0]['id']}=7"
+    assert as_json(tmp_path, "resume", run["id"], option)["output"] == 7
 
 
 def test_a_worker_checks_what_a_client_with_older_code_has_accepted(cluster):

@@ -129,3 +129,28 @@ def test_an_interrupted_or_cancelled_run_resumes(tmp_path):
     (tmp_path / "go").touch()
     assert wfengine(tmp_path, "resume", run_id).stdout == '"went"\n'
     assert (tmp_path / "first.log").read_text() == "ran\n"
+
+
+def test_a_form_that_someone_else_has_answered_decides_nothing(tmp_path):
+    with Person(tmp_path, "run", target("votes")) as person:
+        person.answers("ship (", "yes")
+        person.sees("remark (")
+        run = only_run(tmp_path)
+        wfengine(tmp_path, "resume", run.id, f'--answer={run.pending[0].id}={{"ship": false}}')
+        person.presses("\n")
+        person.sees("Your answer was not applied")
+        person.answers("ship (", "yes")
+        person.answers("remark (", "")
+        assert person.exit_code() == 0
+    assert [vote["ship"] for vote in only_run(tmp_path).output] == [False, True]
+
+
+def test_a_form_does_not_revive_a_run_that_was_cancelled_meanwhile(tmp_path):
+    with Person(tmp_path, "run", target("votes")) as person:
+        person.answers("ship (", "yes")
+        person.sees("remark (")
+        wfengine(tmp_path, "cancel", only_run(tmp_path).id)
+        person.presses("\n")
+        person.sees("withdrawn when the run was cancelled")
+        assert person.exit_code() == 4
+    assert only_run(tmp_path).status == "cancelled"
