@@ -5,7 +5,7 @@ import functools
 import inspect
 from collections.abc import Iterator
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import TypeVar, cast
 
 AnyTool = TypeVar("AnyTool")
 
@@ -33,15 +33,18 @@ def idempotency_key() -> str:
         raise RuntimeError("idempotency_key() works only in a tool that an agent calls") from None
 
 
-def _marked(tool: Any, mark: str) -> Any:
+def _marked(tool: AnyTool, mark: str) -> AnyTool:
     holder = getattr(tool, "__func__", tool)
     # A mark names its holder, so that the copy made by `functools.wraps` can be told from it.
-    vars(holder)[mark] = holder
+    if inspect.isclass(holder):
+        setattr(holder, mark, holder)
+    else:
+        vars(holder)[mark] = holder  # Even if it is frozen.
     # pydantic-ai rebuilds toolsets and tool definitions as it runs, and keeps only metadata.
     if callable(tool):
         return tool
     if hasattr(tool, "with_metadata"):
-        return tool.with_metadata(**{mark: True})
+        return cast(AnyTool, tool.with_metadata(**{mark: True}))
     if hasattr(tool, "metadata"):
         tool.metadata = {**(tool.metadata or {}), mark: True}
     return tool

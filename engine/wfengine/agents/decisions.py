@@ -1,7 +1,6 @@
 """Calls that wait for a person, and what the person decided about each."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pydantic_ai import DeferredToolResults, ToolDenied, ToolsetTool
@@ -9,7 +8,6 @@ from pydantic_ai import DeferredToolResults, ToolDenied, ToolsetTool
 from wfengine.agents.approved_calls import ApprovedCalls
 from wfengine.agents.edits import fault_in
 from wfengine.agents.given_tools import signature_of_tool
-from wfengine.agents.replies import distinct
 from wfengine.running.gates import ToolCall, change_in_tools, decided_calls
 
 Offered = Mapping[str, ToolsetTool[Any]]
@@ -58,12 +56,8 @@ class Decision:
         self.approved = approved
         self._signatures = asked.signatures
         self._is_checked = False
-        ids = distinct(call.id for call in asked.calls)  # In format 1, calls may share an id.
-        self._shown = [replace(call, id=id) for call, id in zip(asked.calls, ids, strict=True)]
-        self._decided = [
-            each._replace(call=replace(each.call, id=id))
-            for each, id in zip(decided_calls(asked.calls, answer), ids, strict=True)
-        ]
+        self._shown = asked.calls
+        self._decided = decided_calls(asked.calls, answer)
         self.edited = [each.call for each in self._decided if each.approve and each.is_edited]
 
     async def as_results(self) -> DeferredToolResults:

@@ -10,7 +10,6 @@ from pydantic import ValidationError
 from pydantic_ai import ModelMessage, ModelMessagesTypeAdapter, ModelResponse, ToolCallPart
 
 from wfengine.agents.api_keys import redact
-from wfengine.agents.replies import distinct, with_call_ids
 from wfengine.errors import Refused
 from wfengine.store.conversations import Conversation, Version
 
@@ -77,9 +76,6 @@ class History:
             fault = error.errors()[0]["msg"]
             raise Refused(f"{self._conversation.path} is damaged: {fault}") from None
         for message in messages:
-            if isinstance(message, ModelResponse):  # Format 1 may hold calls that share an id.
-                ids = distinct(call.tool_call_id for call in message.tool_calls)
-                message = with_call_ids(message, ids)
             self._apply((message.metadata or {}).get(_EDITS))
             self.messages.append(message)
 

@@ -1,8 +1,7 @@
 """Mends or refuses a model's replies before anything acts on them."""
 
 import secrets
-from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from dataclasses import replace
 from typing import Any
 
@@ -32,35 +31,14 @@ class ReplyChecks(AbstractCapability[Any]):
         if response.finish_reason == "content_filter":
             raise ContentFilterError("the reply was cut off by the provider's content filter")
         # Some local servers give every call an empty id, or the same one.
-        ids = (call.tool_call_id or f"call_{secrets.token_hex(12)}" for call in response.tool_calls)
-        return with_call_ids(response, distinct(ids))
-
-
-def distinct(ids: Iterable[str]) -> list[str]:
-    """Numbers the repeats, in the same way every time."""
-    counts: Counter[str] = Counter()
-    given = list(ids)
-    taken, result = set(given), []
-    for id in given:
-        name = id
-        while counts[id] and name in taken:
-            counts[id] += 1
-            name = f"{id}_{counts[id]}"
-        counts[id] = counts[id] or 1
-        taken.add(name)
-        result.append(name)
-    return result
-
-
-def with_call_ids(response: ModelResponse, ids: list[str]) -> ModelResponse:
-    if ids == [call.tool_call_id for call in response.tool_calls]:
-        return response
-    remaining = iter(ids)
-    parts = [
-        replace(part, tool_call_id=next(remaining)) if isinstance(part, ToolCallPart) else part
-        for part in response.parts
-    ]
-    return replace(response, parts=parts)
+        taken, parts = {""}, []
+        for part in response.parts:
+            if isinstance(part, ToolCallPart):
+                if (part.tool_call_id or "") in taken:
+                    part = replace(part, tool_call_id=f"call_{secrets.token_hex(12)}")
+                taken.add(part.tool_call_id)
+            parts.append(part)
+        return replace(response, parts=parts)
 
 
 def reopen_skipped_calls(added: list[ModelMessage], tools: Container[str]) -> list[ToolCallPart]:
@@ -81,7 +59,7 @@ def reopen_skipped_calls(added: list[ModelMessage], tools: Container[str]) -> li
     if skipped:
         parts = [
             replace(part, content=_RESULT_NOT_USED)
-            if isinstance(part, ToolReturnPart)
+            if type(part) is ToolReturnPart
             and part.outcome == "success"
             and part.tool_name not in tools
             else part

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from pydantic_ai import RunContext, ToolsetTool, WrapperToolset
+from pydantic_ai import ModelResponse, RunContext, ToolsetTool, WrapperToolset
 
 from wfengine.agents.decisions import Decision, Offered
 from wfengine.agents.given_tools import function_schema_of
@@ -54,7 +54,7 @@ class Toolbox(WrapperToolset[Any]):
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
         use, call_tool = self.use, super().call_tool
-        request = fingerprint([name, tool_args])
+        request = fingerprint([name, _arguments_as_sent(ctx)])
         use.calls[request] += 1
         decision = use.decision if ctx.tool_call_approved else None
         # A model that is asked again makes up new ids, so only a stored call is known by its id.
@@ -68,6 +68,15 @@ class Toolbox(WrapperToolset[Any]):
             )
         finally:
             current_key.reset(token)
+
+
+def _arguments_as_sent(ctx: RunContext[Any]) -> dict[str, Any] | None:
+    """Validated arguments may hold what can be read only once, or differs every time."""
+    replies = (each for each in reversed(ctx.messages) if isinstance(each, ModelResponse))
+    calls = (call for reply in replies for call in reply.tool_calls)
+    return next(
+        (each.args_as_dict() for each in calls if each.tool_call_id == ctx.tool_call_id), None
+    )
 
 
 def _is_marked(tool: ToolsetTool[Any], mark: str, is_on: Callable[[object], bool]) -> bool:

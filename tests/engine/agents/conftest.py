@@ -1,7 +1,7 @@
 import pytest
 
 from tests.engine.agents.provider import API_KEY, Provider
-from wfengine import Runner
+from wfengine import Runner, requires_approval
 
 
 @pytest.fixture(autouse=True)
@@ -22,3 +22,20 @@ def store(tmp_path):
 @pytest.fixture
 def runner(store):
     return Runner(store)
+
+
+@pytest.fixture
+def paid():
+    return []
+
+
+@pytest.fixture
+def pay(paid):
+    @requires_approval
+    def pay(amount: int) -> str:
+        paid.append(amount)
+        if amount < 0:
+            raise ConnectionError("The bank hung up.")
+        return f"Paid {amount}."
+
+    return pay

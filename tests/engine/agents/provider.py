@@ -12,6 +12,7 @@ class Reply(NamedTuple):
     body: dict
     status: int = 200
     hangs_up: bool = False
+    retry_after: str | None = None
 
 
 def _response(item, **fields):
@@ -37,11 +38,22 @@ def runs_out(text):
     return says(text, status="incomplete", incomplete_details={"reason": "max_output_tokens"})
 
 
+def is_filtered(text):
+    return says(text, status="incomplete", incomplete_details={"reason": "content_filter"})
+
+
+def has_no_quota():
+    error = {"message": "No quota.", "type": "insufficient_quota", "code": "insufficient_quota"}
+    return Reply({"error": error}, 429)
+
+
 def fails(status):
     return Reply({"error": {"message": f"Trouble with the key {API_KEY}."}}, status)
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"  # So that a client keeps its connection, as with a real one.
+
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
@@ -51,7 +63,10 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
         self.send_header("X-Should-Retry", "false")  # Leaves retrying to the engine.
+        if reply.retry_after:
+            self.send_header("Retry-After", reply.retry_after)
         self.end_headers()
+        self.close_connection = reply.hangs_up
         self.wfile.write(body[: len(body) // 2] if reply.hangs_up else body)
 
     def log_message(self, *message):

@@ -27,7 +27,10 @@ def call(tool, **arguments):
 
 
 class Script(FunctionModel):
-    """Gives its replies in turn, at 100 tokens each. A reply that is an exception is raised."""
+    """Gives its replies in turn, at 100 tokens each. A reply that is an exception is raised.
+
+    A reply may also be a list of parts, or a function of what the model is offered.
+    """
 
     def __init__(self, *replies):
         self.heard, self.offers = [], []
@@ -35,11 +38,14 @@ class Script(FunctionModel):
         async def reply(messages, info):
             self.heard.append(contents(messages))
             self.offers.append(info)
+            self.messages = messages
             part = replies[len(self.heard) - 1]
+            part = part(info) if callable(part) else part
             if isinstance(part, Exception):
                 raise part
+            parts = part if isinstance(part, list) else [part]
             return ModelResponse(
-                [TextPart(part) if isinstance(part, str) else part],
+                [TextPart(each) if isinstance(each, str) else each for each in parts],
                 usage=RequestUsage(input_tokens=90, output_tokens=10),
             )
 
@@ -54,6 +60,11 @@ def contents(messages):
 def alone(model, **options):
     step = AgentStep("agent", **{"prompt": "Go.", **options})
     return Workflow("flow", model=model).then(step).commit()
+
+
+def answer(runner, flow, run, **fields):
+    [question] = run.pending
+    return runner.resume_sync(flow, run.id, {question.id: fields})
 
 
 def events(store, run, kind):

@@ -2,6 +2,7 @@ import errno
 import os
 
 import pytest
+from pydantic_ai import ModelMessagesTypeAdapter
 
 from tests.engine.agents.scripts import Plan, Script, alone, ask, events, plan
 from wfengine import AgentStep, Refused, Workflow, safe_key
@@ -108,3 +109,16 @@ def test_a_full_disk_is_not_the_agents_failure(runner, monkeypatch):
         run = runner.run_sync(flow)
     assert run.error.code == "store.failed"
     assert runner.resume_sync(flow, run.id).output == "kept"
+
+
+def test_a_turn_parses_only_its_own_messages(runner, monkeypatch):
+    parsed, validate = [], ModelMessagesTypeAdapter.validate_json
+
+    def counting(text):
+        parsed.extend(messages := validate(text))
+        return messages
+
+    monkeypatch.setattr(ModelMessagesTypeAdapter, "validate_json", counting)
+    model = Script(*["ok"] * 10)
+    runner.run_sync(Workflow("flow", model=model).foreach(say("a")).commit(), list(range(10)))
+    assert (len(model.heard[-1]), len(parsed)) == (19, 20)

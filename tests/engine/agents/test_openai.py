@@ -1,14 +1,25 @@
 """The real OpenAI client, against a loopback server."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from openai import AsyncOpenAI
 from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.models.openai import OpenAIResponsesModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
-from tests.engine.agents.provider import API_KEY, calls, fails, runs_out, says
-from tests.engine.agents.scripts import alone, events, files
-from wfengine import Retry, requires_approval
+from tests.engine.agents.provider import (
+    API_KEY,
+    calls,
+    fails,
+    has_no_quota,
+    is_filtered,
+    runs_out,
+    says,
+)
+from tests.engine.agents.scripts import Plan, alone, answer, events, files
+from wfengine import AgentStep, Questionnaire, Refused, Retry, Task, Workflow, requires_approval
 
 
 @pytest.fixture
@@ -65,3 +76,85 @@ def test_a_placeholder_key_is_left_in_what_an_agent_says(runner, provider, monke
     monkeypatch.setenv("OPENAI_API_KEY", "anything")
     provider.replies(says("Ask me anything."))
     assert runner.run_sync(alone("openai:scripted")).output == "Ask me anything."
+
+
+def test_text_that_a_content_filter_cut_off_is_no_result(runner, store, provider, model):
+    provider.replies(is_filtered("The first half"))
+    run = runner.run_sync(alone(model))
+    assert run.error.code == "agent.output" and "content filter" in run.error.message
+    assert runner.run_task_sync(Task("Go.", model)).error_code == "agent.output"
+    assert b"The first half" not in b"".join(files(store).values())
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, FallbackModel])
+def test_a_retry_waits_as_long_as_the_provider_asks(runner, provider, model, wrap):
+    times, replies = [], [fails(429)._replace(retry_after="1"), says("Done.")]
+    provider.answer = lambda request: times.append(time.monotonic()) or replies.pop(0)
+    assert runner.run_sync(alone(wrap(model), retry=Retry(2))).output == "Done."
+    assert times[1] - times[0] >= 1
+
+
+@pytest.mark.parametrize("wrap", [lambda model: model, FallbackModel])
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        (has_no_quota(), "insufficient_quota"),
+        (fails(401), "401"),
+        (fails(429)._replace(retry_after="86400"), "a wait of 86400 s"),
+    ],
+)
+def test_what_waiting_will_not_mend_is_not_retried(runner, provider, model, wrap, reply, said):
+    provider.replies(reply)
+    run = runner.run_sync(alone(wrap(model), retry=Retry(3)))
+    assert (run.error.code, len(provider.requests)) == ("agent.provider", 1)
+    assert said in run.error.message and API_KEY not in run.error.message
+
+
+def test_a_fallback_is_retried_if_one_of_its_models_may_recover(runner, provider, model):
+    provider.replies(fails(401), fails(500), says("Done."))
+    assert runner.run_sync(alone(FallbackModel(model, model), retry=Retry(2))).output == "Done."
+
+
+def test_the_users_own_client_serves_one_sync_call_after_another(runner, provider, model, pay):
+    provider.replies(calls("pay", amount=5), calls("pay", amount=6), says("Done."))
+    flow = alone(model, tools=[pay], approval="durable")
+    run = answer(runner, flow, runner.run_sync(flow), approve=True)
+    assert run.status == "blocked", run.error
+    with ThreadPoolExecutor() as threads:
+        assert threads.submit(answer, runner, flow, run, approve=True).result().output == "Done."
+
+
+def agent(name="agent", **options):
+    return AgentStep(name, prompt="Go.", **options)
+
+
+FORM = Questionnaire("form", output=Plan)
+ROUND = Workflow("round").then(agent()).then(FORM).commit()
+
+
+@pytest.mark.parametrize(
+    ("build", "needs_key"),
+    [
+        (lambda flow: flow.then(agent()).then(FORM), False),
+        (lambda flow: flow.foreach(agent(), items=[1, 2]).then(FORM), False),
+        (lambda flow: flow.branch([(lambda ctx: False, agent())]).then(FORM), False),
+        (lambda flow: flow.then(FORM).branch([(lambda ctx: False, agent())]), False),
+        (lambda flow: flow.do_until(ROUND, lambda ctx: True), False),
+        (lambda flow: flow.then(agent()).then(FORM).then(agent("last")), True),
+        (lambda flow: flow.foreach(ROUND, items=[1, 2]), True),
+        (lambda flow: flow.then(FORM).branch([(lambda ctx: True, agent(optional=True))]), True),
+    ],
+)
+def test_a_resume_needs_a_key_only_for_the_steps_that_remain(
+    runner, provider, monkeypatch, build, needs_key
+):
+    provider.replies(says("Done."))
+    flow = build(Workflow("flow", model="openai:scripted")).commit()
+    run = runner.run_sync(flow)
+    monkeypatch.delenv("OPENAI_API_KEY")
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    if needs_key:
+        with pytest.raises(Refused, match="OPENAI_API_KEY"):
+            answer(runner, flow, run, file="a.py")
+    else:
+        assert answer(runner, flow, run, file="a.py").status == "completed"

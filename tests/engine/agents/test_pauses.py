@@ -6,27 +6,10 @@ import pytest
 from pydantic_ai import ModelHTTPError, Tool
 
 from tests.engine.agents.scripts import Plan, Script, alone, ask, call, plan
-from wfengine import Refused, Retry, Runner, requires_approval
+from wfengine import Refused, Retry, Runner
 
 YES = {"agent": {"approve": True}}
 STORED_RUN = Path(__file__).parents[3] / "fixtures" / "stored-runs" / "format-1-agent"
-
-
-@pytest.fixture
-def paid():
-    return []
-
-
-@pytest.fixture
-def pay(paid):
-    @requires_approval
-    def pay(amount: int) -> str:
-        paid.append(amount)
-        if amount < 0:
-            raise ConnectionError("The bank hung up.")
-        return f"Paid {amount}."
-
-    return pay
 
 
 def test_an_agent_asks_as_often_as_it_likes(runner):

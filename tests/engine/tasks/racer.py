@@ -11,7 +11,10 @@ def main(store, token):
     print("ready", flush=True)
     sys.stdin.read()
     try:
-        print(runner.resume_task_sync(bank.pausing("approval"), token).status, *bank.calls)
+        print(
+            runner.resume_task_sync(bank.pausing("approval"), token, approve=True).status,
+            *bank.calls,
+        )
     except Refused:
         print("refused", *bank.calls)
 

@@ -45,7 +45,7 @@ def test_a_step_that_returns_a_pause_crashes_its_run(runner, bank, kind, code, w
     with pytest.raises(Refused, match="checkpoint"):
         runner.resume_sync(flow, run.id)
 
-    runner.resume_task_sync(task, run.error.checkpoint_token)
+    runner.resume_task_sync(task, run.error.checkpoint_token, approve=True)
     assert (runner.resume_sync(flow, run.id).output, bank.calls) == ("already paid", ["pay"])
 
 
@@ -57,10 +57,10 @@ def test_every_pause_that_a_step_returns_blocks_a_resume(runner, bank):
 
     flow = Workflow("flow").then(Step("delegate", delegate)).commit()
     run = runner.run_sync(flow)
-    runner.resume_task_sync(task, run.error.checkpoint_token)
+    runner.resume_task_sync(task, run.error.checkpoint_token, approve=True)
     with pytest.raises(Refused, match="checkpoint"):
         runner.resume_sync(flow, run.id)
-    runner.resume_task_sync(task, runner.checkpoints()[0].checkpoint_token)
+    runner.resume_task_sync(task, runner.checkpoints()[0].checkpoint_token, approve=True)
     assert runner.resume_sync(flow, run.id).output == "paid"
 
 

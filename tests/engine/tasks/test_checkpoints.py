@@ -31,9 +31,9 @@ def folder(tmp_path, paused):
 def test_a_token_works_once(runner, bank, kind):
     task = bank.pausing(kind)
     token = runner.run_task_sync(task).checkpoint_token
-    runner.resume_task_sync(task, token)
+    runner.resume_task_sync(task, token, approve=True)
     with pytest.raises(Refused, match="has been used"):
-        runner.resume_task_sync(task, token)
+        runner.resume_task_sync(task, token, approve=True)
     assert bank.calls == ["pay"]
 
 
@@ -55,7 +55,7 @@ def test_the_decision_is_recorded_before_the_tool_runs(runner):
         seen.append(runner.checkpoints())
 
     task = Task("Pay.", Script(PAY, "done"), [pay], approval="durable")
-    runner.resume_task_sync(task, runner.run_task_sync(task).checkpoint_token)
+    runner.resume_task_sync(task, runner.run_task_sync(task).checkpoint_token, approve=True)
     assert seen == [[]]
 
 
@@ -63,7 +63,7 @@ def test_an_unknown_token_changes_nothing(runner, task, paused, tmp_path):
     before, session = contents(tmp_path), paused.session_id
     for token in (None, "", "../..", session, f"{session}-{'0' * 32}", f"{session}-é"):
         with pytest.raises(Refused, match="unknown"):
-            runner.resume_task_sync(task, token)
+            runner.resume_task_sync(task, token, approve=True)
     assert contents(tmp_path) == before
 
 
@@ -87,14 +87,14 @@ def test_a_refusal_spends_nothing(runner, task, paused, tmp_path, change, decisi
     with pytest.raises(Refused, match=message):
         runner.resume_task_sync(replace(task, **change(task)), paused.checkpoint_token, **decision)
     assert contents(tmp_path) == before
-    assert runner.resume_task_sync(task, paused.checkpoint_token).output == "done"
+    assert runner.resume_task_sync(task, paused.checkpoint_token, approve=True).output == "done"
 
 
 @pytest.mark.parametrize("damage", [b"", b"not\nmessages\n"])
 def test_a_damaged_conversation_spends_nothing(runner, task, paused, folder, damage):
     (folder / "conversations" / "@main.jsonl").write_bytes(damage)
     with pytest.raises(Refused, match=paused.session_id):
-        runner.resume_task_sync(task, paused.checkpoint_token)
+        runner.resume_task_sync(task, paused.checkpoint_token, approve=True)
     assert runner.checkpoints() == [paused]
 
 
@@ -120,6 +120,6 @@ def test_stored_checkpoints_still_resume(stored, tmp_path):
     checkpoints = runner.checkpoints()
     assert [each.checkpoint_gate.kind for each in checkpoints] == ["approval", "plan", "dry_run"]
     for each in checkpoints:
-        result = runner.resume_task_sync(program["task"], each.checkpoint_token)
+        result = runner.resume_task_sync(program["task"], each.checkpoint_token, approve=True)
         assert result.output == program["Receipt"](text="paid 5")
     assert program["payments"] == [5, 5, 5]

@@ -28,7 +28,7 @@ def test_a_nested_pause_stops_all_and_reaches_the_caller(runner, bank, kind, cod
     with pytest.raises(Refused, match="pinned"):
         runner.release(result.session_id)
 
-    assert runner.resume_task_sync(task, result.checkpoint_token).output == "done"
+    assert runner.resume_task_sync(task, result.checkpoint_token, approve=True).output == "done"
     assert (bank.calls, later.heard) == (["pay"], [])
 
 
@@ -47,7 +47,7 @@ def test_a_later_pause_keeps_only_its_own_session(runner, bank, name, tmp_path):
         job = ORCHESTRATORS[name](runner, task, later)
     result = asyncio.run(job)
     assert (result.error_code, sessions(tmp_path)) == ("unexpected.suspended", {result.session_id})
-    assert runner.resume_task_sync(task, result.checkpoint_token).output == "done"
+    assert runner.resume_task_sync(task, result.checkpoint_token, approve=True).output == "done"
     assert bank.calls == ["pay"]
 
 

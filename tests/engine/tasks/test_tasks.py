@@ -14,7 +14,9 @@ class Receipt(BaseModel):
 
 def test_a_task_gives_typed_output_across_a_pause(runner, bank):
     task = bank.task(PAY, ("final_result", {"total": 5}), output=Receipt, approval="durable")
-    result = runner.resume_task_sync(task, runner.run_task_sync(task).checkpoint_token)
+    result = runner.resume_task_sync(
+        task, runner.run_task_sync(task).checkpoint_token, approve=True
+    )
     assert (result.status, result.output) == ("completed", Receipt(total=5))
 
 
@@ -38,7 +40,10 @@ def test_a_pause_pins_its_session_until_it_is_decided(runner, bank, kind, tmp_pa
     with pytest.raises(Refused, match="pinned"):
         runner.release(paused.session_id)
 
-    assert Runner(tmp_path).resume_task_sync(task, paused.checkpoint_token).output == "done"
+    assert (
+        Runner(tmp_path).resume_task_sync(task, paused.checkpoint_token, approve=True).output
+        == "done"
+    )
     assert (bank.calls, runner.checkpoints()) == (["pay"], [])
     runner.release(paused.session_id)
     assert sessions(tmp_path) == set()
@@ -70,11 +75,11 @@ def test_a_plan_is_made_read_only_and_approves_no_tool(runner, bank):
     task = bank.task(LOOK, "I will pay.", PAY, "done", review="plan", approval="durable")
     planned = runner.run_task_sync(task)
     assert (planned.checkpoint_gate.plan, task.model.offered) == ("I will pay.", [{"look"}] * 2)
-    held = runner.resume_task_sync(task, planned.checkpoint_token)
+    held = runner.resume_task_sync(task, planned.checkpoint_token, approve=True)
     assert (held.status, bank.calls) == ("suspended", ["look"])
     with pytest.raises(Refused, match="has been used"):
-        runner.resume_task_sync(task, planned.checkpoint_token)
-    assert runner.resume_task_sync(task, held.checkpoint_token).output == "done"
+        runner.resume_task_sync(task, planned.checkpoint_token, approve=True)
+    assert runner.resume_task_sync(task, held.checkpoint_token, approve=True).output == "done"
     assert bank.calls == ["look", "pay"]
 
 
@@ -84,16 +89,19 @@ def test_a_dry_run_holds_every_call_that_is_not_read_only(runner, bank):
     held = first.checkpoint_gate.tool_calls
     assert [(call.name, call.arguments) for call in held] == [NOTE, PAY]
     assert bank.calls == ["look"]
-    second = runner.resume_task_sync(task, first.checkpoint_token)
+    second = runner.resume_task_sync(task, first.checkpoint_token, approve=True)
     assert (second.status, sorted(bank.calls)) == ("needs_review", ["look", "note", "pay"])
-    assert runner.resume_task_sync(task, second.checkpoint_token).output == "done"
+    assert runner.resume_task_sync(task, second.checkpoint_token, approve=True).output == "done"
     assert sorted(bank.calls) == ["look", "note", "note", "pay"]
 
 
 def test_the_checkpoint_holds_the_policy(runner, bank):
     task = bank.task(PAY, PAY, "done", approval="durable")
     token = runner.run_task_sync(task).checkpoint_token
-    assert runner.resume_task_sync(replace(task, approval="allow"), token).status == "suspended"
+    assert (
+        runner.resume_task_sync(replace(task, approval="allow"), token, approve=True).status
+        == "suspended"
+    )
     assert bank.calls == ["pay"]
 
 
