@@ -268,3 +268,30 @@ def test_a_client_needs_no_deps_for_a_text_that_the_worker_made(cluster):
     flow = chain(Questionnaire("ask", output=Verdict, show=lambda ctx: ctx.deps["text"]))
     [question] = cluster.backend(deps={"text": "Ship?"}).run_sync(flow).pending
     assert answer(cluster.runner(), flow, question).status == "completed"
+
+
+def test_a_step_is_not_run_by_a_worker_newer_than_the_one_that_took_the_answer(cluster):
+    paid = []
+
+    def build(amount, after_the_answer=lambda ctx: None):
+        form = Questionnaire("ask", output=Verdict, show=f"Refund {amount}?")
+        pay = Step("pay", lambda: paid.append(amount))
+        return Workflow("f").then(form).map(after_the_answer).then(pay).commit()
+
+    old = build(5, lambda ctx: cluster.serve(build(500)))
+    [question] = cluster.backend().run_sync(old).pending
+    assert answer(cluster.runner(), old, question).error.code == "definition.changed"
+    [again] = cluster.runner().resume_sync(build(500), question.run_id).pending
+    assert (again.text, paid) == ("Refund 500?", [])
+
+
+def test_edited_arguments_that_miss_the_schema_keep_the_id(backend):
+    flow = payer(paid := [], 5)
+    [question] = backend().run_sync(flow).pending
+
+    def edit(amount):
+        calls = {question.calls[0].id: {"arguments": {"amount": amount}}}
+        return answer(backend(), flow, question, {"approve": True, "calls": calls})
+
+    assert "amount" in edit("a lot").pending[0].violation
+    assert (edit(3).status, paid) == ("completed", [3])
