@@ -41,20 +41,20 @@ async def _ours(turns: int, folder: Path) -> None:
 def _timed(
     work: Callable[[int, Path], Coroutine[Any, Any, None]], turns: int, folder: Path
 ) -> tuple[float, float]:
-    """The seconds in all, and those outside pydantic-ai's `Agent.run`."""
+    """CPU seconds, which a busy machine disturbs least: in all, and outside `Agent.run`."""
     inside, run = 0.0, Agent.run
 
     async def timed_run(*args: Any, **kwargs: Any) -> Any:
         nonlocal inside
-        start = time.perf_counter()
+        start = time.process_time()
         result = await run(*args, **kwargs)
-        inside += time.perf_counter() - start
+        inside += time.process_time() - start
         return result
 
     with mock.patch.object(Agent, "run", timed_run):
-        start = time.perf_counter()
+        start = time.process_time()
         asyncio.run(work(turns, folder))
-        seconds = time.perf_counter() - start
+        seconds = time.process_time() - start
     return seconds, seconds - inside
 
 

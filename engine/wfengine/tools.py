@@ -3,9 +3,9 @@
 import contextlib
 import functools
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 AnyTool = TypeVar("AnyTool")
 
@@ -92,8 +92,23 @@ def _held_by(tool: object) -> Iterator[object]:
             yield tool.__self__
     elif inspect.isfunction(tool):
         for cell in tool.__closure__ or ():
-            with contextlib.suppress(ValueError):  # The variable has no value yet.
-                yield cell.cell_contents
+            # The variable may have no value yet, or one without a signature.
+            with contextlib.suppress(ValueError, TypeError):
+                if _takes_arguments_of(tool, cell.cell_contents):
+                    yield cell.cell_contents
     elif not inspect.isroutine(tool) and not inspect.isclass(tool):
         yield type(tool).__call__
         yield from getattr(tool, "__dict__", {}).values()
+
+
+def _takes_arguments_of(outer: Callable[..., Any], inner: Callable[..., Any]) -> bool:
+    """Tells a wrapper from a tool that only uses another, as one that starts a task does."""
+    ours, theirs = (inspect.signature(each).parameters for each in (outer, inner))
+    return (
+        ours.keys() == theirs.keys()
+        or bool(ours.keys() & theirs.keys() - {"ctx"})
+        or any(
+            each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
+            for each in (*ours.values(), *theirs.values())
+        )
+    )

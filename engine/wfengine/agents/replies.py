@@ -48,7 +48,9 @@ def reopen_skipped_calls(added: list[ModelMessage], tools: Container[str]) -> li
     """
     match added[-2:]:
         case [ModelResponse() as response, ModelRequest() as request]:
-            returns = [part for part in request.parts if isinstance(part, ToolReturnPart)]
+            returns: list[ToolReturnPart] = [
+                part for part in request.parts if isinstance(part, ToolReturnPart)
+            ]
         case _:
             return []
     skipped = {
@@ -57,14 +59,11 @@ def reopen_skipped_calls(added: list[ModelMessage], tools: Container[str]) -> li
         if part.outcome == "skipped" and part.tool_name in tools
     }
     if skipped:
+        for part in returns:
+            if part.outcome == "success" and part.tool_name not in tools:
+                part.content = _RESULT_NOT_USED
         parts = [
-            replace(part, content=_RESULT_NOT_USED)
-            if type(part) is ToolReturnPart
-            and part.outcome == "success"
-            and part.tool_name not in tools
-            else part
-            for part in request.parts
-            if getattr(part, "tool_call_id", None) not in skipped
+            each for each in request.parts if getattr(each, "tool_call_id", None) not in skipped
         ]
         added[-1] = replace(request, parts=parts)
     return [call for call in response.tool_calls if call.tool_call_id in skipped]

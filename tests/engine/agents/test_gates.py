@@ -141,6 +141,15 @@ def test_read_only_passes_only_through_what_can_do_no_more(runner, way):
     assert result.output == ("No tools." if way.startswith("wrapper") else "Done.")
 
 
+def test_a_tool_that_hands_a_gated_one_to_a_task_is_no_wrapper(runner, pay, paid):
+    async def delegate(request: str) -> str:
+        return (await runner.run_task(Task(request, Script(pays, "Refused."), [pay]))).output
+
+    model = Script(call("delegate", request="Pay."), "Done.")
+    runner.run_sync(alone(model, tools=[delegate]))
+    assert (model.heard[1][-1], paid) == ("Refused.", [])
+
+
 def test_the_model_cannot_change_what_a_partial_binds(runner):
     def pay(amount: int, account: str = "") -> str:
         """Pays."""

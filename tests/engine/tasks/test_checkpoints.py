@@ -85,6 +85,7 @@ def pay(amount: str) -> None:
 def test_a_refusal_spends_nothing(runner, task, paused, tmp_path, change, decision, message):
     before = contents(tmp_path)
     with pytest.raises(Refused, match=message):
+        decision = {"approve": True, **decision}
         runner.resume_task_sync(replace(task, **change(task)), paused.checkpoint_token, **decision)
     assert contents(tmp_path) == before
     assert runner.resume_task_sync(task, paused.checkpoint_token, approve=True).output == "done"
