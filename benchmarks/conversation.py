@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import cProfile
 import statistics
 import time
 from collections.abc import Callable, Coroutine
@@ -58,6 +59,16 @@ def _timed(
     return seconds, seconds - inside
 
 
+def _calls_over_bare(turns: int, folder: Path) -> int:
+    """A count, since the difference of two long times would be mostly noise."""
+    counts = []
+    for work in (_ours, _bare):
+        with cProfile.Profile() as profile:
+            asyncio.run(work(turns, folder))
+        counts.append(sum(each.callcount for each in profile.getstats()))
+    return counts[0] - counts[1]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.conversation", description=__doc__)
     parser.add_argument("--folder", default=".", help="a folder on the disk to measure")
@@ -73,13 +84,15 @@ def main() -> None:
             for turns, costs in rounds.items():
                 bare, _ = _timed(_bare, turns, Path(name))
                 ours, outside = _timed(_ours, turns, Path(name))
-                costs.append((bare, ours, ours - bare, outside))
+                costs.append((bare, ours, outside))
+        few, many = (_calls_over_bare(turns, Path(name)) for turns in rounds)
 
     print(f"| | {_SHORT} turns | {_LONG} turns | Ratio |\n| --- | --- | --- | --- |")
-    titles = ("Bare pydantic-ai", "wfengine", "The difference", "wfengine outside `Agent.run`")
+    titles = ("Bare pydantic-ai", "wfengine", "wfengine outside `Agent.run`")
     for index, title in enumerate(titles):
         short, long = (statistics.median(cost[index] for cost in each) for each in rounds.values())
         print(f"| {title} | {short:.3f} s | {long:.3f} s | {long / short:.1f} |")
+    print(f"| Function calls over bare pydantic-ai | {few:,} | {many:,} | {many / few:.1f} |")
 
 
 if __name__ == "__main__":
