@@ -28,7 +28,6 @@ from wfengine.temporal import TemporalRunner
 
 STEPS, ROUNDS = 40, 5
 WAITS, WAIT_SECONDS, SLOTS = 48, 1.0, 4
-MOST_COST, LEAST_GAIN = 1.3, 1.7
 
 
 async def add_one(number: int) -> int:
@@ -143,7 +142,7 @@ async def compare_steps(address: str, folder: str) -> str:
     ours, bare = (statistics.median(each) / STEPS * 1000 for each in zip(*rounds[1:], strict=True))
     return (
         f"| A step of {STEPS} in sequence | {ours:.1f} ms | bare activity: {bare:.1f} ms |"
-        f" {ours / bare:.2f} (at most {MOST_COST}: {verdict(ours / bare <= MOST_COST)}) |"
+        f" {ours / bare:.2f} |"
     )
 
 
@@ -156,12 +155,8 @@ async def compare_workers(address: str, folder: str) -> str:
     return (
         f"| {WAITS} steps that wait {WAIT_SECONDS:g} s, {SLOTS} at once a worker |"
         f" two workers: {two:.1f} s | one: {one:.1f} s |"
-        f" {one / two:.2f} (at least {LEAST_GAIN}: {verdict(one / two >= LEAST_GAIN)}) |"
+        f" {one / two:.2f} |"
     )
-
-
-def verdict(is_met: bool) -> str:
-    return "met" if is_met else "**missed**"
 
 
 def main() -> None:

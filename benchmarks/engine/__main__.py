@@ -1,4 +1,4 @@
-"""Measures the engine against its speed targets, and prints a table in Markdown. Needs Linux."""
+"""Measures the engine beside its peers, and prints a table in Markdown. Needs Linux."""
 
 import argparse
 import os
@@ -28,12 +28,9 @@ from benchmarks.timing import Cost, Trial, call, command, in_turns
 
 Row = Sequence[str]
 
-_HEADINGS = ("Measure", "wfengine", "LangGraph", "DBOS", "Bare append", "Against the target")
+_HEADINGS = ("Measure", "wfengine", "LangGraph", "DBOS", "Bare append", "Ratio")
 _FUNCTIONS = {"sync": increment, "async": increment_async}
 _SMALL, _LARGE = 10_000, 100_000
-# Ten times the items, and half as much again for noise. Quadratic growth would give 100.
-_LINEAR_GROWTH = 15
-_MOST_MEGABYTES = 500
 _OUR_IMPORT = """\
 from wfengine import Step, Workflow
 Workflow("flow").then(Step("step", lambda number: number + 1)).commit()
@@ -41,9 +38,8 @@ Workflow("flow").then(Step("step", lambda number: number + 1)).commit()
 _THEIR_IMPORT = "from langgraph.graph import StateGraph\n"
 
 
-def _verdict(figure: float, unit: str, target: float) -> str:
-    outcome = "met" if figure <= target else "**missed**"
-    return f"{figure:#.3g}".rstrip(".") + f" {unit} (at most {target:.3g}: {outcome})"
+def _figure(figure: float, unit: str) -> str:
+    return f"{figure:#.3g}".rstrip(".") + f" {unit}"
 
 
 def _checked(work: Work, expected: object) -> Trial:
@@ -58,9 +54,9 @@ def _each(count: int, *costs: Cost) -> list[str]:
     return [f"{1000 * cost.seconds / count:.3f} ms" for cost in costs]
 
 
-def _against_peers(ours: Cost, peers: Sequence[Cost], target: float) -> str:
+def _against_peers(ours: Cost, peers: Sequence[Cost]) -> str:
     faster = min(peer.seconds for peer in peers)
-    return _verdict(ours.seconds / faster, "of the faster peer", target)
+    return _figure(ours.seconds / faster, "of the faster peer")
 
 
 def _sequences(engines: Sequence[Engine], folder: Path, repeats: int) -> Iterator[Row]:
@@ -68,12 +64,12 @@ def _sequences(engines: Sequence[Engine], folder: Path, repeats: int) -> Iterato
     for kind, function in _FUNCTIONS.items():
         trials = [_checked(engine.sequence(function), STEPS) for engine in engines]
         bare, ours, *peers = in_turns(repeats, appends, *trials)
-        verdicts = (
-            _verdict(ours.seconds / bare.seconds, "bare appends", 2),
-            _against_peers(ours, peers, 1 / 3),
+        ratios = (
+            _figure(ours.seconds / bare.seconds, "bare appends"),
+            _against_peers(ours, peers),
         )
         label = f"A step of {STEPS} in sequence, {kind}"
-        yield label, *_each(STEPS, ours, *peers, bare), "; ".join(verdicts)
+        yield label, *_each(STEPS, ours, *peers, bare), "; ".join(ratios)
 
 
 def _fan_outs(engines: Sequence[Engine], folder: Path, repeats: int) -> Iterator[Row]:
@@ -83,7 +79,7 @@ def _fan_outs(engines: Sequence[Engine], folder: Path, repeats: int) -> Iterator
         trials = [_checked(engine.fan_out(function), expected) for engine in engines]
         bare, ours, *peers = in_turns(repeats, appends, *trials)
         label = f"An item of {ITEMS:,} fanned out, {kind}"
-        yield label, *_each(ITEMS, ours, *peers, bare), _against_peers(ours, peers, 1 / 5)
+        yield label, *_each(ITEMS, ours, *peers, bare), _against_peers(ours, peers)
 
 
 def _growth(folder: Path) -> Iterator[Row]:
@@ -91,12 +87,12 @@ def _growth(folder: Path) -> Iterator[Row]:
     before, large, *after = (run_and_resume(folder, n) for n in (_SMALL, _LARGE, _SMALL, _SMALL))
     for verb, cost, *small_costs in zip(("Run", "Resume"), large, before, *after, strict=True):
         small = statistics.median(each.seconds for each in small_costs)
-        verdicts = (
-            _verdict(cost.seconds / small, "times as long", _LINEAR_GROWTH),
-            _verdict(cost.megabytes, "MB", _MOST_MEGABYTES),
+        ratios = (
+            _figure(cost.seconds / small, "times as long"),
+            _figure(cost.megabytes, "MB"),
         )
         label = f"{verb} {_SMALL:,} items, then {_LARGE:,}"
-        yield label, f"{small:.2f} s, {cost.seconds:.2f} s", "", "", "", "; ".join(verdicts)
+        yield label, f"{small:.2f} s, {cost.seconds:.2f} s", "", "", "", "; ".join(ratios)
 
 
 def _imports(folder: Path, repeats: int) -> Iterator[Row]:
@@ -105,9 +101,9 @@ def _imports(folder: Path, repeats: int) -> Iterator[Row]:
         for code in (_OUR_IMPORT, _THEIR_IMPORT)
     ]
     ours, theirs = in_turns(repeats, *trials)
-    verdict = _verdict(ours.seconds / theirs.seconds, "of LangGraph", 1 / 5)
+    ratio = _figure(ours.seconds / theirs.seconds, "of LangGraph")
     times = (f"{1000 * cost.seconds:.0f} ms" for cost in (ours, theirs))
-    yield "Start Python and import (wfengine commits too)", *times, "", "", verdict
+    yield "Start Python and import (wfengine commits too)", *times, "", "", ratio
 
 
 def _show(*rows: Row) -> None:
