@@ -17,5 +17,9 @@ class StaleAnswer(Refused):
     """The question has been answered, withdrawn or asked again under a new id."""
 
 
-class LostContact(ConnectionError):
-    """The wait for a run on Temporal broke off. It is no refusal: the run may well go on."""
+class LostContact(Refused, ConnectionError):
+    """The wait for a run on Temporal broke off, and the run may well go on.
+
+    It is the one `Refused` after which something may have changed, and is one so that programs
+    that catch `Refused` for a broken wait keep working.
+    """
