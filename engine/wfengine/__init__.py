@@ -24,6 +24,7 @@ from wfengine.tools import idempotency_key, read_only, requires_approval
 
 if TYPE_CHECKING:
     from wfengine.runner import Runner
+    from wfengine.running.runs import Event, Question, Run, RunError, Status
     from wfengine.running.task_results import TaskResult, TaskStatus, map_nested_suspend
     from wfengine.tasks.orchestrators import cascade, teacher, team, verify
     from wfengine.tasks.task import Task
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 # Loaded on first use, so that building or linting a workflow loads no pydantic.
 _LAZY = {
     "Runner": "wfengine.runner",
+    **dict.fromkeys(("Event", "Question", "Run", "RunError", "Status"), "wfengine.running.runs"),
     "Task": "wfengine.tasks.task",
     **dict.fromkeys(
         ("TaskResult", "TaskStatus", "map_nested_suspend"), "wfengine.running.task_results"
@@ -46,12 +48,17 @@ __all__ = [
     "CommitError",
     "CommittedWorkflow",
     "Context",
+    "Event",
     "NotFound",
+    "Question",
     "Questionnaire",
     "Refused",
     "Retry",
+    "Run",
+    "RunError",
     "Runner",
     "StaleAnswer",
+    "Status",
     "Step",
     "Task",
     "TaskResult",

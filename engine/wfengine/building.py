@@ -22,8 +22,11 @@ class Workflow:
         description: str = "",
         model: Any = None,
         max_concurrency: int | None = None,
+        version: str | None = None,
     ) -> None:
-        self._empty = CommittedWorkflow(name, (), input, description, model, max_concurrency)
+        self._empty = CommittedWorkflow(
+            name, (), input, description, model, max_concurrency, version
+        )
         self._nodes: list[shape.Node] = []
 
     def then(self, body: Body, *, name: str | None = None) -> Self:

@@ -1,14 +1,24 @@
 """What a step or a callback can see of its run."""
 
-from typing import Any, Protocol, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
 
 from wfengine.shape import AnyStep, CommittedWorkflow
 
 Output = TypeVar("Output")
 
+if TYPE_CHECKING:  # Before Python 3.13, only this TypeVar takes a default.
+    import typing_extensions
 
-class Context(Protocol):
-    """The argument of every callback, and of a step's parameter named `ctx`."""
+    Deps = typing_extensions.TypeVar("Deps", covariant=True, default=Any)
+else:
+    Deps = TypeVar("Deps", covariant=True)
+
+
+class Context(Protocol[Deps]):
+    """The argument of every callback, and of a step's parameter named `ctx`.
+
+    `Context[Deps]` gives `deps` its type.
+    """
 
     @property
     def input(self) -> Any:
@@ -32,7 +42,11 @@ class Context(Protocol):
 
     @property
     def run_id(self) -> str:
-        """With `path`, the key that makes a step idempotent."""
+        """The id of the run."""
+
+    @property
+    def idempotency_key(self) -> str:
+        """Names this step in this run. It is the same on every retry and resume."""
 
     @property
     def path(self) -> str:
@@ -43,8 +57,11 @@ class Context(Protocol):
         """Which try of the step this is, from 1."""
 
     @property
-    def deps(self) -> Any:
+    def deps(self) -> Deps:
         """What the runner was given as `deps`. It is never stored."""
+
+    def emit(self, name: str, data: Any = None) -> None:
+        """In a step, logs an event of your own. `data` is stored as JSON."""
 
     def input_of(self, name: str) -> Any:
         """What the enclosing workflow or construct of that name was given."""

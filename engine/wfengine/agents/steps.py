@@ -1,7 +1,9 @@
 """One attempt at an agent step."""
 
 import asyncio
+import functools
 import time
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +39,13 @@ async def attempt(job: Job, default_model: Any, folder: Path) -> Outcome:
         return agent_failure(error, name, None)
 
     conversation = Conversation(folder, cursor.key, cursor.length)
-    turn = Turn(config, conversation, f"{job.ctx.run_id} {job.ctx.path} {cursor.length}")
+    keys = api_keys_of(config.model)
+    turn = Turn(
+        config,
+        conversation,
+        f"{job.ctx.run_id} {job.ctx.path} {cursor.length}",
+        functools.partial(_report_tool_use, job.ctx, keys),
+    )
     started = time.monotonic()
     deadline = asyncio.timeout(step.timeout and step.timeout - cursor.spent["seconds"])
     try:
@@ -56,19 +64,27 @@ async def attempt(job: Job, default_model: Any, folder: Path) -> Outcome:
             await turn.threads.all_ended()  # A retry must not overlap a tool that still runs.
         return failure._replace(details={**failure.details, "usage": turn.usage})
 
-    keys, usage = api_keys_of(config.model), turn.usage
+    usage = turn.usage
     details = {"usage": usage, "conversation": {"key": cursor.key, "length": conversation.length}}
     if isinstance(output, Questions | PendingCalls):
         spent = {
             "tokens": cursor.spent["tokens"] + usage["input_tokens"] + usage["output_tokens"],
             "seconds": round(cursor.spent["seconds"] + time.monotonic() - started, 3),
         }
-        return Paused({**without_keys(keys, _question(output)), **details, "spent": spent})
+        question = {**without_keys(keys, _question(output)), **details, "spent": spent}
+        if step.expires_after is not None:
+            question["expires_after"] = step.expires_after
+        return Paused(question)
     try:
         return Finished(without_keys(keys, signature_of(step).output.store(output)), details)
     except SchemaMismatch as mismatch:
         message = without_keys(keys, f"the output of {name} was not kept: {mismatch}")
         return Failed("output.invalid", message, details={"usage": usage})
+
+
+def _report_tool_use(ctx: RunContext, keys: Sequence[str], event: dict[str, Any]) -> None:
+    if ctx.report:
+        ctx.report(without_keys(keys, {**event, "path": ctx.path}))
 
 
 def _config(

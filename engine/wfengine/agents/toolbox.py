@@ -9,7 +9,7 @@ from pydantic_ai import ModelResponse, RunContext, ToolsetTool, WrapperToolset
 
 from wfengine.agents.decisions import Decision, Offered
 from wfengine.agents.given_tools import function_schema_of
-from wfengine.running.values import fingerprint
+from wfengine.running.values import as_json_data, fingerprint
 from wfengine.tools import READ_ONLY, REQUIRES_APPROVAL, current_key, is_read_only, needs_approval
 
 
@@ -19,6 +19,8 @@ class ToolUse:
 
     scope: str
     """Names the turn, and is the same for every attempt at it."""
+    report: Callable[[dict[str, Any]], None]
+    """Is given an event before each call, and one after it."""
     offered: Offered = field(default_factory=dict)
     calls: Counter[str] = field(default_factory=Counter)
     """How often each tool has been called with the same arguments."""
@@ -54,19 +56,27 @@ class Toolbox(WrapperToolset[Any]):
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> Any:
         use, call_tool = self.use, super().call_tool
-        request = fingerprint([name, _arguments_as_sent(ctx)])
+        arguments = _arguments_as_sent(ctx)
+        request = fingerprint([name, arguments])
         use.calls[request] += 1
         decision = use.decision if ctx.tool_call_approved else None
         # A model that is asked again makes up new ids, so only a stored call is known by its id.
         identity = [ctx.tool_call_id] if decision else [request, use.calls[request]]
         token = current_key.set(fingerprint([use.scope, *identity]))
+        call = {"id": ctx.tool_call_id or "", "name": name}
+        use.report({"event": "tool_called", **call, "arguments": as_json_data(arguments)})
+        returned = {"event": "tool_returned", **call}
         try:
             if decision is None:
                 return await call_tool(name, tool_args, ctx, tool)
             return await decision.approved.run(
-                ctx.tool_call_id or "", tool, lambda tool: call_tool(name, tool_args, ctx, tool)
+                call["id"], tool, lambda tool: call_tool(name, tool_args, ctx, tool)
             )
+        except BaseException as error:
+            returned["error"] = type(error).__name__  # Its message may hold a secret.
+            raise
         finally:
+            use.report(returned)
             current_key.reset(token)
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -79,12 +79,18 @@ class Turn:
     `scope` names the turn among all others, and is the same for every attempt at it.
     """
 
-    def __init__(self, config: AgentConfig, conversation: Conversation, scope: str) -> None:
+    def __init__(
+        self,
+        config: AgentConfig,
+        conversation: Conversation,
+        scope: str,
+        report: Callable[[dict[str, Any]], None] = lambda _: None,
+    ) -> None:
         self._config = config
         self._conversation = conversation
         self._usage = RunUsage()
         self._api_keys = api_keys_of(config.model)
-        self._use = ToolUse(scope)
+        self._use = ToolUse(scope, report)
         self._approved: ApprovedCalls | None = None
         self.threads = ToolThreads()
 

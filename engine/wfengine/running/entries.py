@@ -20,6 +20,7 @@ class Created(_Timed):
     run: str
     workflow: str
     input: Json
+    version: NotRequired[str]
     launch: NotRequired[Json]
 
 
@@ -64,7 +65,9 @@ class Asked(_AtPath):
     schema: dict[str, Json]
     id: NotRequired[str]
     violation: NotRequired[str]
+    expires_after: NotRequired[float]
     # Of a questionnaire:
+    on_expiry: NotRequired[Json]
     defaults: NotRequired[dict[str, Json]]
     basis: NotRequired[str]
     undecided: NotRequired[list[str]]
@@ -80,12 +83,53 @@ class Rejected(_AtPath):
     event: Literal["rejected"]
     violation: str
     id: NotRequired[str]
+    by: NotRequired[str]
 
 
 class Answered(_AtPath):
     event: Literal["answered"]
     answer: Json
     id: NotRequired[str]
+    by: NotRequired[str]
+    shown: NotRequired[str]
+    """The text of the question."""
+
+
+class Expired(_AtPath):
+    event: Literal["expired"]
+    id: str
+    answer: NotRequired[Json]
+    """Without one, the step fails."""
+
+
+class Emitted(_AtPath):
+    event: Literal["emitted"]
+    name: str
+    data: Json
+
+
+class ToolCalled(_AtPath):
+    event: Literal["tool_called"]
+    id: str
+    name: str
+    arguments: Json
+
+
+class ToolReturned(_AtPath):
+    event: Literal["tool_returned"]
+    id: str
+    name: str
+    error: NotRequired[str]
+
+
+Report: TypeAlias = Emitted | ToolCalled | ToolReturned
+"""What a step tells while it runs. It changes nothing in the run's state."""
+
+
+class Recovered(_Timed):
+    """The run is taken up after the process that was serving it died."""
+
+    event: Literal["recovered"]
 
 
 class Resumed(_Timed):
@@ -118,6 +162,9 @@ RunEntry: TypeAlias = (
     | Asked
     | Rejected
     | Answered
+    | Expired
+    | Report
+    | Recovered
     | Resumed
     | Stopped
     | Crashed

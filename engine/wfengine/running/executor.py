@@ -10,8 +10,10 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterat
 from typing import Any
 
 from wfengine.running.contents import SCALARS, objects_in
+from wfengine.running.entries import Report
 from wfengine.running.failures import failure_from, is_being_cancelled
 from wfengine.running.port import Failed, Finished, Job, Outcome
+from wfengine.running.reports import Reports
 from wfengine.running.scopes import RunContext
 from wfengine.running.signatures import Signature, signature_of
 from wfengine.running.task_results import TaskResult, map_nested_suspend
@@ -56,7 +58,15 @@ class Executor:
     def close(self) -> None:
         self._threads.close()
 
-    async def attempt(self, job: Job) -> Outcome:
+    async def attempt(self, job: Job, record: Callable[[Report], None] = lambda _: None) -> Outcome:
+        """`record` is called on the event loop, in order, and not after this has ended."""
+        reports = Reports(record)
+        try:
+            return await self._attempt(job._replace(ctx=job.ctx.reporting(reports.add)))
+        finally:
+            reports.close()
+
+    async def _attempt(self, job: Job) -> Outcome:
         step, ctx = job.step, job.ctx
         try:
             signature = signature_of(step)

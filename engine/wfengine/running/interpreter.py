@@ -2,13 +2,15 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Set
 from typing import Any, NoReturn, Protocol
 
 from wfengine.running.callbacks import result_of
 from wfengine.running.failures import failure_from
+from wfengine.running.overlap import Overlap
 from wfengine.running.port import Failed
 from wfengine.running.position import Frame, Position
+from wfengine.running.position import Unfinished as Unfinished
 from wfengine.running.scopes import RunContext, Scope
 from wfengine.running.signatures import signature_of
 from wfengine.running.state import Json
@@ -28,10 +30,6 @@ from wfengine.shape import (
 )
 
 NO_KEY = object()
-
-
-class Unfinished(Exception):
-    """A node has no output yet: it is paused, it failed, or the run is draining."""
 
 
 class FailureHandler(Protocol):
@@ -212,44 +210,16 @@ class _Interpreter:
         message = f"loop {quoted(node.name)} is not done after max_iterations={node.max_iterations}"
         return self._handler.fail(path, Failed("loop.limit", message))
 
-    async def _overlap(
+    def _overlap(
         self,
         path: str,
         run: Callable[[int], Awaitable[Any]],
         segment_of: Callable[[int], str],
         width: int,
-    ) -> list[Any]:
-        """Runs the frame's parts, `width` at once. One that stops leaves the others to go on."""
-        frame = self._frames[path]
-        outputs, count = frame.outputs, len(frame.parts)
-        due: Sequence[int] = range(count)
-        if frame.stopped:  # Each has been tried, so only an answer can move one.
-            due = sorted(map(frame.stopped.pop, self._position.take_woken(path)))
-
-        async def work(indexes: Iterator[int]) -> None:
-            for index in indexes:
-                if self._handler.is_draining:
-                    return
-                try:
-                    outputs[index] = await run(index)
-                except Unfinished:
-                    frame.stopped[segment_of(index)] = index
-
-        remaining = iter(due)
-        workers = [asyncio.ensure_future(work(remaining)) for _ in range(min(len(due), width))]
-        try:
-            await asyncio.gather(*workers)
-        except GeneratorExit:  # Temporal drops a workflow so, and nothing may be awaited then.
-            raise
-        except BaseException:
-            for worker in workers:
-                worker.cancel()
-            await asyncio.gather(*workers, return_exceptions=True)
-            raise
-        if len(outputs) < count:
-            raise Unfinished
-        del self._frames[path]
-        return [outputs[index] for index in range(count)]
+    ) -> Awaitable[list[Any]]:
+        return Overlap(
+            self._position, path, run, segment_of, width, lambda: self._handler.is_draining
+        ).outputs()
 
 
 _CONSTRUCTS: dict[type[Node], Callable[..., Awaitable[Any]]] = {

@@ -18,10 +18,10 @@ class Listener:
         self._backlog: deque[Event] = deque()
         self._delivery: asyncio.Future[None] | None = None
 
-    def tell(self, entry: RunEntry) -> None:
+    def tell(self, entry: RunEntry, n: int = 0) -> None:
         if self._on_event is None:
             return
-        event = Event.of(self._run_id, entry)
+        event = Event.of(self._run_id, entry, n)
         if self._delivery and self._delivery.done():
             self._delivery.result()
             self._delivery = None

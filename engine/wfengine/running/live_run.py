@@ -10,10 +10,19 @@ from typing import Any, NoReturn, cast
 
 from wfengine.running.entries import Asked, Json, RunEntry, StepFailed
 from wfengine.running.interpreter import NO_KEY, Unfinished, interpret, key_of
-from wfengine.running.port import BACK_END_CODES, Failed, Finished, Job, Paused, Port
+from wfengine.running.port import (
+    BACK_END_CODES,
+    QUESTION_EXPIRED,
+    Failed,
+    Finished,
+    Job,
+    Overtaken,
+    Paused,
+    Port,
+)
 from wfengine.running.position import Position
 from wfengine.running.questionnaires import asking
-from wfengine.running.runs import Run, RunError
+from wfengine.running.runs import Run, RunError, Status
 from wfengine.running.scopes import RunContext
 from wfengine.running.signatures import signature_of
 from wfengine.running.state import RunState
@@ -33,6 +42,7 @@ from wfengine.shape import (
 _DEFAULT_CEILING = 4
 _MAX_DOUBLINGS = 30
 _ONCE = Retry(1)
+_PER_ASKING = ("n", "format", "at", "usage")
 _NEVER_PASSED_OVER = {*BACK_END_CODES, *NESTED_PAUSE_CODES.values()}
 
 
@@ -62,25 +72,32 @@ class LiveRun:
         self._draining = asyncio.Event()
 
     def record(self, entry: RunEntry) -> None:
-        self._state.apply(entry)
+        entry.setdefault("at", self._port.now())
         self._port.record(entry)
+        self.take(entry)
+
+    def take(self, entry: RunEntry) -> None:
+        """For an entry that is in the log already. An answer sets its step going at once."""
+        self._state.apply(entry)
+        if entry["event"] == "answered" or entry["event"] == "expired":
+            self._position.wake(entry["path"])
 
     async def run(self) -> Run:
         output = None
-        ending: RunEntry
-        try:
-            output = await interpret(self._flow, self._position, self)
-            ending = {"event": "completed", "output": self._storable(output)}
-        except Unfinished:
-            if self.is_draining and not self._error:
-                return self._state.as_run()
-            ending = (
-                {"event": "crashed", "error": asdict(self._error)}
-                if self._error
-                else {"event": "blocked"}
-            )
+        while self._state.status is Status.IN_PROGRESS:
+            self._position.take_woken("")
+            try:
+                output = await interpret(self._flow, self._position, self)
+                self.record({"event": "completed", "output": self._storable(output)})
+            except Unfinished:
+                if self._error:
+                    self.record({"event": "crashed", "error": asdict(self._error)})
+                elif self.is_draining:
+                    return self._state.as_run()
+                elif not self._position.take_woken(""):
+                    with contextlib.suppress(Overtaken):
+                        self.record({"event": "blocked"})
         self._position.end_go()
-        self.record(ending)
         await self._port.sync()
         return replace(self._state.as_run(), output=None if self._error else output)
 
@@ -107,15 +124,18 @@ class LiveRun:
 
     async def step(self, step: AnyStep[Any], ctx: RunContext) -> Any:
         state, path = self._state, ctx.path
-        if path not in state.outputs and path not in state.given_up:
+        if path in state.expired:
+            message = f"nobody answered {quoted(path)} in time"
+            self._end_in_failure(step, path, Failed(QUESTION_EXPIRED, message))
+        elif path not in state.outputs and path not in state.given_up:
             if isinstance(step, Questionnaire) and not self._port.stands_in_for(
                 Job(step, ctx, False)
             ):
                 if path not in state.questions.pending and not self.is_draining:
                     self._ask(asking(self, step, ctx, self._position.digests))
                 self._wait(step, ctx)
-            if path in state.questions.pending and isinstance(step, AgentStep):
-                self._wait(step, ctx)
+            if isinstance(step, AgentStep):
+                self._wait_if_unanswered(step, ctx)
             self._claim_key(step, ctx)
             await self._execute(step, ctx)
             await self._port.sync()
@@ -124,6 +144,16 @@ class LiveRun:
             if path in state.given_up
             else signature_of(step).output.restore(state.outputs[path])
         )
+
+    def _wait_if_unanswered(self, step: AgentStep[Any], ctx: RunContext) -> None:
+        cursor = self._state.cursors.of(step, ctx.path)
+        if cursor.asked and cursor.answer is None:
+            if ctx.path not in self._state.questions.pending:  # It expired before this resume.
+                again = {
+                    key: value for key, value in cursor.asked.items() if key not in _PER_ASKING
+                }
+                self._ask(cast(Asked, again))
+            self._wait(step, ctx)
 
     def _claim_key(self, step: AnyStep[Any], ctx: RunContext) -> None:
         if ctx.path in self._state.decisions or (key := key_of(self, step, ctx)) is NO_KEY:
@@ -156,16 +186,21 @@ class LiveRun:
                 return
             if isinstance(outcome, Paused):
                 self._ask(outcome.entry(path))
+                self._position.waiting[path] = step, ctx  # The answer may come during the sync.
                 await self._port.sync()
-                self._wait(step, ctx)
-            self._note_failure(path, outcome)
-            if outcome.may_retry and job.may_be_retried:
-                retry_after = outcome.details.get("retry_after") or 0.0
-                continue
-            if getattr(step, "optional", False) and outcome.code not in _NEVER_PASSED_OVER:
-                self.record({"event": "gave_up", "path": path})
+                raise Unfinished
+            if not (outcome.may_retry and job.may_be_retried):
+                self._end_in_failure(step, path, outcome)
                 return
-            self._crash(path, outcome)
+            self._note_failure(path, outcome)
+            retry_after = outcome.details.get("retry_after") or 0.0
+
+    def _end_in_failure(self, step: AnyStep[Any], path: str, failure: Failed) -> None:
+        """Returns only if the step is passed over."""
+        if not getattr(step, "optional", False) or failure.code in _NEVER_PASSED_OVER:
+            self.fail(path, failure)
+        self._note_failure(path, failure)
+        self.record({"event": "gave_up", "path": path})
 
     async def _back_off(self, seconds: float) -> None:
         """Ends early if the run drains, since this go will then not make the retry."""
@@ -174,7 +209,7 @@ class LiveRun:
                 await asyncio.wait_for(self._draining.wait(), seconds)
 
     def _ask(self, asked: Asked) -> None:
-        self.record({**asked, "id": self._state.questions.id_for(asked), "at": self._port.now()})
+        self.record({**asked, "id": self._state.questions.id_for(asked)})
 
     def _wait(self, step: AnyStep[Any], ctx: RunContext) -> NoReturn:
         self._position.waiting[ctx.path] = step, ctx

@@ -51,6 +51,8 @@ Outcome: TypeAlias = Finished | Paused | Failed
 DEFINITION_CHANGED = "definition.changed"
 STORE_FAILED = "store.failed"
 TOO_LARGE = "output.too_large"
+QUESTION_EXPIRED = "question.expired"
+WORKER_LOST = "worker.lost"
 BACK_END_CODES = (DEFINITION_CHANGED, STORE_FAILED, TOO_LARGE)
 """The step is not at fault in these, so `optional` does not pass over them."""
 
@@ -59,9 +61,13 @@ class StoreFailed(Exception):
     """An event could not be kept. Nothing more may be recorded, and the run stays resumable."""
 
 
+class Overtaken(Exception):
+    """The run cannot block, since an answer has reached its log first."""
+
+
 class Port(Protocol):
     def record(self, entry: RunEntry) -> None:
-        """Appends an event to the run's log."""
+        """Appends an event to the run's log. For `blocked`, it may raise `Overtaken` instead."""
 
     def now(self) -> float:
         """Unix time, as the log keeps it."""

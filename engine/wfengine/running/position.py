@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -13,6 +13,10 @@ from wfengine.shape import AnyStep
 Arrival: TypeAlias = tuple[AnyStep[Any], RunContext]
 
 _SEGMENT = re.compile(r"[^/@#]+")
+
+
+class Unfinished(Exception):
+    """A node has no output yet: it is paused, it failed, or the run is draining."""
 
 
 @dataclass(slots=True)
@@ -39,6 +43,8 @@ class Position:
         self.waiting: dict[str, Arrival] = {}
         """The steps whose questions are pending."""
         self.digests: Digests = {}
+        self.on_wake: dict[str, Callable[[], None]] = {}
+        """Of the overlaps that are going on, by path."""
         self._woken: defaultdict[str, set[str]] = defaultdict(set)
 
     def wake(self, path: str) -> None:
@@ -46,9 +52,15 @@ class Position:
         if self.waiting.pop(path, None):
             for parent, segment in lineage(path):
                 self._woken[parent].add(segment)
+                if take_up := self.on_wake.get(parent):
+                    take_up()
 
-    def take_woken(self, parent: str) -> set[str]:
-        return self._woken.pop(parent, set())
+    def take_woken(self, parent: str, among: Collection[str] | None = None) -> list[str]:
+        """The segments below `parent` that lead to a woken step. Each is given once."""
+        woken = self._woken.get(parent, set())
+        taken = [segment for segment in woken if among is None or segment in among]
+        woken.difference_update(taken)
+        return taken
 
     def end_go(self) -> None:
         self._woken.clear()

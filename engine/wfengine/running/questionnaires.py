@@ -28,10 +28,11 @@ def asking(
     defaults = call_back(handler, lambda ctx: _defaults(step, ctx), ctx, "`defaults`")
     try:
         schema = _schema(step, defaults)
+        on_expiry = None if step.on_expiry is None else _stored_on_expiry(step, defaults)
     except SchemaMismatch as mismatch:
         message = f"{quoted(step.name)} cannot be asked: {mismatch}"
         handler.fail(ctx.path, Failed("output.invalid", message))
-    return {
+    asked: Asked = {
         "event": "asked",
         "path": ctx.path,
         "kind": "questionnaire",
@@ -40,6 +41,11 @@ def asking(
         "defaults": defaults,
         "basis": Basis(step.show, watched, digests).digest,
     }
+    if step.expires_after is not None:
+        asked["expires_after"] = step.expires_after
+    if step.on_expiry is not None:
+        asked["on_expiry"] = on_expiry
+    return asked
 
 
 def change_since(
@@ -105,6 +111,16 @@ def _defaults(step: Questionnaire[Any], ctx: RunContext) -> dict[str, Json]:
     if not isinstance(defaults, dict):
         raise TypeError(f"defaults must be a dict or a model, not {type(given).__name__}")
     return defaults
+
+
+def _stored_on_expiry(step: Questionnaire[Any], defaults: Mapping[str, Json]) -> Json:
+    answer = step.on_expiry
+    try:
+        return signature_of(step).output.store_answer(
+            {**defaults, **answer} if isinstance(answer, Mapping) else answer
+        )
+    except SchemaMismatch as mismatch:
+        raise SchemaMismatch(f"its on_expiry is no valid answer: {mismatch}") from None
 
 
 def _schema(step: Questionnaire[Any], defaults: Mapping[str, Json]) -> dict[str, Any]:

@@ -3,15 +3,18 @@
 import copy
 import hashlib
 import json
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-from wfengine.running.entries import Asked
+from wfengine.running.entries import Asked, Expired
 from wfengine.running.runs import Question, ToolCall
 
 ID = re.compile(r"q-[0-9a-f]{16}")
+
+_NOT_IN_TIME = "Nobody approved this in time."
 
 
 class Questions:
@@ -31,6 +34,8 @@ class Questions:
         """The path of each id that can be answered."""
         self.closed_ids: dict[str, str] = {}
         """Why each other id cannot."""
+        self.deadlines: dict[str, float] = {}
+        """When each open question that can expire does so, by path."""
         self._times_asked: Counter[str] = Counter()
         self._are_withdrawn = False
         self._is_in_order = True
@@ -51,13 +56,14 @@ class Questions:
             id=asked.get("id") or self.id_for(asked),
             run_id=self._run_id,
             asked_at=asked.get("at", 0.0),
+            expires_at=_deadline(asked, asked.get("at", 0.0)),
             calls=[ToolCall(**call) for call in copy.deepcopy(asked.get("calls", []))],
         )
         self.close(path, "has been asked again under a new id")
         if self.pending and path_order(path) < path_order(next(reversed(self.pending))):
             self._is_in_order = False
-        self.pending[path], self.askings[path] = question, asked
-        self.open_ids[question.id] = path
+        self.askings[path] = asked
+        self._open(question)
         self._times_asked[path] += 1
 
     def reject(self, path: str, violation: str) -> None:
@@ -75,8 +81,24 @@ class Questions:
         if self._are_withdrawn:
             self._are_withdrawn = False
             for path, old in self.pending.items():
-                new = self.pending[path] = replace(old, id=_id_from(old.id), asked_at=at)
-                self.open_ids[new.id] = path
+                deadline = _deadline(self.askings[path], at)
+                self._open(replace(old, id=_id_from(old.id), asked_at=at, expires_at=deadline))
+
+    def is_overdue(self, path: str, at: float) -> bool:
+        return self.deadlines.get(path, math.inf) <= at
+
+    def answerable(self, at: float) -> list[Question]:
+        """What an inbox shows."""
+        return [
+            question
+            for question in self.in_order()
+            if question.id in self.open_ids and not self.is_overdue(question.path, at)
+        ]
+
+    def expiries(self, at: float) -> list[Expired]:
+        """The entries for the questions whose time is up."""
+        overdue = (path for path, deadline in self.deadlines.items() if deadline <= at)
+        return [self._expiry(path) for path in overdue]
 
     def in_order(self) -> list[Question]:
         if not self._is_in_order:
@@ -86,8 +108,24 @@ class Questions:
             self._is_in_order = True
         return list(self.pending.values())
 
+    def _open(self, question: Question) -> None:
+        self.pending[question.path] = question
+        self.open_ids[question.id] = question.path
+        if question.expires_at is not None:
+            self.deadlines[question.path] = question.expires_at
+
+    def _expiry(self, path: str) -> Expired:
+        asked = self.askings[path]
+        expired: Expired = {"event": "expired", "path": path, "id": self.pending[path].id}
+        if asked["kind"] == "approval":
+            expired["answer"] = {"approve": False, "reason": _NOT_IN_TIME, "calls": {}}
+        elif "on_expiry" in asked:
+            expired["answer"] = asked["on_expiry"]
+        return expired
+
     def _close_ids(self, questions: Iterable[Question], reason: str) -> None:
         for question in questions:
+            self.deadlines.pop(question.path, None)
             if self.open_ids.pop(question.id, None) is not None:
                 self.closed_ids[question.id] = reason
 
@@ -95,6 +133,10 @@ class Questions:
 def path_order(path: str) -> list[str]:
     """Puts `rows@2` before `rows@10`."""
     return [part.zfill(12) if part.isdecimal() else part for part in re.split(r"[/@#]", path)]
+
+
+def _deadline(asked: Asked, at: float) -> float | None:
+    return at + asked["expires_after"] if "expires_after" in asked else None
 
 
 def _id_from(*parts: object) -> str:

@@ -1,5 +1,6 @@
 """Checks a workflow against a run's log, changing nothing."""
 
+import contextlib
 import re
 from collections.abc import Collection
 from typing import Any, NoReturn
@@ -13,7 +14,7 @@ from wfengine.running.runs import Status
 from wfengine.running.scopes import RunContext, RunInfo
 from wfengine.running.signatures import signature_of
 from wfengine.running.state import RunState
-from wfengine.running.values import Schema, SchemaMismatch, schema_of
+from wfengine.running.values import Schema, SchemaMismatch, fingerprint, schema_of
 from wfengine.shape import (
     AnyStep,
     CommittedWorkflow,
@@ -42,7 +43,25 @@ def stored_input(flow: CommittedWorkflow, input: Any) -> Json:
 
 def creation(run_id: str, flow: CommittedWorkflow, input: Json, launch: Json) -> Created:
     created: Created = {"event": "created", "run": run_id, "workflow": flow.name, "input": input}
+    if flow.version is not None:
+        created["version"] = flow.version
     return {**created, "launch": launch} if launch else created
+
+
+def require_same_start(state: RunState, flow: CommittedWorkflow, input: Json) -> None:
+    """For `start` with an id that exists. The version may differ, as across a deployment."""
+    if flow.name != state.workflow:
+        raise Refused(f"run {quoted(state.id)} exists, as a run of {quoted(state.workflow)}")
+    given = [input, state.input]
+    with contextlib.suppress(SchemaMismatch):  # A set is stored as a list, in any order.
+        given += [input_schema(flow).restore(each) for each in given]
+    digests = list(map(fingerprint, given))
+    if all(ours != theirs for ours, theirs in zip(digests[::2], digests[1::2], strict=True)):
+        raise Refused(f"run {quoted(state.id)} exists, with another input")
+
+
+def version_in_words(version: str | None) -> str:
+    return "no version" if version is None else f"version {quoted(version)}"
 
 
 def require_committed(flow: object) -> None:
@@ -59,6 +78,9 @@ async def verify_replay(flow: CommittedWorkflow, state: RunState, deps: Any) -> 
     """Raises `Refused` if the run cannot go on with this workflow."""
     if flow.name != state.workflow:
         refuse_resume(state, f"it is a run of {quoted(state.workflow)}, not of {quoted(flow.name)}")
+    if flow.version != state.version:
+        own, given = version_in_words(state.version), version_in_words(flow.version)
+        refuse_resume(state, f"it has {own}, and this workflow has {given}")
     try:
         info = RunInfo(state.id, input_schema(flow).restore(state.input), deps)
     except SchemaMismatch as mismatch:

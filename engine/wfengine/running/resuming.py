@@ -4,20 +4,22 @@ The decision is a list of entries. A back end must append them to the very log t
 decided on, or not at all: the local store holds the run's lock; Temporal takes the first signal.
 """
 
+import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, NoReturn, TypeAlias
 
-from wfengine.errors import NotFound, StaleAnswer
+from wfengine.errors import NotFound, Refused, StaleAnswer
 from wfengine.running import questions
 from wfengine.running.basis import Digests
-from wfengine.running.entries import Asked, Json, Resumed, RunEntry
+from wfengine.running.entries import Answered, Asked, Json, Rejected, Resumed, RunEntry
 from wfengine.running.gates import answer_schema, decided_calls
 from wfengine.running.port import Failed
 from wfengine.running.position import Arrival, Position
 from wfengine.running.questionnaires import asking, change_since
 from wfengine.running.replay import Replay, refuse_resume, require_committed, verify_replay
 from wfengine.running.runs import Run, Status, ToolCall
+from wfengine.running.served import require_text
 from wfengine.running.signatures import signature_of
 from wfengine.running.state import RunState
 from wfengine.running.values import SchemaMismatch
@@ -41,7 +43,7 @@ class Resumption(NamedTuple):
         for entry in opening:
             entry["at"] = at
             state.apply(entry)
-            if entry["event"] == "answered":
+            if entry["event"] == "answered" or entry["event"] == "expired":
                 self.position.wake(entry["path"])
         return opening
 
@@ -53,13 +55,16 @@ async def decide_resume(
     deps: Any,
     check_edits: EditCheck,
     position: Position | None = None,
+    *,
+    by: str | None = None,
 ) -> Resumption | Run:
     """Gives the run itself if it has completed. Raises `Refused` if it cannot go on.
 
     With the `position` at which this very workflow blocked on this very log, nothing is replayed.
     """
     require_committed(flow)
-    by_path = _answers_by_path(state, answers)
+    at = time.time()
+    by_path = _answers_by_path(state, answers, by, at)
     entries: list[RunEntry] = []
     if position:
         waiting = {path: position.waiting[path] for path in by_path}
@@ -69,11 +74,68 @@ async def decide_resume(
             return replace(state.as_run(), output=replay.output)
         position, waiting = Position(replay.info), replay.waiting
         entries += await outdated_answers(state, replay)
+    entries += state.questions.expiries(at)
+    in_time = {
+        path: each for path, each in waiting.items() if not state.questions.is_overdue(path, at)
+    }
+    return Resumption(entries + await _verdicts(state, in_time, by_path, check_edits, by), position)
+
+
+async def decide_answers(
+    flow: CommittedWorkflow,
+    state: RunState,
+    answers: Mapping[str, Any],
+    deps: Any,
+    check_edits: EditCheck,
+    by: str | None = None,
+) -> list[RunEntry]:
+    """The entries that accept or reject each answer, or ask its question again.
+
+    They touch only pending questions, so they can follow later entries if `still_hold` says so.
+    """
+    require_committed(flow)
+    by_path = _answers_by_path(state, answers, by, time.time())
+    if not by_path:
+        raise Refused(f"no answer was given for run {state.id}")
+    for path in by_path:
+        if (question_id := state.questions.pending[path].id) in state.questions.closed_ids:
+            _refuse_key(state, question_id)  # Only `resume` revives a cancelled run.
+    waiting = (await verify_replay(flow, state, deps)).waiting
+    return await _verdicts(
+        state, {path: waiting[path] for path in by_path}, by_path, check_edits, by
+    )
+
+
+def still_hold(state: RunState, entries: Sequence[RunEntry], at: float) -> bool:
+    """Whether the questions on which `decide_answers` gave these entries are open as they were."""
+    asking = state.questions
+
+    def holds(entry: Any) -> bool:
+        question = asking.pending.get(entry["path"])
+        if not question or question.id not in asking.open_ids:
+            return False
+        expected = asking.id_for(entry) if entry["event"] == "asked" else question.id
+        return entry["id"] == expected and not asking.is_overdue(question.path, at)
+
+    return all(map(holds, entries))
+
+
+async def _verdicts(
+    state: RunState,
+    waiting: Mapping[str, Arrival],
+    by_path: Mapping[str, Any],
+    check_edits: EditCheck,
+    by: str | None,
+) -> list[RunEntry]:
     again = _Reasking(state).changed_among(waiting)
+    entries: list[RunEntry] = []
     for path, answer in by_path.items():
         if path not in again:
-            entries.append(await _judge(state, waiting[path], answer, check_edits))
-    return Resumption([*entries, *again.values()], position)
+            verdict = await _judge(state, waiting[path], answer, check_edits)
+            if by is not None:
+                verdict["by"] = by
+            entries.append(verdict)
+    return [*entries, *again.values()]
 
 
 def require_not_stale(state: RunState, answers: Mapping[str, Any] | None) -> None:
@@ -83,8 +145,11 @@ def require_not_stale(state: RunState, answers: Mapping[str, Any] | None) -> Non
             _refuse_key(state, key)
 
 
-def _answers_by_path(state: RunState, answers: Mapping[str, Any] | None) -> dict[str, Any]:
+def _answers_by_path(
+    state: RunState, answers: Mapping[str, Any] | None, by: object, at: float
+) -> dict[str, Any]:
     """Raises `Refused` unless each key is the id or the path of its own pending question."""
+    require_text("by", by)
     if not isinstance(answers, Mapping | None):
         kind = type(answers).__name__
         refuse_resume(
@@ -95,6 +160,9 @@ def _answers_by_path(state: RunState, answers: Mapping[str, Any] | None) -> dict
         path = state.questions.open_ids.get(key, key)
         if path not in state.questions.pending:
             _refuse_key(state, key)
+        if state.questions.is_overdue(path, at):
+            question_id = state.questions.pending[path].id
+            refuse_resume(state, f"question {question_id} has expired", StaleAnswer)
         if path in by_path:
             refuse_resume(state, f"{quoted(path)} is answered twice, by its id and by its path")
         by_path[path] = answer
@@ -146,7 +214,7 @@ class _Reasking:
 
 async def _judge(
     state: RunState, arrival: Arrival, answer: Any, check_edits: EditCheck
-) -> RunEntry:
+) -> Answered | Rejected:
     step, ctx = arrival
     path = ctx.path
     asked, question_id = state.questions.askings[path], state.questions.pending[path].id
@@ -166,7 +234,13 @@ async def _judge(
                 raise SchemaMismatch(fault)
     except SchemaMismatch as mismatch:
         return {"event": "rejected", "path": path, "id": question_id, "violation": str(mismatch)}
-    return {"event": "answered", "path": path, "id": question_id, "answer": stored}
+    return {
+        "event": "answered",
+        "path": path,
+        "id": question_id,
+        "answer": stored,
+        "shown": asked["text"],
+    }
 
 
 def _edited_calls(asked: Asked, approval: Json) -> list[ToolCall]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from wfengine.running.entries import QuestionKind
 
-_BOOKKEEPING = ("event", "path", "at", "request")
+_BOOKKEEPING = ("event", "path", "at", "request", "n", "format")
 
 
 class Status(StrEnum):
@@ -17,6 +17,10 @@ class Status(StrEnum):
     COMPLETED = "completed"
     CRASHED = "crashed"
     CANCELLED = "cancelled"
+
+
+ENDED = (Status.COMPLETED, Status.CRASHED, Status.CANCELLED)
+"""Such a run does not go on by itself."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +75,14 @@ class Run:
     output: Any = None
     error: RunError | None = None
     pending: list[Question] = field(default_factory=list)
+    input: Any = field(default=None, compare=False, repr=False)
+    """As JSON."""
+    version: str | None = field(default=None, compare=False)
+    created_at: float = field(default=0.0, compare=False, repr=False)
+    updated_at: float = field(default=0.0, compare=False, repr=False)
+    """The Unix time of its latest event."""
+    is_live: bool = field(default=False, compare=False, repr=False)
+    """Whether a process is performing it."""
 
 
 def unreadable_run(run_id: str, reason: str) -> Run:
@@ -80,14 +92,17 @@ def unreadable_run(run_id: str, reason: str) -> Run:
 
 @dataclass(frozen=True)
 class Event:
-    """One entry of a run's log, as `on_event` gets it."""
+    """One entry of a run's log, as `on_event` gets it and `events` yields it."""
 
     run_id: str
     kind: str
     path: str | None
     data: dict[str, Any]
+    n: int = field(default=0, compare=False)
+    """Its place in the log, from 1."""
+    at: float = field(default=0.0, compare=False)
 
     @classmethod
-    def of(cls, run_id: str, entry: Mapping[str, Any]) -> "Event":
+    def of(cls, run_id: str, entry: Mapping[str, Any], n: int = 0) -> "Event":
         data = {key: value for key, value in entry.items() if key not in _BOOKKEEPING}
-        return cls(run_id, entry["event"], entry.get("path"), data)
+        return cls(run_id, entry["event"], entry.get("path"), data, n, entry.get("at", 0.0))

@@ -1,9 +1,12 @@
 """Where a node stands in a run, and so what its `Context` can see."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+from wfengine.running.entries import Report
+from wfengine.running.values import fingerprint, schema_of
 from wfengine.shape import AnyStep, CommittedWorkflow, Node, Parallel, Then, quoted
 
 
@@ -40,11 +43,28 @@ class RunContext:
     path: str
     input: Any
     attempt: int = 1
+    report: Callable[[Report], None] | None = field(default=None, repr=False)
+    """Set while the step runs."""
 
     def given(self, input: Any) -> "RunContext":
         if input is self.input:
             return self
-        return RunContext(self._scope, self.path, input, self.attempt)
+        return RunContext(self._scope, self.path, input, self.attempt, self.report)
+
+    def reporting(self, report: Callable[[Report], None]) -> "RunContext":
+        return RunContext(self._scope, self.path, self.input, self.attempt, report)
+
+    def emit(self, name: str, data: Any = None) -> None:
+        if self.report is None:
+            raise RuntimeError("ctx.emit works only in a step, since a callback is called again")
+        if not isinstance(name, str):
+            raise TypeError(f"an event's name must be text, not {quoted(name)}")
+        stored = schema_of(Any).store(data)
+        self.report({"event": "emitted", "path": self.path, "name": name, "data": stored})
+
+    @property
+    def idempotency_key(self) -> str:
+        return fingerprint([self.run_id, self.path])
 
     @property
     def run_input(self) -> Any:

@@ -19,6 +19,8 @@ class RunState:
         self.id = created["run"]
         self.workflow = created["workflow"]
         self.input = created["input"]
+        self.version = created.get("version")
+        self.updated_at = created.get("at", 0.0)
         self.status = Status.IN_PROGRESS
         self.output: Json = None
         self.error: RunError | None = None
@@ -28,6 +30,10 @@ class RunState:
         """The optional steps that failed for good."""
         self.failures: Counter[str] = Counter()
         """How many attempts at each path have failed since the run was started or resumed."""
+        self.expired: set[str] = set()
+        """The steps that have yet to fail because their questions expired."""
+        self.recoveries = 0
+        """How often the run has lost its process since it last got any further."""
         self.decisions: dict[str, Json] = {}
         self.questions = Questions(self.id)
         self.cursors = ConversationCursors()
@@ -36,15 +42,18 @@ class RunState:
 
     def apply(self, entry: RunEntry) -> None:
         """Raises LookupError, TypeError or ValueError for an entry that makes no sense here."""
+        self.updated_at = entry.get("at", self.updated_at)
         match entry["event"]:
-            case "started":
+            case "started" | "emitted" | "tool_called" | "tool_returned":
                 pass
             case "finished":
+                self.recoveries = 0
                 self.outputs[entry["path"]] = entry["output"]
                 self.questions.close(entry["path"], "is no longer asked")
                 self.cursors.end(entry["path"], entry.get("conversation"))
             case "failed":
                 self.failures[entry["path"]] += 1
+                self.expired.discard(entry["path"])
                 tokens = [entry.get("checkpoint_token"), *entry.get("other_tokens", ())]
                 self.checkpoint_tokens += filter(None, tokens)
             case "gave_up":
@@ -60,15 +69,20 @@ class RunState:
             case "rejected":
                 self.questions.reject(entry["path"], entry["violation"])
             case "answered":
-                path = entry["path"]
-                if self.questions.pending[path].kind == "questionnaire":
-                    self.outputs[path] = entry["answer"]
+                self._answer(entry["path"], entry["answer"])
+                self.questions.close(entry["path"], "has its answer already")
+            case "expired":
+                if "answer" in entry:
+                    self._answer(entry["path"], entry["answer"])
                 else:
-                    self.cursors.answer(path, entry["answer"])
-                self.questions.close(path, "has its answer already")
+                    self.expired.add(entry["path"])
+                self.questions.close(entry["path"], "has expired")
+            case "recovered":
+                self.recoveries += 1
             case "resumed":
                 self.status, self.error = Status.IN_PROGRESS, None
                 self.failures.clear()
+                self.recoveries = 0
                 self.questions.revive(entry.get("at", 0.0))
             case "completed":
                 self.status, self.output = Status.COMPLETED, entry["output"]
@@ -82,9 +96,32 @@ class RunState:
             case other:
                 raise ValueError(f"unknown event {other!r}")
 
-    def as_run(self) -> Run:
-        pending = self.questions.in_order()
-        return Run(self.id, self.workflow, self.status, self.output, self.error, pending)
+    def as_run(self, *, is_live: bool = False) -> Run:
+        return Run(
+            self.id,
+            self.workflow,
+            self.status,
+            self.output,
+            self.error,
+            self.questions.in_order(),
+            input=self.input,
+            version=self.version,
+            created_at=self.created.get("at", 0.0),
+            updated_at=self.updated_at,
+            is_live=is_live,
+        )
+
+    def due_at(self) -> float | None:
+        """From when the run can go on without a person, if it ever can."""
+        if self.status is Status.BLOCKED:
+            return min(self.questions.deadlines.values(), default=None)
+        return self.updated_at if self.status is Status.IN_PROGRESS else None
+
+    def _answer(self, path: str, answer: Json) -> None:
+        if self.questions.pending[path].kind == "questionnaire":
+            self.outputs[path] = answer
+        else:
+            self.cursors.answer(path, answer)
 
     def _ask(self, asked: Asked) -> None:
         self.questions.ask(asked)

@@ -106,6 +106,7 @@ class CommittedWorkflow(Node):
     description: str = ""
     model: Any = None
     max_concurrency: int | None = None
+    version: str | None = None
     # Kept so that an outer workflow knows its own size without walking a tree that may be huge.
     size: int = field(default=0, init=False, repr=False)
     levels: int = field(default=0, init=False, repr=False)

@@ -50,9 +50,10 @@ _FLAG = _Expected("True or False", lambda value: isinstance(value, bool))
 _PLAIN_TEXT = _Expected("text", lambda value: isinstance(value, str))
 _TEXT = _Expected("text or a function", lambda value: isinstance(value, str) or callable(value))
 _LIST = _Expected("a list", lambda value: isinstance(value, tuple))
+_TIME_LIMIT = _Expected("seconds above 0", lambda value: _is_seconds(value) and value).or_none()
 _ATTEMPTS = {
     "retry": _Expected("a Retry", lambda value: isinstance(value, Retry)).or_none(),
-    "timeout": _Expected("seconds above 0", lambda value: _is_seconds(value) and value).or_none(),
+    "timeout": _TIME_LIMIT,
     "optional": _FLAG,
 }
 _RETRY = {"attempts": _COUNT, "backoff": _Expected("0 or more seconds", _is_seconds)}
@@ -72,12 +73,15 @@ _OPTIONS: dict[type[Node], dict[str, _Expected]] = {
         "max_output_repairs": _Expected(
             "a whole number of at least 0", lambda value: is_count(value, at_least=0)
         ),
+        "expires_after": _TIME_LIMIT,
         **_ATTEMPTS,
     },
     Questionnaire: {
         "output": _Expected("a schema", lambda value: value is not None),
         "show": _TEXT.or_none(),
         "defaults": _FUNCTION.or_none(),
+        "expires_after": _TIME_LIMIT,
+        "on_expiry": _Expected("an answer", lambda value: not callable(value)),
     },
     Map: {"fn": _FUNCTION},
     Parallel: {"bodies": _LIST},
@@ -89,7 +93,10 @@ _OPTIONS: dict[type[Node], dict[str, _Expected]] = {
         "concurrency": _CONCURRENCY,
     },
     Loop: {"condition": _FUNCTION, "max_iterations": _COUNT},
-    CommittedWorkflow: {"max_concurrency": _CONCURRENCY.or_none()},
+    CommittedWorkflow: {
+        "max_concurrency": _CONCURRENCY.or_none(),
+        "version": _PLAIN_TEXT.or_none(),
+    },
 }
 
 
@@ -131,6 +138,12 @@ def _step_faults(step: AnyStep[Any]) -> Iterator[tuple[str, str, str]]:
                 yield "AWF406", "retry", f"has a Retry whose {fault}"
     if isinstance(step, Step) and len(inputs := _required_inputs(step.fn)) > 1:
         yield "AWF406", "fn", f"needs {', '.join(inputs)}, but a step gets one input beside ctx"
+    if (
+        isinstance(step, Questionnaire)
+        and step.expires_after is None
+        and not isinstance(step.on_expiry, Unknown | Opaque | None)
+    ):
+        yield "AWF406", "on_expiry", "has on_expiry, but no expires_after"
     if not isinstance(step, AgentStep):
         return
     if is_on(step.asks) and is_on(step.background):

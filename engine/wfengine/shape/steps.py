@@ -53,6 +53,7 @@ class _AgentOptions(_StepOptions, total=False):
     approval: Approval
     max_tokens: int | None
     max_output_repairs: int
+    expires_after: float | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +113,7 @@ class AgentStep(AnyStep[Output]):
     retry: Retry | None = None
     timeout: float | None = None
     optional: bool = False
+    expires_after: float | None = None
     isolated: bool = field(default=False, init=False)
 
     if TYPE_CHECKING:
@@ -151,9 +153,14 @@ class AgentStep(AnyStep[Output]):
 
 @dataclass(frozen=True, eq=False)
 class Questionnaire(AnyStep[Output]):
-    """Asks a person for the fields of `output`."""
+    """Asks a person for the fields of `output`.
+
+    After `expires_after` seconds it takes `on_expiry` for its answer, or fails if that is None.
+    """
 
     _: KW_ONLY
     output: type[Output]
     show: "Text | None" = None
     defaults: "Callable[[Context], Any] | None" = None
+    expires_after: float | None = None
+    on_expiry: Any = None

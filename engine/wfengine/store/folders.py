@@ -1,6 +1,7 @@
 """A folder for each run or task, named by its id, with a lock that admits one writer."""
 
 import contextlib
+import hashlib
 import os
 import re
 import secrets
@@ -25,6 +26,11 @@ _BARE = {_LOG, _LOCK, CANCEL_FILE}
 
 def new_id() -> str:
     return secrets.token_hex(6)
+
+
+def name_for(chosen_id: str) -> str:
+    """The name of the folder of a run whose id was chosen. No prefix of an id matches it."""
+    return f"id-{hashlib.sha256(chosen_id.encode(errors='surrogatepass')).hexdigest()[:32]}"
 
 
 class Folder:
