@@ -47,6 +47,8 @@ def _marked(tool: AnyTool, mark: str) -> AnyTool:
         return cast(AnyTool, tool.with_metadata(**{mark: True}))
     if hasattr(tool, "metadata"):
         tool.metadata = {**(tool.metadata or {}), mark: True}
+    if schema := getattr(tool, "function_schema", None):  # A `prepare` may drop the metadata.
+        vars(schema)[mark] = schema
     return tool
 
 
@@ -90,20 +92,37 @@ def _held_by(tool: object) -> Iterator[object]:
         yield tool.__func__
         if tool.__name__ == "__call__":
             yield tool.__self__
+        elif inspect.isfunction(tool.__func__):
+            for name, value in _attributes_of(tool.__self__).items():
+                if name in tool.__func__.__code__.co_names and _takes_arguments_of(tool, value):
+                    yield value
     elif inspect.isfunction(tool):
         for cell in tool.__closure__ or ():
-            # The variable may have no value yet, or one without a signature.
-            with contextlib.suppress(ValueError, TypeError):
+            with contextlib.suppress(ValueError):  # The variable may have no value yet.
                 if _takes_arguments_of(tool, cell.cell_contents):
                     yield cell.cell_contents
     elif not inspect.isroutine(tool) and not inspect.isclass(tool):
         yield type(tool).__call__
-        yield from getattr(tool, "__dict__", {}).values()
+        yield from _attributes_of(tool).values()
+
+
+def _attributes_of(holder: object) -> dict[str, Any]:
+    slots = {
+        name: getattr(holder, name, None)
+        for kind in type(holder).__mro__
+        if "__slots__" in vars(kind)
+        for name, member in vars(kind).items()
+        if inspect.ismemberdescriptor(member)
+    }
+    return {**slots, **getattr(holder, "__dict__", {})}
 
 
 def _takes_arguments_of(outer: Callable[..., Any], inner: Callable[..., Any]) -> bool:
     """Tells a wrapper from a tool that only uses another, as one that starts a task does."""
-    ours, theirs = (inspect.signature(each).parameters for each in (outer, inner))
+    try:
+        ours, theirs = (inspect.signature(each).parameters for each in (outer, inner))
+    except (ValueError, TypeError):  # It has no signature, or cannot be called at all.
+        return False
     return (
         ours.keys() == theirs.keys()
         or bool(ours.keys() & theirs.keys() - {"ctx"})

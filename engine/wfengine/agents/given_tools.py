@@ -1,8 +1,11 @@
 """Turns whatever stands in `tools=` into pydantic-ai's tools and toolsets, with its marks."""
 
 import copy
+import enum
 import functools
 import inspect
+import numbers
+import types
 import typing
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -23,6 +26,8 @@ from wfengine.tools import READ_ONLY, REQUIRES_APPROVAL, has_mark, is_read_only,
 
 _DATA = ("default", "const", "enum")
 """The keywords of JSON Schema whose values are not schemas."""
+_BOUND = "wfengine_bound_values"
+_PLAIN = (str, numbers.Number, enum.Enum, types.NoneType)
 
 
 def as_toolset(given: Sequence[Any]) -> AbstractToolset[Any]:
@@ -44,8 +49,10 @@ def function_schema_of(tool: ToolsetTool[Any]) -> Any:
 
 
 def signature_of_tool(tool: ToolsetTool[Any]) -> str:
-    """A fingerprint of the parameters' JSON Schema that rewording its docs does not change."""
-    return fingerprint(_without_docs(tool.tool_def.parameters_json_schema))
+    """A fingerprint of the parameters' JSON Schema, without its docs, and of what is bound."""
+    schema = _without_docs(tool.tool_def.parameters_json_schema)
+    bound = (tool.tool_def.metadata or {}).get(_BOUND)
+    return fingerprint([schema, bound] if bound else schema)
 
 
 def _without_docs(schema: Any) -> Any:
@@ -68,11 +75,25 @@ def _as_tool(given: Any) -> Tool[Any]:
     if inspect.isroutine(given) or inspect.isclass(given):
         return Tool(given)
     marks = {REQUIRES_APPROVAL: needs_approval(given), READ_ONLY: is_read_only(given)}
-    return Tool(_as_function(given), metadata=marks)
+    return Tool(_as_function(given), metadata={**marks, _BOUND: _digest_of_bound_values(given)})
 
 
-def _as_function(given: Callable[..., Any]) -> Callable[..., Any]:
-    """pydantic-ai reads names and types from plain functions only."""
+def _digest_of_bound_values(given: Callable[..., Any]) -> str | None:
+    """Only plain ones: a client or a list may differ in every process and still be the same."""
+    bound = [
+        {
+            name: value
+            for name, value in (*enumerate(each.args), *each.keywords.items())
+            if isinstance(value, _PLAIN)
+        }
+        for each in _layers_of(given)
+        if isinstance(each, functools.partial)
+    ]
+    return fingerprint(bound) if any(bound) else None
+
+
+def _layers_of(given: Callable[..., Any]) -> list[Any]:
+    """From the outermost partial or wrapper to what they call in the end."""
     layers: list[Any] = [given]
     while True:
         if isinstance(last := layers[-1], functools.partial):
@@ -80,7 +101,13 @@ def _as_function(given: Callable[..., Any]) -> Callable[..., Any]:
         elif hasattr(last, "__wrapped__"):
             layers.append(last.__wrapped__)
         else:
-            break
+            return layers
+
+
+def _as_function(given: Callable[..., Any]) -> Callable[..., Any]:
+    """pydantic-ai reads names and types from plain functions only."""
+    layers = _layers_of(given)
+    last = layers[-1]
     target = last if inspect.isroutine(last) else type(last).__call__
     # What a partial binds is the program's choice, so the model is not offered it.
     bound = {
@@ -124,4 +151,6 @@ def _with_marks(toolset: AbstractToolset[Any]) -> AbstractToolset[Any]:
     elif isinstance(toolset, CombinedToolset):
         toolset = copy.copy(toolset)
         toolset.toolsets = [_with_marks(each) for each in toolset.toolsets]
+    if REQUIRES_APPROVAL in marks:  # This holds even if an outer toolset drops the metadata.
+        toolset = toolset.approval_required()
     return toolset.with_metadata(**marks) if marks else toolset

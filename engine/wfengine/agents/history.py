@@ -11,6 +11,8 @@ from pydantic_ai import ModelMessage, ModelMessagesTypeAdapter, ModelResponse, T
 
 from wfengine.agents.api_keys import redact
 from wfengine.errors import Refused
+from wfengine.running.gates import ToolCall
+from wfengine.running.values import fingerprint
 from wfengine.store.conversations import Conversation, Version
 
 _EDITS = "wfengine_edited_arguments"
@@ -45,6 +47,19 @@ class History:
             self.messages = cached.messages
         else:
             self._parse(conversation.read())
+
+    def require_waiting(self, shown: Sequence[ToolCall]) -> None:
+        """Calls are run from the conversation, but only the log's copy of them has a checksum."""
+        replies = (each for each in reversed(self.messages) if isinstance(each, ModelResponse))
+        waiting = {
+            fingerprint([call.tool_call_id, call.tool_name, call.args_as_dict()])
+            for call in next(replies, ModelResponse([])).tool_calls
+        }
+        for call in shown:
+            if fingerprint([call.id, call.name, call.arguments]) not in waiting:
+                raise Refused(
+                    f"{self._conversation.path} is damaged: it no longer holds the call {call}"
+                )
 
     def edit_calls(self, edits: Mapping[str, Any]) -> None:
         """Gives the waiting calls other arguments, so that the model sees what was really run."""

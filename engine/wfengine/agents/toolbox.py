@@ -10,7 +10,14 @@ from pydantic_ai import ModelResponse, RunContext, ToolsetTool, WrapperToolset
 from wfengine.agents.decisions import Decision, Offered
 from wfengine.agents.given_tools import function_schema_of
 from wfengine.running.values import as_json_data, fingerprint
-from wfengine.tools import READ_ONLY, REQUIRES_APPROVAL, current_key, is_read_only, needs_approval
+from wfengine.tools import (
+    READ_ONLY,
+    REQUIRES_APPROVAL,
+    current_key,
+    has_mark,
+    is_read_only,
+    needs_approval,
+)
 
 
 @dataclass
@@ -95,4 +102,4 @@ def _is_marked(tool: ToolsetTool[Any], mark: str, is_on: Callable[[object], bool
     if stated is not None:
         return bool(stated)
     schema = function_schema_of(tool)
-    return schema is not None and is_on(schema.function)
+    return schema is not None and (has_mark(schema, mark) or is_on(schema.function))

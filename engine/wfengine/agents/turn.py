@@ -146,6 +146,7 @@ class Turn:
         note = None
         given: str | DeferredToolResults
         if isinstance(opening, Answer):
+            history.require_waiting(opening.asked.calls)
             self._approved = ApprovedCalls(opening.records, self._api_keys)
             self._use.decision = Decision(opening.asked, opening.approval, self._approved)
             given = await self._use.decision.as_results()

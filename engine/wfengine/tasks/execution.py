@@ -89,7 +89,7 @@ async def resume_task(
         task = as_recorded(task, session.created)
         execution = _Execution(task, default_model, deps, folder, log, session)
         if _goes_on(gate, decision):
-            execution.require_history()
+            execution.require_history(gate)
         if session.decision:
             return await execution.go_on()
         if unknown := decision["calls"].keys() - {call.id for call in gate.tool_calls}:
@@ -153,10 +153,12 @@ class _Execution:
         self._session = session
         self.has_called_tools = False
 
-    def require_history(self) -> None:
+    def require_history(self, gate: Gate) -> None:
         """A token spent on a conversation that cannot go on would lose the pause."""
         try:
-            History(self._conversation).keep_for_next_turn()
+            history = History(self._conversation)
+            history.require_waiting(gate.tool_calls)
+            history.keep_for_next_turn()
         except (OSError, Refused) as error:
             raise Refused(
                 f"the conversation of session {self._session.id} cannot be read: {error}"

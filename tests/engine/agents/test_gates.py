@@ -1,12 +1,13 @@
 """A gate holds, however the tool is given."""
 
+import dataclasses
 import functools
 
 import pytest
-from pydantic_ai import CombinedToolset, FunctionToolset, Tool, WrapperToolset
+from pydantic_ai import CombinedToolset, FunctionToolset, Tool, ToolDefinition, WrapperToolset
 
 from tests.engine.agents.scripts import Plan, Script, alone, answer, ask, call, plan
-from wfengine import Task, read_only, requires_approval
+from wfengine import Refused, Task, read_only, requires_approval
 
 
 def named(tool):
@@ -32,6 +33,20 @@ def wrapped_by_hand(function):
 class Logged:
     def __init__(self, function):
         self.function = function
+
+    def __call__(self, amount: int) -> str:
+        return self.function(amount)
+
+    def pay(self, amount: int) -> str:
+        return self.function(amount)
+
+    def quote(self, amount: int) -> str:
+        return f"It costs {amount}."
+
+
+@dataclasses.dataclass(slots=True)
+class Slotted:
+    function: object
 
     def __call__(self, amount: int) -> str:
         return self.function(amount)
@@ -110,6 +125,8 @@ def tools_marked_with(mark, paid):
         "wrapper that copies nothing": wrapped(pay, updated=()),
         "wrapper by hand": wrapped_by_hand(pay),
         "wrapper object": Logged(pay),
+        "wrapper object with slots": Slotted(pay),
+        "wrapper method": Logged(pay).pay,
         "wrapper of a partial": functools.partial(wrapped(pay), currency="USD"),
         "wrapper of an async tool": functools.partial(wrapped(pay_from), "main"),
         "wrapper toolset": LoggedToolset(FunctionToolset([pay])),
@@ -148,6 +165,59 @@ def test_a_tool_that_hands_a_gated_one_to_a_task_is_no_wrapper(runner, pay, paid
     model = Script(call("delegate", request="Pay."), "Done.")
     runner.run_sync(alone(model, tools=[delegate]))
     assert (model.heard[1][-1], paid) == ("Refused.", [])
+
+
+def test_a_method_that_leaves_a_gated_attribute_alone_is_no_wrapper(runner, pay):
+    model = Script(pays, "Done.")
+    runner.run_sync(alone(model, tools=[Logged(pay).quote]))
+    assert model.heard[1][-1] == "It costs 5."
+
+
+@pytest.mark.parametrize("is_toolset", [True, False])
+def test_a_gate_outlasts_a_definition_that_is_made_afresh(runner, paid, is_toolset):
+    def pay(amount: int) -> None:
+        paid.append(amount)
+
+    def afresh(ctx, tool):
+        return ToolDefinition(name=tool.name, parameters_json_schema=tool.parameters_json_schema)
+
+    toolset = requires_approval(FunctionToolset([pay]))
+    tool = (
+        toolset.prepared(lambda ctx, tools: [afresh(ctx, each) for each in tools])
+        if is_toolset
+        else requires_approval(Tool(pay, prepare=afresh))
+    )
+    flow = alone(Script(pays, "Done."), tools=[tool], approval="durable")
+    run = runner.run_sync(flow)
+    assert (run.status, paid) == ("blocked", [])
+    assert (answer(runner, flow, run, approve=True).output, paid) == ("Done.", [5])
+
+
+def flip_a_bit_of_the_amount(store):
+    [file] = store.rglob("@main.jsonl")
+    sound = file.read_bytes()
+    file.write_bytes(sound.replace(b'"amount":5', b'"amount":7'))
+    return file, sound
+
+
+def test_a_call_that_is_no_longer_as_it_was_shown_is_not_run(runner, store, pay, paid):
+    flow = alone(Script(pays, "Done."), tools=[pay], approval="durable")
+    run = runner.run_sync(flow)
+    file, sound = flip_a_bit_of_the_amount(store)
+    run = answer(runner, flow, run, approve=True)
+    assert (run.error.code, paid) == ("agent.setup", []) and str(file) in run.error.message
+    file.write_bytes(sound)
+    assert (runner.resume_sync(flow, run.id).output, paid) == ("Done.", [5])
+
+
+def test_a_tasks_call_that_is_no_longer_as_it_was_shown_keeps_its_token(runner, store, pay, paid):
+    task = Task("Go.", Script(pays, "Done."), [pay], approval="durable")
+    token = runner.run_task_sync(task).checkpoint_token
+    file, sound = flip_a_bit_of_the_amount(store)
+    with pytest.raises(Refused, match="damaged"):
+        runner.resume_task_sync(task, token, approve=True)
+    file.write_bytes(sound)
+    assert (runner.resume_task_sync(task, token, approve=True).output, paid) == ("Done.", [5])
 
 
 def test_the_model_cannot_change_what_a_partial_binds(runner):
@@ -205,6 +275,20 @@ def test_a_changed_tool_is_asked_about_again(runner, pay, paid, give):
     assert '"pay" has changed' in second.pending[0].violation
     assert second.pending[0].id != first.pending[0].id
     assert (answer(runner, flow, second, approve=True).output, paid) == ("Done.", [500])
+
+
+@pytest.mark.parametrize(("euros", "status"), [(5, "completed"), (500, "blocked")])
+def test_a_partial_that_binds_another_value_is_asked_about_again(runner, euros, status):
+    @requires_approval
+    def refund(euros: int, client: object, note: str) -> str:
+        return "Refunded."
+
+    model = Script(call("refund", note="Cold tea."), "Done.")
+    before, after = (
+        alone(model, tools=[functools.partial(refund, each, object())], approval="durable")
+        for each in (5, euros)
+    )
+    assert answer(runner, after, runner.run_sync(before), approve=True).status == status
 
 
 def test_a_reworded_docstring_is_no_change(runner, pay, paid):
