@@ -15,3 +15,11 @@ class Busy(Refused):
 
 class StaleAnswer(Refused):
     """The question has been answered, withdrawn or asked again under a new id."""
+
+
+class LostContact(Refused, ConnectionError):
+    """The wait for a run on Temporal broke off, and the run may well go on.
+
+    It is the one `Refused` after which something may have changed, and is one so that programs
+    that catch `Refused` for a broken wait keep working.
+    """

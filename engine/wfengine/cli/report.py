@@ -15,7 +15,6 @@ from wfengine.cli.fields import Field, as_json
 from wfengine.cli.history import History
 from wfengine.cli.progress import in_words, mark
 from wfengine.cli.terminal import Terminal, plain
-from wfengine.errors import Refused
 from wfengine.running.runs import Question, Run, Status
 
 _MOST_LISTED = 20
@@ -50,7 +49,7 @@ class Report:
             if options.command == "resume" and (value := getattr(options, name)):
                 self._flags += [f"--{name}", value]
 
-    def refusal(self, refusal: Refused) -> None:
+    def refusal(self, refusal: Exception) -> None:
         self._terminal.messages.print(Text("error:", "bold red"), plain(str(refusal)))
         if self._is_json:
             self._json({"refused": str(refusal)})
@@ -99,6 +98,8 @@ class Report:
         self._print(*_left_out(failures, "failures"))
         if run.status is Status.COMPLETED:
             self._print(plain(as_json(run.output, indent=2)))
+        elif run.pending and run.status is Status.CANCELLED:  # Their ids are withdrawn.
+            self._print(plain(f"To have its questions asked again: {self._resume_command(run)}"))
         elif run.pending:
             self._print(*self._questions(run))
 
@@ -132,12 +133,10 @@ class Report:
     def _questions(self, run: Run) -> Iterator[Text]:
         answers = []
         for question in run.pending[:_MOST_LISTED]:
-            yield from introduce(question)
-            form = Field.of(question.schema)
+            yield from introduce(question, f"  {question.id}")
+            form = Field.for_answer_to(question)
             yield from map(_field_line, form.properties.items())
-            answer = shlex.quote(f"{question.path}={as_json(form.sample())}")
-            # Joined by `=` where argparse would take the path for an option.
-            answers.append(f"--answer{'=' if question.path.startswith('-') else ' '}{answer}")
+            answers.append(f"--answer {shlex.quote(f'{question.id}={as_json(form.sample())}')}")
         yield from _left_out(run.pending, "questions")
         yield Text("\nTo answer, put your own values in this command:")
         yield plain(" \\\n  ".join([self._resume_command(run), *answers]))

@@ -2,20 +2,24 @@
 
 import asyncio
 import copy
+import difflib
 import inspect
 import itertools
+import warnings
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from wfengine.running.contents import objects_in
+from wfengine.running.contents import SCALARS, objects_in
+from wfengine.running.entries import Report
 from wfengine.running.failures import failure_from, is_being_cancelled
 from wfengine.running.port import Failed, Finished, Job, Outcome
+from wfengine.running.reports import Reports
 from wfengine.running.scopes import RunContext
 from wfengine.running.signatures import Signature, signature_of
 from wfengine.running.task_results import TaskResult, map_nested_suspend
 from wfengine.running.threads import Threads
 from wfengine.running.values import SchemaMismatch
-from wfengine.shape import NESTED_PAUSE_CODES, Step, quoted
+from wfengine.shape import NESTED_PAUSE_CODES, AnyStep, CommittedWorkflow, Step, descendants, quoted
 
 
 def stub_for(stubs: Mapping[str, Callable[[Any], Any]], job: Job) -> Callable[[Any], Any] | None:
@@ -23,6 +27,22 @@ def stub_for(stubs: Mapping[str, Callable[[Any], Any]], job: Job) -> Callable[[A
     if not stubs:
         return None
     return stubs.get(job.ctx.path.rpartition("/")[2]) or stubs.get(job.step.name)
+
+
+def warn_of_stray_stubs(stubs: Mapping[str, object], flows: Iterable[CommittedWorkflow]) -> None:
+    if not stubs:
+        return
+    names = {
+        name
+        for flow in flows
+        for path, node in descendants(flow)
+        if isinstance(node, AnyStep)
+        for name in (node.name, path.rpartition("/")[2])
+    }
+    for stray in sorted(stubs.keys() - names, key=str):
+        alike = difflib.get_close_matches(str(stray), names, n=1)
+        hint = f"; the real step {quoted(alike[0])} will run" if alike else ""
+        warnings.warn(f"the stub {quoted(stray)} matches no step{hint}", stacklevel=3)
 
 
 class Executor:
@@ -38,7 +58,15 @@ class Executor:
     def close(self) -> None:
         self._threads.close()
 
-    async def attempt(self, job: Job) -> Outcome:
+    async def attempt(self, job: Job, record: Callable[[Report], None] = lambda _: None) -> Outcome:
+        """`record` is called on the event loop, in order, and not after this has ended."""
+        reports = Reports(record)
+        try:
+            return await self._attempt(job._replace(ctx=job.ctx.reporting(reports.add)))
+        finally:
+            reports.close()
+
+    async def _attempt(self, job: Job) -> Outcome:
         step, ctx = job.step, job.ctx
         try:
             signature = signature_of(step)
@@ -66,8 +94,8 @@ class Executor:
             if threads and job.may_be_retried:
                 await threads[0]  # A thread cannot be stopped, and a retry must not overlap it.
             return Failed("step.timeout", f"{_named(job)} took longer than {seconds:g} s")
-        objects = list(objects_in(output))
-        if pauses := _pauses_among(objects):
+        objects = [] if type(output) in SCALARS else list(objects_in(output))
+        if objects and (pauses := _pauses_among(objects)):
             pause, *others = pauses
             message = f"{_named(job)} ran a task that paused, which only its caller can resume"
             return Failed(
@@ -101,6 +129,8 @@ class Executor:
             result = await self._in_thread(
                 lambda: signature.apply(step.fn, ctx.input, ctx), bool(step.timeout), threads
             )
+        if type(result) in SCALARS:
+            return result
         return await _drained(await result if inspect.isawaitable(result) else result)
 
     async def _in_thread(
@@ -141,7 +171,7 @@ def _named(job: Job) -> str:
 def _own_copy(value: Any) -> Any:
     """A step may change its input; what a retry or a later reader sees must not change with it."""
     try:
-        return copy.deepcopy(value)
+        return value if type(value) in SCALARS else copy.deepcopy(value)
     except Exception:  # A `map` may hand on a lock or a connection, which refuses in its own way.
         return value
 

@@ -2,21 +2,30 @@
 
 import asyncio
 import contextlib
+import functools
 import itertools
 import sys
-from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
-import pydantic_core
-
-from wfengine.running.callbacks import result_of
-from wfengine.running.interpreter import NO_KEY, Unfinished, call_back, interpret, key_of
-from wfengine.running.port import BACK_END_CODES, Failed, Finished, Job, Paused, Port
-from wfengine.running.runs import Run, RunError
-from wfengine.running.scopes import RunContext, RunInfo
+from wfengine.running.entries import Asked, Json, RunEntry, StepFailed
+from wfengine.running.interpreter import NO_KEY, Unfinished, interpret, key_of
+from wfengine.running.port import (
+    BACK_END_CODES,
+    QUESTION_EXPIRED,
+    Failed,
+    Finished,
+    Job,
+    Overtaken,
+    Paused,
+    Port,
+)
+from wfengine.running.position import Position
+from wfengine.running.questionnaires import asking
+from wfengine.running.runs import Run, RunError, Status
+from wfengine.running.scopes import RunContext
 from wfengine.running.signatures import signature_of
-from wfengine.running.state import Entry, Json, RunState
+from wfengine.running.state import RunState
 from wfengine.running.values import SchemaMismatch, schema_of
 from wfengine.shape import (
     NESTED_PAUSE_CODES,
@@ -33,9 +42,11 @@ from wfengine.shape import (
 _DEFAULT_CEILING = 4
 _MAX_DOUBLINGS = 30
 _ONCE = Retry(1)
+_PER_ASKING = ("n", "format", "at", "usage")
 _NEVER_PASSED_OVER = {*BACK_END_CODES, *NESTED_PAUSE_CODES.values()}
 
 
+@functools.lru_cache(maxsize=64)
 def ceiling_of(flow: CommittedWorkflow) -> int:
     widths = (node.concurrency for _, node in descendants(flow) if isinstance(node, Foreach))
     return flow.max_concurrency or max(_DEFAULT_CEILING, max(widths, default=0))
@@ -45,33 +56,48 @@ class LiveRun:
     """One go at a run, from its start or from where its log ends, until nothing can go on."""
 
     def __init__(
-        self, flow: CommittedWorkflow, state: RunState, port: Port, most_at_once: int = sys.maxsize
+        self,
+        flow: CommittedWorkflow,
+        state: RunState,
+        position: Position,
+        port: Port,
+        most_at_once: int = sys.maxsize,
     ) -> None:
         self._flow = flow
         self._state = state
+        self._position = position
         self._port = port
         self._slots = asyncio.Semaphore(min(ceiling_of(flow), most_at_once))
         self._error: RunError | None = None
         self._draining = asyncio.Event()
 
-    def record(self, entry: Entry) -> None:
-        self._state.apply(entry)
+    def record(self, entry: RunEntry) -> None:
+        entry.setdefault("at", self._port.now())
         self._port.record(entry)
+        self.take(entry)
 
-    async def run(self, info: RunInfo) -> Run:
+    def take(self, entry: RunEntry) -> None:
+        """For an entry that is in the log already. An answer sets its step going at once."""
+        self._state.apply(entry)
+        if entry["event"] == "answered" or entry["event"] == "expired":
+            self._position.wake(entry["path"])
+
+    async def run(self) -> Run:
         output = None
-        try:
-            output = await interpret(self._flow, info, self)
-            ending = {"event": "completed", "output": self._storable(output)}
-        except Unfinished:
-            if self.is_draining and not self._error:
-                return self._state.as_run()
-            ending = (
-                {"event": "crashed", "error": asdict(self._error)}
-                if self._error
-                else {"event": "blocked"}
-            )
-        self.record(ending)
+        while self._state.status is Status.IN_PROGRESS:
+            self._position.take_woken("")
+            try:
+                output = await interpret(self._flow, self._position, self)
+                self.record({"event": "completed", "output": self._storable(output)})
+            except Unfinished:
+                if self._error:
+                    self.record({"event": "crashed", "error": asdict(self._error)})
+                elif self.is_draining:
+                    return self._state.as_run()
+                elif not self._position.take_woken(""):
+                    with contextlib.suppress(Overtaken):
+                        self.record({"event": "blocked"})
+        self._position.end_go()
         await self._port.sync()
         return replace(self._state.as_run(), output=None if self._error else output)
 
@@ -98,13 +124,18 @@ class LiveRun:
 
     async def step(self, step: AnyStep[Any], ctx: RunContext) -> Any:
         state, path = self._state, ctx.path
-        if path not in state.outputs and path not in state.given_up:
+        if path in state.expired:
+            message = f"nobody answered {quoted(path)} in time"
+            self._end_in_failure(step, path, Failed(QUESTION_EXPIRED, message))
+        elif path not in state.outputs and path not in state.given_up:
             if isinstance(step, Questionnaire) and not self._port.stands_in_for(
                 Job(step, ctx, False)
             ):
-                self._ask(step, ctx)
-            if path in state.pending and isinstance(step, AgentStep):
-                raise Unfinished
+                if path not in state.questions.pending and not self.is_draining:
+                    self._ask(asking(self, step, ctx, self._position.digests))
+                self._wait(step, ctx)
+            if isinstance(step, AgentStep):
+                self._wait_if_unanswered(step, ctx)
             self._claim_key(step, ctx)
             await self._execute(step, ctx)
             await self._port.sync()
@@ -113,6 +144,16 @@ class LiveRun:
             if path in state.given_up
             else signature_of(step).output.restore(state.outputs[path])
         )
+
+    def _wait_if_unanswered(self, step: AgentStep[Any], ctx: RunContext) -> None:
+        cursor = self._state.cursors.of(step, ctx.path)
+        if cursor.asked and cursor.answer is None:
+            if ctx.path not in self._state.questions.pending:  # It expired before this resume.
+                again = {
+                    key: value for key, value in cursor.asked.items() if key not in _PER_ASKING
+                }
+                self._ask(cast(Asked, again))
+            self._wait(step, ctx)
 
     def _claim_key(self, step: AnyStep[Any], ctx: RunContext) -> None:
         if ctx.path in self._state.decisions or (key := key_of(self, step, ctx)) is NO_KEY:
@@ -123,10 +164,11 @@ class LiveRun:
 
     async def _execute(self, step: AnyStep[Any], ctx: RunContext) -> None:
         retry: Retry = getattr(step, "retry", None) or _ONCE
-        path = ctx.path
+        path, retry_after = ctx.path, 0.0
         for attempt in itertools.count(self._state.failures[path] + 1):
             if attempt > 1:
-                await self._back_off(retry.backoff * 2 ** min(attempt - 2, _MAX_DOUBLINGS))
+                backoff = retry.backoff * 2 ** min(attempt - 2, _MAX_DOUBLINGS)
+                await self._back_off(max(backoff, retry_after))
             job = Job(
                 step,
                 ctx if attempt == 1 else replace(ctx, attempt=attempt),
@@ -140,21 +182,25 @@ class LiveRun:
                 self.record({"event": "started", "path": path, "attempt": attempt})
                 outcome = await self._port.attempt(job)
             if isinstance(outcome, Finished):
-                self.record(
-                    {"event": "finished", "path": path, "output": outcome.output, **outcome.details}
-                )
+                self.record(outcome.entry(path))
                 return
             if isinstance(outcome, Paused):
-                self.record({"event": "asked", "path": path, **outcome.question})
+                self._ask(outcome.entry(path))
+                self._position.waiting[path] = step, ctx  # The answer may come during the sync.
                 await self._port.sync()
                 raise Unfinished
-            self._note_failure(path, outcome)
-            if outcome.may_retry and job.may_be_retried:
-                continue
-            if getattr(step, "optional", False) and outcome.code not in _NEVER_PASSED_OVER:
-                self.record({"event": "gave_up", "path": path})
+            if not (outcome.may_retry and job.may_be_retried):
+                self._end_in_failure(step, path, outcome)
                 return
-            self._crash(path, outcome)
+            self._note_failure(path, outcome)
+            retry_after = outcome.details.get("retry_after") or 0.0
+
+    def _end_in_failure(self, step: AnyStep[Any], path: str, failure: Failed) -> None:
+        """Returns only if the step is passed over."""
+        if not getattr(step, "optional", False) or failure.code in _NEVER_PASSED_OVER:
+            self.fail(path, failure)
+        self._note_failure(path, failure)
+        self.record({"event": "gave_up", "path": path})
 
     async def _back_off(self, seconds: float) -> None:
         """Ends early if the run drains, since this go will then not make the retry."""
@@ -162,25 +208,11 @@ class LiveRun:
             with contextlib.suppress(TimeoutError):
                 await asyncio.wait_for(self._draining.wait(), seconds)
 
-    def _ask(self, step: Questionnaire[Any], ctx: RunContext) -> NoReturn:
-        if ctx.path in self._state.pending or self.is_draining:
-            raise Unfinished
-        text = call_back(self, step.show, ctx, "`show`") if callable(step.show) else step.show
-        defaults = call_back(self, lambda ctx: _defaults(step, ctx), ctx, "`defaults`")
-        try:
-            schema = _with_defaults(signature_of(step).output.json_schema(), defaults)
-        except SchemaMismatch as mismatch:
-            self.fail(
-                ctx.path,
-                Failed("output.invalid", f"{quoted(step.name)} cannot be asked: {mismatch}"),
-            )
-        question = {
-            "kind": "questionnaire",
-            "text": str(text or ""),
-            "schema": schema,
-            "defaults": defaults,
-        }
-        self.record({"event": "asked", "path": ctx.path, **question})
+    def _ask(self, asked: Asked) -> None:
+        self.record({**asked, "id": self._state.questions.id_for(asked)})
+
+    def _wait(self, step: AnyStep[Any], ctx: RunContext) -> NoReturn:
+        self._position.waiting[ctx.path] = step, ctx
         raise Unfinished
 
     def _storable(self, output: Any) -> Json:
@@ -197,7 +229,9 @@ class LiveRun:
         details = {"code": failure.code, "message": failure.message, "traceback": failure.traceback}
         if failure.checkpoint_token:
             details["checkpoint_token"] = failure.checkpoint_token
-        self.record({"event": "failed", "path": path, **details, **failure.details})
+        self.record(
+            cast(StepFailed, {"event": "failed", "path": path, **details, **failure.details})
+        )
 
     def _crash(self, path: str, failure: Failed) -> NoReturn:
         self._error = self._error or RunError(
@@ -205,22 +239,3 @@ class LiveRun:
         )
         self._draining.set()
         raise Unfinished
-
-
-def _defaults(step: Questionnaire[Any], ctx: RunContext) -> dict[str, Json]:
-    given = result_of(step.defaults, ctx) if step.defaults else None
-    defaults = pydantic_core.to_jsonable_python({} if given is None else given)
-    if not isinstance(defaults, dict):
-        raise TypeError(f"defaults must be a dict or a model, not {type(given).__name__}")
-    return defaults
-
-
-def _with_defaults(schema: dict[str, Any], defaults: Mapping[str, Json]) -> dict[str, Any]:
-    for name, default in defaults.items():
-        if name not in schema.get("properties", ()):
-            raise SchemaMismatch(
-                f"it has a default for {quoted(name)}, which is not one of its fields"
-            )
-        schema["properties"][name]["default"] = default
-        schema["required"] = [each for each in schema.get("required", ()) if each != name]
-    return schema

@@ -1,11 +1,11 @@
 """All that the interpreter needs from the world. A back end implements `Port`."""
 
 from collections.abc import Awaitable, Mapping
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 
 from wfengine.running.cursors import ConversationCursor
+from wfengine.running.entries import Asked, Json, RunEntry, StepFinished
 from wfengine.running.scopes import RunContext
-from wfengine.running.state import Entry, Json
 from wfengine.shape import AnyStep
 
 
@@ -24,9 +24,16 @@ class Finished(NamedTuple):
     details: Mapping[str, Json] = {}
     """More for the event, such as an agent's usage."""
 
+    def entry(self, path: str) -> StepFinished:
+        entry = {"event": "finished", "path": path, "output": self.output, **self.details}
+        return cast(StepFinished, entry)
+
 
 class Paused(NamedTuple):
     question: Mapping[str, Json]
+
+    def entry(self, path: str) -> Asked:
+        return cast(Asked, {"event": "asked", "path": path, **self.question})
 
 
 class Failed(NamedTuple):
@@ -44,6 +51,8 @@ Outcome: TypeAlias = Finished | Paused | Failed
 DEFINITION_CHANGED = "definition.changed"
 STORE_FAILED = "store.failed"
 TOO_LARGE = "output.too_large"
+QUESTION_EXPIRED = "question.expired"
+WORKER_LOST = "worker.lost"
 BACK_END_CODES = (DEFINITION_CHANGED, STORE_FAILED, TOO_LARGE)
 """The step is not at fault in these, so `optional` does not pass over them."""
 
@@ -52,9 +61,16 @@ class StoreFailed(Exception):
     """An event could not be kept. Nothing more may be recorded, and the run stays resumable."""
 
 
+class Overtaken(Exception):
+    """The run cannot block, since an answer has reached its log first."""
+
+
 class Port(Protocol):
-    def record(self, entry: Entry) -> None:
-        """Appends an event to the run's log."""
+    def record(self, entry: RunEntry) -> None:
+        """Appends an event to the run's log. For `blocked`, it may raise `Overtaken` instead."""
+
+    def now(self) -> float:
+        """Unix time, as the log keeps it."""
 
     def sync(self) -> Awaitable[None]:
         """Returns once all that was recorded is durable."""

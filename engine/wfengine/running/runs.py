@@ -1,9 +1,14 @@
 """What a caller learns about a run."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any, Literal
+from typing import Any
+
+from wfengine.running.entries import QuestionKind
+
+_BOOKKEEPING = ("event", "path", "at", "request", "n", "format")
 
 
 class Status(StrEnum):
@@ -12,6 +17,10 @@ class Status(StrEnum):
     COMPLETED = "completed"
     CRASHED = "crashed"
     CANCELLED = "cancelled"
+
+
+ENDED = (Status.COMPLETED, Status.CRASHED, Status.CANCELLED)
+"""Such a run does not go on by itself."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +50,7 @@ class Question:
     """Something that a run waits for a person to answer. `schema` is the answer's JSON Schema."""
 
     path: str
-    kind: Literal["questionnaire", "questions", "approval"]
+    kind: QuestionKind
     text: str
     schema: dict[str, Any] = field(repr=False)
     violation: str | None = None
@@ -66,6 +75,14 @@ class Run:
     output: Any = None
     error: RunError | None = None
     pending: list[Question] = field(default_factory=list)
+    input: Any = field(default=None, compare=False, repr=False)
+    """As JSON."""
+    version: str | None = field(default=None, compare=False)
+    created_at: float = field(default=0.0, compare=False, repr=False)
+    updated_at: float = field(default=0.0, compare=False, repr=False)
+    """The Unix time of its latest event."""
+    is_live: bool = field(default=False, compare=False, repr=False)
+    """Whether a process is performing it."""
 
 
 def unreadable_run(run_id: str, reason: str) -> Run:
@@ -75,14 +92,17 @@ def unreadable_run(run_id: str, reason: str) -> Run:
 
 @dataclass(frozen=True)
 class Event:
-    """One entry of a run's log, as `on_event` gets it."""
+    """One entry of a run's log, as `on_event` gets it and `events` yields it."""
 
     run_id: str
     kind: str
     path: str | None
     data: dict[str, Any]
+    n: int = field(default=0, compare=False)
+    """Its place in the log, from 1."""
+    at: float = field(default=0.0, compare=False)
 
     @classmethod
-    def of(cls, run_id: str, entry: dict[str, Any]) -> "Event":
-        data = {key: value for key, value in entry.items() if key not in ("event", "path")}
-        return cls(run_id, entry["event"], entry.get("path"), data)
+    def of(cls, run_id: str, entry: Mapping[str, Any], n: int = 0) -> "Event":
+        data = {key: value for key, value in entry.items() if key not in _BOOKKEEPING}
+        return cls(run_id, entry["event"], entry.get("path"), data, n, entry.get("at", 0.0))

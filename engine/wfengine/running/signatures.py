@@ -3,6 +3,7 @@
 import functools
 import inspect
 import operator
+import re
 import types
 import typing
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from weakref import WeakKeyDictionary
 
 from wfengine.running.values import Schema, SchemaMismatch, schema_of
 from wfengine.shape import AgentStep, AnyStep, Questionnaire, Step
+from wfengine.shape.options import signature_without_evaluating
 
 
 class Signature(NamedTuple):
@@ -66,7 +68,7 @@ def agent_output(output: Any) -> Schema:
 
 def _of_function(function: Callable[..., Any]) -> Signature:
     try:
-        signature = inspect.signature(function)
+        signature = signature_without_evaluating(function)
     except ValueError:  # A built-in that does not say; all that are of use take one argument.
         only = inspect.Parameter("value", inspect.Parameter.POSITIONAL_ONLY)
         return Signature(schema_of(Any), schema_of(Any), (only,))
@@ -112,6 +114,11 @@ def _resolved(annotation: Any, function: Any) -> Schema:
         hints = typing.get_type_hints(holder, namespace, dict(enclosing), include_extras=True)
     except Exception as error:
         raise SchemaMismatch(
-            f"its annotation {annotation!r} cannot be resolved: {error}"
+            f"its annotation {_spelling(annotation)} cannot be resolved: {error}"
         ) from error
     return schema_of(hints["value"])
+
+
+def _spelling(annotation: Any) -> str:
+    """Python 3.14 wraps each name that it cannot find."""
+    return re.sub(r"ForwardRef\('([^']*)'[^)]*\)", r"\1", repr(annotation))

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import json
+import math
 import operator
 import types
 import typing
@@ -15,7 +16,7 @@ import pydantic
 import pydantic_core
 
 from wfengine.running.contents import SECRETS, change_between, objects_in
-from wfengine.running.state import Json
+from wfengine.running.entries import Json
 
 _CONFIG = pydantic.ConfigDict(
     arbitrary_types_allowed=True,
@@ -44,6 +45,7 @@ class Schema:
 
     def __init__(self, annotation: Any) -> None:
         self.annotation = annotation
+        self._is_anything = annotation is Any or annotation is object
         try:
             # Pydantic takes a configuration for a list of models, but not for a model.
             self._adapter: pydantic.TypeAdapter[Any] = pydantic.TypeAdapter(
@@ -59,6 +61,8 @@ class Schema:
 
     def check(self, value: Any) -> Any:
         """The value, converted where the schema allows that."""
+        if self._takes_as_it_is(value):
+            return value
         try:
             return self._adapter.validate_python([value])[0]
         except Exception as error:
@@ -69,7 +73,9 @@ class Schema:
 
         Where there is no schema, the value is whatever JSON makes of it.
         """
-        if self.annotation is Any or self.annotation is object:
+        if self._takes_as_it_is(value):
+            return value
+        if self._is_anything:
             return self._dump(value)[0]
         return self._faithful(value, self.check(value))
 
@@ -77,7 +83,7 @@ class Schema:
         """As `store`, but a misspelt field is a fault rather than a default silently taken."""
         is_open = getattr(self.annotation, "model_config", {}).get("extra") == "allow"
         try:
-            text = pydantic_core.to_json([answer], by_alias=False)
+            text = pydantic_core.to_json([as_json_data(answer, by_alias=False)])
             checked = self._adapter.validate_json(
                 text, by_name=True, extra=None if is_open else "forbid"
             )
@@ -86,6 +92,8 @@ class Schema:
         return self._faithful(answer, checked[0])
 
     def restore(self, stored: Json) -> Any:
+        if self._takes_as_it_is(stored):
+            return stored
         try:
             text = pydantic_core.to_json([stored])
             return self._adapter.validate_json(text, by_name=True, by_alias=False)[0]
@@ -102,6 +110,15 @@ class Schema:
             return json.dumps(pydantic.TypeAdapter(self.annotation).json_schema())
         except pydantic.PydanticUserError as error:
             raise SchemaMismatch(f"it has no JSON Schema: {error}") from error
+
+    def _takes_as_it_is(self, value: Any) -> bool:
+        """Neither the schema nor JSON would change such a value, so pydantic can be spared."""
+        kind = type(value)
+        if kind is not self.annotation and not self._is_anything:
+            return value is None and self.annotation is None
+        if kind is int:
+            return bool(value.bit_length() < 64)
+        return kind is bool or value is None or (kind is str and value.isascii())
 
     def _faithful(self, given: Any, checked: Any) -> Json:
         try:
@@ -126,10 +143,42 @@ class Schema:
             text = self._adapter.dump_json(
                 [checked], by_alias=False, round_trip=True, warnings=False
             )
+            stored = json.loads(text.decode())
+            if b"null" in text:
+                plain = self._adapter.dump_python(
+                    [checked], by_alias=False, round_trip=True, warnings=False
+                )
+                text = pydantic_core.to_json(stored := _with_non_finite(stored, plain))
             restored = self._adapter.validate_json(text, by_name=True, by_alias=False)
-            return json.loads(text)[0], restored[0]
+            return stored[0], restored[0]
         except Exception as error:
             raise SchemaMismatch(f"it cannot be stored as JSON: {_mismatch(error)}") from error
+
+
+def as_json_data(value: Any, *, by_alias: bool = True) -> Json:
+    """What JSON makes of a value that has no schema."""
+    data = json.loads(pydantic_core.to_json(value, by_alias=by_alias))
+    return _with_non_finite(data, _ANYTHING.to_python(value, by_alias=by_alias, warnings=False))
+
+
+def _with_non_finite(data: Json, plain: Any) -> Json:
+    """Puts back each NaN and infinity, which a model writes as null whatever holds the model."""
+    if data is None and _is_non_finite(plain):
+        return plain
+    if isinstance(data, dict) and isinstance(plain, Mapping) and len(data) == len(plain):
+        # By position where JSON has turned a key into text.
+        originals = (plain.get(key, each) for key, each in zip(data, plain.values(), strict=True))
+        return dict(zip(data, map(_with_non_finite, data.values(), originals), strict=True))
+    if isinstance(data, list) and isinstance(plain, abc.Set):
+        lost = filter(_is_non_finite, plain)
+        return [next(lost, None) if each is None else each for each in data]
+    if isinstance(data, list) and isinstance(plain, abc.Sequence) and len(data) == len(plain):
+        return list(map(_with_non_finite, data, plain))
+    return data
+
+
+def _is_non_finite(value: Any) -> bool:
+    return isinstance(value, float) and not math.isfinite(value)
 
 
 def _as_lists(annotation: Any) -> Any:
