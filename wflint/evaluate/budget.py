@@ -2,6 +2,8 @@
 
 MAX_WORK = 300_000
 MAX_WORK_IN_A_FUNCTION = 40_000
+MAX_WORK_IN_A_START_UP = 10_000
+MAX_START_UPS = 12
 MAX_CALL_DEPTH = 60
 MAX_ITEMS = 20_000
 MAX_TEXT = 100_000
@@ -15,14 +17,27 @@ _MAX_WORK_IN_LATE_DETOURS = 150
 _WORK_BEFORE_DETOURS_ARE_LATE = 10_000
 
 
+class Quota:
+    """A number of turns, which several budgets may share."""
+
+    def __init__(self, turns: int) -> None:
+        self._turns = turns
+
+    def admit(self) -> bool:
+        self._turns -= 1
+        return self._turns >= 0
+
+
 class Budget:
     """That of one root. Work is about one unit an expression.
 
     When it runs out, calls and loops become unknown.
     """
 
-    def __init__(self, limit: int = MAX_WORK) -> None:
+    def __init__(self, limit: int = MAX_WORK, start_ups: Quota | None = None) -> None:
         self.spent = 0
+        self.start_ups = start_ups or Quota(MAX_START_UPS)
+        """Of the functions that are run to fill what the root reads, and what those read."""
         self._limit = limit
         self._limit_with_reserves = 2 * limit
         self._detour_limit: int | None = None

@@ -9,6 +9,7 @@ import contextlib
 from collections.abc import Hashable, Iterable, Iterator
 
 from wflint.evaluate.blind import blind_call, call_blind, is_blank
+from wflint.evaluate.budget import MAX_WORK_IN_A_START_UP, Budget
 from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Closure, definitions, entering
@@ -162,8 +163,12 @@ def _start_up(vm: Interpreter, function: Closure, receiver: Instance | None) -> 
     key, at = (_start_up, function, receiver), function.node.at
     if key in vm.memo or any(frame.function is function.node for frame in vm.stack.frames):
         return
+    if not vm.budget.start_ups.admit():
+        return
     vm.memo[key] = True
+    budget = Budget(MAX_WORK_IN_A_START_UP, vm.budget.start_ups)
     with vm.afresh(Root(at, function)), entering(vm, function):
+        vm.budget = budget
         mark = vm.heap.mark()
         with contextlib.suppress(Jump):
             if receiver is None:
