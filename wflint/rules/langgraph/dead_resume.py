@@ -61,7 +61,9 @@ def _pausing_graph_if_none_has_a_store(facts: Facts) -> Workflow | None:
 
 
 def _out_of_reach(facts: Facts, run: Run) -> Iterator[Fault]:
-    earlier = [each for each in earlier_runs(facts, run) if each.verb != "read"]
+    # A script that looks before it resumes is only making the first of its calls.
+    is_script = run.situation.entry.is_script
+    earlier = [each for each in earlier_runs(facts, run) if is_script or each.verb != "read"]
     store = run.store.origin
     is_unused = not any(_is_one(each.store.origin, store) or not each.workflow for each in earlier)
     if store and is_unused and _is_made_for(store, run):
