@@ -15,6 +15,7 @@ _SKIPPED_FOLDERS = frozenset(
     | {"node_modules"}
 )
 _ENVIRONMENT_MARKS = frozenset({"pyvenv.cfg", "conda-meta"})
+SUFFIXES = (".py", ".ipynb")
 
 OnError = Callable[[OSError], None]
 
@@ -25,7 +26,7 @@ def find_files(
     on_error: OnError,
     may_enter: Callable[[str], bool] = lambda folder: True,
 ) -> list[Path]:
-    """The named files and the Python files in the named folders: absolute, each once.
+    """The named files and the Python files and notebooks in the named folders: absolute, each once.
 
     A named path is checked even if it would be skipped. `on_error` hears of what cannot be read.
     """
@@ -93,7 +94,7 @@ def _walk(
 
 def _is_python_file(entry: os.DirEntry[str]) -> bool:
     # Unlike the entry's own method, isfile does not raise on a link to itself.
-    return entry.name.endswith(".py") and (
+    return entry.name.endswith(SUFFIXES) and (
         os.path.isfile(entry) if entry.is_symlink() else entry.is_file()
     )
 

@@ -50,6 +50,12 @@ class Finding(NamedTuple):
     formerly: tuple[tuple[Location, ...], ...] = ()
     """For each way into the fault, the places at which an earlier release could report it."""
     help: str = ""
+    """Set if it is not the rule's."""
+
+    @property
+    def text(self) -> str:
+        """For a format that leaves the rule's help out: the message, with any help of its own."""
+        return f"{self.message}; help: {self.help}" if self.help else self.message
 
     @property
     def places(self) -> Iterator[Location]:

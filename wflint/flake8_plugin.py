@@ -76,9 +76,9 @@ class _Run:
                 findings,
                 lambda finding, at: at != finding.location and session.has_noqa(finding, at),
             )
-        for at, code, message, *_ in findings:
-            if at.path in reports:
-                reports[at.path].append((at.line, at.column - 1, f"{code} {message}"))
+        for finding in findings:
+            if (at := finding.location).path in reports:
+                reports[at.path].append((at.line, at.column - 1, f"{finding.code} {finding.text}"))
         for path, error in failures:
             if path in reports:
                 reports[path].append((1, 0, _internal(error)))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wfengine.shape import quoted
+from wflint.cells import Cells
 from wflint.errors import UsageError
 from wflint.findings import Finding, Location
 from wflint.outline import Outline, Part
@@ -22,6 +23,7 @@ class Drawing(NamedTuple):
     findings: Mapping[Part, Sequence[Finding]]
     other_findings: Sequence[Finding] = ()
     """The file's findings that are on no part of any workflow."""
+    cells: Cells = Cells()
 
 
 def draw(session: Session, path: Path, name: str | None) -> Drawing:
@@ -51,7 +53,7 @@ def draw(session: Session, path: Path, name: str | None) -> Drawing:
         if finding not in own:
             for part in _likeliest(parts_at.get(finding.location, []), finding):
                 findings[part].append(finding)
-    return Drawing(chosen, dict(findings), others if name is None else ())
+    return Drawing(chosen, dict(findings), others if name is None else (), session.cells)
 
 
 def _findings(session: Session, paths: Collection[Path]) -> list[Finding]:

@@ -8,7 +8,7 @@ from wflint.findings import Finding
 from wflint.graph.drawing import Drawing
 from wflint.graph.marks import heading, marks, verdict
 from wflint.outline import Edge, Part
-from wflint.text import display_path, printable
+from wflint.text import printable
 
 _COLOURS = {"error": "red", "warning": "yellow"}
 _UNWRAPPED = 1_000_000
@@ -21,7 +21,7 @@ def render(drawing: Drawing) -> str:
     blocks = [_tree(workflow, drawing) for workflow in drawing.workflows]
     if drawing.other_findings:
         others = Tree("other findings")
-        others.children = [Tree(_finding(finding)) for finding in drawing.other_findings]
+        others.children = [Tree(_finding(finding, drawing)) for finding in drawing.other_findings]
         blocks.append(others)
     pictures = []
     for block in blocks:
@@ -36,7 +36,8 @@ def _tree(part: Part, drawing: Drawing) -> Tree:
         (printable(heading(part)), "bold" if part.children else ""),
         *((f"  [{printable(mark)}]", "cyan") for mark in marks(part)),
     )
-    tree = Tree(Text("\n").join([label, *map(_finding, drawing.findings.get(part, ()))]))
+    findings = (_finding(each, drawing) for each in drawing.findings.get(part, ()))
+    tree = Tree(Text("\n").join([label, *findings]))
     tree.children = [_tree(child, drawing) for child in part.children]
     if part.edges:
         tree.add("edges").children = [Tree(_edge(edge)) for edge in part.edges]
@@ -48,7 +49,6 @@ def _edge(edge: Edge) -> Text:
     return Text(printable(f"{edge.source} -> {edge.target}{label}"))
 
 
-def _finding(finding: Finding) -> Text:
-    at = finding.location
-    line = f"! {verdict(finding)} ({display_path(at.path)}:{at.line}:{at.column})"
+def _finding(finding: Finding, drawing: Drawing) -> Text:
+    line = f"! {verdict(finding)} ({drawing.cells.name(finding.location)})"
     return Text(printable(line), _COLOURS[finding.severity])

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from wflint.cells import Cells
 from wflint.findings import Finding
 
 FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab")
@@ -18,6 +19,7 @@ class Report(NamedTuple):
     lines: Callable[[Path], Sequence[str]]
     colour: bool = False
     encoding: str = "utf-8"
+    cells: Cells = Cells()
 
 
 def render(format_name: str, report: Report) -> str:

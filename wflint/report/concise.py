@@ -1,11 +1,11 @@
 """One line a finding, as flake8 prints it."""
 
 from wflint.report import Report
-from wflint.text import display_path, printable
+from wflint.text import printable
 
 
 def render(report: Report) -> str:
     return "".join(
-        printable(f"{display_path(at.path)}:{at.line}:{at.column}: {code} {message}") + "\n"
-        for at, code, message, *_ in report.findings
+        printable(f"{report.cells.name(each.location)}: {each.code} {each.text}") + "\n"
+        for each in report.findings
     )

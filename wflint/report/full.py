@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from wflint.findings import Finding, Location
 from wflint.report import Report
 from wflint.report.excerpt import excerpt
-from wflint.text import display_path, printable
+from wflint.text import printable
 
 _ANSI_STYLES = {"error": "1;31", "warning": "1;33", "frame": "1;34", "message": "1"}
 
@@ -30,10 +30,12 @@ class _Frame:
         self._report = report
         self._finding = finding
         locations = [finding.location, *(related.location for related in finding.related)]
-        self._margin = " " * max(len(str(location.line)) for location in locations)
+        self._margin = " " * max(len(str(report.cells.locate(at)[1].line)) for at in locations)
         self._bar = self._paint("frame", f"{self._margin} |")
 
     def lines(self) -> Iterator[str]:
+        from wflint.rules import help_of  # A clean check need not import the rules.
+
         finding, severity = self._finding, self._finding.severity
         heading = self._paint(severity, f"{severity}[{finding.code}]")
         yield heading + self._paint("message", f": {printable(finding.message)}")
@@ -43,11 +45,11 @@ class _Frame:
             yield self._bar
             yield self._place(":::", location)
             yield from self._source(location, "-", label, "frame")
-        for note in (*finding.notes, f"help: {finding.help}"):
+        for note in (*finding.notes, f"help: {help_of(finding)}"):
             yield f"{self._margin} {self._paint('frame', '=')} {printable(note)}"
 
     def _place(self, arrow: str, location: Location) -> str:
-        place = f"{printable(display_path(location.path))}:{location.line}:{location.column}"
+        place = printable(self._report.cells.name(location))
         return f"{self._margin}{self._paint('frame', arrow)} {place}"
 
     def _source(self, location: Location, mark: str, label: str, style: str) -> Iterator[str]:
@@ -55,7 +57,8 @@ class _Frame:
         if not 1 <= location.line <= len(lines):
             return
         text, indent, length = excerpt(lines[location.line - 1], location, self._report.encoding)
-        number = self._paint("frame", f"{location.line:>{len(self._margin)}} |")
+        line = self._report.cells.locate(location)[1].line
+        number = self._paint("frame", f"{line:>{len(self._margin)}} |")
         underline = self._paint(style, f"{mark * length} {printable(label)}".rstrip())
         yield self._bar
         yield f"{number} {text}".rstrip()

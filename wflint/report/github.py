@@ -1,9 +1,10 @@
 """Workflow commands, which GitHub Actions shows as annotations."""
 
+from wflint.cells import Cells
 from wflint.findings import Finding, Location
 from wflint.report import Report
 from wflint.report.paths import checkout_path
-from wflint.rules import all_rules
+from wflint.rules import all_rules, help_of
 from wflint.text import printable
 
 _IN_MESSAGE = str.maketrans({char: f"%{ord(char):02X}" for char in "%\r\n"})
@@ -11,11 +12,11 @@ _IN_PROPERTY = str.maketrans({char: f"%{ord(char):02X}" for char in "%\r\n:,"})
 
 
 def render(report: Report) -> str:
-    return "".join(printable(_command(finding)) + "\n" for finding in report.findings)
+    return "".join(printable(_command(finding, report.cells)) + "\n" for finding in report.findings)
 
 
-def _command(finding: Finding) -> str:
-    rule, at = all_rules()[finding.code], finding.location
+def _command(finding: Finding, cells: Cells) -> str:
+    rule, at = all_rules()[finding.code], cells.in_file(finding.location)
     properties = {
         "title": f"{rule.code} {rule.name}",
         "file": _file(at),
@@ -29,17 +30,17 @@ def _command(finding: Finding) -> str:
     )
     # The job's log shows only the message, so that names the place too.
     lines = [
-        f"{_place(at)}: {rule.code} {finding.message}",
-        *(f"{_place(location)}: {label}" for location, label in finding.related),
+        f"{_place(finding.location, cells)}: {rule.code} {finding.message}",
+        *(f"{_place(location, cells)}: {label}" for location, label in finding.related),
         *finding.notes,
-        f"help: {finding.help}",
+        f"help: {help_of(finding)}",
     ]
     message = "\n".join(map(printable, lines))
     return f"::{finding.severity} {listed}::{message.translate(_IN_MESSAGE)}"
 
 
-def _place(at: Location) -> str:
-    return f"{_file(at)}:{at.line}:{at.column}"
+def _place(at: Location, cells: Cells) -> str:
+    return cells.name(at, _file(at))
 
 
 def _file(at: Location) -> str:

@@ -26,9 +26,10 @@ def _entries(report: Report) -> Iterator[dict[str, object]]:
         identity = (path, code, message)
         seen[identity] += 1
         fingerprint = hashlib.sha256(json.dumps([*identity, seen[identity]]).encode())
+        prefix, at = report.cells.prefix(at), report.cells.in_file(at)
         yield {
             "check_name": code,
-            "description": f"{code}: {printable(message)}",
+            "description": f"{code}: {prefix}{printable(finding.text)}",
             "severity": _SEVERITIES[finding.severity],
             "fingerprint": fingerprint.hexdigest(),
             "location": {"path": path, "lines": {"begin": at.line, "end": at.end_line}},

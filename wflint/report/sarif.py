@@ -7,6 +7,7 @@ import re
 from urllib.parse import quote
 
 from wflint import __version__
+from wflint.cells import Cells
 from wflint.findings import Finding, Location
 from wflint.report import Report
 from wflint.report.paths import checkout_path
@@ -23,7 +24,7 @@ def render(report: Report) -> str:
     run = {
         "tool": {"driver": {"name": "wflint", "version": __version__, "rules": rules}},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(finding) for finding in report.findings],
+        "results": [_result(finding, report.cells) for finding in report.findings],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
 
@@ -40,22 +41,25 @@ def _rule(rule: Rule) -> dict[str, object]:
     }
 
 
-def _result(finding: Finding) -> dict[str, object]:
+def _result(finding: Finding, cells: Cells) -> dict[str, object]:
     # GitHub shows a related location only if the message links to it.
     links = (f"[{_escaped(each.label)}]({n})" for n, each in enumerate(finding.related, start=1))
+    message = _escaped(cells.prefix(finding.location) + finding.text)
     return {
         "ruleId": finding.code,
         "level": finding.severity,
-        "message": {"text": "\n".join([_escaped(finding.message), *links])},
-        "locations": [_location(finding.location, finding.label)],
+        "message": {"text": "\n".join([message, *links])},
+        "locations": [_location(finding.location, finding.label, cells)],
         "relatedLocations": [
-            {"id": number, **_location(*related)}
+            {"id": number, **_location(*related, cells)}
             for number, related in enumerate(finding.related, start=1)
         ],
     }
 
 
-def _location(at: Location, label: str) -> dict[str, object]:
+def _location(at: Location, label: str, cells: Cells) -> dict[str, object]:
+    cell, in_cell = cells.locate(at)
+    at = cells.in_file(at)
     path = checkout_path(at.path, "GITHUB_WORKSPACE")
     uri = path.as_uri() if path.is_absolute() else quote(os.fsencode(path.as_posix()))
     region = {
@@ -64,8 +68,12 @@ def _location(at: Location, label: str) -> dict[str, object]:
         "endLine": at.end_line,
         "endColumn": at.end_column,
     }
-    place = {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}
-    return {**place, "message": _message(label)} if label else {**place}
+    place: dict[str, object] = {
+        "physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}
+    }
+    if cell:
+        place["properties"] = {"cell": cell, "line": in_cell.line, "column": in_cell.column}
+    return {**place, "message": _message(label)} if label else place
 
 
 def _prose(text: str) -> dict[str, str]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from wflint.facts import Facts, Where
-from wflint.findings import Fix, Location, Related
+from wflint.findings import Finding, Fix, Location, Related
 
 
 class Fault(NamedTuple):
@@ -58,3 +58,7 @@ def all_rules() -> Mapping[str, Rule]:
     names = [each.name for each in modules if not each.ispkg and ".queries." not in each.name]
     rules = [importlib.import_module(name).RULE for name in names]
     return {rule.code: rule for rule in sorted(rules)}
+
+
+def help_of(finding: Finding) -> str:
+    return finding.help or all_rules()[finding.code].help

@@ -66,7 +66,7 @@ class Hover:
         if at is None:
             return ""
         shown = at.path.relative_to(self._root) if at.path.is_relative_to(self._root) else at.path
-        return f" at {self._literal(f'{shown}:{at.line}')}"
+        return f" at {self._literal(self._session.cells.name(at, str(shown)).rpartition(':')[0])}"
 
     def _literal(self, text: str) -> str:
         text = printable(text)

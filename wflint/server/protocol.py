@@ -2,9 +2,12 @@
 
 import asyncio
 import gc
+import json
 import os
 import traceback
+from collections.abc import Iterable
 from pathlib import Path
+from urllib.parse import unquote
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -12,16 +15,20 @@ from pygls.uris import to_fs_path
 
 from wflint import __version__
 from wflint.errors import UsageError
-from wflint.findings import Finding, distinct
+from wflint.findings import Finding, Location, distinct
 from wflint.server.hover import Hover
 from wflint.server.suppression import noqa_fixes
 from wflint.server.wire import Wire
 from wflint.server.workspace import Checked, Workspace
 from wflint.session import Cache
+from wflint.source.file import is_notebook
 from wflint.text import printable
 
 DEBOUNCE_SECONDS = 0.05
 _POLL_SECONDS = 0.5
+_PYTHON_CELLS = types.NotebookDocumentSyncOptions(
+    [types.NotebookDocumentFilterWithCells([types.NotebookCellLanguage("python")])]
+)
 
 
 class Server(LanguageServer):
@@ -29,20 +36,25 @@ class Server(LanguageServer):
 
     def __init__(self, rule_pages: Path, cache: Cache) -> None:
         # pygls's incremental sync corrupts a buffer that holds a form feed.
-        super().__init__("wflint", __version__, types.TextDocumentSyncKind.Full)
+        super().__init__("wflint", __version__, types.TextDocumentSyncKind.Full, _PYTHON_CELLS)
         self.was_shut_down = False
         self._rule_pages = rule_pages
         self._files = Workspace(cache)
-        self._uris: dict[Path, str] = {}
+        self._uris: dict[Path, list[str]] = {}
+        """Of each open file, or of its cells in order."""
         self._checked: dict[Path, Checked] = {}
-        self._published: dict[Path, tuple[int | None, list[types.Diagnostic]]] = {}
+        self._published: dict[str, tuple[int | None, list[types.Diagnostic]]] = {}
+        self._published_closed: set[Path] = set()
         self._complaints: dict[Path, str] = {}
         self._timer: asyncio.TimerHandle | None = None
 
         quick_fixes = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix])
         self.feature(types.TEXT_DOCUMENT_DID_OPEN)(lambda params: self._open(params))
         self.feature(types.TEXT_DOCUMENT_DID_CHANGE)(lambda params: self._change(params))
-        self.feature(types.TEXT_DOCUMENT_DID_CLOSE)(lambda params: self._close(params))
+        self.feature(types.TEXT_DOCUMENT_DID_CLOSE)(lambda params: self._close(params.text_document.uri))
+        self.feature(types.NOTEBOOK_DOCUMENT_DID_OPEN)(lambda params: self._read_cells(params.notebook_document.uri))
+        self.feature(types.NOTEBOOK_DOCUMENT_DID_CHANGE)(lambda params: self._read_cells(params.notebook_document.uri))
+        self.feature(types.NOTEBOOK_DOCUMENT_DID_CLOSE)(lambda params: self._close(params.notebook_document.uri))
         self.feature(types.TEXT_DOCUMENT_HOVER)(lambda params: self._hover(params))
         self.feature(types.TEXT_DOCUMENT_CODE_ACTION, quick_fixes)(lambda params: self._fix(params))
         self.feature(types.SHUTDOWN)(lambda params: self._stop())
@@ -51,23 +63,41 @@ class Server(LanguageServer):
         document = params.text_document
         path = _path(document.uri)
         if path and (path.suffix == ".py" or document.language_id == "python"):
-            self._uris[path] = document.uri
-            self._files.edit(path, document.text)
-            self._work_in(DEBOUNCE_SECONDS)
+            self._edit(path, [document.uri])
 
     def _change(self, params: types.DidChangeTextDocumentParams) -> None:
-        uri = params.text_document.uri
-        if path := self._open_path(uri):
-            self._files.edit(path, self.workspace.get_text_document(uri).source)
-            self._work_in(DEBOUNCE_SECONDS)
-
-    def _close(self, params: types.DidCloseTextDocumentParams) -> None:
         if path := self._open_path(params.text_document.uri):
+            self._edit(path, self._uris[path])
+
+    def _read_cells(self, uri: str) -> None:
+        notebook, path = self.workspace.get_notebook_document(notebook_uri=uri), _path(uri)
+        if notebook and path and is_notebook(path.name):
+            code = (cell for cell in notebook.cells if cell.kind == types.NotebookCellKind.Code)
+            documents = (self.workspace.get_text_document(cell.document) for cell in code)
+            self._edit(path, [each.uri for each in documents if each.language_id == "python"])
+
+    def _edit(self, path: Path, uris: list[str]) -> None:
+        """An editor that shows a notebook as one script gives it as one cell."""
+        was_closed = [path.as_uri()] * (path in self._published_closed)
+        self._published_closed.discard(path)
+        self._clear({*self._uris.get(path, was_closed)} - {*uris})
+        self._uris[path] = uris
+        texts = [self.workspace.get_text_document(uri).source for uri in uris]
+        cells = [{"cell_type": "code", "source": text} for text in texts]
+        self._files.edit(path, json.dumps({"cells": cells}) if is_notebook(path.name) else texts[0])
+        self._work_in(DEBOUNCE_SECONDS)
+
+    def _clear(self, uris: Iterable[str]) -> None:
+        for uri in uris:
+            self._published.pop(uri, None)
+            self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
+
+    def _close(self, uri: str) -> None:
+        if (path := _path(uri)) and path in self._uris:
             self._files.close(path)
-            for by_path in (self._checked, self._published, self._complaints):
+            for by_path in (self._checked, self._complaints):
                 by_path.pop(path, None)
-            cleared = types.PublishDiagnosticsParams(self._uris.pop(path), [])
-            self.text_document_publish_diagnostics(cleared)
+            self._clear(self._uris.pop(path))
             if not self._files.stale:
                 self._publish_closed()
             self._work_in(DEBOUNCE_SECONDS)
@@ -87,12 +117,16 @@ class Server(LanguageServer):
             self._check(path)
         checked = self._checked[path]
         wire = self._wire(checked)
-        asked = range(params.range.start.line + 1, params.range.end.line + 2)
+
+        def is_asked_for(at: Location) -> bool:
+            span, asked = wire.range(at), params.range
+            is_there = at.path == path and unquote(wire.uri(at)) == unquote(params.text_document.uri)
+            return is_there and span.start.line <= asked.end.line and span.end.line >= asked.start.line
+
         diagnostics = {
             fix: wire.diagnostic(finding, self._rule_pages)
             for finding in checked.findings
-            if finding.location.path == path
-            if finding.location.line < asked.stop and finding.location.end_line >= asked.start
+            if is_asked_for(finding.location)
             for fix in (*finding.fixes, *noqa_fixes(finding, wire.lines(path)))
         }
         return [wire.action(fix, diagnostic, path) for fix, diagnostic in diagnostics.items()]
@@ -107,8 +141,8 @@ class Server(LanguageServer):
             outline = session.outline(path)
         except UsageError:  # The next check tells the user.
             return None
-        wire = self._wire(Checked([], session.lines))
-        spans = ((wire.range(at), step) for at, step in outline.mentions)
+        wire = self._wire(Checked([], session.lines, session.cells))
+        spans = ((wire.range(at), step) for at, step in outline.mentions if unquote(wire.uri(at)) == unquote(params.text_document.uri))
         under = [(span, step) for span, step in spans if span.start <= params.position < span.end]
         if not under:
             return None
@@ -155,25 +189,28 @@ class Server(LanguageServer):
             traceback.print_exc()
             self._complain(path, f"internal error ({type(error).__name__}); see the server's log")
         self._checked[path] = checked
-        version = self.workspace.get_text_document(self._uris[path]).version
-        self._publish(path, version, checked.findings, self._wire(checked))
+        wire = self._wire(checked)
+        for uri in self._uris[path]:
+            self._publish(uri, self.workspace.get_text_document(uri).version, checked.findings, wire)
 
     def _publish_closed(self) -> None:
         """An open file may take part in a fault whose line to change is in a closed one."""
         findings = distinct(each for checked in self._checked.values() for each in checked.findings)
-        wire = self._wire(Checked([], self._files.session().lines))
-        for path in {*self._published, *(each.location.path for each in findings)} - {*self._uris}:
-            self._publish(path, None, findings, wire)
+        session = self._files.session()
+        wire = self._wire(Checked([], session.lines, session.cells))
+        self._published_closed |= {each.location.path for each in findings} - {*self._uris}
+        for path in self._published_closed:
+            self._publish(path.as_uri(), None, findings, wire)
 
     def _publish(
-        self, path: Path, version: int | None, findings: list[Finding], wire: Wire
+        self, uri: str, version: int | None, findings: list[Finding], wire: Wire
     ) -> None:
-        own = (each for each in findings if each.location.path == path)
+        own = (each for each in findings if wire.uri(each.location) == uri)
         diagnostics = [wire.diagnostic(each, self._rule_pages) for each in own]
-        if self._published.get(path) != (version, diagnostics):
-            self._published[path] = version, diagnostics
+        if self._published.get(uri) != (version, diagnostics):
+            self._published[uri] = version, diagnostics
             self.text_document_publish_diagnostics(
-                types.PublishDiagnosticsParams(wire.uri(path), diagnostics, version)
+                types.PublishDiagnosticsParams(uri, diagnostics, version)
             )
 
     def _complain(self, path: Path, complaint: str) -> None:
@@ -184,10 +221,13 @@ class Server(LanguageServer):
         self._complaints[path] = complaint
 
     def _wire(self, checked: Checked) -> Wire:
-        return Wire(self.workspace.position_codec, self._uris, self._files.buffers, checked.lines)
+        document = self.workspace.get_text_document
+        documents = {path: list(map(document, uris)) for path, uris in self._uris.items()}
+        return Wire(self.workspace.position_codec, documents, checked)
 
     def _open_path(self, uri: str) -> Path | None:
-        path = _path(uri)
+        notebook = self.workspace.get_notebook_document(cell_uri=uri)
+        path = _path(notebook.uri if notebook else uri)
         return path if path in self._uris else None
 
     def _root(self, path: Path) -> Path | None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from wflint.cells import Cells
 from wflint.findings import Failure, Finding
 from wflint.session import Cache, Session
 
@@ -13,6 +14,7 @@ class Checked(NamedTuple):
     """Those with any of their places in the file."""
     lines: Callable[[Path], list[str]]
     """Of any file, as the check saw it."""
+    cells: Cells = Cells()
     failures: Sequence[Failure] = ()
 
 
@@ -47,7 +49,7 @@ class Workspace:
         self.stale = [each for each in self.stale if each != path]
         session = self.session()
         findings, failures = session.check([] if session.is_excluded(path, root) else [path])
-        return Checked(findings, session.lines, failures)
+        return Checked(findings, session.lines, session.cells, failures)
 
     def session(self) -> Session:
         """One that sees the buffers as they are."""

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from wflint.cells import Cells
 from wflint.discovery import OnError, is_excluded
 from wflint.errors import UsageError
 from wflint.findings import Failure, Finding, Location, distinct, unsilenced
@@ -18,7 +19,7 @@ from wflint.session.files import Buffers, Files, Trees
 from wflint.session.inputs import Environment
 from wflint.session.memory import Memory, Result
 from wflint.session.projects import Project, Projects
-from wflint.source.file import Unreadable
+from wflint.source.file import SourceFile, Unreadable, is_notebook
 
 if TYPE_CHECKING:
     from wflint.index import Summary
@@ -73,6 +74,7 @@ class Session:
         self.settings = self._projects.settings
         self.text = functools.partial(_text, self._files)
         self.lines = lines = functools.cache(functools.partial(_lines, self._files))
+        self.cells = Cells(functools.cache(functools.partial(_notebook, self._files)))
         self._comments = functools.cache(lambda path: Comments(lines(path)))
 
     def is_out_of_date(self) -> bool:
@@ -198,6 +200,13 @@ class Session:
 
         with contextlib.closing(Workers(self._files, self._projects, self._jobs)) as workers:
             yield workers
+
+
+def _notebook(files: Files, path: Path) -> SourceFile | None:
+    try:
+        return files.source(str(path)) if is_notebook(path.name) else None
+    except Unreadable:
+        return None
 
 
 def _text(files: Files, path: Path) -> str | None:

@@ -107,5 +107,5 @@ def _finding(at: Location, seen: list[Sighting]) -> Finding:
         fault.notes,
         fault.fixes,
         "warning" if fault.is_guess else rule.severity,
-        help=fault.help or rule.help,
+        help=fault.help,
     )

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from wflint.findings import Location
 
 MAX_BYTES = 2_000_000
-MAX_NOTEBOOK_BYTES = 50_000_000  # Most of a notebook is its outputs.
+MAX_NOTEBOOK_BYTES = 50_000_000  # Most of a notebook is its outputs. A lock file may be as large.
 
 
 class Unreadable(Exception):
@@ -30,7 +30,7 @@ def is_notebook(path: str) -> bool:
 
 
 def _size_limit(path: str) -> int:
-    return MAX_NOTEBOOK_BYTES if is_notebook(path) else MAX_BYTES
+    return MAX_NOTEBOOK_BYTES if path.endswith((".ipynb", ".lock")) else MAX_BYTES
 
 
 def read_bytes(path: str) -> bytes:
@@ -57,6 +57,7 @@ class SourceFile:
         if len(content) > (limit := _size_limit(path.name)):
             raise Unreadable(f"it is past the limit of {limit:,} bytes")
         if is_notebook(path.name):
+            self._json = content
             content = self._code_of_notebook(content)
         try:
             text = content if isinstance(content, str) else importlib.util.decode_source(content)
@@ -87,6 +88,18 @@ class SourceFile:
         cells = self._cell_starts or [(1, 1)]
         start, number = cells[bisect.bisect_right(cells, line, key=lambda cell: cell[0]) - 1]
         return number, line - start + 1
+
+    def line_in_json(self, line: int) -> int:
+        """The line of a notebook's own file that holds a line of its code."""
+        cell, line = self.cell_position(line)
+        lines = self._lines_in_json.get(cell) or [1]
+        return lines[min(line, len(lines)) - 1]
+
+    @functools.cached_property
+    def _lines_in_json(self) -> dict[int, list[int]]:
+        from wflint.source.notebook import lines_in_json
+
+        return lines_in_json(self._json)
 
     @functools.cached_property
     def _line_starts(self) -> list[int]:

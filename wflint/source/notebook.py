@@ -2,8 +2,10 @@
 
 import io
 import json
+import json.scanner
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from wflint.source.tokens import TOKEN
 
@@ -32,6 +34,29 @@ def code_cells(content: bytes | str) -> list[tuple[int, str]]:
         ]
     except (AttributeError, KeyError, TypeError, RecursionError):
         raise ValueError("it has no list of cells in format 4") from None
+
+
+def lines_in_json(content: bytes | str) -> dict[int, list[int]]:
+    """For each cell of a valid notebook, the line of the file that holds each of its lines."""
+    text = content if isinstance(content, str) else content.decode(json.detect_encoding(content))
+    text, line, counted = text.removeprefix("\ufeff"), 1, 0
+
+    def parse_string(text: str, start: int, strict: bool) -> tuple[tuple[int, str], int]:
+        nonlocal line, counted
+        line, counted = line + text.count("\n", counted, start), start
+        string, end = plain(text, start, strict)
+        return (line, string), end
+
+    # The scanner that is written in C takes no hook for strings.
+    decoder: Any = json.JSONDecoder()
+    plain, decoder.parse_string = decoder.parse_string, parse_string
+    decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]
+    found = {}
+    for number, cell in enumerate(decoder.decode(text)["cells"], start=1):
+        source = cell.get("source", [])
+        pieces = source if isinstance(source, list) else [source]
+        found[number] = [at for at, piece in pieces for _ in io.StringIO(piece, newline=None)]
+    return found
 
 
 def _python(cell: str) -> str:
