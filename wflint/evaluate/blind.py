@@ -1,28 +1,33 @@
 """Calls a function whose caller is not followed, with stand-ins for its arguments."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from wflint.evaluate.arguments import Call, Parameter
 from wflint.evaluate.classes import DEFINED_CLASS, Class, Decorated, Instance
 from wflint.evaluate.containers import List
 from wflint.evaluate.functions import Closure, Partial, Wrapped, entered, parameters_left
+from wflint.evaluate.heap import BEGINNING, Era, no_later_than
 from wflint.evaluate.interpreter import Interpreter, Model, Root
 from wflint.evaluate.modules import open_registries
 from wflint.evaluate.native import Method
 from wflint.evaluate.sources import PARAMETER, Source
-from wflint.evaluate.types import declared, type_name_of
+from wflint.evaluate.types import Declared, declared, type_name_of
 from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
 
-class Provider(Model):
-    """A default or an annotation by which a host supplies an argument, as `Depends` is."""
+class Host(Model):
+    """Supplies the arguments that a framework would. A table lists it under `NAME`."""
 
     __slots__ = ()
 
-    def provide(self, vm: Interpreter, kind: Value, at: Site) -> Value:
-        """`kind` is the declared type, or MISSING. So is the result, for an ordinary stand-in."""
+    NAME = "<host>"
+
+    def argument(
+        self, vm: Interpreter, function: Closure, parameter: syntax.Parameter, at: Site
+    ) -> Value:
+        """MISSING leaves the parameter to its default, or to an ordinary stand-in."""
         raise NotImplementedError
 
 
@@ -65,8 +70,7 @@ def blind_call(
         default = closure.defaults.get(parameter.name, MISSING) if closure else MISSING
         if parameter.name in given:
             named[parameter.name] = given[parameter.name]
-        elif parameter.is_required or is_blank(default) or isinstance(default, Provider):
-            value = _stand_in(vm, closure, parameter, default, at)
+        elif (value := _stand_in(vm, closure, parameter, default, at)) is not MISSING:
             if parameter.kind == "**":
                 more_named = value if isinstance(value, Unknown) else None
             elif parameter.kind == "*":
@@ -95,20 +99,34 @@ def closure_of(function: Value) -> Closure | None:
 def _stand_in(
     vm: Interpreter, function: Closure | None, parameter: Parameter, default: Value, at: Site
 ) -> Value:
-    kind: Value = MISSING
+    """MISSING if the default is to be used."""
+    node, kind = None, Declared().kind
     if function and parameter.kind not in ("*", "**"):
         node = next(each for each in function.node.parameters if each.name == parameter.name)
-        kind, extras, is_optional = declared(vm, node.annotation, function.home)
-        for provider in (default, *extras):
-            value = provider.provide(vm, kind, at) if isinstance(provider, Provider) else MISSING
-            if value is not MISSING:
-                return value
+        host = vm.names.model_of(Host.NAME)
+        value = host.argument(vm, function, node, at) if isinstance(host, Host) else MISSING
+        if value is not MISSING:
+            return value
+    if not (parameter.is_required or is_blank(default)):
+        return MISSING
+    if function and node:
+        kind, _, is_optional = declared(vm, node.annotation, function.home)
         is_sure = not is_optional and default is MISSING
-        example = kind.example(vm, at) if is_sure and isinstance(kind, Model) else MISSING
-        if example is not MISSING:
+        if is_sure and (example := _example(vm, kind, at)) is not MISSING:
             return example
     why = f"takes `{parameter.name}` from a caller that is not in this file"
     return vm.tracked(Source(PARAMETER, at), why, type_name_of(kind))
+
+
+def holds_a_workflow(vm: Interpreter, kind: Value) -> TypeGuard[Class]:
+    """Whether it is a class of the project's, some method of which reaches one."""
+    return isinstance(kind, Class) and any(each.reaches(vm) for each in kind.methods())
+
+
+def _example(vm: Interpreter, kind: Value, at: Site) -> Value:
+    if not vm.is_hosted and holds_a_workflow(vm, kind):
+        return some_instance(vm, kind)
+    return kind.example(vm, at) if isinstance(kind, Model) else MISSING
 
 
 def _receiver(vm: Interpreter, closure: Closure) -> tuple[Value, ...]:
@@ -135,14 +153,14 @@ def some_instance(vm: Interpreter, cls: Class) -> Value:
     if key not in vm.memo:
         at = cls.whole
         vm.memo[key] = cause = vm.unknown(at, "may be set before this method is called")
-        with vm.afresh(Root(at, cls)):
+        with no_later_than(Era.START_UP), vm.afresh(Root(at, cls)):
             for ancestor in cls.own_classes():
                 _forget_blanks(vm, ancestor, cause)
             arguments = blind_call(vm, cls.lookup("__init__"), at, (None,))
             call = arguments._replace(positional=arguments.positional[1:])
             vm.memo[key] = instance = vm.try_out(lambda: vm.call(cls, call))
         if isinstance(instance, Instance):
-            instance.born = 0
+            instance.born = BEGINNING
             with vm.afresh(Root(at)):
                 _forget_blanks(vm, instance, cause)
     known: Value = vm.memo[key]

@@ -7,7 +7,7 @@ from typing import ClassVar
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Closure, Wrapped
-from wflint.evaluate.heap import Cell
+from wflint.evaluate.heap import BEGINNING, Cell
 from wflint.evaluate.interpreter import Deferred, Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Native
@@ -164,7 +164,7 @@ class Class(Cell, Subscriptable):
                 vm.call(self.bind(vm, initialiser, instance, call.at), call)
         if may_be_kept:
             instance.forget_constants(vm, vm.unknown(call.whole, "may be made earlier").as_lost())
-            instance.born = 0
+            instance.born = BEGINNING
         return instance
 
 

@@ -1,12 +1,42 @@
 """Mutable state, with a trail of every write, so that ways through the code can be merged."""
 
+import contextlib
+import enum
 import itertools
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeAlias
 
 from wflint.evaluate.values import MISSING, Object, Unknown, Value, join
 
-_clock = itertools.count()
+BEGINNING = -(2**62)
+"""When a cell was born that is older than any root."""
+
+
+class Era(enum.IntEnum):
+    """A stretch of the clock.
+
+    Imports and start-up code are run when a root first needs them, but really came before it.
+    """
+
+    IMPORT = -(2**60)
+    START_UP = 0
+    CALL = 2**40
+
+
+_CLOCKS = {each: itertools.count(each) for each in Era}
+_clock = ContextVar("clock", default=_CLOCKS[Era.CALL])
+
+
+@contextlib.contextmanager
+def no_later_than(era: Era) -> Iterator[None]:
+    """Dates the cells that are made meanwhile."""
+    token = _clock.set(min(_CLOCKS[era], _clock.get(), key=next))  # The one that is behind.
+    try:
+        yield
+    finally:
+        _clock.reset(token)
+
 
 Slot: TypeAlias = "tuple[Cell, Hashable]"
 
@@ -20,7 +50,7 @@ class Cell(Object):
 
     def __init__(self, slots: dict[Any, Value] | None = None) -> None:
         self.slots = {} if slots is None else slots
-        self.born = next(_clock)
+        self.born = next(_clock.get())
 
     def merged(self, key: Hashable, values: Sequence[Value], cause: Unknown) -> Value:
         """What a slot holds after ways through the code that left it differently."""
@@ -60,11 +90,11 @@ class Heap:
         _store(cell, key, value)
 
     def mark(self) -> Mark:
-        return Mark(len(self._trail), next(_clock))
+        return Mark(len(self._trail), next(_clock.get()))
 
     def state_since(self, mark: Mark) -> State:
         changes = {(cell, key): cell.slots.get(key, MISSING) for cell, key in self._before(mark)}
-        return State(changes, next(_clock))
+        return State(changes, next(_clock.get()))
 
     def roll_back(self, mark: Mark) -> None:
         """Cells made since the mark keep their content: only what made them can refer to them."""

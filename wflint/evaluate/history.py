@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Hashable, Sequence
 
 from wflint.evaluate.heap import Cell, Heap
-from wflint.evaluate.values import MISSING, Object, Unknown, Value
+from wflint.evaluate.values import MISSING, Object, Test, Unknown, Value
 
 _LATEST = "latest"
 _order = itertools.count()
@@ -13,12 +13,14 @@ _order = itertools.count()
 class Moment(Object):
     """Something that happened, or just a meeting of ways through the code."""
 
-    __slots__ = ("happening", "order", "previous")
+    __slots__ = ("answers", "happening", "order", "previous")
 
     def __init__(self, happening: object, previous: Sequence[Value]) -> None:
         self.happening = happening
         self.previous = [each for each in previous if isinstance(each, Moment)]
         self.order = next(_order)
+        self.answers: Sequence[tuple[Test, bool]] = ()
+        """The sides of the branches that it stands in."""
 
     def earlier(self) -> list["Moment"]:
         """All that some way to this moment went through, oldest first."""

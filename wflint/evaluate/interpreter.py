@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from wflint.evaluate.arguments import Call, Parameter
 from wflint.evaluate.budget import MAX_WORK, MAX_WORK_IN_A_FUNCTION, Budget
 from wflint.evaluate.conditions import Answer, Known
-from wflint.evaluate.heap import Cell
+from wflint.evaluate.heap import Cell, Era, no_later_than
 from wflint.evaluate.history import Moment
 from wflint.evaluate.names import Names
 from wflint.evaluate.paths import Action, Assumption, Circumstances, Jump, Paths, Wording
@@ -161,7 +161,8 @@ class Interpreter(abc.ABC):
         """What is worked out once in an evaluation."""
         self.stack = Stack(Root(entry))
         self.budget = Budget()
-        self.paths = Paths(conditions.decisions, conditions.wordings, entry)
+        with no_later_than(Era.START_UP):
+            self.paths = Paths(conditions.decisions, conditions.wordings, entry)
         self.heap = self.paths.heap
         self.scope: Scope | None = None
         """The scope of the call being made, for `super()`."""
@@ -355,7 +356,14 @@ class Interpreter(abc.ABC):
 
     def happen(self, happening: object) -> Moment:
         """Adds to the history of this way through the code."""
-        return self.paths.history.add(self.heap, happening)
+        moment = self.paths.history.add(self.heap, happening)
+        moment.answers = [each[:2] for each in self.paths.assumptions]
+        return moment
+
+    def earlier(self) -> list[Moment]:
+        """What may have happened on the way here, leaving out branches that exclude this one."""
+        rule_out, moments = self.paths.known.rule_out, self.happen(None).earlier()
+        return [each for each in moments if not any(rule_out([one]) for one in each.answers)]
 
     def demand(self, value: Unknown) -> None:
         """Asks for replays under the conditions that `value` hangs on."""

@@ -39,6 +39,13 @@ class Subscriptable(Model):
     def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
         raise NotImplementedError
 
+    def contains(self, vm: Interpreter, key: Value, at: Site) -> bool | Unknown:
+        return vm.unknown(at, "works on something other than plain data", self, key).as_lost()
+
+    def put(self, vm: Interpreter, key: Value, value: Value, at: Site) -> None:
+        """Deletes the item if `value` is MISSING."""
+        vm.escape([self, value], vm.unknown(at, "is changed in a way that is not followed", key))
+
 
 def get_item(vm: Interpreter, container: Value, key: Value, at: Site) -> Value:
     key = vm.paths.known.refine(key)
@@ -165,6 +172,8 @@ def set_item(vm: Interpreter, container: Value, key: Value, value: Value, at: Si
         if isinstance(key, Unknown) and key not in container.slots:
             container.overwrite_any(vm, key, may_remove=value is MISSING)
         container.put(vm, key, value)
+    elif isinstance(container, Subscriptable):
+        container.put(vm, key, value, at)
     elif not (isinstance(container, List) and _set_in_list(vm, container, key, value, at)):
         vm.escape(
             [container, value], vm.unknown(at, "is changed in a way that is not followed", key)

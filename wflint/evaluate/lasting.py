@@ -8,12 +8,13 @@ they left there.
 import contextlib
 from collections.abc import Hashable, Iterable, Iterator
 
+from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import blind_call, call_blind, is_blank
 from wflint.evaluate.budget import MAX_WORK_IN_A_START_UP, Budget
 from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Closure, definitions, entering
-from wflint.evaluate.heap import Cell
+from wflint.evaluate.heap import BEGINNING, Cell, Era, no_later_than
 from wflint.evaluate.interpreter import Interpreter, Model, Root
 from wflint.evaluate.modules import Module, module_at
 from wflint.evaluate.native import Method
@@ -35,7 +36,7 @@ def allow_for_writers_of_global(vm: Interpreter, module: Scope, name: str) -> No
     if (is_rebound or value is None or isinstance(value, List | Dict)) and _is_first(
         vm, module, name
     ):
-        _run_writers(vm, vm.program.writers(str(module.source.file.path), name))
+        _run_writers(vm, vm.program.writers(str(module.source.file.path), name), name)
         if is_rebound:
             _may_be_anything(vm, module, name)
 
@@ -55,7 +56,7 @@ def allow_for_writers_of_attribute(
         for setter in [each for each in setters if each.reaches(vm)][:_MAX_WRITERS]:
             _start_up(vm, setter, owner)
     if owner.slots.get(name) is None and cls.lookup(name) in (None, MISSING):
-        _run_writers(vm, vm.program.writers(str(cls.whole.file.path), name))
+        _run_writers(vm, vm.program.writers(str(cls.whole.file.path), name), name)
     if setters:
         _may_be_anything(vm, owner, name)
     elif isinstance(value := owner.slots.get(name), List | Dict) and not value.parts():
@@ -99,10 +100,27 @@ def stored_outside(vm: Interpreter, owner: Unknown, name: Value) -> Value:
     if not isinstance(name, str) or not _is_a_store(owner):
         return MISSING
     store = _outside_store(vm)
-    if name not in store.slots and vm.stack.root.function and _is_first(vm, store, name):
-        reader = vm.scope.source.file if vm.scope else vm.entry_site.file
-        _run_writers(vm, vm.program.writers(str(reader.path), name))
+    if name not in store.slots:
+        run_writers_of(vm, store, name)
+    if name not in store.slots and vm.stack.root.function:
+        for handler in vm.names.handlers_for(f"{owner.qualified_name}[]"):
+            if (value := handler(vm, Call(owner.at, owner.at, (name,)), owner)) is not MISSING:
+                return value
     return store.slots.get(name, MISSING)
+
+
+def run_writers_of(
+    vm: Interpreter, store: Cell, name: str, others: Iterable[Definition] = ()
+) -> None:
+    """Runs what stores under a name in the application that is being read, and the `others`."""
+    if vm.stack.root.function and _is_first(vm, store, name):
+        reader = vm.scope.source.file if vm.scope else vm.entry_site.file
+        _run_writers(vm, (*vm.program.writers(str(reader.path), name), *others), name)
+
+
+def started_up(vm: Interpreter, definition: Definition) -> list[Value]:
+    """What the functions of a definition, inner ones too, return or first yield."""
+    return [_start_up(vm, each, None) for each in _closures(vm, *definition, "")]
 
 
 def _is_a_store(owner: Unknown) -> bool:
@@ -116,7 +134,7 @@ def _is_a_store(owner: Unknown) -> bool:
 def _outside_store(vm: Interpreter) -> Cell:
     if _outside_store not in vm.memo:
         vm.memo[_outside_store] = Cell()
-        vm.memo[_outside_store].born = 0
+        vm.memo[_outside_store].born = BEGINNING
     store: Cell = vm.memo[_outside_store]
     return store
 
@@ -140,40 +158,49 @@ def _may_be_anything(vm: Interpreter, holder: Cell, name: str) -> None:
     holder.slots[name] = join([*objects, *others], cause.as_lost())
 
 
-def _run_writers(vm: Interpreter, writers: Iterable[Definition], level: int = 0) -> None:
+def _run_writers(
+    vm: Interpreter, writers: Iterable[Definition], stored: str, level: int = 0
+) -> None:
     for path, name in list(writers)[:_MAX_WRITERS]:
-        for closure in _closures(vm, path, name):
+        for closure in _closures(vm, path, name, stored):
             # A function that stores what it is given is no use without its callers.
             users = vm.program.users(name) if closure.parameters and name != "__init__" else ()
             callers = [each for each in users if each != (path, name)]
             _start_up(vm, closure, None)
             if level < _MAX_CALLERS_UP and not closure.node.is_generator:
-                _run_writers(vm, callers, level + 1)
+                _run_writers(vm, callers, stored, level + 1)
 
 
-def _closures(vm: Interpreter, path: str, name: str) -> Iterator[Closure]:
+def _closures(vm: Interpreter, path: str, name: str, stored: str) -> Iterator[Closure]:
+    """A definition's function, and then those that it defines for a host to start up with."""
     scope = module_at(vm, path).load(vm)
-    for closure in list(definitions(vm, scope)) if scope else ():
-        if closure.node.name == name and closure.home.function is None:
-            yield closure
+    known = definitions(vm, scope) if scope else []
+    for outer in [each for each in known if each.node.name == name and not each.home.function]:
+        yield outer
+        inner = {each.node.at: each for each in known[::-1] if each.home.function is outer.node}
+        for closure in inner.values():
+            usage = closure.node.usage
+            is_a_manager = closure.node.is_generator and closure.decorated is not None
+            if is_a_manager or stored in usage.assigned_attributes | usage.rebound:
+                yield closure
 
 
-def _start_up(vm: Interpreter, function: Closure, receiver: Instance | None) -> None:
+def _start_up(vm: Interpreter, function: Closure, receiver: Instance | None) -> Value:
     """Runs a function for good, up to its first `yield`, and allows for it not to have run."""
     key, at = (_start_up, function, receiver), function.node.at
-    if key in vm.memo or any(frame.function is function.node for frame in vm.stack.frames):
-        return
-    if not vm.budget.start_ups.admit():
-        return
-    vm.memo[key] = True
-    budget = Budget(MAX_WORK_IN_A_START_UP, vm.budget.start_ups)
-    with vm.afresh(Root(at, function)), entering(vm, function):
-        vm.budget = budget
-        mark = vm.heap.mark()
-        with contextlib.suppress(Jump):
-            if receiver is None:
-                call_blind(vm, function)
-            else:
-                method = Method(function, receiver)
-                vm.call(method, blind_call(vm, method, at))
-        vm.heap.blur(mark, vm.unknown(at, _WHY).as_lost())
+    is_running = any(frame.function is function.node for frame in vm.stack.frames)
+    if key not in vm.memo and not is_running and vm.budget.start_ups.admit():
+        vm.memo[key] = MISSING
+        budget = Budget(MAX_WORK_IN_A_START_UP, vm.budget.start_ups)
+        with no_later_than(Era.START_UP), vm.afresh(Root(at, function)), entering(vm, function):
+            vm.budget = budget
+            mark = vm.heap.mark()
+            with contextlib.suppress(Jump):
+                if receiver is None:
+                    vm.memo[key] = call_blind(vm, function)
+                else:
+                    method = Method(function, receiver)
+                    vm.call(method, blind_call(vm, method, at))
+            vm.heap.blur(mark, vm.unknown(at, _WHY).as_lost())
+    value: Value = vm.memo.get(key, MISSING)
+    return value

@@ -3,7 +3,7 @@
 import contextlib
 
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.heap import Cell
+from wflint.evaluate.heap import Cell, Era, no_later_than
 from wflint.evaluate.interpreter import Deferred, Interpreter, Model, Root
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.scopes import Scope
@@ -33,14 +33,16 @@ class Module(Model):
         except Unreadable as error:
             self.failure = str(error)
             return None
-        self.scope = scope = Scope(source)
+        with no_later_than(Era.START_UP if is_entry else Era.IMPORT):
+            self.scope = scope = Scope(source)
         if is_entry:
             scope.slots["__name__"] = "__main__"
-            _run(vm, scope)
+            with no_later_than(Era.START_UP):
+                _run(vm, scope)
             vm.conditions.work += vm.budget.spent
         else:
             scope.slots["__name__"] = source.file.path.stem
-            with vm.afresh(Root(Site(source.file, 0, 0))):
+            with no_later_than(Era.IMPORT), vm.afresh(Root(Site(source.file, 0, 0))):
                 vm.conditions.on_import.append(vm.paths.known)
                 _run(vm, scope)
                 open_registries(vm, scope)

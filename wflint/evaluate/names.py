@@ -13,8 +13,8 @@ class Names:
     """Joins tables of models.
 
     Besides a qualified name, a key may be `*.name` for a method on an unknown receiver,
-    `*.name=` for an assignment to such an attribute, or
-    `prefix.*` for any call below a package that has no model of its own. Those are functions of
+    `*.name=` for an assignment to such an attribute, `*.name[]` for reading an entry of it,
+    or `prefix.*` for any call below a package that has no model of its own. Those are functions of
     the interpreter, the call and the unknown callee, which return MISSING to leave it unknown.
     """
 

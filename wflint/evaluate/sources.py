@@ -48,6 +48,19 @@ class Source:
         self.uses: dict[Use, None] = {}
 
 
+class Supplied(Source):
+    """A parameter that a client fills in, within what its declaration allows."""
+
+    __slots__ = ("among", "default")
+
+    def __init__(self, at: Site, among: tuple[Hashable, ...], default: Hashable) -> None:
+        super().__init__(PARAMETER, at)
+        self.among = among
+        """The only values that it can have, if they are declared."""
+        self.default = default
+        """None if it has none, or only a blank one."""
+
+
 Sources: TypeAlias = frozenset[Source]
 NO_SOURCES: Sources = frozenset()
 

@@ -9,7 +9,7 @@ from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.sources import Source, Sources
+from wflint.evaluate.sources import Source, Sources, Supplied
 from wflint.evaluate.values import Choice, Comparison, Gap, Template, Unknown, Value, alternatives
 from wflint.facts import values as data
 from wflint.facts.values import Data, Entry, Origin, Situation, Use
@@ -77,7 +77,9 @@ def situation(vm: Interpreter) -> Situation:
 
 def origin(vm: Interpreter, source: Source) -> Origin:
     made = source.made if isinstance(source, FreshValue) else None
-    return Origin(source.kind, source.at.location(), number(vm, source), made)
+    default = source.default if isinstance(source, Supplied) else None
+    constant = None if default is None else data.Constant(_plain(default))
+    return Origin(source.kind, source.at.location(), number(vm, source), made, constant)
 
 
 def origins(vm: Interpreter, sources: Sources) -> frozenset[Origin]:
@@ -98,7 +100,7 @@ def describe(vm: Interpreter, value: Value, depth: int = _MAX_DEPTH) -> Data:
     if isinstance(value, Template):
         return data.Text(tuple(_parts_of(vm, value)))
     if isinstance(value, Unknown):
-        return _open(vm, value)
+        return _declared_values(vm, value) or _open(vm, value)
     if isinstance(value, (*values.SCALARS, enum.Enum)):
         return data.Constant(_plain(value))
     if isinstance(value, Dict) and depth:
@@ -144,6 +146,16 @@ def _parts_of(vm: Interpreter, text: Template) -> Iterable[data.Constant | data.
             yield data.Constant(literal[:_MAX_TEXT])
         if piece:
             yield _open(vm, piece)
+
+
+def _declared_values(vm: Interpreter, value: Unknown) -> data.OneOf | None:
+    """Those of a `Literal` or an enum that this way through the code leaves possible."""
+    source, _, steps = value.access or (None, "", ())
+    if not isinstance(source, Supplied) or steps not in ((), ("value",)):
+        return None
+    tests = (values.Test(value.symbol, "in", (each,)) for each in source.among)
+    possible = [each.constants[0] for each in tests if vm.paths.known.decide(each) is not False]
+    return data.OneOf(tuple(data.Constant(_plain(each)) for each in possible)) if possible else None
 
 
 def _open(vm: Interpreter, value: Unknown) -> data.Open:

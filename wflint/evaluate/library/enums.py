@@ -58,6 +58,11 @@ class _EnumClass(Class):
         return super().member_attribute(vm, member, name, at)
 
 
+def members_of(kind: Value) -> tuple[Value, ...]:
+    """None, for anything but an enum."""
+    return tuple(kind.real) if isinstance(kind, _EnumClass) else ()
+
+
 class _Enum(Base):
     __slots__ = ("real",)
 

@@ -34,7 +34,7 @@ def _update_wrapper(vm: Interpreter, call: Call, wrapped: Value, wrapper: Value,
     return wrapper
 
 
-class _Cached(Cell, Model):
+class Cached(Cell, Model):
     """Gives the same object for the same arguments, which matters if that object is a builder."""
 
     __slots__ = ("function",)
@@ -64,4 +64,4 @@ class _Cached(Cell, Model):
 
 @TABLE.handles("functools.cache", "functools.lru_cache")
 def _cache(vm: Interpreter, call: Call, function: Value = None, /, **options: Value) -> Value:
-    return _Cached(function) if isinstance(function, Object) else TABLE["functools.cache"]
+    return Cached(function) if isinstance(function, Object) else TABLE["functools.cache"]

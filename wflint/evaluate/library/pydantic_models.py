@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from wflint.evaluate.arguments import Call, Parameter
 from wflint.evaluate.classes import Base, Class, Decorated, Instance, class_of
-from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.containers import Dict, List, gap_for
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.library.container_methods import shallow_copy
 from wflint.evaluate.library.records import (
@@ -88,6 +88,27 @@ def _model_copy(vm: Interpreter, call: Call, model: Value, /, *, update: Value =
     return twin
 
 
+def is_validated(cls: Class) -> bool:
+    """Whether it is a model that may change what it is given."""
+    constructor = cls.lookup("__init__")
+    return isinstance(constructor, _ModelConstructor) and constructor.is_validated
+
+
+def _model_dump(vm: Interpreter, call: Call, model: Value, /, **options: Value) -> Value:
+    dumped = as_dict(vm, call, model)
+    if not (isinstance(model, Instance) and isinstance(dumped, Dict)):
+        return dumped
+    if call.more_named or not options.keys() <= {"exclude_none", "exclude_unset", "mode"}:
+        return vm.unknown(call.whole, "leaves out or renames fields", model)
+    for name, field in inherited_fields(model.cls).items():
+        value = model.slots.get(name)
+        if isinstance(value, Instance) and value.born > model.born:  # So it holds no cycle.
+            dumped.slots[name] = _model_dump(vm, call, value, **options)
+        if options.keys() - {"mode"} and not field.is_required:
+            dumped.slots[name] = gap_for([value], vm.unknown(call.whole, "may leave fields out"))
+    return dumped
+
+
 def _model_validate(vm: Interpreter, call: Call, cls: Value, data: Value, /) -> Value:
     if not isinstance(data, Dict):
         return vm.unknown(call.whole, "is made from data that is not known", data)
@@ -100,7 +121,8 @@ class _Model(Base):
 
     members: ClassVar[Mapping[str, Value]] = {
         "model_copy": Native("pydantic.BaseModel.model_copy", _model_copy),
-        "model_dump": Native("pydantic.BaseModel.model_dump", as_dict),
+        "model_dump": Native("pydantic.BaseModel.model_dump", _model_dump),
+        "dict": Native("pydantic.BaseModel.dict", _model_dump),
         "model_validate": Decorated(
             "classmethod", Native("pydantic.BaseModel.model_validate", _model_validate)
         ),

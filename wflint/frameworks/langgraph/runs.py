@@ -110,7 +110,7 @@ def _fact(
     given: Value,
     config: Config,
 ) -> Run:
-    earlier = [moment.happening for moment in vm.happen(None).earlier()]
+    earlier = [moment.happening for moment in vm.earlier()]
     deciding = influences_on(given, *(each.cause for each in vm.paths.assumptions))
     options = {name: value for name, value in call.named.items() if name not in ("config", "input")}
     return Run(

@@ -1,7 +1,9 @@
 """All that is known of hosts, by qualified name."""
 
-from wflint.frameworks.web import routes, servers
+from wflint.frameworks.web import background, pages, parameters, routes, servers, stores
 
-TABLE = {name: value for part in (routes, servers) for name, value in part.TABLE.items()}
+_PARTS = (background, pages, parameters, routes, servers, stores)
+
+TABLE = {name: value for part in _PARTS for name, value in part.TABLE.items()}
 ROOTS = frozenset({"Granian", "run"})
 ROOT_KEYS = frozenset[str]()

@@ -1,0 +1,52 @@
+"""Streamlit, which runs a page's script again from its top for each click."""
+
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.heap import BEGINNING
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.library.function_tools import Cached
+from wflint.evaluate.native import Table
+from wflint.evaluate.paths import Jump
+from wflint.evaluate.sources import PARAMETER, Source
+from wflint.evaluate.values import MISSING, Comparison, External, Test, Unknown, Value
+from wflint.frameworks.web.handlers import Hosting, host_of
+from wflint.frameworks.web.routes import register
+
+TABLE = Table()
+
+
+@TABLE.handles("streamlit.cache_resource", "streamlit.cache_data")
+def _cache(vm: Interpreter, call: Call, function: Value = None, /, **options: Value) -> Value:
+    if function is None:
+        return TABLE["streamlit.cache_resource"]
+    cached = Cached(function)
+    cached.born = BEGINNING  # The function is defined anew in each run, but its results stay.
+    return cached
+
+
+@TABLE.handles("streamlit.experimental_rerun", "streamlit.rerun", "streamlit.stop")
+def _end_the_run(vm: Interpreter, call: Call, /, **options: Value) -> Value:
+    raise Jump("raise", External(call.at, "builtins.BaseException"))
+
+
+def _is_the_trigger(vm: Interpreter, call: Call) -> Comparison:
+    """One widget starts a run, so in that run no other is pressed."""
+    # A callback is run with the objects of the run that drew its widget, so it is not run here.
+    register(vm, call, Hosting("streamlit", "request"))
+    trigger = Unknown(call.at, "is what the user did", hash((_is_the_trigger, vm.stack.root.at)))
+    widget = vm.unknown(call.whole, "is a widget").symbol
+    return Comparison(trigger, Test(trigger.symbol, "in", (widget,)))
+
+
+def _button(vm: Interpreter, call: Call, widget: Unknown) -> Value:
+    return _is_the_trigger(vm, call) if host_of(widget.qualified_name) == "streamlit" else MISSING
+
+
+def _chat_input(vm: Interpreter, call: Call, widget: Unknown) -> Value:
+    if host_of(widget.qualified_name) != "streamlit":
+        return MISSING
+    text = vm.tracked(Source(PARAMETER, call.whole), "is what the user typed", "builtins.str()")
+    vm.paths.known.assume(vm.heap, Test(text.symbol), True)
+    return vm.paths.branch(_is_the_trigger(vm, call), call.whole, lambda: text, lambda: None)
+
+
+TABLE.update({"*.button": _button, "*.form_submit_button": _button, "*.chat_input": _chat_input})

@@ -1,0 +1,165 @@
+"""What a host passes to a handler: parts of the request, and dependencies."""
+
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.blind import Host, blind_call, closure_of, holds_a_workflow, is_blank
+from wflint.evaluate.classes import Class, Instance
+from wflint.evaluate.functions import Closure, awaited, entering
+from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.library.enums import members_of
+from wflint.evaluate.library.pydantic_models import is_validated
+from wflint.evaluate.library.records import inherited_fields
+from wflint.evaluate.native import Table
+from wflint.evaluate.paths import Jump
+from wflint.evaluate.sources import Supplied
+from wflint.evaluate.types import Declared, LiteralType, declared, type_name_of
+from wflint.evaluate.values import MISSING, Object, Test, Unknown, Value
+from wflint.frameworks.web.handlers import hosting_of_root
+from wflint.source import syntax
+from wflint.source.file import Site
+
+TABLE = Table()
+
+_MAX_NESTED_MODELS = 2
+_MAX_NESTED_DEPENDENCIES = 8
+_FROM_THE_REQUEST = ("Body", "Cookie", "Form", "Header", "Path", "Query")
+
+
+class _Depends(Model):
+    __slots__ = ("dependency", "is_shared")
+
+    def __init__(self, dependency: Value, *, is_shared: bool) -> None:
+        self.dependency = dependency
+        self.is_shared = is_shared
+        """It is called once for a request, however many parameters ask for it."""
+
+
+class _RequestPart(Model):
+    __slots__ = ("default",)
+
+    def __init__(self, default: Value) -> None:
+        self.default = default
+
+
+@TABLE.handles(
+    *(f"fastapi.{module}{name}" for module in ("", "params.") for name in ("Depends", "Security"))
+)
+def _depends(vm: Interpreter, call: Call, dependency: Value = None, **options: Value) -> Value:
+    return _Depends(dependency, is_shared=options.get("use_cache") is not False)
+
+
+@TABLE.handles(*(f"fastapi.{name}" for name in _FROM_THE_REQUEST))
+def _request_part(vm: Interpreter, call: Call, default: Value = MISSING, **options: Value) -> Value:
+    return _RequestPart(default)
+
+
+class _WebHost(Host):
+    __slots__ = ()
+
+    def argument(
+        self, vm: Interpreter, function: Closure, parameter: syntax.Parameter, at: Site
+    ) -> Value:
+        if vm.is_hosted:
+            return MISSING
+        default = function.defaults.get(parameter.name, MISSING)
+        is_in_a_request = _is_given_the_request(vm, function)
+        if not (is_in_a_request or isinstance(default, _Depends) or default in (MISSING, None)):
+            return MISSING
+        type_ = declared(vm, parameter.annotation, function.home)
+        for marker in (default, *type_.extras):
+            if isinstance(marker, _Depends):
+                return _resolve(vm, marker, type_, at)
+        if isinstance(default, _RequestPart):
+            default = default.default
+        if not is_in_a_request or holds_a_workflow(vm, type_.kind):
+            return MISSING
+        is_an_object = isinstance(default, Object) and not is_blank(default)
+        return MISSING if is_an_object else _supplied(vm, parameter.name, type_, default, at)
+
+
+TABLE[Host.NAME] = _WebHost()
+
+
+def _dependencies_being_called(vm: Interpreter) -> list[Closure | None]:
+    functions: list[Closure | None] = vm.memo.setdefault((_Depends, vm.stack.root.began), [])
+    return functions
+
+
+def _is_given_the_request(vm: Interpreter, function: Closure) -> bool:
+    if function in _dependencies_being_called(vm):
+        return True
+    if function is not closure_of(vm.stack.root.function):
+        return False
+    host, role = hosting_of_root(vm)
+    return role == "request" and host != "streamlit"
+
+
+def _resolve(vm: Interpreter, depends: _Depends, type_: Declared, at: Site) -> Value:
+    dependency = type_.kind if depends.dependency is None else depends.dependency
+    key = _resolve, vm.stack.root.began, dependency
+    if key not in vm.memo or not depends.is_shared:
+        vm.memo[key] = _call_dependency(vm, dependency, at)
+    value: Value = vm.memo[key]
+    # One that gives nothing or always raises is a placeholder, for `dependency_overrides`.
+    if value is None or (type(value) is Unknown and not value.holds and not value.access):
+        return _supplied(vm, "dependency", Declared(type_.kind), MISSING, at, depth=0)
+    return value
+
+
+def _call_dependency(vm: Interpreter, dependency: Value, at: Site) -> Value:
+    if isinstance(dependency, Instance):
+        dependency = vm.attribute(dependency, "__call__", at)
+    is_a_class = isinstance(dependency, Class)
+    function = dependency.lookup("__init__") if isinstance(dependency, Class) else dependency
+    closure, pending = closure_of(function), _dependencies_being_called(vm)
+    if len(pending) >= _MAX_NESTED_DEPENDENCIES or not isinstance(dependency, Model):
+        return None
+    if is_a_class and closure is None and isinstance(dependency, Class):
+        return _request_model(vm, dependency, at, _MAX_NESTED_MODELS)
+    pending.append(closure)
+    try:
+        call = blind_call(vm, function, at, (None,) * is_a_class)
+    finally:
+        pending.pop()
+    call = call._replace(positional=call.positional[is_a_class:])
+    mark = vm.heap.mark()
+    try:
+        if closure and closure.node.is_generator:
+            with entering(vm, closure):
+                return vm.call(dependency, call)
+        return awaited(vm.call(dependency, call))
+    except Jump:
+        vm.heap.roll_back(mark)
+        return None
+
+
+def _supplied(
+    vm: Interpreter,
+    name: str,
+    type_: Declared,
+    default: Value,
+    at: Site,
+    depth: int = _MAX_NESTED_MODELS,
+) -> Value:
+    """Any value of the declared type, which a client sends."""
+    kind = type_.kind
+    if isinstance(kind, Class) and inherited_fields(kind) and depth and not type_.is_optional:
+        return _request_model(vm, kind, at, depth)
+    among = kind.constants if isinstance(kind, LiteralType) else members_of(kind)
+    if among and type_.is_optional:
+        among = (*among, None)
+    is_a_constant = not (default is ... or isinstance(default, Object | tuple) or is_blank(default))
+    source = Supplied(at, among, default if is_a_constant and default is not MISSING else None)
+    value = vm.tracked(source, f"takes `{name}` from a request", type_name_of(kind))
+    if among:
+        vm.paths.known.assume(vm.heap, Test(value.symbol, "in", among), True)
+    return value
+
+
+def _request_model(vm: Interpreter, cls: Class, at: Site, depth: int) -> Instance:
+    instance = Instance(cls)
+    for name, field in inherited_fields(cls).items():
+        type_ = declared(vm, field.annotation, field.home)
+        default = MISSING if is_validated(cls) else field.options.get("default", MISSING)
+        place = field.annotation.at
+        instance.slots[name] = _supplied(vm, name, type_, default, place, depth - 1)
+    return instance
