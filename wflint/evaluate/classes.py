@@ -122,6 +122,8 @@ class Class(Cell, Subscriptable):
             return vm.unknown(at, "is an attribute that is not defined in the class", receiver)
         if isinstance(member, Deferred):
             return member.force(vm)
+        if isinstance(member, Choice) and receiver is not MISSING:
+            return join([self.bind(vm, each, receiver, at) for each in member.holds], member)
         if isinstance(member, Decorated):
             kind, function = member.kind, member.function
             if kind in ("staticmethod", "classmethod"):
@@ -132,7 +134,7 @@ class Class(Cell, Subscriptable):
         if isinstance(member, Instance) and member.cls.lookup("__get__") is not MISSING:
             return vm.unknown(at, "is a descriptor", receiver)
         is_function = isinstance(member, Model) and member.binds
-        if isinstance(member, Unknown) and not is_function and not isinstance(member, Choice):
+        if isinstance(member, Unknown) and not is_function:
             # It may be a method, whose call would then hand the receiver to unknown code.
             bound = Unknown(
                 member.at,
