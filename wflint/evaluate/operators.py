@@ -175,6 +175,7 @@ def contains(vm: Interpreter, container: Value, value: Value, at: Site) -> bool 
         for option in alternatives(container):
             if isinstance(option, Unknown):
                 vm.note_use(option.part(value), "read", at, value)
+                vm.note_use(option.part(value), "sought", at, value)
     if isinstance(container, items.Subscriptable):
         return _boolean(container.contains(vm, value, at))
     if isinstance(container, Template) and isinstance(value, str):

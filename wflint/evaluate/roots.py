@@ -1,14 +1,18 @@
 """Runs a file's roots: its own body, then each function that reaches a workflow."""
 
 import functools
+import itertools
 from collections.abc import Container
 
 from wflint.evaluate.blind import blind_call, call_blind, callbacks, closure_of
-from wflint.evaluate.functions import Closure, definitions, entered
+from wflint.evaluate.classes import Instance
+from wflint.evaluate.functions import Closure, awaited, definitions, entered
 from wflint.evaluate.interpreter import Interpreter, Model, Root
 from wflint.evaluate.modules import module_at, open_registries
+from wflint.evaluate.outside import contents
+from wflint.evaluate.paths import Action
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import External, Value
+from wflint.evaluate.values import Choice, External, Gap, Value
 from wflint.source.file import Site
 
 _FIXTURES_THAT_PATCH = frozenset({"mocker", "monkeypatch"})
@@ -35,16 +39,28 @@ def run_functions(vm: Interpreter, module: Scope, only: Container[Site] | None =
             if is_due and closure.reaches(vm) and not _patches(closure):
                 events = len(vm.events)
                 with vm.afresh(Root(at, closure)):
-                    vm.try_out(functools.partial(call_blind, vm, closure))
+                    _run_root(vm, functools.partial(call_blind, vm, closure), at)
                 entered(vm).cover(closure.node)
                 if len(vm.events) > events:
                     mattered.add(at)
     for function, at in dict.fromkeys(callbacks(vm)):
         if (only is None or at in only) and _is_run_for_its_host(vm, function, module):
             with vm.afresh(Root(at, function)):
-                vm.try_out(functools.partial(_call_back, vm, function, at))
+                _run_root(vm, functools.partial(_call_back, vm, function, at), at)
             mattered.add(at)
     return mattered
+
+
+def _run_root(vm: Interpreter, call: Action, at: Site) -> None:
+    def run() -> None:
+        returned = contents([awaited(call())])
+        fields = (one.slots.values() for one in returned if isinstance(one, Instance))
+        for each in (*returned, *contents(itertools.chain(*fields))):
+            for option in each.holds if isinstance(each, Choice | Gap) else ():
+                vm.note_use(option, "returned", at)
+            vm.note_use(each, "returned", at)
+
+    vm.try_out(run)
 
 
 def _is_run_for_its_host(vm: Interpreter, function: Value, module: Scope) -> bool:

@@ -13,12 +13,24 @@ _MAX_SOURCES = 16
 
 CALL = "()"
 ANY_ITEM = "[]"
+REORDERED = "<reordered>"
+"""Follows `ANY_ITEM`, for an item that is taken out of its order."""
 
 Steps: TypeAlias = tuple[Hashable, ...]
 """Attributes and constant keys, which are not told apart, and `CALL` and `ANY_ITEM`."""
 
 UseKind: TypeAlias = Literal[
-    "read", "truth", "compared", "counted", "matched", "passed", "stored", "raised"
+    "read",
+    "truth",
+    "compared",
+    "counted",
+    "matched",
+    "passed",
+    "stored",
+    "raised",
+    "returned",  # By a root, to a caller that is not followed.
+    "shown",  # Printed, or made into text.
+    "sought",  # Tested for being there.
 ]
 
 

@@ -46,6 +46,7 @@ def format_value(
     vm: Interpreter, value: Value, conversion: str | None, spec: Value, at: Site
 ) -> Value:
     value = vm.paths.known.refine(value)
+    vm.note_use(value, "shown", at)
     if spec == "" and conversion in (None, "s") and type(value) in (str, Template):
         return value
     if spec == "" and conversion in (None, "s") and isinstance(value, Unknown):

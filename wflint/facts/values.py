@@ -69,7 +69,7 @@ class Use(NamedTuple):
     """Something that is done with a value, or with a part of it."""
 
     kind: str
-    """Read, truth, compared, counted, passed, stored or raised."""
+    """Read, sought, truth, compared, counted, matched, passed, stored, raised, returned, shown."""
     steps: tuple[Hashable, ...] | None
     """The attributes and keys that lead to the part. None for what is only computed from it."""
     at: Location

@@ -16,7 +16,7 @@ from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.modules import Module
 from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.outside import influences_on
+from wflint.evaluate.outside import contents, influences_on
 from wflint.evaluate.plain import compute, require_room
 from wflint.evaluate.statements import set_attribute
 from wflint.evaluate.values import MISSING, Object, Template, Unknown, Value, first_gap, is_same
@@ -99,6 +99,8 @@ def _at_the_terminal(vm: Interpreter, call: Call, name: str) -> Unknown:
 
 @TABLE.handles("builtins.print")
 def _print(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
+    for each in contents(values):
+        vm.note_use(each, "shown", call.whole)
     return _at_the_terminal(vm, call, "builtins.print")
 
 
@@ -164,15 +166,23 @@ def _getattr(
     name = vm.paths.known.refine(name)
     if not isinstance(name, str):
         return vm.unknown(call.whole, "reads an attribute that is not known", owner, name)
-    if default is not MISSING and _has(vm, owner, name) is False:
-        return default
+    if default is not MISSING:
+        _note_sought(vm, owner, name, call)
+        if _has(vm, owner, name) is False:
+            return default
     return vm.attribute(owner, name, call.whole)
 
 
 @TABLE.handles("builtins.hasattr")
 def _hasattr(vm: Interpreter, call: Call, owner: Value, name: Value, /) -> Value:
+    _note_sought(vm, owner, name, call)
     answer = _has(vm, owner, name) if isinstance(name, str) else None
     return vm.unknown(call.whole, "is not followed", owner, name) if answer is None else answer
+
+
+def _note_sought(vm: Interpreter, owner: Value, name: Value, call: Call) -> None:
+    if isinstance(owner, Unknown) and isinstance(name, str):
+        vm.note_use(owner.part(name), "sought", call.whole, name)
 
 
 def _has(vm: Interpreter, owner: Value, name: str) -> bool | None:

@@ -13,6 +13,7 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.plain import TOO_LARGE, compute
+from wflint.evaluate.sources import REORDERED
 from wflint.evaluate.values import MISSING, Gap, Unknown, Value, first_gap
 
 TABLE = Table()
@@ -58,7 +59,7 @@ def _fromkeys(vm: Interpreter, call: Call, keys: Value, value: Value = None, /) 
 
 @TABLE.handles("builtins.reversed")
 def _reversed(vm: Interpreter, call: Call, iterable: Value, /) -> Value:
-    return OnePass(vm.iterate(iterable, call.whole)[::-1])
+    return OnePass(_reordered(each, each) for each in vm.iterate(iterable, call.whole)[::-1])
 
 
 @TABLE.handles("builtins.enumerate")
@@ -144,8 +145,17 @@ def sort(
     values = vm.iterate(iterable, call.whole)
     order = _positions(vm, call, values, key, _sorted_positions, reverse)
     if isinstance(order, Unknown):  # All items are still there; only their order is lost.
-        return List([gap_for(values, order)])
+        return List([_reordered(gap_for(values, order), next(iter(values), None))])
     return List([values[each] for each in vm.iterate(order, call.at) if isinstance(each, int)])
+
+
+def _reordered(items: Value, original: Value) -> Value:
+    """A gap that tells whose items it holds, and that they are out of their order."""
+    if not (isinstance(items, Gap) and isinstance(original, Gap) and original.access):
+        return items
+    gap = items.as_gap()
+    gap.access = original.access_to(REORDERED)
+    return gap
 
 
 def _sorted_positions(keys: Sequence[Any], reverse: bool) -> list[int]:

@@ -20,7 +20,9 @@ def shows_pause(use: Use) -> bool:
         others = detail if isinstance(detail, tuple) else (detail,)
         return any(isinstance(each, str) and "paused" in each.lower() for each in others)
     callee = detail if isinstance(detail, str) else ""
-    if use.kind == "truth" or (callee.startswith("agno.") and callee.endswith(".StepOutput")):
+    if use.kind in ("shown", "sought", "truth") or (
+        callee.startswith("agno.") and callee.endswith(".StepOutput")
+    ):
         return False
     is_whole = use.steps is not None and all(step in _KEEP_THE_WHOLE for step in use.steps)
     return is_whole or callee.endswith(_RESUMES)
