@@ -31,7 +31,9 @@ def run(arguments: argparse.Namespace) -> Exit:
 
     for failure in failures:
         complain(failure)
-    report = Report(findings, len(files), session.lines, _wants_colour(), sys.stdout.encoding, session.cells)
+    report = Report(
+        findings, len(files), session.lines, _wants_colour(), sys.stdout.encoding, session.cells
+    )
     sys.stdout.write(render(arguments.format, report))
     if failures:
         return Exit.ERROR

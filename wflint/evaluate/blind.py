@@ -30,6 +30,10 @@ class Host(Model):
         """MISSING leaves the parameter to its default, or to an ordinary stand-in."""
         raise NotImplementedError
 
+    def makes_a_receiver_for(self, vm: Interpreter, method: Closure) -> bool:
+        """Whether each call of a method is on a new instance."""
+        raise NotImplementedError
+
 
 class Callback(NamedTuple):
     """A function that the evaluated file hands to a host, which will call it."""
@@ -144,7 +148,15 @@ def _receiver(vm: Interpreter, closure: Closure) -> tuple[Value, ...]:
         return (cls,)
     if closure.node.name == "__init__":
         return (Instance(cls),)
+    host = vm.names.model_of(Host.NAME)
+    if isinstance(host, Host) and host.makes_a_receiver_for(vm, closure):
+        return (new_instance(vm, cls, closure.node.at),)
     return (some_instance(vm, cls),)
+
+
+def new_instance(vm: Interpreter, cls: Class, at: Site) -> Value:
+    arguments = blind_call(vm, cls.lookup("__init__"), at, (None,))
+    return vm.call(cls, arguments._replace(positional=arguments.positional[1:]))
 
 
 def some_instance(vm: Interpreter, cls: Class) -> Value:
@@ -156,9 +168,7 @@ def some_instance(vm: Interpreter, cls: Class) -> Value:
         with no_later_than(Era.START_UP), vm.afresh(Root(at, cls)):
             for ancestor in cls.own_classes():
                 _forget_blanks(vm, ancestor, cause)
-            arguments = blind_call(vm, cls.lookup("__init__"), at, (None,))
-            call = arguments._replace(positional=arguments.positional[1:])
-            vm.memo[key] = instance = vm.try_out(lambda: vm.call(cls, call))
+            vm.memo[key] = instance = vm.try_out(lambda: new_instance(vm, cls, at))
         if isinstance(instance, Instance):
             instance.born = BEGINNING
             with vm.afresh(Root(at)):

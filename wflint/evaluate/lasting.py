@@ -15,14 +15,14 @@ from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Closure, definitions, entering
 from wflint.evaluate.heap import BEGINNING, Cell, Era, no_later_than
-from wflint.evaluate.interpreter import Interpreter, Model, Root
+from wflint.evaluate.interpreter import Deferred, Interpreter, Model, Root
 from wflint.evaluate.modules import Module, module_at
 from wflint.evaluate.native import Method
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.program import Definition
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import ANY_ITEM, CALL, PARAMETER
-from wflint.evaluate.values import MISSING, Unknown, Value, alternatives, join
+from wflint.evaluate.values import MISSING, Choice, Unknown, Value, alternatives, join
 from wflint.source.file import Site
 
 _MAX_WRITERS = 4
@@ -32,6 +32,7 @@ _WHY = "may be changed by an earlier call"
 
 def allow_for_writers_of_global(vm: Interpreter, module: Scope, name: str) -> None:
     value = module.slots[name]
+    value = value.force(vm) if isinstance(value, Deferred) else value
     is_rebound = name in module.source.usage.rebound
     if (is_rebound or value is None or isinstance(value, List | Dict)) and _is_first(
         vm, module, name
@@ -151,9 +152,9 @@ def _is_first(vm: Interpreter, holder: Cell, name: Hashable) -> bool:
 def _may_be_anything(vm: Interpreter, holder: Cell, name: str) -> None:
     """Keeps the objects that a slot may hold, beside an unknown value."""
     cause = Unknown(vm.stack.root.at, f"may be run after `{name}` is changed", hash((_WHY, name)))
-    held = alternatives(holder.slots.get(name, MISSING))
-    objects = [each for each in held if isinstance(each, Model)]
-    is_filled_elsewhere = len(objects) < len(held) or not held
+    value = holder.slots.get(name, MISSING)
+    objects = [each for each in alternatives(value) if isinstance(each, Model)]
+    is_filled_elsewhere = isinstance(value, Choice)
     others = [None if objects and is_filled_elsewhere else cause]
     holder.slots[name] = join([*objects, *others], cause.as_lost())
 

@@ -10,7 +10,9 @@ from wflint.report.json import finding_data, location_data
 def render(drawing: Drawing) -> str:
     document = {
         "workflows": [_part(workflow, drawing) for workflow in drawing.workflows],
-        "other_findings": [finding_data(finding, drawing.cells) for finding in drawing.other_findings],
+        "other_findings": [
+            finding_data(finding, drawing.cells) for finding in drawing.other_findings
+        ],
     }
     return json.dumps(document, indent=2) + "\n"
 
@@ -27,7 +29,9 @@ def _part(part: Part, drawing: Drawing) -> dict[str, object]:
         "key": part.key,
         "conversation": part.conversation,
         "unknown": part.unknown,
-        "findings": [finding_data(finding, drawing.cells) for finding in drawing.findings.get(part, ())],
+        "findings": [
+            finding_data(finding, drawing.cells) for finding in drawing.findings.get(part, ())
+        ],
         "children": [_part(child, drawing) for child in part.children],
         "edges": [edge._asdict() for edge in part.edges],
     }

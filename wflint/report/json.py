@@ -10,7 +10,9 @@ from wflint.text import display_path
 
 
 def render(report: Report) -> str:
-    return json.dumps([finding_data(each, report.cells) for each in report.findings], indent=2) + "\n"
+    return (
+        json.dumps([finding_data(each, report.cells) for each in report.findings], indent=2) + "\n"
+    )
 
 
 def finding_data(finding: Finding, cells: Cells) -> dict[str, object]:
@@ -22,7 +24,9 @@ def finding_data(finding: Finding, cells: Cells) -> dict[str, object]:
         "message": finding.message,
         "help": help_of(finding),
         **location_data(finding.location, cells),
-        "related": [{"message": label, **location_data(at, cells)} for at, label in finding.related],
+        "related": [
+            {"message": label, **location_data(at, cells)} for at, label in finding.related
+        ],
     }
 
 

@@ -51,10 +51,18 @@ class Server(LanguageServer):
         quick_fixes = types.CodeActionOptions(code_action_kinds=[types.CodeActionKind.QuickFix])
         self.feature(types.TEXT_DOCUMENT_DID_OPEN)(lambda params: self._open(params))
         self.feature(types.TEXT_DOCUMENT_DID_CHANGE)(lambda params: self._change(params))
-        self.feature(types.TEXT_DOCUMENT_DID_CLOSE)(lambda params: self._close(params.text_document.uri))
-        self.feature(types.NOTEBOOK_DOCUMENT_DID_OPEN)(lambda params: self._read_cells(params.notebook_document.uri))
-        self.feature(types.NOTEBOOK_DOCUMENT_DID_CHANGE)(lambda params: self._read_cells(params.notebook_document.uri))
-        self.feature(types.NOTEBOOK_DOCUMENT_DID_CLOSE)(lambda params: self._close(params.notebook_document.uri))
+        self.feature(types.TEXT_DOCUMENT_DID_CLOSE)(
+            lambda params: self._close(params.text_document.uri)
+        )
+        self.feature(types.NOTEBOOK_DOCUMENT_DID_OPEN)(
+            lambda params: self._read_cells(params.notebook_document.uri)
+        )
+        self.feature(types.NOTEBOOK_DOCUMENT_DID_CHANGE)(
+            lambda params: self._read_cells(params.notebook_document.uri)
+        )
+        self.feature(types.NOTEBOOK_DOCUMENT_DID_CLOSE)(
+            lambda params: self._close(params.notebook_document.uri)
+        )
         self.feature(types.TEXT_DOCUMENT_HOVER)(lambda params: self._hover(params))
         self.feature(types.TEXT_DOCUMENT_CODE_ACTION, quick_fixes)(lambda params: self._fix(params))
         self.feature(types.SHUTDOWN)(lambda params: self._stop())
@@ -120,8 +128,12 @@ class Server(LanguageServer):
 
         def is_asked_for(at: Location) -> bool:
             span, asked = wire.range(at), params.range
-            is_there = at.path == path and unquote(wire.uri(at)) == unquote(params.text_document.uri)
-            return is_there and span.start.line <= asked.end.line and span.end.line >= asked.start.line
+            is_there = at.path == path and unquote(wire.uri(at)) == unquote(
+                params.text_document.uri
+            )
+            return (
+                is_there and span.start.line <= asked.end.line and span.end.line >= asked.start.line
+            )
 
         diagnostics = {
             fix: wire.diagnostic(finding, self._rule_pages)
@@ -142,7 +154,11 @@ class Server(LanguageServer):
         except UsageError:  # The next check tells the user.
             return None
         wire = self._wire(Checked([], session.lines, session.cells))
-        spans = ((wire.range(at), step) for at, step in outline.mentions if unquote(wire.uri(at)) == unquote(params.text_document.uri))
+        spans = (
+            (wire.range(at), step)
+            for at, step in outline.mentions
+            if unquote(wire.uri(at)) == unquote(params.text_document.uri)
+        )
         under = [(span, step) for span, step in spans if span.start <= params.position < span.end]
         if not under:
             return None
@@ -191,7 +207,9 @@ class Server(LanguageServer):
         self._checked[path] = checked
         wire = self._wire(checked)
         for uri in self._uris[path]:
-            self._publish(uri, self.workspace.get_text_document(uri).version, checked.findings, wire)
+            self._publish(
+                uri, self.workspace.get_text_document(uri).version, checked.findings, wire
+            )
 
     def _publish_closed(self) -> None:
         """An open file may take part in a fault whose line to change is in a closed one."""
@@ -202,9 +220,7 @@ class Server(LanguageServer):
         for path in self._published_closed:
             self._publish(path.as_uri(), None, findings, wire)
 
-    def _publish(
-        self, uri: str, version: int | None, findings: list[Finding], wire: Wire
-    ) -> None:
+    def _publish(self, uri: str, version: int | None, findings: list[Finding], wire: Wire) -> None:
         own = (each for each in findings if wire.uri(each.location) == uri)
         diagnostics = [wire.diagnostic(each, self._rule_pages) for each in own]
         if self._published.get(uri) != (version, diagnostics):

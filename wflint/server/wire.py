@@ -70,7 +70,9 @@ class Wire:
         for at, text in fix.edits:
             document = self._document(at)
             line_end = _LINE_END.search(document.source if document else "")
-            edit = types.TextEdit(self.range(at), text.replace("\n", line_end[0] if line_end else "\n"))
+            edit = types.TextEdit(
+                self.range(at), text.replace("\n", line_end[0] if line_end else "\n")
+            )
             changes.setdefault(self.uri(at), []).append(edit)
         path = fix.edits[0].location.path
         return types.CodeAction(
@@ -91,7 +93,9 @@ class Wire:
         before = checked[: column - 1]
         # A byte order mark and the indentation of a whole cell are not in what is checked.
         if document and (shown_line == 1 or is_notebook(path.name)):
-            shown = "".join(_LINE_END.split(document.source, shown_line)[shown_line - 1 : shown_line])
+            shown = "".join(
+                _LINE_END.split(document.source, shown_line)[shown_line - 1 : shown_line]
+            )
             if shown.endswith(checked):
                 before = shown.removesuffix(checked) + before
         return types.Position(shown_line - 1, self._codec.client_num_units(before))

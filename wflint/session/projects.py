@@ -66,7 +66,11 @@ class Projects:
             searched = self._searched(root)
             missing = {*paths, *unsaved_by_root.get(root, ())}.difference(searched)
             # No search finds a script without the suffix, or a file that was never saved.
-            skipped = {path for path in missing if path.endswith(discovery.SUFFIXES) and os.path.exists(path)}
+            skipped = {
+                path
+                for path in missing
+                if path.endswith(discovery.SUFFIXES) and os.path.exists(path)
+            }
             if named_and_skipped := skipped.intersection(paths):
                 projects.append(Project(root, tuple(sorted(named_and_skipped)), is_skipped=True))
             if not skipped.issuperset(paths):

@@ -78,6 +78,11 @@ def hosting_of(vm: Interpreter, function: Closure) -> Hosting:
     return hosting
 
 
+def is_of_an_http_view(method: Closure) -> bool:
+    """Unlike the class of a socket, that of a view is made anew for each request."""
+    return method.node.name in _ROUTES and _by_class(method) is not None
+
+
 def _last_name(qualified_name: str) -> str:
     return qualified_name.removesuffix("()").rpartition(".")[2]
 

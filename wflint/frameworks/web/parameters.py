@@ -13,7 +13,7 @@ from wflint.evaluate.paths import Jump
 from wflint.evaluate.sources import Supplied
 from wflint.evaluate.types import Declared, LiteralType, declared, type_name_of
 from wflint.evaluate.values import MISSING, Object, Test, Unknown, Value
-from wflint.frameworks.web.handlers import hosting_of_root
+from wflint.frameworks.web.handlers import hosting_of_root, is_of_an_http_view
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -74,6 +74,9 @@ class _WebHost(Host):
             return MISSING
         is_an_object = isinstance(default, Object) and not is_blank(default)
         return MISSING if is_an_object else _supplied(vm, parameter.name, type_, default, at)
+
+    def makes_a_receiver_for(self, vm: Interpreter, method: Closure) -> bool:
+        return is_of_an_http_view(method)
 
 
 TABLE[Host.NAME] = _WebHost()
