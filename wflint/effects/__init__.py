@@ -1,0 +1,82 @@
+"""What a call does to the world outside the program, told by its qualified name."""
+
+import fnmatch
+import functools
+import re
+import sys
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from wflint.effects.table import BY_NAME, KNOWN, Kind, Row
+
+_BRACKETS = re.compile(r"\(\)|\[\]")
+
+
+class Effect(NamedTuple):
+    kind: Kind
+    does: str = ""
+    """Completes a sentence that starts with the call."""
+    is_guess: bool = False
+    """Only the call's last name tells."""
+
+    @property
+    def changes_something(self) -> bool:
+        return self.kind in ("write", "overwrite", "unclear")
+
+    @property
+    def varies(self) -> bool:
+        """The same call may give another result the next time."""
+        return self.kind in ("model", "fetch", "read", "clock", "chance")
+
+
+NO_EFFECT = Effect("none")
+
+
+class NamedCalls(NamedTuple):
+    """The settings `extend-effects` and `extend-harmless`."""
+
+    effects: tuple[str, ...] = ()
+    harmless: tuple[str, ...] = ()
+
+    def effect_of(self, name: str) -> Effect | None:
+        """None if the settings say nothing of it. A name that starts with a dot is partly known."""
+        if _is_among(name, self.harmless):
+            return NO_EFFECT
+        if _is_among(name, self.effects):
+            return Effect("write", "is listed in extend-effects")
+        return None
+
+
+def _is_among(name: str, patterns: Iterable[str]) -> bool:
+    plain = f".{_BRACKETS.sub('', name)}"
+    return any(fnmatch.fnmatchcase(plain, f"*.{_BRACKETS.sub('', each)}") for each in patterns)
+
+
+@functools.lru_cache(maxsize=10_000)
+def effect_of(name: str) -> Effect:
+    """Some kinds are only settled by the call's arguments: see `arguments.settled`."""
+    owner, _, last = _BRACKETS.sub("", name).rpartition(".")
+    if not last or name.endswith(")"):
+        return NO_EFFECT
+    spellings = (last, last.removeprefix("a"), last.removesuffix("_async"))
+    for row in KNOWN:
+        if f"{owner}.".startswith(_prefixes(row)) and any(map(_calls(row).match, spellings)):
+            return Effect(row.kind, row.does)
+    if owner.partition(".")[0] in sys.stdlib_module_names:
+        return NO_EFFECT
+    for row in BY_NAME:
+        if any(map(_calls(row).match, spellings)):
+            # A function that a package of its own offers for reading asks a service.
+            is_live = row.kind == "read" and "_" in last and owner.isidentifier()
+            return Effect("fetch" if is_live else row.kind, row.does, is_guess=True)
+    return NO_EFFECT
+
+
+@functools.cache
+def _prefixes(row: Row) -> tuple[str, ...]:
+    return tuple(f"{each}." for each in row.packages.split())
+
+
+@functools.cache
+def _calls(row: Row) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, row.calls.split())))

@@ -1,0 +1,86 @@
+"""What a call's arguments say about its effect: the SQL, the HTTP method, the mode of a file."""
+
+import re
+from typing import NamedTuple
+
+from wflint.effects import NO_EFFECT, Effect
+from wflint.effects.table import IDEMPOTENCY_KEYS, READING_COMMANDS, READING_ENDPOINTS
+
+_COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
+_UPSERT = re.compile(r"\bon[ _](conflict|duplicate)|\binsert (or )?(ignore|replace)|\bnot exists")
+_INSERT = re.compile(r"^(insert|create \(|copy )|\binsert into\b|\.insert\(\)")
+_ADDS_TO_ITSELF = re.compile(r"\b(\w+) ?= ?(\w+\.)?\1 ?(\+|-|\*|\|\|)")
+_CHANGES = re.compile(r"^(alter|delete|drop|merge|replace|truncate|update)\b|\.(delete|update)\(\)")
+_READS = re.compile(r"^(describe|explain|match|select|show|with)\b|\.select\(\)")
+_PREPARES = re.compile(r"^(begin|create|pragma|set|use)\b")
+_APPENDS = re.compile(r"a[bt+]*")
+_REPLACES = re.compile(r"[wx][bt+]*")
+
+
+class Arguments(NamedTuple):
+    texts: tuple[str, ...] = ()
+    """The strings among them, with `{}` for what is not known, or the call that makes one."""
+    keywords: frozenset[str] = frozenset()
+    """Their names and the keys of the dicts among them, unless the value is new each time."""
+    count: int = 0
+
+
+def settled(effect: Effect, name: str, arguments: Arguments) -> Effect:
+    method = name.rpartition(".")[2]
+    match effect.kind:
+        case "statement":
+            effect = _of_statement(effect, arguments)
+        case "request":
+            effect = _of_request(effect, method, arguments)
+        case "open":
+            effect = _of_opening(effect, arguments)
+        case "command":
+            words = {word for text in arguments.texts for word in text.split()}
+            effect = effect._replace(kind="read" if words & READING_COMMANDS else "write")
+    if effect.kind == "write" and any(map(_is_idempotency_key, arguments.keywords)):
+        return effect._replace(kind="overwrite")
+    return effect
+
+
+def _is_idempotency_key(keyword: str) -> bool:
+    plain = re.sub(r"[-_]", "", keyword.lower())
+    return plain == "upsert" or any(each in plain for each in IDEMPOTENCY_KEYS)
+
+
+def _of_statement(effect: Effect, arguments: Arguments) -> Effect:
+    if not arguments.count:  # It sends what the calls before it in the chain have built.
+        return NO_EFFECT
+    text = " ".join(_COMMENT.sub(" ", "".join(arguments.texts[:1])).lower().split())
+    if _UPSERT.search(text) and _INSERT.search(text):
+        return Effect("overwrite", effect.does)
+    if _INSERT.search(text) or (text.startswith("update") and _ADDS_TO_ITSELF.search(text)):
+        return Effect("write", effect.does)
+    if _READS.search(text):
+        return Effect("read", "reads a database")
+    if _CHANGES.search(text):
+        return Effect("overwrite", effect.does)
+    return NO_EFFECT if _PREPARES.search(text) else Effect("unclear", "runs a statement", True)
+
+
+def _of_request(effect: Effect, method: str, arguments: Arguments) -> Effect:
+    if method == "urlopen":
+        writes = "data" in arguments.keywords or "POST" in arguments.texts
+    elif method in ("request", "stream"):
+        writes = not {"DELETE", "PATCH", "POST", "PUT"}.isdisjoint(map(str.upper, arguments.texts))
+    else:
+        writes = True
+    endpoints = {text.partition("?")[0].rstrip("/").rpartition("/")[2] for text in arguments.texts}
+    if "completions" in endpoints:
+        return Effect("model", "calls a model")
+    if not writes or endpoints & READING_ENDPOINTS:
+        return Effect("fetch", "fetches live data")
+    return effect._replace(kind="write")
+
+
+def _of_opening(effect: Effect, arguments: Arguments) -> Effect:
+    if any(text.endswith(".log") for text in arguments.texts):
+        return Effect("log", "logs")
+    if any(map(_APPENDS.fullmatch, arguments.texts)):
+        return Effect("write", effect.does)
+    is_written = any(map(_REPLACES.fullmatch, arguments.texts))
+    return Effect("overwrite", "writes a file") if is_written else NO_EFFECT
