@@ -28,7 +28,8 @@ class Cells:
     def name(self, at: Location, file: str | None = None) -> str:
         """Such as `flow.py:3:1` or `demo.ipynb:cell 2:3:1`."""
         cell, at = self.locate(at)
-        return f"{file or display_path(at.path)}:{f'cell {cell}:' if cell else ''}{at.line}:{at.column}"
+        in_cell = f"cell {cell}:" if cell else ""
+        return f"{file or display_path(at.path)}:{in_cell}{at.line}:{at.column}"
 
     def prefix(self, at: Location) -> str:
         """What a message starts with where the format has no field for a cell."""

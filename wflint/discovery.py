@@ -3,8 +3,10 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from wflint.errors import UsageError
+from wflint.git import Checkout
 from wflint.patterns import Patterns
 from wflint.settings import SettingsFinder
 
@@ -74,22 +76,26 @@ def _walk(
         if folder != top and not _ENVIRONMENT_MARKS.isdisjoint(entries):
             continue
         if ".git" in entries:
-            ignores = ()
+            ignores = _ignores_of_checkout(Path(folder), on_error)
         if ".gitignore" in entries:
-            ignores = (*_read_ignores(Path(folder), on_error), *ignores)
+            own = _read_ignores(Path(folder), on_error)
+            ignores = ignores._replace(patterns=(*own, *ignores.patterns))
         exclude = settings.for_folder(folder).exclude_below(root)
         for name, entry in entries.items():
             # Links to folders are not followed, as in git, so there can be no loop.
             is_folder = entry.is_dir(follow_symlinks=False)
             wanted = name not in _SKIPPED_FOLDERS if is_folder else _is_python_file(entry)
-            if not wanted or _is_ignored(ignores, entry.path, name, is_folder):
+            if not wanted:
+                continue
+            is_ignored = ignores.cover(entry.path, name, is_folder)
+            if is_ignored and not (ignores.checkout and ignores.checkout.tracks(entry.path)):
                 continue
             if exclude and exclude.verdict(entry.path, name, is_folder):
                 continue
             if not is_folder:
                 yield entry
             elif may_enter(entry.path):
-                pending.append((entry.path, ignores))
+                pending.append((entry.path, ignores._replace(is_all=is_ignored)))
 
 
 def _is_python_file(entry: os.DirEntry[str]) -> bool:
@@ -99,27 +105,43 @@ def _is_python_file(entry: os.DirEntry[str]) -> bool:
     )
 
 
-def _is_ignored(ignores: tuple[Patterns, ...], path: str, name: str, is_folder: bool) -> bool:
-    """`ignores` runs from the nearest file outward, and the first with a verdict decides."""
-    for patterns in ignores:
-        verdict = patterns.verdict(path, name, is_folder)
-        if verdict is not None:
-            return verdict
-    return False
+class _Ignores(NamedTuple):
+    """What git leaves out of one folder."""
+
+    patterns: tuple[Patterns, ...] = ()
+    """From the nearest file outward. The first with a verdict decides."""
+    checkout: Checkout | None = None
+    is_all: bool = False
+    """The folder itself is ignored, and is searched only for what is tracked."""
+
+    def cover(self, path: str, name: str, is_folder: bool) -> bool:
+        for patterns in () if self.is_all else self.patterns:
+            verdict = patterns.verdict(path, name, is_folder)
+            if verdict is not None:
+                return verdict
+        return self.is_all
 
 
-def _inherited_ignores(root: Path, on_error: OnError) -> tuple[Patterns, ...]:
+def _ignores_of_checkout(top: Path, on_error: OnError) -> _Ignores:
+    checkout = Checkout(top)
+    return _Ignores(tuple(_read_ignores(top, on_error, checkout.exclude_file)), checkout)
+
+
+def _inherited_ignores(root: Path, on_error: OnError) -> _Ignores:
     """The ignore files between `root` and the top of its repository, unless they ignore `root`."""
-    ignores: list[Patterns] = []
+    found: list[Patterns] = []
     for folder in root.parents:
-        ignores += _read_ignores(folder, on_error)
+        found += _read_ignores(folder, on_error)
         if os.path.exists(folder / ".git"):
-            return tuple(patterns for patterns in ignores if not patterns.covers(root))
-    return ()
+            own, checkout, _ = _ignores_of_checkout(folder, on_error)
+            return _Ignores(
+                tuple(each for each in (*found, *own) if not each.covers(root)), checkout
+            )
+    return _Ignores()
 
 
-def _read_ignores(folder: Path, on_error: OnError) -> list[Patterns]:
-    path = folder / ".gitignore"
+def _read_ignores(folder: Path, on_error: OnError, path: Path | None = None) -> list[Patterns]:
+    path = path or folder / ".gitignore"
     if not os.path.isfile(path):
         return []
     try:

@@ -3,7 +3,8 @@ import subprocess
 
 import pytest
 
-from tests.linter.support import write
+from tests.linter.hook import git
+from tests.linter.support import BAD_KEY, write
 from wflint.discovery import find_files
 from wflint.settings import SettingsFinder
 
@@ -89,3 +90,13 @@ def test_exclude_is_relative_to_its_project(project, find):
     touch(project, "app/a.py app/old/b.py app/pkg/old/c.py app/pkg/d_gen.py old/e.py")
     write(project, {"app/pyproject.toml": '[tool.wflint]\nexclude = ["./old", "*_gen.py"]'})
     assert find() == ["app/a.py", "app/pkg/old/c.py", "old/e.py"]
+
+
+def test_what_git_tracks_is_checked_though_it_is_ignored(project, check):
+    names = ["lib/flow.py", "lib/draft.py", "local.py", "kept_local.py"]
+    write(project, {".gitignore": "lib/\n", **dict.fromkeys(names, BAD_KEY)})
+    git(project, "init")
+    git(project, "add", "--force", "lib/flow.py", "kept_local.py")
+    write(project, {".git/info/exclude": "*local.py\n"})
+    checked = [line.partition(":")[0] for line in check().out.splitlines()]
+    assert checked == ["kept_local.py", "lib/flow.py"]

@@ -5,7 +5,7 @@ import json
 from wflint.cells import Cells
 from wflint.findings import Finding, Location
 from wflint.report import Report
-from wflint.rules import all_rules, help_of
+from wflint.rules import all_rules
 from wflint.text import display_path
 
 
@@ -22,7 +22,7 @@ def finding_data(finding: Finding, cells: Cells) -> dict[str, object]:
         "name": rule.name,
         "severity": finding.severity,
         "message": finding.message,
-        "help": help_of(finding),
+        **({"help": finding.help} if finding.help else {}),
         **location_data(finding.location, cells),
         "related": [
             {"message": label, **location_data(at, cells)} for at, label in finding.related

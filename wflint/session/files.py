@@ -1,5 +1,6 @@
 """The content of files, with an editor's buffers standing in for the disk."""
 
+import contextlib
 import functools
 import hashlib
 import os
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from wflint.session.disk import Disk
-from wflint.source.file import SourceFile, Unreadable
+from wflint.source.file import SourceFile, Unreadable, is_notebook
 
 if TYPE_CHECKING:
     from wflint.source import syntax
@@ -65,6 +66,13 @@ class Files:
         """For searching and hashing, which need no more than the ASCII to be right."""
         content = self.content(path)
         return content.encode(errors="surrogatepass") if isinstance(content, str) else content
+
+    def code(self, path: str) -> bytes:
+        """As `encoded`, but of a notebook that can be read, only its code."""
+        if is_notebook(path):
+            with contextlib.suppress(Unreadable):
+                return self.source(path).text.encode(errors="surrogatepass")
+        return self.encoded(path)
 
     def error(self, path: str) -> Unreadable | None:
         content = self._read(path)

@@ -34,14 +34,14 @@ class Indexer:
         if earlier and earlier.paths == list(project.paths) and self._is_good(earlier):
             imports, index, summarised = earlier.imports, earlier.answers, earlier.summarised
         else:
-            imports = import_graph(project.paths, self._resolver, self._files.encoded)
+            imports = import_graph(project.paths, self._resolver, self._files.code)
             summarised = []
 
             def summaries(paths: Sequence[str]) -> list[Summary]:
                 summarised.extend(paths)
                 return self._summaries(paths)
 
-            read = self._files.encoded
+            read = self._files.code
             index = build_index(imports, _front_ends(), self._resolver, read, summaries)
         for path in imports:
             self._environment.digest(path)
@@ -65,7 +65,7 @@ class Indexer:
             and set(edited).issubset(earlier.summarised)
             and self._summaries(edited) == [earlier.summaries[str(digests[p])] for p in edited]
             and all(
-                imported_files(path, self._files.encoded(path), self._resolver)
+                imported_files(path, self._files.code(path), self._resolver)
                 == earlier.imports[path]
                 for path in edited
             )

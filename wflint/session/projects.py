@@ -117,6 +117,7 @@ class Projects:
         # A home folder's checkout holds its dotfiles, not all that is below it.
         if os.path.exists(os.path.join(folder, ".git")) and not _is_shared(folder):
             above = above._replace(checkout=folder)
+            self._disk.watch(os.path.join(folder, ".git", "info", "exclude"))
         if not above.package and self._is_package(folder) and not _is_shared(folder):
             above = above._replace(package=folder)
         return above

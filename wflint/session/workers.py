@@ -18,6 +18,7 @@ from wflint.session.files import Buffers, Files, Trees
 from wflint.session.inputs import Environment
 from wflint.session.program import RecordedProgram, make_resolver
 from wflint.session.projects import Projects
+from wflint.source.file import is_notebook
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -49,8 +50,8 @@ class Workers:
             self._pool.shutdown(cancel_futures=True)
 
     def summarise(self, paths: Sequence[str]) -> list[Summary]:
-        contents = [self._files.content(path) for path in paths]
-        sizes = list(map(len, contents))
+        contents = [(self._files.content(path), is_notebook(path)) for path in paths]
+        sizes = [len(content) for content, _ in contents]
         if pool := self._pool_for(sizes, BYTES_TO_SUMMARISE):
             shares = _shares(contents, sizes, self._share(sizes))
             return [each for share in pool.map(_summarise, shares) for each in share]
@@ -108,8 +109,8 @@ def _shares(items: Sequence[Item], sizes: Sequence[int], share: int) -> Iterator
             start, total = end, 0
 
 
-def _summarise(contents: Sequence[bytes | str]) -> list[Summary]:
-    return [summarise(content) for content in contents]
+def _summarise(contents: Sequence[tuple[bytes | str, bool]]) -> list[Summary]:
+    return [summarise(content, is_notebook=has_cells) for content, has_cells in contents]
 
 
 def _evaluate(files: Files, projects: Projects, task: Task) -> list[Encoded | Failure]:

@@ -64,7 +64,7 @@ class Editor:
             self.client.text_document_did_open(types.DidOpenTextDocumentParams(item))
         self.texts[uri] = text
         self.client.diagnostics.pop(uri, None)
-        await self._until(lambda: uri in self.client.diagnostics)
+        await self.until(lambda: uri in self.client.diagnostics)
         return list(self.client.diagnostics[uri])
 
     async def open(self, name):
@@ -85,7 +85,7 @@ class Editor:
     async def shows(self, name, codes):
         """Wait until a file has diagnostics with just these codes, or fail."""
         shown, uri = self.client.diagnostics, self.uri(name)
-        await self._until(lambda: uri in shown and [each.code for each in shown[uri]] == codes)
+        await self.until(lambda: uri in shown and [each.code for each in shown[uri]] == codes)
 
     async def actions(self, name, diagnostic):
         params = types.CodeActionParams(
@@ -124,7 +124,7 @@ class Editor:
         units = text[start:].encode(self._codec)[: position.character * self._unit]
         return start + len(units.decode(self._codec))
 
-    async def _until(self, condition):
+    async def until(self, condition):
         async with asyncio.timeout(30):
             while not condition():
                 await asyncio.sleep(0.005)
