@@ -80,8 +80,12 @@ def look_up(vm: Interpreter, mapping: Dict, key: Value, default: Value, at: Site
 
 def _perhaps(gap: Gap, unknown: Unknown) -> Value:
     """An unknown entry, which may be any object that is known to have been put there."""
-    objects = [each for each in possible_items(gap.holds) if isinstance(each, Model)]
+    objects = [each for each in possible_items(gap.holds) if _has_a_model(each)]
     return join([*objects, unknown], unknown.as_lost()) if objects else unknown
+
+
+def _has_a_model(value: Value) -> bool:
+    return any(isinstance(each, Model) for each in (value if isinstance(value, tuple) else [value]))
 
 
 def gap_of(vm: Interpreter, iterable: Unknown, at: Site) -> Gap:
@@ -229,6 +233,9 @@ def unpack(
         rows = [row for row in options if isinstance(row, tuple) and len(row) == count]
         if len(rows) == len(options) and not any(map(first_gap, rows)):
             return [join([row[n] for row in rows], value, n) for n in range(count)]
+        if any(map(_has_a_model, rows)) and not any(map(first_gap, rows)):
+            columns = ([*(row[n] for row in rows), value.derive(n)] for n in range(count))
+            return [join(column, value.as_lost(), n) for n, column in enumerate(columns)]
     if isinstance(value, Unknown) and value.access and star is None:
         return [vm.item(value, position, at) for position in range(count)]
     items = vm.iterate(value, at)

@@ -13,7 +13,7 @@ from wflint.evaluate.blind import blind_call, call_blind, is_blank
 from wflint.evaluate.budget import MAX_WORK_IN_A_START_UP, Budget
 from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.functions import Closure, definitions, entering
+from wflint.evaluate.functions import CALLEE, Closure, definitions, entering
 from wflint.evaluate.heap import BEGINNING, Cell, Era, no_later_than
 from wflint.evaluate.interpreter import Deferred, Interpreter, Model, Root
 from wflint.evaluate.modules import Module, module_at
@@ -37,6 +37,8 @@ def allow_for_writers_of_global(vm: Interpreter, module: Scope, name: str) -> No
     if (is_rebound or value is None or isinstance(value, List | Dict)) and _is_first(
         vm, module, name
     ):
+        if value is None and _is_made_on_first_use(vm, module, name):
+            return
         _run_writers(vm, vm.program.writers(str(module.source.file.path), name), name)
         if is_rebound:
             _may_be_anything(vm, module, name)
@@ -52,6 +54,8 @@ def allow_for_writers_of_attribute(
     cls = owner if isinstance(owner, Class) else owner.cls
     if owner.born >= vm.stack.root.began or not _is_first(vm, owner, name):
         return
+    if owner.slots.get(name, cls.lookup(name)) is None and _is_made_on_first_use(vm, owner, name):
+        return
     setters = [each for each in cls.methods() if name in each.node.usage.assigned_attributes]
     if isinstance(owner, Instance) and not _is_set(owner.slots.get(name)):
         for setter in [each for each in setters if each.reaches(vm)][:_MAX_WRITERS]:
@@ -63,6 +67,30 @@ def allow_for_writers_of_attribute(
     elif isinstance(value := owner.slots.get(name), List | Dict) and not value.parts():
         with vm.afresh(Root(cls.whole)):
             value.loosen(vm, Unknown(cls.whole, _WHY, hash((cls.whole, name))))
+
+
+def _is_made_on_first_use(vm: Interpreter, holder: Scope | Instance | Class, name: str) -> bool:
+    """If the reader is a getter that fills the slot, runs it as an earlier call would have."""
+    frames = vm.stack.frames
+    getter = frames[-1].scope.slots.get(CALLEE) if len(frames) > 1 else None
+    if not isinstance(getter, Closure) or not getter.reaches(vm):
+        return False
+    is_a_method = not isinstance(holder, Scope)
+    usage, required = getter.node.usage, sum(each.is_required for each in getter.parameters)
+    if required != is_a_method or name not in usage.rebound | usage.assigned_attributes:
+        return False
+    _run_for_good(vm, getter, None if isinstance(holder, Scope) else holder)
+    made = [each for each in alternatives(holder.slots.get(name)) if each is not None]
+    if not made or not any(map(_is_worth_keeping, made)):
+        return False
+    holder.slots[name] = join(made, vm.unknown(getter.node.at, _WHY).as_lost())
+    return True
+
+
+def _is_worth_keeping(value: Value) -> bool:
+    """An object of the project's or a framework's, or one that a named outside call made."""
+    access = value.access if isinstance(value, Unknown) else None
+    return isinstance(value, Model) or bool(access and access.name and not access.source)
 
 
 def _is_set(value: Value) -> bool:
@@ -89,7 +117,7 @@ def store_outside(vm: Interpreter, owner: Unknown, name: Value, value: Value) ->
     is_kept = (
         isinstance(name, str)
         and _is_a_store(owner)
-        and any(isinstance(each, Model) for each in alternatives(value))
+        and any(map(_is_worth_keeping, alternatives(value)))
     )
     if is_kept:
         vm.heap.write(_outside_store(vm), name, value)
@@ -153,7 +181,7 @@ def _may_be_anything(vm: Interpreter, holder: Cell, name: str) -> None:
     """Keeps the objects that a slot may hold, beside an unknown value."""
     cause = Unknown(vm.stack.root.at, f"may be run after `{name}` is changed", hash((_WHY, name)))
     value = holder.slots.get(name, MISSING)
-    objects = [each for each in alternatives(value) if isinstance(each, Model)]
+    objects = [each for each in alternatives(value) if _is_worth_keeping(each)]
     is_filled_elsewhere = isinstance(value, Choice)
     others = [None if objects and is_filled_elsewhere else cause]
     holder.slots[name] = join([*objects, *others], cause.as_lost())
@@ -187,10 +215,14 @@ def _closures(vm: Interpreter, path: str, name: str, stored: str) -> Iterator[Cl
 
 
 def _start_up(vm: Interpreter, function: Closure, receiver: Instance | None) -> Value:
-    """Runs a function for good, up to its first `yield`, and allows for it not to have run."""
-    key, at = (_start_up, function, receiver), function.node.at
     is_running = any(frame.function is function.node for frame in vm.stack.frames)
-    if key not in vm.memo and not is_running and vm.budget.start_ups.admit():
+    return MISSING if is_running else _run_for_good(vm, function, receiver)
+
+
+def _run_for_good(vm: Interpreter, function: Closure, receiver: Instance | Class | None) -> Value:
+    """Runs a function up to its first `yield`, and allows for it not to have run."""
+    key, at = (_run_for_good, function, receiver), function.node.at
+    if key not in vm.memo and vm.budget.start_ups.admit():
         vm.memo[key] = MISSING
         budget = Budget(MAX_WORK_IN_A_START_UP, vm.budget.start_ups)
         with no_later_than(Era.START_UP), vm.afresh(Root(at, function)), entering(vm, function):

@@ -210,5 +210,5 @@ def _compile(
 
 for _module in ("langgraph.graph", "langgraph.graph.state", "langgraph.constants"):
     TABLE.update({f"{_module}.START": START, f"{_module}.END": END})
-for _class in ("StateGraph", "state.StateGraph", "MessageGraph", "message.MessageGraph"):
+for _class in ("Graph", "StateGraph", "state.StateGraph", "MessageGraph", "message.MessageGraph"):
     TABLE[f"langgraph.graph.{_class}"] = _StateGraph()

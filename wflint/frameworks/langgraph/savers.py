@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Table
-from wflint.evaluate.values import External, Unknown, Value
+from wflint.evaluate.values import Choice, External, Unknown, Value, alternatives
 from wflint.facts.workflows import Store
 from wflint.frameworks.describing import FreshValue, origin
 from wflint.frameworks.fresh import is_kept
@@ -52,6 +52,8 @@ def _in_memory(vm: Interpreter, call: Call, /, **options: Value) -> Value:
 
 def store_of(vm: Interpreter, saver: Value) -> Store:
     saver = vm.paths.known.refine(saver)
+    if isinstance(saver, Choice):
+        return _any_store(vm, saver)
     if saver is None or isinstance(saver, bool):
         return Store("none" if saver is None else "parent's" if saver else "off")
     if isinstance(saver, MemorySaver):
@@ -61,3 +63,16 @@ def store_of(vm: Interpreter, saver: Value) -> Store:
     is_given = isinstance(saver, Unknown) and saver.access and saver.access.source
     is_known = name.startswith("langgraph.checkpoint.") and not is_given
     return Store("durable" if is_known else "unknown", name)
+
+
+def _any_store(vm: Interpreter, savers: Choice) -> Store:
+    """Known if all are of one kind. One that start-up code sets is taken to have been set."""
+    options = [each for each in alternatives(savers) if each is not None or not savers.is_lost]
+    if not options or any(isinstance(each, Choice) for each in options):
+        return Store("unknown")
+    first, *others = [store_of(vm, each) for each in options]
+    if any(each.kind != first.kind for each in others) or (first.is_absent and savers.is_lost):
+        return Store("unknown")
+    # One of them may be new, but not on every way.
+    origin = first.origin and first.origin._replace(made=None)
+    return Store(first.kind, first.name * all(each.name == first.name for each in others), origin)

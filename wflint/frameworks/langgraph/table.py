@@ -32,7 +32,9 @@ _PARTS = (
 
 TABLE = {name: value for part in _PARTS for name, value in part.TABLE.items()}
 ROOTS = frozenset(
-    {"MessageGraph", "StateGraph", "entrypoint"}
+    {"Graph", "MessageGraph", "StateGraph", "entrypoint"}
+    | {"InMemorySaver", "MemorySaver"}
+    | {f"{kind}{name}Saver" for kind in ("", "Async") for name in ("Postgres", "Redis", "Sqlite")}
     | {"create_agent", "create_deep_agent", "create_react_agent"}
     | {"create_supervisor", "create_swarm", "RemoteGraph"}
     | {"Command", "NodeInterrupt", "interrupt"}

@@ -7,6 +7,7 @@ from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import DEFINED_CLASS, Class
 from wflint.evaluate.functions import CALLEE, Closure
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.native import Native
 from wflint.evaluate.types import declared
 from wflint.evaluate.values import External, Unknown
 from wflint.facts.values import Role
@@ -17,6 +18,8 @@ class Hosting(NamedTuple):
     host: str = ""
     role: Role = ""
 
+
+APPLICATIONS = {"fastapi": "FastAPI", "flask": "Flask", "quart": "Quart", "starlette": "Starlette"}
 
 _HOSTS = {
     **{name: name for name in ("aiohttp", "chainlit", "django", "fastapi", "flask", "gradio")},
@@ -36,7 +39,6 @@ _STARTUP_DECORATORS = frozenset(
     {"before_first_request", "before_server_start", "before_serving", "on_app_startup", "on_event"}
 )
 _REQUESTS = frozenset({"HTTPConnection", "HttpRequest", "Request", "WebSocket"})
-_APPLICATIONS = frozenset({"FastAPI", "Litestar", "Starlette"})
 _VIEWS = ("Consumer", "Controller", "Endpoint", "Resource", "View", "ViewSet")
 _VIEW_METHODS = _ROUTES | {"connect", "create", "on_receive", "receive", "receive_json", "update"}
 _WIDGETS = frozenset(
@@ -111,10 +113,10 @@ def _by_class(function: Closure) -> Hosting | None:
 def _by_parameters(vm: Interpreter, function: Closure) -> Hosting | None:
     for parameter in function.node.parameters:
         kind = declared(vm, parameter.annotation, function.home).kind
-        if isinstance(kind, External) and (host := host_of(kind.name)):
+        if isinstance(kind, External | Native) and (host := host_of(kind.name)):
             if _last_name(kind.name) in _REQUESTS:
                 return Hosting(host, "request")
-            if _last_name(kind.name) in _APPLICATIONS and function.node.is_generator:
+            if _last_name(kind.name) in APPLICATIONS.values() and function.node.is_generator:
                 return Hosting(host, "startup")
     return None
 

@@ -8,12 +8,19 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.library.enums import members_of
 from wflint.evaluate.library.pydantic_models import is_validated
 from wflint.evaluate.library.records import inherited_fields
-from wflint.evaluate.native import Table
+from wflint.evaluate.native import Native, Table
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.sources import Supplied
 from wflint.evaluate.types import Declared, LiteralType, declared, type_name_of
 from wflint.evaluate.values import MISSING, Object, Test, Unknown, Value
-from wflint.frameworks.web.handlers import hosting_of_root, is_of_an_http_view
+from wflint.frameworks.web.applications import application
+from wflint.frameworks.web.handlers import (
+    APPLICATIONS,
+    host_of,
+    hosting_of,
+    hosting_of_root,
+    is_of_an_http_view,
+)
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -68,6 +75,8 @@ class _WebHost(Host):
         for marker in (default, *type_.extras):
             if isinstance(marker, _Depends):
                 return _resolve(vm, marker, type_, at)
+        if host := _host_that_passes_its_application(vm, function, type_.kind):
+            return application(at, host, f"{APPLICATIONS[host]}()")
         if isinstance(default, _RequestPart):
             default = default.default
         if not is_in_a_request or holds_a_workflow(vm, type_.kind):
@@ -94,6 +103,15 @@ def _is_given_the_request(vm: Interpreter, function: Closure) -> bool:
         return False
     host, role = hosting_of_root(vm)
     return role == "request" and host != "streamlit"
+
+
+def _host_that_passes_its_application(vm: Interpreter, function: Closure, kind: Value) -> str:
+    if isinstance(kind, Native):
+        host = host_of(kind.name)
+    else:
+        host, role = hosting_of(vm, function) if function.node.is_generator else ("", "")
+        host = host if role == "startup" and kind is MISSING else ""
+    return host if host in APPLICATIONS else ""
 
 
 def _resolve(vm: Interpreter, depends: _Depends, type_: Declared, at: Site) -> Value:

@@ -1,8 +1,16 @@
 """All that is known of hosts, by qualified name."""
 
-from wflint.frameworks.web import background, pages, parameters, routes, servers, stores
+from wflint.frameworks.web import (
+    applications,
+    background,
+    pages,
+    parameters,
+    routes,
+    servers,
+    sessions,
+)
 
-_PARTS = (background, pages, parameters, routes, servers, stores)
+_PARTS = (applications, background, pages, parameters, routes, servers, sessions)
 
 TABLE = {name: value for part in _PARTS for name, value in part.TABLE.items()}
 ROOTS = frozenset({"Granian", "run"})

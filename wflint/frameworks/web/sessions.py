@@ -1,24 +1,24 @@
-"""Where hosts let an application keep things: for the process, for a user or for one request."""
+"""What a host keeps for one user, or for one request."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from wflint.evaluate import lasting
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.containers import Dict
+from wflint.evaluate.blind import is_blank
+from wflint.evaluate.classes import Instance
+from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.heap import BEGINNING, Cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
-from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.outside import influences_on
-from wflint.evaluate.sources import PARAMETER, Access, Source
+from wflint.evaluate.native import Method, Table
+from wflint.evaluate.outside import contents, influences_on
+from wflint.evaluate.program import Definition
 from wflint.evaluate.values import MISSING, External, Unknown, Value, alternatives, join
 from wflint.frameworks.describing import FreshValue
 from wflint.source.file import Site
 
 TABLE = Table()
 _METHODS = Table()
-
-_MAPPINGS = ("config", "extensions", "state")
 
 
 class _Entries(Cell):
@@ -68,7 +68,8 @@ class _Session(Subscriptable):
         vm.heap.write(self._entries(vm), key, value)
         # What a page sets on every way through it is replaced at the next click.
         if self.outlives_a_run and (vm.stack.root.function or any(vm.paths.circumstances())):
-            keep(vm, value)
+            _keep(vm, value)
+            _allow_for_later_runs(vm, value, vm.unknown(at, "may be changed in a later run"))
         vm.note_use(value, "stored", at)
 
     def find(self, vm: Interpreter, key: Value) -> Value:
@@ -76,16 +77,14 @@ class _Session(Subscriptable):
         entries = self._entries(vm)
         if not isinstance(key, str):
             return MISSING
-        if key not in entries.slots:
-            setters = set(vm.program.users("set")) if "set" in self.methods else set()
-            holder = self.name.rpartition(".")[2]
-            others = [each for each in vm.program.users(holder) if each in setters]
-            lasting.run_writers_of(vm, entries, key, others)
+        if not any(isinstance(each, Model) for each in alternatives(entries.slots.get(key))):
+            lasting.run_writers_of(vm, entries, key, self._callers_of_set(vm))
         return entries.slots.get(key, MISSING)
 
-    @property
-    def methods(self) -> Iterable[str]:
-        return ("set",) if self.name.startswith("chainlit") else ()
+    def _callers_of_set(self, vm: Interpreter) -> Iterator[Definition]:
+        for each in vm.program.users("set"):
+            if each in vm.program.users(self.name.rpartition(".")[2]):
+                yield each
 
     def _entries(self, vm: Interpreter) -> Cell:
         if self not in vm.memo:
@@ -95,11 +94,24 @@ class _Session(Subscriptable):
         return entries
 
 
-def keep(vm: Interpreter, value: Value) -> None:
+def _allow_for_later_runs(vm: Interpreter, value: Value, cause: Unknown) -> None:
+    """What is put in a session blank is there for later runs to fill."""
+    for each in contents([value]):
+        if isinstance(each, List) and not each.items:
+            each.loosen(vm, cause.as_lost())
+        elif isinstance(each, Dict | Instance):
+            for name, part in list(each.slots.items()):
+                if is_blank(part) or isinstance(part, bool):
+                    vm.heap.write(each, name, join([part, cause.derive(name)], cause.as_lost()))
+            if isinstance(each, Dict) and not each.slots:
+                each.loosen(vm, cause.as_lost())
+
+
+def _keep(vm: Interpreter, value: Value) -> None:
     """Notes that a later run can find a value, and the ids in it."""
     holder = Cell()
     holder.born = BEGINNING
-    vm.heap.write(holder, keep, value)
+    vm.heap.write(holder, _keep, value)
     for source in influences_on(value):
         if isinstance(source, FreshValue):
             source.made = None
@@ -145,87 +157,3 @@ TABLE["streamlit.session_state"] = _Session("streamlit.session_state", outlives_
 TABLE["chainlit.user_session"] = _Session("chainlit.user_session", outlives_a_run=True)
 for _package in ("flask", "quart"):
     TABLE[f"{_package}.g"] = _Session(f"{_package}.g", outlives_a_run=False)
-
-
-def _application(at: Site, package: str, name: str) -> Unknown:
-    """It is named as an attribute of the package, which makes it a store like any other."""
-    application = Unknown(at, "is the application", hash((package, name)))
-    application.access = Access(None, package, (name,))
-    return application
-
-
-class _CurrentApplication(Model):
-    __slots__ = ("package",)
-
-    def __init__(self, package: str) -> None:
-        self.package = package
-
-    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        return vm.attribute(_application(at, self.package, "current_app"), name, at)
-
-    def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
-        if not lasting.store_outside(
-            vm, _application(at, self.package, "current_app"), name, value
-        ):
-            super().assign(vm, name, value, at)
-
-
-class _CurrentRequest(Model):
-    __slots__ = ()
-
-    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        key = self, vm.stack.root.began
-        if key not in vm.memo:
-            vm.memo[key] = vm.tracked(Source(PARAMETER, at), "is a request", "flask.request")
-        return vm.attribute(vm.memo[key], name, at)
-
-
-def _flask(package: str, name: str) -> Native:
-    def make(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
-        return _application(call.whole, package, f"{name}()")
-
-    return Native(f"{package}.{name}", make)
-
-
-for _package in ("flask", "quart"):
-    TABLE[f"{_package}.{_package.title()}"] = _flask(_package, _package.title())
-    TABLE[f"{_package}.current_app"] = _CurrentApplication(_package)
-    TABLE[f"{_package}.request"] = _CurrentRequest()
-
-
-def _mapping_of(method: Unknown) -> Unknown | None:
-    """The `app.config` or the like that this is a method of."""
-    access = method.access
-    if access is None or len(access.steps) < 2 or access.steps[-2] not in _MAPPINGS:
-        return None
-    mapping = method.derive("mapping")
-    mapping.access = access._replace(steps=access.steps[:-1])
-    return mapping
-
-
-def _get_stored(vm: Interpreter, call: Call, method: Unknown) -> Value:
-    mapping = _mapping_of(method) if call.positional else None
-    return lasting.stored_outside(vm, mapping, call.positional[0]) if mapping else MISSING
-
-
-def _yielded_by_a_lifespan(vm: Interpreter, call: Call, state: Unknown) -> Value:
-    """The mapping that a lifespan yields becomes the `state` of each request."""
-    name = call.positional[0]
-    naming = set(vm.program.users(str(name)))
-    for lifespan in vm.program.users("asynccontextmanager"):
-        for yielded in lasting.started_up(vm, lifespan) if lifespan in naming else ():
-            if isinstance(yielded, Dict) and name in yielded.slots:
-                return yielded.slots[name]
-    return MISSING
-
-
-def _parse_body(vm: Interpreter, call: Call, function: Unknown) -> Value:
-    body = next(iter(call.positional), None)
-    source = body.access.source if isinstance(body, Unknown) and body.access else None
-    if function.qualified_name != "json.loads" or source is None or source.kind != PARAMETER:
-        return MISSING
-    vm.risks += 1
-    return vm.tracked(Source(PARAMETER, call.whole), "is what a client sent")
-
-
-TABLE.update({"*.get": _get_stored, "*.state[]": _yielded_by_a_lifespan, "*.loads": _parse_body})
