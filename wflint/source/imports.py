@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 _INIT = f"{os.sep}__init__.py"
-_PROJECT_FILES = (".git", "pyproject.toml", "requirements.txt")
 
 
 class Resolver:
@@ -66,11 +65,10 @@ class Resolver:
     def _roots_for(self, folder: str) -> list[str]:
         if folder not in self._roots:
             root = folder
-            projects = []  # A stray `__init__.py` does not stop scripts from being run there.
-            while "__init__.py" in (names := self._listing(root)) and os.path.dirname(root) != root:
-                projects += [root] * any(each in names for each in _PROJECT_FILES)
+            # A folder that no import can name is no package, whatever stray file it has.
+            while "__init__.py" in self._listing(root) and os.path.basename(root).isidentifier():
                 root = os.path.dirname(root)
-            self._roots[folder] = [root, *self._extra_roots(folder), *projects]
+            self._roots[folder] = [root, *self._extra_roots(folder)]
         return self._roots[folder]
 
     def _find_in(self, folder: str, name: str) -> str | None:
