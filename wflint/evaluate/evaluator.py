@@ -12,6 +12,7 @@ from wflint.evaluate.modules import Module
 from wflint.evaluate.native import Method
 from wflint.evaluate.operators import as_boolean, negate
 from wflint.evaluate.scopes import Scope
+from wflint.evaluate.types import is_generic
 from wflint.evaluate.values import MISSING, Choice, Slice, Template, Unknown, Value, join
 from wflint.source import syntax
 from wflint.source.file import Site
@@ -57,6 +58,8 @@ class Evaluator(Interpreter):
         return Method(method, receiver)
 
     def item(self, container: Value, key: Value, at: Site) -> Value:
+        if is_generic(container):
+            return container
         if isinstance(container, Unknown) and not isinstance(container, Model):
             key = self.paths.known.refine(key)
             container = self.paths.known.refine(container)

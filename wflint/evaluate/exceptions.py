@@ -84,7 +84,11 @@ def _run_handlers(
     def run() -> None:
         if handler.name:
             vm.assign(scope, handler.name, error)
-        vm.execute(handler.body, scope)
+        vm.stack.handlers_running += 1
+        try:
+            vm.execute(handler.body, scope)
+        finally:
+            vm.stack.handlers_running -= 1
 
     matches: bool | Unknown | None = catches(caught_by(vm, handler, scope), error)
     if matches is None:

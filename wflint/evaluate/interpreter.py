@@ -133,6 +133,15 @@ class Root(NamedTuple):
     """Cells that were born before this outlive it."""
 
 
+class Return(NamedTuple):
+    """A `return` statement that was run."""
+
+    value: Value
+    at: Site
+    depth: int
+    is_in_a_handler: bool
+
+
 @dataclasses.dataclass
 class Stack:
     """All that belongs to the running root alone."""
@@ -141,6 +150,9 @@ class Stack:
     frames: list[Frame] = dataclasses.field(default_factory=list)
     enclosures: list[Enclosure] = dataclasses.field(default_factory=list)
     exception_in_hand: Value = None
+    handlers_running: int = 0
+    returns: list[Return] = dataclasses.field(default_factory=list)
+    """Kept only for a hosted root."""
     caches_being_filled: int = 0
     cleared: list[tuple[Cell, str]] = dataclasses.field(default_factory=list)
     """Long-lived slots that it has emptied since it last waited."""

@@ -18,7 +18,7 @@ from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Class, create_class
 from wflint.evaluate.containers import Dict, List, note_growth
 from wflint.evaluate.functions import Closure, Wrapped
-from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.interpreter import Interpreter, Model, Return
 from wflint.evaluate.outside import options_of
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.scopes import Scope
@@ -160,6 +160,9 @@ def _jump(vm: Interpreter, node: syntax.Jump, scope: Scope) -> None:
         # An instance of a built-in exception is unknown, but its class is all that matters here.
         kind = vm.read(scope, node.value.head.id, node.at)
         value = kind if isinstance(kind, External) and len(node.value.links) == 1 else value
+    elif node.kind == "return" and vm.is_hosted:
+        stack = vm.stack
+        stack.returns.append(Return(value, node.at, len(stack.frames), stack.handlers_running > 0))
     raise Jump(node.kind, value)
 
 

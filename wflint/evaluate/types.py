@@ -10,6 +10,10 @@ from wflint.evaluate.values import MISSING, External, Object, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
+_CONTAINERS = frozenset(
+    f"builtins.{name}" for name in ("dict", "frozenset", "list", "set", "tuple")
+)
+
 
 class Declared(NamedTuple):
     kind: Value = MISSING
@@ -48,19 +52,25 @@ class LiteralType(Subscriptable):
 
 
 def declared(vm: Interpreter, annotation: syntax.Expression | None, scope: Scope) -> Declared:
-    return Declared() if annotation is None else _declared_by(_value_of(vm, annotation, scope))
+    return (
+        Declared() if annotation is None else _declared_by(annotation_value(vm, annotation, scope))
+    )
 
 
-def _value_of(vm: Interpreter, node: syntax.Expression, scope: Scope) -> Value:
+def annotation_value(vm: Interpreter, node: syntax.Expression, scope: Scope) -> Value:
+    """A `Form`, or a class without its arguments. MISSING for text that is not a name."""
     if isinstance(node, syntax.Binary):
-        return Form("Union", (_value_of(vm, node.left, scope), _value_of(vm, node.right, scope)))
+        return Form(
+            "Union",
+            (annotation_value(vm, node.left, scope), annotation_value(vm, node.right, scope)),
+        )
     if isinstance(node, syntax.Constant) and isinstance(node.value, str):
         return vm.read(scope, node.value, node.at) if node.value.isidentifier() else MISSING
     if isinstance(node, syntax.Chain) and isinstance(last := node.links[-1], syntax.Index):
         generic = vm.evaluate(node._replace(links=node.links[:-1]), scope)
         if isinstance(generic, Form):
             keys = last.key.items if isinstance(last.key, syntax.Display) else (last.key,)
-            return Form(generic.name, tuple(_value_of(vm, each, scope) for each in keys))
+            return Form(generic.name, tuple(annotation_value(vm, each, scope) for each in keys))
         return vm.evaluate(node, scope) if isinstance(generic, LiteralType) else generic
     return vm.evaluate(node, scope)
 
@@ -82,6 +92,12 @@ def form_of(vm: Interpreter, annotation: syntax.Expression, scope: Scope) -> str
     is_named = isinstance(annotation, syntax.Name | syntax.Chain)
     value = vm.evaluate(annotation, scope) if is_named else None
     return value.name if isinstance(value, Form) else ""
+
+
+def is_generic(value: Value) -> bool:
+    """Whether it is a class that stays what it is when it is given arguments, as `list` does."""
+    name = value.name if isinstance(value, External | Native) else ""
+    return name in _CONTAINERS or name.startswith(("typing.", "collections.abc."))
 
 
 def type_name_of(kind: Value) -> str:

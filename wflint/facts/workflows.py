@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from wflint.facts import Where
 from wflint.facts.actions import Action
 from wflint.facts.pauses import Witness
+from wflint.facts.state import Schema, Update
 from wflint.facts.values import Data, Origin, Use
 from wflint.findings import Location
 
@@ -31,12 +32,37 @@ class Reference(NamedTuple):
     callers: tuple[Location, ...]
 
 
+class Jump(NamedTuple):
+    """A `Command` names a node to go to."""
+
+    name: str
+    at: Location
+    is_to_parent: bool
+
+
 class Tool(NamedTuple):
     where: Where
     name: str | None
     pause: Witness | None = None
     actions: tuple[Action, ...] = ()
     runs: tuple[Reference, ...] = ()
+    updates: tuple[Update, ...] = ()
+    jumps: tuple[Jump, ...] = ()
+
+
+class Subagent(NamedTuple):
+    """One that an agent reaches through its `task` tool."""
+
+    at: Location
+    name: str
+    runs: tuple[Reference, ...] = ()
+    """The workflow that it is, if it is not only declared."""
+    tools: tuple[str, ...] = ()
+    """Those that it is declared with, and that do not ask by themselves."""
+    decided: frozenset[str] | None = None
+    """As a workflow's."""
+    has_own_policy: bool = False
+    is_built_in: bool = False
 
 
 class Gate(NamedTuple):
@@ -62,6 +88,8 @@ class Node(NamedTuple):
     returns: Data | None = None
     state_uses: tuple[Use, ...] = ()
     actions: tuple[Action, ...] = ()
+    updates: tuple[Update, ...] = ()
+    jumps: tuple[Jump, ...] = ()
 
 
 class Edge(NamedTuple):
@@ -89,6 +117,12 @@ class Decision(NamedTuple):
     state_uses: tuple[Use, ...] = ()
     """A router's."""
     is_complete: bool = True
+    router_at: Location | None = None
+    """Where the router's function is defined."""
+    unmapped: tuple[Target, ...] = ()
+    """What the router may return that its map of paths does not have."""
+    mapped: frozenset[str] = frozenset()
+    """What that map has."""
 
 
 class Breakpoints(NamedTuple):
@@ -120,6 +154,12 @@ class Workflow(NamedTuple):
     calls_one_tool_a_turn: bool = False
     together: tuple[tuple[str, Witness], ...] = ()
     """Tasks or subagents, by name, that may be waiting at the same time."""
+    state: Schema | None = None
+    subagents: tuple[Subagent, ...] = ()
+    decided: frozenset[str] | None = None
+    """The tools that an agent's policies gate or let pass by name. None if any may be held up."""
+    may_offer_some_tools: bool = False
+    """Its middleware may keep some of the tools from the model."""
 
     @property
     def inner(self) -> list[Reference]:

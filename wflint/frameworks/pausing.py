@@ -11,7 +11,7 @@ from wflint.evaluate.blind import blind_call
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.functions import entered
 from wflint.evaluate.history import Moment
-from wflint.evaluate.interpreter import Event, Interpreter, Root
+from wflint.evaluate.interpreter import Event, Interpreter, Return, Root
 from wflint.evaluate.paths import Action, Circumstances
 from wflint.evaluate.places import Enclosure, Frame, Place
 from wflint.evaluate.values import MISSING, Object, Value
@@ -55,6 +55,7 @@ class Trial(NamedTuple):
     """All that it ran."""
     history: Sequence[Moment] = ()
     """All that happened on any way through it, in order."""
+    returns: Sequence[Return] = ()
 
     @property
     def pauses(self) -> list[Pause]:
@@ -95,9 +96,10 @@ def try_hosted(
         events, functions = len(vm.events), len(entered(vm).functions)
         with vm.afresh(Root(at, function, is_hosted=True)):
             returned = vm.try_out(call)
-            history = vm.paths.history.moments
+            history, returns = vm.paths.history.moments, vm.stack.returns
         own = [event for event in vm.events[events:] if event.place.callers[:1] == (at,)]
-        vm.memo[key] = function, Trial(returned, own, entered(vm).functions[functions:], history)
+        ran = entered(vm).functions[functions:]
+        vm.memo[key] = function, Trial(returned, own, ran, history, returns)
     trial: Trial = vm.memo[key][1]
     return trial
 

@@ -256,6 +256,18 @@ class _NamedTuple(Base):
 class _TypedDict(Base):
     __slots__ = ()
 
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        """The spelling `TypedDict("Name", {...})`."""
+        match call.positional:
+            case [str(name), Dict(others=None) as fields] if vm.scope:
+                body = Scope(vm.scope)
+                body.annotations = {
+                    key: syntax.Constant(fields.at or call.at, kind)
+                    for key, kind in fields.slots.items()
+                }
+                return _TypedDictClass(name, call.whole, body, (self,))
+        return vm.call_unknown(None, call)
+
     def derive_class(self, vm: Interpreter, cls: Class, at: Site) -> Value:
         return _TypedDictClass(cls.name, cls.whole, cls.body, cls.ancestors[1:])
 

@@ -1,19 +1,28 @@
 """LangChain's agents, and deep agents."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Table
+from wflint.evaluate.places import Place
 from wflint.evaluate.values import Value, alternatives, possible_items
 from wflint.frameworks.langgraph.middleware import DEEP_AGENT_TOOLS, Layer, gate_layer, layer_of
 from wflint.frameworks.langgraph.model import FRAMEWORK, Hosted, Runnable, listed
 from wflint.frameworks.langgraph.tools import ToolNode, host_wrappers, tool_node
-from wflint.frameworks.pausing import Pause, try_function
+from wflint.frameworks.pausing import Pause, try_function, unconditional_place
+from wflint.source.file import Site
 
 TABLE = Table()
+
+
+class ProfileChanged(NamedTuple):
+    """Deep agents may be made without their built-in subagent."""
+
+    place: Place
 
 
 class Agent(Runnable):
@@ -21,6 +30,13 @@ class Agent(Runnable):
         self, vm: Interpreter, call: Call, tools: Value, layers: Sequence[Layer], is_complete: bool
     ) -> None:
         super().__init__(vm, call, call.named.get("checkpointer"))
+        self.given_tools = tools
+        self.are_layers_known = is_complete and not call.more_named
+        self.has_permissions = call.named.get("permissions") is not None
+        self.state_schemas = [
+            call.named.get("state_schema"),
+            *(each.state_schema for each in layers),
+        ]
         nodes = [tool_node(vm, call, each) for each in (tools, *(layer.tools for layer in layers))]
         is_complete &= all(each.is_complete for each in nodes) and not call.more_named
         # An output schema is offered to the model as a tool.
@@ -74,10 +90,10 @@ class Agent(Runnable):
         return [*gated, *tools.pauses(vm)]
 
 
-def _layers(vm: Interpreter, call: Call) -> tuple[list[Layer], bool]:
+def layers_of(vm: Interpreter, middleware: Value, at: Site) -> tuple[list[Layer], bool]:
     """Those that are known, and whether there can be no others."""
-    items, is_complete = listed(vm, call.named.get("middleware"), call.at)
-    layers = [layer_of(vm, each, call.at) for each in possible_items(items)]
+    items, is_complete = listed(vm, middleware, at)
+    layers = [layer_of(vm, each, at) for each in possible_items(items)]
     return [each for each in layers if each], is_complete and None not in layers
 
 
@@ -90,19 +106,31 @@ def _layers(vm: Interpreter, call: Call) -> tuple[list[Layer], bool]:
 def _agent(
     vm: Interpreter, call: Call, model: Value = None, tools: Value = None, **options: Value
 ) -> Agent:
-    return Agent(vm, call, tools, *_layers(vm, call))
+    return Agent(vm, call, tools, *layers_of(vm, options.get("middleware"), call.at))
 
 
 @TABLE.handles("deepagents.create_deep_agent", "deepagents.graph.create_deep_agent")
 def _deep_agent(
     vm: Interpreter, call: Call, model: Value = None, tools: Value = None, **options: Value
 ) -> Agent:
-    layers, is_complete = _layers(vm, call)
+    layers, is_complete = layers_of(vm, options.get("middleware"), call.at)
     own = gate_layer(vm, call, options.get("interrupt_on"))
     own.built_in_tools = DEEP_AGENT_TOOLS
     subagents, _ = listed(vm, options.get("subagents"), call.at)
     own.subagents = [each for each in possible_items(subagents) if isinstance(each, Dict)]
     # The policy is handed down, so it may name a tool that only a subagent has.
     agent = Agent(vm, call, tools, [*layers, own], is_complete and not subagents)
-    agent.inherited = own
+    agent.inherited, agent.are_layers_known = own, is_complete and not call.more_named
     return agent
+
+
+@TABLE.handles(
+    *(
+        f"deepagents{module}.GeneralPurposeSubagentProfile"
+        for module in ("", ".profiles", ".profiles.harness", ".profiles.harness.harness_profiles")
+    )
+)
+def _profile(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
+    if options.get("enabled", True) is not True:
+        vm.events.append(ProfileChanged(unconditional_place(vm, call.at)))
+    return vm.unknown(call.whole, "is a profile")

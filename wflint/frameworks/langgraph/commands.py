@@ -21,6 +21,7 @@ from wflint.frameworks.pausing import note_pause, unconditional_place
 from wflint.source.file import Site
 
 TABLE = Table()
+PARENT = "__parent__"
 
 
 class Resumed(NamedTuple):
@@ -54,7 +55,7 @@ class _Command(Subscriptable):
     __slots__ = ()
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        return "__parent__" if name == "PARENT" else super().attribute(vm, name, at)
+        return PARENT if name == "PARENT" else super().attribute(vm, name, at)
 
     def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
         return self

@@ -27,6 +27,7 @@ class Node(Object):
     name: str
     action: Value
     is_deferred: bool
+    input_schema: Value = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +135,8 @@ def _add_node(
     place, name = unconditional_place(vm, call.at), _name(vm, node)
     vm.events.append(Added(place, action))
     is_deferred = options.get("defer", False) is not False
-    return builder.add(vm, call, Node(place, name, action, is_deferred) if name else None)
+    schema = options.get("input_schema") or options.get("input") or call.more_named
+    return builder.add(vm, call, Node(place, name, action, is_deferred, schema) if name else None)
 
 
 @BUILDER_METHODS.handles("add_sequence")

@@ -22,7 +22,7 @@ _PACKAGE = "langchain.agents.middleware"
 _TOOL_WRAPPERS = ("wrap_tool_call", "awrap_tool_call")
 _HOOKS = ("before_agent", "before_model", "wrap_model_call", "after_model", "after_agent")
 _ALL_DECISIONS = ("approve", "edit", "reject", "respond")
-_FILE_TOOLS = ("delete", "edit_file", "execute", "glob", "grep", "ls", "read_file", "write_file")
+FILE_TOOLS = ("delete", "edit_file", "execute", "glob", "grep", "ls", "read_file", "write_file")
 
 # The names of the tools that each of the libraries' own brings.
 _BUILT_IN = {
@@ -43,14 +43,14 @@ _BUILT_IN = {
     **{
         f"deepagents{path}.{name}Middleware": tools
         for name, module, tools in (
-            ("Filesystem", "filesystem", _FILE_TOOLS),
+            ("Filesystem", "filesystem", FILE_TOOLS),
             ("Memory", "memory", ()),
             ("SubAgent", "subagents", ("task",)),
         )
         for path in ("", ".middleware", f".middleware.{module}")
     },
 }
-DEEP_AGENT_TOOLS = (*_FILE_TOOLS, "task", "write_todos")
+DEEP_AGENT_TOOLS = (*FILE_TOOLS, "task", "write_todos")
 
 
 class Gate(NamedTuple):
@@ -74,6 +74,16 @@ class Layer(Model):
         self.subagents: Sequence[Dict] = ()
         self.hooks: Sequence[Value] = ()
         self.tool_wrappers: Sequence[Value] = ()
+        self.state_schema: Value = None
+        self.has_defaults = False
+        """It hands middleware or gates down to its subagents."""
+        self.may_choose_tools = False
+        """It wraps the calls of the model, and so may offer it only some of the tools."""
+
+    def may_pause(self, vm: Interpreter) -> bool:
+        """By code of the project's own."""
+        functions = map(closure_of, (*self.hooks, *self.tool_wrappers))
+        return any(each and each.reaches(vm) for each in functions)
 
 
 def layer_of(vm: Interpreter, value: Value, at: Site) -> Layer | None:
@@ -86,6 +96,9 @@ def layer_of(vm: Interpreter, value: Value, at: Site) -> Layer | None:
     layer.tools = vm.attribute(value, "tools", at) if value.has("tools") else ()
     layer.hooks = list(_methods(vm, value, (*_HOOKS, *(f"a{name}" for name in _HOOKS)), at))
     layer.tool_wrappers = list(_methods(vm, value, _TOOL_WRAPPERS, at))
+    layer.may_choose_tools = any(_methods(vm, value, ("wrap_model_call", "awrap_model_call"), at))
+    if value.has("state_schema"):
+        layer.state_schema = vm.attribute(value, "state_schema", at)
     return layer
 
 
@@ -107,6 +120,14 @@ def gate_layer(vm: Interpreter, call: Call, interrupt_on: Value) -> Layer:
         if isinstance(name, str) and how is not False and how is not None
     ]
     return layer
+
+
+def named_in(policy: Value) -> frozenset[str] | None:
+    """The tools that an `interrupt_on` names, to gate them or not. None if there may be more."""
+    given = [each for each in alternatives(policy) if each is not None]
+    keys = [key for each in given for key in (each.slots if isinstance(each, Dict) else [None])]
+    names = frozenset(key for key in keys if isinstance(key, str))
+    return names if names.issuperset(keys) else None
 
 
 def _decisions(vm: Interpreter, how: Value, at: Site) -> tuple[str, ...] | None:
@@ -150,6 +171,7 @@ def _built_in(name: str, tools: Sequence[str]) -> Native:
     def make(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Layer:
         layer = Layer(name.rpartition(".")[2], call.at)
         layer.built_in_tools = tools
+        layer.has_defaults = any(each.startswith("default_") for each in options)
         subagents, _ = listed(vm, options.get("subagents"), call.at)
         layer.subagents = [each for each in possible_items(subagents) if isinstance(each, Dict)]
         return layer
@@ -162,7 +184,8 @@ def _decorator(hook: str) -> Native:
         if func is None:
             return Partial(native, call)
         layer = Layer(hook, call.at)
-        layer.tools = options.get("tools")
+        layer.tools, layer.state_schema = options.get("tools"), options.get("state_schema")
+        layer.may_choose_tools = hook == "wrap_model_call"
         if hook in _TOOL_WRAPPERS:
             layer.tool_wrappers = [func]
         else:
@@ -174,7 +197,8 @@ def _decorator(hook: str) -> Native:
 
 
 def _as_dict(vm: Interpreter, call: Call, /, *given: Value, **named: Value) -> Value:
-    return vm.call(vm.external("builtins.dict", call.at), call)
+    made = vm.call(vm.external("builtins.dict", call.at), call)
+    return Dict(made.slots, at=call.at) if isinstance(made, Dict) else made
 
 
 TABLE.update({name: _built_in(name, tools) for name, tools in _BUILT_IN.items()})

@@ -28,13 +28,7 @@ def try_node(vm: Interpreter, action: Value, at: Site) -> NodeTrial:
     state: Source = vm.memo.setdefault(key, Source("state", at))
 
     def call() -> Value:
-        is_instance = isinstance(function, Instance)
-        callee = vm.attribute(function, "__call__", at) if is_instance else function
-        given = blind_call(vm, _as_declared(callee), at)
-        first, *others = given.positional or [None]
-        rest = [first, *others] if isinstance(first, Gap) else others
-        value = vm.tracked(state, "is the state of a graph")
-        return awaited(vm.call(callee, given._replace(positional=[value, *rest])))
+        return call_node(vm, action, at, vm.tracked(state, "is the state of a graph"))
 
     is_followed = not isinstance(function, Runnable | ToolNode) and any(
         isinstance(each, Model) for each in alternatives(function)
@@ -42,12 +36,21 @@ def try_node(vm: Interpreter, action: Value, at: Site) -> NodeTrial:
     return NodeTrial(try_hosted(vm, function, at, call, "node") if is_followed else Trial(), state)
 
 
-def _as_declared(function: Value) -> Value:
+def call_node(vm: Interpreter, action: Value, at: Site, state: Value) -> Value:
+    function = action.function if isinstance(action, Tool) else action
+    callee = vm.attribute(function, "__call__", at) if isinstance(function, Instance) else function
+    given = blind_call(vm, as_declared(callee), at)
+    first, *others = given.positional or [None]
+    rest = [first, *others] if isinstance(first, Gap) else others
+    return awaited(vm.call(callee, given._replace(positional=[state, *rest])))
+
+
+def as_declared(function: Value) -> Value:
     """LangGraph goes by the signature of what a decorator wraps."""
     if isinstance(function, Method):
-        return Method(_as_declared(function.function), function.receiver)
+        return Method(as_declared(function.function), function.receiver)
     if isinstance(function, Closure) and "__wrapped__" in function.slots:
-        return _as_declared(function.slots["__wrapped__"])
+        return as_declared(function.slots["__wrapped__"])
     return function
 
 

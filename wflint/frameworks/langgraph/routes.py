@@ -4,13 +4,19 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from wflint.evaluate.blind import closure_of
 from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.values import Gap, Unknown, Value, alternatives, possible_items
-from wflint.facts.workflows import END, Decision, Target
+from wflint.evaluate.outside import contents
+from wflint.evaluate.types import LiteralType, declared
+from wflint.evaluate.values import Gap, Object, Unknown, Value, alternatives, possible_items
+from wflint.facts.workflows import END, Decision, Jump, Target
 from wflint.frameworks.describing import Record, uses
+from wflint.frameworks.langgraph.commands import PARENT
 from wflint.frameworks.langgraph.graphs import Graph, Router
-from wflint.frameworks.langgraph.nodes import try_node
+from wflint.frameworks.langgraph.nodes import as_declared, try_node
+from wflint.frameworks.langgraph.updates import commands_in
 from wflint.source.file import Site
 
 _MAX_GAPS = 30
@@ -51,7 +57,45 @@ def _decision_of(vm: Interpreter, router: Router) -> Decision:
             (Target(_text(name), at.location()),) for name in declared if isinstance(name, str)
         ]
         is_open = not all(isinstance(name, str) for name in declared)
-    return Decision(router.source, tuple(dict.fromkeys(routes)), uses(state), not is_open)
+    closure = closure_of(as_declared(router.function))
+    mapped = _keys_of(vm, router, closure)
+    returned = [name for each in values for name in _names_in(each)] if mapped else []
+    return Decision(
+        router.source,
+        tuple(dict.fromkeys(routes)),
+        uses(state),
+        not is_open,
+        closure.node.at.location() if closure else None,
+        tuple(Target(name, at.location()) for name in returned if name not in mapped),
+        mapped,
+    )
+
+
+def _keys_of(vm: Interpreter, router: Router, function: Closure | None) -> frozenset[str]:
+    """Those of a router's map of paths, if they are all known. A `Literal` result makes one too."""
+    given = router.path_map
+    if given is None and function and function is router.function:
+        kind, _, is_union = declared(vm, function.node.returns, function.home)
+        given = kind.constants if isinstance(kind, LiteralType) and not is_union else None
+    keys = () if given is None else vm.iterate(given, router.place.at)
+    is_known = not any(isinstance(each, Object) for each in keys)
+    return frozenset(_text(each) for each in keys if is_known and isinstance(each, str))
+
+
+def jumps_of(returned: Value) -> tuple[Jump, ...]:
+    found = []
+    for command in commands_in(returned):
+        graph = command.fields.get("graph")
+        for each in contents([command.fields.get("goto")]) if graph in (None, PARENT) else ():
+            for goto in alternatives(each):
+                if target := _target(goto, None, command.at):
+                    found.append(Jump(target.name, target.at, graph == PARENT))
+    return tuple(dict.fromkeys(found))
+
+
+def _names_in(value: Value) -> list[str]:
+    items = possible_items(contents([value])) if isinstance(value, List | tuple) else [value]
+    return [_text(each) for each in items if isinstance(each, str)]
 
 
 def _routes(value: Value, path_map: Value, at: Site) -> Iterator[tuple[Target, ...]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from wflint.evaluate.functions import awaited
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.values import MISSING, alternatives
 from wflint.evaluate.wording import where
@@ -15,10 +16,13 @@ from wflint.frameworks.langgraph.functional import Entrypoint
 from wflint.frameworks.langgraph.graphs import Graph, Node
 from wflint.frameworks.langgraph.model import FRAMEWORK, Runnable
 from wflint.frameworks.langgraph.nodes import pauses_of, try_node
-from wflint.frameworks.langgraph.routes import decisions_of
+from wflint.frameworks.langgraph.routes import decisions_of, jumps_of
 from wflint.frameworks.langgraph.runs import Invoked
 from wflint.frameworks.langgraph.savers import store_of
+from wflint.frameworks.langgraph.state import state_of_agent, state_of_graph, updates_of
+from wflint.frameworks.langgraph.subagents import decided_by, subagents_of
 from wflint.frameworks.langgraph.tools import OneCallATurn, Tool, ToolNode
+from wflint.frameworks.langgraph.updates import updates_of_tool
 from wflint.frameworks.pausing import Pause, Trial
 
 
@@ -33,10 +37,15 @@ def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
         is_in_a_test=made.is_in_a_test,
     )
     if isinstance(made, Graph):
+        state = state_of_graph(vm, made)
         return whole._replace(
             kind="graph",
             is_complete=made.lost is None and not made.builder.has_own_edges,
-            nodes=tuple(_node(vm, node) for node in made.nodes.values()),
+            state=state,
+            nodes=tuple(
+                _node(vm, node)._replace(updates=updates_of(vm, made, node, state))
+                for node in made.nodes.values()
+            ),
             edges=tuple(
                 workflows.Edge(where(vm, each.place), each.sources, each.target)
                 for each in made.edges
@@ -46,8 +55,15 @@ def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
         )
     if isinstance(made, Agent):
         built_in = (workflows.Tool(whole.where, name) for name in made.built_in_tools)
+        state = state_of_agent(vm, made)
         return whole._replace(
             kind="agent",
+            state=state,
+            subagents=tuple(subagents_of(vm, made)),
+            decided=decided_by(vm, made.layers)
+            if made.are_layers_known and not made.hooks
+            else None,
+            may_offer_some_tools=any(each.may_choose_tools for each in made.layers),
             is_complete=made.tools.is_complete,
             tools=(*(_tool(vm, each, is_tried=False) for each in made.tools.tools), *built_in),
             gates=tuple(workflows.Gate(where(vm, each.place), *each[1:]) for each in made.gates),
@@ -78,6 +94,7 @@ def _node(vm: Interpreter, node: Node) -> workflows.Node:
         returns=None if trial.returned is MISSING else describing.describe(vm, trial.returned),
         state_uses=describing.uses(state),
         actions=actions(vm, trial.history),
+        jumps=jumps_of(trial.returned),
     )
 
 
@@ -92,7 +109,11 @@ def _tool(vm: Interpreter, tool: Tool, *, is_tried: bool) -> workflows.Tool:
     name = tool.name if isinstance(tool.name, str) else None
     trial = tool.trial(vm) if is_tried or tool.may_reach(vm) else Trial()
     done = actions(vm, trial.history)
-    return workflows.Tool(where(vm, tool.place), name, _first(trial.pauses), done, _runs(trial))
+    made = workflows.Tool(where(vm, tool.place), name, _first(trial.pauses), done, _runs(trial))
+    returned = trial._replace(returned=awaited(trial.returned))
+    return made._replace(
+        updates=updates_of_tool(returned, tool.place.at), jumps=jumps_of(returned.returned)
+    )
 
 
 def _runs(trial: Trial) -> tuple[Reference, ...]:

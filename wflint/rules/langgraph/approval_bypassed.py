@@ -1,5 +1,4 @@
 import difflib
-import re
 from collections.abc import Iterator
 
 from wfengine.shape import quoted
@@ -7,15 +6,14 @@ from wflint.facts import Facts
 from wflint.facts.runs import Run
 from wflint.facts.schedule import Schedule
 from wflint.facts.values import Mapping, Record, is_none, options
-from wflint.facts.workflows import Edge, Gate, Node, ToolDefined, Workflow
+from wflint.facts.workflows import Gate, Node, ToolDefined, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
+from wflint.rules.queries.bypasses import bypasses
 from wflint.rules.queries.runs import earlier_runs
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import schedule_of, workflow_of
 
-# What such a node does is most often not in the project, so only its name can tell.
-_ONLY_WATCHES = re.compile(r"(?<![a-z])(log(ger|ging)?|audit|metrics|telemetry|trace)(?![a-z])")
 _SURELY_MISSPELT = 0.88
 
 
@@ -23,10 +21,7 @@ def check(facts: Facts) -> Iterator[Fault]:
     for workflow in facts.of(Workflow):
         for gate in workflow.gates:
             yield from _gate_on_nothing(facts, workflow, gate)
-        stops = (*workflow.breakpoints.before, *workflow.breakpoints.after)
-        for node in workflow.nodes:
-            if node.pause or node.name in stops:
-                yield from _ways_around(schedule_of(facts, workflow), node)
+        yield from _ways_around(schedule_of(facts, workflow))
     yield from _breakpoints_not_repeated(facts)
 
 
@@ -57,12 +52,9 @@ def _tool_names(facts: Facts) -> set[str]:
     return {each.name for each in facts.of(ToolDefined)}
 
 
-def _ways_around(schedule: Schedule, gate: Node) -> Iterator[Fault]:
+def _ways_around(schedule: Schedule) -> Iterator[Fault]:
     graph = schedule.graph
-    early = (*_before(schedule, gate), *_beside(schedule, gate)) if gate.pause else ()
-    found = [*((edge, "regardless of") for edge in _despite(schedule, gate.name))]
-    found += [(edge, "before") for edge in early if graph.is_complete]
-    for edge, when in found:
+    for gate, edge, when in bypasses(schedule):
         if not _checks_the_answer(schedule.nodes[edge.target], gate):
             yield Fault(
                 f"{quoted(edge.target)} runs {when} the answer that {quoted(gate.name)} asks for",
@@ -83,54 +75,6 @@ def _checks_the_answer(node: Node, gate: Node) -> bool:
     tests = (use for use in node.state_uses if use.kind in ("truth", "compared") and use.steps)
     is_routed = any(isinstance(each, Record) for each in options(gate.returns))
     return not is_routed and any(use.steps and use.steps[0] in written for use in tests)
-
-
-def _chosen_by(schedule: Schedule, source: str) -> set[str]:
-    """The nodes that some of the decisions after a node lead to, and others do not."""
-    # To name no node is to leave it to the fixed edges, which is no refusal.
-    routes = [{each.name for each in route} for route in schedule.routes.get(source, ()) if route]
-    return set.union(*routes) - set.intersection(*routes) if routes else set()
-
-
-def _despite(schedule: Schedule, gate: str) -> Iterator[Edge]:
-    """A fixed edge is taken besides whatever a node decides."""
-    chosen = _chosen_by(schedule, gate) & schedule.nodes.keys()
-    return (
-        each for each in schedule.graph.edges if each.sources == (gate,) and each.target in chosen
-    )
-
-
-def _beside(schedule: Schedule, gate: Node) -> Iterator[Edge]:
-    """A node sends the run to the gate, but also has a fixed edge to what follows the gate."""
-    for edge in schedule.graph.edges:
-        routes = schedule.routes.get(edge.sources[0], ()) if len(edge.sources) == 1 else ()
-        is_choice = any(each.name == gate.name for route in routes for each in route)
-        follows = edge.target in schedule.following(gate.name) and edge.target in schedule.nodes
-        is_other = edge.target != gate.name and edge.sources != (gate.name,)
-        if is_choice and follows and is_other and _may_act(schedule.nodes[edge.target]):
-            yield edge
-
-
-def _before(schedule: Schedule, gate: Node) -> Iterator[Edge]:
-    """Another edge starts what follows the gate, while the gate is still to come."""
-    following = _chosen_by(schedule, gate.name) | {
-        edge.target for edge in schedule.graph.edges if edge.sources == (gate.name,)
-    }
-    guarded = {
-        name
-        for name in following & schedule.nodes.keys()
-        if _may_act(schedule.nodes[name]) and gate.name not in schedule.reachable([name])
-    }
-    for step in schedule.steps if guarded else ():
-        for edge in step.edges:
-            is_early = edge.target in guarded and gate.name not in step.done
-            if is_early and gate.name in schedule.reachable(step.names, by_fixed_edges=True):
-                yield edge
-
-
-def _may_act(node: Node) -> bool:
-    """Before the nodes that lead to it are all done."""
-    return not node.is_deferred and not _ONLY_WATCHES.search(node.name)
 
 
 def _breakpoints_not_repeated(facts: Facts) -> Iterator[Fault]:

@@ -1,0 +1,184 @@
+"""What a node or a tool writes to the state."""
+
+import operator
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+
+from wflint.evaluate.classes import Class, Instance
+from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.interpreter import Interpreter, Return, Root
+from wflint.evaluate.library.records import inherited_fields
+from wflint.evaluate.native import Native
+from wflint.evaluate.outside import contents, influences_on
+from wflint.evaluate.values import Gap, Template, Unknown, Value, alternatives, possible_items
+from wflint.facts.state import Schema, Update, Write
+from wflint.frameworks.describing import Record
+from wflint.frameworks.langgraph.nodes import call_node, try_node
+from wflint.frameworks.langgraph.schemas import fields_of
+from wflint.frameworks.pausing import Trial
+from wflint.source.file import Site
+
+
+class _Total(Unknown):
+    """The number or text that a key holds, or the result of adding something to it."""
+
+    __slots__ = ("key",)
+
+    def __init__(self, value: Unknown, key: str) -> None:
+        super().__init__(value.at, value.why, value.symbol, value.forks)
+        self.key = key
+
+    def derive(self, operation: Hashable, *others: Value) -> Unknown:
+        derived = super().derive(operation, *others)
+        return _Total(derived, self.key) if operation == (operator.add,) else derived
+
+
+class _State(Dict):
+    """Libraries that are handed the state read it, and leave it as it is."""
+
+    __slots__ = ()
+
+    def is_instance(self, kind: Value) -> bool | None:
+        return kind.name == "builtins.dict" if isinstance(kind, Native) else None
+
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
+        return ()
+
+
+class _Given:
+    """A state with a value under each key, which can be told again in what is returned."""
+
+    def __init__(self, vm: Interpreter, schema: Schema, cls: Value, at: Site) -> None:
+        fields = fields_of(vm, cls)
+        self.values: dict[str, Value] = {}
+        self._items: dict[str, Gap] = {}
+        for name in fields.keys:
+            value, key = vm.unknown(at, "is part of the state of a graph"), schema.key(name)
+            if key is None or key.merging != "appends":
+                self.values[name] = value
+            elif name in fields.scalars:
+                self.values[name] = _Total(value, name)
+            else:
+                self._items[name] = value.as_gap()
+                self.values[name] = List([self._items[name]])
+        is_record = isinstance(cls, Class) and inherited_fields(cls)
+        self.state = Instance(cls) if is_record and isinstance(cls, Class) else _State()
+        self.state.slots.update(self.values)
+
+    def is_in(self, key: str, value: Value) -> bool:
+        for option in possible_items([value]):
+            if isinstance(option, List):
+                if any(each is self._items.get(key, self) for each in possible_items(option.items)):
+                    return True
+            else:
+                parts = option.pieces if isinstance(option, Template) else (option,)
+                if any(isinstance(each, _Total) and each.key == key for each in parts):
+                    return True
+        return False
+
+
+def updates_of_node(
+    vm: Interpreter, action: Value, at: Site, schema: Schema, given_class: Value
+) -> tuple[Update, ...]:
+    """`given_class` declares the keys that the node is given."""
+    trial, state = try_node(vm, action, at)
+    appended = [each.name for each in schema.keys if each.merging == "appends"]
+    passed_on = (each for _, update in _returned(trial) for each in _suspects(update, appended))
+    if not fields_of(vm, given_class).keys or state not in influences_on(*passed_on):
+        return _updates(trial, at, schema, None)
+    return _updates_given_state(vm, action, at, schema, given_class)
+
+
+def updates_of_tool(trial: Trial, at: Site) -> tuple[Update, ...]:
+    """Only a `Command` is an update. Anything else that a tool returns is its reply."""
+    return _updates(trial, at, Schema("", None, ()), None, only_commands=True)
+
+
+def commands_in(returned: Value) -> Iterator[Record]:
+    for option in alternatives(returned):
+        for each in contents([option]) if isinstance(option, List | tuple) else [option]:
+            if isinstance(each, Record) and each.kind == "Command":
+                yield each
+
+
+def _suspects(update: Value, appended: Sequence[str]) -> list[Value]:
+    """The parts of an update through which the state that was given could come back."""
+    if isinstance(update, Dict):
+        return [update.others, *(update.slots.get(name) for name in appended)]
+    if isinstance(update, Instance):
+        return [update.slots.get(name) for name in appended]
+    return [update]
+
+
+def _updates_given_state(
+    vm: Interpreter, action: Value, at: Site, schema: Schema, cls: Value
+) -> tuple[Update, ...]:
+    """Runs the node again, on a state whose keys are spelled out."""
+    start, made = len(vm.events), list[_Given]()
+
+    def call() -> Value:
+        made.append(_Given(vm, schema, cls, at))
+        return call_node(vm, action, at, made[0].state)
+
+    with vm.afresh(Root(at, action, is_hosted=True)):
+        trial = Trial(vm.try_out(call), returns=vm.stack.returns)
+    # The first run has noted all that the node does.
+    vm.events[start:] = [each for each in vm.events[start:] if each.place.callers[:1] != (at,)]
+    return _updates(trial, at, schema, made[0])
+
+
+def _returned(trial: Trial, *, only_commands: bool = False) -> Iterator[tuple[Value, Value]]:
+    """Each thing that may be returned, with the update that it stands for."""
+    for option in alternatives(trial.returned):
+        commands = list(commands_in(option))
+        for command in commands:
+            update = None if "graph" in command.fields else command.fields.get("update")
+            yield from ((option, each) for each in alternatives(update))
+        if not commands and not only_commands:
+            yield option, option
+
+
+def _updates(
+    trial: Trial, at: Site, schema: Schema, given: _Given | None, *, only_commands: bool = False
+) -> tuple[Update, ...]:
+    found = []
+    for returned, update in _returned(trial, only_commands=only_commands):
+        returns = [
+            each
+            for each in trial.returns
+            if any(option is returned for option in alternatives(each.value))
+        ]
+        writes = tuple(_writes(_entries(update, schema), given))
+        is_failure = bool(returns) and _are_failures(returns)
+        written_at = update.at if isinstance(update, Dict) else None
+        site = written_at or (returns[0].at if returns else at)
+        found.append(Update(site.location(), writes, is_failure))
+    return tuple(dict.fromkeys(found))
+
+
+def _are_failures(returns: Sequence[Return]) -> bool:
+    """The callers of a function that fails pass its result on outside any handler."""
+    return all(each.is_in_a_handler for each in returns if each.depth == returns[0].depth)
+
+
+def _entries(update: Value, schema: Schema) -> Mapping[str, Value]:
+    if isinstance(update, Instance):  # LangGraph takes from it the attributes that it knows.
+        entries = update.slots.items()
+        return {key: value for key, value in entries if value is not None and schema.key(key)}
+    if isinstance(update, Dict):
+        return {
+            str.__str__(key): each for key, each in update.slots.items() if isinstance(key, str)
+        }
+    return {}
+
+
+def _writes(entries: Mapping[str, Value], given: _Given | None) -> Iterator[Write]:
+    had = given.values if given else {}
+    is_whole = had.keys() <= entries.keys()
+    for key, value in entries.items():
+        is_kept = key in had and any(each is had[key] for each in possible_items([value]))
+        yield Write(
+            key,
+            not isinstance(value, Gap),
+            is_whole and is_kept,
+            given is not None and given.is_in(key, value),
+        )

@@ -1,0 +1,96 @@
+from collections.abc import Iterator
+
+from wfengine.shape import quoted
+from wflint.facts import Facts
+from wflint.facts.state import Key, Update
+from wflint.facts.workflows import Node, Workflow
+from wflint.findings import Related
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.state import keys_set_before, listing
+from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+
+
+def check(facts: Facts) -> Iterator[Fault]:
+    for graph in facts.of(Workflow):
+        keys = [
+            key for key in (graph.state.keys if graph.state else ()) if key.merging == "appends"
+        ]
+        for node in graph.nodes if keys else ():
+            for update in node.updates:
+                doubled = [
+                    key for key in keys if (w := update.write_to(key.name)) and w.holds_given
+                ]
+                if doubled and node.kind == "workflow":
+                    # A subgraph that is the first to fill a key is the usual way to collect.
+                    had = keys_set_before(facts, graph, node.name, filled=True)
+                    doubled = [key for key in doubled if key.name in had]
+                if doubled:
+                    yield _fault(node, update, doubled)
+
+
+def _fault(node: Node, update: Update, keys: list[Key]) -> Fault:
+    names = listing([key.name for key in keys])
+    is_subgraph = node.kind == "workflow"
+    return Fault(
+        f"{'subgraph' if is_subgraph else 'node'} {quoted(node.name)} returns what it was given in "
+        f"{names}, and the reducer adds that to what is there, so it is kept twice",
+        node.where._replace(at=update.at, callers=(*node.where.callers, node.where.at)),
+        "includes the old value",
+        tuple(Related(key.at, "its reducer adds") for key in keys if key.at),
+        help=f"keep {names} out of the subgraph's input_schema, or use a reducer that merges by id"
+        if is_subgraph
+        else f"return only what is new in {names}, and only the keys that the node changes",
+    )
+
+
+RULE = Rule(
+    code="AWF514",
+    name="state-doubled",
+    what="""
+        A node returns what it was given, under a key whose reducer appends.
+
+        That is `return state`, `{**state, ...}`, `state["log"] + [entry]`, or a subgraph that
+        takes and returns the key. A reducer appends if it is `operator.add`, or a function that
+        keeps repeats. `add_messages` merges by id, so it is fine.
+    """,
+    why="""
+        What a node returns is an update, which the reducer adds to the old value. The list
+        doubles at each such node, and whatever is done for each entry is done again.
+    """,
+    example="""
+        import operator
+        from typing import Annotated, TypedDict
+
+        from langgraph.graph import START, StateGraph
+
+
+        class State(TypedDict):
+            journal: Annotated[list[str], operator.add]
+
+
+        builder = StateGraph(State)
+        builder.add_node("plan", lambda state: {"journal": state["journal"] + ["planned"]})
+        builder.add_edge(START, "plan")
+        graph = builder.compile()
+    """,
+    instead="""
+        import operator
+        from typing import Annotated, TypedDict
+
+        from langgraph.graph import START, StateGraph
+
+
+        class State(TypedDict):
+            journal: Annotated[list[str], operator.add]
+
+
+        builder = StateGraph(State)
+        builder.add_node("plan", lambda state: {"journal": ["planned"]})
+        builder.add_edge(START, "plan")
+        graph = builder.compile()
+    """,
+    help="return only what is new",
+    seen_on=SEEN_ON,
+    check=check,
+    blames_caller=False,
+)

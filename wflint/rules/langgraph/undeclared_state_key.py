@@ -1,0 +1,108 @@
+import difflib
+from collections.abc import Iterator
+
+from wfengine.shape import quoted
+from wflint.facts import Facts
+from wflint.facts.workflows import Workflow
+from wflint.findings import Location, Related
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.state import in_words, listing, parts_of
+from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+
+
+def check(facts: Facts) -> Iterator[Fault]:
+    # One function may serve several graphs, each of which keeps only some of what it writes.
+    kept = {
+        (update.at, write.key)
+        for workflow in facts.of(Workflow)
+        if (state := workflow.state)
+        for part in parts_of(workflow)
+        for update in part.updates
+        for write in update.writes
+        if not state.is_complete or state.key(write.key)
+    }
+    for workflow in facts.of(Workflow):
+        yield from _dropped(workflow, kept)
+
+
+def _dropped(workflow: Workflow, kept: set[tuple[Location, str]]) -> Iterator[Fault]:
+    """A key is reported once for its schema, since one declaration mends all its writes."""
+    state, seen = workflow.state, set[str]()
+    if state is None:
+        return
+    # A node that is not known may bring a schema of its own.
+    is_guess = workflow.kind == "graph" and not workflow.is_complete
+    for part in parts_of(workflow):
+        for update in sorted(part.updates):
+            keys = [each.key for each in update.writes if (update.at, each.key) not in kept]
+            keys = [key for key in keys if key not in seen and not key.startswith("__")]
+            if not keys:
+                continue
+            seen.update(keys)
+            close = difflib.get_close_matches(keys[0], [each.name for each in state.keys], 1, 0.75)
+            them = "it" if len(keys) == 1 else "them"
+            yield Fault(
+                f"{in_words(part)} writes {listing(keys)}, which `{state.name}` does not declare, "
+                f"so LangGraph {'most likely ' * is_guess}drops {them}",
+                part.where._replace(at=update.at, callers=(*part.where.callers, part.where.at)),
+                "is not kept",
+                (Related(state.at, "the state is declared here"),) if state.at else (),
+                tuple(f"did you mean {quoted(each)}?" for each in close),
+                is_guess=is_guess,
+                help=f"declare {them} in `{state.name}`, or write a key that it has"
+                if state.at
+                else f"declare {them} in a subclass of `{state.name}`, and make that the schema",
+            )
+
+
+RULE = Rule(
+    code="AWF512",
+    name="undeclared-state-key",
+    what="""
+        A node, or a tool with `Command(update=...)`, writes a key that no schema of its graph has.
+
+        The state, input and output schemas count, and so do those that nodes and routers name for
+        their first parameter. The rule is silent for `StateGraph(dict)` and for a schema with a
+        base that it does not know. Each key is reported once, where it is first written.
+    """,
+    why="""
+        LangGraph drops such a key without a word. The next node reads nothing, so an approval
+        that was given counts as a refusal, or a refusal as none.
+    """,
+    example="""
+        from typing import TypedDict
+
+        from langgraph.graph import START, StateGraph
+        from langgraph.types import interrupt
+
+
+        class State(TypedDict):
+            approved: bool
+
+
+        builder = StateGraph(State)
+        builder.add_node("review", lambda state: {"is_approved": interrupt("Pay?")})
+        builder.add_edge(START, "review")
+        graph = builder.compile()
+    """,
+    instead="""
+        from typing import TypedDict
+
+        from langgraph.graph import START, StateGraph
+        from langgraph.types import interrupt
+
+
+        class State(TypedDict):
+            approved: bool
+
+
+        builder = StateGraph(State)
+        builder.add_node("review", lambda state: {"approved": interrupt("Pay?")})
+        builder.add_edge(START, "review")
+        graph = builder.compile()
+    """,
+    help="declare the key in the state, or write one that it has",
+    seen_on=SEEN_ON,
+    check=check,
+    blames_caller=False,
+)
