@@ -7,13 +7,14 @@ import textwrap
 import pytest
 
 from tests.linter.support import write
-from wflint.index import FrontEnd, Index, build_index, summarise
+from wflint.index import FrontEnd, Index, Words, build_index, summarise
 from wflint.source.file import read_bytes
 from wflint.source.imports import Resolver
 
+GRAPH_WORDS = Words({"interrupt", "StateGraph"}, {"configurable"}, {"thread"}, {"invoke"})
 FRONT_ENDS = [
-    FrontEnd("graphs", ("langgraph",), lambda: ({"interrupt", "StateGraph"}, {"configurable"})),
-    FrontEnd("adk", ("google.adk",), lambda: ({"Agent"}, set())),
+    FrontEnd("graphs", ("langgraph",), lambda: GRAPH_WORDS),
+    FrontEnd("adk", ("google.adk",), lambda: Words({"Agent"}, set())),
 ]
 ASKS = """\
 from langgraph.types import interrupt

@@ -35,7 +35,7 @@ def test_a_body_is_parsed_when_it_is_first_run(monkeypatch):
     assert (function.is_generator, function.global_names) == (True, {"g"})
     assert (function.usage.read, function.usage.passed) == ({"g", "h", "a"}, {"a"})
     assert text[function.at.start : function.end].endswith("h(a)")
-    assert given == ["def f(a):\n    pass\n", "x = 1\n"]
+    assert given == ["x = 1\n", "def f(a):\n    pass\n"]
     assert len(function.body) == 1
     assert given[-1] == "g = yield h(a)\n"
     assert "Prose" not in "".join(given)

@@ -19,6 +19,7 @@ from wflint.evaluate.interpreter import Deferred, Interpreter, Model, Root
 from wflint.evaluate.modules import Module, module_at
 from wflint.evaluate.native import Method
 from wflint.evaluate.paths import Jump
+from wflint.evaluate.postponed import define_function
 from wflint.evaluate.program import Definition
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import ANY_ITEM, CALL, PARAMETER
@@ -203,6 +204,8 @@ def _run_writers(
 def _closures(vm: Interpreter, path: str, name: str, stored: str) -> Iterator[Closure]:
     """A definition's function, and then those that it defines for a host to start up with."""
     scope = module_at(vm, path).load(vm)
+    if scope:
+        define_function(vm, scope, name)
     known = definitions(vm, scope) if scope else []
     for outer in [each for each in known if each.node.name == name and not each.home.function]:
         yield outer

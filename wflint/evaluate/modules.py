@@ -6,6 +6,7 @@ from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.heap import Cell, Era, no_later_than
 from wflint.evaluate.interpreter import Deferred, Interpreter, Model, Root
 from wflint.evaluate.paths import Jump
+from wflint.evaluate.postponed import define
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.source import syntax
@@ -79,10 +80,12 @@ class Module(Model):
             module = vm.program.parsed(self.path)
         except Unreadable:
             return False
-        return name in module.usage.read or any(_binds(each, name) for each in module.body)
+        return name in module.usage.read or any(_binds(each, name) for each in module.parts)
 
 
-def _binds(statement: syntax.Statement, name: str) -> bool:
+def _binds(statement: syntax.Statement | syntax.Postponable, name: str) -> bool:
+    if isinstance(statement, syntax.Postponable):
+        return statement.name == name
     if isinstance(statement, syntax.Import):
         return name == (statement.alias or statement.name)
     if isinstance(statement, syntax.Definition):
@@ -101,9 +104,12 @@ def module_at(vm: Interpreter, path: str) -> Module:
 
 def _run(vm: Interpreter, scope: Scope) -> None:
     with contextlib.suppress(Jump):
-        for statement in scope.source.body:
+        for part in scope.source.parts:
             vm.budget.top_up()
-            vm.evaluate(statement, scope)
+            if isinstance(part, syntax.Postponable):
+                define(vm, part, scope)
+            else:
+                vm.evaluate(part, scope)
 
 
 class _Imported(Deferred):
@@ -167,7 +173,7 @@ def _import_for_effect(
 def _may_register(vm: Interpreter, path: str) -> bool:
     """Whether a module imports a framework itself, or reaches a workflow."""
     try:
-        statements = vm.program.parsed(path).body
+        statements = vm.program.parsed(path).parts
     except Unreadable:
         return False
     imported = (each.module for each in statements if isinstance(each, syntax.Import))

@@ -5,8 +5,8 @@
 
 from wflint.index.answers import Index
 from wflint.index.build import build_index
-from wflint.index.names import FrontEnd
+from wflint.index.names import FrontEnd, Words
 from wflint.index.reading import summarise
 from wflint.index.summary import Summary
 
-__all__ = ["FrontEnd", "Index", "Summary", "build_index", "summarise"]
+__all__ = ["FrontEnd", "Index", "Summary", "Words", "build_index", "summarise"]

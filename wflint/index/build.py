@@ -118,12 +118,14 @@ class _Builder:
     def index(self) -> Index:
         reach = self._reach
         found: dict[str, dict[str, list[Definition]]] = defaultdict(lambda: defaultdict(list))
+        stored: dict[Global, set[str]] = defaultdict(set)
         for (path, position), reaches in sorted(reach.marked.items()):
             summary = reach.summaries[path]
             if reaches and not summary["problem"]:
                 definition = summary["definitions"][position]
                 name = definition["name"] if definition["kind"] == "function" else ""
                 found[path][name].append(definition)
+                stored[Global(path, name)] |= reach.stored[path, position]
         marked = {path for path, _ in reach.marked}
         return Index(
             front_ends=sorted(self._vocabulary.roots),
@@ -134,7 +136,8 @@ class _Builder:
             },
             definitions={
                 path: [
-                    _reaching(reach.summaries[path], name, named[name]) for name in sorted(named)
+                    _reaching(reach.summaries[path], name, named[name], stored[Global(path, name)])
+                    for name in sorted(named)
                 ]
                 for path, named in found.items()
             },
@@ -146,19 +149,16 @@ def _bound_as(bound: Global, name: str) -> Global:
     return Global(bound.path, name) if bound.name == "*" else bound
 
 
-def _reaching(summary: Summary, name: str, definitions: list[Definition]) -> Reaching:
+def _reaching(
+    summary: Summary, name: str, definitions: list[Definition], targets: set[str]
+) -> Reaching:
     mentions: set[str] = set()
-    stores: set[str] = set()
+    parts = (target.rpartition(".") for target in targets)
+    stores = {last for holder, dot, last in parts if holder or not dot}
     for each in definitions:
         mentions.update(
             each["attributes"], (use.partition(".")[0].lstrip("=") for use in each["uses"])
         )
-        targets = [
-            store["target"].rpartition(".")
-            for store in each["stores"]
-            if store["how"] != "argument"
-        ]
-        stores.update(last for holder, dot, last in targets if holder or not dot)
     for imported in summary["imports"]:
         if imported["is_aliased"] and imported["name"]:
             for words in (mentions, stores):

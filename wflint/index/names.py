@@ -7,11 +7,22 @@ from wflint.index.summary import Import, Summary
 from wflint.source.imports import Resolver
 
 
+class Words(NamedTuple):
+    """Those by which the code that matters to a front end is known."""
+
+    roots: Set[str]
+    keys: Set[str]
+    run_keys: Set[str] = frozenset()
+    """They make an option of a run, which other code is full of and which matters only there."""
+    run_methods: Set[str] = frozenset()
+    """They start a run or read its state. What they return is plain data."""
+
+
 class FrontEnd(NamedTuple):
     name: str
     packages: tuple[str, ...]
-    load: Callable[[], tuple[Set[str], Set[str]]]
-    """Gives its root names and root keys. It is called only if the project uses a package."""
+    load: Callable[[], Words]
+    """It is called only if the project uses a package."""
 
 
 class Global(NamedTuple):
@@ -34,13 +45,18 @@ class Vocabulary:
         self.roots: dict[str, Set[str]] = {}
         """By the name of the front end."""
         self.keys: set[str] = set()
+        self.run_keys: set[str] = set()
+        self.run_methods: set[str] = set()
 
     def notice(self, imported: Import) -> bool:
         """Whether the import is of a front end's package, which is then in use."""
         front_end = self._front_end(f"{imported['module']}.{imported['name']}")
         if front_end and front_end.name not in self.roots:
-            self.roots[front_end.name], keys = front_end.load()
-            self.keys.update(keys)
+            words = front_end.load()
+            self.roots[front_end.name] = words.roots
+            self.keys.update(words.keys, words.run_keys)
+            self.run_keys.update(words.run_keys)
+            self.run_methods.update(words.run_methods)
         return front_end is not None
 
     def roots_under(self, qualified: str) -> Set[str]:

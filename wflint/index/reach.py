@@ -4,6 +4,7 @@ What is known of a name or a value is a set of marks:
 
 - `HOLDS`: it may be, hold or come from something that a root name made. No other mark adds to this.
 - `RUNS`: calling it reaches a root name. The other marks are then those of its result.
+- `OPTION`: it may be or hold an option of a run. That counts for code that names a run's method.
 - A class: it *carries* that class, as the class itself or an instance. Some member has marks of its
   own, which count only for code that names the member.
 
@@ -12,7 +13,7 @@ the work does not change the result.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Set
 from typing import TypeAlias
 
 from wflint.index.answers import is_test
@@ -21,6 +22,8 @@ from wflint.index.summary import ARGUMENTS, INNER, RESULT, UNNAMED, Definition, 
 
 HOLDS = Global("", "holds")
 RUNS = Global("", "runs")
+OPTION = Global("", "option")
+_NO_CLASSES = frozenset({HOLDS, RUNS, OPTION})
 Marks: TypeAlias = set[Global]
 _Key: TypeAlias = tuple[str, int]
 """A file, and the position of a definition in its summary."""
@@ -36,6 +39,8 @@ class Reach:
         self.summaries: dict[str, Summary] = {}
         self.marked: dict[_Key, bool] = {}
         """The definitions that use something with marks, and whether each reaches."""
+        self.stored: dict[_Key, set[str]] = defaultdict(set)
+        """The targets in which each stores something with marks."""
         self.globals: dict[str, dict[str, Marks]] = defaultdict(dict)
         self.shared: dict[str, dict[str, Marks]] = defaultdict(dict)
         """Attributes such as `app.state.graph`: by name, then by the name of what holds them."""
@@ -87,17 +92,25 @@ class Reach:
         if not marks_of:
             return
         reaches = any(HOLDS in marks or RUNS in marks for marks in marks_of.values())
-        self.marked[self._current] = reaches or self.marked.get(self._current, False)
+        is_root = reaches
+        if with_option := [use for use, marks in marks_of.items() if OPTION in marks]:
+            reaches |= not self._vocabulary.run_methods.isdisjoint(definition["attributes"])
+            # It may hand the option to a helper that runs a workflow, as may a test its own.
+            is_root = reaches or (not is_test(path) and any(use[0] == "=" for use in with_option))
+        self.marked[self._current] = is_root or self.marked.get(self._current, False)
         if self.summaries[path]["problem"]:
             return
-        values = {use: marks - {RUNS} for use, marks in marks_of.items()}
+        results = self._vocabulary.run_methods.difference(definition["taken"])
+        values = {
+            use: marks - {RUNS} for use, marks in marks_of.items() if not _is_call(use, results)
+        }
         values[INNER] = {HOLDS} if reaches else set().union(*values.values())
-        of_locals = _through_locals(definition, values)
+        of_locals = _through_locals(definition, values, results)
         if definition["kind"] == "function":
             marks = of_locals.get(RESULT, set())
             self._define(path, owner, name, marks | {RUNS} if reaches else marks)
         for store in definition["stores"]:
-            if stored := _stored(store, values, of_locals):
+            if stored := _stored(store, values, of_locals, results):
                 self._store(path, owner, store, stored)
 
     def _keep_arguments(self, path: str, function: Definition) -> None:
@@ -125,7 +138,7 @@ class Reach:
         for use in definition["uses"]:
             if use[0] == "=":
                 if use[1:] in self._vocabulary.keys:
-                    marks_of[use] = {HOLDS}
+                    marks_of[use] = {OPTION if use[1:] in self._vocabulary.run_keys else HOLDS}
             elif marks := (
                 _of_member(use, family) if use[0] == "." else self._of_use(path, use, attributes)
             ):
@@ -189,12 +202,12 @@ class Reach:
 
     def _with_members(self, marks: Marks, attributes: set[str], taken: set[str]) -> Marks:
         """Adds the marks of those members of carried classes that are named."""
-        marks, pending = set(marks), list(marks - {HOLDS, RUNS})
+        marks, pending = set(marks), list(marks - _NO_CLASSES)
         while pending and HOLDS not in marks:
             for members in self._members_of(pending.pop()):
                 for name in attributes & members.keys():
                     new = _as_value(members[name], name, taken) - marks
-                    pending += new - {HOLDS, RUNS}
+                    pending += new - _NO_CLASSES
                     marks |= new
         return marks
 
@@ -240,6 +253,8 @@ class Reach:
 
     def _store(self, path: str, owner: Global | None, store: Store, marks: Marks) -> None:
         how, target = store["how"], store["target"]
+        if how != "argument":
+            self.stored[self._current].add(target)
         *holders, name = target.split(".")
         if holders == [""]:
             if owner:
@@ -262,11 +277,21 @@ class Reach:
             is_own = how == "name"
             for meaning in [Global(path, name)] if is_own else self._meanings_of(path, target):
                 if isinstance(meaning, Global) and (meaning.name == name or not holders):
-                    self._mark_global(meaning, marks)
+                    is_a_patch = bool(holders) and self._may_be_a_function(meaning)
+                    self._mark_global(meaning, set() if is_a_patch else marks)
         if len(holders) > (1 if how == "item" else 0):
             holder = holders[-1]
             if holder != UNNAMED and _grow(self.shared[name], holder, marks):
                 self._changed(("attribute", name))
+
+    def _may_be_a_function(self, name: Global) -> bool:
+        """What is put in a function's place is not followed to its other callers."""
+        if name.path not in self.summaries:
+            self.wanted.add(name.path)
+            self._readers[name.path].add(self._current)
+            return True
+        definitions = self.summaries[name.path]["definitions"]
+        return any(each["name"] == name.name and not each["owner"] for each in definitions)
 
     def _mark_global(self, name: Global, marks: Marks) -> None:
         if name.name and _grow(self.globals[name.path], name.name, marks):
@@ -300,10 +325,22 @@ def _as_value(marks: Marks, use: str, taken: set[str]) -> Marks:
     return {HOLDS} if RUNS in marks and use.rpartition(".")[2] in taken else marks
 
 
-def _stored(store: Store, values: dict[str, Marks], of_locals: dict[str, Marks]) -> Marks:
+def _is_call(use: str, methods: Set[str]) -> bool:
+    _, dot, last = use.rpartition(".")
+    return bool(dot) and last in methods
+
+
+def _stored(
+    store: Store,
+    values: dict[str, Marks],
+    of_locals: dict[str, Marks],
+    results: Set[str] = frozenset(),
+) -> Marks:
+    """`results` are the methods that return nothing of what their receiver holds."""
+    sources = [use for use in store["sources"] if not _is_call(use, results)]
     return set[Global]().union(
-        *(values.get(use, ()) for use in store["sources"]),
-        *(of_locals.get(use.partition(".")[0], ()) for use in store["sources"]),
+        *(values.get(use, ()) for use in sources),
+        *(of_locals.get(use.partition(".")[0], ()) for use in sources),
     )
 
 
@@ -317,12 +354,15 @@ def _mentioning(definition: Definition, attribute: str) -> set[str]:
     return {use for uses in sources for use in uses if attribute in use.split(".")[1:]}
 
 
-def _through_locals(definition: Definition, marks_of: dict[str, Marks]) -> dict[str, Marks]:
+def _through_locals(
+    definition: Definition, marks_of: dict[str, Marks], results: Set[str] = frozenset()
+) -> dict[str, Marks]:
     of_locals: dict[str, Marks] = {}
     takers = defaultdict(list)
     for local, sources in definition["flows"].items():
         for use in sources:
-            takers[use.partition(".")[0]].append(local)
+            if not _is_call(use, results):
+                takers[use.partition(".")[0]].append(local)
             if use in marks_of:
                 _grow(of_locals, local, marks_of[use])
     pending = list(of_locals)

@@ -323,7 +323,9 @@ class _Walker:
             for name in bound:
                 self._flow(name, found)
         for how, target in stored:
-            self._flow(target.partition(".")[0], found)
+            # `app.state.graph` is followed by its own name, so the rest of `app` is left out.
+            if how != "attribute" or target.count(".") < 2:
+                self._flow(target.partition(".")[0], found)
             if target != RESULT:
                 self._store(how, target, found)
         return found

@@ -1,10 +1,10 @@
 """Builds a project's index, unless nothing that it was built from has changed."""
 
 import functools
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 
 from wflint import frameworks
-from wflint.index import FrontEnd, Index, Summary, build_index
+from wflint.index import FrontEnd, Index, Summary, Words, build_index
 from wflint.session.codec import decode, encode
 from wflint.session.imports import import_graph, imported_files
 from wflint.session.inputs import Environment, Inputs
@@ -34,7 +34,9 @@ class Indexer:
         if earlier and earlier.paths == list(project.paths) and self._is_good(earlier):
             imports, index, summarised = earlier.imports, earlier.answers, earlier.summarised
         else:
-            imports = import_graph(project.paths, self._resolver, self._files.code)
+            modelled = self._environment.modelled_folders(project.root)
+            paths = [path for path in project.paths if not path.startswith(modelled)]
+            imports = import_graph(paths, self._resolver, self._files.code)
             summarised = []
 
             def summaries(paths: Sequence[str]) -> list[Summary]:
@@ -81,11 +83,12 @@ class Indexer:
 
 def _front_ends() -> list[FrontEnd]:
     return [
-        FrontEnd(name, packages, functools.partial(_roots_and_keys, name))
+        FrontEnd(name, packages, functools.partial(_words, name))
         for name, packages in frameworks.front_ends().items()
     ]
 
 
-def _roots_and_keys(front_end: str) -> tuple[Set[str], Set[str]]:
+def _words(front_end: str) -> Words:
     table = frameworks.load(front_end, "table")
-    return table.ROOTS, table.ROOT_KEYS
+    of_runs = (getattr(table, name, frozenset()) for name in ("RUN_KEYS", "RUN_METHODS"))
+    return Words(table.ROOTS, table.ROOT_KEYS, *of_runs)

@@ -51,6 +51,9 @@ class Environment(Recorder):
     def import_roots(self, folder: str) -> tuple[str, ...]:
         return self._noted("import_roots", self._projects.import_roots, folder)
 
+    def modelled_folders(self, root: str) -> tuple[str, ...]:
+        return self._noted("modelled_folders", self._projects.modelled_folders, root)
+
     def is_excluded(self, path: str, root: str) -> bool:
         return self._noted("is_excluded", self._is_excluded, path, root)
 

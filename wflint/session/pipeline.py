@@ -115,7 +115,7 @@ class Pipeline:
         return name not in self._checked and self._environment.is_excluded(name, self._project.root)
 
     def _unreadable(self) -> Iterator[Fact]:
-        for path in self._project.paths:
+        for path in filter(self.imports.__contains__, self._project.paths):
             if error := self._files.error(path):
                 yield unreadable(path, str(error))
             elif path in self.index.unreadable:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from wflint import discovery
+from wflint import discovery, frameworks
 from wflint.errors import UsageError
 from wflint.session import langgraph_json
 from wflint.session.disk import Disk
@@ -80,6 +80,23 @@ class Projects:
     def root(self, path: Path) -> str:
         """A script in a folder that everything shares is a project by itself."""
         return self._root_of(os.path.dirname(path)) or str(path)
+
+    def modelled_folders(self, root: str) -> tuple[str, ...]:
+        """Those of a project that hold a framework's own source, which its front end stands for."""
+        members = (root, *self._workspaces.manifest(root).members)
+        return tuple(folder for member in members for folder in self._framework_in(member))
+
+    def _framework_in(self, folder: str) -> tuple[str, ...]:
+        """A folder's name alone would not do: users call theirs after the framework, too."""
+        content = self._disk.read(os.path.join(folder, "pyproject.toml"))
+        name = _distribution_name(content) if isinstance(content, bytes) else ""
+        return tuple(
+            os.path.join(folder, source, *package.split("."), "")
+            for packages in frameworks.front_ends().values()
+            for package in packages
+            if _normalised(package) == _normalised(name)
+            for source in ("", "src")
+        )
 
     def _by_root(self, paths: Iterable[Path]) -> dict[str, list[str]]:
         by_root = defaultdict(list)
@@ -161,6 +178,19 @@ class Projects:
             roots += (*manifest.sources, os.path.join(package, "src"))
             roots += [] if self._is_package(package) else [package]
         return tuple(dict.fromkeys(roots))
+
+
+def _distribution_name(pyproject: bytes) -> str:
+    import tomli
+
+    try:
+        return str(tomli.loads(pyproject.decode("utf-8-sig"))["project"]["name"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return ""
+
+
+def _normalised(name: str) -> str:
+    return name.lower().replace("_", "-").replace(".", "-")
 
 
 def _is_shared(folder: str) -> bool:

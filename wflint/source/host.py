@@ -11,10 +11,14 @@ from wflint.source.file import Unreadable
 
 
 class HostTree:
-    """Raises `Unreadable`, also for most syntax that only a newer Python has."""
+    """Raises `Unreadable`, also for most syntax that only a newer Python has.
 
-    def __init__(self, text: str) -> None:
+    If the text is a piece of a file, `shift` turns its offsets into the file's.
+    """
+
+    def __init__(self, text: str, shift: int = 0) -> None:
         self._text = text
+        self._shift = shift
         self._line_starts: list[int] = []
         try:
             self.module = parse_host(text)
@@ -29,7 +33,7 @@ class HostTree:
     def start(self, node: Any) -> int:
         """As an offset in the text. A definition starts at its first decorator."""
         if decorators := getattr(node, "decorator_list", None):
-            return self._text.rfind("@", 0, self.start(decorators[0]))
+            return self._shift + self._text.rfind("@", 0, self.start(decorators[0]) - self._shift)
         return self._offset(node.lineno, node.col_offset)
 
     def end(self, node: Any) -> int:
@@ -42,7 +46,7 @@ class HostTree:
         before = self._text[start : start + utf8_column]
         if not before.isascii():
             before = before.encode()[:utf8_column].decode()
-        return start + len(before)
+        return self._shift + start + len(before)
 
 
 def parse_host(text: str) -> ast.Module:

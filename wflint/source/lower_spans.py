@@ -16,6 +16,7 @@ from wflint.source.file import Site, SourceFile
 from wflint.source.host import HostTree, without_warnings
 from wflint.source.lower_statements import StatementLowering
 from wflint.source.newer import parse_libcst
+from wflint.source.postponing import DEFINITIONS, postponable
 from wflint.source.syntax import Block, Statement
 from wflint.source.usage import gather_names
 
@@ -32,7 +33,8 @@ class LazyBlock(Sequence[Statement]):
 
     @functools.cached_property
     def _block(self) -> Block:
-        return self._lower()
+        with without_warnings():
+            return self._lower()
 
     def __getitem__(self, index: Any) -> Any:
         return self._block[index]
@@ -50,10 +52,20 @@ class SpanLowering(StatementLowering):
         self._tree = tree
         self._cut: Iterator[list[ast.stmt]] = iter(())
         """The blocks that were cut out of the statement in hand, and are still to be lowered."""
+        self._in_hand: ast.stmt = ast.Pass()
 
     def lazy_module(self) -> syntax.Module:
-        body = self._statements(self._tree.module.body)
-        return syntax.Module(self.file, body, self.names.usage(), len(self.file.text))
+        tree, parts = self._tree, list[Statement | syntax.Postponable]()
+        needs = postponable(tree.module.body)
+        for node in tree.module.body:
+            if isinstance(node, DEFINITIONS) and node in needs:
+                gather_names([node], self.names)
+                at = Site(self.file, tree.start(node), tree.end(node))
+                block = self._lazily(node, lambda again: [again])
+                parts.append(syntax.Postponable(at, node.name, needs[node], block))
+            else:
+                parts += self._lower([node])
+        return syntax.Module(self.file, tuple(parts), self.names.usage(), len(self.file.text))
 
     def block(self, node: Any) -> Block:
         statements = next(self._cut)
@@ -65,12 +77,23 @@ class SpanLowering(StatementLowering):
         statements = next(self._cut)
         gather_names(statements, self.names)
         self.cursor.move_to(self._tree.end(statements[-1]))
-        file, tree = self.file, self._tree
-        return LazyBlock(lambda: SpanLowering(file, tree)._statements(statements))
+        return self._lazily(self._in_hand, lambda again: again.body)
 
-    def _statements(self, nodes: list[ast.stmt]) -> Block:
-        with without_warnings():
-            return self._lower(nodes)
+    def _lazily(self, definition: ast.stmt, part_of: Callable[[Any], list[ast.stmt]]) -> LazyBlock:
+        """The host's tree is 50 times the size of its text, so the text is parsed again."""
+        file, tree = self.file, self._tree
+        start, end = tree.start(definition), tree.end(definition)
+        if file.text.endswith("\\\n", 0, file.text.rfind("\n", 0, start) + 1):
+            # The line before has a part in its indentation, so it cannot be parsed alone.
+            return LazyBlock(lambda: SpanLowering(file, tree)._lower(part_of(definition)))
+
+        def lower() -> Block:
+            opening = _opening(file.text, start)
+            piece = HostTree(f"{opening}{file.text[start:end]}\n", start - len(opening))
+            first: Any = piece.module.body[0]
+            return SpanLowering(file, piece)._lower(part_of(first.body[0] if opening else first))
+
+        return LazyBlock(lower)
 
     def _lower(self, nodes: list[ast.stmt]) -> Block:
         outer = self._cut
@@ -97,7 +120,7 @@ class SpanLowering(StatementLowering):
         blocks = list(self._blocks_of(node))
         start, names = self._tree.start(node), self.names
         if (parsed := self._parse(node, start, blocks)) is not None:
-            self._cut = iter(blocks)
+            self._cut, self._in_hand = iter(blocks), node
             self.cursor.move_to(start)
             try:
                 return self.statements([parsed])
@@ -109,10 +132,8 @@ class SpanLowering(StatementLowering):
     def _parse(self, node: ast.stmt, start: int, blocks: list[list[ast.stmt]]) -> Any:
         """libcst's form of the statement with `pass` for each block; None if it has none."""
         source, tree = self.file.text, self._tree
-        # Its later lines keep their indentation, so the first must have its own.
-        line = source[source.rfind("\n", 0, start) + 1 : start] if blocks else ""
-        indent = line.rpartition("\f")[2]
-        pieces = [f"if 1:\n{indent}" if indent else ""]
+        opening = _opening(source, start) if blocks else ""
+        pieces = [opening]
         for block in blocks:
             pieces += source[start : tree.start(block[0])], "pass"
             start = tree.end(block[-1])
@@ -127,7 +148,7 @@ class SpanLowering(StatementLowering):
         if module is None:
             return None
         first: Any = module.body[0]
-        return first.body.body[0] if indent else first
+        return first.body.body[0] if opening else first
 
     def _blocks_of(self, node: Any) -> Iterator[list[ast.stmt]]:
         """In the order of the text. To libcst an `elif` is a clause, and no block."""
@@ -141,6 +162,12 @@ class SpanLowering(StatementLowering):
 
     def _is_elif(self, node: ast.stmt) -> bool:
         return isinstance(node, ast.If) and self.file.text.startswith("el", self._tree.start(node))
+
+
+def _opening(source: str, start: int) -> str:
+    """A compound statement's later lines keep their indentation, so the first needs its own."""
+    indent = source[source.rfind("\n", 0, start) + 1 : start].rpartition("\f")[2]
+    return f"if 1:\n{indent}" if indent else ""
 
 
 def _size(node: ast.AST) -> int:

@@ -15,7 +15,8 @@ def parse(file: SourceFile) -> syntax.Module:
             tree = HostTree(file.text)
         except Unreadable as refusal:
             return _parse_whole(file, refusal)
-        return SpanLowering(file, tree).lazy_module()
+        with without_warnings():
+            return SpanLowering(file, tree).lazy_module()
     except RecursionError:
         raise Unreadable("it is nested too deeply") from None
 

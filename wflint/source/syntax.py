@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.source.file import Site, SourceFile
+from wflint.source.postponing import Needs
 
 CONSTRUCTORS = ("__init__", "__post_init__")
 
@@ -285,12 +286,27 @@ class Jump(NamedTuple):
     value: "Expression | None" = None
 
 
+class Postponable(NamedTuple):
+    """A definition that means the same whenever it is run. It is lowered only then."""
+
+    at: Site
+    name: str
+    needs: Needs
+    block: "Sequence[Statement]"
+
+
 class Module(NamedTuple):
     file: SourceFile
-    body: "Block"
+    parts: "tuple[Statement | Postponable, ...]"
     usage: Usage
     size: int
     """In characters, as a measure of the memory that it takes."""
+
+    @property
+    def body(self) -> "Block":
+        """This lowers every definition. Imports can be had from `parts` at no cost."""
+        blocks = (each.block if isinstance(each, Postponable) else [each] for each in self.parts)
+        return tuple(statement for block in blocks for statement in block)
 
 
 Expression: TypeAlias = (

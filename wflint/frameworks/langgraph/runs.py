@@ -50,6 +50,7 @@ _VERBS: dict[str, Verb] = {
     "update_state": "update",
     "bulk_update_state": "update",
 }
+RUN_METHODS = frozenset(f"{prefix}{name}" for name in _VERBS for prefix in ("", "a"))
 _WORK_IN_A_RUN = 500
 
 

@@ -37,6 +37,8 @@ ROOTS = frozenset(
     | {f"{kind}{name}Saver" for kind in ("", "Async") for name in ("Postgres", "Redis", "Sqlite")}
     | {"create_agent", "create_deep_agent", "create_react_agent"}
     | {"create_supervisor", "create_swarm", "RemoteGraph"}
-    | {"Command", "NodeInterrupt", "interrupt"}
+    | {"NodeInterrupt", "interrupt"}
 )
-ROOT_KEYS = frozenset({"configurable", "resume"})
+ROOT_KEYS = frozenset({"resume"})
+RUN_KEYS = frozenset({"configurable"})
+RUN_METHODS = runs.RUN_METHODS

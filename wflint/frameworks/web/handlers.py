@@ -133,7 +133,7 @@ def _of_page(vm: Interpreter, module: syntax.Module) -> Hosting:
     """A file that takes only its secrets or its cache from Streamlit is no page."""
     key = _of_page, module.file
     if key not in vm.memo:
-        imported = (each.module for each in module.body if isinstance(each, syntax.Import))
+        imported = (each.module for each in module.parts if isinstance(each, syntax.Import))
         is_page = "streamlit" in imported and not _WIDGETS.isdisjoint(module.usage.read)
         vm.memo[key] = Hosting("streamlit", "request") if is_page else Hosting()
     hosting: Hosting = vm.memo[key]
