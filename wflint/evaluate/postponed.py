@@ -2,7 +2,7 @@
 
 import contextlib
 
-from wflint.evaluate.heap import Cell
+from wflint.evaluate.heap import Cell, Era, no_later_than
 from wflint.evaluate.interpreter import Deferred, Interpreter, Model, Root
 from wflint.evaluate.native import Native
 from wflint.evaluate.paths import Jump
@@ -15,19 +15,18 @@ _PLAIN_LIBRARIES = ("abc", "contextlib", "dataclasses", "enum", "functools", "py
 
 
 class _Postponed(Deferred):
-    __slots__ = ("_value", "born", "part", "scope")
+    __slots__ = ("_value", "part", "scope")
 
-    def __init__(self, part: syntax.Postponable, scope: Scope, born: int) -> None:
+    def __init__(self, part: syntax.Postponable, scope: Scope) -> None:
         self.part = part
         self.scope = scope
-        self.born = born
         self._value: Value = MISSING
 
     def force(self, vm: Interpreter) -> Value:
         if self._value is MISSING:
             at, name, slots = self.part.at, self.part.name, self.scope.slots
             current = slots.get(name, MISSING)
-            with vm.afresh(Root(at)), contextlib.suppress(Jump):
+            with no_later_than(Era.IMPORT), vm.afresh(Root(at)), contextlib.suppress(Jump):
                 self._value = vm.unknown(at, "is read while it is being defined")
                 vm.execute(self.part.block, self.scope)
                 self._value = slots[name]
@@ -35,20 +34,12 @@ class _Postponed(Deferred):
                 slots.pop(name, None)
             else:
                 slots[name] = self._value if current is self else current
-            self._backdate()
         return self._value
-
-    def _backdate(self) -> None:
-        """What is older than a root outlives it, and is put back when a branch is undone."""
-        if isinstance(self._value, Cell):
-            for each in (self._value, *self._value.slots.values()):
-                if isinstance(each, Cell):
-                    each.born = min(each.born, self.born)
 
 
 def define(vm: Interpreter, part: syntax.Postponable, scope: Scope) -> None:
     if _can_wait(vm, part, scope):
-        vm.assign(scope, part.name, _Postponed(part, scope, vm.heap.mark().time))
+        vm.assign(scope, part.name, _Postponed(part, scope))
     else:
         vm.execute(part.block, scope)
 
