@@ -290,8 +290,11 @@ class Reach:
             self.wanted.add(name.path)
             self._readers[name.path].add(self._current)
             return True
-        definitions = self.summaries[name.path]["definitions"]
-        return any(each["name"] == name.name and not each["owner"] for each in definitions)
+        summary = self.summaries[name.path]
+        defined = (each["name"] for each in summary["definitions"] if not each["owner"])
+        return name.name in defined or any(
+            each["bound"] == name.name for each in summary["imports"]
+        )
 
     def _mark_global(self, name: Global, marks: Marks) -> None:
         if name.name and _grow(self.globals[name.path], name.name, marks):
