@@ -55,7 +55,7 @@ def _tool_names(facts: Facts) -> set[str]:
 def _ways_around(schedule: Schedule) -> Iterator[Fault]:
     graph = schedule.graph
     for gate, edge, when in bypasses(schedule):
-        if not _checks_the_answer(schedule.nodes[edge.target], gate):
+        if when != "before" or not _checks_the_answer(schedule.nodes[edge.target], gate):
             yield Fault(
                 f"{quoted(edge.target)} runs {when} the answer that {quoted(gate.name)} asks for",
                 edge.where.through(graph.where),

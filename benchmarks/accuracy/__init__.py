@@ -1,0 +1,1 @@
+"""How many findings are true, and how many reported faults are found."""
