@@ -134,7 +134,9 @@ KNOWN = (
     Row("write", "makes a record in a service", _TRACKERS, "add_* append create create_* merge"),
     Row("write", "adds rows to a sheet", "gspread", "append_row* insert_row*"),
     Row("open", "appends to a file", "aiofiles builtins io pathlib", "open"),
-    Row("write", "moves or removes a file", "os pathlib shutil", "move remove rename rmtree unlink"),
+    Row(
+        "write", "moves or removes a file", "os pathlib shutil", "move remove rename rmtree unlink"
+    ),
     Row("overwrite", "writes a file", "pathlib shutil", "copy* write_bytes write_text"),
     Row("command", "runs a command", "subprocess", "call check_* getoutput Popen run"),
     Row("command", "runs a command", "asyncio os", "create_subprocess_* popen system"),
@@ -173,7 +175,12 @@ BY_NAME = (
         """,
     ),
     Row("model", "calls a model or a chain", "", "generate_content invoke"),
-    Row("statement", "writes to a database", "", "exec execute execute_query execute_sql executemany"),
+    Row(
+        "statement",
+        "writes to a database",
+        "",
+        "exec execute execute_query execute_sql executemany",
+    ),
     Row("unclear", "commits to a database", "", "commit"),
     Row("add", "inserts a row", "", "add add_all"),
     Row("request", "sends a request", "", "patch post"),

@@ -160,11 +160,17 @@ class Closure(Cell, Model):
 
     def _recurses_blindly(self, vm: Interpreter) -> bool:
         """Whether it calls itself under an unknown condition, which would never end."""
-        for frame in vm.stack.frames:
+        depths = [
+            depth
+            for depth, frame in enumerate(vm.stack.frames)
             # One decorator may wrap both a function and what that calls.
-            if frame.function is self.node and frame.scope.slots.get(CALLEE) is self:
-                return frame.doubts < _doubts(vm)
-        return False
+            if frame.function is self.node and frame.scope.slots.get(CALLEE) is self
+        ]
+        if not depths or vm.stack.frames[depths[0]].doubts >= _doubts(vm):
+            return False
+        # One more round shows what it raises into a handler of its own.
+        is_enclosed = any(each.call_depth > depths[0] for each in vm.enclosures)
+        return not (len(depths) == 1 and is_enclosed and self.reaches(vm))
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         """Unknown code may call it, and so add to what it mentions or rebind what it declares."""

@@ -9,7 +9,7 @@ from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.runs import earlier_runs, outermost_runs, sightings_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
-from wflint.rules.queries.workflows import outermost_workflows
+from wflint.rules.queries.workflows import outermost_workflows, workflow_of
 
 _NO_STORE = "the graph has no checkpointer, so there is no pause to resume"
 
@@ -40,7 +40,7 @@ def _without_a_store(facts: Facts, run: Run) -> Iterator[Fault]:
         is_ever_kept = any(
             each.store.kind != "unknown" or each.where == run.where
             for each in same
-            if not each.store.is_absent
+            if not each.store.is_absent and _may_stand_in(facts, each, run)
         )
         if not is_ever_kept and (run.answers or run.thread is not None):
             yield _fault(_NO_STORE, run.where, run.workflow.at, "made without one")
@@ -51,6 +51,14 @@ def _without_a_store(facts: Facts, run: Run) -> Iterator[Fault]:
             yield _fault(message, run.where, graph.where.at, "made without one")._replace(
                 is_guess=True
             )
+
+
+def _may_stand_in(facts: Facts, other: Run, run: Run) -> bool:
+    """Unless the two are different workflows that both pause, as in a registry of agents."""
+    one, own = workflow_of(facts, other.workflow), workflow_of(facts, run.workflow)
+    if not (one and own and one.pause and own.pause):
+        return True
+    return one.kind == own.kind and one.pause.at == own.pause.at
 
 
 def _pausing_graph_if_none_has_a_store(facts: Facts) -> Workflow | None:
