@@ -10,7 +10,9 @@ from wflint.evaluate.library import LIBRARY
 from wflint.evaluate.names import Names
 from wflint.evaluate.program import Program
 from wflint.evaluate.replay import facts_under_conditions
-from wflint.facts import Fact
+from wflint.facts import Fact, Where
+from wflint.facts.unknowns import NotFollowed
+from wflint.facts.values import Entry
 from wflint.frameworks import concurrency, fresh
 from wflint.outline import Outline
 from wflint.outlining import outline_of
@@ -38,7 +40,12 @@ def names_for(front_ends: tuple[str, ...]) -> Names:
 
 
 def _report(vm: Interpreter) -> Iterator[Fact]:
-    if not vm.events:
+    for site, reason in vm.limits_hit.values():
+        at = site.location()
+        if not Entry("module", at).is_test:
+            part, where = "what this does", Where(at, (), at.path)
+            yield NotFollowed(where, part, reason, at, is_shared=True, needs_a_pause=True)
+    if not vm.events and not vm.program.served(str(vm.entry_site.file.path)):
         return
     for name in vm.program.front_ends:
         yield from frameworks.load(name, "facts").facts(vm)

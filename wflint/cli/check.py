@@ -7,7 +7,7 @@ import os
 import sys
 from pathlib import Path
 
-from wflint.cli.status import Exit, complain
+from wflint.cli.status import Exit, complain, warn
 from wflint.errors import UsageError
 from wflint.report import Report, render
 from wflint.selection import Selection, known_prefixes
@@ -29,11 +29,18 @@ def run(arguments: argparse.Namespace) -> Exit:
     findings, internal = session.check(files)
     failures += (f"{display_path(path)}: internal error: {error}" for path, error in internal)
 
+    named = {Path(os.path.abspath(name)) for name in arguments.paths}.intersection(files)
+    for path in sorted(named - {finding.location.path for finding in findings}):
+        if reason := session.why_skipped(path):
+            warn(f"{display_path(path)} is skipped: {reason}")
+            files.remove(path)
     for failure in failures:
         complain(failure)
     report = Report(
         findings, len(files), session.lines, _wants_colour(), sys.stdout.encoding, session.cells
     )
+    if arguments.format == "full":
+        report = report._replace(coverage=session.coverage(files))
     sys.stdout.write(render(arguments.format, report))
     if failures:
         return Exit.ERROR

@@ -15,6 +15,10 @@ class Exit(enum.IntEnum):
     BROKEN_PIPE = 141
 
 
+def warn(message: str) -> None:
+    print(f"wflint: warning: {printable(message)}", file=sys.stderr)
+
+
 def complain(message: str) -> None:
     """Report an error in one line."""
     print(f"wflint: error: {printable(message)}", file=sys.stderr)

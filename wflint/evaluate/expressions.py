@@ -183,6 +183,8 @@ def _await(vm: Interpreter, node: syntax.Await, scope: Scope) -> Value:
 
 
 def _unsupported(vm: Interpreter, node: syntax.Unsupported | syntax.Star, scope: Scope) -> Value:
+    if isinstance(node, syntax.Unsupported) and node.hides_a_call:
+        vm.note_limit(node.at, "is too large or too unusual to parse")
     return vm.unknown(node.at, "is syntax that is not followed")
 
 

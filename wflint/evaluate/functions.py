@@ -102,11 +102,11 @@ class Closure(Cell, Model):
 
     def call(self, vm: Interpreter, call: Call) -> Value:
         is_detour = not self.reaches(vm)
-        if (
-            len(vm.stack.frames) >= MAX_CALL_DEPTH
-            or not vm.budget.allows_call(is_detour=is_detour)
-            or self._recurses_blindly(vm)
-        ):
+        is_too_deep = len(vm.stack.frames) >= MAX_CALL_DEPTH
+        is_cut = is_too_deep or not vm.budget.allows_call(is_detour=is_detour)
+        if is_cut and not is_detour and self.node.name != "<lambda>":
+            vm.note_limit(call.at, "takes too much work to follow")
+        if is_cut or self._recurses_blindly(vm):
             return vm.call_unknown(self, call, "takes too much work to follow")
         bound = bind(self.parameters, call)
         if bound is None:

@@ -169,6 +169,8 @@ class Interpreter(abc.ABC):
         self.conditions = conditions
         self.events: list[Event] = []
         """What front ends have noted, to make facts of."""
+        self.limits_hit: dict[Site, tuple[Site, str]] = {}
+        """By root: the first code that may bear on a workflow and was passed over, and why."""
         self.memo: dict[Hashable, Any] = {}
         """What is worked out once in an evaluation."""
         self.stack = Stack(Root(entry))
@@ -376,6 +378,12 @@ class Interpreter(abc.ABC):
         """What may have happened on the way here, leaving out branches that exclude this one."""
         rule_out, moments = self.paths.known.rule_out, self.happen(None).earlier()
         return [each for each in moments if not any(rule_out([one]) for one in each.answers)]
+
+    def note_limit(self, at: Site, why: str) -> None:
+        """At the last place on the way there that is in the evaluated file."""
+        own = [site for site in (*self.callers, at) if site.file is self.entry_site.file]
+        if own:
+            self.limits_hit.setdefault(self.stack.root.at, (own[-1], f"`{at.excerpt()}` {why}"))
 
     def demand(self, value: Unknown) -> None:
         """Asks for replays under the conditions that `value` hangs on."""

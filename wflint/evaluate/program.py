@@ -2,6 +2,7 @@
 
 from typing import Protocol, TypeAlias
 
+from wflint.findings import Location
 from wflint.source import syntax
 
 Definition: TypeAlias = tuple[str, str]
@@ -31,3 +32,6 @@ class Program(Protocol):
 
     def users(self, name: str) -> tuple[Definition, ...]:
         """The reaching definitions that mention `name`."""
+
+    def served(self, path: str) -> tuple[tuple[str, Location], ...]:
+        """The file's variables that a platform is told to run, and where it is told so."""

@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.facts import Where
+from wflint.facts.versions import Release
 from wflint.findings import Location, Related
 
 
@@ -33,6 +34,8 @@ class Caught(NamedTuple):
     """The catcher as it is written, for a message."""
     outcome: Outcome
     pause: Witness
+    mended_in: Release | None = None
+    """Set if the catcher is a library's, and only its earlier releases do this."""
 
 
 class InnerRun(NamedTuple):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wflint.cells import Cells
+from wflint.coverage import Coverage
 from wflint.findings import Finding
 
 FORMATS = ("full", "concise", "json", "sarif", "github", "gitlab")
@@ -20,6 +21,7 @@ class Report(NamedTuple):
     colour: bool = False
     encoding: str = "utf-8"
     cells: Cells = Cells()
+    coverage: Coverage = Coverage()
 
 
 def render(format_name: str, report: Report) -> str:

@@ -3,26 +3,26 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from wflint.coverage import NOT_FOLLOWED
 from wflint.findings import Finding, Location
 from wflint.report import Report
 from wflint.report.excerpt import excerpt
-from wflint.text import printable
+from wflint.text import count, printable
 
 _ANSI_STYLES = {"error": "1;31", "warning": "1;33", "frame": "1;34", "message": "1"}
 
 
 def render(report: Report) -> str:
-    checked = _count(report.files_checked, "file")
-    if not report.findings:
-        return f"Checked {checked}: no findings.\n"
-
+    checked = count(report.files_checked, "file")
     lines: list[str] = []
     severities: Counter[str] = Counter()
     for finding in report.findings:
         severities[finding.severity] += 1
         lines += [*_Frame(report, finding).lines(), ""]
-    found = " and ".join(_count(number, noun) for noun, number in sorted(severities.items()))
-    return "\n".join([*lines, f"Checked {checked}: {found}.\n"])
+    found = " and ".join(count(number, noun) for noun, number in sorted(severities.items()))
+    are_shown = any(finding.code == NOT_FOLLOWED for finding in report.findings)
+    lines += filter(None, [report.coverage.in_words(with_hint=not are_shown)])
+    return "\n".join([*lines, f"Checked {checked}: {found or 'no findings'}.\n"])
 
 
 class _Frame:
@@ -66,7 +66,3 @@ class _Frame:
 
     def _paint(self, style: str, text: str) -> str:
         return f"\x1b[{_ANSI_STYLES[style]}m{text}\x1b[0m" if self._report.colour else text
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,15 +1,27 @@
 from collections.abc import Iterator
 
 from wflint.facts import Facts
-from wflint.facts.unknowns import NotFollowed
+from wflint.facts.unknowns import Followed, NotFollowed
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
+from wflint.rules.queries.understood import understood
 
 
 def check(facts: Facts) -> Iterator[Fault]:
-    for where, part, reason, source in facts.of(NotFollowed):
-        related = (Related(source, "from here"),)
-        yield Fault(f"{part} is not known: {reason}", where, related=related, culprit=part)
+    settled = {(each.where.at, each.part) for each in facts.of(Followed)}
+    has_pauses = any(each.kind in ("pause", "resume") for each in facts.derived(understood))
+    for lost in facts.of(NotFollowed):
+        where, part = lost.where, lost.part
+        if (where.at, part) in settled or (lost.needs_a_pause and not has_pauses):
+            continue
+        if lost.is_shared:
+            settled.add((where.at, part))
+        yield Fault(
+            f"{part} is not known: {lost.reason}",
+            where,
+            related=(Related(lost.source, "from here"),),
+            culprit=part,
+        )
 
 
 RULE = Rule(
@@ -18,13 +30,18 @@ RULE = Rule(
     what="""
         The linter could not work out a part of a workflow.
 
-        The message says why. Turn the rule on with `--extend-select AWF901`; a bare `AWF`
-        leaves it off.
+        That is a step, a graph that is run on a thread, a node, a router, an edge, a tool, a
+        policy of approval, or the checkpointer or thread of a resume. It is also a call that a
+        limit on work cuts short, or a statement that is too large to parse. A place that any
+        caller in the project does follow is not reported, nor is a LangGraph graph in a test.
+
+        The summary of a check counts these places. The message says why. Turn the rule on
+        with `--extend-select AWF901`; a bare `AWF` leaves it off.
     """,
     why="""
         The linter never runs your code, and what it cannot work out is never an error. This
         rule shows where a clean result means that it could not look. `commit()` still checks
-        those parts when the program runs.
+        wfengine's parts when the program runs.
     """,
     example="""
         import os
@@ -41,7 +58,7 @@ RULE = Rule(
         review = AgentStep("review", prompt="Review the file.")
         flow = Workflow("audit").then(review).commit()
     """,
-    help="build this part from values that are in the source, or rely on commit() for it",
+    help="build this part from values that are in the source, or check it by other means",
     severity="warning",
     on_by_default=False,
     check=check,

@@ -3,22 +3,26 @@
 import contextlib
 import functools
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from wflint.cells import Cells
+from wflint.coverage import NOT_FOLLOWED, Coverage
 from wflint.discovery import OnError, is_excluded
 from wflint.errors import UsageError
 from wflint.findings import Failure, Finding, Location, distinct, unsilenced
 from wflint.noqa import Comments
 from wflint.selection import Selection, is_enabled
+from wflint.session import langgraph_json
 from wflint.session.cache import Cache
 from wflint.session.disk import Disk
 from wflint.session.files import Buffers, Files, Trees
 from wflint.session.inputs import Environment
 from wflint.session.memory import Memory, Result
 from wflint.session.projects import Project, Projects
+from wflint.session.skipped import why_not_python
 from wflint.source.file import SourceFile, Unreadable, is_notebook
 
 if TYPE_CHECKING:
@@ -97,21 +101,33 @@ class Session:
     def check_before_noqa(self, paths: Iterable[Path]) -> Outcome:
         """As `check`, for a host that reads the comments itself."""
         named = dict.fromkeys(paths)
-        for folder in {os.path.dirname(path) for path in named}:
-            self.settings.for_folder(folder)
-        projects = self._projects.of(named, self._files.buffers)
-        if changed := [each for each in projects if not self._recall(each)]:
-            self._complete(changed)
-        results = [self._results[each] for each in projects]
+        results = self._results_for(named)
         selected = (
             finding
             for result in results
             for finding in result.findings
-            if any(place.path in named for place in finding.places)
+            if _concerns(finding, named)
             if self._is_selected(finding, finding.code not in result.off_by_default)
         )
         failures = dict.fromkeys(failure for result in results for failure in result.failures)
         return Outcome(unsilenced(distinct(selected), self._is_ignored), list(failures))
+
+    def coverage(self, paths: Iterable[Path]) -> Coverage:
+        """How much of these files was understood, whichever rules are selected."""
+        named = dict.fromkeys(paths)
+        results = self._results_for(named)
+        seen: Counter[str] = Counter()
+        for path, kind, count in (each for result in results for each in result.seen):
+            if Path(path) in named:
+                seen[kind] += count
+        findings = (each for result in results for each in result.findings)
+        lost = [each for each in findings if each.code == NOT_FOLLOWED and _concerns(each, named)]
+        lost = unsilenced(unsilenced(lost, self._is_ignored), self.has_noqa)
+        return Coverage(seen, len({each.location for each in lost}))
+
+    def why_skipped(self, path: Path) -> str | None:
+        """For a named file that holds no Python."""
+        return why_not_python(path, self._files)
 
     def has_noqa(self, finding: Finding, place: Location) -> bool:
         return self._comments(place.path).silence(place.line, finding.code)
@@ -135,6 +151,14 @@ class Session:
     def imports(self, path: Path) -> dict[str, list[str]]:
         """For each file of the project that holds `path`, the files that it may import."""
         return self._pipeline_of(path).imports
+
+    def _results_for(self, named: Collection[Path]) -> list[Result]:
+        for folder in {os.path.dirname(path) for path in named}:
+            self.settings.for_folder(folder)
+        projects = self._projects.of(named, self._files.buffers)
+        if changed := [each for each in projects if not self._recall(each)]:
+            self._complete(changed)
+        return [self._results[each] for each in projects]
 
     def _is_selected(self, finding: Finding, on_by_default: bool) -> bool:
         selection = self.settings.for_file(finding.location.path).selection
@@ -200,6 +224,14 @@ class Session:
 
         with contextlib.closing(Workers(self._files, self._projects, self._jobs)) as workers:
             yield workers
+
+
+def _concerns(finding: Finding, named: Collection[Path]) -> bool:
+    """No search names a langgraph.json, so it is shown with the files that it stands above."""
+    path = finding.location.path
+    if path.name == langgraph_json.NAME:
+        return any(each.is_relative_to(path.parent) for each in named)
+    return any(place.path in named for place in finding.places)
 
 
 def _notebook(files: Files, path: Path) -> SourceFile | None:

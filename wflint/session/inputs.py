@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from wflint.discovery import is_excluded
+from wflint.facts.versions import Version
 from wflint.session.files import Files
 from wflint.session.projects import Projects
 
@@ -44,6 +45,13 @@ class Environment(Recorder):
 
     def digest(self, path: str) -> str:
         return self._noted("digest", self.files.digest, path)
+
+    def content(self, path: str) -> bytes:
+        self.digest(path)
+        return self.files.encoded(path)
+
+    def versions(self, folder: str, *packages: str) -> tuple[Version, ...]:
+        return self._noted("versions", self._projects.versions, folder, *packages)
 
     def listing(self, folder: str) -> frozenset[str]:
         return self._noted("listing", self.files.listing, folder)

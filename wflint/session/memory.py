@@ -25,6 +25,8 @@ class Result(NamedTuple):
     failures: tuple[Failure, ...] = ()
     is_consistent: bool = True
     """False if a file changed while it was being checked."""
+    seen: tuple[tuple[str, str, int], ...] = ()
+    """A file, a kind of thing such as a pause, and how many of them were understood there."""
 
 
 class Indexed(NamedTuple):

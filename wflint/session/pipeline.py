@@ -2,10 +2,13 @@
 
 import functools
 import os
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from wflint.facts import Fact
+from wflint import frameworks
+from wflint.facts import Fact, Facts
+from wflint.facts.serving import Served
 from wflint.findings import Failure
 from wflint.index import Summary
 from wflint.session import langgraph_json
@@ -15,7 +18,7 @@ from wflint.session.indexing import Indexer
 from wflint.session.inputs import Environment
 from wflint.session.memory import Parts, Result
 from wflint.session.program import RecordedProgram, make_resolver
-from wflint.session.projects import Project
+from wflint.session.projects import Project, with_parents
 from wflint.session.workers import Task, Workers
 from wflint.source.limits import with_deep_stack
 
@@ -54,7 +57,8 @@ class Pipeline:
 
     def plan(self) -> Task:
         """The files to evaluate. The others have the facts that they had."""
-        return self._plan([path for path in self.index.roots if path in self._checked])
+        served = (str(each.path) for each in self._served if isinstance(each, Served))
+        return self._plan(sorted(self._checked.intersection([*self.index.roots, *served])))
 
     def accept(self, task: Task, results: Sequence[Encoded | Failure]) -> None:
         for path, result in zip(task.paths, results, strict=True):
@@ -66,11 +70,12 @@ class Pipeline:
                 self._facts[path] = decode(result).facts
 
     def finish(self) -> Result:
-        own_facts = [*self._unreadable(), *self._served()]
+        own_facts = [*self._unreadable(), *self._served, *self._versions()]
         if not own_facts and not self._facts:
             return Result(self._project, self._environment.inputs, failures=tuple(self._failures))
 
         from wflint.rules import all_rules
+        from wflint.rules.queries.understood import understood
         from wflint.session.judging import judge
         from wflint.session.merging import merge
 
@@ -84,7 +89,8 @@ class Pipeline:
             task = self._plan(unchecked)
             self.accept(task, *self._workers.evaluate([task]))
             sightings, failures = with_deep_stack(lambda: judge(facts()))
-        findings = merge(sightings, lambda path: str(path) in self._checked, self._is_excluded)
+        findings = merge(sightings, self._is_checked, self._is_excluded)
+        seen = Counter((str(each.at.path), each.kind) for each in understood(Facts(facts())))
         return Result(
             self._project,
             self._environment.inputs,
@@ -92,6 +98,7 @@ class Pipeline:
             frozenset(code for code, rule in all_rules().items() if not rule.on_by_default),
             (*self._failures, *failures),
             self._is_consistent,
+            tuple(sorted((*key, count) for key, count in seen.items() if key[0] in self._checked)),
         )
 
     def _plan(self, paths: Sequence[str]) -> Task:
@@ -121,18 +128,23 @@ class Pipeline:
             elif path in self.index.unreadable:
                 yield unreadable(path, *self.index.unreadable[path])
 
-    def _served(self) -> Iterator[Fact]:
-        if not self.index.roots:
-            return
-        folders = {
-            folder for path in self.imports for folder in _with_parents(os.path.dirname(path))
-        }
-        for path in sorted(os.path.join(folder, langgraph_json.NAME) for folder in folders):
-            self._environment.digest(path)
-            if content := self._files.encoded(path):
-                yield from langgraph_json.served(path, content, self._resolver.resolve)
+    @functools.cached_property
+    def _served(self) -> list[Fact]:
+        paths = self.imports if self.index.front_ends else ()
+        read, resolve = self._environment.content, self._resolver.resolve
+        return list(langgraph_json.facts_in(_folders_around(paths), read, resolve))
+
+    def _versions(self) -> Iterator[Fact]:
+        known = frameworks.front_ends()
+        packages = [package for name in self.index.front_ends for package in known[name]]
+        for folder in sorted(_folders_around(self._facts)):
+            if Path(folder).is_relative_to(self._project.root):
+                yield from self._environment.versions(folder, *packages)
+
+    def _is_checked(self, path: Path) -> bool:
+        is_own_config = path.name == langgraph_json.NAME and path.is_relative_to(self._project.root)
+        return is_own_config or str(path) in self._checked
 
 
-@functools.lru_cache(maxsize=1_000)
-def _with_parents(folder: str) -> tuple[str, ...]:
-    return folder, *map(str, Path(folder).parents)
+def _folders_around(paths: Iterable[str]) -> set[str]:
+    return {folder for path in paths for folder in with_parents(os.path.dirname(path))}

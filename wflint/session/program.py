@@ -1,10 +1,15 @@
 """A project as evaluation sees it."""
 
+import os
 from typing import TYPE_CHECKING
 
 from wflint import frameworks
+from wflint.facts.serving import Served
+from wflint.findings import Location
 from wflint.index import Index
+from wflint.session import langgraph_json
 from wflint.session.inputs import Environment, Recorder
+from wflint.session.projects import with_parents
 from wflint.source.imports import Resolver
 
 if TYPE_CHECKING:
@@ -58,3 +63,12 @@ class RecordedProgram(Recorder):
 
     def users(self, name: str) -> tuple["Definition", ...]:
         return self._noted("users", self._index.users, name)
+
+    def served(self, path: str) -> tuple[tuple[str, Location], ...]:
+        return self._noted("served", self._served, path)
+
+    def _served(self, path: str) -> tuple[tuple[str, Location], ...]:
+        folders = with_parents(os.path.dirname(path))
+        facts = langgraph_json.facts_in(folders, self._environment.content, self._resolver.resolve)
+        graphs = (each for each in facts if isinstance(each, Served))
+        return tuple((each.name, each.where.at) for each in graphs if str(each.path) == path)

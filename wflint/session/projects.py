@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 from wflint import discovery, frameworks
 from wflint.errors import UsageError
+from wflint.facts.versions import Version
 from wflint.session import langgraph_json
 from wflint.session.disk import Disk
+from wflint.session.versions import versions_in
 from wflint.settings import SettingsFinder
 
 _INSTALLED = frozenset({"site-packages", "dist-packages"})
@@ -46,10 +48,12 @@ class Projects:
         self._above = functools.cache(self._look_above)
         self._root_of = functools.cache(self._find_root)
         self.import_roots = functools.cache(self._find_import_roots)
+        self._versions = functools.cache(functools.partial(versions_in, disk))
         self._paths: dict[str, list[str]] = {}
 
     def find_files(self, named: Sequence[str], on_error: discovery.OnError) -> list[Path]:
         """As `discovery.find_files`, but the projects in a folder need no search of their own."""
+        named = [_folder_if_it_serves(name) for name in named]
         found = discovery.find_files(named, self.settings, on_error)
         if len(named) == 1 and os.path.isdir(named[0]):
             top = os.path.join(os.path.abspath(named[0]), "")
@@ -97,6 +101,9 @@ class Projects:
             if _normalised(package) == _normalised(name)
             for source in ("", "src")
         )
+
+    def versions(self, folder: str, *packages: str) -> tuple[Version, ...]:
+        return self._versions(folder, packages)
 
     def _by_root(self, paths: Iterable[Path]) -> dict[str, list[str]]:
         by_root = defaultdict(list)
@@ -191,6 +198,16 @@ def _distribution_name(pyproject: bytes) -> str:
 
 def _normalised(name: str) -> str:
     return name.lower().replace("_", "-").replace(".", "-")
+
+
+@functools.lru_cache(maxsize=1_000)
+def with_parents(folder: str) -> tuple[str, ...]:
+    return folder, *map(str, Path(folder).parents)
+
+
+def _folder_if_it_serves(name: str) -> str:
+    folder, base = os.path.split(name)
+    return (folder or ".") if base == langgraph_json.NAME and os.path.isfile(name) else name
 
 
 def _is_shared(folder: str) -> bool:

@@ -180,7 +180,7 @@ def _fields(node: ast.AST) -> Iterator[ast.AST]:
 
 def _unknown(node: ast.stmt, at: Site) -> Block:
     """Stands for a statement: whatever it binds or returns is not known."""
-    value = syntax.Unsupported(at)
+    value = syntax.Unsupported(at, any(isinstance(each, ast.Call) for each in ast.walk(node)))
     if isinstance(node, ast.Return | ast.Raise):
         return (syntax.Jump(at, "return" if isinstance(node, ast.Return) else "raise", value),)
     if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):

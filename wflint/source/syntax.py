@@ -148,6 +148,8 @@ class Yield(NamedTuple):
 
 class Unsupported(NamedTuple):
     at: Site
+    hides_a_call: bool = False
+    """It stands for a whole statement that could not be parsed, and that runs something."""
 
 
 class Parameter(NamedTuple):

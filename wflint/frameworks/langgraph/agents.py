@@ -43,6 +43,8 @@ class Agent(Runnable):
         is_complete &= call.named.get("response_format") is None
         known = [tool for each in nodes for tool in each.tools]
         self.tools = ToolNode(self.place, known, "tools", is_complete)
+        self.tools.given = [tool for each in nodes for tool in each.given]
+        self.middleware = tuple(listed(vm, call.named.get("middleware"), call.at)[0])
         self.has_one_tool_node = call.named.get("version") == "v1"
         """Else each call of a tool has a node of its own."""
         self.layers = layers

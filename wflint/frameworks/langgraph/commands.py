@@ -27,6 +27,8 @@ PARENT = "__parent__"
 class Resumed(NamedTuple):
     place: Place
     fact: Resume
+    is_sent: bool
+    """It goes straight to a server."""
 
 
 @TABLE.handles("langgraph.types.interrupt")
@@ -43,12 +45,14 @@ def _node_interrupt(vm: Interpreter, call: Call, /, *given: Value, **options: Va
     return External(call.at, "langgraph.errors.GraphInterrupt")
 
 
-def note_resume(vm: Interpreter, at: Site, value: Value, *, is_alone: bool) -> None:
+def note_resume(
+    vm: Interpreter, at: Site, value: Value, *, is_alone: bool, is_sent: bool = False
+) -> None:
     if not is_expected_to_fail(vm):
         place, situation = unconditional_place(vm, at), describing.situation(vm)
         described = describing.describe(vm, value)
         fact = Resume(where(vm, place), FRAMEWORK, situation, described, is_alone)
-        vm.events.append(Resumed(place, fact))
+        vm.events.append(Resumed(place, fact, is_sent))
 
 
 class _Command(Subscriptable):

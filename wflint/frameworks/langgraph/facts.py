@@ -20,7 +20,10 @@ from wflint.frameworks.langgraph.graphs import Added
 from wflint.frameworks.langgraph.model import FRAMEWORK, GivenAStore, Hosted, Made
 from wflint.frameworks.langgraph.nodes import pauses_of
 from wflint.frameworks.langgraph.runs import Invoked
+from wflint.frameworks.langgraph.serving import served
+from wflint.frameworks.langgraph.tool_retry import retried_pauses
 from wflint.frameworks.langgraph.tools import Wrapped
+from wflint.frameworks.langgraph.unknowns import unknowns
 from wflint.frameworks.langgraph.workflows import workflow_of
 from wflint.frameworks.pausing import Pause, trials, try_function
 from wflint.frameworks.swallowing import catches, recovered
@@ -30,7 +33,10 @@ _SHOW_A_PAUSE = ("__interrupt__", "interrupts")
 
 
 def facts(vm: Interpreter) -> Iterator[Fact]:
+    yield from served(vm)
     yield from _workflows(vm)
+    yield from unknowns(vm)
+    yield from retried_pauses(vm)
     yield from _runs(vm)
     yield from _overlaps(vm)
     yield from askings(vm, FRAMEWORK)

@@ -58,7 +58,7 @@ class Graph(Runnable):
     def __init__(self, vm: Interpreter, call: Call, builder: "Builder", saver: Value) -> None:
         super().__init__(vm, call, saver)
         self.builder = builder
-        parts = builder.added.items
+        self.added = parts = tuple(builder.added.items)
         # A node that is only there under a condition does no harm where no edge leads to it.
         nodes = (each for each in possible_items(parts) if isinstance(each, Node))
         self.nodes = {node.name: node for node in nodes}

@@ -69,6 +69,8 @@ class Layer(Model):
         self.gates: Sequence[Gate] = ()
         self.policy: Value = None
         """The `interrupt_on` that the gates come from."""
+        self.options: Mapping[str, Value] = {}
+        """What one of the libraries' own was given."""
         self.tools: Value = ()
         self.built_in_tools: Sequence[str] = ()
         self.subagents: Sequence[Dict] = ()
@@ -172,6 +174,8 @@ def _built_in(name: str, tools: Sequence[str]) -> Native:
         layer = Layer(name.rpartition(".")[2], call.at)
         layer.built_in_tools = tools
         layer.has_defaults = any(each.startswith("default_") for each in options)
+
+        layer.options = options
         subagents, _ = listed(vm, options.get("subagents"), call.at)
         layer.subagents = [each for each in possible_items(subagents) if isinstance(each, Dict)]
         return layer

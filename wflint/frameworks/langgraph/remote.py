@@ -37,7 +37,9 @@ def _run_on_a_server(vm: Interpreter, call: Call, callee: Unknown) -> Value:
     for command in alternatives(call.named.get("command")) if is_the_sdks else ():
         if isinstance(command, Dict) and "resume" in command.slots:
             at = call.sites.get("command", call.at)
-            note_resume(vm, at, command.slots["resume"], is_alone=len(command.slots) == 1)
+            note_resume(
+                vm, at, command.slots["resume"], is_alone=len(command.slots) == 1, is_sent=True
+            )
     return MISSING
 
 

@@ -62,9 +62,13 @@ class Invoked(NamedTuple):
     """All but what becomes of the result."""
     result: Source
     has_own_thread: bool
+    config: Config
+    receiver: Unknown | None
+    """What stands for the graph, if that is not known."""
 
 
-def _touch(vm: Interpreter, call: Call, runnable: Runnable | None, method: str) -> Value:
+def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) -> Value:
+    runnable, receiver = (graph, None) if isinstance(graph, Runnable) else (None, graph)
     verb, start = _VERBS[method.removeprefix("a")], len(vm.events)
     given, config = _arguments(vm, call, verb)
     config = (runnable.bound if runnable else Config()).then(config)
@@ -73,7 +77,15 @@ def _touch(vm: Interpreter, call: Call, runnable: Runnable | None, method: str) 
     has_own_thread = "thread_id" in config.entries and not config.others
     if not is_expected_to_fail(vm):
         fact = _fact(vm, call, runnable, method, given, config)
-        invoked = Invoked(unconditional_place(vm, call.at), runnable, fact, source, has_own_thread)
+        invoked = Invoked(
+            unconditional_place(vm, call.at),
+            runnable,
+            fact,
+            source,
+            has_own_thread,
+            config,
+            receiver,
+        )
         vm.events.append(invoked)
         vm.happen(invoked)
     is_nested = source.kind == "result" and vm.is_hosted and not has_own_thread
@@ -169,7 +181,7 @@ def _register(method: str) -> None:
             or any("resume" in each.fields for each in commands)
             or (verb in ("read", "update") and method.startswith("a"))
         )
-        return _touch(vm, call, None, method) if is_a_graph else MISSING
+        return _touch(vm, call, callee, method) if is_a_graph else MISSING
 
     METHODS[method] = Native(method, on_known)
     TABLE[f"*.{method}"] = on_unknown

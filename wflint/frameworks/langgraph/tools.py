@@ -63,13 +63,15 @@ class Tool(Model):
 
 
 class ToolNode(Model):
-    __slots__ = ("is_complete", "name", "place", "tools")
+    __slots__ = ("given", "is_complete", "name", "place", "tools")
 
     def __init__(self, place: Place, tools: Sequence[Tool], name: Value, is_complete: bool) -> None:
         self.place = place
         self.tools = tools
         self.name = name
         self.is_complete = is_complete
+        self.given: Sequence[Value] = ()
+        """Its list of tools as it was given, with what is not known in it."""
 
     def pauses(self, vm: Interpreter) -> Sequence[Pause]:
         return [pause for tool in self.tools for pause in tool.pauses(vm)[:1]]
@@ -233,6 +235,7 @@ def tool_node(
     known = list({each: None for each in made if isinstance(each, Tool)})
     is_complete &= all(isinstance(each, Tool) and isinstance(each.name, str) for each in made)
     node = ToolNode(unconditional_place(vm, call.at), known, name, is_complete)
+    node.given = tuple(items)
     host_wrappers(
         vm, node, [options.get("wrap_tool_call"), options.get("awrap_tool_call")], call.at
     )

@@ -2,15 +2,24 @@ from collections.abc import Iterator
 
 from wflint.facts import Facts
 from wflint.facts.compositions import AgentAsTool
+from wflint.facts.versions import Release
 from wflint.rules import Fault, Rule
-from wflint.rules.queries.versions import ADK
+from wflint.rules.queries.versions import ADK, in_words, older_than
+
+_HAS_MODES = Release("google-adk", (2, 0, 0))
 
 
 def check(facts: Facts) -> Iterator[Fault]:
     for where, framework, pause in facts.of(AgentAsTool):
         if framework == "adk" and pause:
             message = "AgentTool wraps an agent that can pause, so nobody is asked"
-            yield Fault(message, where, "cannot resume it", pause.calls, (pause.note,))
+            fault = Fault(message, where, "cannot resume it", pause.calls, (pause.note,))
+            if version := older_than(facts, where, _HAS_MODES):
+                advice = f"list it in sub_agents, without a mode: {in_words(version)} has none"
+                yield fault._replace(help=advice)
+            else:
+                assumed = f"the help assumes {_HAS_MODES} or later"
+                yield fault._replace(notes=(*fault.notes, assumed))
 
 
 RULE = Rule(

@@ -19,7 +19,8 @@ RULE = Rule(
         That is a broad `except` that does not raise it again, `contextlib.suppress`, a `return`
         in `finally`, a retry decorator, `with_retry`, `with_fallbacks`, a `TaskGroup` or
         `gather(return_exceptions=True)`. The pause may come from a helper, or from a graph that
-        the node runs.
+        the node runs. `ToolRetryMiddleware` does it before langchain 1.3.12, and is reported if
+        the project's lock file or requirements ask for such a release.
     """,
     why="""
         `interrupt()` pauses by raising an `Exception`. If that never reaches LangGraph, nobody is

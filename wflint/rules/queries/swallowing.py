@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from wflint.facts import Facts
 from wflint.facts.pauses import Caught
 from wflint.rules import Fault
+from wflint.rules.queries.versions import in_words, older_than
 
 _STOPS = "stops a pause from getting out, so nobody is asked"
 _WORDS = {
@@ -28,6 +29,13 @@ def swallowed_pauses(facts: Facts, *frameworks: str) -> Iterator[Fault]:
             if (caught.catcher, caught.outcome) == ("handler", "replaced"):
                 label += " and raises something else"
             pause = caught.pause
-            yield Fault(
+            fault = Fault(
                 message.format(caught.code), caught.where, label, pause.calls, (pause.note,)
             )
+            if (release := caught.mended_in) is None:
+                yield fault
+            elif version := older_than(facts, caught.where, release):
+                yield fault._replace(
+                    message=f"{fault.message}, with {in_words(version)}",
+                    help=f"upgrade to {release} or later, or leave this tool out of its `tools`",
+                )

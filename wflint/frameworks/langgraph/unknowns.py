@@ -1,0 +1,138 @@
+"""Where a graph, or something that its pauses rest on, is lost."""
+
+from collections.abc import Iterable, Iterator
+
+from wflint.evaluate.containers import Dict
+from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.sources import PARAMETER
+from wflint.evaluate.values import Gap, Template, Unknown, Value, alternatives, possible_items
+from wflint.facts import Where
+from wflint.facts.runs import Run
+from wflint.facts.unknowns import Followed, NotFollowed
+from wflint.facts.values import Entry, Items, Record, is_none, options
+from wflint.findings import Location
+from wflint.frameworks.langgraph.agents import Agent
+from wflint.frameworks.langgraph.commands import Resumed
+from wflint.frameworks.langgraph.graphs import Graph
+from wflint.frameworks.langgraph.model import Made
+from wflint.frameworks.langgraph.runs import Invoked
+from wflint.frameworks.langgraph.tools import ToolNode
+from wflint.source.file import Site
+
+_LIBRARIES = ("deepagents", "langchain", "langgraph")
+_RECEIVER = "the graph that gets this answer"
+
+
+def unknowns(vm: Interpreter) -> Iterator[NotFollowed | Followed]:
+    """A test shows nothing of how the application runs, so it neither loses nor follows."""
+    for place, made in vm.noted(Made):
+        if vm.is_own(place) and not made.is_in_a_test:
+            if isinstance(made, Graph):
+                yield from _of_graph(made)
+            elif isinstance(made, Agent):
+                yield from _of_agent(made)
+    for each in vm.noted(Invoked):
+        if vm.is_own(each.place) and not each.fact.situation.entry.is_test:
+            yield from _of_run(each)
+    for resumed in vm.noted(Resumed):
+        at = resumed.fact.where.at
+        if not (resumed.is_sent or resumed.fact.situation.entry.is_test):
+            yield NotFollowed(_own(at), _RECEIVER, "no run is seen to take it", at, is_shared=True)
+
+
+def _of_graph(graph: Graph) -> Iterator[NotFollowed | Followed]:
+    for node in graph.nodes.values():
+        yield _part(node.place.at, f'node "{node.name}"', _lost(node.action))
+        if isinstance(node.action, ToolNode):
+            yield _part(node.action.place.at, "a tool", _lost_among(node.action.given))
+    for router in graph.routers:
+        yield _part(router.place.at, f'the router after "{router.source}"', _lost(router.function))
+    gaps = (each for each in possible_items(graph.added) if isinstance(each, Unknown))
+    lost = next((each for each in gaps if each.is_lost or not each.holds), None)
+    yield _part(graph.place.at, "a node or an edge", lost)
+
+
+def _of_agent(agent: Agent) -> Iterator[NotFollowed | Followed]:
+    at = agent.place.at
+    yield _part(at, "a tool", _lost_among(agent.tools.given))
+    yield _part(at, "a middleware", _lost_among(agent.middleware))
+    for layer in agent.layers:
+        if layer.policy is not None:
+            policies = [each for each in alternatives(layer.policy) if isinstance(each, Dict)]
+            keys = (key for each in policies for key in (*each.slots, each.others))
+            lost = next(filter(None, map(_lost, keys if policies else [layer.policy])), None)
+            yield _part(layer.at, "which tools need approval", lost)
+
+
+def _of_run(invoked: Invoked) -> Iterator[NotFollowed | Followed]:
+    run, at = invoked.fact, invoked.place.at
+    if not run.takes_input:
+        return
+    yield from (Followed(_own(each), _RECEIVER) for each in _commands(run))
+    yield _verdict(at, "the graph", invoked.receiver)
+    if invoked.runnable and (run.answers or any(map(is_none, options(run.input)))):
+        config = invoked.config
+        thread = config.entries.get("thread_id", config.others)
+        yield _verdict(at, "the checkpointer", _lost(invoked.runnable.checkpointer))
+        yield _verdict(at, "the thread", _lost_thread(thread, run.situation.entry))
+
+
+def _commands(run: Run) -> Iterator[Location]:
+    for given in options(run.input):
+        items = given.items if isinstance(given, Items) else (given,)
+        yield from (each.at for each in items if isinstance(each, Record))
+
+
+def _lost(value: Value) -> Unknown | None:
+    """Unless it is known under some condition, or is a library's own."""
+    found = alternatives(value)
+    if any(isinstance(each, Model) for each in found):
+        return None
+    return next((each for each in found if isinstance(each, Unknown) and _is_own(each)), None)
+
+
+def _is_own(value: Unknown) -> bool:
+    is_given = value.access is not None and value.access.source is not None
+    return is_given or not value.qualified_name.startswith(_LIBRARIES)
+
+
+def _lost_among(items: Iterable[Value]) -> Unknown | None:
+    """A gap that holds something stands for items that are there under a condition."""
+    each_item = (each for each in possible_items(items) if not (type(each) is Gap and each.holds))
+    return next(filter(None, map(_lost, each_item)), None)
+
+
+def _lost_thread(thread: Value, entry: Entry) -> Unknown | None:
+    """One that comes from the request, or from any library, is as known as a thread can be."""
+    is_called_by_a_host = entry.is_request or entry.kind == "hosted"
+
+    def is_lost(value: Value) -> bool:
+        if isinstance(value, Template):
+            return any(map(is_lost, value.pieces))
+        if not isinstance(value, Unknown):
+            return False
+        if value.influences:
+            return not is_called_by_a_host and all(e.kind == PARAMETER for e in value.influences)
+        return not (value.access and value.access.name)
+
+    found = [each for each in alternatives(thread) if each is not None]
+    return (
+        found[0] if found and all(map(is_lost, found)) and isinstance(found[0], Unknown) else None
+    )
+
+
+def _part(at: Site, part: str, lost: Unknown | None) -> NotFollowed | Followed:
+    verdict = _verdict(at, part, lost)
+    return verdict._replace(needs_a_pause=True) if isinstance(verdict, NotFollowed) else verdict
+
+
+def _verdict(at: Site, part: str, lost: Unknown | None) -> NotFollowed | Followed:
+    where = _own(at.location())
+    if lost is None:
+        return Followed(where, part)
+    return NotFollowed(where, part, lost.reason, lost.at.location(), is_shared=True)
+
+
+def _own(at: Location) -> Where:
+    """It is shown at its own place, whichever file led there."""
+    return Where(at, (), at.path)
