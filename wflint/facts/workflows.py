@@ -79,7 +79,7 @@ class Gate(NamedTuple):
 class Node(NamedTuple):
     where: Where
     name: str
-    kind: Literal["function", "tools", "workflow", "unknown"]
+    kind: Literal["function", "tools", "workflow", "hook", "unknown"]
     is_deferred: bool = False
     pause: Witness | None = None
     tools: tuple[Tool, ...] = ()
@@ -155,6 +155,8 @@ class Workflow(NamedTuple):
     together: tuple[tuple[str, Witness], ...] = ()
     """Tasks or subagents, by name, that may be waiting at the same time."""
     state: Schema | None = None
+    hooks: tuple[Node, ...] = ()
+    """The functions of an agent's middleware that update its state."""
     subagents: tuple[Subagent, ...] = ()
     decided: frozenset[str] | None = None
     """The tools that an agent's policies gate or let pass by name. None if any may be held up."""

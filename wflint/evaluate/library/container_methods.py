@@ -5,12 +5,12 @@ from collections.abc import Callable
 from wflint.evaluate import items, operators
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List, note_growth
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.iterators import View
 from wflint.evaluate.library.built_ins import pure
 from wflint.evaluate.library.iteration import sort
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.values import MISSING, Slice, Unknown, Value, first_gap
+from wflint.evaluate.values import MISSING, Gap, Object, Slice, Unknown, Value, first_gap
 
 TABLE = Table()
 
@@ -114,6 +114,24 @@ def shallow_copy(vm: Interpreter, call: Call, original: List | Dict, /) -> Value
         return List(vm.iterate(original, call.whole), is_set=original.is_set)
     vm.budget.spent += len(original.slots) // 20
     return Dict(dict(original.slots))
+
+
+def deep_copy(vm: Interpreter, call: Call, value: Value, depth: int = 2) -> Value:
+    """An unknown value stands for its own copy, unless it may be an object that is known."""
+    if isinstance(value, Dict) and depth:
+        vm.budget.spent += len(value.slots) // 4
+        return Dict(
+            {key: deep_copy(vm, call, each, depth - 1) for key, each in value.slots.items()}
+        )
+    if isinstance(value, List) and depth:
+        vm.budget.spent += len(value.items) // 4
+        copies = [deep_copy(vm, call, each, depth - 1) for each in value.items]
+        return List(copies, is_set=value.is_set)
+    is_opaque = isinstance(value, Unknown) and not isinstance(value, Model) and not value.objects()
+    if is_opaque or not isinstance(value, Object | tuple):
+        return value
+    copy = vm.unknown(call.whole, "is a copy that is not followed")
+    return copy.as_gap() if isinstance(value, Gap) else copy
 
 
 _method(List, "list.copy", "set.copy")(shallow_copy)

@@ -8,10 +8,11 @@ from wflint.evaluate.classes import DEFINED_CLASS, Base, Class, Instance, class_
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import Partial
 from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.library.container_methods import deep_copy
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.types import form_of
-from wflint.evaluate.values import MISSING, Object, Unknown, Value
+from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -170,13 +171,9 @@ def as_dict(vm: Interpreter, call: Call, record: Value, /) -> Value:
     if not isinstance(record, Instance):
         return vm.unknown(call.whole, "is not followed", record)
     values = {name: vm.attribute(record, name, call.at) for name in inherited_fields(record.cls)}
-    # What is nested would be copied and turned into dicts too.
-    nested = vm.unknown(call.whole, "is a copy that is not followed")
     return Dict(
         {
-            name: nested.derive(name)
-            if isinstance(value, Object) and not isinstance(value, Unknown)
-            else value
+            name: value if isinstance(value, Unknown | tuple) else deep_copy(vm, call, value, 1)
             for name, value in values.items()
         }
     )

@@ -7,12 +7,12 @@ from wflint.evaluate.functions import awaited
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.library.built_ins import inspect_only
-from wflint.evaluate.library.container_methods import shallow_copy
+from wflint.evaluate.library.container_methods import deep_copy, shallow_copy
 from wflint.evaluate.modules import module_at
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.types import FORMS, LiteralType
-from wflint.evaluate.values import MISSING, External, Object, Unknown, Value
+from wflint.evaluate.values import MISSING, External, Unknown, Value
 from wflint.source.file import Site
 
 TABLE = Table({"typing.TYPE_CHECKING": False, **FORMS})
@@ -92,8 +92,7 @@ def _copy(vm: Interpreter, call: Call, value: Value, /) -> Value:
 
 @TABLE.handles("copy.deepcopy")
 def _deepcopy(vm: Interpreter, call: Call, value: Value, /) -> Value:
-    is_constant = not isinstance(value, Object | tuple)
-    return value if is_constant else vm.unknown(call.whole, "is a copy that is not followed")
+    return deep_copy(vm, call, value)
 
 
 class _Environment(Subscriptable):

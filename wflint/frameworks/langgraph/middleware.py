@@ -20,7 +20,8 @@ TABLE = Table()
 
 _PACKAGE = "langchain.agents.middleware"
 _TOOL_WRAPPERS = ("wrap_tool_call", "awrap_tool_call")
-_HOOKS = ("before_agent", "before_model", "wrap_model_call", "after_model", "after_agent")
+_UPDATING_HOOKS = ("before_agent", "before_model", "after_model", "after_agent")
+_HOOKS = (*_UPDATING_HOOKS, "wrap_model_call")
 _ALL_DECISIONS = ("approve", "edit", "reject", "respond")
 FILE_TOOLS = ("delete", "edit_file", "execute", "glob", "grep", "ls", "read_file", "write_file")
 
@@ -77,6 +78,8 @@ class Layer(Model):
         self.hooks: Sequence[Value] = ()
         self.tool_wrappers: Sequence[Value] = ()
         self.state_schema: Value = None
+        self.updating_hooks: Sequence[Value] = ()
+        """Those of `hooks` that return an update of the state, as nodes do."""
         self.has_defaults = False
         """It hands middleware or gates down to its subagents."""
         self.may_choose_tools = False
@@ -98,6 +101,8 @@ def layer_of(vm: Interpreter, value: Value, at: Site) -> Layer | None:
     layer.tools = vm.attribute(value, "tools", at) if value.has("tools") else ()
     layer.hooks = list(_methods(vm, value, (*_HOOKS, *(f"a{name}" for name in _HOOKS)), at))
     layer.tool_wrappers = list(_methods(vm, value, _TOOL_WRAPPERS, at))
+    updating = (*_UPDATING_HOOKS, *(f"a{name}" for name in _UPDATING_HOOKS))
+    layer.updating_hooks = list(_methods(vm, value, updating, at))
     layer.may_choose_tools = any(_methods(vm, value, ("wrap_model_call", "awrap_model_call"), at))
     if value.has("state_schema"):
         layer.state_schema = vm.attribute(value, "state_schema", at)
@@ -194,6 +199,7 @@ def _decorator(hook: str) -> Native:
             layer.tool_wrappers = [func]
         else:
             layer.hooks = [func]
+            layer.updating_hooks = [func] if hook in _UPDATING_HOOKS else []
         return layer
 
     native = Native(hook, decorate)

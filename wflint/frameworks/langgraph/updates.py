@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 
 from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.functions import awaited
 from wflint.evaluate.interpreter import Interpreter, Return, Root
 from wflint.evaluate.library.records import inherited_fields
 from wflint.evaluate.native import Native
@@ -67,13 +68,22 @@ class _Given:
     def is_in(self, key: str, value: Value) -> bool:
         for option in possible_items([value]):
             if isinstance(option, List):
-                if any(each is self._items.get(key, self) for each in possible_items(option.items)):
+                if key in self._items and _includes(option.items, self._items[key]):
                     return True
             else:
                 parts = option.pieces if isinstance(option, Template) else (option,)
                 if any(isinstance(each, _Total) and each.key == key for each in parts):
                     return True
         return False
+
+
+def _includes(items: Sequence[Value], wanted: Gap) -> bool:
+    """A gap that a loop or a slice makes of another has its site, but other items."""
+    gaps = [each for each in items if isinstance(each, Gap)]
+    for gap in gaps:
+        held = (each for each in gap.holds if isinstance(each, Gap) and each.at is not gap.at)
+        gaps += [each for each in held if each not in gaps]
+    return wanted in gaps
 
 
 def updates_of_node(
@@ -91,6 +101,10 @@ def updates_of_node(
 def updates_of_tool(trial: Trial, at: Site) -> tuple[Update, ...]:
     """Only a `Command` is an update. Anything else that a tool returns is its reply."""
     return _updates(trial, at, Schema("", None, ()), None, only_commands=True)
+
+
+def updates_of_hook(trial: Trial, at: Site, schema: Schema) -> tuple[Update, ...]:
+    return _updates(trial, at, schema, None)
 
 
 def commands_in(returned: Value) -> Iterator[Record]:
@@ -128,7 +142,7 @@ def _updates_given_state(
 
 def _returned(trial: Trial, *, only_commands: bool = False) -> Iterator[tuple[Value, Value]]:
     """Each thing that may be returned, with the update that it stands for."""
-    for option in alternatives(trial.returned):
+    for option in alternatives(awaited(trial.returned)):
         commands = list(commands_in(option))
         for command in commands:
             update = None if "graph" in command.fields else command.fields.get("update")

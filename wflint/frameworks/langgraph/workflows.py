@@ -1,13 +1,15 @@
 """Describes a graph, an agent or an entrypoint as plain data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from wflint.evaluate.blind import closure_of
 from wflint.evaluate.functions import awaited
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.values import MISSING, alternatives
 from wflint.evaluate.wording import where
 from wflint.facts import Where, workflows
 from wflint.facts.pauses import Witness
+from wflint.facts.state import Schema
 from wflint.facts.workflows import Reference, Workflow
 from wflint.frameworks import describing
 from wflint.frameworks.actions import actions
@@ -22,8 +24,8 @@ from wflint.frameworks.langgraph.savers import store_of
 from wflint.frameworks.langgraph.state import state_of_agent, state_of_graph, updates_of
 from wflint.frameworks.langgraph.subagents import decided_by, subagents_of
 from wflint.frameworks.langgraph.tools import OneCallATurn, Tool, ToolNode
-from wflint.frameworks.langgraph.updates import updates_of_tool
-from wflint.frameworks.pausing import Pause, Trial
+from wflint.frameworks.langgraph.updates import updates_of_hook, updates_of_tool
+from wflint.frameworks.pausing import Pause, Trial, try_function
 
 
 def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
@@ -59,6 +61,7 @@ def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
         return whole._replace(
             kind="agent",
             state=state,
+            hooks=tuple(_hooks(vm, made, state)) if state.is_complete else (),
             subagents=tuple(subagents_of(vm, made)),
             decided=decided_by(vm, made.layers)
             if made.are_layers_known and not made.hooks
@@ -98,6 +101,14 @@ def _node(vm: Interpreter, node: Node) -> workflows.Node:
     )
 
 
+def _hooks(vm: Interpreter, agent: Agent, state: Schema) -> Iterator[workflows.Node]:
+    at, made = agent.place.at, where(vm, agent.place)
+    for hook in (hook for layer in agent.layers for hook in layer.updating_hooks):
+        if closure := closure_of(hook):
+            updates = updates_of_hook(try_function(vm, hook, at), at, state)
+            yield workflows.Node(made, closure.node.name, "hook", updates=updates)
+
+
 def _tool_node(vm: Interpreter, node: ToolNode, made: Where) -> workflows.Node:
     pause = _first(node.pauses(vm))
     tools = tuple(_tool(vm, each, is_tried=pause is not None) for each in node.tools)
@@ -110,9 +121,8 @@ def _tool(vm: Interpreter, tool: Tool, *, is_tried: bool) -> workflows.Tool:
     trial = tool.trial(vm) if is_tried or tool.may_reach(vm) else Trial()
     done = actions(vm, trial.history)
     made = workflows.Tool(where(vm, tool.place), name, _first(trial.pauses), done, _runs(trial))
-    returned = trial._replace(returned=awaited(trial.returned))
     return made._replace(
-        updates=updates_of_tool(returned, tool.place.at), jumps=jumps_of(returned.returned)
+        updates=updates_of_tool(trial, tool.place.at), jumps=jumps_of(awaited(trial.returned))
     )
 
 

@@ -31,6 +31,7 @@ def _jumps(facts: Facts, workflow: Workflow) -> Iterator[tuple[object, Fault | N
 
 
 def _routes(graph: Workflow) -> Iterator[tuple[object, Fault | None]]:
+    jumps = {(each.at, each.name) for node in graph.nodes for each in node.jumps}
     for decision in graph.decisions:
         router = decision.router_at
         source = "START" if decision.source == START else quoted(decision.source)
@@ -48,7 +49,7 @@ def _routes(graph: Workflow) -> Iterator[tuple[object, Fault | None]]:
             yield (router, "map", name), fault
         targets = dict.fromkeys(each for route in decision.routes for each in route)
         for name, at, is_sent in targets:
-            if (router or decision.mapped) and name not in unmapped:
+            if name not in unmapped and (at, name) not in jumps:
                 story = (
                     f"the router after {source} {'sends' if is_sent else 'leads'} to {quoted(name)}"
                 )

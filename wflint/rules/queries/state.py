@@ -14,15 +14,17 @@ _MAX_LISTED = 4
 
 
 def parts_of(workflow: Workflow) -> Iterator[Node | Tool]:
-    """Its nodes, and the tools that it or they call."""
+    """Its nodes or hooks, and the tools that it or they call."""
     yield from workflow.tools
+    yield from workflow.hooks
     for node in workflow.nodes if workflow.kind == "graph" else ():
         yield node
         yield from node.tools
 
 
 def in_words(part: Node | Tool) -> str:
-    return f"{'node' if isinstance(part, Node) else 'tool'} {quoted(part.name or '?')}"
+    kind = "tool" if isinstance(part, Tool) else "hook" if part.kind == "hook" else "node"
+    return f"{kind} {quoted(part.name or '?')}"
 
 
 def listing(names: Sequence[str]) -> str:
