@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.blind import closure_of
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.items import Subscriptable
@@ -78,6 +79,17 @@ class _Command(Subscriptable):
 
 
 TABLE["langgraph.types.Command"] = _Command()
+
+
+def may_make_a_command(function: Value, depth: int = 2) -> bool:
+    """It names the class, under any alias, or calls a function of its module that does."""
+    closure = closure_of(function)
+    if closure is None:
+        return False
+    named = [closure.home.enclosing.find(name) for name in closure.node.usage.read]
+    if "Command" in closure.node.usage.read or any(isinstance(each, _Command) for each in named):
+        return True
+    return depth > 0 and any(may_make_a_command(each, depth - 1) for each in named)
 
 
 @TABLE.handles("langgraph.types.Send", "langgraph.constants.Send")

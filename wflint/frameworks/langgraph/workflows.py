@@ -14,6 +14,7 @@ from wflint.facts.workflows import Reference, Workflow
 from wflint.frameworks import describing
 from wflint.frameworks.actions import actions
 from wflint.frameworks.langgraph.agents import Agent
+from wflint.frameworks.langgraph.commands import may_make_a_command
 from wflint.frameworks.langgraph.functional import Entrypoint
 from wflint.frameworks.langgraph.graphs import Graph, Node
 from wflint.frameworks.langgraph.model import FRAMEWORK, Runnable
@@ -118,7 +119,8 @@ def _tool_node(vm: Interpreter, node: ToolNode, made: Where) -> workflows.Node:
 def _tool(vm: Interpreter, tool: Tool, *, is_tried: bool) -> workflows.Tool:
     """One that reaches no workflow is run only where what it does could matter."""
     name = tool.name if isinstance(tool.name, str) else None
-    trial = tool.trial(vm) if is_tried or tool.may_reach(vm) else Trial()
+    is_tried = is_tried or tool.may_reach(vm) or may_make_a_command(tool.function)
+    trial = tool.trial(vm) if is_tried else Trial()
     done = actions(vm, trial.history)
     made = workflows.Tool(where(vm, tool.place), name, _first(trial.pauses), done, _runs(trial))
     return made._replace(
