@@ -1,7 +1,7 @@
 """From one file of a program to its facts: joins the evaluator and the front ends."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from wflint import frameworks
 from wflint.evaluate.evaluator import Evaluator
@@ -28,9 +28,9 @@ def facts_of(program: Program, path: str) -> tuple[Fact, ...]:
     return tuple(facts.values())
 
 
-def outline(program: Program, path: str) -> Outline:
+def outline(program: Program, path: str, asked: Sequence[str] = ()) -> Outline:
     """The shapes of the workflows in a file. Raises `Unreadable`."""
-    return outline_of(program, names_for(program.front_ends), path)
+    return outline_of(program, names_for(program.front_ends), path, asked)
 
 
 @functools.cache

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from wflint.findings import Location
 
+_NAMED_BY_PLACE = ("graph", "agent graph", "deep agent")
+
 
 class Edge(NamedTuple):
     """Between two children of a graph, by name."""
@@ -43,8 +45,8 @@ class Part(NamedTuple):
 
     @property
     def is_nameless_graph(self) -> bool:
-        """LangGraph's graphs are all called "graph", which does not tell two apart."""
-        return self.name == self.kind == "graph"
+        """It is called after its kind, which does not tell two apart."""
+        return self.name == self.kind and self.kind in _NAMED_BY_PLACE
 
     def with_descendants(self) -> Iterator["Part"]:
         yield self
@@ -54,7 +56,7 @@ class Part(NamedTuple):
     def identity(self) -> Hashable:
         """The same in every use of the part. A place is not enough, since a factory makes many."""
         # A graph is named after the node that holds it.
-        name = None if self.kind == "graph" else self.made_as or self.name
+        name = None if self.kind in _NAMED_BY_PLACE else self.made_as or self.name
         inside = tuple((child.name, child.overlap, child.identity()) for child in self.children)
         return self.location, self.kind, name, self.key, self.pauses, inside, self.edges
 
@@ -82,3 +84,5 @@ class Outline(NamedTuple):
     """The module's variables that hold a workflow, an inner one too."""
     mentions: tuple[tuple[Location, Part], ...] = ()
     """Each expression of the file that gives a step, and that step on its own."""
+    asked_for: tuple[tuple[str, Part], ...] = ()
+    """What the factories and builders that were asked for by name come to."""

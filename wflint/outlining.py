@@ -1,5 +1,6 @@
 """Evaluates a file for its outline rather than its faults."""
 
+from collections.abc import Sequence
 from types import ModuleType
 
 from wflint import frameworks
@@ -10,6 +11,7 @@ from wflint.evaluate.program import Program
 from wflint.evaluate.roots import run_functions, run_module
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import Object, Unknown, Value
+from wflint.frameworks.factories import each_made_by
 from wflint.outline import Outline, Part, outermost
 from wflint.source import syntax
 from wflint.source.file import Site
@@ -47,7 +49,7 @@ class _Observer(Evaluator):
             self.seen.setdefault(at, value)
 
 
-def outline_of(program: Program, names: Names, path: str) -> Outline:
+def outline_of(program: Program, names: Names, path: str, asked: Sequence[str] = ()) -> Outline:
     vm = _Observer(program, names, path)
     module = run_module(vm)
     if module is None:
@@ -56,6 +58,12 @@ def outline_of(program: Program, names: Names, path: str) -> Outline:
     described = [(name, _describe(vm, value)) for name, value in values.items()]
     wholes = [(name, part) for name, part in described if part and _is_whole(part)]
     variables = tuple((name, _named_if_a_graph(part, name)) for name, part in wholes)
+    asked_for = tuple(
+        (name, _named_if_a_graph(part, name))
+        for name in asked
+        for part in each_made_by(vm, name, lambda value: _describe(vm, value))
+        if part
+    )
     run_functions(vm, module)
     made = [part for framework in _front_ends(vm) for part in framework.workflows(vm)]
     # Since then, a function may have changed a builder that a variable holds. It is drawn once.
@@ -69,6 +77,7 @@ def outline_of(program: Program, names: Names, path: str) -> Outline:
         outermost([*(part for _, part in variables), *own]),
         variables,
         tuple((location, part) for location, part in steps if part and not _is_whole(part)),
+        asked_for,
     )
 
 
@@ -83,7 +92,7 @@ def _describe(vm: Interpreter, value: Value) -> Part | None:
 
 
 def _is_whole(part: Part) -> bool:
-    return part.kind in ("workflow", "graph") or bool(part.children)
+    return part.kind in ("workflow", "graph", "entrypoint") or bool(part.children)
 
 
 def _named_if_a_graph(part: Part, variable: str) -> Part:

@@ -159,7 +159,7 @@ def test_a_name_is_a_variable_or_a_workflows_own(graph, name):
     [
         ("flow.py:flw", 'no workflow "flw"; the file has "inner", "flow"'),
         ("missing.py:flow", "no such file"),
-        (".", "is a folder"),
+        (".:flw", 'no workflow "flw"; the folder has'),
         ("clean.py", "clean.py: no workflow found"),
         ("broken.py", "broken.py: the file cannot be checked"),
     ],

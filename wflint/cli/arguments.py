@@ -19,7 +19,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"wflint {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
     _add_check_options(commands.add_parser("check", help="find faults in workflows"))
-    _add_graph_options(commands.add_parser("graph", help="draw the shape of a file's workflows"))
+    _add_graph_options(commands.add_parser("graph", help="draw the shape of workflows"))
     rule = commands.add_parser("rule", help="explain a rule, or list them all")
     rule.add_argument("code", nargs="?", metavar="CODE", help="a rule's code or name")
     server = commands.add_parser("server", help="run the language server on stdin and stdout")
@@ -50,7 +50,9 @@ def _add_check_options(check: argparse.ArgumentParser) -> None:
 
 def _add_graph_options(command: argparse.ArgumentParser) -> None:
     command.add_argument(
-        "target", metavar="FILE[:NAME]", help="NAME is a variable or a workflow (default: all)"
+        "target",
+        metavar="PATH[:NAME]",
+        help="a file, a folder or a langgraph.json; NAME is a variable, a factory or a workflow",
     )
     command.add_argument("--format", choices=graph.FORMATS, default="tree", help="default: tree")
 

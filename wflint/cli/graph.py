@@ -24,6 +24,6 @@ def _split(target: str) -> tuple[Path, str | None]:
     pieces = target.split(":")
     for count in range(len(pieces), 0, -1):
         file = ":".join(pieces[:count])
-        if os.path.isfile(file):
+        if os.path.exists(file):
             return Path(os.path.abspath(file)), ":".join(pieces[count:]) or None
-    raise UsageError(f"{target}: {'is a folder' if os.path.isdir(target) else 'no such file'}")
+    raise UsageError(f"{target}: no such file or folder")

@@ -82,6 +82,10 @@ class Model(Object):
     def loosen(self, vm: "Interpreter", cause: Unknown) -> None:
         """Allows for additions by code that the linter has not run."""
 
+    def completed(self, vm: "Interpreter") -> Value:
+        """What a host makes of it that is given a builder for a workflow."""
+        return self
+
     def example(self, vm: "Interpreter", at: Site) -> Value:
         """A stand-in for a parameter that is annotated with this class."""
         return MISSING

@@ -61,6 +61,8 @@ def _run_root(vm: Interpreter, call: Action, at: Site) -> None:
             vm.note_use(each, "returned", at)
 
     vm.try_out(run)
+    if vm.budget.is_spent:
+        vm.note_limit(at, "takes too much work to follow to its end")
 
 
 def _is_run_for_its_host(vm: Interpreter, function: Value, module: Scope) -> bool:

@@ -11,6 +11,7 @@ from wfengine.shape import quoted
 from wflint.cells import Cells
 from wflint.errors import UsageError
 from wflint.findings import Finding, Location
+from wflint.graph.targets import outline_at
 from wflint.outline import Outline, Part
 from wflint.session import Session
 from wflint.text import display_path
@@ -27,13 +28,17 @@ class Drawing(NamedTuple):
 
 
 def draw(session: Session, path: Path, name: str | None) -> Drawing:
-    """The workflows of a file, or those that `name` names. Raises UsageError if there are none."""
-    own = _findings(session, [path])
-    outline = session.outline(path)
-    if not outline.workflows:
+    """The workflows at a path, or those that `name` names. Raises UsageError if there are none."""
+    paths, outline = outline_at(session, path, name)
+    own = _findings(session, paths)
+    if not outline.workflows and not outline.asked_for:
         unreadable = (each.message for each in own if each.code == "AWF001")
         raise UsageError(f"{display_path(path)}: {next(unreadable, 'no workflow found')}")
-    chosen = outline.workflows if name is None else _named(outline, name)
+    chosen = (
+        outline.workflows
+        if name is None
+        else _named(outline, name, "folder" if path.is_dir() else "file")
+    )
     # Workflows that are not drawn take part too, or their findings would land on look-alikes.
     parts_at = _by_location([*chosen, *outline.workflows])
 
@@ -48,7 +53,7 @@ def draw(session: Session, path: Path, name: str | None) -> Drawing:
             findings[part].append(finding)
         if not at_fault:
             others.append(finding)
-    imported = {location.path for location in parts_at} - {path}
+    imported = {location.path for location in parts_at} - {*paths}
     for finding in _findings(session, imported):
         if finding not in own:
             for part in _likeliest(parts_at.get(finding.location, []), finding):
@@ -68,10 +73,11 @@ def _findings(session: Session, paths: Collection[Path]) -> list[Finding]:
     ]
 
 
-def _named(outline: Outline, name: str) -> list[Part]:
+def _named(outline: Outline, name: str, whole: str) -> list[Part]:
     """A variable comes first, since several workflows may share a name."""
-    if by_variable := [part for variable, part in outline.variables if variable == name]:
-        return by_variable
+    for named in (outline.variables, outline.asked_for):
+        if by_variable := [part for variable, part in named if variable == name]:
+            return list(dict.fromkeys(by_variable))
     wholes = [*outline.workflows, *(part for _, part in outline.variables)]
     inner = [part for part in _all(outline.workflows) if part.kind in ("workflow", "graph")]
     if by_name := [part for part in outline.workflows if part.name == name]:
@@ -80,7 +86,7 @@ def _named(outline: Outline, name: str) -> list[Part]:
         return nested[:1]
     names = [*(variable for variable, _ in outline.variables), *(part.name for part in wholes)]
     listed = ", ".join(map(quoted, dict.fromkeys(names)))
-    raise UsageError(f"no workflow {quoted(name)}; the file has {listed}")
+    raise UsageError(f"no workflow {quoted(name)}; the {whole} has {listed}")
 
 
 def _all(workflows: Iterable[Part]) -> list[Part]:

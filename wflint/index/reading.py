@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from wflint.source.host import HostTree, parse_host
 from wflint.source.limits import with_deep_stack
 from wflint.source.tokens import TOKEN
 
+_JSON_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"')
+
 
 def summarise(content: bytes | str, *, is_notebook: bool = False) -> Summary:
     """A function of the content alone. A file that cannot be read has a `problem`."""
@@ -20,6 +23,8 @@ def summarise(content: bytes | str, *, is_notebook: bool = False) -> Summary:
     except Unreadable as problem:
         if isinstance(content, bytes):  # Without its zeros, UTF-16 shows what it imports.
             content = content.replace(b"\0", b"").decode(errors="ignore")
+        if is_notebook:  # Its lines of code are among its strings.
+            content = "\n".join(_JSON_STRING.findall(content)).replace("\\n", "\n")
         return _salvage(content.replace("\r", "\n"), problem)
     with contextlib.suppress(Unreadable, RecursionError):
         return summary_of(parse_host(text))

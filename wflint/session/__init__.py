@@ -12,6 +12,7 @@ from wflint.cells import Cells
 from wflint.coverage import NOT_FOLLOWED, Coverage
 from wflint.discovery import OnError, is_excluded
 from wflint.errors import UsageError
+from wflint.facts.serving import Served
 from wflint.findings import Failure, Finding, Location, distinct, unsilenced
 from wflint.noqa import Comments
 from wflint.selection import Selection, is_enabled
@@ -24,6 +25,7 @@ from wflint.session.memory import Memory, Result
 from wflint.session.projects import Project, Projects
 from wflint.session.skipped import why_not_python
 from wflint.source.file import SourceFile, Unreadable, is_notebook
+from wflint.text import display_path
 
 if TYPE_CHECKING:
     from wflint.index import Summary
@@ -132,8 +134,8 @@ class Session:
     def has_noqa(self, finding: Finding, place: Location) -> bool:
         return self._comments(place.path).silence(place.line, finding.code)
 
-    def outline(self, path: Path) -> "Outline":
-        """The shapes of the file's workflows; none if it cannot be read."""
+    def outline(self, path: Path, asked: Sequence[str] = ()) -> "Outline":
+        """The shapes of the file's workflows, and of what the `asked` factories make."""
         from wflint.outline import Outline
         from wflint.source.limits import with_deep_stack
 
@@ -144,9 +146,25 @@ class Session:
         from wflint.extraction import outline
 
         try:
-            return with_deep_stack(lambda: outline(pipeline.program(), str(path)))
+            return with_deep_stack(lambda: outline(pipeline.program(), str(path), asked))
         except Unreadable:
             return Outline()
+
+    def may_hold_workflows(self, path: Path) -> bool:
+        return str(path) in self._pipeline_of(path).index.roots
+
+    def served(self, config: Path) -> list[Served]:
+        """The graphs that a langgraph.json lists. Raises UsageError if it cannot be read."""
+        from wflint.session.program import make_resolver
+
+        environment = Environment(self._files, self._projects)
+        resolve = make_resolver(environment).resolve
+        facts = list(langgraph_json.facts_in([str(config.parent)], environment.content, resolve))
+        graphs = [each for each in facts if isinstance(each, Served)]
+        reasons = (each.reason for each in facts if not isinstance(each, Served))
+        if not graphs:
+            raise UsageError(f"{display_path(config)}: {next(reasons, 'it lists no Python graph')}")
+        return graphs
 
     def imports(self, path: Path) -> dict[str, list[str]]:
         """For each file of the project that holds `path`, the files that it may import."""

@@ -13,7 +13,7 @@ from wflint.errors import UsageError
 from wflint.facts.versions import Version
 from wflint.session import langgraph_json
 from wflint.session.disk import Disk
-from wflint.session.versions import versions_in
+from wflint.session.versions import normalised, versions_in
 from wflint.settings import SettingsFinder
 
 _INSTALLED = frozenset({"site-packages", "dist-packages"})
@@ -98,7 +98,7 @@ class Projects:
             os.path.join(folder, source, *package.split("."), "")
             for packages in frameworks.front_ends().values()
             for package in packages
-            if _normalised(package) == _normalised(name)
+            if normalised(package) == normalised(name)
             for source in ("", "src")
         )
 
@@ -194,10 +194,6 @@ def _distribution_name(pyproject: bytes) -> str:
         return str(tomli.loads(pyproject.decode("utf-8-sig"))["project"]["name"])
     except (ValueError, KeyError, TypeError, RecursionError):
         return ""
-
-
-def _normalised(name: str) -> str:
-    return name.lower().replace("_", "-").replace(".", "-")
 
 
 @functools.lru_cache(maxsize=1_000)

@@ -20,7 +20,7 @@ _BOUND = re.compile(r"(===?|~=|<=?|\^|~|^)\s*(\d{1,9}(?:\.\d{1,9})*)")
 
 def versions_in(disk: Disk, folder: str, packages: Collection[str]) -> tuple[Version, ...]:
     """The first file that bounds a package decides. Of its bounds, the highest counts."""
-    wanted = set(map(_normalised, packages))
+    wanted = set(map(normalised, packages))
     found: dict[str, Version] = {}
     for path in _files(disk, folder):
         content = disk.read(path)
@@ -30,7 +30,7 @@ def versions_in(disk: Disk, folder: str, packages: Collection[str]) -> tuple[Ver
         own = [
             Version(Where(at, (), at.path), Path(folder), package, *bound)
             for name, allowed in _entries(os.path.basename(path), _decoded(content))
-            if (package := _normalised(name)) in wanted and (bound := _upper_bound(allowed))
+            if (package := normalised(name)) in wanted and (bound := _upper_bound(allowed))
         ]
         found = {each.package: each for each in sorted(own, key=lambda each: each.below)} | found
     return tuple(found.values())
@@ -100,6 +100,6 @@ def _first_ruled_out(
     return (*kept[:-1], kept[-1] + 1, 0, 0)[:3]
 
 
-def _normalised(name: str) -> str:
+def normalised(name: str) -> str:
     """Also turns the package `google.adk` into the name that it is installed by."""
     return re.sub(r"[-_.]+", "-", name).lower()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
-from wflint.evaluate.functions import Awaitable, Partial, awaited
+from wflint.evaluate.functions import Awaitable, Closure, Partial, awaited
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.places import Place
@@ -52,6 +52,8 @@ class Task(Model):
         vm.escape(call.values, result, name="langgraph.func.task")
         closure = closure_of(self.function)
         pauses = try_function(vm, self.function, self.at).pauses if vm.is_hosted else ()
+        if closure:
+            vm.events.append(TaskCalled(unconditional_place(vm, call.at), closure, bool(pauses)))
         if not pauses or closure is None:
             return Future("", None, result, call.at)
         place = unconditional_place(vm, call.at)
@@ -83,6 +85,12 @@ class Future(Awaitable):
         if name == "result":
             return Method(Native(name, _result), self)
         return super().attribute(vm, name, at)
+
+
+class TaskCalled(NamedTuple):
+    place: Place
+    function: Closure
+    may_pause: bool
 
 
 class _Started(NamedTuple):

@@ -96,6 +96,10 @@ class Builder(Model):
         self.added.extend(vm, [part or unknown], call.at)
         return self
 
+    def completed(self, vm: Interpreter) -> Value:
+        at = self.made_with.at
+        return Graph(vm, Call(at, at), self, None)
+
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         self.loosen(vm, cause)
         return ()

@@ -113,7 +113,7 @@ def _lost_thread(thread: Value, entry: Entry) -> Unknown | None:
             return False
         if value.influences:
             return not is_called_by_a_host and all(e.kind == PARAMETER for e in value.influences)
-        return not (value.access and value.access.name)
+        return value.is_lost and not (value.access and value.access.name)
 
     found = [each for each in alternatives(thread) if each is not None]
     return (
