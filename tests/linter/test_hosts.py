@@ -70,6 +70,7 @@ def hosting(runs):
             "@app.post('/')\ndef f():\n def events(): yield send()\n return unseen(events)",
         ),
         ("fastapi", "@app.post('/')\ndef f(tasks: BackgroundTasks): tasks.add_task(send, 2)"),
+        ("fastapi", "def own(f): return lambda: f()\n@app.post('/')\n@own\ndef f(): send()"),
         ("starlette", "from starlette.routing import Route\ndef f(r): send()\nRoute('/', f)"),
         ("flask", "site = flask.Flask('')\n@site.route('/')\ndef f(): send()"),
         ("flask", "def f(): send()\nflask.Blueprint('', '').add_url_rule('/', view_func=f)"),

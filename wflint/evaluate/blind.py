@@ -122,13 +122,13 @@ def _stand_in(
     return vm.tracked(Source(PARAMETER, at), why, type_name_of(kind))
 
 
-def holds_a_workflow(vm: Interpreter, kind: Value) -> TypeGuard[Class]:
+def holds_a_workflow(kind: Value, vm: Interpreter) -> TypeGuard[Class]:
     """Whether it is a class of the project's, some method of which reaches one."""
     return isinstance(kind, Class) and any(each.reaches(vm) for each in kind.methods())
 
 
 def _example(vm: Interpreter, kind: Value, at: Site) -> Value:
-    if not vm.is_hosted and holds_a_workflow(vm, kind):
+    if not vm.is_hosted and holds_a_workflow(kind, vm):
         return some_instance(vm, kind)
     return kind.example(vm, at) if isinstance(kind, Model) else MISSING
 

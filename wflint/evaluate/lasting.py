@@ -61,7 +61,8 @@ def allow_for_writers_of_attribute(
     if isinstance(owner, Instance) and not _is_set(owner.slots.get(name)):
         for setter in [each for each in setters if each.reaches(vm)][:_MAX_WRITERS]:
             _start_up(vm, setter, owner)
-    if owner.slots.get(name) is None and cls.lookup(name) in (None, MISSING):
+    is_unset = owner.slots.get(name) is None and cls.lookup(name) in (None, MISSING)
+    if is_unset or _is_a_frameworks_own(owner.slots.get(name)):
         _run_writers(vm, vm.program.writers(str(cls.whole.file.path), name), name)
     if setters:
         _may_be_anything(vm, owner, name)
@@ -92,6 +93,11 @@ def _is_worth_keeping(value: Value) -> bool:
     """An object of the project's or a framework's, or one that a named outside call made."""
     access = value.access if isinstance(value, Unknown) else None
     return isinstance(value, Model) or bool(access and access.name and not access.source)
+
+
+def _is_a_frameworks_own(value: Value) -> bool:
+    """Such as a workflow, which start-up code may replace with one that has a store."""
+    return isinstance(value, Model) and not isinstance(value, Cell | Unknown) and not value.binds
 
 
 def _is_set(value: Value) -> bool:

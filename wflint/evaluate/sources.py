@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Hashable
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from wflint.source.file import Site
 
@@ -65,7 +65,7 @@ class Supplied(Source):
 
     __slots__ = ("among", "default")
 
-    def __init__(self, at: Site, among: tuple[Hashable, ...], default: Hashable) -> None:
+    def __init__(self, at: Site, among: tuple[Any, ...], default: Hashable) -> None:
         super().__init__(PARAMETER, at)
         self.among = among
         """The only values that it can have, if they are declared."""

@@ -70,8 +70,9 @@ def hosting_of(vm: Interpreter, function: Closure) -> Hosting:
     key = Hosting, function.node.at
     if key not in vm.memo:
         vm.memo[key] = Hosting()  # Reading an annotation may run code that asks again.
+        outermost = closure_of(function.decorated) or function
         vm.memo[key] = (
-            _by_decorators(function.decorators)
+            _by_decorators([*function.decorators, *outermost.decorators])
             or _by_class(function)
             or _by_parameters(vm, function)
             or _by_surroundings(vm, function)

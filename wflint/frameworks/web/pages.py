@@ -1,6 +1,7 @@
 """Streamlit, which runs a page's script again from its top for each click."""
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.functions import CALLEE, Closure
 from wflint.evaluate.heap import BEGINNING
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.library.function_tools import Cached
@@ -10,14 +11,17 @@ from wflint.evaluate.sources import PARAMETER, Source
 from wflint.evaluate.values import MISSING, Comparison, External, Test, Unknown, Value
 from wflint.frameworks.web.handlers import Hosting, host_of
 from wflint.frameworks.web.routes import register
+from wflint.source.file import Site
 
 TABLE = Table()
+
+_FRAGMENTS = ("streamlit.dialog", "streamlit.fragment")
 
 
 @TABLE.handles("streamlit.cache_resource", "streamlit.cache_data")
 def _cache(vm: Interpreter, call: Call, function: Value = None, /, **options: Value) -> Value:
     if function is None:
-        return TABLE["streamlit.cache_resource"]
+        return vm.external("streamlit.cache_resource", call.at)
     cached = Cached(function)
     cached.born = BEGINNING  # The function is defined anew in each run, but its results stay.
     return cached
@@ -32,9 +36,19 @@ def _is_the_trigger(vm: Interpreter, call: Call) -> Comparison:
     """One widget starts a run, so in that run no other is pressed."""
     # A callback is run with the objects of the run that drew its widget, so it is not run here.
     register(vm, call, Hosting("streamlit", "request"))
-    trigger = Unknown(call.at, "is what the user did", hash((_is_the_trigger, vm.stack.root.at)))
+    trigger = Unknown(call.at, "is what the user did", hash(("trigger", _what_is_rerun(vm))))
     widget = vm.unknown(call.whole, "is a widget").symbol
     return Comparison(trigger, Test(trigger.symbol, "in", (widget,)))
+
+
+def _what_is_rerun(vm: Interpreter) -> Site:
+    """A widget in a fragment runs only that again, with the objects of the last whole run."""
+    for frame in reversed(vm.stack.frames):
+        function = frame.scope.slots.get(CALLEE)
+        decorators = function.decorators if isinstance(function, Closure) else ()
+        if any(name.removesuffix("()") in _FRAGMENTS for name in decorators):
+            return frame.function.at
+    return vm.stack.root.at
 
 
 def _button(vm: Interpreter, call: Call, widget: Unknown) -> Value:

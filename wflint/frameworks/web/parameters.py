@@ -1,7 +1,14 @@
 """What a host passes to a handler: parts of the request, and dependencies."""
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.blind import Host, blind_call, closure_of, holds_a_workflow, is_blank
+from wflint.evaluate.blind import (
+    Host,
+    blind_call,
+    closure_of,
+    holds_a_workflow,
+    is_blank,
+    some_instance,
+)
 from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.functions import Closure, awaited, entering
 from wflint.evaluate.interpreter import Interpreter, Model
@@ -12,7 +19,7 @@ from wflint.evaluate.native import Native, Table
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.sources import Supplied
 from wflint.evaluate.types import Declared, LiteralType, declared, type_name_of
-from wflint.evaluate.values import MISSING, Object, Test, Unknown, Value
+from wflint.evaluate.values import MISSING, Object, Test, Unknown, Value, alternatives
 from wflint.frameworks.web.applications import application
 from wflint.frameworks.web.handlers import (
     APPLICATIONS,
@@ -79,7 +86,7 @@ class _WebHost(Host):
             return application(at, host, f"{APPLICATIONS[host]}()")
         if isinstance(default, _RequestPart):
             default = default.default
-        if not is_in_a_request or holds_a_workflow(vm, type_.kind):
+        if not is_in_a_request or holds_a_workflow(type_.kind, vm):
             return MISSING
         is_an_object = isinstance(default, Object) and not is_blank(default)
         return MISSING if is_an_object else _supplied(vm, parameter.name, type_, default, at)
@@ -120,6 +127,9 @@ def _resolve(vm: Interpreter, depends: _Depends, type_: Declared, at: Site) -> V
     if key not in vm.memo or not depends.is_shared:
         vm.memo[key] = _call_dependency(vm, dependency, at)
     value: Value = vm.memo[key]
+    is_followed = any(isinstance(each, Model) for each in alternatives(value))
+    if not is_followed and holds_a_workflow(type_.kind, vm):
+        return some_instance(vm, type_.kind)
     # One that gives nothing or always raises is a placeholder, for `dependency_overrides`.
     if value is None or (type(value) is Unknown and not value.holds and not value.access):
         return _supplied(vm, "dependency", Declared(type_.kind), MISSING, at, depth=0)
@@ -134,7 +144,7 @@ def _call_dependency(vm: Interpreter, dependency: Value, at: Site) -> Value:
     closure, pending = closure_of(function), _dependencies_being_called(vm)
     if len(pending) >= _MAX_NESTED_DEPENDENCIES or not isinstance(dependency, Model):
         return None
-    if is_a_class and closure is None and isinstance(dependency, Class):
+    if closure is None and isinstance(dependency, Class) and inherited_fields(dependency):
         return _request_model(vm, dependency, at, _MAX_NESTED_MODELS)
     pending.append(closure)
     try:

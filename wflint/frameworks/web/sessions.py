@@ -47,6 +47,7 @@ class _Session(Subscriptable):
         return Method(_METHODS[name], self) if name in _METHODS else self.item(vm, name, at)
 
     def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
+        vm.risks += 1
         value = self.find(vm, key)
         if value is not MISSING:
             return value
@@ -54,9 +55,15 @@ class _Session(Subscriptable):
         return whole.part(key) if isinstance(key, str) else whole.derive("entry", key)
 
     def contains(self, vm: Interpreter, key: Value, at: Site) -> bool | Unknown:
-        if self.find(vm, key) is MISSING and isinstance(key, str) and not self.outlives_a_run:
+        if self.is_yet_to_be_made(vm, key):
             return False
         return vm.unknown(at, "may have been set by an earlier run").as_lost()
+
+    def is_yet_to_be_made(self, vm: Interpreter, key: Value) -> bool:
+        """The running function makes this entry for a request, and nothing has before."""
+        frames = () if self.outlives_a_run else vm.stack.frames[-1:]
+        is_its_own = any(key in each.function.usage.assigned_attributes for each in frames)
+        return is_its_own and self.find(vm, key) is MISSING
 
     def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
         self.put(vm, name, value, at)
@@ -121,9 +128,9 @@ def _keep(vm: Interpreter, value: Value) -> None:
 def _get(
     vm: Interpreter, call: Call, session: _Session, /, key: Value, default: Value = None
 ) -> Value:
-    is_absent = session.find(vm, key) is MISSING
-    if is_absent and not session.outlives_a_run:
+    if session.is_yet_to_be_made(vm, key):
         return default
+    is_absent = session.find(vm, key) is MISSING
     value = session.item(vm, key, call.whole)
     if is_absent and default is not None and isinstance(value, Unknown):
         return join([value, default], value.as_lost())
