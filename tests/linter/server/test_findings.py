@@ -164,3 +164,20 @@ def test_an_edit_redoes_only_what_it_touches_and_lets_go_of_the_old_tree(tmp_pat
     assert evaluated == ["other.py", "steps.py", *["flow.py"] * 20]
     assert len(parsed) == 22
     assert [name for name, file in parsed if file()] == ["other.py", "steps.py", "flow.py"]
+
+
+@in_session
+async def test_edits_are_seen_in_a_project_that_is_opened_through_a_link(editor):
+    real = editor.root.with_name("real")
+    write(real, {"pyproject.toml": "", "steps.py": QUIET})
+    editor.root.rmdir()
+    editor.root.symlink_to(real)
+    assert await editor.type("flow.py", FLOW) == []
+    write(real, {"steps.py": ASKING})
+    await editor.shows("flow.py", ["AWF101"])
+    await editor.type("steps.py", QUIET)
+    await editor.shows("flow.py", [])
+    await editor.type("../real/steps.py", QUIET)
+    editor.close("steps.py")
+    await editor.type("../real/steps.py", ASKING)
+    await editor.shows("flow.py", ["AWF101"])
