@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeGuard
 from wflint.evaluate.arguments import Call, Parameter
 from wflint.evaluate.classes import DEFINED_CLASS, Class, Decorated, Instance
 from wflint.evaluate.containers import List
-from wflint.evaluate.functions import Closure, Partial, Wrapped, entered, parameters_left
+from wflint.evaluate.functions import Closure, Partial, Wrapped, parameters_left
 from wflint.evaluate.heap import BEGINNING, Era, no_later_than
 from wflint.evaluate.interpreter import Interpreter, Model, Root
 from wflint.evaluate.modules import open_registries
@@ -52,9 +52,9 @@ def call_blind(vm: Interpreter, closure: Closure) -> Value:
     call = blind_call(vm, closure, at, _receiver(vm, closure))
     wrapper = closure.decorated
     if isinstance(wrapper, Closure) or (isinstance(wrapper, Model) and wrapper.recovers):
-        count = len(entered(vm).functions)
+        count = len(vm.stack.called)
         value = vm.call(wrapper, call)
-        if any(each is closure.node for each in entered(vm).functions[count:]):
+        if any(each is closure.node for each in vm.stack.called[count:]):
             return value
     return vm.call(closure, call)
 

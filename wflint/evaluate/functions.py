@@ -28,7 +28,6 @@ class Entered:
     """The functions that an evaluation has run."""
 
     def __init__(self) -> None:
-        self.functions: list[syntax.Function] = []
         self._covered: set[Site] = set()
 
     def cover(self, function: syntax.Function) -> None:
@@ -143,7 +142,7 @@ class Closure(Cell, Model):
 
     def _run(self, vm: Interpreter, scope: Scope, call: Call, is_detour: bool) -> Value:
         node, record = self.node, entered(vm)
-        record.functions.append(node)
+        vm.stack.called.append(node)
         # Under two conditions a shape is not judged, so such a call is no check of the function.
         if len({each.test.subject for each in vm.paths.assumptions}) < 2:
             record.cover(node)

@@ -152,6 +152,7 @@ class Stack:
 
     root: Root
     frames: list[Frame] = dataclasses.field(default_factory=list)
+    called: list[syntax.Function] = dataclasses.field(default_factory=list)
     enclosures: list[Enclosure] = dataclasses.field(default_factory=list)
     exception_in_hand: Value = None
     handlers_running: int = 0

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from wflint.evaluate.blind import blind_call
 from wflint.evaluate.classes import Instance
-from wflint.evaluate.functions import entered
 from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Event, Interpreter, Return, Root
 from wflint.evaluate.paths import Action, Circumstances
@@ -93,13 +92,12 @@ def try_hosted(
     key = Trial, id(function), variant
     if key not in vm.memo:
         vm.memo[key] = function, Trial()  # What reaches itself again adds nothing new.
-        events, functions = len(vm.events), len(entered(vm).functions)
+        events = len(vm.events)
         with vm.afresh(Root(at, function, is_hosted=True)):
             returned = vm.try_out(call)
-            history, returns = vm.paths.history.moments, vm.stack.returns
+            history, stack = vm.paths.history.moments, vm.stack
         own = [event for event in vm.events[events:] if event.place.callers[:1] == (at,)]
-        ran = entered(vm).functions[functions:]
-        vm.memo[key] = function, Trial(returned, own, ran, history, returns)
+        vm.memo[key] = function, Trial(returned, own, stack.called, history, stack.returns)
     trial: Trial = vm.memo[key][1]
     return trial
 
