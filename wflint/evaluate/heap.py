@@ -158,10 +158,11 @@ class Heap:
         cells = {cell for cell, _ in self._before(mark)}
         return {cell for cell in cells if cell.born < mark.time and not cell.is_bookkeeping}
 
-    def written_to_older(self, time: int) -> list[Value]:
+    def written_to_older(self, time: int, kinds: tuple[type[Cell], ...] = (Cell,)) -> list[Value]:
         """What the slots hold that were written, in the program's cells born before `time`."""
         slots = {(cell, key): None for cell, key, _ in self._trail if cell.born < time}
-        return [cell.slots.get(key) for cell, key in slots if not cell.is_bookkeeping]
+        own = (each for each in slots if isinstance(each[0], kinds) and not each[0].is_bookkeeping)
+        return [cell.slots.get(key) for cell, key in own]
 
     def has_written(self, cell: Cell, key: Hashable) -> bool:
         return (cell, key) in self._written

@@ -14,7 +14,7 @@ from wflint.evaluate.heap import Cell, Era, no_later_than
 from wflint.evaluate.history import Moment
 from wflint.evaluate.names import Names
 from wflint.evaluate.paths import Action, Assumption, Circumstances, Jump, Paths, Wording
-from wflint.evaluate.places import Enclosure, Frame, Place
+from wflint.evaluate.places import Enclosure, Frame, Place, Thread
 from wflint.evaluate.program import Program
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import PARAMETER, Access, Source, Use, UseKind
@@ -85,6 +85,8 @@ class Model(Object):
     def completed(self, vm: "Interpreter") -> Value:
         """What a host makes of it that is given a builder for a workflow."""
         return self
+    def leave(self, vm: "Interpreter", *, has_waited: bool) -> None:
+        """Its `with` block has ended. One that has waited may have let other code run meanwhile."""
 
     def example(self, vm: "Interpreter", at: Site) -> Value:
         """A stand-in for a parameter that is annotated with this class."""
@@ -154,6 +156,7 @@ class Stack:
     frames: list[Frame] = dataclasses.field(default_factory=list)
     called: list[syntax.Function] = dataclasses.field(default_factory=list)
     enclosures: list[Enclosure] = dataclasses.field(default_factory=list)
+    threads: list[Thread] = dataclasses.field(default_factory=list)
     exception_in_hand: Value = None
     handlers_running: int = 0
     returns: list[Return] = dataclasses.field(default_factory=list)

@@ -1,12 +1,14 @@
 """`with`, and the context managers that `@contextmanager` makes."""
 
 import contextlib
+import re
 from collections.abc import Iterable
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.functions import awaited, entering
+from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model, swallowed_by
 from wflint.evaluate.native import Method, Native
 from wflint.evaluate.places import Enclosure
@@ -15,6 +17,7 @@ from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
+_MAY_SERVE = re.compile(r"\.(launch|run|run_app|run_forever|serve|serve_forever|sleep|start|wait)$")
 _ENTERS = ("__enter__", "__aenter__")
 
 
@@ -84,5 +87,21 @@ def run_with(vm: Interpreter, node: syntax.With, scope: Scope) -> None:
         managers = (manager, *(each.manager for each in around))
         if any(map(swallowed_by, managers)):  # As `pytest.raises` does.
             vm.paths.landing("raise", lambda: vm.execute(node.body, scope))
+        elif isinstance(manager, Model) and type(manager).leave is not Model.leave:
+            _run_and_leave(vm, node, scope, manager)
         else:
             vm.execute(node.body, scope)
+
+
+def _run_and_leave(vm: Interpreter, node: syntax.With, scope: Scope, manager: Model) -> None:
+    """A generator is run to its end at once, so its block may really be open yet."""
+    moments = vm.paths.history.moments
+    start = len(moments)
+    try:
+        vm.execute(node.body, scope)
+    finally:
+        if not (scope.function and scope.function.is_generator):
+            calls = (each.happening for each in moments[start:])
+            names = (each.name for each in calls if isinstance(each, OutsideCall))
+            is_last = bool(node.body) and isinstance(node.body[-1], syntax.Assign | syntax.Jump)
+            manager.leave(vm, has_waited=not is_last or any(map(_MAY_SERVE.search, names)))

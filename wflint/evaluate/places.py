@@ -28,6 +28,15 @@ class Frame(NamedTuple):
     """How many conditions were open when it began."""
 
 
+class Thread(NamedTuple):
+    """A call that has a function run in another thread."""
+
+    at: Site
+    call_depth: int
+    has_context: bool
+    """It is given a copy of the caller's context variables."""
+
+
 class Enclosure(NamedTuple):
     """A `try`, `with` or loop whose body is being run, in this call or in one that led to it."""
 

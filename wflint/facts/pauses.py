@@ -46,3 +46,11 @@ class InnerRun(NamedTuple):
     pause: Witness
     is_looked_at: bool
     """The part of the result that shows a pause is read, or goes where it may be."""
+
+
+class PauseInAThread(NamedTuple):
+    """A pause is made in a thread that was not given the context of the run."""
+
+    where: Where
+    """The call that starts the thread."""
+    pause: Witness

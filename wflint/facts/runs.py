@@ -1,11 +1,29 @@
 """Runs and resumes of workflows, and what overlaps."""
 
+import re
 from typing import Literal, NamedTuple
 
 from wflint.facts import Where
+from wflint.facts.conversations import Reception
 from wflint.facts.pauses import Witness
-from wflint.facts.values import Data, Mapping, Record, Situation, Use, options
+from wflint.facts.values import (
+    Constant,
+    Data,
+    Items,
+    Mapping,
+    Open,
+    Origin,
+    Record,
+    Situation,
+    Text,
+    Use,
+    options,
+)
 from wflint.facts.workflows import Breakpoints, Reference, Store
+from wflint.findings import Location
+
+_ID = re.compile(r"[0-9a-f]{32}")
+_SCALAR_TYPES = ("builtins.bool()", "builtins.float()", "builtins.int()", "builtins.str()")
 
 
 class Run(NamedTuple):
@@ -37,6 +55,16 @@ class Run(NamedTuple):
     """It, or its input, is chosen by counting something."""
     is_config_shown: bool = False
     """Unknown code was given its thread in a config, and may have started a run on it."""
+    reception: Reception = Reception()
+    pending: Literal["", "step", "pause"] = ""
+    """What the caller has just found waiting on the thread, on every way to this call."""
+    conditions: frozenset[Origin] = frozenset()
+    """What the branches and early exits on the way to it hang on."""
+    guards: frozenset[Location] = frozenset()
+    """The `try` statements that take its failure."""
+    is_after_a_failure: bool = False
+    """It stands in an `except` clause."""
+    is_on_an_event_loop: bool = False
 
     @property
     def thread(self) -> Data | None:
@@ -53,6 +81,18 @@ class Run(NamedTuple):
         return tuple(
             answer for each in commands if (answer := each.fields.get("resume")) is not None
         )
+
+
+def is_no_map_of_ids(value: Data) -> bool:
+    """Whether a resume value is surely a bare answer, not one under its interrupt's id."""
+    match value:
+        case Open(name=name):
+            return name in _SCALAR_TYPES
+        case Mapping(entries):
+            return any(isinstance(key, str) and not _ID.fullmatch(key) for key, _ in entries)
+        case Constant(constant):
+            return constant is not None
+    return isinstance(value, Items | Text)
 
 
 class Resume(NamedTuple):

@@ -11,6 +11,8 @@ from wflint.findings import Location
 
 START, END = "__start__", "__end__"
 
+Lifetime = Literal["process", "request", "unknown"]
+
 
 class Store(NamedTuple):
     """What keeps a workflow's pauses."""
@@ -19,6 +21,12 @@ class Store(NamedTuple):
     name: str = ""
     """Its qualified name."""
     origin: Origin | None = None
+    lifetime: Lifetime = "unknown"
+    """That of one in memory. It is not known if each user may have one of their own."""
+    flaw: Literal["", "not entered", "not awaited", "not made", "closed"] = ""
+    """Why it is no working store at all."""
+    interface: Literal["both", "sync", "async"] = "both"
+    """The calls that it takes on an event loop."""
 
     @property
     def is_absent(self) -> bool:
@@ -162,6 +170,8 @@ class Workflow(NamedTuple):
     """The tools that an agent's policies gate or let pass by name. None if any may be held up."""
     may_offer_some_tools: bool = False
     """Its middleware may keep some of the tools from the model."""
+    takes_only_decisions: bool = False
+    """All its pauses are those of gates, which ask for a list of decisions."""
 
     @property
     def inner(self) -> list[Reference]:

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.blind import closure_of
 from wflint.evaluate.containers import List
 from wflint.evaluate.functions import Awaitable, awaited
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.loops import for_each
 from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.places import Enclosure, Place
+from wflint.evaluate.places import Enclosure, Place, Thread
 from wflint.evaluate.sources import Source
 from wflint.evaluate.values import External, Gap, Unknown, Value, alternatives
 from wflint.frameworks.pausing import unconditional_place
@@ -19,6 +20,7 @@ from wflint.source.file import Site
 TABLE = Table()
 
 _LOCK = re.compile(r"(Lock|\.lock)\(\)$")
+_PLAIN_POOL = "concurrent.futures.ThreadPoolExecutor"
 _SEMAPHORES = ("BoundedSemaphore", "Semaphore")
 
 
@@ -118,9 +120,38 @@ def _pass_on(
 def _to_thread(
     vm: Interpreter, call: Call, function: Value, /, *given: Value, **named: Value
 ) -> Awaitable:
-    start = len(vm.events)
-    value = vm.call(function, call.with_arguments(*given, **named))
-    return Awaitable(value, vm.events[start:], call.at)
+    return in_a_thread(vm, function, call.with_arguments(*given, **named), has_context=True)
+
+
+def in_a_thread(vm: Interpreter, function: Value, call: Call, *, has_context: bool) -> Awaitable:
+    start, threads = len(vm.events), vm.stack.threads
+    threads.append(Thread(call.at, len(vm.stack.frames), has_context))
+    try:
+        return Awaitable(vm.call(function, call), vm.events[start:], call.at)
+    finally:
+        threads.pop()
+
+
+@TABLE.handles("threading.Thread")
+def _thread(
+    vm: Interpreter, call: Call, /, target: Value = None, args: Value = (), **options: Value
+) -> Value:
+    closure = closure_of(target)
+    if closure is None or not closure.reaches(vm) or "kwargs" in options or "context" in options:
+        return vm.call_unknown(External(call.at, "threading.Thread"), call)
+    given = call.with_arguments(*vm.iterate(args, call.at))
+    # What it raises ends that thread alone.
+    vm.paths.landing("raise", lambda: in_a_thread(vm, target, given, has_context=False))
+    return External(call.whole, "threading.Thread()")
+
+
+def is_on_an_event_loop(vm: Interpreter) -> bool:
+    """A plain generator that a coroutine makes is most often run in a thread by its host."""
+    threads = vm.stack.threads
+    for frame in reversed(vm.stack.frames[threads[-1].call_depth if threads else 0 :]):
+        if frame.function.is_async or frame.function.is_generator:
+            return frame.function.is_async
+    return False
 
 
 def is_under_lock(vm: Interpreter) -> bool:
@@ -142,9 +173,10 @@ def _semaphore(vm: Interpreter, call: Call, value: Value = 1) -> Value:
 class _Pool(Model):
     """A task group or a thread pool."""
 
-    __slots__ = ("is_grouped", "members")
+    __slots__ = ("has_context", "is_grouped", "members")
 
-    def __init__(self, *, is_grouped: bool) -> None:
+    def __init__(self, *, is_grouped: bool, has_context: bool) -> None:
+        self.has_context = has_context
         self.is_grouped = is_grouped
         self.members: list[Awaitable] = []
 
@@ -177,7 +209,8 @@ def _add(vm: Interpreter, call: Call, pool: _Pool, member: Value, /, **options: 
 def _submit(
     vm: Interpreter, call: Call, pool: _Pool, function: Value, /, *given: Value, **named: Value
 ) -> Value:
-    return _add(vm, call, pool, _to_thread(vm, call, function, *given, **named))
+    arguments = call.with_arguments(*given, **named)
+    return _add(vm, call, pool, in_a_thread(vm, function, arguments, has_context=pool.has_context))
 
 
 @_POOL_METHODS.handles("map")
@@ -188,14 +221,16 @@ def _map(vm: Interpreter, call: Call, pool: _Pool, function: Value, items: Value
 
 def _pool(name: str, *, is_grouped: bool) -> Native:
     def make(vm: Interpreter, call: Call, /, max_workers: Value = None, **options: Value) -> Value:
-        return vm.call_unknown(None, call) if max_workers == 1 else _Pool(is_grouped=is_grouped)
+        if max_workers == 1:
+            return vm.call_unknown(None, call)
+        return _Pool(is_grouped=is_grouped, has_context=name != _PLAIN_POOL)
 
     return Native(name, make)
 
 
 TABLE["asyncio.TaskGroup"] = _pool("asyncio.TaskGroup", is_grouped=True)
 for _name in (
-    "concurrent.futures.ThreadPoolExecutor",
+    _PLAIN_POOL,
     "langchain_core.runnables.config.ContextThreadPoolExecutor",
 ):
     TABLE[_name] = _pool(_name, is_grouped=False)

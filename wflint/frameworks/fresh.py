@@ -1,12 +1,16 @@
 """Values that are new each time, and whether anything keeps them."""
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Table
+from wflint.evaluate.outside import influences_on
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import Unknown, Value
-from wflint.frameworks.describing import FreshValue
+from wflint.facts.workflows import Lifetime
+from wflint.frameworks.describing import FreshValue, entry
+from wflint.source.file import Site
 
 RANDOM_ID = "random id"
 
@@ -20,9 +24,38 @@ def _random_id(vm: Interpreter, call: Call, /, *given: Value) -> Value:
     return vm.tracked(FreshValue(vm, RANDOM_ID, call.at), "is new each time")
 
 
-def is_kept(vm: Interpreter, value: Model) -> bool:
+class MemoryStore(FreshValue):
+    """A store that lives as long as whatever holds it."""
+
+    __slots__ = ("is_cached", "is_for_someone", "made_in")
+
+    def __init__(self, vm: Interpreter, at: Site) -> None:
+        super().__init__(vm, "store", at)
+        self.made_in = entry(vm)
+        self.is_cached = self.made is None
+        frames = vm.stack.frames[self.made_in.is_request and self.made_in.kind == "function" :]
+        given = (each.scope.slots.get(p.name) for each in frames for p in each.function.parameters)
+        self.is_for_someone = bool(influences_on(*given))
+        """What makes it takes something from a caller, which may be the user."""
+
+    def lifetime(self, vm: Interpreter, holder: Model) -> Lifetime:
+        made_in = self.made_in
+        if made_in.is_script or made_in.role == "startup":
+            return "process"
+        is_shared = (
+            self.is_cached
+            or not made_in.is_request
+            or (made_in.kind == "function" and is_kept(vm, holder, (Class, Instance, Scope)))
+        )
+        if is_shared:
+            return "unknown" if self.is_for_someone else "process"
+        is_dropped = self.made is not None and made_in == entry(vm) and not is_kept(vm, holder)
+        return "request" if is_dropped else "unknown"
+
+
+def is_kept(vm: Interpreter, value: Model, kinds: tuple[type[Cell], ...] = (Cell,)) -> bool:
     """Whether the running root has put it where a later call can find it."""
-    pending: list[Value] = list(vm.heap.written_to_older(vm.stack.root.began))
+    pending: list[Value] = list(vm.heap.written_to_older(vm.stack.root.began, kinds))
     seen: set[int] = set()
     for each in pending:
         if each is value:

@@ -12,6 +12,7 @@ from wflint.evaluate.places import Place
 from wflint.evaluate.sources import Source
 from wflint.evaluate.values import External, Value
 from wflint.evaluate.wording import where
+from wflint.facts.pauses import PauseInAThread
 from wflint.facts.runs import Resume
 from wflint.frameworks import describing
 from wflint.frameworks.actions import note_asking
@@ -32,10 +33,19 @@ class Resumed(NamedTuple):
     """It goes straight to a server."""
 
 
+class Stranded(NamedTuple):
+    place: Place
+    fact: PauseInAThread
+
+
 @TABLE.handles("langgraph.types.interrupt")
 def _interrupt(vm: Interpreter, call: Call, /, value: Value = None, **options: Value) -> Value:
     answer = Source("answer", call.whole)
-    note_asking(vm, note_pause(vm, call.at, FRAMEWORK), value, answer)
+    note_asking(vm, pause := note_pause(vm, call.at, FRAMEWORK), value, answer)
+    for thread in [each for each in vm.stack.threads if not each.has_context][:1]:
+        place = pause.place._replace(at=thread.at, callers=vm.callers[: thread.call_depth])
+        fact = PauseInAThread(where(vm, place), pause.as_witness(thread.call_depth))
+        vm.events.append(Stranded(place, fact))
     vm.risks += 1
     return vm.tracked(answer, "is a person's answer")
 

@@ -15,10 +15,12 @@ from wflint.facts.workflows import HostedFunction, StoreAssigned, ToolDefined
 from wflint.frameworks import describing
 from wflint.frameworks.actions import askings
 from wflint.frameworks.concurrency import Together
-from wflint.frameworks.langgraph.commands import Resumed
+from wflint.frameworks.langgraph.commands import Resumed, Stranded
+from wflint.frameworks.langgraph.conversations import TurnTaken, turns_and_answers
 from wflint.frameworks.langgraph.graphs import Added
 from wflint.frameworks.langgraph.model import FRAMEWORK, GivenAStore, Hosted, Made
 from wflint.frameworks.langgraph.nodes import pauses_of
+from wflint.frameworks.langgraph.receptions import expectation_around, reception_of
 from wflint.frameworks.langgraph.runs import Invoked
 from wflint.frameworks.langgraph.serving import served
 from wflint.frameworks.langgraph.tool_retry import retried_pauses
@@ -44,7 +46,9 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     for place, runnable, recovery in vm.noted(Wrapped):
         for pause in runnable.pauses(vm)[:1] if vm.is_own(place) else ():
             yield from recovered(vm, place, recovery, pause, *_PAUSE_CLASSES)
-    yield from (each.fact for each in vm.noted(Resumed) if vm.is_own(each.place))
+    for event in vm.events:
+        if isinstance(event, Resumed | Stranded | TurnTaken) and vm.is_own(event.place):
+            yield event.fact
     for place, given in vm.noted(GivenAStore):
         yield StoreAssigned(where(vm, place), given.reference if given else None)
     for place, _, name in vm.noted(Hosted):
@@ -71,9 +75,12 @@ def _workflows(vm: Interpreter) -> Iterator[Fact]:
 
 def _runs(vm: Interpreter) -> Iterator[Fact]:
     invoked = [each for each in vm.noted(Invoked) if vm.is_own(each.place)]
-    for each in invoked:
-        run = each.fact._replace(result=describing.uses(each.result))
-        yield run
+    runs = [each.fact._replace(result=describing.uses(each.result)) for each in invoked]
+    expected = [expectation_around(vm, each.enclosures) for each in invoked]
+    all_expected = set(filter(None, expected))
+    yield from turns_and_answers(runs)
+    for each, run, expectation in zip(invoked, runs, expected, strict=True):
+        yield run._replace(reception=reception_of(run, expectation, all_expected))
         is_inner = run.situation.entry.kind == "hosted" and run.takes_input and each.has_own_thread
         if is_inner and each.runnable and (pauses := each.runnable.pauses(vm)):
             beside = (

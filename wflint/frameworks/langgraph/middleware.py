@@ -61,6 +61,12 @@ class Gate(NamedTuple):
     is_written_here: bool
 
 
+class AsksPerCall(NamedTuple):
+    """A gate may pause for each call apart, and then takes one decision rather than a list."""
+
+    place: Place
+
+
 class Layer(Model):
     """What one middleware adds to an agent."""
 
@@ -119,6 +125,8 @@ def gate_layer(vm: Interpreter, call: Call, interrupt_on: Value) -> Layer:
     at = call.sites.get("interrupt_on", call.at)
     layer, place = Layer("HumanInTheLoopMiddleware", at), unconditional_place(vm, at)
     layer.policy = interrupt_on
+    if call.named.get("interrupt_mode", call.more_named or "batched") != "batched":
+        vm.events.append(AsksPerCall(place))
     policies = [each for each in alternatives(interrupt_on) if isinstance(each, Dict)]
     layer.gates = [
         Gate(place, name, _decisions(vm, how, at), bool(policy.at and policy.at.file is at.file))

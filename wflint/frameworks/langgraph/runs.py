@@ -1,6 +1,7 @@
 """Running a graph, and reading or changing its state."""
 
 import contextlib
+import operator
 from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.evaluate.arguments import Call
@@ -12,7 +13,8 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.managers import Swallower
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.outside import influences_on
-from wflint.evaluate.places import Place
+from wflint.evaluate.places import Enclosure, Place
+from wflint.evaluate.plain import compute
 from wflint.evaluate.sources import Source
 from wflint.evaluate.values import MISSING, Gap, Unknown, Value, alternatives
 from wflint.evaluate.wording import where
@@ -20,7 +22,7 @@ from wflint.facts.runs import Run
 from wflint.facts.workflows import Store
 from wflint.frameworks import describing
 from wflint.frameworks.actions import deciding_exits, note_asking
-from wflint.frameworks.concurrency import is_under_lock
+from wflint.frameworks.concurrency import is_on_an_event_loop, is_under_lock
 from wflint.frameworks.describing import Record
 from wflint.frameworks.langgraph.configs import Config, config_of
 from wflint.frameworks.langgraph.model import (
@@ -33,6 +35,7 @@ from wflint.frameworks.langgraph.model import (
 from wflint.frameworks.langgraph.savers import store_of
 from wflint.frameworks.langgraph.tools import Tool, recovery_of
 from wflint.frameworks.pausing import note_pause, unconditional_place
+from wflint.source import syntax
 
 TABLE = Table()
 
@@ -65,6 +68,9 @@ class Invoked(NamedTuple):
     config: Config
     receiver: Unknown | None
     """What stands for the graph, if that is not known."""
+    value: Unknown
+    """The result, as the caller has it."""
+    enclosures: tuple[Enclosure, ...]
 
 
 def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) -> Value:
@@ -75,6 +81,7 @@ def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) 
     source = Source("result" if verb in ("run", "stream", "batch") else "snapshot", call.whole)
     # Inside a node, a graph raises its pause for the parent, unless it runs on its own thread.
     has_own_thread = "thread_id" in config.entries and not config.others
+    result = vm.tracked(source, f"is the {source.kind} of a graph")
     if not is_expected_to_fail(vm):
         fact = _fact(vm, call, runnable, method, given, config)
         invoked = Invoked(
@@ -85,6 +92,8 @@ def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) 
             has_own_thread,
             config,
             receiver,
+            result,
+            tuple(vm.enclosures),
         )
         vm.events.append(invoked)
         vm.happen(invoked)
@@ -97,7 +106,6 @@ def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) 
     vm.budget.spent += _WORK_IN_A_RUN
     vm.risks += 1
     vm.carried_over += method.startswith("a") and source.kind == "result"
-    result = vm.tracked(source, f"is the {source.kind} of a graph")
     is_awaitable = method.startswith("a") and verb != "stream" and method != "aget_state_history"
     return Awaitable(result, vm.events[start:], call.at) if is_awaitable else result
 
@@ -124,7 +132,8 @@ def _fact(
     config: Config,
 ) -> Run:
     earlier = [moment.happening for moment in vm.earlier()]
-    deciding = influences_on(given, *(each.cause for each in vm.paths.assumptions))
+    causes = [each.cause for each in vm.paths.assumptions]
+    deciding = influences_on(given, *causes)
     options = {name: value for name, value in call.named.items() if name not in ("config", "input")}
     return Run(
         where(vm, unconditional_place(vm, call.at)),
@@ -145,7 +154,36 @@ def _fact(
         config.is_one_at_a_time,
         any(use.kind == "counted" for each in deciding | deciding_exits(vm) for use in each.uses),
         _is_shown(config.entries.get("thread_id"), earlier),
+        pending=_pending(vm, [each for each in earlier if isinstance(each, Invoked)], call),
+        conditions=describing.origins(vm, influences_on(*causes) | deciding_exits(vm)),
+        guards=frozenset(
+            node.at.location()
+            for node, *_ in vm.enclosures
+            if isinstance(node, syntax.Try) and node.handlers
+        ),
+        is_after_a_failure=_is_in_a_handler(vm),
+        is_on_an_event_loop=is_on_an_event_loop(vm),
     )
+
+
+def _pending(vm: Interpreter, earlier: list[Invoked], call: Call) -> Literal["", "step", "pause"]:
+    """Goes by the tests of the last result or state that are known to hold here."""
+    for each in reversed(earlier):
+        value, is_a_state = each.value, each.fact.verb == "read"
+        tests = [value.part("interrupts"), value.part("__interrupt__")]
+        is_in = compute(vm, call.at, operator.contains, (value, "__interrupt__"))
+        if any(vm.paths.decide(test) for test in (*tests, is_in) if isinstance(test, Unknown)):
+            return "pause"
+        if not is_a_state:
+            break
+        if vm.paths.decide(value.part("next")) or vm.paths.decide(value.part("tasks")):
+            return "step"
+    return ""
+
+
+def _is_in_a_handler(vm: Interpreter) -> bool:
+    handlers = vm.conditions.handlers
+    return any(each.holds and each.cause.at in handlers for each in vm.paths.assumptions)
 
 
 def _is_shown(thread: Value, earlier: list[object]) -> bool:

@@ -1,25 +1,44 @@
 """Checkpointers."""
 
 from collections.abc import Iterable
+from typing import Literal
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.native import Table
+from wflint.evaluate.functions import Awaitable
+from wflint.evaluate.interpreter import Interpreter, Model, Root
+from wflint.evaluate.managers import Manager
+from wflint.evaluate.native import Native, Table
+from wflint.evaluate.sources import Source
 from wflint.evaluate.values import Choice, External, Unknown, Value, alternatives
 from wflint.facts.workflows import Store
-from wflint.frameworks.describing import FreshValue, origin
-from wflint.frameworks.fresh import is_kept
+from wflint.frameworks.describing import origin
+from wflint.frameworks.fresh import MemoryStore, is_kept
 from wflint.source.file import Site
 
 TABLE = Table()
 
 _IN_MEMORY = "langgraph.checkpoint.memory.InMemorySaver"
+_CLASSES = [
+    f"langgraph.checkpoint.{name}Saver"
+    for name in (
+        *("sqlite.Sqlite", "sqlite.aio.AsyncSqlite", "postgres.Postgres"),
+        *("postgres.aio.AsyncPostgres", "postgres.shallow.ShallowPostgres"),
+        *("redis.Redis", "redis.AsyncRedis", "redis.aio.AsyncRedis", "mongodb.MongoDB"),
+        *("mysql.pymysql.PyMySQL", "mysql.aio.AIOMySQL"),
+    )
+]
+_INTERFACES: dict[str, Literal["both", "sync", "async"]] = {
+    **dict.fromkeys(("PostgresSaver", "PyMySQLSaver", "RedisSaver"), "sync"),
+    **dict.fromkeys(("ShallowPostgresSaver", "SqliteSaver"), "sync"),
+    **dict.fromkeys(("AIOMySQLSaver", "AsyncPostgresSaver", "AsyncRedisSaver"), "async"),
+    "AsyncSqliteSaver": "async",
+}
 
 
 class MemorySaver(Model):
     __slots__ = ("source",)
 
-    def __init__(self, source: FreshValue) -> None:
+    def __init__(self, source: MemoryStore) -> None:
         self.source = source
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
@@ -36,7 +55,7 @@ class MemorySaver(Model):
 class _Itself(Model):
     __slots__ = ("saver",)
 
-    def __init__(self, saver: MemorySaver) -> None:
+    def __init__(self, saver: Model) -> None:
         self.saver = saver
 
     def call(self, vm: Interpreter, call: Call) -> Value:
@@ -47,7 +66,63 @@ class _Itself(Model):
 def _in_memory(vm: Interpreter, call: Call, /, **options: Value) -> Value:
     if "factory" in options:  # That is how it is made to write to disk.
         return vm.unknown(call.whole, "keeps its checkpoints in its own way")
-    return MemorySaver(FreshValue(vm, "store", call.at))
+    return MemorySaver(MemoryStore(vm, call.at))
+
+
+class _Saver(Model):
+    """One that keeps its checkpoints in a database."""
+
+    __slots__ = ("closed_in", "name", "source")
+
+    def __init__(self, name: str, at: Site) -> None:
+        self.name = name
+        self.source = Source("store", at)
+        self.closed_in: Root | bool = False
+        """A block that has ended in one root may have been serving the others all the while."""
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        return External(at, f"{self.name}().{name}")
+
+
+class _Opener(Model):
+    """The context manager that `from_conn_string` gives."""
+
+    __slots__ = ("saver",)
+
+    def __init__(self, saver: _Saver) -> None:
+        self.saver = saver
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name in ("__enter__", "__aenter__"):
+            return _Itself(self.saver)
+        return External(at, f"{self.saver.name}.from_conn_string().{name}")
+
+    def leave(self, vm: Interpreter, *, has_waited: bool) -> None:
+        self.saver.closed_in = vm.stack.root if has_waited else True
+
+
+class _SaverClass(Model):
+    __slots__ = ("name",)
+    is_class = True
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name == "from_conn_string":
+            return Native(name, self._open)
+        return External(at, f"{self.name}.{name}")
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        vm.risks += 1
+        return _Saver(self.name, call.at)
+
+    def _open(self, vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
+        vm.risks += 1
+        return _Opener(_Saver(self.name, call.at))
+
+
+TABLE.update({name: _SaverClass(name) for name in _CLASSES})
 
 
 def store_of(vm: Interpreter, saver: Value) -> Store:
@@ -58,7 +133,21 @@ def store_of(vm: Interpreter, saver: Value) -> Store:
         return Store("none" if saver is None else "parent's" if saver else "off")
     if isinstance(saver, MemorySaver):
         made = origin(vm, saver.source)
-        return Store("memory", _IN_MEMORY, made._replace(made=None) if is_kept(vm, saver) else made)
+        made = made._replace(made=None) if is_kept(vm, saver) else made
+        return Store("memory", _IN_MEMORY, made, saver.source.lifetime(vm, saver))
+    if isinstance(saver, _Saver):
+        flaw: Literal["", "closed"] = "closed" if saver.closed_in in (vm.stack.root, True) else ""
+        interface = _INTERFACES.get(saver.name.rpartition(".")[2], "both")
+        return Store("durable", saver.name, origin(vm, saver.source), "unknown", flaw, interface)
+    if isinstance(saver, _Opener):
+        return Store(
+            "durable", saver.saver.name, origin(vm, saver.saver.source), flaw="not entered"
+        )
+    if isinstance(saver, Manager | Awaitable):
+        is_a_manager = isinstance(saver, Manager)
+        return Store("unknown", flaw="not entered" if is_a_manager else "not awaited")
+    if isinstance(saver, Native | _SaverClass) and saver.name.startswith("langgraph.checkpoint."):
+        return Store("unknown", saver.name, flaw="not made")
     name = saver.qualified_name if isinstance(saver, Unknown) else ""
     is_given = isinstance(saver, Unknown) and saver.access and saver.access.source
     is_known = name.startswith("langgraph.checkpoint.") and not is_given

@@ -17,6 +17,7 @@ from wflint.frameworks.langgraph.agents import Agent
 from wflint.frameworks.langgraph.commands import may_make_a_command
 from wflint.frameworks.langgraph.functional import Entrypoint
 from wflint.frameworks.langgraph.graphs import Graph, Node
+from wflint.frameworks.langgraph.middleware import AsksPerCall
 from wflint.frameworks.langgraph.model import FRAMEWORK, Runnable
 from wflint.frameworks.langgraph.nodes import pauses_of, try_node
 from wflint.frameworks.langgraph.routes import decisions_of, jumps_of
@@ -38,6 +39,7 @@ def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
         made.breakpoints,
         _first(made.pauses(vm)),
         is_in_a_test=made.is_in_a_test,
+        takes_only_decisions=_takes_only_decisions(vm, made.pauses(vm)),
     )
     if isinstance(made, Graph):
         state = state_of_graph(vm, made)
@@ -77,6 +79,13 @@ def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
         )
     together = made.pausing_together(vm) if isinstance(made, Entrypoint) else ()
     return whole._replace(together=_witnesses(together), is_complete=isinstance(made, Entrypoint))
+
+
+def _takes_only_decisions(vm: Interpreter, pauses: Sequence[Pause]) -> bool:
+    def is_a_gate(pause: Pause) -> bool:
+        return is_a_gate(pause.inner) if pause.inner else not pause.frames
+
+    return bool(pauses) and all(map(is_a_gate, pauses)) and not vm.noted(AsksPerCall)
 
 
 def _node(vm: Interpreter, node: Node) -> workflows.Node:

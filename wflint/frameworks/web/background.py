@@ -42,7 +42,7 @@ def _unchanged(vm: Interpreter, call: Call, value: Value, /) -> Value:
 def _add_task(vm: Interpreter, call: Call, method: Unknown) -> Value:
     if not (host_of(method.qualified_name) and call.positional):
         return MISSING
-    _call_and_wait(vm, call, *call.positional)
+    awaited(awaited(vm.call(_IN_A_THREAD, call)))
     return None
 
 
@@ -54,7 +54,8 @@ def _run_until_complete(vm: Interpreter, call: Call, method: Unknown) -> Value:
 def _run_in_executor(vm: Interpreter, call: Call, method: Unknown) -> Value:
     if len(call.positional) < 2 or not method.qualified_name.startswith("asyncio."):
         return MISSING
-    return vm.call(_IN_A_THREAD, call.with_arguments(*call.positional[1:]))
+    _, function, *given = call.positional
+    return concurrency.in_a_thread(vm, function, call.with_arguments(*given), has_context=False)
 
 
 TABLE["*.add_task"] = _add_task

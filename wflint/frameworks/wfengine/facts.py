@@ -8,6 +8,7 @@ from wflint.evaluate.wording import where
 from wflint.facts import Fact
 from wflint.facts.tasks import AfterTask, RunInStep, TaskPause, WorkerRun
 from wflint.facts.unknowns import NotFollowed
+from wflint.frameworks.wfengine.answers import Answered
 from wflint.frameworks.wfengine.callbacks import tasks_run
 from wflint.frameworks.wfengine.model import StepMade, Unresolved
 from wflint.frameworks.wfengine.results import early_lookups
@@ -21,6 +22,7 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     yield from _nested_runs(vm)
     yield from _sequels(vm)
     yield from early_lookups(vm)
+    yield from (each.fact for each in vm.noted(Answered) if vm.is_own(each.place))
     for place, part, value in vm.noted(Unresolved):
         yield NotFollowed(where(vm, place), part, value.reason, value.at.location())
 

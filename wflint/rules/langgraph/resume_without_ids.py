@@ -1,23 +1,19 @@
-import re
 from collections.abc import Iterator
 
 from wfengine.shape import quoted
 from wflint.facts import Facts
 from wflint.facts.pauses import Witness
-from wflint.facts.runs import Run
-from wflint.facts.values import Constant, Data, Items, Mapping, Open, Text, options
+from wflint.facts.runs import Run, is_no_map_of_ids
+from wflint.facts.values import options
 from wflint.facts.workflows import Node, Workflow
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import schedule_of, workflow_of
 
-_ID = re.compile(r"[0-9a-f]{32}")
-_SCALAR_TYPES = ("builtins.bool()", "builtins.float()", "builtins.int()", "builtins.str()")
-
 
 def check(facts: Facts) -> Iterator[Fault]:
     for run in facts.of(Run):
-        is_plain = any(all(map(_is_no_map_of_ids, options(each))) for each in run.answers)
+        is_plain = any(all(map(is_no_map_of_ids, options(each))) for each in run.answers)
         workflow = workflow_of(facts, run.workflow) if is_plain else None
         # Code that counts the pending pauses may give a plain answer only to a lone one.
         if workflow and not run.is_after_a_count and (crowd := _crowd(facts, workflow, run)):
@@ -57,17 +53,6 @@ def _in_words(repeated_by: str, first: str, second: str) -> str:
     if first == second:
         return f"each {repeated_by} {quoted(first)} pauses"
     return f"{quoted(first)} and {quoted(second)} pause"
-
-
-def _is_no_map_of_ids(value: Data) -> bool:
-    match value:
-        case Open(name=name):
-            return name in _SCALAR_TYPES
-        case Mapping(entries):
-            return any(isinstance(key, str) and not _ID.fullmatch(key) for key, _ in entries)
-        case Constant(constant):
-            return constant is not None
-    return isinstance(value, Items | Text)
 
 
 def _pausing_by_step(facts: Facts, graph: Workflow, depth: int) -> Iterator[list[Node]]:

@@ -1,0 +1,49 @@
+"""What a framework's callers do with its conversations, in terms that hold for every framework."""
+
+from typing import Literal, NamedTuple
+
+from wflint.facts import Where
+from wflint.facts.values import Data, Situation
+from wflint.facts.workflows import Reference, Store
+from wflint.findings import Location
+
+
+class Turn(NamedTuple):
+    """A call that adds to the conversation that a store keeps under a key."""
+
+    where: Where
+    situation: Situation
+    key: Data
+    key_name: str
+    """What the framework calls the key, such as `thread_id`."""
+    store: Store
+    workflow: Reference | None
+    is_resume: bool = False
+
+
+class Answering(NamedTuple):
+    """An answer is sent to a waiting run."""
+
+    where: Where
+    situation: Situation
+    takes_any_question: bool
+    """Nothing in it, or on the way to it, tells which asking it is meant for."""
+    advice: str
+    """How this framework ties an answer to one asking."""
+
+
+Sight = Literal["looked at", "printed", "passed on", "tokens only", "ignored"]
+
+
+class Reception(NamedTuple):
+    """What a caller does with the part of a result, a stream or a state that shows a pause."""
+
+    sight: Sight = "passed on"
+    advice: str = ""
+    """How this kind of call shows a pause."""
+    misread_at: Location | None = None
+    """Where a loop would use a pause as an ordinary update, and so fail."""
+    expected_at: Location | None = None
+    """The `except` clause that waits for a pause, although this call never raises one."""
+    is_unreachable: bool = False
+    """The call stands in such a clause."""

@@ -1,0 +1,191 @@
+"""Works out, from the uses of a result, a stream or a state, whether a pause in it is seen."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from wflint.evaluate.exceptions import caught_by
+from wflint.evaluate.interpreter import Interpreter, Root
+from wflint.evaluate.places import Enclosure
+from wflint.evaluate.scopes import Scope
+from wflint.evaluate.sources import ANY_ITEM, CALL, Source
+from wflint.evaluate.values import External
+from wflint.facts.conversations import Reception, Sight
+from wflint.facts.runs import Run
+from wflint.facts.values import Constant, Items, Use
+from wflint.findings import Location
+from wflint.frameworks import describing
+from wflint.source import syntax
+
+_PAUSE_CLASSES = ("GraphBubbleUp", "GraphInterrupt", "NodeInterrupt", "Interrupt")
+_IN_A_RESULT = frozenset({"__interrupt__", "interrupts", "interrupted"})
+_IN_A_STATE = frozenset({"interrupts", "next", "tasks"})
+# Steps that lead to something which still holds the pause.
+_KEEP_THE_PAUSE = frozenset(
+    {ANY_ITEM, CALL, "_asdict", "copy", "data", "items", "model_dump", "__anext__", "__next__"}
+)
+_EVENTS_WITH_A_PAUSE = frozenset({"on_chain_stream", "on_custom_event"})
+_UPDATE = (("items", CALL, ANY_ITEM, 1), ("values", CALL, ANY_ITEM))
+_NODE_NAME = ("items", CALL, ANY_ITEM, 0)
+
+_ADVICE = {
+    "run": 'look for "__interrupt__" in the result, show it, and answer with Command(resume=...)',
+    "stream": 'look for "__interrupt__" in each update, or read get_state(config).interrupts '
+    "when the stream ends",
+    "tokens": 'add "updates" to stream_mode and pass on its "__interrupt__", or read '
+    "get_state(config).interrupts when the stream ends",
+}
+
+
+class Expectation(NamedTuple):
+    """An `except` clause that is written for a pause."""
+
+    at: Location
+    body: tuple[Location, ...]
+
+    def holds(self, run: Run) -> bool:
+        return any(
+            at.path == each.path and each.line <= at.line <= each.end_line
+            for at in (run.where.at, *run.where.callers)
+            for each in self.body
+        )
+
+
+def reception_of(
+    run: Run, expected: Expectation | None, all_expected: Iterable[Expectation]
+) -> Reception:
+    sight = _sight(run)
+    kind = "tokens" if sight == "tokens only" else "stream" if run.verb == "stream" else "run"
+    return Reception(
+        sight,
+        _ADVICE[kind],
+        _misread_at(run) if sight != "looked at" else None,
+        expected.at if expected and run.takes_input else None,
+        any(each.holds(run) for each in all_expected),
+    )
+
+
+def _sight(run: Run) -> Sight:
+    marks = _IN_A_RESULT if run.takes_input else _IN_A_STATE
+    looks = [use for use in run.result if _names_any(use, marks)]
+    if run.takes_input and _modes(run) == {"messages"}:
+        return "tokens only"
+    if run.takes_input and looks:
+        return "looked at"
+    wholes = [use for use in run.result if _is_whole(run, use)]
+    kinds = {use.kind for use in (*looks, *wholes)}
+    if looks and not kinds <= {"read", "shown"}:
+        return "looked at"
+    if kinds - {"read", "shown", "sought"}:
+        return "passed on"
+    if kinds:
+        # Text that is made of a whole event may well be sent on.
+        return "passed on" if run.takes_input else "printed"
+    is_events = run.method.endswith("stream_events") and run.result
+    if is_events and not any(_names_any(use, _EVENTS_WITH_A_PAUSE) for use in run.result):
+        return "tokens only"
+    return "ignored"
+
+
+def _names_any(use: Use, names: frozenset[str]) -> bool:
+    details = use.detail if isinstance(use.detail, tuple) else (use.detail,)
+    if use.kind == "matched":
+        return str(use.detail).endswith((".INTERRUPT", ".Interrupt"))
+    return not names.isdisjoint((*(use.steps or ()), *details))
+
+
+def _is_whole(run: Run, use: Use) -> bool:
+    # A stream's `values()` gives its updates, while a state's `values` are only its data.
+    keeps = _KEEP_THE_PAUSE | {"values"} if run.takes_input else _KEEP_THE_PAUSE
+    steps = use.steps or ()
+    return (
+        use.kind in ("passed", "returned", "shown", "stored")
+        and use.steps is not None
+        and all(step in keeps or isinstance(step, int) for step in steps)
+        and steps[-len(_NODE_NAME) :] != _NODE_NAME
+    )
+
+
+def _modes(run: Run) -> set[Hashable]:
+    """Empty if they are not known."""
+    given = run.options.get("stream_mode")
+    if run.method not in ("stream", "astream") or run.options.others:
+        return set()
+    if given is None:
+        return {"updates"}
+    items = given.items if isinstance(given, Items) and not given.is_open else (given,)
+    known = [each.value for each in items if isinstance(each, Constant)]
+    return set(known) if len(known) == len(items) else set()
+
+
+def _misread_at(run: Run) -> Location | None:
+    """A pause comes as a tuple under its own key, so reading it as a node's dict raises."""
+    if not {"updates"} <= _modes(run) <= {"custom", "messages", "updates"}:
+        return None
+    reads = []
+    for use in run.result:
+        after = _after_any(use.steps or (), _UPDATE)
+        is_a_test = use.kind in ("compared", "sought")
+        if _after_any(use.steps or (), [_NODE_NAME]) is not None and (
+            is_a_test or use.kind == "truth"
+        ):
+            return None
+        if after is not None and len(after) <= (use.kind == "sought") and is_a_test:
+            if use.detail != (None,):
+                return None
+        elif after and use.kind == "read" and isinstance(after[0], str) and after[0] != ANY_ITEM:
+            reads.append(use.at)
+    return min(reads, default=None)
+
+
+def _after_any(
+    steps: Sequence[Hashable], patterns: Iterable[tuple[Hashable, ...]]
+) -> Sequence[Hashable] | None:
+    """What follows the first of the patterns that starts at a chunk."""
+    rest = tuple(steps)
+    while rest and (rest[0] in (ANY_ITEM, "data") or isinstance(rest[0], int)):
+        rest = rest[1:]
+    return next((rest[len(each) :] for each in patterns if rest[: len(each)] == each), None)
+
+
+def expectation_around(vm: Interpreter, enclosures: Sequence[Enclosure]) -> Expectation | None:
+    for node, scope, *_ in reversed(enclosures):
+        for handler in node.handlers if isinstance(node, syntax.Try) else ():
+            key = expectation_around, handler.at
+            if key not in vm.memo:
+                vm.memo[key] = _is_written_for_a_pause(vm, handler, scope)
+            if vm.memo[key]:
+                body = tuple(each.at.location() for each in handler.body)
+                return Expectation(handler.at.location(), body)
+    return None
+
+
+def _is_written_for_a_pause(vm: Interpreter, handler: syntax.Handler, scope: Scope) -> bool:
+    """It names the pause's class, or tests the exception for it, and does not just raise."""
+    last = handler.body[-1] if handler.body else None
+    error, events = Source("error", handler.at), len(vm.events)
+
+    def run() -> None:
+        vm.assign(scope, handler.name or "", vm.tracked(error, "is an exception"))
+        vm.execute(handler.body, scope)
+
+    with vm.afresh(Root(handler.at, is_hosted=True)):
+        names = [each.name for each in caught_by(vm, handler, scope) if isinstance(each, External)]
+        if names and all(map(_is_a_pause_class, names)):
+            return not (isinstance(last, syntax.Jump) and last.kind == "raise" and not last.value)
+        if handler.name and any(isinstance(each, syntax.If) for each in handler.body):
+            vm.try_out(run)
+    del vm.events[events:]
+    return any(map(_tests_for_a_pause, describing.uses(error)))
+
+
+def _is_a_pause_class(name: str) -> bool:
+    return name.startswith("langgraph.") and name.rpartition(".")[2] in _PAUSE_CLASSES
+
+
+def _tests_for_a_pause(use: Use) -> bool:
+    details = use.detail if isinstance(use.detail, tuple) else (use.detail,)
+    if use.kind == "matched":
+        return _is_a_pause_class(str(use.detail))
+    return use.kind in ("compared", "sought") and any(
+        each in (*_PAUSE_CLASSES, "interrupt") for each in details
+    )

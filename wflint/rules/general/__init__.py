@@ -1,0 +1,1 @@
+"""Rules that hold for every framework whose front end gives the facts."""

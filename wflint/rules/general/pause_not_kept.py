@@ -1,0 +1,108 @@
+from collections.abc import Iterator
+
+from wflint.facts import Facts
+from wflint.findings import Related
+from wflint.rules import Fault, Rule
+from wflint.rules.queries import pausing
+from wflint.rules.queries.stores import pauses_in_memory, workers_of
+from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+
+
+def check(facts: Facts) -> Iterator[Fault]:
+    for run, workflow, made_at in facts.derived(pauses_in_memory):
+        related = (Related(made_at, "keeps pauses in memory"), *pausing.pause_of(workflow))
+        if run.store.lifetime == "request":
+            # A resume on such a store either follows its pause in the same call, or is dead.
+            others = pausing.runs_that_may_be_of(facts, workflow)
+            if not any(
+                pausing.goes_on(each) and each.store.lifetime == "request" for each in others
+            ):
+                yield Fault(
+                    "the store is made for each request, so a pause is gone when the request ends",
+                    run.where._replace(at=made_at, callers=()),
+                    "lives for one request",
+                    (Related(run.where.at, "can pause"), *pausing.pause_of(workflow)),
+                    help="make the store once, at start-up, or use a durable one",
+                )
+        elif workers := workers_of(facts, run):
+            yield Fault(
+                f"each of the {workers.number} workers keeps its own pauses in memory, so an answer "
+                "that reaches another finds none",
+                workers.where,
+                "processes share no memory",
+                related,
+                help="keep pauses in a database that all workers share, or run one worker",
+            )
+
+
+RULE = Rule(
+    code="AWF807",
+    name="pause-not-kept",
+    what="""
+        Nothing will hold a pause until its answer comes: the store is in memory, and the server has
+        several workers or makes the store for each request.
+
+        A store in memory that lives from the start of a run to its resume is left alone.
+    """,
+    why="""
+        The answer reaches a process or a store that knows of no such pause. With several workers it
+        fails only now and then, and never on a developer's machine.
+    """,
+    example="""
+        import uvicorn
+        from fastapi import FastAPI
+        from langgraph.checkpoint.memory import InMemorySaver
+        from langgraph.graph import START, StateGraph
+        from langgraph.types import Command, interrupt
+
+        builder = StateGraph(dict).add_node("ask", lambda state: {"ok": interrupt("Ship it?")})
+        graph = builder.add_edge(START, "ask").compile(checkpointer=InMemorySaver())
+        app = FastAPI()
+
+
+        @app.post("/orders/{order}")
+        def start(order: str):
+            return graph.invoke({}, {"configurable": {"thread_id": order}})
+
+
+        @app.post("/orders/{order}/answer")
+        def answer(order: str, ok: bool):
+            return graph.invoke(Command(resume=ok), {"configurable": {"thread_id": order}})
+
+
+        if __name__ == "__main__":
+            uvicorn.run("server:app", workers=4)
+    """,
+    instead="""
+        import sqlite3
+
+        import uvicorn
+        from fastapi import FastAPI
+        from langgraph.checkpoint.sqlite import SqliteSaver
+        from langgraph.graph import START, StateGraph
+        from langgraph.types import Command, interrupt
+
+        saver = SqliteSaver(sqlite3.connect("pauses.db", check_same_thread=False))
+        builder = StateGraph(dict).add_node("ask", lambda state: {"ok": interrupt("Ship it?")})
+        graph = builder.add_edge(START, "ask").compile(checkpointer=saver)
+        app = FastAPI()
+
+
+        @app.post("/orders/{order}")
+        def start(order: str):
+            return graph.invoke({}, {"configurable": {"thread_id": order}})
+
+
+        @app.post("/orders/{order}/answer")
+        def answer(order: str, ok: bool):
+            return graph.invoke(Command(resume=ok), {"configurable": {"thread_id": order}})
+
+
+        if __name__ == "__main__":
+            uvicorn.run("server:app", workers=4)
+    """,
+    help="keep pauses in a store that outlives the request and that all workers share",
+    seen_on=SEEN_ON,
+    check=check,
+    blames_caller=False,
+)

@@ -1,0 +1,201 @@
+from collections.abc import Iterator
+
+from wflint.facts import Facts
+from wflint.facts.runs import Run
+from wflint.facts.workflows import Workflow
+from wflint.findings import Related
+from wflint.rules import Fault, Rule
+from wflint.rules.queries import pausing
+from wflint.rules.queries.replies import is_ever_resumed, restarts
+from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+from wflint.rules.queries.workflows import outermost_workflows, workflow_of
+
+_SEEN = ("looked at", "passed on")
+
+
+def check(facts: Facts) -> Iterator[Fault]:
+    blamed = set()
+    unseen: dict[object, tuple[Workflow, list[Run]]] = {}
+    for run in facts.derived(pausing.own_runs):
+        workflow = _pausing_workflow(facts, run)
+        if workflow is None or not run.takes_input or run.reception.is_unreachable:
+            continue
+        if fault := _mistaken(facts, run, workflow):
+            blamed.add(workflow.where.at)
+            yield fault._replace(
+                is_guess=fault.is_guess or not run.workflow, help=run.reception.advice
+            )
+        elif run.workflow:
+            unseen.setdefault(workflow.where.at, (workflow, []))[1].append(run)
+    blamed |= {each.workflow.where.at for each in facts.derived(restarts)}
+    for at, (workflow, runs) in unseen.items():
+        if at not in blamed:
+            yield from _tokens_only(facts, workflow, runs) or _never_handled(facts, workflow, runs)
+
+
+def _pausing_workflow(facts: Facts, run: Run) -> Workflow | None:
+    workflow = workflow_of(facts, run.workflow) if run.workflow else facts.derived(_only_workflow)
+    return workflow if workflow and pausing.can_pause(facts, run, workflow) else None
+
+
+def _only_workflow(facts: Facts) -> Workflow | None:
+    """What a run of an unknown workflow is most likely of."""
+    own = {each.where.at: each for each in outermost_workflows(facts) if not each.is_in_a_test}
+    return next(iter(own.values())) if len(own) == 1 else None
+
+
+def _mistaken(facts: Facts, run: Run, workflow: Workflow) -> Fault | None:
+    reception = run.reception
+    related = (Related(run.where.at, "runs the workflow"), *pausing.pause_of(workflow))
+    perhaps = "" if run.workflow else ", if this is the workflow that is run"
+    if reception.misread_at:
+        message = (
+            f"this loop takes a pause for an update, so it fails instead of showing it{perhaps}"
+        )
+        return Fault(
+            message,
+            run.where._replace(at=reception.misread_at),
+            "a pause has no such part",
+            related,
+        )
+    is_root = run.thread is not None or run.situation.entry.is_script or run.situation.entry.host
+    if reception.expected_at and is_root and reception.sight != "looked at":
+        reads = (
+            each for each in _reads(facts, workflow) if each.situation.entry == run.situation.entry
+        )
+        if not any(run.number in each.earlier and each.reception.sight in _SEEN for each in reads):
+            message = (
+                f"this waits for a pause as an exception, but a root run returns its pause{perhaps}"
+            )
+            return Fault(
+                message,
+                run.where._replace(at=reception.expected_at),
+                "is never reached by a pause",
+                related,
+            )
+    return None
+
+
+def _reads(facts: Facts, workflow: Workflow) -> list[Run]:
+    runs = pausing.runs_that_may_be_of(facts, workflow)
+    return [run for run in runs if run.verb == "read" and not run.reception.is_unreachable]
+
+
+def _tokens_only(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fault]:
+    # A handler that only checks the state before it resumes shows the question to nobody.
+    others = pausing.runs_that_may_be_of(facts, workflow)
+    resuming = {each.situation.entry for each in others if pausing.goes_on(each)}
+    reading = {
+        each.situation.entry
+        for each in _reads(facts, workflow)
+        if each.reception.sight != "ignored"
+    }
+    if reading - resuming or not workflow.pause:
+        return []
+    run = pausing.first(
+        run
+        for run in runs
+        if run.reception.sight == "tokens only"
+        and run.situation.entry.is_request
+        and run.situation.entry not in reading
+    )
+    if run is None:
+        return []
+    message = "this handler streams only tokens and never reads the state, so a pause just ends the stream"
+    return [
+        Fault(
+            message,
+            run.where,
+            "carries no pause",
+            pausing.pause_of(workflow),
+            help=run.reception.advice,
+        )
+    ]
+
+
+def _never_handled(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fault]:
+    others = pausing.runs_that_may_be_of(facts, workflow)
+    is_seen = any(each.reception.sight not in ("ignored", "tokens only") for each in others)
+    run = pausing.first(run for run in runs if not _is_at_the_top_of_a_script(run))
+    if run is None or is_seen or is_ever_resumed(facts, workflow):
+        return []
+    message = (
+        "this run can pause, but nothing in the project seems to look for the pause or resume it"
+    )
+    return [
+        Fault(
+            message,
+            run.where,
+            "takes a paused run for a finished one",
+            pausing.pause_of(workflow),
+            is_guess=True,
+            help=run.reception.advice,
+        )
+    ]
+
+
+def _is_at_the_top_of_a_script(run: Run) -> bool:
+    return run.situation.entry.is_script and not run.where.callers
+
+
+RULE = Rule(
+    code="AWF805",
+    name="pause-not-shown",
+    what="""
+        The caller of a workflow that can pause cannot see the pause.
+
+        It waits for an exception that a root run never raises; its loop takes the pause for an
+        ordinary update; it is a handler that streams only tokens and never reads the state; or nothing
+        in the project looks for a pause or resumes one, which is a warning. Tests, events that are passed
+        on whole, and a workflow that a platform serves are left alone.
+    """,
+    why="""
+        The run waits for an answer to a question that nobody was shown. The user sees an empty reply,
+        an error, or half a result that looks like the whole.
+    """,
+    example="""
+        from fastapi import FastAPI
+        from langgraph.checkpoint.memory import InMemorySaver
+        from langgraph.graph import START, StateGraph
+        from langgraph.types import interrupt
+
+        builder = StateGraph(dict).add_node("ask", lambda state: {"ok": interrupt("Ship it?")})
+        graph = builder.add_edge(START, "ask").compile(checkpointer=InMemorySaver())
+        app = FastAPI()
+
+
+        @app.post("/chat/{thread}")
+        def chat(thread: str):
+            config = {"configurable": {"thread_id": thread}}
+            for token, _ in graph.stream({}, config, stream_mode="messages"):
+                yield token.content
+    """,
+    instead="""
+        from fastapi import FastAPI
+        from langgraph.checkpoint.memory import InMemorySaver
+        from langgraph.graph import START, StateGraph
+        from langgraph.types import Command, interrupt
+
+        builder = StateGraph(dict).add_node("ask", lambda state: {"ok": interrupt("Ship it?")})
+        graph = builder.add_edge(START, "ask").compile(checkpointer=InMemorySaver())
+        app = FastAPI()
+
+
+        @app.post("/chat/{thread}")
+        def chat(thread: str):
+            config = {"configurable": {"thread_id": thread}}
+            for token, _ in graph.stream({}, config, stream_mode="messages"):
+                yield token.content
+            for pause in graph.get_state(config).interrupts:
+                yield pause.value
+
+
+        @app.post("/chat/{thread}/answer")
+        def answer(thread: str, ok: bool):
+            return graph.invoke(Command(resume=ok), {"configurable": {"thread_id": thread}})
+    """,
+    help="look for the pause after each run, and show it",
+    seen_on=SEEN_ON,
+    check=check,
+    blames_caller=False,
+)

@@ -1,0 +1,164 @@
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wfengine.shape import quoted
+from wflint.facts import Facts
+from wflint.facts.conversations import Turn
+from wflint.facts.values import Constant, Data, OneOf, Open, Text, made_from, open_parts
+from wflint.facts.workflows import Store
+from wflint.findings import Location, Related
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.pausing import order_of
+from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+from wflint.rules.queries.workflows import outermost_workflows
+
+
+class _Shared(NamedTuple):
+    """A key that is the same for every user."""
+
+    words: str
+    is_a_default: bool = False
+    at: Location | None = None
+
+
+def check(facts: Facts) -> Iterator[Fault]:
+    turns = [each for each in facts.of(Turn) if each.situation.entry.is_request]
+    reported = set()
+    # One key in several handlers is one fault, which is shown where a conversation starts.
+    for turn in sorted(
+        turns, key=lambda each: (each.is_resume, each.store.kind == "unknown", order_of(each.where))
+    ):
+        shared = _shared(turn.key)
+        is_known = turn.store.kind != "unknown"
+        if shared and _is_common(facts, turn):
+            identity = shared.words, turn.workflow.at if turn.workflow else turn.where.at.path
+            if identity not in reported:
+                reported.add(identity)
+                yield _fault(turn, shared, is_known)
+
+
+def _is_common(facts: Facts, turn: Turn) -> bool:
+    """Whether all users' turns go to one store."""
+    if turn.store.kind != "unknown":
+        return _serves_all(turn.store)
+    if turn.workflow:
+        return not turn.store.flaw
+    stores = [each.store for each in outermost_workflows(facts) if not each.is_in_a_test]
+    kept = [each for each in stores if not each.is_absent]
+    return bool(kept) and all(each.kind == "unknown" or _serves_all(each) for each in kept)
+
+
+def _serves_all(store: Store) -> bool:
+    return store.kind == "durable" or (store.kind == "memory" and store.lifetime == "process")
+
+
+def _shared(key: Data) -> _Shared | None:
+    if isinstance(key, Constant):
+        return None if key.value is None else _Shared(quoted(str(key.value)))
+    if isinstance(key, OneOf):
+        found = [_shared(each) for each in key.options]
+        origins = (origin for each in key.options for origin in made_from(each))
+        # Code that makes a new id on some way has most likely dealt with the default.
+        if any(each.made and each.made.entry.is_request for each in origins) or not any(found):
+            return None
+        return next(filter(None, found))._replace(
+            is_a_default=not all(found) or any(each.is_a_default for each in found if each)
+        )
+    if isinstance(key, Open | Text):
+        parts = [_shared_part(each) for each in open_parts(key)]
+        return parts[0] if parts and all(parts) else None
+    return None
+
+
+def _shared_part(part: Open) -> _Shared | None:
+    if len(part.influences) != 1 or not part.made_from:
+        return None
+    (origin,) = part.made_from
+    if origin.default is not None:
+        return _Shared(quoted(str(origin.default.value)), True, origin.at)
+    made_in = origin.made and origin.made.entry
+    if made_in and (made_in.is_script or made_in.role == "startup"):
+        return _Shared("that is made once, at start-up", at=origin.at)
+    return None
+
+
+def _fault(turn: Turn, shared: _Shared, is_known: bool) -> Fault:
+    entry, name = turn.situation.entry, turn.key_name
+    who = (
+        f"every user who leaves out the {name} gets the default"
+        if shared.is_a_default
+        else f"every user gets the {name}"
+    )
+    doubt = "" if is_known else ", if one store serves them all"
+    related = [Related(shared.at, "is the same for all")] if shared.at else []
+    if entry.kind == "function":
+        related.append(Related(entry.at, "is called for each user"))
+    return Fault(
+        f"{who} {shared.words}, so they share one conversation{doubt}",
+        turn.where,
+        "one conversation for all users",
+        tuple(related),
+        is_guess=shared.is_a_default or not is_known,
+        help=f"make a new {name} for each conversation, and keep it with the user's session or client",
+    )
+
+
+RULE = Rule(
+    code="AWF806",
+    name="shared-conversation",
+    what="""
+        A web handler or a page gives every user the same thread or session.
+
+        Its id is a constant, is made once at start-up, or falls back to a constant default, which is a
+        warning. Scripts, notebooks and tests are left alone, and so is a workflow that has no store, or
+        one for each user.
+    """,
+    why="""
+        Each user sees the others' messages, and one user's answer decides another's question. It works
+        as long as one developer tries it alone.
+    """,
+    example="""
+        from fastapi import FastAPI
+        from langgraph.checkpoint.memory import InMemorySaver
+        from langgraph.graph import START, StateGraph
+        from langgraph.types import Command, interrupt
+
+        builder = StateGraph(dict).add_node("ask", lambda state: {"ok": interrupt("Ship it?")})
+        graph = builder.add_edge(START, "ask").compile(checkpointer=InMemorySaver())
+        app = FastAPI()
+
+
+        @app.post("/orders/{order}")
+        def start(order: str):
+            return graph.invoke({}, {"configurable": {"thread_id": "1"}})
+
+
+        @app.post("/orders/{order}/answer")
+        def answer(order: str, ok: bool):
+            return graph.invoke(Command(resume=ok), {"configurable": {"thread_id": "1"}})
+    """,
+    instead="""
+        from fastapi import FastAPI
+        from langgraph.checkpoint.memory import InMemorySaver
+        from langgraph.graph import START, StateGraph
+        from langgraph.types import Command, interrupt
+
+        builder = StateGraph(dict).add_node("ask", lambda state: {"ok": interrupt("Ship it?")})
+        graph = builder.add_edge(START, "ask").compile(checkpointer=InMemorySaver())
+        app = FastAPI()
+
+
+        @app.post("/orders/{order}")
+        def start(order: str):
+            return graph.invoke({}, {"configurable": {"thread_id": order}})
+
+
+        @app.post("/orders/{order}/answer")
+        def answer(order: str, ok: bool):
+            return graph.invoke(Command(resume=ok), {"configurable": {"thread_id": order}})
+    """,
+    help="give each conversation an id of its own",
+    seen_on=SEEN_ON,
+    check=check,
+    blames_caller=False,
+)

@@ -1,0 +1,181 @@
+from collections.abc import Iterator
+
+from wflint.facts import Facts, Where
+from wflint.facts.actions import Asking
+from wflint.facts.pauses import PauseInAThread
+from wflint.facts.runs import Run
+from wflint.facts.workflows import HostedFunction, Store, StoreAssigned, Workflow
+from wflint.findings import Related
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.pausing import own_runs
+from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+from wflint.rules.queries.workflows import workflow_of
+
+_FLAWS = {
+    "not entered": (
+        "the checkpointer is a context manager that was never entered, not a saver",
+        "enter it in a with statement that stays open while the graph is used",
+    ),
+    "not awaited": ("the checkpointer is a coroutine that was never awaited", "await it"),
+    "not made": ("the checkpointer is a class, not an instance of it", "call the class"),
+}
+_IN_A_RUN = "call interrupt() in a node or a tool of a running graph"
+
+
+def check(facts: Facts) -> Iterator[Fault]:
+    yield from _workflows(facts)
+    yield from _pauses_outside_a_run(facts)
+    given_later = {each.workflow and each.workflow.at for each in facts.of(StoreAssigned)}
+    inner = {each.at for workflow in facts.of(Workflow) for each in workflow.inner}
+    for run in facts.derived(own_runs):
+        if run.workflow and given_later.isdisjoint((None, run.workflow.at)):
+            entry = run.situation.entry
+            # A function whose caller is not seen may be called inside another graph's run.
+            is_root = entry.is_script or bool(entry.host) or run.thread is not None
+            if is_root or run.workflow.at not in inner:
+                yield from _run(run, run.where._replace(at=run.workflow.at, callers=()), is_root)
+
+
+def _workflows(facts: Facts) -> Iterator[Fault]:
+    for workflow in facts.of(Workflow):
+        if workflow.store.flaw in _FLAWS and not workflow.is_in_a_test:
+            message, repair = _FLAWS[workflow.store.flaw]
+            yield Fault(
+                message,
+                _made(workflow.store, workflow.where),
+                "is no saver",
+                (Related(workflow.where.at, "is given it"),),
+                help=repair,
+            )
+        for inner in (workflow_of(facts, each) for each in workflow.inner):
+            if inner and inner.store.kind == "off" and inner.pause:
+                yield Fault(
+                    "this subgraph pauses, but checkpointer=False keeps nothing of it, so a resume "
+                    "runs it again from its start",
+                    inner.where,
+                    "turns off the parent's checkpointer",
+                    inner.pause.calls[-1:],
+                    help="leave checkpointer unset, so that the subgraph uses its parent's",
+                )
+
+
+def _made(store: Store, otherwise: Where) -> Where:
+    return otherwise._replace(at=store.origin.at, callers=()) if store.origin else otherwise
+
+
+def _run(run: Run, compiled: Where, is_root: bool) -> Iterator[Fault]:
+    store, name = run.store, run.store.name.rpartition(".")[2]
+    called = (Related(run.where.at, "raises"),)
+    is_async = run.method.startswith("a")
+    if store.flaw == "closed":
+        message = f"the {name} is closed when its with block ends, before the graph is used"
+        repair = "keep the with block open while the graph is used, as in a lifespan"
+        yield Fault(message, _made(store, compiled), "is closed too soon", called, help=repair)
+    elif store.flaw:
+        return
+    elif store.interface == "sync" and is_async:
+        message = f"{name} has no async methods, so {run.method}() raises NotImplementedError"
+        repair = "use the saver's async twin, or the graph's sync methods"
+        yield Fault(message, _made(store, compiled), "is only for sync calls", called, help=repair)
+    elif store.interface == "async" and not is_async and run.is_on_an_event_loop:
+        message = f"{name} refuses the sync call {run.method}() on its event loop"
+        yield Fault(
+            message,
+            run.where,
+            "raises",
+            (Related(_made(store, compiled).at, "is only for async calls"),),
+            help=f"use a{run.method}()",
+        )
+    elif store.kind == "parent's" and is_root:
+        message = (
+            "checkpointer=True borrows a parent's checkpointer, but this graph is run as a root"
+        )
+        yield Fault(message, compiled, "has no parent", called, help="give the root graph a saver")
+    elif store.kind in ("memory", "durable") and _lacks_a_thread(run):
+        doubt = "" if is_root else ", unless it is made inside another graph's run"
+        yield Fault(
+            f"the graph has a checkpointer but this call has no thread_id, so it raises{doubt}",
+            run.where,
+            "names no thread",
+            (Related(compiled.at, "needs a thread for each run"),),
+            is_guess=not is_root,
+            help='pass {"configurable": {"thread_id": ...}} as the config',
+        )
+
+
+def _lacks_a_thread(run: Run) -> bool:
+    return run.thread is None and not (run.config.others or run.options.others)
+
+
+def _pauses_outside_a_run(facts: Facts) -> Iterator[Fault]:
+    for where, pause in facts.of(PauseInAThread):
+        yield Fault(
+            "interrupt() is called in a thread that does not know of the run, so it raises",
+            where,
+            "starts a thread without the run's context",
+            pause.calls[-1:],
+            help="ask in the node itself, or use asyncio.to_thread or ContextThreadPoolExecutor",
+        )
+    hosted = {each.where.at for each in facts.of(HostedFunction)}
+    stranded = {each.pause.at for each in facts.of(PauseInAThread)}
+    for asking in facts.of(Asking):
+        entry = asking.situation.entry
+        is_a_handler = entry.is_request and (entry.decorators or entry.kind == "module")
+        is_outside = (is_a_handler or entry.is_script) and not entry.is_test
+        if (
+            is_outside
+            and asking.answer
+            and entry.at not in hosted
+            and asking.where.at not in stranded
+        ):
+            yield Fault(
+                "interrupt() is reached while no graph is running, so it raises instead of pausing",
+                asking.where,
+                "needs a current run",
+                tuple(
+                    Related(at, "calls it outside any graph") for at in asking.where.callers[-3:]
+                ),
+                help=_IN_A_RUN,
+            )
+
+
+RULE = Rule(
+    code="AWF515",
+    name="unusable-checkpointer",
+    what="""
+        A graph is given a checkpointer that it cannot use, or is run in a way that its checkpointer
+        cannot serve.
+
+        That is a context manager that was never entered or is already closed; a sync saver under an
+        async call, or the reverse on an event loop; `True` at the root; `False` on a subgraph that
+        pauses; no `thread_id`; or `interrupt()` where no run is current, as in a plain thread.
+    """,
+    why="""
+        The call raises, often only on the path that a person's answer takes. A subgraph with
+        `checkpointer=False` runs again from its start on each resume.
+    """,
+    example="""
+        from langgraph.checkpoint.sqlite import SqliteSaver
+        from langgraph.graph import START, StateGraph
+
+        builder = StateGraph(dict).add_node("pack", dict).add_edge(START, "pack")
+
+        saver = SqliteSaver.from_conn_string("pauses.db")
+        graph = builder.compile(checkpointer=saver)
+        graph.invoke({}, {"configurable": {"thread_id": "order-1"}})
+    """,
+    instead="""
+        from langgraph.checkpoint.sqlite import SqliteSaver
+        from langgraph.graph import START, StateGraph
+
+        builder = StateGraph(dict).add_node("pack", dict).add_edge(START, "pack")
+
+        with SqliteSaver.from_conn_string("pauses.db") as saver:
+            graph = builder.compile(checkpointer=saver)
+            graph.invoke({}, {"configurable": {"thread_id": "order-1"}})
+    """,
+    help="give the root graph an open saver that fits its calls, and each call a thread_id",
+    seen_on=SEEN_ON,
+    check=check,
+    blames_caller=False,
+)

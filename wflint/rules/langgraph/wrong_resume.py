@@ -1,0 +1,213 @@
+from collections.abc import Iterator
+
+from wfengine.shape import quoted
+from wflint.facts import Facts, Where
+from wflint.facts.actions import Asking
+from wflint.facts.runs import Run
+from wflint.facts.values import (
+    Data,
+    Record,
+    influences,
+    is_none,
+    open_parts,
+    options,
+)
+from wflint.facts.workflows import Workflow
+from wflint.findings import Related
+from wflint.rules import Fault, Rule
+from wflint.rules.queries import pausing
+from wflint.rules.queries.answers import is_refusal
+from wflint.rules.queries.decisions import ALL_DECISIONS, flaws_of_answer
+from wflint.rules.queries.replies import Restart, restarts
+from wflint.rules.queries.runs import earlier_runs
+from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+from wflint.rules.queries.workflows import workflow_of
+
+_WITH_AN_ANSWER = "send the answer as Command(resume=answer)"
+_PAST_A_BREAKPOINT = (
+    "write the reply with update_state(config, values), then run with None as input"
+)
+_AS_DECISIONS = (
+    'resume with {"decisions": [{"type": "approve"}]}: one allowed decision for each request, '
+    "in the order of the requests"
+)
+
+
+def check(facts: Facts) -> Iterator[Fault]:
+    yield from map(_new_input, facts.derived(restarts))
+    for run in facts.derived(pausing.own_runs):
+        workflow = workflow_of(facts, run.workflow)
+        # Without a store there is no pause to read an answer, which is another rule's concern.
+        if workflow and run.takes_input and not run.store.is_absent:
+            yield from _no_answer(facts, run, workflow)
+            for command in options(run.input):
+                answer = command.fields.get("resume") if isinstance(command, Record) else None
+                if isinstance(command, Record) and answer is not None:
+                    yield from _wrong_decisions(
+                        facts, run.where._replace(at=command.at), answer, workflow
+                    )
+                    if len(command.fields.entries) == 1:
+                        yield from _refusal_at_a_breakpoint(facts, run, answer, workflow)
+
+
+def _new_input(restart: Restart) -> Fault:
+    run, workflow, is_certain, paused = restart
+    if is_certain:
+        message = (
+            "the thread is paused, but this is new input, so the run starts again from its top"
+        )
+    else:
+        message = "this seems to be the reply to a pause, but as new input it starts the run again"
+    related = (Related(paused.where.at, "the thread is paused here"),) if paused else ()
+    return Fault(
+        message,
+        _where_they_part(run.where, paused.where) if paused else run.where,
+        "drops the pause instead of answering it",
+        (*related, *pausing.pause_of(workflow)),
+        is_guess=not is_certain,
+        help=_WITH_AN_ANSWER if workflow.pause else _PAST_A_BREAKPOINT,
+    )
+
+
+def _where_they_part(later: Where, earlier: Where) -> Where:
+    """If one helper makes both calls, the fault is in the second call of that helper."""
+    if later.at == earlier.at:
+        for depth, (own, other) in enumerate(zip(later.callers, earlier.callers, strict=False)):
+            if own != other:
+                return later._replace(at=own, callers=later.callers[:depth])
+    return later
+
+
+def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
+    given = options(run.input)
+    if not (workflow.pause and any(map(_is_no_answer, given))) or run.answers:
+        return
+    is_a_replay = run.config.others or run.config.get("checkpoint_id") or run.is_after_a_failure
+    if is_a_replay or pausing.has_breakpoints(facts, workflow) or facts.derived(_has_raised_pauses):
+        return
+    earlier = [each for each in earlier_runs(facts, run) if each.thread == run.thread]
+    started = next((each for each in reversed(earlier) if each.takes_input), None)
+    updates = [each for each in earlier if each.verb == "update"]
+    is_certain = pausing.always_pauses(facts, workflow)
+    if updates or not any(map(is_none, given)):
+        # A new value may take the run past its pause, or make the node skip it.
+        if not is_certain or any(each.options.entries for each in updates):
+            return
+    elif started and started.guards - run.guards:
+        return  # It may have crashed.
+    elif not (started or run.pending == "pause") and pausing.is_answered(facts, workflow):
+        return  # It may be there to go on after a crash.
+    if started and started.answers and not run.pending:
+        return
+    is_certain = bool(run.pending == "pause" or (is_certain and (started or updates)))
+    verb = "is" if is_certain else "seems to be"
+    yield Fault(
+        f"this {verb} meant to resume an interrupt(), but it carries no answer, so the node asks again",
+        run.where,
+        "gives no resume value",
+        pausing.pause_of(workflow),
+        is_guess=not is_certain,
+        help=_WITH_AN_ANSWER,
+    )
+
+
+def _is_no_answer(given: Data) -> bool:
+    is_an_update = isinstance(given, Record) and [key for key, _ in given.fields.entries] == [
+        "update"
+    ]
+    return is_none(given) or is_an_update
+
+
+def _has_raised_pauses(facts: Facts) -> bool:
+    """A `NodeInterrupt` takes no answer, and is rightly resumed with None."""
+    return any(each.answer is None and not each.is_inner for each in facts.of(Asking))
+
+
+def _wrong_decisions(
+    facts: Facts, where: Where, answer: Data, workflow: Workflow
+) -> Iterator[Fault]:
+    parts = pausing.with_inner(facts, workflow)
+    gates = [gate for each in parts for gate in each.gates]
+    if not gates or not workflow.takes_only_decisions:
+        return
+    is_whole = all(each.is_complete for each in parts)
+    allowed = {name for gate in gates for name in (is_whole and gate.decisions) or ALL_DECISIONS}
+    for flaw in flaws_of_answer(answer, allowed, is_required=True):
+        yield Fault(
+            f"the gate on {quoted(gates[0].tool)} cannot read this answer: {flaw}",
+            where,
+            "is not what the gate asks for",
+            (Related(gates[0].where.at, "asks for decisions"),),
+            help=_AS_DECISIONS,
+        )
+        return
+
+
+def _refusal_at_a_breakpoint(
+    facts: Facts, run: Run, answer: Data, workflow: Workflow
+) -> Iterator[Fault]:
+    stops = pausing.stops(workflow)
+    is_known = all(node.kind != "unknown" for node in workflow.nodes) and workflow.is_complete
+    if workflow.pause or not stops or not is_known:
+        return
+    if any(each.verb == "update" for each in earlier_runs(facts, run)):
+        return
+    is_certain = any(map(is_refusal, options(answer)))
+    from_a_person = any(open_parts(answer)) and influences(answer).isdisjoint(run.conditions)
+    if is_certain or from_a_person:
+        what = "this refusal" if is_certain else "an answer that may be a refusal"
+        yield Fault(
+            f"a breakpoint reads no answer, so the run goes on past {quoted(stops[0])} despite {what}",
+            run.where,
+            "any value resumes it",
+            pausing.pause_of(workflow),
+            is_guess=not is_certain,
+            help="ask with interrupt() and route by its answer, or do not resume on a refusal",
+        )
+
+
+RULE = Rule(
+    code="AWF509",
+    name="wrong-resume",
+    what="""
+        A person's reply is sent in a form that the pause cannot read as its answer.
+
+        That is `None` for an `interrupt()`; new input for an `interrupt()` or a breakpoint; `decisions`
+        of the wrong shape, type or order for an agent's gate; or a refusal sent to a breakpoint.
+        `None` after a breakpoint or a crash is right, and so is new input for a new turn. Where the
+        source does not prove that the thread is paused, the finding is a warning.
+    """,
+    why="""
+        With `None` the node asks again. New input drops the pause and starts the run from its top.
+        A gate raises on decisions that it cannot read, and matches the others to its requests by
+        position. A breakpoint goes on whatever it is told.
+    """,
+    example="""
+        from langgraph.checkpoint.memory import InMemorySaver
+        from langgraph.graph import START, StateGraph
+        from langgraph.types import Command, interrupt
+
+        builder = StateGraph(dict).add_node("ask", lambda state: {"ok": interrupt("Ship it?")})
+        graph = builder.add_edge(START, "ask").compile(checkpointer=InMemorySaver())
+
+        config = {"configurable": {"thread_id": "order-1"}}
+        if "__interrupt__" in graph.invoke({}, config):
+            graph.invoke({"ok": True}, config)
+    """,
+    instead="""
+        from langgraph.checkpoint.memory import InMemorySaver
+        from langgraph.graph import START, StateGraph
+        from langgraph.types import Command, interrupt
+
+        builder = StateGraph(dict).add_node("ask", lambda state: {"ok": interrupt("Ship it?")})
+        graph = builder.add_edge(START, "ask").compile(checkpointer=InMemorySaver())
+
+        config = {"configurable": {"thread_id": "order-1"}}
+        if "__interrupt__" in graph.invoke({}, config):
+            graph.invoke(Command(resume=True), config)
+    """,
+    help="send the answer as Command(resume=answer)",
+    seen_on=SEEN_ON,
+    check=check,
+    blames_caller=False,
+)

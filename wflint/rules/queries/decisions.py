@@ -1,0 +1,52 @@
+"""What is wrong with an answer to an agent's gates."""
+
+from collections.abc import Collection, Iterator
+
+from wfengine.shape import quoted
+from wflint.facts.runs import is_no_map_of_ids
+from wflint.facts.values import Constant, Data, Items, Mapping, Open, is_none, options
+
+ALL_DECISIONS = ("approve", "edit", "reject", "respond")
+_REORDERED = "<reordered>"
+
+
+def flaws_of_answer(answer: Data, allowed: Collection[str], *, is_required: bool) -> Iterator[str]:
+    """`is_required` says that the workflow has no pause but those of its gates."""
+    for option in options(answer):
+        decisions = option.get("decisions") if isinstance(option, Mapping) else None
+        is_open = isinstance(option, Mapping) and option.others is not None
+        if decisions is not None:
+            yield from _flaws_of_list(decisions, allowed)
+        elif is_required and is_no_map_of_ids(option) and not is_open:
+            yield 'the resume value has no "decisions" key'
+
+
+def _flaws_of_list(decisions: Data, allowed: Collection[str]) -> Iterator[str]:
+    for option in options(decisions):
+        if isinstance(option, Items):
+            if any(
+                isinstance(each, Open) and each.steps[-1:] == (_REORDERED,) for each in option.items
+            ):
+                yield "the decisions are put in another order than the requests"
+            for item in option.items:
+                yield from (flaw for each in options(item) if (flaw := _flaw_of(each, allowed)))
+        elif is_no_map_of_ids(option):
+            yield '"decisions" is not a list'
+
+
+def _flaw_of(decision: Data, allowed: Collection[str]) -> str | None:
+    if not isinstance(decision, Mapping):
+        is_plain = is_no_map_of_ids(decision) and not is_none(decision)
+        return 'a decision is not a dict with a "type"' if is_plain else None
+    kind = decision.get("type")
+    if kind is None:
+        return None if decision.others else 'a decision has no "type"'
+    names = [each.value for each in options(kind) if isinstance(each, Constant)]
+    for name in names:
+        if name not in ALL_DECISIONS:
+            return f"{quoted(str(name))} is no type of decision"
+    if names and len(names) == len(options(kind)) and not any(name in allowed for name in names):
+        return f"no gate allows the decision {quoted(str(names[0]))}"
+    if kind == Constant("edit") and not (decision.get("edited_action") or decision.others):
+        return 'an "edit" decision has no "edited_action"'
+    return None

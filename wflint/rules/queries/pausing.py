@@ -1,0 +1,124 @@
+"""Whether a run can pause, and what the project does about it."""
+
+from collections.abc import Iterable, Iterator
+
+from wflint.facts import Facts, Where
+from wflint.facts.actions import Asking
+from wflint.facts.runs import Resume, Run
+from wflint.facts.serving import Served
+from wflint.facts.values import Record, is_none, options
+from wflint.facts.workflows import START, Workflow
+from wflint.findings import Location, Related
+from wflint.rules.queries.runs import outermost_runs
+from wflint.rules.queries.workflows import schedule_of, workflow_of
+
+
+def own_runs(facts: Facts) -> list[Run]:
+    """The outermost ones outside tests. A helper counts as its callers use it, if any are seen."""
+    runs = [run for run in facts.derived(outermost_runs) if not run.situation.entry.is_test]
+    called = {run.where.at for run in runs if _is_started_by_a_host_or_script(run)}
+    return [
+        run for run in runs if _is_started_by_a_host_or_script(run) or run.where.at not in called
+    ]
+
+
+def _is_started_by_a_host_or_script(run: Run) -> bool:
+    return bool(run.situation.entry.host) or run.situation.entry.is_script
+
+
+def runs_that_may_be_of(facts: Facts, workflow: Workflow) -> list[Run]:
+    runs = facts.derived(own_runs)
+    return [run for run in runs if not run.workflow or run.workflow.at == workflow.where.at]
+
+
+def goes_on(run: Run) -> bool:
+    """Whether it may go on with a waiting run, rather than give a new input."""
+    return any(
+        is_none(each) or (isinstance(each, Record) and each.kind == "Command")
+        for each in options(run.input if run.takes_input else None)
+    )
+
+
+def is_answered(facts: Facts, workflow: Workflow) -> bool:
+    """Whether an answer may ever be sent to it, by the project or by a platform."""
+    if facts.of(Served) or any(run.answers for run in runs_that_may_be_of(facts, workflow)):
+        return True
+    sent = {
+        each.at for run in facts.of(Run) for each in options(run.input) if isinstance(each, Record)
+    }
+    return any(
+        each.where.at not in sent and not each.situation.entry.is_test for each in facts.of(Resume)
+    )
+
+
+def with_inner(facts: Facts, workflow: Workflow) -> list[Workflow]:
+    found = [workflow]
+    for each in found:
+        inner = (workflow_of(facts, reference) for reference in each.inner)
+        found += [one for one in inner if one and not any(one is other for other in found)]
+    return found
+
+
+def has_breakpoints(facts: Facts, workflow: Workflow) -> bool:
+    return any(each.breakpoints.may_stop for each in with_inner(facts, workflow)) or any(
+        run.breakpoints.may_stop for run in runs_that_may_be_of(facts, workflow)
+    )
+
+
+def stops(workflow: Workflow) -> tuple[str, ...]:
+    """The nodes that it is known to have a breakpoint at."""
+    return *workflow.breakpoints.before, *workflow.breakpoints.after
+
+
+def is_pausing(workflow: Workflow | None) -> bool:
+    return workflow is not None and bool(workflow.pause or stops(workflow))
+
+
+def askings_of(facts: Facts, at: Location) -> Iterator[Asking]:
+    return (each for each in facts.of(Asking) if each.where.at == at)
+
+
+def always_pauses(facts: Facts, workflow: Workflow) -> bool:
+    """Whether every new run comes to a pause, whatever its input."""
+    if workflow.kind != "graph":
+        return False
+    certain = schedule_of(facts, workflow).reachable([START], by_fixed_edges=True)
+    return not certain.isdisjoint(stops(workflow)) or any(
+        node.name in certain
+        and node.kind == "function"
+        and node.pause is not None
+        and not any(
+            each.conditions or each.situation.branches for each in askings_of(facts, node.pause.at)
+        )
+        for node in workflow.nodes
+    )
+
+
+def can_pause(facts: Facts, run: Run, workflow: Workflow) -> bool:
+    """A resume can only if a second pause may follow the first."""
+    if not is_pausing(workflow):
+        return False
+    is_a_resume = all(is_none(each) or isinstance(each, Record) for each in options(run.input))
+    if not is_a_resume or not goes_on(run):
+        return True
+    if workflow.kind != "graph":
+        return run.situation.entry.is_request
+    schedule = schedule_of(facts, workflow)
+    pausing = {*stops(workflow), *(node.name for node in workflow.nodes if node.pause)}
+    later = schedule.reachable(each for name in pausing for each in schedule.following(name))
+    return not pausing.isdisjoint(later)
+
+
+def pause_of(workflow: Workflow) -> tuple[Related, ...]:
+    if workflow.pause:
+        return workflow.pause.calls[-1:]
+    return (Related(workflow.where.at, "stops at a breakpoint"),)
+
+
+def first(runs: Iterable[Run]) -> Run | None:
+    """In the order of the source, with one that starts a conversation before one that goes on."""
+    return min(runs, key=lambda run: (goes_on(run), order_of(run.where)), default=None)
+
+
+def order_of(where: Where) -> tuple[object, ...]:
+    return where.at, where.callers, where.condition is not None

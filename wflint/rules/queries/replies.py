@@ -1,0 +1,160 @@
+"""Finds a person's reply that is sent to a paused run as a new input."""
+
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from wflint.facts import Facts
+from wflint.facts.runs import Run
+from wflint.facts.values import Data, Mapping, Open, Text, influences, made_from, options
+from wflint.facts.workflows import Workflow
+from wflint.rules.queries import pausing
+from wflint.rules.queries.runs import earlier_runs
+from wflint.rules.queries.workflows import workflow_of
+
+
+class Restart(NamedTuple):
+    run: Run
+    workflow: Workflow
+    is_certain: bool
+    paused: Run | None = None
+    """The call that has left the thread paused, or found it so."""
+
+
+def restarts(facts: Facts) -> list[Restart]:
+    found: list[Restart] = []
+    by_workflow: dict[object, tuple[Workflow, list[Run]]] = {}
+    for run in facts.derived(pausing.own_runs):
+        workflow = workflow_of(facts, run.workflow)
+        if workflow and pausing.is_pausing(workflow) and _gives_new_input(run):
+            by_workflow.setdefault(workflow.where.at, (workflow, []))[1].append(run)
+    for workflow, runs in by_workflow.values():
+        seen = list(_on_a_paused_thread(facts, workflow, runs))
+        found += seen or _in_a_later_call(facts, workflow, runs)
+    return found
+
+
+def _gives_new_input(run: Run) -> bool:
+    """What is not known at all may be a resume."""
+    return (
+        run.verb in ("run", "stream")
+        and not run.store.is_absent
+        and run.thread is not None
+        and run.input is not None
+        and not pausing.goes_on(run)
+        and not any(
+            isinstance(each, Open) and not _is_data(each, run) for each in options(run.input)
+        )
+    )
+
+
+def _is_data(value: Open, run: Run) -> bool:
+    from_a_client = value.part_of and value.part_of.kind == "parameter"
+    is_a_state = value.part_of and value.part_of.kind in ("result", "snapshot")
+    return bool(is_a_state or (from_a_client and run.situation.entry.is_request))
+
+
+def is_ever_resumed(facts: Facts, workflow: Workflow) -> bool:
+    runs = [run for run in pausing.runs_that_may_be_of(facts, workflow) if run.takes_input]
+    return pausing.is_answered(facts, workflow) or any(map(pausing.goes_on, runs))
+
+
+def _on_a_paused_thread(facts: Facts, workflow: Workflow, runs: list[Run]) -> Iterator[Restart]:
+    for run in runs:
+        earlier = [each for each in earlier_runs(facts, run) if each.thread == run.thread]
+        if not earlier or run.is_after_a_failure:
+            continue
+        if run.pending:
+            yield Restart(run, workflow, True, earlier[-1])
+            continue
+        last = next((each for each in reversed(earlier) if each.takes_input), None)
+        if last is None or last.workflow != run.workflow or is_ever_resumed(facts, workflow):
+            continue
+        changed = _changed_keys(last.input, run.input)
+        is_a_reply = bool(changed & _answer_keys(facts, workflow))
+        if is_a_reply or (changed and pausing.always_pauses(facts, workflow)):
+            yield Restart(
+                run,
+                workflow,
+                (is_a_reply and pausing.always_pauses(facts, workflow))
+                or _is_next(last, run, facts, workflow),
+                last,
+            )
+
+
+def _is_next(last: Run, run: Run, facts: Facts, workflow: Workflow) -> bool:
+    """An input of another form follows a start that surely pauses."""
+    return pausing.always_pauses(facts, workflow) and _keys(last.input).isdisjoint(_keys(run.input))
+
+
+def _in_a_later_call(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Restart]:
+    """Of the calls on a thread that they are given, the one that looks most like the reply."""
+    given = [run for run in runs if _is_given(run.thread) and not run.situation.entry.is_script]
+    answer_keys = _answer_keys(facts, workflow)
+    is_resumed = is_ever_resumed(facts, workflow)
+
+    def is_a_reply(run: Run) -> bool:
+        own = _keys(run.input)
+        others = [_keys(each.input) for each in runs if each.where != run.where]
+        is_unlike_a_start = any(each and not each <= own for each in others)
+        is_only_an_answer = own <= answer_keys or not is_resumed
+        return (
+            bool(own & answer_keys)
+            and is_only_an_answer
+            and is_unlike_a_start
+            and not any(each & own & answer_keys and each - own for each in others)
+        )
+
+    reply = pausing.first(filter(is_a_reply, given))
+    if reply is None and not is_resumed:
+        others = pausing.runs_that_may_be_of(facts, workflow)
+        if any(each.reception.sight == "looked at" for each in others):
+            served = (run for run in given if run.situation.entry.is_request)
+            reply = max(served, key=lambda run: pausing.order_of(run.where), default=None)
+    return [Restart(reply, workflow, False)] if reply else []
+
+
+def _is_given(thread: Data | None) -> bool:
+    """Whether an earlier call may have used it."""
+    return any(
+        not isinstance(each, Open | Text) or not any(origin.made for origin in made_from(each))
+        for each in options(thread)
+    )
+
+
+def _keys(data: Data | None) -> set[Hashable]:
+    return {key for each in options(data) if isinstance(each, Mapping) for key, _ in each.entries}
+
+
+def _changed_keys(before: Data | None, after: Data | None) -> set[Hashable]:
+    if not (isinstance(before, Mapping) and isinstance(after, Mapping)):
+        return set()
+    return {key for key, value in after.entries if _plain(before.get(key)) != _plain(value)}
+
+
+def _plain(data: object) -> object:
+    """Without the places where its parts are written."""
+    if isinstance(data, Mapping):
+        return _plain(data.entries)
+    return tuple(map(_plain, data)) if isinstance(data, tuple) else data
+
+
+def _answer_keys(facts: Facts, workflow: Workflow) -> set[Hashable]:
+    """Those that are read from an answer, and those of the state that take one."""
+    keys: set[Hashable] = {"resume"}
+    for node in workflow.nodes:
+        for asking in pausing.askings_of(facts, node.pause.at) if node.pause else ():
+            keys.update(use.steps[0] for use in asking.uses if use.steps)
+            for returned in options(node.returns):
+                update = getattr(returned, "fields", None)
+                for each in options(update.get("update") if update else returned):
+                    keys.update(
+                        key
+                        for key, value in (each.entries if isinstance(each, Mapping) else ())
+                        if any(origin.kind == "answer" for origin in influences(value))
+                    )
+            keys.update(
+                use.steps[0]
+                for use in node.state_uses
+                if use.steps and use.kind in ("truth", "compared") and asking.conditions
+            )
+    return keys - {"messages"}
