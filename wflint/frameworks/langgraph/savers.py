@@ -164,4 +164,6 @@ def _any_store(vm: Interpreter, savers: Choice) -> Store:
         return Store("unknown")
     # One of them may be new, but not on every way.
     origin = first.origin and first.origin._replace(made=None)
+    if all(each._replace(origin=None) == first._replace(origin=None) for each in others):
+        return first._replace(origin=origin)
     return Store(first.kind, first.name * all(each.name == first.name for each in others), origin)

@@ -10,7 +10,7 @@ def check(facts: Facts) -> Iterator[Fault]:
     for answering in facts.of(Answering):
         if answering.takes_any_question and answering.situation.entry.is_request:
             yield Fault(
-                "this handler answers whatever is pending, so a second click decides the next question",
+                "this handler answers whichever question waits, so a second click answers the next",
                 answering.where,
                 "does not say which question it answers",
                 help=answering.advice,
@@ -26,7 +26,8 @@ RULE = Rule(
         This is off by default, since a workflow that asks only once is safe from it.
     """,
     why="""
-        A double click, a retry or a stale browser tab approves the next question, which nobody has read.
+        A double click, a retry or a stale browser tab approves the next question, which nobody has
+        read.
     """,
     example="""
         from fastapi import FastAPI

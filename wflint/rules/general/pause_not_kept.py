@@ -26,8 +26,8 @@ def check(facts: Facts) -> Iterator[Fault]:
                 )
         elif workers := workers_of(facts, run):
             yield Fault(
-                f"each of the {workers.number} workers keeps its own pauses in memory, so an answer "
-                "that reaches another finds none",
+                f"each of the {workers.number} workers keeps its own pauses in memory, so an "
+                "answer that reaches another finds none",
                 workers.where,
                 "processes share no memory",
                 related,

@@ -101,7 +101,7 @@ def _tokens_only(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Faul
     )
     if run is None:
         return []
-    message = "this handler streams only tokens and never reads the state, so a pause just ends the stream"
+    message = "this handler streams only tokens and never reads the state, so it shows no pause"
     return [
         Fault(
             message,
@@ -145,13 +145,13 @@ RULE = Rule(
         The caller of a workflow that can pause cannot see the pause.
 
         It waits for an exception that a root run never raises; its loop takes the pause for an
-        ordinary update; it is a handler that streams only tokens and never reads the state; or nothing
-        in the project looks for a pause or resumes one, which is a warning. Tests, events that are passed
-        on whole, and a workflow that a platform serves are left alone.
+        ordinary update; it is a handler that streams only tokens and never reads the state; or
+        nothing in the project looks for a pause or resumes one, which is a warning. Tests, events
+        that are passed on whole, and a workflow that a platform serves are left alone.
     """,
     why="""
-        The run waits for an answer to a question that nobody was shown. The user sees an empty reply,
-        an error, or half a result that looks like the whole.
+        The run waits for an answer to a question that nobody was shown. The user sees an empty
+        reply, an error, or half a result that looks like the whole.
     """,
     example="""
         from fastapi import FastAPI

@@ -99,7 +99,7 @@ def _fault(turn: Turn, shared: _Shared, is_known: bool) -> Fault:
         "one conversation for all users",
         tuple(related),
         is_guess=shared.is_a_default or not is_known,
-        help=f"make a new {name} for each conversation, and keep it with the user's session or client",
+        help=f"make a new {name} for each conversation, and keep it in the user's session",
     )
 
 
@@ -109,13 +109,13 @@ RULE = Rule(
     what="""
         A web handler or a page gives every user the same thread or session.
 
-        Its id is a constant, is made once at start-up, or falls back to a constant default, which is a
-        warning. Scripts, notebooks and tests are left alone, and so is a workflow that has no store, or
-        one for each user.
+        Its id is a constant, is made once at start-up, or falls back to a constant default, which
+        is a warning. Scripts, notebooks and tests are left alone, and so is a workflow that has no
+        store, or one for each user.
     """,
     why="""
-        Each user sees the others' messages, and one user's answer decides another's question. It works
-        as long as one developer tries it alone.
+        Each user sees the others' messages, and one user's answer decides another's question. It
+        works as long as one developer tries it alone.
     """,
     example="""
         from fastapi import FastAPI

@@ -25,8 +25,8 @@ RULE = Rule(
     what="""
         A server keeps the pauses of a workflow in memory.
 
-        This is off by default, since a prototype may well do so. Select it for a service that people
-        rely on.
+        This is off by default, since a prototype may well do so. Select it for a service that
+        people rely on.
     """,
     why="""
         People answer hours or days later. Each deploy or crash in between drops their runs.

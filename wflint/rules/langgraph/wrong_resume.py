@@ -16,10 +16,9 @@ from wflint.facts.workflows import Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
-from wflint.rules.queries.answers import is_refusal
-from wflint.rules.queries.decisions import ALL_DECISIONS, flaws_of_answer
+from wflint.rules.queries.decisions import ALL_DECISIONS, flaws_of_answer, is_refusal
 from wflint.rules.queries.replies import Restart, restarts
-from wflint.rules.queries.runs import earlier_runs
+from wflint.rules.queries.runs import earlier_on_its_thread, earlier_runs
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import workflow_of
 
@@ -85,7 +84,7 @@ def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
     is_a_replay = run.config.others or run.config.get("checkpoint_id") or run.is_after_a_failure
     if is_a_replay or pausing.has_breakpoints(facts, workflow) or facts.derived(_has_raised_pauses):
         return
-    earlier = [each for each in earlier_runs(facts, run) if each.thread == run.thread]
+    earlier = earlier_on_its_thread(facts, run)
     started = next((each for each in reversed(earlier) if each.takes_input), None)
     updates = [each for each in earlier if each.verb == "update"]
     is_certain = pausing.always_pauses(facts, workflow)
@@ -97,18 +96,24 @@ def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
         return  # It may have crashed.
     elif not (started or run.pending == "pause") and pausing.is_answered(facts, workflow):
         return  # It may be there to go on after a crash.
-    if started and started.answers and not run.pending:
+    if (started and started.answers and not run.pending) or _is_answered_next(facts, run):
         return
     is_certain = bool(run.pending == "pause" or (is_certain and (started or updates)))
     verb = "is" if is_certain else "seems to be"
     yield Fault(
-        f"this {verb} meant to resume an interrupt(), but it carries no answer, so the node asks again",
+        f"this {verb} meant to resume an interrupt(), but with no answer the node only asks again",
         run.where,
         "gives no resume value",
         pausing.pause_of(workflow),
         is_guess=not is_certain,
         help=_WITH_AN_ANSWER,
     )
+
+
+def _is_answered_next(facts: Facts, run: Run) -> bool:
+    """Then it only brings the run to its pause."""
+    later = (each for each in facts.derived(pausing.own_runs) if each.answers)
+    return any(run in earlier_on_its_thread(facts, each) for each in later)
 
 
 def _is_no_answer(given: Data) -> bool:
@@ -157,7 +162,7 @@ def _refusal_at_a_breakpoint(
     if is_certain or from_a_person:
         what = "this refusal" if is_certain else "an answer that may be a refusal"
         yield Fault(
-            f"a breakpoint reads no answer, so the run goes on past {quoted(stops[0])} despite {what}",
+            f"a breakpoint reads no answer, so the run passes {quoted(stops[0])} despite {what}",
             run.where,
             "any value resumes it",
             pausing.pause_of(workflow),
@@ -172,10 +177,10 @@ RULE = Rule(
     what="""
         A person's reply is sent in a form that the pause cannot read as its answer.
 
-        That is `None` for an `interrupt()`; new input for an `interrupt()` or a breakpoint; `decisions`
-        of the wrong shape, type or order for an agent's gate; or a refusal sent to a breakpoint.
-        `None` after a breakpoint or a crash is right, and so is new input for a new turn. Where the
-        source does not prove that the thread is paused, the finding is a warning.
+        That is `None` for an `interrupt()`; new input for an `interrupt()` or a breakpoint;
+        `decisions` of the wrong shape, type or order for an agent's gate; or a refusal sent to a
+        breakpoint. `None` after a breakpoint or a crash is right, and so is new input for a new
+        turn. Where the source does not prove that the thread is paused, the finding is a warning.
     """,
     why="""
         With `None` the node asks again. New input drops the pause and starts the run from its top.

@@ -8,7 +8,7 @@ from wflint.facts.runs import Run
 from wflint.facts.values import Data, Mapping, Open, Text, influences, made_from, options
 from wflint.facts.workflows import Workflow
 from wflint.rules.queries import pausing
-from wflint.rules.queries.runs import earlier_runs
+from wflint.rules.queries.runs import earlier_on_its_thread
 from wflint.rules.queries.workflows import workflow_of
 
 
@@ -60,7 +60,7 @@ def is_ever_resumed(facts: Facts, workflow: Workflow) -> bool:
 
 def _on_a_paused_thread(facts: Facts, workflow: Workflow, runs: list[Run]) -> Iterator[Restart]:
     for run in runs:
-        earlier = [each for each in earlier_runs(facts, run) if each.thread == run.thread]
+        earlier = earlier_on_its_thread(facts, run)
         if not earlier or run.is_after_a_failure:
             continue
         if run.pending:
@@ -108,9 +108,19 @@ def _in_a_later_call(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[
     if reply is None and not is_resumed:
         others = pausing.runs_that_may_be_of(facts, workflow)
         if any(each.reception.sight == "looked at" for each in others):
-            served = (run for run in given if run.situation.entry.is_request)
+            served = (run for run in given if _follows_a_start(run, runs))
             reply = max(served, key=lambda run: pausing.order_of(run.where), default=None)
     return [Restart(reply, workflow, False)] if reply else []
+
+
+def _follows_a_start(run: Run, runs: list[Run]) -> bool:
+    """Another handler begins threads: it makes their ids, or gives another form of input."""
+    starts = (each for each in runs if each.situation.entry != run.situation.entry)
+    return run.situation.entry.is_request and any(
+        each.situation.entry.is_request
+        and (not _is_given(each.thread) or _keys(each.input) - _keys(run.input))
+        for each in starts
+    )
 
 
 def _is_given(thread: Data | None) -> bool:

@@ -26,6 +26,13 @@ def earlier_runs(facts: Facts, run: Run) -> list[Run]:
     return [each for each in found if each]
 
 
+def earlier_on_its_thread(facts: Facts, run: Run) -> list[Run]:
+    def address(run: Run) -> object:
+        return run.thread, run.config.get("checkpoint_ns")
+
+    return [each for each in earlier_runs(facts, run) if address(each) == address(run)]
+
+
 def sightings_of(facts: Facts, run: Run) -> list[Run]:
     """The same call, as every root reaches it."""
     return facts.derived(_by_place)[run.where.at]
