@@ -86,6 +86,7 @@ def test_a_place_is_followed_if_a_real_caller_follows_it(project, check):
             'create_agent("m", middleware=[HumanInTheLoopMiddleware(plugin.policy)])',
             "which tools need approval",
         ),
+        ("from deepagents import *\ncreate_deep_agent(subagents=plugin.team)", "a subagent"),
         (f"plugin.graph.invoke({{}}, {ON_A_THREAD})", "the graph"),
         ("plugin.send(Command(resume=1))", "the graph that gets this answer"),
         (
@@ -94,7 +95,7 @@ def test_a_place_is_followed_if_a_real_caller_follows_it(project, check):
         ),
         ("def answer(config):\n    graph.invoke(Command(resume=1), config)", "the thread"),
         ("def again(n):\n    return graph if n > 99 else again(n + 1)\nagain(0)", "what this does"),
-        (f"x = [print(){', 1' * 11_000}]", "what this does"),
+        (f"x = print(), {'0, ' * 100_000}", "what this does"),
         ('builder.add_node("tools", ToolNode([ShellTool()])).compile()', None),
         ('builder.add_conditional_edges("ask", tools_condition).compile()', None),
         ('if plugin.on:\n    builder.add_edge("ask", "ask")\nbuilder.compile()', None),

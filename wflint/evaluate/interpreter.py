@@ -85,6 +85,7 @@ class Model(Object):
     def completed(self, vm: "Interpreter") -> Value:
         """What a host makes of it that is given a builder for a workflow."""
         return self
+
     def leave(self, vm: "Interpreter", *, has_waited: bool) -> None:
         """Its `with` block has ended. One that has waited may have let other code run meanwhile."""
 

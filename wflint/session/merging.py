@@ -1,7 +1,7 @@
 """Merges the sightings of each fault into one finding, and decides where that is reported."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,8 +38,12 @@ def merge(
     sightings: Sequence[Sighting],
     is_checked: Callable[[Path], bool],
     is_excluded: Callable[[Path], bool],
+    definitions: Container[Location] = (),
 ) -> list[Finding]:
-    """Sightings from files that are not checked only tell what those files show unaided."""
+    """Sightings from files that are not checked only tell what those files show unaided.
+
+    `definitions` are those of the functions that were run without a caller.
+    """
     unaided = {(each.identity, each.fault.where.origin) for each in sightings if each.call}
     merged: defaultdict[tuple[Location, Hashable], list[Sighting]] = defaultdict(list)
     formerly: defaultdict[Hashable, set[tuple[Location, ...]]] = defaultdict(set)
@@ -61,10 +65,17 @@ def merge(
         if places := (*filter(None, [call]), *fault.formerly):
             formerly[at, sighting.identity].add(places)
     return distinct(
-        _finding(key[0], alike)._replace(formerly=tuple(sorted(formerly[key])))
+        _finding(key[0], alike)._replace(formerly=_real_ways(formerly[key], definitions))
         for key, seen in merged.items()
         for alike in _told_apart(seen)
     )
+
+
+def _real_ways(
+    ways: set[tuple[Location, ...]], definitions: Container[Location]
+) -> tuple[tuple[Location, ...], ...]:
+    """The first release never took a decorated function's own definition for a way in."""
+    return tuple(sorted([way for way in ways if way[0] not in definitions] or ways))
 
 
 def _told_apart(seen: list[Sighting]) -> list[list[Sighting]]:

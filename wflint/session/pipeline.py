@@ -74,6 +74,7 @@ class Pipeline:
         if not own_facts and not self._facts:
             return Result(self._project, self._environment.inputs, failures=tuple(self._failures))
 
+        from wflint.facts.actions import Asking
         from wflint.rules import all_rules
         from wflint.rules.queries.understood import understood
         from wflint.session.judging import judge
@@ -89,8 +90,10 @@ class Pipeline:
             task = self._plan(unchecked)
             self.accept(task, *self._workers.evaluate([task]))
             sightings, failures = with_deep_stack(lambda: judge(facts()))
-        findings = merge(sightings, self._is_checked, self._is_excluded)
-        seen = Counter((str(each.at.path), each.kind) for each in understood(Facts(facts())))
+        whole = Facts(facts())
+        definitions = {each.situation.entry.at for each in whole.of(Asking)}
+        findings = merge(sightings, self._is_checked, self._is_excluded, definitions)
+        seen = Counter((str(each.at.path), each.kind) for each in understood(whole))
         return Result(
             self._project,
             self._environment.inputs,

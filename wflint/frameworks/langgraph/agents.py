@@ -44,6 +44,7 @@ class Agent(Runnable):
         known = [tool for each in nodes for tool in each.tools]
         self.tools = ToolNode(self.place, known, "tools", is_complete)
         self.tools.given = [tool for each in nodes for tool in each.given]
+        self.given_subagents = tuple(listed(vm, call.named.get("subagents"), call.at)[0])
         self.middleware = tuple(listed(vm, call.named.get("middleware"), call.at)[0])
         self.has_one_tool_node = call.named.get("version") == "v1"
         """Else each call of a tool has a node of its own."""

@@ -6,6 +6,7 @@ from wflint.evaluate.blind import closure_of
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.paths import Circumstances
 from wflint.evaluate.places import Place
+from wflint.evaluate.values import Value
 from wflint.evaluate.wording import where
 from wflint.facts import Fact
 from wflint.facts.pauses import InnerRun
@@ -69,8 +70,14 @@ def _workflows(vm: Interpreter) -> Iterator[Fact]:
             yield workflow_of(vm, event.runnable)
         elif isinstance(event, Added):
             pauses_of(vm, event.action, event.place.at)
-        elif event.tool_name is None or ((own := closure_of(event.function)) and own.reaches(vm)):
+        elif event.tool_name is None or _may_reach(vm, event.function):
             try_function(vm, event.function, event.place.at)
+
+
+def _may_reach(vm: Interpreter, function: Value) -> bool:
+    """An inner function may be a decorator's, around one that does."""
+    own = closure_of(function)
+    return own is not None and (own.home.function is not None or own.reaches(vm))
 
 
 def _runs(vm: Interpreter) -> Iterator[Fact]:

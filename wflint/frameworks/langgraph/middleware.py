@@ -67,6 +67,11 @@ class AsksPerCall(NamedTuple):
     place: Place
 
 
+class PolicyGiven(NamedTuple):
+    place: Place
+    policy: Value
+
+
 class Layer(Model):
     """What one middleware adds to an agent."""
 
@@ -127,6 +132,8 @@ def gate_layer(vm: Interpreter, call: Call, interrupt_on: Value) -> Layer:
     layer.policy = interrupt_on
     if call.named.get("interrupt_mode", call.more_named or "batched") != "batched":
         vm.events.append(AsksPerCall(place))
+    if interrupt_on is not None:
+        vm.events.append(PolicyGiven(place, interrupt_on))
     policies = [each for each in alternatives(interrupt_on) if isinstance(each, Dict)]
     layer.gates = [
         Gate(place, name, _decisions(vm, how, at), bool(policy.at and policy.at.file is at.file))

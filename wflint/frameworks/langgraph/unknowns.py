@@ -14,6 +14,7 @@ from wflint.findings import Location
 from wflint.frameworks.langgraph.agents import Agent
 from wflint.frameworks.langgraph.commands import Resumed
 from wflint.frameworks.langgraph.graphs import Graph
+from wflint.frameworks.langgraph.middleware import PolicyGiven
 from wflint.frameworks.langgraph.model import Made
 from wflint.frameworks.langgraph.runs import Invoked
 from wflint.frameworks.langgraph.tools import ToolNode
@@ -31,6 +32,9 @@ def unknowns(vm: Interpreter) -> Iterator[NotFollowed | Followed]:
                 yield from _of_graph(made)
             elif isinstance(made, Agent):
                 yield from _of_agent(made)
+    for place, policy in vm.noted(PolicyGiven):
+        if vm.is_own(place) and not Entry("module", vm.entry_site.location()).is_test:
+            yield _verdict(place.at, "which tools need approval", _lost_policy(policy))
     for each in vm.noted(Invoked):
         if vm.is_own(each.place) and not each.fact.situation.entry.is_test:
             yield from _of_run(each)
@@ -47,21 +51,20 @@ def _of_graph(graph: Graph) -> Iterator[NotFollowed | Followed]:
             yield _part(node.action.place.at, "a tool", _lost_among(node.action.given))
     for router in graph.routers:
         yield _part(router.place.at, f'the router after "{router.source}"', _lost(router.function))
-    gaps = (each for each in possible_items(graph.added) if isinstance(each, Unknown))
-    lost = next((each for each in gaps if each.is_lost or not each.holds), None)
-    yield _part(graph.place.at, "a node or an edge", lost)
+    yield _part(graph.place.at, "a node or an edge", _lost_among(graph.added))
 
 
 def _of_agent(agent: Agent) -> Iterator[NotFollowed | Followed]:
     at = agent.place.at
     yield _part(at, "a tool", _lost_among(agent.tools.given))
     yield _part(at, "a middleware", _lost_among(agent.middleware))
-    for layer in agent.layers:
-        if layer.policy is not None:
-            policies = [each for each in alternatives(layer.policy) if isinstance(each, Dict)]
-            keys = (key for each in policies for key in (*each.slots, each.others))
-            lost = next(filter(None, map(_lost, keys if policies else [layer.policy])), None)
-            yield _part(layer.at, "which tools need approval", lost)
+    yield _part(at, "a subagent", _lost_among(agent.given_subagents))
+
+
+def _lost_policy(policy: Value) -> Unknown | None:
+    known = [each for each in alternatives(policy) if isinstance(each, Dict)]
+    keys = (key for each in known for key in (*each.slots, each.others))
+    return next(filter(None, map(_lost, keys if known else [policy])), None)
 
 
 def _of_run(invoked: Invoked) -> Iterator[NotFollowed | Followed]:
@@ -97,9 +100,13 @@ def _is_own(value: Unknown) -> bool:
 
 
 def _lost_among(items: Iterable[Value]) -> Unknown | None:
-    """A gap that holds something stands for items that are there under a condition."""
-    each_item = (each for each in possible_items(items) if not (type(each) is Gap and each.holds))
+    each_item = (each for each in possible_items(items) if not _is_optional(each))
     return next(filter(None, map(_lost, each_item)), None)
+
+
+def _is_optional(item: Value) -> bool:
+    """Whether it stands for known items that are there under a condition."""
+    return isinstance(item, Gap) and bool(item.holds) and not item.is_lost
 
 
 def _lost_thread(thread: Value, entry: Entry) -> Unknown | None:
