@@ -46,9 +46,9 @@ class Environment(Recorder):
     def digest(self, path: str) -> str:
         return self._noted("digest", self.files.digest, path)
 
-    def content(self, path: str) -> bytes:
+    def content(self, path: str) -> bytes | None:
         self.digest(path)
-        return self.files.encoded(path)
+        return None if self.files.error(path) else self.files.encoded(path)
 
     def versions(self, folder: str, *packages: str) -> tuple[Version, ...]:
         return self._noted("versions", self._projects.versions, folder, *packages)

@@ -29,10 +29,10 @@ def dependencies(path: str, content: bytes) -> list[str]:
 
 
 def facts_in(
-    folders: Iterable[str], read: Callable[[str], bytes], resolve: Resolve
+    folders: Iterable[str], read: Callable[[str], bytes | None], resolve: Resolve
 ) -> Iterator[Served | NotFollowed | UnreadableFile]:
     for path in sorted(os.path.join(folder, NAME) for folder in folders):
-        if content := read(path):
+        if (content := read(path)) is not None:
             yield from _facts(path, content, resolve)
 
 

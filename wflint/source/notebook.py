@@ -9,6 +9,7 @@ from typing import Any
 
 from wflint.source.tokens import TOKEN
 
+_IS_CODE = {"code": True, "markdown": False, "raw": False}
 # The cell magics whose body is Python that runs in the notebook's own namespace.
 _PYTHON_CELL = re.compile(r"\s*%%(?:capture|debug|prun|time|timeit)\b")
 _TIMED = re.compile(r"([ \t]*)(%time[ \t]+)(?=[^\s-])")
@@ -30,7 +31,7 @@ def code_cells(content: bytes | str) -> list[tuple[int, str]]:
         return [
             (number, _python("".join(cell["source"])))
             for number, cell in enumerate(document["cells"], start=1)
-            if cell["cell_type"] == "code" and language.lower().startswith("python")
+            if _IS_CODE[cell["cell_type"]] and language.lower().startswith("python")
         ]
     except (AttributeError, KeyError, TypeError, RecursionError):
         raise ValueError("it has no list of cells in format 4") from None
