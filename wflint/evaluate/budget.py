@@ -15,6 +15,8 @@ _RESERVE = 4_000
 _MAX_WORK_IN_A_DETOUR = 2_500
 _MAX_WORK_IN_LATE_DETOURS = 150
 _WORK_BEFORE_DETOURS_ARE_LATE = 10_000
+MAX_NAMES_IN_A_FAR_DETOUR = 16
+_MAX_FAR_DETOURS = 100
 
 
 class Quota:
@@ -38,6 +40,7 @@ class Budget:
         self.spent = 0
         self.start_ups = start_ups or Quota(MAX_START_UPS)
         """Of the functions that are run to fill what the root reads, and what those read."""
+        self.far_detours = Quota(_MAX_FAR_DETOURS)
         self._limit = limit
         self._limit_with_reserves = 2 * limit
         self._detour_limit: int | None = None
@@ -49,7 +52,7 @@ class Budget:
     def allows_call(self, *, is_detour: bool) -> bool:
         return not self.is_spent if is_detour else self.spent < self._limit
 
-    def share(self, *, is_detour: bool | None = None) -> tuple[int, int | None]:
+    def share(self, *, is_detour: bool | None = None, is_far: bool = False) -> tuple[int, int | None]:
         """Holds back a tenth for what follows a call or loop. Returns what `restore` needs.
 
         A detour is a call of a function that reaches no workflow. It gets a small allowance.
@@ -59,7 +62,7 @@ class Budget:
         if is_detour is False:
             self._detour_limit = None
         elif is_detour and self._detour_limit is None:
-            is_late = self.spent > _WORK_BEFORE_DETOURS_ARE_LATE
+            is_late = is_far or self.spent > _WORK_BEFORE_DETOURS_ARE_LATE
             allowance = _MAX_WORK_IN_LATE_DETOURS if is_late else _MAX_WORK_IN_A_DETOUR
             self._detour_limit = min(self._limit, self.spent + allowance)
         return limits

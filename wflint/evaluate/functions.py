@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from wflint.evaluate.arguments import Call, Parameter, bind
-from wflint.evaluate.budget import MAX_CALL_DEPTH
+from wflint.evaluate.budget import MAX_CALL_DEPTH, MAX_NAMES_IN_A_FAR_DETOUR
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
@@ -13,6 +13,7 @@ from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.native import Method
 from wflint.evaluate.places import Enclosure, Frame
 from wflint.evaluate.scopes import Scope
+from wflint.evaluate.sources import PARAMETER
 from wflint.evaluate.values import MISSING, Choice, Object, Unknown, Value, alternatives, join
 from wflint.source import syntax
 from wflint.source.file import Site
@@ -107,6 +108,8 @@ class Closure(Cell, Model):
             vm.note_limit(call.at, "takes too much work to follow")
         if is_cut or self._recurses_blindly(vm):
             return vm.call_unknown(self, call, "takes too much work to follow")
+        if is_detour and _is_far(vm) and not self._is_worth_a_far_detour(vm, call):
+            return vm.call_unknown(self, call, "is too far from any workflow to follow")
         bound = bind(self.parameters, call)
         if bound is None:
             vm.fail(TypeError, call.whole)
@@ -147,7 +150,7 @@ class Closure(Cell, Model):
         if len({each.test.subject for each in vm.paths.assumptions}) < 2:
             record.cover(node)
         vm.budget.spent += 3
-        limits = vm.budget.share(is_detour=is_detour)
+        limits = vm.budget.share(is_detour=is_detour, is_far=_is_far(vm))
         vm.stack.frames.append(Frame(node, scope, call.at, _doubts(vm)))
         mark = vm.heap.mark()
         try:
@@ -156,6 +159,11 @@ class Closure(Cell, Model):
             vm.heap.compact(mark, min(scope.born, mark.time))
             vm.stack.frames.pop()
             vm.budget.restore(limits)
+
+    def _is_worth_a_far_detour(self, vm: Interpreter, call: Call) -> bool:
+        if len(self.node.usage.read) <= MAX_NAMES_IN_A_FAR_DETOUR:
+            return vm.budget.far_detours.admit()
+        return any(map(_is_watched, call.values))
 
     def _recurses_blindly(self, vm: Interpreter) -> bool:
         """Whether it calls itself under an unknown condition, which would never end."""
@@ -186,6 +194,22 @@ class Closure(Cell, Model):
             elif isinstance(value, Model):
                 value.loosen(vm, cause)
         return reached
+
+
+def _is_far(vm: Interpreter) -> bool:
+    """Whether a call is made by another file's function, which that file checks in full."""
+    frames = vm.stack.frames
+    if not frames or vm.is_hosted:
+        return False
+    far = (each for each in frames if each.function.at.file is not vm.entry_site.file)
+    return any(each.function.name in vm.program.reaching(str(each.function.at.file.path)) for each in far)
+
+
+def _is_watched(value: Value) -> bool:
+    """Part of a workflow, or what a run gave."""
+    if isinstance(value, Unknown):
+        return any(each.kind != PARAMETER for each in value.sources)
+    return isinstance(value, Model) and not isinstance(value, Cell | Method)
 
 
 def _doubts(vm: Interpreter) -> int:

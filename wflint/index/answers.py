@@ -8,9 +8,11 @@ from typing import Any, NamedTuple, TypedDict
 
 
 class Reaching(TypedDict):
-    """The reaching definitions of one name in one file. Words are joined, to load quickly."""
+    """The definitions of one name in one file that matter. Words are joined, to load quickly."""
 
     name: str
+    reaches: bool
+    """If not, they only pass on or store something that may be a workflow."""
     nested: list[str]
     mentions: str
     stores: str
@@ -41,15 +43,15 @@ class Index(NamedTuple):
     @property
     def roots(self) -> list[str]:
         """The files that are worth evaluating."""
-        return list(self.definitions)
+        return [path for path, of in self.definitions.items() if any(each["reaches"] for each in of)]
 
     def reaching(self, path: str) -> frozenset[str]:
         """The bare names of the file's reaching functions and methods, and of those inside them."""
-        found = self.definitions.get(path, ())
+        found = (each for each in self.definitions.get(path, ()) if each["reaches"])
         return frozenset(name for each in found for name in (each["name"], *each["nested"]) if name)
 
     def users(self, name: str) -> tuple[tuple[str, str], ...]:
-        """The reaching definitions that mention a name."""
+        """The definitions that mention a name."""
         word = joined([name])
         return tuple(
             (path, each["name"])
@@ -59,7 +61,7 @@ class Index(NamedTuple):
         )
 
     def writers(self, reader: str, name: str) -> tuple[tuple[str, str], ...]:
-        """The reaching definitions that store under a name, in the application nearest `reader`."""
+        """The definitions that store under a name, in the application nearest `reader`."""
         word = joined([name])
         writers = [
             (path, each["name"])

@@ -58,7 +58,7 @@ class _Builder:
         """A superset of the files that could use something that has marks."""
         prefilter = self._prefilter
         found = set(self._reach.wanted)
-        for key in self._vocabulary.keys:
+        for key in self._vocabulary.keys | self._vocabulary.run_methods:
             found.update(prefilter.having(key))
         for name, holders in self._reach.shared.items():
             for holder in holders:
@@ -119,12 +119,15 @@ class _Builder:
         reach = self._reach
         found: dict[str, dict[str, list[Definition]]] = defaultdict(lambda: defaultdict(list))
         stored: dict[Global, set[str]] = defaultdict(set)
-        for (path, position), reaches in sorted(reach.marked.items()):
+        roots: set[Global] = set()
+        for path, position in sorted(reach.holding):
             summary = reach.summaries[path]
-            if reaches and not summary["problem"]:
+            if not summary["problem"]:
                 definition = summary["definitions"][position]
                 name = definition["name"] if definition["kind"] == "function" else ""
                 found[path][name].append(definition)
+                if reach.marked[path, position]:
+                    roots.add(Global(path, name))
                 stored[Global(path, name)] |= reach.stored[path, position]
         marked = {path for path, _ in reach.marked}
         return Index(
@@ -136,7 +139,13 @@ class _Builder:
             },
             definitions={
                 path: [
-                    _reaching(reach.summaries[path], name, named[name], stored[Global(path, name)])
+                    _reaching(
+                        reach.summaries[path],
+                        name,
+                        named[name],
+                        stored[Global(path, name)],
+                        reaches=Global(path, name) in roots,
+                    )
                     for name in sorted(named)
                 ]
                 for path, named in found.items()
@@ -150,7 +159,7 @@ def _bound_as(bound: Global, name: str) -> Global:
 
 
 def _reaching(
-    summary: Summary, name: str, definitions: list[Definition], targets: set[str]
+    summary: Summary, name: str, definitions: list[Definition], targets: set[str], *, reaches: bool
 ) -> Reaching:
     mentions: set[str] = set()
     parts = (target.rpartition(".") for target in targets)
@@ -167,6 +176,7 @@ def _reaching(
     nested = sorted({inner for each in definitions for inner in each["nested"]})
     return {
         "name": name,
+        "reaches": reaches,
         "nested": nested,
         "mentions": joined(mentions - {""}),
         "stores": joined(stores),

@@ -16,6 +16,10 @@ class Words(NamedTuple):
     """They make an option of a run, which other code is full of and which matters only there."""
     run_methods: Set[str] = frozenset()
     """They start a run or read its state. What they return is plain data."""
+    other_methods: Set[str] = frozenset()
+    """With these, all that act on what a root name makes. With none at all, any use may."""
+    parts: Set[str] = frozenset()
+    """The root names that make something which matters only inside a workflow."""
 
 
 class FrontEnd(NamedTuple):
@@ -47,16 +51,19 @@ class Vocabulary:
         self.keys: set[str] = set()
         self.run_keys: set[str] = set()
         self.run_methods: set[str] = set()
+        self.methods: set[str] = set()
+        self._words: dict[str, Words] = {}
 
     def notice(self, imported: Import) -> bool:
         """Whether the import is of a front end's package, which is then in use."""
         front_end = self._front_end(f"{imported['module']}.{imported['name']}")
         if front_end and front_end.name not in self.roots:
-            words = front_end.load()
+            words = self._words[front_end.name] = front_end.load()
             self.roots[front_end.name] = words.roots
             self.keys.update(words.keys, words.run_keys)
             self.run_keys.update(words.run_keys)
             self.run_methods.update(words.run_methods)
+            self.methods.update(words.run_methods, words.other_methods)
         return front_end is not None
 
     def roots_under(self, qualified: str) -> Set[str]:
@@ -69,6 +76,17 @@ class Vocabulary:
 
     def is_root(self, qualified: str) -> bool:
         return not self.roots_under(qualified).isdisjoint(qualified.split(".")[1:])
+
+    def is_a_part(self, root: str) -> bool:
+        return not self._words_for(root).parts.isdisjoint(root.split(".")[1:])
+
+    def has_methods(self, root: str) -> bool:
+        return bool(self._words_for(root).run_methods)
+
+    def _words_for(self, root: str) -> Words:
+        front_end = self._front_end(root)
+        assert front_end
+        return self._words[front_end.name]
 
     def _front_end(self, qualified: str) -> FrontEnd | None:
         dotted = f"{qualified}."

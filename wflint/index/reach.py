@@ -2,14 +2,17 @@
 
 What is known of a name or a value is a set of marks:
 
-- `HOLDS`: it may be, hold or come from something that a root name made. No other mark adds to this.
+- `HOLDS`: it may be, hold or come from something that a root name made.
+- `COUNTS`: the same, and any use of it counts, since its front end names no methods.
+- `OPTION`: it may be or hold an option of a run.
 - `RUNS`: calling it reaches a root name. The other marks are then those of its result.
-- `OPTION`: it may be or hold an option of a run. That counts for code that names a run's method.
+- `CALLBACK`: it is a variable that may be or hold a function that runs.
 - A class: it *carries* that class, as the class itself or an instance. Some member has marks of its
   own, which count only for code that names the member.
 
-A definition reaches if it uses something that holds or runs. Marks only ever grow, so the order of
-the work does not change the result.
+Much of an application may hold a workflow, for all that names show. So a definition reaches only
+if it uses a root name or something that runs, or names a front end's method beside something that
+holds. Marks only ever grow, so the order of the work does not change the result.
 """
 
 from collections import defaultdict
@@ -17,13 +20,18 @@ from collections.abc import Hashable, Iterator, Set
 from typing import TypeAlias
 
 from wflint.index.answers import is_test
+from wflint.index.drivers import drivers_in
 from wflint.index.names import Global, Meaning, Names, Vocabulary
 from wflint.index.summary import ARGUMENTS, INNER, RESULT, UNNAMED, Definition, Store, Summary
 
 HOLDS = Global("", "holds")
 RUNS = Global("", "runs")
 OPTION = Global("", "option")
-_NO_CLASSES = frozenset({HOLDS, RUNS, OPTION})
+COUNTS = Global("", "counts")
+CALLBACK = Global("", "callback")
+PART = Global("", "part")
+"""Of a use that is itself the name of a part or the key of an option. It is never passed on."""
+_NO_CLASSES = frozenset({HOLDS, RUNS, OPTION, COUNTS, CALLBACK, PART})
 Marks: TypeAlias = set[Global]
 _Key: TypeAlias = tuple[str, int]
 """A file, and the position of a definition in its summary."""
@@ -39,6 +47,10 @@ class Reach:
         self.summaries: dict[str, Summary] = {}
         self.marked: dict[_Key, bool] = {}
         """The definitions that use something with marks, and whether each reaches."""
+        self.holding: set[_Key] = set()
+        """Those of them that use something that holds, or that reach."""
+        self.drivers: set[str] = set()
+        """The names of the functions that call a front end's method, on whatever object."""
         self.stored: dict[_Key, set[str]] = defaultdict(set)
         """The targets in which each stores something with marks."""
         self.globals: dict[str, dict[str, Marks]] = defaultdict(dict)
@@ -63,6 +75,7 @@ class Reach:
         for key in self._looked_into.pop(path, ()):
             self._meanings.pop(key, None)
         self._changed(path)
+        self._note_drivers(summary)
         for position, definition in enumerate(summary["definitions"]):
             self._pending[path, position] = None
             for attribute in definition["attributes"]:
@@ -71,6 +84,7 @@ class Reach:
     def start_again(self) -> None:
         """For when there are new root names."""
         for path, summary in self.summaries.items():
+            self._note_drivers(summary)
             self._pending.update({(path, n): None for n in range(len(summary["definitions"]))})
 
     def settle(self) -> None:
@@ -91,27 +105,47 @@ class Reach:
             self._keep_arguments(path, definition)
         if not marks_of:
             return
-        reaches = any(HOLDS in marks or RUNS in marks for marks in marks_of.values())
-        is_root = reaches
-        if with_option := [use for use, marks in marks_of.items() if OPTION in marks]:
-            reaches |= not self._vocabulary.run_methods.isdisjoint(definition["attributes"])
-            # It may hand the option to a helper that runs a workflow, as may a test its own.
-            is_root = reaches or (not is_test(path) and any(use[0] == "=" for use in with_option))
-        self.marked[self._current] = is_root or self.marked.get(self._current, False)
+        found = set().union(*marks_of.values())
+        runs = RUNS in found or COUNTS in found
+        if not runs and (HOLDS in found or OPTION in found):
+            runs = self._drives(definition)
+        # What makes a part may hand it to anything. A test's part is for its own code alone.
+        makes_a_part = PART in found and not is_test(path)
+        is_outermost = definition["kind"] == "statement" and HOLDS in found
+        self._note(runs or makes_a_part or is_outermost, holds=HOLDS in found)
         if self.summaries[path]["problem"]:
             return
         results = self._vocabulary.run_methods.difference(definition["taken"])
         values = {
-            use: marks - {RUNS} for use, marks in marks_of.items() if not _is_call(use, results)
+            use: marks - {RUNS, PART} for use, marks in marks_of.items() if not _is_call(use, results)
         }
-        values[INNER] = {HOLDS} if reaches else set().union(*values.values())
+        values[INNER] = set().union(*values.values(), [HOLDS, CALLBACK] if runs else [])
         of_locals = _through_locals(definition, values, results)
         if definition["kind"] == "function":
-            marks = of_locals.get(RESULT, set())
-            self._define(path, owner, name, marks | {RUNS} if reaches else marks)
+            marks = of_locals.get(RESULT, set()) - {CALLBACK}
+            self._define(path, owner, name, marks | {RUNS} if runs else marks)
         for store in definition["stores"]:
             if stored := _stored(store, values, of_locals, results):
                 self._store(path, owner, store, stored)
+
+    def _note(self, reaches: bool, *, holds: bool) -> None:
+        self.marked[self._current] = reaches or self.marked.get(self._current, False)
+        if reaches or holds:
+            self.holding.add(self._current)
+
+    def _note_drivers(self, summary: Summary) -> None:
+        for name in drivers_in(summary, self._vocabulary.run_methods) - self.drivers:
+            self.drivers.add(name)
+            self._changed(("driver", name))
+
+    def _drives(self, definition: Definition) -> bool:
+        """Whether it may run or build what it holds, itself or through a helper."""
+        named = {*definition["attributes"], *_heads(definition)}
+        if not self._vocabulary.methods.isdisjoint(definition["attributes"]):
+            return True
+        for name in named:
+            self._readers["driver", name].add(self._current)
+        return not self.drivers.isdisjoint(named)
 
     def _keep_arguments(self, path: str, function: Definition) -> None:
         """A setter reaches once it is given something that does. Its other callers do not."""
@@ -126,9 +160,7 @@ class Reach:
             is_lasting = store["how"] != "argument" and store["target"].count(".") != 1
             if is_lasting and (stored := _stored(store, {}, of_locals)):
                 self._store(path, None, store, stored)
-                self.marked[self._current] = HOLDS in stored or self.marked.get(
-                    self._current, False
-                )
+                self._note(COUNTS in stored, holds=HOLDS in stored)
 
     def _of_uses(self, path: str, owner: Global | None, definition: Definition) -> dict[str, Marks]:
         """The marks of each use that has any."""
@@ -138,7 +170,8 @@ class Reach:
         for use in definition["uses"]:
             if use[0] == "=":
                 if use[1:] in self._vocabulary.keys:
-                    marks_of[use] = {OPTION if use[1:] in self._vocabulary.run_keys else HOLDS}
+                    is_an_option = use[1:] in self._vocabulary.run_keys
+                    marks_of[use] = {OPTION, PART} if is_an_option else {HOLDS, RUNS}
             elif marks := (
                 _of_member(use, family) if use[0] == "." else self._of_use(path, use, attributes)
             ):
@@ -160,10 +193,11 @@ class Reach:
             if isinstance(meaning, str):
                 # A framework's module that is passed on whole may be asked for any attribute.
                 roots = self._vocabulary.roots_under(meaning) if "." not in use else ()
-                if self._vocabulary.is_root(meaning) or not attributes.isdisjoint(roots):
-                    marks.add(HOLDS)
+                for name in (meaning, *(f"{meaning}.{each}" for each in attributes & set(roots))):
+                    marks |= self._of_meaning(name)
             elif meaning.name:
-                marks |= self._of_meaning(meaning)
+                is_whole = "." not in use or use.endswith(f".{meaning.name}")
+                marks |= _as_callee(self._of_meaning(meaning), is_whole=is_whole)
             else:
                 for attribute in attributes:
                     marks.update(*map(self._of_meaning, self._meanings_of(meaning.path, attribute)))
@@ -171,7 +205,11 @@ class Reach:
 
     def _of_meaning(self, meaning: Meaning) -> Marks:
         if isinstance(meaning, str):
-            return {HOLDS} if self._vocabulary.is_root(meaning) else set()
+            if not self._vocabulary.is_root(meaning):
+                return set()
+            if self._vocabulary.is_a_part(meaning):
+                return {HOLDS, PART}
+            return {HOLDS, RUNS} if self._vocabulary.has_methods(meaning) else {HOLDS, RUNS, COUNTS}
         # What the project's own code does is checked from its own roots, so a test adds to that
         # only if it names something of a framework's itself.
         if is_test(self._current[0]) and not is_test(meaning.path):
@@ -203,7 +241,7 @@ class Reach:
     def _with_members(self, marks: Marks, attributes: set[str], taken: set[str]) -> Marks:
         """Adds the marks of those members of carried classes that are named."""
         marks, pending = set(marks), list(marks - _NO_CLASSES)
-        while pending and HOLDS not in marks:
+        while pending and COUNTS not in marks:
             for members in self._members_of(pending.pop()):
                 for name in attributes & members.keys():
                     new = _as_value(members[name], name, taken) - marks
@@ -225,14 +263,13 @@ class Reach:
         for base in header["bases"]:
             for meaning in self._meanings_of(kind.path, base):
                 if isinstance(meaning, str):
-                    if self._vocabulary.is_root(meaning):
-                        self._mark_member(kind, _BASE, {HOLDS})
+                    self._mark_member(kind, _BASE, self._of_meaning(meaning) - {PART})
                 elif meaning not in self._bases[kind]:
                     self._bases[kind].add(meaning)
                     self._changed(("members", kind))
         marks: Marks = set()
         for use in header["uses"]:
-            marks |= self._of_use(kind.path, use, set()) & {HOLDS, RUNS}
+            marks |= self._of_use(kind.path, use, set()) & {HOLDS, RUNS, COUNTS}
         if any(self._members_of(kind)):
             marks.add(kind)
         self._mark_global(kind, marks)
@@ -245,7 +282,7 @@ class Reach:
         elif name.startswith("__") and name.endswith("__"):  # It is called without being named.
             self._mark_member(owner, name, marks)
             is_for_instances = RUNS in marks and name not in _CONSTRUCTORS
-            self._mark_global(owner, {HOLDS} if is_for_instances else marks)
+            self._mark_global(owner, marks | {HOLDS, CALLBACK} if is_for_instances else marks)
         else:  # A base class may use what only its subclass defines.
             for kind in self._with_ancestors(owner) if marks else ():
                 if kind.path == path or not is_test(path):
@@ -281,7 +318,7 @@ class Reach:
                     self._mark_global(meaning, set() if is_a_patch else marks)
         if len(holders) > (1 if how == "item" else 0):
             holder = holders[-1]
-            if holder != UNNAMED and _grow(self.shared[name], holder, marks):
+            if holder != UNNAMED and _grow(self.shared[name], holder, marks - {CALLBACK}):
                 self._changed(("attribute", name))
 
     def _may_be_a_function(self, name: Global) -> bool:
@@ -312,20 +349,28 @@ class Reach:
 
 def _grow(table: dict[str, Marks], name: str, marks: Marks) -> bool:
     known = table.get(name, set())
-    if HOLDS in known or marks <= known:
+    if COUNTS in known or marks <= known:
         return False
-    table[name] = {HOLDS} if HOLDS in marks else marks | known
+    table[name] = {HOLDS, COUNTS} if COUNTS in marks else marks | known  # No mark adds to that.
     return True
 
 
 def _of_member(use: str, family: list[dict[str, Marks]]) -> Marks:
     names = (use.split(".")[1], _BASE)
-    return {mark for members in family for name in names for mark in members.get(name, ())}
+    marks = {mark for members in family for name in names for mark in members.get(name, ())}
+    return _as_callee(marks, is_whole=use.count(".") == 1)
+
+
+def _as_callee(marks: Marks, *, is_whole: bool) -> Marks:
+    """A variable's callback is not called by the use of an attribute, as in `app.get(...)`."""
+    if CALLBACK not in marks:
+        return marks
+    return marks | {RUNS} if is_whole else marks - {CALLBACK}
 
 
 def _as_value(marks: Marks, use: str, taken: set[str]) -> Marks:
     """A reaching function that is handed on may be called by whoever gets it."""
-    return {HOLDS} if RUNS in marks and use.rpartition(".")[2] in taken else marks
+    return marks | {HOLDS, CALLBACK} if RUNS in marks and use.rpartition(".")[2] in taken else marks
 
 
 def _is_call(use: str, methods: Set[str]) -> bool:

@@ -90,5 +90,5 @@ def _front_ends() -> list[FrontEnd]:
 
 def _words(front_end: str) -> Words:
     table = frameworks.load(front_end, "table")
-    of_runs = (getattr(table, name, frozenset()) for name in ("RUN_KEYS", "RUN_METHODS"))
-    return Words(table.ROOTS, table.ROOT_KEYS, *of_runs)
+    optional = (getattr(table, name.upper(), frozenset()) for name in Words._field_defaults)
+    return Words(table.ROOTS, table.ROOT_KEYS, *optional)

@@ -33,10 +33,13 @@ _PARTS = (
 )
 
 TABLE = {name: value for part in _PARTS for name, value in part.TABLE.items()}
+PARTS = frozenset(
+    {"InMemorySaver", "MemorySaver"}
+    | {f"{kind}{name}Saver" for kind in ("", "Async") for name in ("Postgres", "Redis", "Sqlite")}
+)
 ROOTS = frozenset(
     {"Graph", "MessageGraph", "StateGraph", "entrypoint"}
-    | {"InMemorySaver", "MemorySaver"}
-    | {f"{kind}{name}Saver" for kind in ("", "Async") for name in ("Postgres", "Redis", "Sqlite")}
+    | PARTS
     | {"create_agent", "create_deep_agent", "create_react_agent"}
     | {"create_supervisor", "create_swarm", "RemoteGraph"}
     | {"NodeInterrupt", "interrupt"}
@@ -44,3 +47,7 @@ ROOTS = frozenset(
 ROOT_KEYS = frozenset({"resume"})
 RUN_KEYS = frozenset({"configurable"})
 RUN_METHODS = runs.RUN_METHODS
+OTHER_METHODS = frozenset(
+    {"add_conditional_edges", "add_edge", "add_node", "add_sequence", "as_tool", "compile"}
+    | {"set_conditional_entry_point", "set_entry_point", "set_finish_point"}
+)
