@@ -198,11 +198,9 @@ class Closure(Cell, Model):
 
 def _is_far(vm: Interpreter) -> bool:
     """Whether a call is made by another file's function, which that file checks in full."""
-    frames = vm.stack.frames
-    if not frames or vm.is_hosted:
-        return False
-    far = (each for each in frames if each.function.at.file is not vm.entry_site.file)
-    return any(each.function.name in vm.program.reaching(str(each.function.at.file.path)) for each in far)
+    functions = () if vm.is_hosted else (each.function for each in vm.stack.frames)
+    far = (each for each in functions if each.at.file is not vm.entry_site.file)
+    return any(each.name in vm.program.reaching(str(each.at.file.path)) for each in far)
 
 
 def _is_watched(value: Value) -> bool:

@@ -43,7 +43,9 @@ class Index(NamedTuple):
     @property
     def roots(self) -> list[str]:
         """The files that are worth evaluating."""
-        return [path for path, of in self.definitions.items() if any(each["reaches"] for each in of)]
+        return [
+            path for path, of in self.definitions.items() if any(each["reaches"] for each in of)
+        ]
 
     def reaching(self, path: str) -> frozenset[str]:
         """The bare names of the file's reaching functions and methods, and of those inside them."""

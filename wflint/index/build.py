@@ -58,8 +58,10 @@ class _Builder:
         """A superset of the files that could use something that has marks."""
         prefilter = self._prefilter
         found = set(self._reach.wanted)
-        for key in self._vocabulary.keys | self._vocabulary.run_methods:
+        for key in self._vocabulary.keys:
             found.update(prefilter.having(key))
+        for method in self._vocabulary.run_methods:
+            found.update(each for each in prefilter.having(method) if not is_test(each))
         for name, holders in self._reach.shared.items():
             for holder in holders:
                 found.update(each for each in prefilter.having(name, holder) if not is_test(each))

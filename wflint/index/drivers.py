@@ -4,6 +4,9 @@ from collections.abc import Set
 
 from wflint.index.summary import Summary
 
+# Nearly every function calls one of these, on something of Python's own.
+_COMMON = frozenset(name for kind in (dict, list, set, str) for name in dir(kind))
+
 
 def drivers_in(summary: Summary, methods: Set[str]) -> set[str]:
     """Those that name one of the methods or, within the file, a function that does.
@@ -13,7 +16,7 @@ def drivers_in(summary: Summary, methods: Set[str]) -> set[str]:
     drivers: set[str] = set()
     functions = [each for each in summary["definitions"] if each["kind"] == "function"]
     found = [each for each in functions if not methods.isdisjoint(each["attributes"])]
-    while new := {_called_as(each["name"], each["owner"]) for each in found} - drivers:
+    while new := {_called_as(each["name"], each["owner"]) for each in found} - drivers - _COMMON:
         drivers |= new
         found = [
             each

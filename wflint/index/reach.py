@@ -49,8 +49,6 @@ class Reach:
         """The definitions that use something with marks, and whether each reaches."""
         self.holding: set[_Key] = set()
         """Those of them that use something that holds, or that reach."""
-        self.drivers: set[str] = set()
-        """The names of the functions that call a front end's method, on whatever object."""
         self.stored: dict[_Key, set[str]] = defaultdict(set)
         """The targets in which each stores something with marks."""
         self.globals: dict[str, dict[str, Marks]] = defaultdict(dict)
@@ -60,6 +58,8 @@ class Reach:
         """Files that are needed, though no word in them may show it."""
         self.unread_names: set[Global] = set()
         """Those that were looked for in a file that had no summary."""
+        self._drivers: dict[str, set[str]] = defaultdict(set)
+        """The names of the functions that run whatever they are given. A test's are by its file."""
         self._members: dict[Global, dict[str, Marks]] = defaultdict(dict)
         self._arguments: dict[str, dict[str, Marks]] = defaultdict(dict)
         self._bases: dict[Global, set[Global]] = defaultdict(set)
@@ -75,7 +75,7 @@ class Reach:
         for key in self._looked_into.pop(path, ()):
             self._meanings.pop(key, None)
         self._changed(path)
-        self._note_drivers(summary)
+        self._note_drivers(path, summary)
         for position, definition in enumerate(summary["definitions"]):
             self._pending[path, position] = None
             for attribute in definition["attributes"]:
@@ -84,7 +84,7 @@ class Reach:
     def start_again(self) -> None:
         """For when there are new root names."""
         for path, summary in self.summaries.items():
-            self._note_drivers(summary)
+            self._note_drivers(path, summary)
             self._pending.update({(path, n): None for n in range(len(summary["definitions"]))})
 
     def settle(self) -> None:
@@ -117,7 +117,9 @@ class Reach:
             return
         results = self._vocabulary.run_methods.difference(definition["taken"])
         values = {
-            use: marks - {RUNS, PART} for use, marks in marks_of.items() if not _is_call(use, results)
+            use: marks - {RUNS, PART}
+            for use, marks in marks_of.items()
+            if not _is_call(use, results)
         }
         values[INNER] = set().union(*values.values(), [HOLDS, CALLBACK] if runs else [])
         of_locals = _through_locals(definition, values, results)
@@ -133,9 +135,10 @@ class Reach:
         if reaches or holds:
             self.holding.add(self._current)
 
-    def _note_drivers(self, summary: Summary) -> None:
-        for name in drivers_in(summary, self._vocabulary.run_methods) - self.drivers:
-            self.drivers.add(name)
+    def _note_drivers(self, path: str, summary: Summary) -> None:
+        drivers = self._drivers[path if is_test(path) else ""]
+        for name in drivers_in(summary, self._vocabulary.run_methods) - drivers:
+            drivers.add(name)
             self._changed(("driver", name))
 
     def _drives(self, definition: Definition) -> bool:
@@ -145,7 +148,7 @@ class Reach:
             return True
         for name in named:
             self._readers["driver", name].add(self._current)
-        return not self.drivers.isdisjoint(named)
+        return any(not self._drivers[of].isdisjoint(named) for of in ("", self._current[0]))
 
     def _keep_arguments(self, path: str, function: Definition) -> None:
         """A setter reaches once it is given something that does. Its other callers do not."""
