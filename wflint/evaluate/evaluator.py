@@ -40,7 +40,7 @@ class Evaluator(Interpreter):
     def attribute(self, value: Value, name: str, at: Site) -> Value:
         if isinstance(value, Model):
             if isinstance(value, Instance | Class | Module) and self.stack.root.function:
-                lasting.allow_for_writers_of_attribute(self, value, name)
+                lasting.allow_for_writers_of_attribute(self, value, name, at)
             return value.attribute(self, name, at)
         if isinstance(value, Unknown):
             value = self.paths.known.refine(value)

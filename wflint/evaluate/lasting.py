@@ -38,24 +38,21 @@ def allow_for_writers_of_global(vm: Interpreter, module: Scope, name: str) -> No
     if (is_rebound or value is None or isinstance(value, List | Dict)) and _is_first(
         vm, module, name
     ):
-        if value is None and _is_made_on_first_use(vm, module, name):
-            return
         _run_writers(vm, vm.program.writers(str(module.source.file.path), name), name)
-        if is_rebound:
+        if is_rebound and not _is_made_on_first_use(vm, module, name):
             _may_be_anything(vm, module, name)
 
 
 def allow_for_writers_of_attribute(
-    vm: Interpreter, owner: Instance | Class | Module, name: str
+    vm: Interpreter, owner: Instance | Class | Module, name: str, at: Site
 ) -> None:
     if isinstance(owner, Module):
+        owner.attribute(vm, name, at)  # Loads it, if that takes more than finding a submodule.
         if owner.scope and name in owner.scope.slots:
             allow_for_writers_of_global(vm, owner.scope, name)
         return
     cls = owner if isinstance(owner, Class) else owner.cls
     if owner.born >= vm.stack.root.began or not _is_first(vm, owner, name):
-        return
-    if owner.slots.get(name, cls.lookup(name)) is None and _is_made_on_first_use(vm, owner, name):
         return
     setters = [each for each in cls.methods() if name in each.node.usage.assigned_attributes]
     if isinstance(owner, Instance) and not _is_set(owner.slots.get(name)):
@@ -65,7 +62,8 @@ def allow_for_writers_of_attribute(
     if is_unset or _is_a_frameworks_own(owner.slots.get(name)):
         _run_writers(vm, vm.program.writers(str(cls.whole.file.path), name), name)
     if setters:
-        _may_be_anything(vm, owner, name)
+        if not _is_made_on_first_use(vm, owner, name):
+            _may_be_anything(vm, owner, name)
     elif isinstance(value := owner.slots.get(name), List | Dict) and not value.parts():
         with vm.afresh(Root(cls.whole)):
             value.loosen(vm, Unknown(cls.whole, _WHY, hash((cls.whole, name))))
@@ -75,7 +73,8 @@ def _is_made_on_first_use(vm: Interpreter, holder: Scope | Instance | Class, nam
     """If the reader is a getter that fills the slot, runs it as an earlier call would have."""
     frames = vm.stack.frames
     getter = frames[-1].scope.slots.get(CALLEE) if len(frames) > 1 else None
-    if not isinstance(getter, Closure) or not getter.reaches(vm):
+    is_set = holder.slots.get(name) is not None
+    if is_set or not isinstance(getter, Closure) or not getter.reaches(vm):
         return False
     is_a_method = not isinstance(holder, Scope)
     usage, required = getter.node.usage, sum(each.is_required for each in getter.parameters)
