@@ -9,6 +9,7 @@ from wflint.evaluate.happenings import Growth
 from wflint.evaluate.heap import Cell, Heap
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.values import MISSING, Gap, Object, Unknown, Value, first_gap, is_same, join
+from wflint.facts.values import FOR_EACH
 from wflint.source.file import Site
 
 Pair: TypeAlias = tuple[Value, Value]
@@ -97,7 +98,10 @@ class List(Cell, Model):
     def repeat(self, heap: Heap, key: Hashable, before: Value, cause: Unknown) -> None:
         items, earlier = self.items, _items(before)
         only_grew = len(_agreed([earlier, items])) == len(earlier)
-        self.replace(heap, [*items, cause.as_gap()] if only_grew else [gap_for(items, cause)])
+        more = cause.as_gap()
+        if cause.access and cause.access.source:  # They are not the items that were looped over.
+            more.access, more.holds = cause.access_to(FOR_EACH), cause.objects()
+        self.replace(heap, [*items, more] if only_grew else [gap_for(items, cause)])
 
 
 class Dict(Cell, Model):

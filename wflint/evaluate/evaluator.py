@@ -74,6 +74,9 @@ class Evaluator(Interpreter):
             if isinstance(key, str | int):
                 self.risks += 1
                 return outside.part_of(self, container, key, at)
+            if isinstance(key, Unknown) and (value := outside.under_own_key(container, key)):
+                self.risks += 1
+                return value
         return items.get_item(self, container, key, at)
 
     def _item_if_there(self, container: Value, key: Value, at: Site) -> Value:

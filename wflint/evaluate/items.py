@@ -156,7 +156,10 @@ def _from_sequence(
     if isinstance(key, int):
         counted = items[key:] if key < 0 else items[: key + 1]
     if gap := first_gap(counted):
-        return gap_for(items, gap).derive(bounds)
+        item = gap_for(items, gap).derive(bounds)
+        if len(items) == 1 and isinstance(key, int) and gap.access and gap.access.source:
+            item.access = gap.access
+        return item
     position = key.as_python() if isinstance(key, Slice) else key
     if not isinstance(position, int | slice):
         return vm.fail(TypeError, at)

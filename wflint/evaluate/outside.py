@@ -7,7 +7,7 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List, unknowns_in
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.sources import CALL, NO_SOURCES, Sources, merged
+from wflint.evaluate.sources import ANY_ITEM, CALL, NO_SOURCES, Sources, merged
 from wflint.evaluate.values import (
     MISSING,
     Choice,
@@ -55,6 +55,18 @@ def part_of(vm: Interpreter, value: Unknown, step: str | int, at: Site) -> Unkno
     part = value.part(step)
     vm.note_use(part, "read", at, step)
     return part
+
+
+def under_own_key(mapping: Unknown, key: Unknown) -> Unknown | None:
+    """One of a mapping's values, if the key was taken from that mapping."""
+    access = mapping.access
+    if not (access and access.source and key.access and key.access.source is access.source):
+        return None
+    if key.access.steps not in ((*access.steps, ANY_ITEM), (*access.steps, "keys", CALL, ANY_ITEM)):
+        return None
+    value = mapping.derive("entry", key)
+    value.access = access.then("values").then(CALL).then(ANY_ITEM)
+    return value
 
 
 def options_of(value: Unknown) -> Sequence[Value]:

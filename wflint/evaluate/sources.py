@@ -13,8 +13,6 @@ _MAX_SOURCES = 16
 
 CALL = "()"
 ANY_ITEM = "[]"
-REORDERED = "<reordered>"
-"""Follows `ANY_ITEM`, for an item that is taken out of its order."""
 
 Steps: TypeAlias = tuple[Hashable, ...]
 """Attributes and constant keys, which are not told apart, and `CALL` and `ANY_ITEM`."""

@@ -7,6 +7,11 @@ from wflint.findings import Location
 
 Role: TypeAlias = Literal["", "request", "startup"]
 
+REORDERED = "<reordered>"
+"""A step to an item that is taken out of its order."""
+FOR_EACH = "<for each>"
+"""A step from an item to what a loop puts in a list for it."""
+
 
 class Entry(NamedTuple):
     """The root that an evaluation started from."""
@@ -86,6 +91,8 @@ class Mapping(NamedTuple):
     others: "Open | None" = None
     """Set if there may be more entries."""
     at: Location | None = None
+    unnamed: tuple["Data", ...] = ()
+    """The values whose keys are not known."""
 
     def get(self, key: Hashable) -> "Data | None":
         return next((value for name, value in self.entries if name == key), None)

@@ -173,9 +173,10 @@ def _semaphore(vm: Interpreter, call: Call, value: Value = 1) -> Value:
 class _Pool(Model):
     """A task group or a thread pool."""
 
-    __slots__ = ("has_context", "is_grouped", "members")
+    __slots__ = ("has_context", "is_grouped", "is_serial", "members")
 
-    def __init__(self, *, is_grouped: bool, has_context: bool) -> None:
+    def __init__(self, *, is_grouped: bool, has_context: bool, is_serial: bool) -> None:
+        self.is_serial = is_serial
         self.has_context = has_context
         self.is_grouped = is_grouped
         self.members: list[Awaitable] = []
@@ -198,7 +199,7 @@ def _enter(vm: Interpreter, call: Call, pool: _Pool, /) -> Value:
 
 @_POOL_METHODS.handles("create_task")
 def _add(vm: Interpreter, call: Call, pool: _Pool, member: Value, /, **options: Value) -> Value:
-    if isinstance(member, Awaitable) and member.events:
+    if isinstance(member, Awaitable) and member.events and not pool.is_serial:
         pool.members.append(member)
         vm.carried_over += 1  # A second round shows that a loop adds more than one.
         _note(vm, call.at, list(pool.members), is_grouped=pool.is_grouped)
@@ -221,9 +222,8 @@ def _map(vm: Interpreter, call: Call, pool: _Pool, function: Value, items: Value
 
 def _pool(name: str, *, is_grouped: bool) -> Native:
     def make(vm: Interpreter, call: Call, /, max_workers: Value = None, **options: Value) -> Value:
-        if max_workers == 1:
-            return vm.call_unknown(None, call)
-        return _Pool(is_grouped=is_grouped, has_context=name != _PLAIN_POOL)
+        has_context, is_serial = name != _PLAIN_POOL, max_workers == 1
+        return _Pool(is_grouped=is_grouped, has_context=has_context, is_serial=is_serial)
 
     return Native(name, make)
 

@@ -13,8 +13,8 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.plain import TOO_LARGE, compute
-from wflint.evaluate.sources import REORDERED
 from wflint.evaluate.values import MISSING, Gap, Unknown, Value, first_gap
+from wflint.facts.values import REORDERED
 
 TABLE = Table()
 
@@ -132,6 +132,9 @@ def _next(vm: Interpreter, call: Call, iterator: Value, default: Value = MISSING
         return vm.fail(StopIteration, call.whole) if default is MISSING else default
     if isinstance(remaining[0], Gap):
         result = vm.unknown(call.whole, "takes an item that is not known", *remaining)
+        if len(remaining) == 1 and remaining[0].access and remaining[0].access.source:
+            result.access = remaining[0].access
+            return result
         vm.escape([iterator], result)
         return result
     iterator.replace(vm.heap, remaining[1:])

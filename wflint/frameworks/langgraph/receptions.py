@@ -1,5 +1,6 @@
 """Works out, from the uses of a result, a stream or a state, whether a pause in it is seen."""
 
+import itertools
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ from wflint.evaluate.exceptions import caught_by
 from wflint.evaluate.interpreter import Interpreter, Root
 from wflint.evaluate.places import Enclosure
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.sources import ANY_ITEM, CALL, Source
+from wflint.evaluate.sources import ANY_ITEM, CALL, Source, Steps
 from wflint.evaluate.values import External
 from wflint.facts.conversations import Reception, Sight
 from wflint.facts.runs import Run
@@ -25,7 +26,7 @@ _KEEP_THE_PAUSE = frozenset(
 )
 _EVENTS_WITH_A_PAUSE = frozenset({"on_chain_stream", "on_custom_event"})
 _UPDATE = (("items", CALL, ANY_ITEM, 1), ("values", CALL, ANY_ITEM))
-_NODE_NAME = ("items", CALL, ANY_ITEM, 0)
+_NODE_NAMES = (("items", CALL, ANY_ITEM, 0), ("keys", CALL, ANY_ITEM), (ANY_ITEM,))
 
 _ADVICE = {
     "run": 'look for "__interrupt__" in the result, show it, and answer with Command(resume=...)',
@@ -101,7 +102,7 @@ def _is_whole(run: Run, use: Use) -> bool:
         use.kind in ("passed", "returned", "shown", "stored")
         and use.steps is not None
         and all(step in keeps or isinstance(step, int) for step in steps)
-        and steps[-len(_NODE_NAME) :] != _NODE_NAME
+        and not (run.verb == "stream" and _is_of_the_node_name(steps))
     )
 
 
@@ -121,30 +122,41 @@ def _misread_at(run: Run) -> Location | None:
     """A pause comes as a tuple under its own key, so reading it as a node's dict raises."""
     if not {"updates"} <= _modes(run) <= {"custom", "messages", "updates"}:
         return None
-    reads = []
-    for use in run.result:
-        after = _after_any(use.steps or (), _UPDATE)
-        is_a_test = use.kind in ("compared", "sought")
-        if _after_any(use.steps or (), [_NODE_NAME]) is not None and (
-            is_a_test or use.kind == "truth"
-        ):
-            return None
-        if after is not None and len(after) <= (use.kind == "sought") and is_a_test:
-            if use.detail != (None,):
-                return None
-        elif after and use.kind == "read" and isinstance(after[0], str) and after[0] != ANY_ITEM:
-            reads.append(use.at)
-    return min(reads, default=None)
+    uses = [(use, _inside_a_chunk(use.steps or ())) for use in run.result]
+    if any(_is_a_guard(use, steps) for use, steps in uses):
+        return None
+    keys = ((use, _inside_an_update(steps)) for use, steps in uses if use.kind == "read")
+    return min((use.at for use, key in keys if key and _is_a_name(key[0])), default=None)
 
 
-def _after_any(
-    steps: Sequence[Hashable], patterns: Iterable[tuple[Hashable, ...]]
-) -> Sequence[Hashable] | None:
-    """What follows the first of the patterns that starts at a chunk."""
-    rest = tuple(steps)
-    while rest and (rest[0] in (ANY_ITEM, "data") or isinstance(rest[0], int)):
-        rest = rest[1:]
-    return next((rest[len(each) :] for each in patterns if rest[: len(each)] == each), None)
+def _is_a_guard(use: Use, steps: Steps) -> bool:
+    """It tests which node a chunk is from, or what kind of thing its update is."""
+    if use.kind not in ("compared", "sought", "truth") or use.steps is None:
+        return False
+    if _is_of_the_node_name(use.steps) or (use.kind == "sought" and len(steps) == 1):
+        return True
+    inside = _inside_an_update(steps)
+    is_of_its_kind = inside is not None and len(inside) == (use.kind == "sought")
+    return is_of_its_kind and use.kind != "truth" and use.detail != (None,)
+
+
+def _is_of_the_node_name(steps: Steps) -> bool:
+    inside = _inside_a_chunk(steps)
+    return any(inside[: len(each)] == each for each in _NODE_NAMES)
+
+
+def _inside_a_chunk(steps: Steps) -> Steps:
+    """A chunk may come in a tuple with its mode and its namespace, or as the `data` of a dict."""
+    inside = itertools.dropwhile(lambda step: step == "data" or isinstance(step, int), steps[1:])
+    return tuple(inside)
+
+
+def _inside_an_update(steps: Steps) -> Steps | None:
+    return next((steps[len(each) :] for each in _UPDATE if steps[: len(each)] == each), None)
+
+
+def _is_a_name(step: Hashable) -> bool:
+    return isinstance(step, str) and step.isidentifier()
 
 
 def expectation_around(vm: Interpreter, enclosures: Sequence[Enclosure]) -> Expectation | None:

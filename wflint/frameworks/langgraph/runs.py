@@ -135,6 +135,8 @@ def _fact(
     causes = [each.cause for each in vm.paths.assumptions]
     deciding = influences_on(given, *causes)
     options = {name: value for name, value in call.named.items() if name not in ("config", "input")}
+    if method.endswith("update_state") and len(call.positional) > 2:
+        options["as_node"] = call.positional[2]
     return Run(
         where(vm, unconditional_place(vm, call.at)),
         FRAMEWORK,
@@ -144,7 +146,7 @@ def _fact(
         method,
         runnable.reference if runnable else None,
         store_of(vm, runnable.checkpointer) if runnable else Store("unknown"),
-        None if given is MISSING else describing.describe(vm, given, depth=6),
+        None if given is MISSING else describing.describe(vm, given, depth=8),
         describing.describe_entries(vm, config.entries, config.others, depth=3),
         describing.describe_entries(vm, options, call.more_named, depth=3),
         breakpoints_of(vm, call),

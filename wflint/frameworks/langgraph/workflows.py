@@ -83,9 +83,12 @@ def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
 
 def _takes_only_decisions(vm: Interpreter, pauses: Sequence[Pause]) -> bool:
     def is_a_gate(pause: Pause) -> bool:
-        return is_a_gate(pause.inner) if pause.inner else not pause.frames
+        if pause.inner:
+            return is_a_gate(pause.inner)
+        return not pause.frames and pause.place.at not in per_call
 
-    return bool(pauses) and all(map(is_a_gate, pauses)) and not vm.noted(AsksPerCall)
+    per_call = {each.place.at for each in vm.noted(AsksPerCall)}
+    return bool(pauses) and all(map(is_a_gate, pauses))
 
 
 def _node(vm: Interpreter, node: Node) -> workflows.Node:

@@ -4,11 +4,13 @@ from wflint.facts import Facts, Where
 from wflint.facts.actions import Asking
 from wflint.facts.pauses import PauseInAThread
 from wflint.facts.runs import Run
+from wflint.facts.versions import Release
 from wflint.facts.workflows import HostedFunction, Store, StoreAssigned, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.pausing import own_runs
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+from wflint.rules.queries.versions import older_than
 from wflint.rules.queries.workflows import workflow_of
 
 _FLAWS = {
@@ -19,6 +21,8 @@ _FLAWS = {
     "not awaited": ("the checkpointer is a coroutine that was never awaited", "await it"),
     "not made": ("the checkpointer is a class, not an instance of it", "call the class"),
 }
+# Before this, `from_conn_string` gave the saver itself.
+_MANAGERS = Release("langgraph", (0, 2))
 _IN_A_RUN = "call interrupt() in a node or a tool of a running graph"
 
 
@@ -38,7 +42,8 @@ def check(facts: Facts) -> Iterator[Fault]:
 
 def _workflows(facts: Facts) -> Iterator[Fault]:
     for workflow in facts.of(Workflow):
-        if workflow.store.flaw in _FLAWS and not workflow.is_in_a_test:
+        is_excused = workflow.is_in_a_test or older_than(facts, workflow.where, _MANAGERS)
+        if workflow.store.flaw in _FLAWS and not is_excused:
             message, repair = _FLAWS[workflow.store.flaw]
             yield Fault(
                 message,

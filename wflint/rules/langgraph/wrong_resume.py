@@ -90,7 +90,7 @@ def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
     is_certain = pausing.always_pauses(facts, workflow)
     if updates or not any(map(is_none, given)):
         # A new value may take the run past its pause, or make the node skip it.
-        if not is_certain or any(each.options.entries for each in updates):
+        if not is_certain or any(each.options.get("as_node") for each in updates):
             return
     elif started and started.guards - run.guards:
         return  # It may have crashed.
@@ -137,7 +137,7 @@ def _wrong_decisions(
         return
     is_whole = all(each.is_complete for each in parts)
     allowed = {name for gate in gates for name in (is_whole and gate.decisions) or ALL_DECISIONS}
-    for flaw in flaws_of_answer(answer, allowed, is_required=True):
+    for flaw in flaws_of_answer(answer, allowed):
         yield Fault(
             f"the gate on {quoted(gates[0].tool)} cannot read this answer: {flaw}",
             where,

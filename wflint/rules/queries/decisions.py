@@ -4,34 +4,48 @@ from collections.abc import Collection, Iterator
 
 from wfengine.shape import quoted
 from wflint.facts.runs import is_no_map_of_ids
-from wflint.facts.values import Constant, Data, Items, Mapping, Open, is_none, options
+from wflint.facts.values import (
+    FOR_EACH,
+    REORDERED,
+    Constant,
+    Data,
+    Items,
+    Mapping,
+    Open,
+    is_none,
+    options,
+)
 
 ALL_DECISIONS = ("approve", "edit", "reject", "respond")
-_REORDERED = "<reordered>"
 
 
-def flaws_of_answer(answer: Data, allowed: Collection[str], *, is_required: bool) -> Iterator[str]:
-    """`is_required` says that the workflow has no pause but those of its gates."""
+def flaws_of_answer(answer: Data, allowed: Collection[str]) -> Iterator[str]:
     for option in options(answer):
         decisions = option.get("decisions") if isinstance(option, Mapping) else None
         is_open = isinstance(option, Mapping) and option.others is not None
         if decisions is not None:
             yield from _flaws_of_list(decisions, allowed)
-        elif is_required and is_no_map_of_ids(option) and not is_open:
+        elif is_no_map_of_ids(option) and not is_open:
             yield 'the resume value has no "decisions" key'
+        elif isinstance(option, Mapping) and not option.entries:
+            for under_an_id in option.unnamed:
+                yield from flaws_of_answer(under_an_id, allowed)
 
 
 def _flaws_of_list(decisions: Data, allowed: Collection[str]) -> Iterator[str]:
     for option in options(decisions):
         if isinstance(option, Items):
-            if any(
-                isinstance(each, Open) and each.steps[-1:] == (_REORDERED,) for each in option.items
-            ):
+            if any(map(_follows_another_order, option.items)):
                 yield "the decisions are put in another order than the requests"
             for item in option.items:
                 yield from (flaw for each in options(item) if (flaw := _flaw_of(each, allowed)))
         elif is_no_map_of_ids(option):
             yield '"decisions" is not a list'
+
+
+def _follows_another_order(item: Data) -> bool:
+    steps = item.steps if isinstance(item, Open) else ()
+    return "action_requests" in steps and steps[-2:] == (REORDERED, FOR_EACH)
 
 
 def _flaw_of(decision: Data, allowed: Collection[str]) -> str | None:
