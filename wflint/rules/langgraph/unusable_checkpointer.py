@@ -22,7 +22,7 @@ _FLAWS = {
     "not made": ("the checkpointer is a class, not an instance of it", "call the class"),
 }
 # Before this, `from_conn_string` gave the saver itself.
-_MANAGERS = Release("langgraph", (0, 2))
+_MANAGERS = Release("langgraph", (0, 2, 0))
 _IN_A_RUN = "call interrupt() in a node or a tool of a running graph"
 
 
