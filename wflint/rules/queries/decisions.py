@@ -70,5 +70,5 @@ def is_refusal(answer: Data) -> bool:
     if isinstance(answer, Mapping):
         return any(is_refusal(each) for _, value in answer.entries for each in options(value))
     if isinstance(answer, Constant) and isinstance(answer.value, str):
-        return answer.value.lower().startswith(("cancel", "declin", "den", "reject", "no"))
+        return answer.value.lower() in ("cancel", "deny", "n", "no", "reject", "rejected")
     return answer == Constant(False)
