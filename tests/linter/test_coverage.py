@@ -97,6 +97,7 @@ def test_a_place_is_followed_if_a_real_caller_follows_it(project, check):
         ("def again(n):\n    return graph if n > 99 else again(n + 1)\nagain(0)", "what this does"),
         (f"x = print(), {'0, ' * 100_000}", "what this does"),
         ('builder.add_node("tools", ToolNode([ShellTool()])).compile()', None),
+        ("def make():\n    return builder.compile()", None),
         ('builder.add_conditional_edges("ask", tools_condition).compile()', None),
         ('if plugin.on:\n    builder.add_edge("ask", "ask")\nbuilder.compile()', None),
         ('graph.invoke(Command(resume=1), {"configurable": {"thread_id": input()}})', None),
@@ -144,4 +145,4 @@ def test_a_builder_that_the_platform_compiles_is_checked(project, wflint):
     write(project, {"flow.py": source, "served.py": "from flow import builder as graph\n"})
     assert summary(wflint("check")).startswith("Understood 0 graphs")
     write(project, {"langgraph.json": '{"graphs": {"a": "./served.py:graph"}}'})
-    assert summary(wflint("check")).startswith("Understood 1 graph,")
+    assert summary(wflint("check")) == "Understood 1 graph, 1 pause, 0 resumes."

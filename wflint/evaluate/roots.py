@@ -78,8 +78,10 @@ def _call_back(vm: Interpreter, function: Value, at: Site) -> Value:
 def _allow_for_any_calls(vm: Interpreter, module: Scope) -> None:
     cause = vm.unknown(vm.entry_site, "may be changed by an earlier call")
     open_registries(vm, module)
-    for value in list(module.slots.values()):
-        if isinstance(value, Model) and value.is_builder:
+    functions = definitions(vm, module)
+    for name, value in list(module.slots.items()):
+        mentions = (name in each.node.usage.read for each in functions)
+        if isinstance(value, Model) and value.is_builder and any(mentions):
             value.loosen(vm, cause)
 
 

@@ -54,7 +54,9 @@ def _entries(file_name: str, text: str) -> list[tuple[str, str]]:
     """Each package with the versions that are allowed."""
     if file_name in _LOCKS:
         return _LOCKED.findall(text)
-    lines = text.splitlines() if file_name.endswith(".txt") else _dependencies(text)
+    lines = text.splitlines()
+    if not file_name.endswith(".txt"):
+        lines = _dependencies("\n".join(lines))
     return [(found[1], found[2]) for found in map(_REQUIRED.match, lines) if found]
 
 

@@ -51,7 +51,9 @@ def _of_graph(graph: Graph) -> Iterator[NotFollowed | Followed]:
             yield _part(node.action.place.at, "a tool", _lost_among(node.action.given))
     for router in graph.routers:
         yield _part(router.place.at, f'the router after "{router.source}"', _lost(router.function))
-    yield _part(graph.place.at, "a node or an edge", _lost_among(graph.added))
+    # A gap with no place only allows for the module's functions, which are run in their turn.
+    added = (each for each in graph.added if not isinstance(each, Unknown) or each.at.text)
+    yield _part(graph.place.at, "a node or an edge", _lost_among(added))
 
 
 def _of_agent(agent: Agent) -> Iterator[NotFollowed | Followed]:
