@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from wflint.errors import UsageError
-from wflint.index.answers import is_test
 from wflint.outline import Outline, Part, outermost
 from wflint.session import Session, langgraph_json
 
@@ -22,7 +21,7 @@ def _of_folder(session: Session, folder: Path, asked: list[str]) -> tuple[list[P
     def refuse(error: OSError) -> None:
         raise UsageError(f"{error.filename}: {error.strerror}")
 
-    files = [each for each in session.find_files([str(folder)], refuse) if not is_test(str(each))]
+    files = session.find_files([str(folder)], refuse)
     outlines = [session.outline(each, asked) for each in files if session.may_hold_workflows(each)]
     # One that a variable names is told from the same one as its factory makes it.
     workflows = [part for each in outlines for part in each.workflows]

@@ -20,8 +20,7 @@ from wflint.server.hover import Hover
 from wflint.server.suppression import noqa_fixes
 from wflint.server.wire import Wire
 from wflint.server.workspace import Checked, Workspace
-from wflint.session import Cache
-from wflint.source.file import is_notebook
+from wflint.session import Cache, is_notebook
 from wflint.text import printable
 
 DEBOUNCE_SECONDS = 0.05

@@ -12,7 +12,7 @@ from wflint.findings import Finding, Fix, Location
 from wflint.rule_pages import page_name
 from wflint.rules import all_rules
 from wflint.server.workspace import Checked
-from wflint.source.file import is_notebook
+from wflint.session import is_notebook
 from wflint.text import printable
 
 # Unlike str.splitlines, which pygls uses, the protocol ends no line at a form feed.

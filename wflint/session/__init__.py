@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from wflint.session.pipeline import Pipeline
     from wflint.session.workers import Workers
 
-__all__ = ["Cache", "Outcome", "Session", "usable_cores"]
+__all__ = ["Cache", "Outcome", "Session", "is_notebook", "usable_cores"]
 
 _MAX_DEFAULT_JOBS = 8
 
@@ -151,7 +151,10 @@ class Session:
             return Outline()
 
     def may_hold_workflows(self, path: Path) -> bool:
-        return str(path) in self._pipeline_of(path).index.roots
+        """Those of tests do not count."""
+        from wflint.index.answers import is_test
+
+        return not is_test(str(path)) and str(path) in self._pipeline_of(path).index.roots
 
     def served(self, config: Path) -> list[Served]:
         """The graphs that a langgraph.json lists. Raises UsageError if it cannot be read."""
