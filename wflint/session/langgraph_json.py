@@ -1,6 +1,5 @@
 """What a langgraph.json says."""
 
-import json
 import os
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -40,6 +39,8 @@ def _facts(
     path: str, content: bytes, resolve: Resolve
 ) -> Iterator[Served | NotFollowed | UnreadableFile]:
     """A graph is given as `FILE:NAME` or `MODULE:NAME`, alone or under the key `path`."""
+    import json  # A project without workflows does not pay for it.
+
     try:
         graphs = _entry(content, "graphs", dict)
         file = SourceFile(Path(path), content.decode(json.detect_encoding(content)))
@@ -66,6 +67,8 @@ def _facts(
 
 def _entry(content: bytes, key: str, kind: type) -> Any:
     """Raises `Unreadable`."""
+    import json
+
     try:
         document = json.loads(content)
     except json.JSONDecodeError as error:
