@@ -15,6 +15,11 @@ _RESERVE = 4_000
 _MAX_WORK_IN_A_DETOUR = 2_500
 _MAX_WORK_IN_LATE_DETOURS = 150
 _WORK_BEFORE_DETOURS_ARE_LATE = 10_000
+
+# A function of another file is checked in full from there. Here it only shows what it does for us.
+_MAX_WORK_IN_A_FAR_CALL = 10_000
+_MAX_WORK_IN_LATE_FAR_CALLS = 1_000
+_FAR_WORK_BEFORE_IT_IS_LATE = 25_000
 MAX_NAMES_IN_A_FAR_DETOUR = 16
 _MAX_FAR_DETOURS = 100
 
@@ -52,7 +57,9 @@ class Budget:
     def allows_call(self, *, is_detour: bool) -> bool:
         return not self.is_spent if is_detour else self.spent < self._limit
 
-    def share(self, *, is_detour: bool | None = None, is_far: bool = False) -> tuple[int, int | None]:
+    def share(
+        self, *, is_detour: bool | None = None, is_far: bool = False
+    ) -> tuple[int, int | None]:
         """Holds back a tenth for what follows a call or loop. Returns what `restore` needs.
 
         A detour is a call of a function that reaches no workflow. It gets a small allowance.
@@ -66,6 +73,12 @@ class Budget:
             allowance = _MAX_WORK_IN_LATE_DETOURS if is_late else _MAX_WORK_IN_A_DETOUR
             self._detour_limit = min(self._limit, self.spent + allowance)
         return limits
+
+    def go_far(self, far_work: int) -> None:
+        """Narrows a share for a call into another file, given what such calls have taken so far."""
+        is_late = far_work > _FAR_WORK_BEFORE_IT_IS_LATE
+        allowance = _MAX_WORK_IN_LATE_FAR_CALLS if is_late else _MAX_WORK_IN_A_FAR_CALL
+        self._limit = min(self._limit, self.spent + allowance)
 
     def restore(self, limits: tuple[int, int | None]) -> None:
         self._limit, self._detour_limit = limits

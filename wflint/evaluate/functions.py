@@ -8,7 +8,7 @@ from wflint.evaluate.arguments import Call, Parameter, bind
 from wflint.evaluate.budget import MAX_CALL_DEPTH, MAX_NAMES_IN_A_FAR_DETOUR
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.heap import Cell
-from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.interpreter import Interpreter, Model, Root
 from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.native import Method
 from wflint.evaluate.places import Enclosure, Frame
@@ -150,7 +150,11 @@ class Closure(Cell, Model):
         if len({each.test.subject for each in vm.paths.assumptions}) < 2:
             record.cover(node)
         vm.budget.spent += 3
-        limits = vm.budget.share(is_detour=is_detour, is_far=_is_far(vm))
+        is_far, spent = _is_far(vm), vm.budget.spent
+        limits = vm.budget.share(is_detour=is_detour, is_far=is_far)
+        is_elsewhere = node.at.file is not vm.entry_site.file and not is_detour
+        if goes_far := is_elsewhere and not is_far and _is_a_plain_function(vm.stack.root):
+            vm.budget.go_far(vm.far_work)
         vm.stack.frames.append(Frame(node, scope, call.at, _doubts(vm)))
         mark = vm.heap.mark()
         try:
@@ -159,6 +163,7 @@ class Closure(Cell, Model):
             vm.heap.compact(mark, min(scope.born, mark.time))
             vm.stack.frames.pop()
             vm.budget.restore(limits)
+            vm.far_work += vm.budget.spent - spent if goes_far else 0
 
     def _is_worth_a_far_detour(self, vm: Interpreter, call: Call) -> bool:
         if len(self.node.usage.read) <= MAX_NAMES_IN_A_FAR_DETOUR:
@@ -201,6 +206,11 @@ def _is_far(vm: Interpreter) -> bool:
     functions = () if vm.is_hosted else (each.function for each in vm.stack.frames)
     far = (each for each in functions if each.at.file is not vm.entry_site.file)
     return any(each.name in vm.program.reaching(str(each.at.file.path)) for each in far)
+
+
+def _is_a_plain_function(root: Root) -> bool:
+    """A module's body and a workflow's step get all the work that they need."""
+    return root.function is not None and not root.is_hosted
 
 
 def _is_watched(value: Value) -> bool:

@@ -191,6 +191,8 @@ class Interpreter(abc.ABC):
         """The scope of the call being made, for `super()`."""
         self.risks = 0
         """Counts operations that could raise unseen."""
+        self.far_work = 0
+        """What calls into other files' functions have taken, in all roots."""
         self.carried_over = 0
         """Counts operations whose outcome matters to the next round of a loop."""
 

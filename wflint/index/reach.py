@@ -63,6 +63,11 @@ class Reach:
         self._members: dict[Global, dict[str, Marks]] = defaultdict(dict)
         self._arguments: dict[str, dict[str, Marks]] = defaultdict(dict)
         self._bases: dict[Global, set[Global]] = defaultdict(set)
+        self._has_new_bases = False
+        self._families: dict[Global, list[Global]] = {}
+        self._by_member: dict[str, set[Global]] = defaultdict(set)
+        self._carriers: set[_Key] = set()
+        """The definitions that use something which carries a class."""
         self._meanings: dict[tuple[str, str], tuple[set[Meaning], set[str]]] = {}
         self._looked_into: dict[str, list[tuple[str, str]]] = defaultdict(list)
         self._readers: dict[Hashable, set[_Key]] = defaultdict(set)
@@ -94,6 +99,8 @@ class Reach:
                 self._pending.pop(self._current, None)
                 path, position = self._current
                 self._visit(path, self.summaries[path]["definitions"][position])
+            if self._has_new_bases and not self._pending:
+                self._has_new_bases, self._pending = False, dict.fromkeys(self._carriers)
 
     def _visit(self, path: str, definition: Definition) -> None:
         name = definition["name"]
@@ -243,23 +250,40 @@ class Reach:
 
     def _with_members(self, marks: Marks, attributes: set[str], taken: set[str]) -> Marks:
         """Adds the marks of those members of carried classes that are named."""
-        marks, pending = set(marks), list(marks - _NO_CLASSES)
-        while pending and COUNTS not in marks:
-            for members in self._members_of(pending.pop()):
-                for name in attributes & members.keys():
-                    new = _as_value(members[name], name, taken) - marks
-                    pending += new - _NO_CLASSES
-                    marks |= new
+        if COUNTS in marks or marks <= _NO_CLASSES:
+            return marks
+        # Far fewer definitions name a member than carry its class, so they are found by that name.
+        self._carriers.add(self._current)
+        named = [(name, self._by_member[name]) for name in attributes & self._by_member.keys()]
+        marks, kinds = set(marks), marks - _NO_CLASSES
+        while named and kinds:
+            family = kinds.union(*(self._ancestors(kind) for kind in kinds & self._bases.keys()))
+            found = set[Global]().union(
+                *(
+                    _as_value(self._members[kind][name], name, taken)
+                    for name, owners in named
+                    for kind in owners & family
+                )
+            )
+            kinds = found - marks - _NO_CLASSES
+            marks |= found
         return marks
+
+    def _ancestors(self, kind: Global) -> list[Global]:
+        """With the class itself."""
+        if kind not in self._families:
+            family = self._families[kind] = [kind]
+            for each in family:
+                family += self._bases.get(each, set()).difference(family)
+        return self._families[kind]
 
     def _members_of(self, kind: Global) -> Iterator[dict[str, Marks]]:
         return (self._members[each] for each in self._with_ancestors(kind))
 
     def _with_ancestors(self, kind: Global) -> list[Global]:
-        family = [kind]
+        family = self._ancestors(kind)
         for each in family:
             self._readers["members", each].add(self._current)
-            family += self._bases[each].difference(family)
         return family
 
     def _inherit(self, kind: Global, header: Definition) -> None:
@@ -269,7 +293,9 @@ class Reach:
                     self._mark_member(kind, _BASE, self._of_meaning(meaning) - {PART})
                 elif meaning not in self._bases[kind]:
                     self._bases[kind].add(meaning)
+                    self._families.clear()
                     self._changed(("members", kind))
+                    self._has_new_bases = True
         marks: Marks = set()
         for use in header["uses"]:
             marks |= self._of_use(kind.path, use, set()) & {HOLDS, RUNS, COUNTS}
@@ -344,7 +370,10 @@ class Reach:
     def _mark_member(self, kind: Global, name: str, marks: Marks) -> None:
         if _grow(self._members[kind], name, marks):
             self.wanted.add(kind.path)
+            self._by_member[name].add(kind)
             self._changed(("members", kind))
+            naming = self._readers.get(("attribute", name), set())
+            self._pending.update(dict.fromkeys(naming & self._carriers))
 
     def _changed(self, what: Hashable) -> None:
         self._pending.update(dict.fromkeys(self._readers.get(what, ())))
