@@ -1,17 +1,28 @@
 """`[tool.wflint]`, from the pyproject.toml nearest to each file, or from its workspace's."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from wflint.effects import NamedCalls
 from wflint.errors import UsageError
 from wflint.patterns import Patterns
 from wflint.selection import Selection, known_prefixes
 from wflint.text import display_path
 from wflint.workspaces import Workspaces
 
-_KEYS = ["select", "extend-select", "ignore", "per-file-ignores", "exclude", "src"]
+_KEYS = [
+    "extend-effects",
+    "extend-harmless",
+    "select",
+    "extend-select",
+    "ignore",
+    "per-file-ignores",
+    "exclude",
+    "src",
+]
 
 
 class Settings(NamedTuple):
@@ -21,6 +32,7 @@ class Settings(NamedTuple):
     per_file_ignores: tuple[tuple[Patterns, tuple[str, ...]], ...] = ()
     exclude: Patterns | None = None
     src: tuple[Path, ...] = ()
+    named_calls: NamedCalls = NamedCalls()
 
     def ignored_in(self, path: Path) -> tuple[str, ...]:
         """The code prefixes that `per-file-ignores` turns off in a file."""
@@ -110,6 +122,10 @@ def _parse(table: Mapping[str, object], root: Path) -> Settings:
             (_patterns(root, [pattern]), _codes(f"per-file-ignores.{pattern}", codes))
             for pattern, codes in per_file.items()
         ),
+        named_calls=NamedCalls(
+            _calls("extend-effects", table.get("extend-effects", [])),
+            _calls("extend-harmless", table.get("extend-harmless", [])),
+        ),
         exclude=_patterns(root, exclude) if exclude else None,
         src=_roots(root, table["src"]) if "src" in table else (root, root / "src"),
     )
@@ -130,6 +146,14 @@ def _strings(key: str, value: object) -> list[str]:
 def _codes(key: str, value: object) -> tuple[str, ...]:
     prefixes = _strings(key, value)
     return known_prefixes(prefixes) if prefixes else ()
+
+
+def _calls(key: str, value: object) -> tuple[str, ...]:
+    names = _strings(key, value)
+    for name in names:
+        if not re.fullmatch(r"[\w*]+(\(\))?(\.[\w*]+(\(\))?)*", name):
+            raise UsageError(f'"{key}" lists "{name}", which is not a name like "acme.mail.send"')
+    return tuple(names)
 
 
 def _patterns(root: Path, patterns: list[str]) -> Patterns:

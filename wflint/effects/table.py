@@ -16,6 +16,7 @@ Kind: TypeAlias = Literal[
     "clock",
     "chance",
     "prompt",
+    "task",  # It changes something, inside a task that a resume does not run again.
     "log",
     "none",
     # The arguments tell which of the above these are.

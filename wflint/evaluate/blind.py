@@ -3,9 +3,15 @@
 from typing import NamedTuple, TypeGuard
 
 from wflint.evaluate.arguments import Call, Parameter
-from wflint.evaluate.classes import DEFINED_CLASS, Class, Decorated, Instance
+from wflint.evaluate.classes import Class, Decorated, Instance
 from wflint.evaluate.containers import List
-from wflint.evaluate.functions import Closure, Partial, Wrapped, parameters_left
+from wflint.evaluate.functions import (
+    DEFINED_CLASS,
+    Closure,
+    Partial,
+    Wrapped,
+    parameters_left,
+)
 from wflint.evaluate.heap import BEGINNING, Era, no_later_than
 from wflint.evaluate.interpreter import Interpreter, Model, Root
 from wflint.evaluate.modules import open_registries

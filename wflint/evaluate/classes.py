@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.functions import Closure, Wrapped
+from wflint.evaluate.functions import DEFINED_CLASS, Closure, Wrapped
 from wflint.evaluate.heap import BEGINNING, Cell
 from wflint.evaluate.interpreter import Deferred, Interpreter, Model
 from wflint.evaluate.items import Subscriptable
@@ -15,7 +15,6 @@ from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import MISSING, SCALARS, Choice, External, Object, Unknown, Value, join
 from wflint.source.file import Site
 
-DEFINED_CLASS = "<class>"
 _UNSEEN_ATTRIBUTES = "<unseen>"
 _NOT_FOLLOWED = ("__getattribute__", "__setattr__")
 

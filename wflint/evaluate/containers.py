@@ -1,5 +1,6 @@
 """Lists, sets and dicts."""
 
+import copy
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, TypeAlias
 
@@ -8,17 +9,32 @@ from wflint.evaluate.budget import MAX_ITEMS
 from wflint.evaluate.happenings import Growth
 from wflint.evaluate.heap import Cell, Heap
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.values import MISSING, Gap, Object, Unknown, Value, first_gap, is_same, join
+from wflint.evaluate.sources import Reading
+from wflint.evaluate.values import (
+    MISSING,
+    Comparison,
+    Gap,
+    Object,
+    Unknown,
+    Value,
+    first_gap,
+    is_same,
+    join,
+)
 from wflint.facts.values import FOR_EACH
 from wflint.source.file import Site
 
 Pair: TypeAlias = tuple[Value, Value]
 
+CHANGING_METHODS = frozenset(
+    {"add", "append", "clear", "extend", "insert", "pop", "remove", "setdefault", "sort", "update"}
+)
+
 _CONTENT = "content"
 _OTHER_KEYS = Object()
 
 
-class _Version(Object):
+class ListVersion(Object):
     """What a list holds at one time: the start of a backing list that later ones may add to."""
 
     __slots__ = ("backing", "length")
@@ -27,9 +43,13 @@ class _Version(Object):
         self.backing = backing
         self.length = len(backing)
 
+    @property
+    def items(self) -> list[Value]:
+        return self.backing[: self.length]
+
     @staticmethod
-    def of(content: Value) -> "_Version":
-        assert isinstance(content, _Version)
+    def of(content: Value) -> "ListVersion":
+        assert isinstance(content, ListVersion)
         return content
 
 
@@ -39,7 +59,7 @@ class List(Cell, Model):
     __slots__ = ("is_set",)
 
     def __init__(self, items: Iterable[Value] = (), *, is_set: bool = False) -> None:
-        super().__init__({_CONTENT: _Version(list(items))})
+        super().__init__({_CONTENT: ListVersion(list(items))})
         self.is_set = is_set
 
     @property
@@ -47,10 +67,10 @@ class List(Cell, Model):
         return _items(self.slots[_CONTENT])
 
     def replace(self, heap: Heap, items: Iterable[Value]) -> None:
-        heap.write(self, _CONTENT, _Version(list(items)))
+        heap.write(self, _CONTENT, ListVersion(list(items)))
 
     def extend(self, vm: Interpreter, items: Sequence[Value], at: Site) -> None:
-        version = _Version.of(self.slots[_CONTENT])
+        version = ListVersion.of(self.slots[_CONTENT])
         backing, length = version.backing, version.length
         if length + len(items) > MAX_ITEMS:
             if length and isinstance(backing[length - 1], Gap):
@@ -61,7 +81,7 @@ class List(Cell, Model):
             vm.budget.spent += length // 20
         backing += items
         vm.budget.spent += len(items) // 20
-        vm.heap.write(self, _CONTENT, _Version(backing))
+        vm.heap.write(self, _CONTENT, ListVersion(backing))
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return vm.method_of(self, "set" if self.is_set else "list", name, at)
@@ -93,7 +113,7 @@ class List(Cell, Model):
         middle = [
             item for version in versions for item in version[len(head) : len(version) - len(tail)]
         ]
-        return _Version([*head, *([gap_for(middle, cause)] if middle else []), *tail])
+        return ListVersion([*head, *([gap_for(middle, cause)] if middle else []), *tail])
 
     def repeat(self, heap: Heap, key: Hashable, before: Value, cause: Unknown) -> None:
         items, earlier = self.items, _items(before)
@@ -205,6 +225,15 @@ def note_growth(vm: Interpreter, cell: Cell, call: Call) -> None:
         vm.happen(Growth(place, tuple(vm.enclosures), call, cell, cell.born < root.began))
 
 
+def remembered(vm: Interpreter, container: Value, found: Value, at: Site) -> Value:
+    """Traces what is looked up in a container that earlier calls may have filled."""
+    is_older = isinstance(container, Cell) and container.born < vm.stack.root.began
+    if is_older and type(found) in (Unknown, Comparison) and isinstance(found, Unknown):
+        found = copy.copy(found)
+        found.influences |= {Reading("memory", at)}
+    return found
+
+
 def gap_for(items: Sequence[Value], cause: Unknown) -> Gap:
     """A gap that may hold any of `items`."""
     whole = cause.derive("gap", *[item for item in items if isinstance(item, Unknown)])
@@ -231,8 +260,7 @@ def any_present(items: Sequence[Value]) -> bool | Unknown:
 
 
 def _items(content: Value) -> list[Value]:
-    version = _Version.of(content)
-    return version.backing[: version.length]
+    return ListVersion.of(content).items
 
 
 def _is_lost(value: Value) -> bool:

@@ -137,7 +137,13 @@ def _short_circuit(vm: Interpreter, node: syntax.ShortCircuit, scope: Scope) -> 
     if node.operator == "or":
         sides.reverse()
     is_open = isinstance(left, Comparison) and vm.paths.decide(left) is None
-    value = vm.paths.branch(vm.truth(left, node.left.at), node.left.at, *sides)
+    if node.operator == "or" and type(left) is Unknown:
+        # To fall back on a default is no test yet. One that is made of the result is noted there.
+        vm.note_use(left, "read", node.left.at)
+        truth: bool | Unknown = left
+    else:
+        truth = vm.truth(left, node.left.at)
+    value = vm.paths.branch(truth, node.left.at, *sides)
     # `x == 1 and True` is the same condition as `x == 1`, not a second one.
     is_left = isinstance(value, Choice) and value.holds[0] is True and value.holds[1] is False
     return left if is_open and is_left else value

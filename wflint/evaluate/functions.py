@@ -11,6 +11,7 @@ from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model, Root
 from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.native import Method
+from wflint.evaluate.outside import note_call
 from wflint.evaluate.places import Enclosure, Frame
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import PARAMETER
@@ -20,6 +21,7 @@ from wflint.source.file import Site
 
 YIELDED = "<yielded>"
 CALLEE = "<callee>"
+DEFINED_CLASS = "<class>"
 
 
 _ENTRANCE = "<entrance>"
@@ -95,6 +97,14 @@ class Closure(Cell, Model):
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return self.slots[name] if name in self.slots else super().attribute(vm, name, at)
 
+    @property
+    def qualified_name(self) -> str:
+        """With all the folders above its file, since any of them may be a root for imports."""
+        path = self.node.at.file.path.with_suffix("")
+        module = (path.parent if path.name == "__init__" else path).parts[1:]
+        owner = getattr(self.home.slots.get(DEFINED_CLASS), "name", "")
+        return ".".join(filter(None, (*module, owner, self.node.name)))
+
     def reaches(self, vm: Interpreter) -> bool:
         """Whether it leads to something that a front end models."""
         node = self.node
@@ -102,6 +112,8 @@ class Closure(Cell, Model):
 
     def call(self, vm: Interpreter, call: Call) -> Value:
         is_detour = not self.reaches(vm)
+        if any(vm.named_calls) and (effect := vm.named_calls.effect_of(self.qualified_name)):
+            note_call(vm, self.qualified_name, call, vm.unknown(call.whole, "is named"), effect)
         is_too_deep = len(vm.stack.frames) >= MAX_CALL_DEPTH
         is_cut = is_too_deep or not vm.budget.allows_call(is_detour=is_detour)
         if is_cut and not is_detour and self.node.name != "<lambda>":
@@ -267,6 +279,9 @@ class Awaitable(Model):
         return super().attribute(vm, name, at)
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
+        return self.parts()
+
+    def parts(self) -> Iterable[Value]:
         return (self.value,)
 
 

@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from wflint.effects import NO_EFFECT, Effect
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.places import Enclosure, Place
+from wflint.evaluate.sources import Source
 from wflint.evaluate.values import Unknown
 
 
@@ -17,6 +19,12 @@ class OutsideCall(NamedTuple):
     """The callee's qualified name, as far as it is known."""
     call: Call
     result: Unknown
+    effect: Effect = NO_EFFECT
+    """As far as its name tells."""
+    reading: Source | None = None
+    """Stands for the result, if that may be another the next time."""
+    holds_the_loop: bool = False
+    """It is made by a coroutine, so nothing else of its event loop runs meanwhile."""
 
 
 class Growth(NamedTuple):

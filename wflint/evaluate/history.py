@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 from wflint.evaluate.heap import Cell, Heap
 from wflint.evaluate.values import MISSING, Object, Test, Unknown, Value
@@ -13,12 +14,14 @@ _order = itertools.count()
 class Moment(Object):
     """Something that happened, or just a meeting of ways through the code."""
 
-    __slots__ = ("answers", "happening", "order", "previous")
+    __slots__ = ("answers", "exits", "happening", "order", "previous")
 
     def __init__(self, happening: object, previous: Sequence[Value]) -> None:
         self.happening = happening
         self.previous = [each for each in previous if isinstance(each, Moment)]
         self.order = next(_order)
+        self.exits: Sequence[tuple[Sequence[Any], int]] = ()
+        """The early exits that were not taken on the way here: the first so many of each list."""
         self.answers: Sequence[tuple[Test, bool]] = ()
         """The sides of the branches that it stands in."""
 

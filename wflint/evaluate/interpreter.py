@@ -17,8 +17,19 @@ from wflint.evaluate.paths import Action, Assumption, Circumstances, Jump, Paths
 from wflint.evaluate.places import Enclosure, Frame, Place, Thread
 from wflint.evaluate.program import Program
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.sources import PARAMETER, Access, Source, Use, UseKind
-from wflint.evaluate.values import MISSING, External, Object, Test, Unknown, Value, forks_of
+from wflint.evaluate.sources import PARAMETER, Access, Reading, Source, Steps, Use, UseKind, Watch
+from wflint.evaluate.values import (
+    MISSING,
+    Choice,
+    External,
+    Object,
+    Template,
+    Test,
+    Unknown,
+    Value,
+    alternatives,
+    forks_of,
+)
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -102,6 +113,18 @@ def swallowed_by(manager: Value) -> Sequence[Value]:
     return manager.swallows if isinstance(manager, Model) else ()
 
 
+def _steps_to(value: Unknown, source: Source, kind: UseKind) -> list[Steps | None]:
+    """The parts of a source that a value may be or, if it is a text that is handed on, holds."""
+    if value.access and value.access.source is source:
+        return [value.access.steps]
+    if type(value) is Choice and kind in ("truth", "compared"):
+        parts: Sequence[Value] = alternatives(value)
+    else:
+        parts = value.pieces if type(value) is Template and kind in ("passed", "kept") else ()
+    accesses = (each.access for each in parts if isinstance(each, Unknown))
+    return [None, *(each.steps for each in accesses if each and each.source is source)]
+
+
 class Deferred(Object):
     """A variable's value that is only worked out if it is read."""
 
@@ -165,6 +188,9 @@ class Stack:
     caches_being_filled: int = 0
     cleared: list[tuple[Cell, str]] = dataclasses.field(default_factory=list)
     """Long-lived slots that it has emptied since it last waited."""
+    watches: list[Watch] = dataclasses.field(default_factory=list)
+    changes: list[tuple[Value, Site]] | None = None
+    """What is changed in place and where, if that is asked for."""
     visits: Counter[Site] = dataclasses.field(default_factory=Counter)
 
 
@@ -174,6 +200,7 @@ class Interpreter(abc.ABC):
     def __init__(self, program: Program, names: Names, entry: Site, conditions: Conditions) -> None:
         self.program = program
         self.names = names
+        self.named_calls = program.named_calls(str(entry.file.path))
         self.entry_site = entry
         self.conditions = conditions
         self.events: list[Event] = []
@@ -263,8 +290,9 @@ class Interpreter(abc.ABC):
         node: syntax.Try | syntax.With | syntax.For | syntax.While,
         scope: Scope,
         manager: Value = None,
+        item: Value = None,
     ) -> Iterator[None]:
-        self.enclosures.append(Enclosure(node, scope, manager, len(self.stack.frames)))
+        self.enclosures.append(Enclosure(node, scope, manager, len(self.stack.frames), item))
         try:
             yield
         finally:
@@ -326,14 +354,23 @@ class Interpreter(abc.ABC):
         return value
 
     def note_use(self, value: Value, kind: UseKind, at: Site, detail: Hashable = None) -> None:
-        if isinstance(value, Unknown) and value.influences:
-            noted = [
-                each for each in value.influences if each.kind != PARAMETER or kind == "counted"
-            ]
-            access, callers = value.access, self.callers if noted else ()
-            for source in noted:
-                steps = access.steps if access and access.source is source else None
-                source.uses[Use(kind, steps, at, callers, detail)] = None
+        if not isinstance(value, Unknown):
+            return
+        for source in value.influences:
+            is_noted = type(source) is not Reading and (
+                source.kind != PARAMETER or kind == "counted"
+            )
+            watches = [each for each in self.stack.watches if source in each.sources]
+            for steps in _steps_to(value, source, kind) if is_noted or watches else ():
+                use = Use(kind, steps, at, self.callers, detail)
+                if is_noted and kind != "kept":
+                    source.uses[use] = None
+                for watch in watches:
+                    watch.uses[source, use] = None
+
+    def note_change(self, target: Value, at: Site) -> None:
+        if self.stack.changes is not None:
+            self.stack.changes.append((target, at))
 
     def one_of(self, constants: tuple[Value, ...], at: Site) -> Unknown:
         """A parameter whose type allows these values and no others."""
@@ -382,6 +419,11 @@ class Interpreter(abc.ABC):
     def happen(self, happening: object) -> Moment:
         """Adds to the history of this way through the code."""
         moment = self.paths.history.add(self.heap, happening)
+        moment.exits = [
+            (each.exits, len(each.exits))
+            for each in self.paths.landings
+            if each.exits and each.kind != "raise"
+        ]
         moment.answers = [each[:2] for each in self.paths.assumptions]
         return moment
 

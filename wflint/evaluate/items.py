@@ -114,6 +114,7 @@ def as_key(vm: Interpreter, key: Value, at: Site) -> Value:
 def _any_entry(vm: Interpreter, mapping: Dict, key: Unknown, default: Value, at: Site) -> Value:
     """Choosing settings by an unknown key is a condition like any other."""
     keys = mapping.keys()
+    vm.note_use(key, "compared", at)
     if len(keys) > _MAX_CHOICES or not all(
         isinstance(each, (*SCALARS, enum.Enum)) for each in keys
     ):
@@ -174,6 +175,7 @@ def _from_sequence(
 
 def set_item(vm: Interpreter, container: Value, key: Value, value: Value, at: Site) -> None:
     """Deletes the item if `value` is MISSING."""
+    note_stored(vm, container, key, value, at)
     if isinstance(container, Dict):
         key = as_key(vm, key, at)
         if isinstance(key, Unknown) and key not in container.slots:
@@ -185,6 +187,15 @@ def set_item(vm: Interpreter, container: Value, key: Value, value: Value, at: Si
         vm.escape(
             [container, value], vm.unknown(at, "is changed in a way that is not followed", key)
         )
+
+
+def note_stored(vm: Interpreter, owner: Value, key: Value, value: Value, at: Site) -> None:
+    if not isinstance(owner, Unknown):
+        vm.note_change(owner, at)
+    elif isinstance(key, str):
+        vm.note_change(owner.part(key), at)
+        for option in alternatives(value):
+            vm.note_use(option, "stored", at, key)
 
 
 def _set_in_list(vm: Interpreter, target: List, key: Value, value: Value, at: Site) -> bool:

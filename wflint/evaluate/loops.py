@@ -45,7 +45,7 @@ def for_each(
 def run_for(vm: Interpreter, node: syntax.For, scope: Scope) -> None:
     def run_item(item: Value) -> None:
         vm.bind_target(node.target, item, scope)
-        _run_round(vm, node, scope)
+        _run_round(vm, node, scope, item)
 
     def run_loop() -> None:
         for_each(vm, vm.evaluate(node.iterable, scope), node.iterable.at, run_item)
@@ -97,8 +97,10 @@ def _while_rounds(
     return run
 
 
-def _run_round(vm: Interpreter, node: syntax.For | syntax.While, scope: Scope) -> None:
-    with vm.inside(node, scope):
+def _run_round(
+    vm: Interpreter, node: syntax.For | syntax.While, scope: Scope, item: Value = None
+) -> None:
+    with vm.inside(node, scope, item=item):
         vm.paths.landing("continue", lambda: vm.execute(node.body, scope))
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from wflint.evaluate import items, text
 from wflint.evaluate.budget import MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT
 from wflint.evaluate.conditions import ORDERINGS, as_test
-from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.containers import Dict, List, remembered
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.plain import TOO_LARGE, NotPlain, compute, require_room, to_python
 from wflint.evaluate.values import (
@@ -100,7 +100,7 @@ def binary(vm: Interpreter, name: str, left: Value, right: Value, at: Site) -> V
     left, right = vm.paths.known.refine(left), vm.paths.known.refine(right)
     if (relation := _OPPOSITES.get(name, name)) in _OPPOSITES.values():
         if relation == "In":
-            holds = contains(vm, right, left, at)
+            holds = _boolean(remembered(vm, right, contains(vm, right, left, at), at))
         else:
             holds = equals(vm, left, right, at, by_identity=relation == "Is")
         return negate(holds) if name in _OPPOSITES else holds
@@ -200,6 +200,7 @@ def contains(vm: Interpreter, container: Value, value: Value, at: Site) -> bool 
             return True
         doubts = [answer for answer in answers if isinstance(answer, Unknown)]
         return _boolean(doubts[0].derive("in", *doubts)) if doubts else False
+    vm.note_use(value, "compared", at)
     return _boolean(compute(vm, at, operator.contains, (container, value)))
 
 

@@ -1,13 +1,16 @@
 """Operations on unknown values, and what handing a value to unknown code does to it."""
 
 import functools
+import itertools
 from collections.abc import Iterable, Sequence
 
+from wflint.effects import NO_EFFECT, Effect, effect_of
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.containers import Dict, List, unknowns_in
+from wflint.evaluate.containers import CHANGING_METHODS, Dict, List, ListVersion, unknowns_in
 from wflint.evaluate.happenings import OutsideCall
+from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.sources import ANY_ITEM, CALL, NO_SOURCES, Sources, merged
+from wflint.evaluate.sources import ANY_ITEM, CALL, NO_SOURCES, Reading, Sources, merged
 from wflint.evaluate.values import (
     MISSING,
     Choice,
@@ -27,6 +30,7 @@ _PURE_MODULES = ("collections", "fnmatch", "itertools", "json", "math", "operato
 _MAX_OPTIONS = 24
 _MAX_UNKNOWN_OPTIONS = 3
 _MAX_HELD = 8
+_MAX_REACHED = 2_000
 
 
 class Entry(Unknown):
@@ -132,8 +136,68 @@ def call_unknown(vm: Interpreter, callee: Value, call: Call, why: str) -> Unknow
         reached = hand_over(vm, [callee, *call.values], result, name)
     result.holds = [each for each in reached if isinstance(each, Model)][:_MAX_HELD]
     result.influences = merged(result.influences, _influences(reached))
-    vm.happen(OutsideCall(vm.branch_place(call.at), tuple(vm.enclosures), name, call, result))
+    note_call(vm, name, call, result)
     return result
+
+
+def note_call(
+    vm: Interpreter, name: str, call: Call, result: Unknown, effect: Effect | None = None
+) -> None:
+    """Adds an outside call to the history. From here on, a result that may vary is traced."""
+    stack, reading = vm.stack, None
+    effect = effect or vm.named_calls.effect_of(name) or effect_of(name)
+    if name.rpartition(".")[2] in CHANGING_METHODS and call.positional:
+        vm.note_change(result, call.at)
+    is_of_data = result.access and result.access.source and result.access.steps[-2:-1] == ("get",)
+    if is_of_data:
+        effect = NO_EFFECT
+    if stack.root.function and (
+        effect.varies or effect.kind in ("request", "statement", "command")
+    ):
+        reading = Reading(effect.kind, call.whole)
+        result.influences = result.influences | {reading}
+    began = stack.threads[-1].call_depth if stack.threads else 0
+    holds_the_loop = effect.kind == "prompt" and any(
+        each.function.is_async for each in stack.frames[began:]
+    )
+    place, enclosures = vm.branch_place(call.at), tuple(vm.enclosures)
+    made = OutsideCall(place, enclosures, name, call, result, effect, reading, holds_the_loop)
+    vm.happen(made)
+    if effect.kind == "prompt" and stack.frames:
+        vm.events.append(made)  # So that it shows among what runs at once.
+
+
+def note_passed(vm: Interpreter, call: Call) -> None:
+    """For a call that is known to read its arguments, and to leave them as they are."""
+    for each in reached_from(call.values):
+        vm.note_use(each, "passed", call.whole, "")
+
+
+def note_kept(vm: Interpreter, returned: Value) -> None:
+    """Tells those who watch what outlasts the root, which is about to end."""
+    if vm.stack.watches:
+        stored = vm.heap.written_to_older(vm.stack.root.began)
+        for each in reached_from([returned, *stored]):
+            vm.note_use(each, "kept", vm.stack.root.at)
+
+
+def reached_from(values: Iterable[Value]) -> list[Value]:
+    """As `contents`, through objects of any kind."""
+    found = {id(value): value for value in values}
+    pending = list(found.values())
+    for value in itertools.islice(pending, _MAX_REACHED):
+        parts = [*value.parts()] if isinstance(value, Model) else []
+        parts += (
+            value.slots.values() if isinstance(value, Cell) and isinstance(value, Model) else ()
+        )
+        parts += value.items if isinstance(value, ListVersion) else ()
+        parts += value.holds if isinstance(value, Choice | Gap) else ()
+        parts += value if isinstance(value, tuple) else ()
+        for part in parts:
+            if id(part) not in found:
+                found[id(part)] = part
+                pending.append(part)
+    return pending
 
 
 def hand_over(

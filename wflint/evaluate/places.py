@@ -44,3 +44,5 @@ class Enclosure(NamedTuple):
     scope: Scope
     manager: Value
     call_depth: int
+    item: Value = None
+    """That of this round of a `for` loop."""

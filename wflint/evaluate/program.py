@@ -2,6 +2,7 @@
 
 from typing import Protocol, TypeAlias
 
+from wflint.effects import NamedCalls
 from wflint.findings import Location
 from wflint.source import syntax
 
@@ -23,6 +24,9 @@ class Program(Protocol):
         """The project's module that `module`, with any leading dots, means in `importer`."""
 
     def submodule(self, package: str, name: str) -> str | None: ...
+
+    def named_calls(self, path: str) -> NamedCalls:
+        """Those that the file's settings call effects, or harmless."""
 
     def reaching(self, path: str) -> frozenset[str]:
         """The names of the file's functions that reach something that a front end models."""

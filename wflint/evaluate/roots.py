@@ -9,7 +9,7 @@ from wflint.evaluate.classes import Instance
 from wflint.evaluate.functions import Closure, awaited, definitions, entered
 from wflint.evaluate.interpreter import Interpreter, Model, Root
 from wflint.evaluate.modules import module_at, open_registries
-from wflint.evaluate.outside import contents
+from wflint.evaluate.outside import contents, note_kept
 from wflint.evaluate.paths import Action
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import Choice, External, Gap, Value
@@ -53,7 +53,9 @@ def run_functions(vm: Interpreter, module: Scope, only: Container[Site] | None =
 
 def _run_root(vm: Interpreter, call: Action, at: Site) -> None:
     def run() -> None:
-        returned = contents([awaited(call())])
+        value = awaited(call())
+        note_kept(vm, value)
+        returned = contents([value])
         fields = (one.slots.values() for one in returned if isinstance(one, Instance))
         for each in (*returned, *contents(itertools.chain(*fields))):
             for option in each.holds if isinstance(each, Choice | Gap) else ():

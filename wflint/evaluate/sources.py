@@ -28,6 +28,7 @@ UseKind: TypeAlias = Literal[
     "raised",
     "returned",  # By a root, to a caller that is not followed.
     "shown",  # Printed, or made into text.
+    "kept",  # It outlasts a root that watches it: returned, or put in an older object.
     "sought",  # Tested for being there.
 ]
 
@@ -71,6 +72,19 @@ class Supplied(Source):
         """None if it has none, or only a blank one."""
 
 
+class Reading(Source):
+    """What an outside call gives, which may be something else the next time."""
+
+    __slots__ = ()
+
+
+class Watch(NamedTuple):
+    """Collects what is done with some sources from a point of a root on."""
+
+    sources: frozenset[Source]
+    uses: dict[tuple[Source, Use], None]
+
+
 Sources: TypeAlias = frozenset[Source]
 NO_SOURCES: Sources = frozenset()
 
@@ -82,9 +96,11 @@ def merged(some: Sources, others: Sources) -> Sources:
     both = some | others
     if len(both) <= _MAX_SOURCES:
         return both
-    return frozenset(
-        sorted(both, key=lambda each: (each.kind != PARAMETER, each.order))[-_MAX_SOURCES:]
-    )
+    return frozenset(sorted(both, key=_weight)[-_MAX_SOURCES:])
+
+
+def _weight(source: Source) -> tuple[bool, bool, int]:
+    return type(source) is not Reading, source.kind != PARAMETER, source.order
 
 
 class Access(NamedTuple):

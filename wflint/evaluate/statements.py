@@ -26,11 +26,15 @@ from wflint.evaluate.values import MISSING, Choice, External, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
+_COUNTING = ("Add", "Subtract")
+
 
 def bind_target(vm: Interpreter, target: syntax.Expression, value: Value, scope: Scope) -> None:
     """Assigns to a target, or deletes it if `value` is MISSING."""
     if isinstance(target, syntax.Name):
         vm.assign(scope, target.id, value)
+        if scope.function and target.id in scope.function.nonlocal_names:
+            vm.note_change(scope.holder_of(target.id), target.at)
         if scope.function and target.id in scope.function.global_names:
             lasting.note_cleared(vm, scope.module, target.id, value)
     elif isinstance(target, syntax.Display):
@@ -53,6 +57,7 @@ def set_attribute(vm: Interpreter, owner: Value, name: str, value: Value, at: Si
     if isinstance(owner, modules.Module):
         owner = owner.load(vm)
     lasting.note_cleared(vm, owner, name, value)
+    items.note_stored(vm, owner, name, value, at)
     if isinstance(owner, Unknown):
         for handler in vm.names.handlers_for(f".{name}="):
             handler(vm, Call(at, at, (value,)), owner)
@@ -91,6 +96,7 @@ def _augmented_assign(vm: Interpreter, node: syntax.AugmentedAssign, scope: Scop
         items.update(vm, current, operand, node.at)
     elif isinstance(current, List) and node.operator == "Add":
         current.extend(vm, vm.iterate(operand, node.at), node.at)
+        vm.note_change(current, node.at)
         note_growth(vm, current, Call(node.at, node.at, (operand,)))
     else:
         result = operators.binary(vm, node.operator, current, operand, node.at)
@@ -99,7 +105,10 @@ def _augmented_assign(vm: Interpreter, node: syntax.AugmentedAssign, scope: Scop
         else:
             # An unknown value may be a list that is changed in place.
             vm.escape([current], vm.unknown(node.at, "may change its target in place", current))
+            mark = vm.heap.mark()
             bind_target(vm, node.target, result, scope)
+            for counter in vm.heap.changed_since(mark) if node.operator in _COUNTING else ():
+                note_growth(vm, counter, Call(node.at, node.at, (operand,)))
 
 
 def _definition(vm: Interpreter, node: syntax.Definition, scope: Scope) -> None:

@@ -1,7 +1,8 @@
 """What code does to the world outside it, and in what order with its pauses."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from wflint.effects import Effect
 from wflint.facts import Where
 from wflint.facts.pauses import Witness
 from wflint.facts.values import Data, Origin, Situation, Use
@@ -9,24 +10,26 @@ from wflint.findings import Location
 
 
 class Action(NamedTuple):
-    """A call that leaves the project, or the growth of a list that outlives the run."""
+    """A call that leaves the project, or the growth of a list or counter that outlives the run."""
 
     where: Where
-    kind: Literal["call", "growth"]
+    effect: Effect
     name: str
     """The callee's qualified name. It starts with a dot if only its last steps are known."""
     names_on_the_way: tuple[str, ...]
     """For messages: each of `where.callers`, and then `where.at`, as it is written."""
-    text: str | None
-    """The known start of its first argument, such as a statement of SQL."""
-    keywords: frozenset[str]
-    """The names of its keyword arguments, and the constant keys of the dicts among them."""
     loops: frozenset[Location]
     conditions: frozenset[Origin]
     """What the branches that it stands in hang on."""
     arguments: frozenset[Origin]
     """What its arguments may be made from."""
     result: Origin | None = None
+    """Set if the result may be another the next time."""
+    is_guarded: bool = False
+    """It is done only if a look-up outside the run finds nothing, such as a record of doing it."""
+    is_under_lock: bool = False
+    holds_the_loop: bool = False
+    """It is made by a coroutine, so nothing else of its event loop runs meanwhile."""
 
 
 class Asking(NamedTuple):
@@ -49,3 +52,26 @@ class Asking(NamedTuple):
     between: tuple[Action, ...]
     """Those of `before` that follow an earlier pause."""
     after: tuple[Action, ...]
+    shown: frozenset[Origin] = frozenset()
+    """What the question may be made from."""
+    rounds: frozenset[Origin] = frozenset()
+    """What the items of the loops that it stands in may be made from."""
+    later_uses: tuple[tuple[Origin, Use], ...] = ()
+    """What is done later with the results of `before` that it shows, and if the answer is kept."""
+
+
+class LostChange(NamedTuple):
+    """A task changes an object of its caller's, which is used after a pause."""
+
+    where: Where
+    task: str
+    called_at: Location
+    pause: Witness
+
+
+class Prompts(NamedTuple):
+    """The calls that wait for the terminal, in each of several parts that run at once."""
+
+    where: Where
+    arms: tuple[tuple[str, tuple[Action, ...]], ...]
+    """Each with its name. A part that runs for several items at once is there twice."""

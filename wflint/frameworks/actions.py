@@ -1,26 +1,23 @@
 """Makes facts of a function's history: its outside calls, in order with its pauses."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from wflint.evaluate.containers import Dict
-from wflint.evaluate.happenings import Growth, OutsideCall
 from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.outside import contents, influences_on
+from wflint.evaluate.outside import influences_on, reached_from
 from wflint.evaluate.paths import Circumstances
 from wflint.evaluate.places import Place
-from wflint.evaluate.sources import NO_SOURCES, Source, Sources
-from wflint.evaluate.values import Template, Value
+from wflint.evaluate.sources import NO_SOURCES, Reading, Source, Sources, Watch
+from wflint.evaluate.values import Value
 from wflint.evaluate.wording import where
-from wflint.facts.actions import Action, Asking
-from wflint.facts.values import Data, Situation
+from wflint.facts.actions import Asking, LostChange
+from wflint.facts.values import Data, Origin, Situation, Use
 from wflint.frameworks import describing
+from wflint.frameworks.calls import actions
 from wflint.frameworks.pausing import Pause
 from wflint.source import syntax
-
-_MAX_ACTIONS = 60
-_MAX_TEXT = 120
+from wflint.source.file import Site
 
 
 class Asked(NamedTuple):
@@ -36,6 +33,18 @@ class Asked(NamedTuple):
     before: Sequence[Moment]
     history: Sequence[Moment]
     """Of the whole root, which goes on growing."""
+    shown: Sources
+    rounds: Sources
+    watch: Watch
+
+
+class Changed(NamedTuple):
+    """A task, which a resume does not run again, has changed an object of its caller's."""
+
+    source: Source
+    """Stands for what it has put there."""
+    task: str
+    callers: tuple[Site, ...]
 
 
 def note_asking(
@@ -44,6 +53,10 @@ def note_asking(
     moment = vm.happen(pause)
     before = [each for each in moment.earlier() if _is_on_this_way(vm, each)]
     vm.budget.spent += 100 + len(before)
+    shown = influences_on(*reached_from([question]))
+    changes = (each.happening for each in before if isinstance(each.happening, Changed))
+    watched = shown.union(filter(None, [answer]), (each.source for each in changes))
+    vm.stack.watches.append(watch := Watch(watched, {}))
     vm.events.append(
         Asked(
             pause.place,
@@ -55,8 +68,16 @@ def note_asking(
             moment,
             before,
             vm.paths.history.moments,
+            shown,
+            _rounds(vm),
+            watch,
         )
     )
+
+
+def _rounds(vm: Interpreter) -> Sources:
+    loops = [each for each in vm.enclosures if isinstance(each.node, syntax.For)]
+    return influences_on(*(each.item for each in loops))
 
 
 def deciding_exits(vm: Interpreter) -> Sources:
@@ -84,22 +105,36 @@ def askings(vm: Interpreter, framework: str) -> Iterator[Asking]:
             actions(vm, asked.before),
             actions(vm, _following(pauses, asked.history, among=asked.before)),
             actions(vm, _following([asked.moment], asked.history)),
+            describing.origins(vm, asked.shown),
+            describing.origins(vm, asked.rounds),
+            _later_uses(vm, asked),
         )
 
 
-def actions(vm: Interpreter, moments: Iterable[Moment]) -> tuple[Action, ...]:
-    """Each place once."""
-    found: dict[object, Action] = {}
-    for moment in moments:
-        happening = moment.happening
-        if len(found) >= _MAX_ACTIONS:
-            break
-        if isinstance(happening, OutsideCall) or (
-            isinstance(happening, Growth) and happening.outlives_root
-        ):
-            key = happening.place.at, happening.place.callers
-            found[key] = found.get(key) or _action(vm, happening)
-    return tuple(found.values())
+def lost_changes(vm: Interpreter, framework: str) -> Iterator[LostChange]:
+    for asked in vm.noted(Asked):
+        is_own = asked.pause.framework == framework and vm.is_own(asked.place)
+        used = {source for source, _ in asked.watch.uses} if is_own else set()
+        for change in (each.happening for each in asked.before):
+            if isinstance(change, Changed) and change.source in used:
+                place = Place(change.source.at, change.callers, Circumstances())
+                yield LostChange(
+                    where(vm, place),
+                    change.task,
+                    change.callers[-1].location(),
+                    asked.pause.as_witness(),
+                )
+
+
+def _later_uses(vm: Interpreter, asked: Asked) -> tuple[tuple[Origin, Use], ...]:
+    """Of what the question is made from, only what may vary is of interest."""
+    uses = sorted(asked.watch.uses, key=lambda each: each[0].order)
+    found = (
+        (describing.origin(vm, source), describing.use(use))
+        for source, use in uses
+        if isinstance(source, Reading) or (source is asked.answer and use.kind == "kept")
+    )
+    return tuple(dict.fromkeys(found))
 
 
 def _following(
@@ -126,24 +161,3 @@ def _is_on_this_way(vm: Interpreter, moment: Moment) -> bool:
 
 def _deciding(place: Place) -> Sources:
     return NO_SOURCES.union(*(each.cause.influences for each in place.circumstances.assumptions))
-
-
-def _action(vm: Interpreter, happening: OutsideCall | Growth) -> Action:
-    place, call = happening.place, happening.call
-    nodes = (each.node for each in happening.enclosures)
-    loops = (node.at.location() for node in nodes if isinstance(node, syntax.For | syntax.While))
-    first = next(iter(call.positional), None)
-    text = first.literals[0] if isinstance(first, Template) else first
-    dicts = (each for each in contents(call.values) if isinstance(each, Dict))
-    keys = (key for each in dicts for key in each.slots if isinstance(key, str))
-    return Action(
-        where(vm, place._replace(circumstances=Circumstances())),
-        "call" if isinstance(happening, OutsideCall) else "growth",
-        happening.name if isinstance(happening, OutsideCall) else "",
-        tuple(site.excerpt(40) for site in (*place.callers, place.at)),
-        text[:_MAX_TEXT] if isinstance(text, str) else None,
-        frozenset((*call.named, *keys)),
-        frozenset(loops),
-        describing.origins(vm, _deciding(place)),
-        describing.origins(vm, influences_on(*call.values)),
-    )

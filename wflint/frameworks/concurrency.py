@@ -154,9 +154,9 @@ def is_on_an_event_loop(vm: Interpreter) -> bool:
     return False
 
 
-def is_under_lock(vm: Interpreter) -> bool:
+def is_under_lock(enclosures: Iterable[Enclosure]) -> bool:
     """A context manager whose type is not known may be a lock too."""
-    managers = (each for enclosure in vm.enclosures for each in alternatives(enclosure.manager))
+    managers = (each for enclosure in enclosures for each in alternatives(enclosure.manager))
     return any(
         _LOCK.search(each.qualified_name) or not each.access or not each.access.name
         for each in managers

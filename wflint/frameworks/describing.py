@@ -4,7 +4,7 @@ import enum
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Literal
 
-from wflint.evaluate import values
+from wflint.evaluate import sources, values
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import Dict, List
@@ -87,8 +87,11 @@ def origins(vm: Interpreter, sources: Sources) -> frozenset[Origin]:
 
 
 def uses(source: Source) -> tuple[Use, ...]:
-    found = (Use(use.kind, use.steps, use.at.location(), _plain(use.detail)) for use in source.uses)
-    return tuple(dict.fromkeys(found))
+    return tuple(dict.fromkeys(map(use, source.uses)))
+
+
+def use(noted: sources.Use) -> Use:
+    return Use(noted.kind, noted.steps, noted.at.location(), _plain(noted.detail))
 
 
 def describe(vm: Interpreter, value: Value, depth: int = _MAX_DEPTH) -> Data:

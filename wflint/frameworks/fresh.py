@@ -5,7 +5,7 @@ from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Table
-from wflint.evaluate.outside import influences_on
+from wflint.evaluate.outside import influences_on, note_call
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import Unknown, Value
 from wflint.facts.workflows import Lifetime
@@ -21,7 +21,9 @@ TABLE = Table()
     "secrets.token_hex", "secrets.token_urlsafe", "uuid.uuid1", "uuid.uuid4", "uuid.uuid7"
 )
 def _random_id(vm: Interpreter, call: Call, /, *given: Value) -> Value:
-    return vm.tracked(FreshValue(vm, RANDOM_ID, call.at), "is new each time")
+    made = vm.tracked(FreshValue(vm, RANDOM_ID, call.at), "is new each time")
+    note_call(vm, "uuid.uuid4", call, made)
+    return made
 
 
 class MemoryStore(FreshValue):

@@ -11,6 +11,7 @@ from wflint.evaluate.blind import blind_call
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Event, Interpreter, Return, Root
+from wflint.evaluate.outside import note_kept
 from wflint.evaluate.paths import Action, Circumstances
 from wflint.evaluate.places import Enclosure, Frame, Place
 from wflint.evaluate.values import MISSING, Object, Value
@@ -94,12 +95,18 @@ def try_hosted(
         vm.memo[key] = function, Trial()  # What reaches itself again adds nothing new.
         events = len(vm.events)
         with vm.afresh(Root(at, function, is_hosted=True)):
-            returned = vm.try_out(call)
+            returned = vm.try_out(lambda: _to_its_end(vm, call))
             history, stack = vm.paths.history.moments, vm.stack
         own = [event for event in vm.events[events:] if event.place.callers[:1] == (at,)]
         vm.memo[key] = function, Trial(returned, own, stack.called, history, stack.returns)
     trial: Trial = vm.memo[key][1]
     return trial
+
+
+def _to_its_end(vm: Interpreter, call: Action) -> Value:
+    returned = call()
+    note_kept(vm, returned)
+    return returned
 
 
 def trials(vm: Interpreter) -> list[Trial]:

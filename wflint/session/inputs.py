@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from wflint.discovery import is_excluded
+from wflint.effects import NamedCalls
+from wflint.errors import UsageError
 from wflint.facts.versions import Version
 from wflint.session.files import Files
 from wflint.session.projects import Projects
@@ -61,6 +63,15 @@ class Environment(Recorder):
 
     def modelled_folders(self, root: str) -> tuple[str, ...]:
         return self._noted("modelled_folders", self._projects.modelled_folders, root)
+
+    def named_calls(self, path: str) -> NamedCalls:
+        return self._noted("named_calls", self._named_calls, path)
+
+    def _named_calls(self, path: str) -> NamedCalls:
+        try:
+            return self._projects.settings.for_file(Path(path)).named_calls
+        except UsageError:  # They are reported if the folder is checked.
+            return NamedCalls()
 
     def is_excluded(self, path: str, root: str) -> bool:
         return self._noted("is_excluded", self._is_excluded, path, root)

@@ -4,6 +4,7 @@ import os
 from typing import TYPE_CHECKING
 
 from wflint import frameworks
+from wflint.effects import NamedCalls
 from wflint.facts.serving import Served
 from wflint.findings import Location
 from wflint.index import Index
@@ -54,6 +55,9 @@ class RecordedProgram(Recorder):
 
     def submodule(self, package: str, name: str) -> str | None:
         return self._noted("submodule", self._resolver.submodule, package, name)
+
+    def named_calls(self, path: str) -> NamedCalls:
+        return self._noted("named_calls", self._environment.named_calls, path)
 
     def reaching(self, path: str) -> frozenset[str]:
         return self._noted("reaching", self._index.reaching, path)

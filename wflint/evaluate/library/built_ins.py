@@ -9,15 +9,15 @@ from typing import Any
 from wflint.evaluate import operators, text
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_INTEGER_BITS
-from wflint.evaluate.classes import DEFINED_CLASS, Base, Class, Decorated, Instance, Super, class_of
+from wflint.evaluate.classes import Base, Class, Decorated, Instance, Super, class_of
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.functions import CALLEE, Closure, Partial
-from wflint.evaluate.happenings import OutsideCall
+from wflint.evaluate.functions import CALLEE, DEFINED_CLASS, Closure, Partial
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.modules import Module
 from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.outside import contents, influences_on
+from wflint.evaluate.outside import contents, influences_on, note_call
 from wflint.evaluate.plain import compute, require_room
+from wflint.evaluate.sources import CALL
 from wflint.evaluate.statements import set_attribute
 from wflint.evaluate.values import MISSING, Object, Template, Unknown, Value, first_gap, is_same
 
@@ -55,7 +55,12 @@ TABLE["builtins.round"] = pure("builtins.round", _round)
 
 @TABLE.handles("builtins.str")
 def _str(vm: Interpreter, call: Call, value: Value = "", /) -> Value:
-    return text.format_value(vm, value, "s", "", call.whole)
+    made = text.format_value(vm, value, "s", "", call.whole)
+    if isinstance(made, Template) and isinstance(value, Unknown) and made is not value:
+        access = value.access
+        if access and access.source and access.source.kind in ("answer", "state"):
+            made.access = access.then("__str__").then(CALL)
+    return made
 
 
 @TABLE.handles("builtins.format")
@@ -82,7 +87,7 @@ def _len(vm: Interpreter, call: Call, value: Value, /) -> Value:
     return len(items)
 
 
-@TABLE.handles("builtins.id", "builtins.hash", "builtins.open")
+@TABLE.handles("builtins.id", "builtins.hash")
 def inspect_only(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Unknown:
     """Gives something unknown, but leaves its arguments as they are."""
     vm.risks += 1
@@ -91,22 +96,27 @@ def inspect_only(vm: Interpreter, call: Call, /, *values: Value, **named: Value)
     return result
 
 
-def _at_the_terminal(vm: Interpreter, call: Call, name: str) -> Unknown:
+def _outside(vm: Interpreter, call: Call, name: str) -> Unknown:
     result = inspect_only(vm, call)
-    vm.happen(OutsideCall(vm.branch_place(call.at), tuple(vm.enclosures), name, call, result))
+    note_call(vm, name, call, result)
     return result
+
+
+@TABLE.handles("builtins.open")
+def _open(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
+    return _outside(vm, call, "builtins.open")
 
 
 @TABLE.handles("builtins.print")
 def _print(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
     for each in contents(values):
         vm.note_use(each, "shown", call.whole)
-    return _at_the_terminal(vm, call, "builtins.print")
+    return _outside(vm, call, "builtins.print")
 
 
 @TABLE.handles("builtins.input")
 def _input(vm: Interpreter, call: Call, prompt: Value = "", /) -> Value:
-    return _str(vm, call, _at_the_terminal(vm, call, "builtins.input"))
+    return _str(vm, call, _outside(vm, call, "builtins.input"))
 
 
 @TABLE.handles("builtins.callable")
@@ -132,6 +142,8 @@ def _isinstance(vm: Interpreter, call: Call, value: Value, kinds: Value, /) -> V
     vm.note_use(value, "compared", call.whole)
     for kind in candidates:
         operators.note_match(vm, value, kind, call.whole)
+        if isinstance(kind, Native):
+            vm.note_use(value, "matched", call.whole, kind.name)
     answers = [_is_instance(vm.paths.known.refine(value), kind) for kind in candidates]
     if True in answers or None not in answers:
         return True in answers

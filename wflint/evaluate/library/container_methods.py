@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from wflint.evaluate import items, operators
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.containers import Dict, List, note_growth
+from wflint.evaluate.containers import CHANGING_METHODS, Dict, List, note_growth, remembered
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.iterators import View
 from wflint.evaluate.library.built_ins import pure
@@ -38,6 +38,8 @@ class _Checked(Native):
             and isinstance(call.positional[0], self.kind)
             and not first_gap(call.positional)
         ):
+            if self.name.rpartition(".")[2] in CHANGING_METHODS:
+                vm.note_change(call.positional[0], call.at)
             return super().call(vm, call)
         return vm.call_unknown(None, call)
 
@@ -140,7 +142,7 @@ _method(Dict, "dict.copy")(shallow_copy)
 
 @_method(Dict, "dict.get")
 def _get(vm: Interpreter, call: Call, target: Dict, key: Value, default: Value = None, /) -> Value:
-    return items.look_up(vm, target, key, default, call.whole)
+    return remembered(vm, target, items.look_up(vm, target, key, default, call.whole), call.whole)
 
 
 @_method(Dict, "dict.keys")

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import ClassVar, NamedTuple
 
 from wflint.evaluate.arguments import Call, Parameter, bind
-from wflint.evaluate.classes import DEFINED_CLASS, Base, Class, Instance, class_of
+from wflint.evaluate.classes import Base, Class, Instance, class_of
 from wflint.evaluate.containers import Dict
-from wflint.evaluate.functions import Partial
+from wflint.evaluate.functions import DEFINED_CLASS, Partial
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.library.container_methods import deep_copy
 from wflint.evaluate.native import Native, Table

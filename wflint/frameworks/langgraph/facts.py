@@ -14,7 +14,7 @@ from wflint.facts.runs import Arm, Overlap
 from wflint.facts.values import Use
 from wflint.facts.workflows import HostedFunction, StoreAssigned, ToolDefined
 from wflint.frameworks import describing
-from wflint.frameworks.actions import askings
+from wflint.frameworks.actions import askings, lost_changes
 from wflint.frameworks.concurrency import Together
 from wflint.frameworks.langgraph.commands import Resumed, Stranded
 from wflint.frameworks.langgraph.conversations import TurnTaken, turns_and_answers
@@ -29,6 +29,7 @@ from wflint.frameworks.langgraph.tools import Wrapped
 from wflint.frameworks.langgraph.unknowns import unknowns
 from wflint.frameworks.langgraph.workflows import workflow_of
 from wflint.frameworks.pausing import Pause, trials, try_function
+from wflint.frameworks.prompts import prompts_together
 from wflint.frameworks.swallowing import catches, recovered
 
 _PAUSE_CLASSES = ("GraphInterrupt", "GraphBubbleUp", "Exception", "BaseException")
@@ -43,6 +44,8 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     yield from _runs(vm)
     yield from _overlaps(vm)
     yield from askings(vm, FRAMEWORK)
+    yield from prompts_together(vm)
+    yield from lost_changes(vm, FRAMEWORK)
     yield from catches(vm, FRAMEWORK, *_PAUSE_CLASSES)
     for place, runnable, recovery in vm.noted(Wrapped):
         for pause in runnable.pauses(vm)[:1] if vm.is_own(place) else ():

@@ -1,6 +1,7 @@
 """The functional API: `@entrypoint` and `@task`."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
@@ -8,9 +9,12 @@ from wflint.evaluate.blind import closure_of
 from wflint.evaluate.functions import Awaitable, Closure, Partial, awaited
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Native, Table
+from wflint.evaluate.outside import note_call
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import Value
 from wflint.frameworks.actions import note_asking
+from wflint.frameworks.calls import actions
+from wflint.frameworks.changes import changes_made, note_changes
 from wflint.frameworks.langgraph.model import FRAMEWORK, Hosted, Runnable
 from wflint.frameworks.pausing import Pause, Trial, note_pause, try_function, unconditional_place
 from wflint.source.file import Site
@@ -49,12 +53,20 @@ class Task(Model):
 
     def call(self, vm: Interpreter, call: Call) -> Value:
         result = vm.unknown(call.whole, "is run by LangGraph")
-        vm.escape(call.values, result, name="langgraph.func.task")
         closure = closure_of(self.function)
-        pauses = try_function(vm, self.function, self.at).pauses if vm.is_hosted else ()
+        trial = try_function(vm, self.function, self.at) if vm.is_hosted else Trial()
+        pauses = trial.pauses
         if closure:
             vm.events.append(TaskCalled(unconditional_place(vm, call.at), closure, bool(pauses)))
+        changes = changes_made(vm, self.function, call) if closure and vm.is_hosted else ()
+        name = closure.node.name if closure else ""
+        finish = functools.partial(note_changes, vm, changes, name, call)
+        vm.escape(call.values, result, name="langgraph.func.task")
+        done = actions(vm, trial.history) if vm.stack.watches else ()
+        if effect := next((each.effect for each in done if each.effect.changes_something), None):
+            note_call(vm, "", call, result, effect._replace(kind="task"))
         if not pauses or closure is None:
+            finish()
             return Future("", None, result, call.at)
         place = unconditional_place(vm, call.at)
         beside = [
@@ -68,18 +80,23 @@ class Task(Model):
         if closure.node.is_async:
             future.events = [pause := note_pause(vm, call.at, FRAMEWORK, pauses[0])]
             note_asking(vm, pause)
+            finish()
+        else:
+            future.finish = finish
         return future
 
 
 class Future(Awaitable):
     """Of a task. Waiting for it raises the task's pause, if it has one."""
 
-    __slots__ = ("name", "pause")
+    __slots__ = ("finish", "name", "pause")
 
     def __init__(self, name: str, pause: Pause | None, result: Value, at: Site) -> None:
         super().__init__(result, (), at)
         self.name = name
         self.pause = pause
+        self.finish: Callable[[], None] = lambda: None
+        """Notes what the task has changed, once it is past its own pause."""
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name == "result":
@@ -102,6 +119,7 @@ class _Started(NamedTuple):
 def _result(vm: Interpreter, call: Call, future: Future, /, timeout: Value = None) -> Value:
     if future.pause:
         note_asking(vm, note_pause(vm, call.at, FRAMEWORK, future.pause))
+    future.finish()
     vm.risks += 1
     return awaited(future)
 

@@ -10,6 +10,7 @@ from wflint.evaluate.classes import Class
 from wflint.evaluate.containers import List
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Table
+from wflint.evaluate.outside import note_passed
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import Unknown, Value, first_gap
 from wflint.facts.workflows import Breakpoints, Reference
@@ -93,6 +94,7 @@ class Harmless(Unknown, Model):
         super().__init__(value.at, value.why, value.symbol)
 
     def call(self, vm: Interpreter, call: Call) -> Value:
+        note_passed(vm, call)
         vm.risks += 1
         return vm.unknown(call.whole, self.why)
 

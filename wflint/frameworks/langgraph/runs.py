@@ -12,7 +12,7 @@ from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.managers import Swallower
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.outside import influences_on
+from wflint.evaluate.outside import influences_on, note_passed
 from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.plain import compute
 from wflint.evaluate.sources import Source
@@ -103,6 +103,8 @@ def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) 
             for recovery in reversed(runnable.recoveries):
                 stack.enter_context(recovery.around(vm))
             note_asking(vm, note_pause(vm, call.at, FRAMEWORK, inner[0]))
+    if vm.stack.watches:
+        note_passed(vm, call)
     vm.budget.spent += _WORK_IN_A_RUN
     vm.risks += 1
     vm.carried_over += method.startswith("a") and source.kind == "result"
@@ -152,7 +154,7 @@ def _fact(
         breakpoints_of(vm, call),
         tuple(each.fact.number for each in earlier if isinstance(each, Invoked)),
         (),
-        is_under_lock(vm),
+        is_under_lock(vm.enclosures),
         config.is_one_at_a_time,
         any(use.kind == "counted" for each in deciding | deciding_exits(vm) for use in each.uses),
         _is_shown(config.entries.get("thread_id"), earlier),

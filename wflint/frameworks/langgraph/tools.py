@@ -3,14 +3,16 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
+from wflint.effects import Effect
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import blind_call, closure_of
 from wflint.evaluate.classes import Base, Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Closure, Partial
+from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.outside import contents
+from wflint.evaluate.outside import contents, note_call, note_passed
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import MISSING, External, Unknown, Value, possible_items
 from wflint.frameworks.actions import note_asking
@@ -22,6 +24,7 @@ from wflint.source.file import Site
 TABLE = Table()
 _METHODS = Table()
 
+_RUNS_A_TOOL = Effect("unclear", "runs a tool")
 _RUNS = ("invoke", "ainvoke", "run", "arun")
 
 
@@ -100,9 +103,17 @@ class OneCallATurn(NamedTuple):
 def _invoke(
     vm: Interpreter, call: Call, tool: Tool | ToolNode, /, *given: Value, **options: Value
 ) -> Value:
+    note_passed(vm, call._replace(positional=given))
+    moments = vm.paths.history.moments
+    start = len(moments)
     if isinstance(tool, Tool):
-        return vm.call(tool.function, blind_call(vm, tool.function, call.at))
-    return run_any_tool(vm, call, tool)
+        value = vm.call(tool.function, blind_call(vm, tool.function, call.at))
+    else:
+        value = run_any_tool(vm, call, tool)
+    done = (each.happening for each in moments[start:])
+    if not any(isinstance(each, OutsideCall) and each.effect.varies for each in done):
+        note_call(vm, "", call, vm.unknown(call.whole, "is the result of a tool"), _RUNS_A_TOOL)
+    return value
 
 
 def run_any_tool(vm: Interpreter, call: Call, node: ToolNode) -> Value:

@@ -12,7 +12,7 @@ from wflint.facts.pauses import Witness
 from wflint.facts.state import Schema
 from wflint.facts.workflows import Reference, Workflow
 from wflint.frameworks import describing
-from wflint.frameworks.actions import actions
+from wflint.frameworks.calls import actions
 from wflint.frameworks.langgraph.agents import Agent
 from wflint.frameworks.langgraph.commands import may_make_a_command
 from wflint.frameworks.langgraph.functional import Entrypoint

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from wflint.evaluate.blind import closure_of
-from wflint.evaluate.classes import DEFINED_CLASS, Class
-from wflint.evaluate.functions import CALLEE, Closure
+from wflint.evaluate.classes import Class
+from wflint.evaluate.functions import CALLEE, DEFINED_CLASS, Closure
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native
 from wflint.evaluate.types import declared

@@ -8,9 +8,11 @@ from wflint.evaluate.wording import where
 from wflint.facts import Fact
 from wflint.facts.tasks import AfterTask, RunInStep, TaskPause, WorkerRun
 from wflint.facts.unknowns import NotFollowed
+from wflint.frameworks.prompts import prompts_together
 from wflint.frameworks.wfengine.answers import Answered
 from wflint.frameworks.wfengine.callbacks import tasks_run
 from wflint.frameworks.wfengine.model import StepMade, Unresolved
+from wflint.frameworks.wfengine.prompts import prompts_of_steps
 from wflint.frameworks.wfengine.results import early_lookups
 from wflint.frameworks.wfengine.tasks import ResultActedOn, TaskRun
 from wflint.frameworks.wfengine.violations import refusals
@@ -23,6 +25,8 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     yield from _sequels(vm)
     yield from early_lookups(vm)
     yield from (each.fact for each in vm.noted(Answered) if vm.is_own(each.place))
+    yield from prompts_together(vm)
+    yield from prompts_of_steps(vm)
     for place, part, value in vm.noted(Unresolved):
         yield NotFollowed(where(vm, place), part, value.reason, value.at.location())
 

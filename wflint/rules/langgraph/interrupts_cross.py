@@ -4,9 +4,10 @@ from wfengine.shape import quoted
 from wflint.facts import Facts, Where
 from wflint.facts.pauses import Witness
 from wflint.facts.runs import Overlap
-from wflint.facts.workflows import Node, Workflow
+from wflint.facts.workflows import Workflow
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+from wflint.rules.queries.workflows import runs_calls_together
 
 
 def check(facts: Facts) -> Iterator[Fault]:
@@ -15,20 +16,14 @@ def check(facts: Facts) -> Iterator[Fault]:
         if overlap.framework == "langgraph" and len(pauses) > 1:
             yield _fault("several pauses run at once", pauses, overlap.where)
     for graph in facts.of(Workflow):
-        for node in () if graph.calls_one_tool_a_turn else graph.nodes:
+        for node in graph.nodes:
             tools = [tool for tool in node.tools if tool.pause]
-            if len(tools) > 1 and not _is_sent_to(graph, node):
+            if len(tools) > 1 and runs_calls_together(graph, node):
                 names = [quoted(tool.name) for tool in tools if tool.name]
                 who = f"the tools {names[0]} and {names[1]}" if len(names) > 1 else "several tools"
                 yield _fault(
                     f"{who} pause", [tool.pause for tool in tools if tool.pause], node.where
                 )
-
-
-def _is_sent_to(graph: Workflow, node: Node) -> bool:
-    """One `Send` a call gives each call a node of its own."""
-    targets = (each for decision in graph.decisions for route in decision.routes for each in route)
-    return any(each.is_sent and each.name == node.name for each in targets)
 
 
 def _fault(what: str, pauses: list[Witness], where: Where) -> Fault:

@@ -1,34 +1,19 @@
 from collections.abc import Iterator
 
 from wflint.facts import Facts
-from wflint.facts.actions import Action, Asking
+from wflint.facts.actions import Asking
 from wflint.rules import Fault, Rule
-from wflint.rules.queries.effects import is_effect, parting
+from wflint.rules.queries.effects import parting, repeated_in_a_loop
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 
 
 def check(facts: Facts) -> Iterator[Fault]:
     for asking in facts.of(Asking):
-        if asking.framework != "langgraph" or asking.is_inner:
-            continue
-        in_the_loop = (each for each in asking.between if each.loops & asking.situation.loops)
-        if action := next((each for each in in_the_loop if _acts(each, asking)), None):
+        for action in repeated_in_a_loop(asking)[:1] if asking.framework == "langgraph" else ():
             where, name = parting(action, asking)
             message = f"`{name}` runs again each time a later round is resumed"
             pause = asking.witness
             yield Fault(message, where, "acts between two pauses", pause.calls[-1:], (pause.note,))
-
-
-def _acts(action: Action, asking: Asking) -> bool:
-    """A helper that an answer allows, and that only prints the item, stands in for an action."""
-    where, _ = parting(action, asking)
-    is_in_a_helper = where.at != action.where.at
-    is_allowed = any(each.kind == "answer" for each in action.conditions)
-    is_about_the_item = bool(action.arguments) and not any(
-        each.kind == "answer" for each in action.arguments
-    )
-    is_stand_in = action.name == "builtins.print" and is_in_a_helper and is_about_the_item
-    return is_effect(action) or (is_stand_in and is_allowed)
 
 
 RULE = Rule(
@@ -37,8 +22,8 @@ RULE = Rule(
     what="""
         A loop acts on an approval and then pauses again.
 
-        Calls that only collect or log, `@task` functions, and an action after which the loop ends
-        do not count.
+        An action is a call that [has an effect](../effects.md). Calls that only collect or log,
+        upserts, `@task` functions, and an action after which the loop ends do not count.
     """,
     why="""
         Each resume runs the node again from its start, replaying the earlier answers. The first

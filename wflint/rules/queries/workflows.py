@@ -6,7 +6,7 @@ from collections import defaultdict
 from wflint.facts import Facts
 from wflint.facts.schedule import Schedule
 from wflint.facts.serving import OnPlatform
-from wflint.facts.workflows import Reference, Workflow
+from wflint.facts.workflows import Node, Reference, Workflow
 from wflint.findings import Location
 
 
@@ -27,6 +27,13 @@ def outermost_workflows(facts: Facts) -> list[Workflow]:
     workflows = facts.of(Workflow)
     inner = {reference.at for each in workflows for reference in each.inner}
     return [each for each in workflows if each.where.at not in inner]
+
+
+def runs_calls_together(graph: Workflow, node: Node) -> bool:
+    """Whether a node may get several calls of tools. One `Send` a call gives each its own."""
+    targets = (each for decision in graph.decisions for route in decision.routes for each in route)
+    is_sent_to = any(each.is_sent and each.name == node.name for each in targets)
+    return bool(node.tools) and not is_sent_to and not graph.calls_one_tool_a_turn
 
 
 def schedule_of(facts: Facts, graph: Workflow) -> Schedule:

@@ -1,0 +1,138 @@
+"""Makes facts of the outside calls in a history."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from wflint.effects import NO_EFFECT, Effect
+from wflint.effects.arguments import Arguments, settled
+from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.happenings import Growth, OutsideCall
+from wflint.evaluate.history import Moment
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.outside import contents, influences_on
+from wflint.evaluate.paths import Assumption, Circumstances
+from wflint.evaluate.sources import NO_SOURCES, Reading
+from wflint.evaluate.values import Template, Unknown, Value, alternatives
+from wflint.evaluate.wording import where
+from wflint.facts.actions import Action
+from wflint.frameworks import describing
+from wflint.frameworks.concurrency import is_under_lock
+from wflint.source import syntax
+from wflint.source.file import Site
+
+_MAX_ACTIONS = 60
+_GROWS = Effect("write", "adds to something that outlives the run")
+_RUNS_A_TOOL = Effect("write", "runs a tool that is not seen to only read", is_guess=True)
+
+
+def actions(vm: Interpreter, moments: Iterable[Moment]) -> tuple[Action, ...]:
+    """Each place once. Calls that do nothing of note are left out."""
+    moments = list(moments)
+    calls = [each.happening for each in moments if isinstance(each.happening, OutsideCall)]
+    makers = {each.result.symbol: each for each in calls}
+    found: dict[tuple[Site, ...], Action] = {}
+    named: set[tuple[Site, ...]] = set()
+    for moment in moments:
+        happening = moment.happening
+        if not isinstance(happening, OutsideCall | Growth):
+            continue
+        way = (*happening.place.callers, happening.place.at)
+        # What the settings say of a helper holds for all that it does.
+        if way in found or any(way[: len(each)] == each for each in named):
+            continue
+        if isinstance(happening, Growth):
+            effect = _GROWS if happening.outlives_root else NO_EFFECT
+        elif any(vm.named_calls) and vm.named_calls.effect_of(happening.name):
+            effect = happening.effect
+            named.add(way)
+        else:
+            effect = _effect(happening, makers)
+        if effect.kind != "none" and len(found) < _MAX_ACTIONS:
+            found[way] = _action(vm, moment, happening, effect)
+    return tuple(found.values())
+
+
+def _effect(call: OutsideCall, makers: Mapping[int, OutsideCall]) -> Effect:
+    effect, given = call.effect, call.call
+    if effect.kind == "none" or (effect.kind == "log" and call.name != "builtins.print"):
+        return NO_EFFECT
+    if effect.kind == "add":  # A set has it too, but only a database session is committed.
+        commit = f"{call.name.rpartition('.')[0]}.commit"
+        is_committed = any(each.name == commit for each in makers.values())
+        effect = effect._replace(kind="write") if is_committed else NO_EFFECT
+    values = contents(given.values)
+    if effect.kind == "model" and any(map(_is_from_a_tool_call, given.values[:1])):
+        return _RUNS_A_TOOL
+    entries = [*given.named.items()]
+    entries += (pair for each in values if isinstance(each, Dict) for pair in each.slots.items())
+    lasting = (key for key, value in entries if isinstance(key, str) and not _is_fresh(value))
+    texts = (text for value in given.values for text in _texts(value, makers))
+    return settled(
+        effect, call.name, Arguments(tuple(texts), frozenset(lasting), len(given.values))
+    )
+
+
+def _is_from_a_tool_call(value: Value) -> bool:
+    name = value.qualified_name if isinstance(value, Unknown) else ""
+    return name.endswith((".args", ".tool_calls[]", ".tool_call"))
+
+
+def _is_fresh(value: Value) -> bool:
+    return any(each.kind in ("chance", "clock") for each in influences_on(value))
+
+
+def _texts(value: Value, makers: Mapping[int, OutsideCall]) -> Iterator[str]:
+    for each in alternatives(value):
+        if isinstance(each, str):
+            yield each
+        elif isinstance(each, Template):
+            yield "{}".join(each.literals)
+        elif isinstance(each, List | tuple):  # The words of a command.
+            yield " ".join(word for word in contents([each]) if isinstance(word, str))
+        elif isinstance(each, Unknown) and (maker := makers.get(each.symbol)):
+            is_wrapper = maker.name.endswith((".text", ".SQL", ".dedent", ".strip"))
+            if is_wrapper and maker.call.values:
+                yield from _texts(maker.call.values[0], makers)
+            elif maker.name == "urllib.request.Request":
+                has_data = "data" in maker.call.named or len(maker.call.positional) > 1
+                yield "POST" if has_data else "GET"
+            else:
+                yield each.qualified_name
+
+
+def _action(
+    vm: Interpreter, moment: Moment, happening: OutsideCall | Growth, effect: Effect
+) -> Action:
+    place = happening.place
+    nodes = (each.node for each in happening.enclosures)
+    loops = (node.at.location() for node in nodes if isinstance(node, syntax.For | syntax.While))
+    branches = place.circumstances.assumptions
+    exits = (each for exits, count in moment.exits for each in exits[:count] if each.assumptions)
+    passed = [(last := each.assumptions[-1])._replace(holds=not last.holds) for each in exits]
+    action = Action(
+        where(vm, place._replace(circumstances=Circumstances())),
+        effect,
+        "",
+        tuple(site.excerpt(40) for site in (*place.callers, place.at)),
+        frozenset(loops),
+        describing.origins(vm, NO_SOURCES.union(*(each.cause.influences for each in branches))),
+        describing.origins(vm, influences_on(*happening.call.values)),
+        is_guarded=any(map(_finds_nothing, (*branches, *passed))),
+    )
+    if isinstance(happening, Growth):
+        return action
+    return action._replace(
+        name=happening.name,
+        result=describing.origin(vm, happening.reading) if happening.reading else None,
+        is_under_lock=is_under_lock(happening.enclosures),
+        holds_the_loop=happening.holds_the_loop,
+    )
+
+
+def _finds_nothing(assumption: Assumption) -> bool:
+    test, holds = assumption.test, assumption.holds
+    if test.operator == "in":
+        is_nothing = holds != any(test.constants) and not (holds is False and 200 in test.constants)
+    else:
+        is_nothing = test.operator == "truth" and not holds
+    readings = (each for each in assumption.cause.influences if isinstance(each, Reading))
+    return is_nothing and any(each.kind not in ("model", "clock", "chance") for each in readings)

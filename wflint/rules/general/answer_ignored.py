@@ -1,0 +1,148 @@
+import re
+from collections.abc import Iterator
+
+from wfengine.shape import quoted
+from wflint.effects import effect_of
+from wflint.facts import Facts
+from wflint.facts.actions import Action, Asking
+from wflint.facts.runs import Run
+from wflint.facts.values import Constant
+from wflint.findings import Related
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.answers import (
+    asks_for_a_decision,
+    hosts_of,
+    own_askings,
+    sent_to,
+    verdicts,
+    words_of,
+)
+from wflint.rules.queries.effects import effects_of, parting
+from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+from wflint.rules.queries.workflows import schedule_of
+
+_ONLY_WAITS = re.compile(
+    r"\b(log|sign)(ged|ed)?[ _-]?in\b|auth(?!ori[sz]e th)|captcha|connect|\b(press|click) "
+    r"|\b(when|once) (you|done|ready|it)|\bwait(ing)? (for|until)(?! .*(approv|review|confirm))"
+)
+
+
+def check(facts: Facts) -> Iterator[Fault]:
+    askings = own_askings(facts)
+    # One round of a loop, or one file's view of a node, may show a use that another does not.
+    read = {(each.where.at, each.where.callers[1:]) for each in askings if _is_read(each)}
+    for asking in askings:
+        if (asking.where.at, asking.where.callers[1:]) in read or _only_waits(asking):
+            continue
+        sent = sent_to(facts, asking)
+        refusals = [
+            each
+            for each in sent
+            if any(verdict.kind == "refusal" for verdict in verdicts(each.value))
+        ]
+        is_certain = any(each.is_sure and not each.rivals for each in refusals)
+        words = words_of(asking.question)
+        may_refuse = any(not isinstance(each.value, Constant) and not each.rivals for each in sent)
+        is_a_question = asks_for_a_decision(asking) or "?" in words or may_refuse
+        if not is_certain and (_ONLY_WAITS.search(words) or not is_a_question):
+            continue
+        # The decision may come with an update of the state instead.
+        is_updated = any(not each.is_alone for each in sent) or facts.derived(_updates_state)
+        for name, action in _what_follows(facts, asking, is_updated=is_updated):
+            doubt = "" if is_certain else ", if this asks for a decision"
+            yield Fault(
+                f"nothing reads the answer, so {name} runs even after a refusal{doubt}",
+                asking.where,
+                "its answer is dropped",
+                (
+                    Related(action.where.at, action.effect.does),
+                    *(Related(each.where.at, "sends a refusal") for each in refusals[:1]),
+                ),
+                is_guess=not is_certain,
+                help=f"keep the answer, and let {name} run only if it approves",
+            )
+            break
+
+
+def _is_read(asking: Asking) -> bool:
+    uses = (*asking.uses, *(use for origin, use in asking.later_uses if origin == asking.answer))
+    return any(
+        use.kind != "shown" and not (use.kind == "passed" and _is_a_log(use.detail)) for use in uses
+    )
+
+
+def _is_a_log(name: object) -> bool:
+    return isinstance(name, str) and effect_of(name).kind == "log"
+
+
+def _only_waits(asking: Asking) -> bool:
+    """It is asked while something outside is not yet so, and that is looked at again on resume."""
+    is_polled = any(each.kind in ("fetch", "read", "memory") for each in asking.conditions)
+    return is_polled and not asks_for_a_decision(asking)
+
+
+def _updates_state(facts: Facts) -> bool:
+    return any(run.verb == "update" for run in facts.of(Run))
+
+
+def _what_follows(
+    facts: Facts, asking: Asking, *, is_updated: bool
+) -> Iterator[tuple[str, Action]]:
+    for action in effects_of(asking.after):
+        origins = action.conditions - asking.conditions
+        if not any(
+            each.kind == "answer" or (is_updated and each.kind == "state") for each in origins
+        ):
+            yield f"`{parting(action, asking)[1]}`", action
+    for graph, node in hosts_of(facts, asking):
+        schedule = schedule_of(facts, graph)
+        names = schedule.following(node.name, by_fixed_edges=is_updated)
+        for name in names:
+            following = schedule.nodes.get(name)
+            if following and not following.pause:
+                tools = (action for tool in following.tools for action in tool.actions)
+                for action in effects_of((*following.actions, *tools)):
+                    if not (is_updated and following.state_uses and action.conditions):
+                        yield quoted(name), action
+                further = schedule.following(name, by_fixed_edges=True)
+                names += [each for each in further if each not in names]
+
+
+RULE = Rule(
+    code="AWF801",
+    name="answer-ignored",
+    what="""
+        Nothing reads the answer to a pause, and an [effect](../effects.md) follows, in the same
+        function or in the next nodes.
+
+        A pause that only waits, as for a login, does not count, nor does an answer that is stored
+        or returned. The finding is an error if the project is seen to send a refusal to this
+        pause, and otherwise a warning.
+    """,
+    why="""
+        A pause does not refuse anything by itself. Whatever the person answers, the run goes on
+        from there, so a no has the same result as a yes.
+    """,
+    example="""
+        import stripe
+        from langgraph.types import interrupt
+
+
+        def refund(state):
+            interrupt("Approve this refund?")
+            stripe.Refund.create(charge=state["charge"])
+    """,
+    instead="""
+        import stripe
+        from langgraph.types import interrupt
+
+
+        def refund(state):
+            if interrupt("Approve this refund?") == "yes":
+                stripe.Refund.create(charge=state["charge"])
+    """,
+    help="keep the answer, and act only if it approves",
+    seen_on=SEEN_ON,
+    check=check,
+    blames_caller=False,
+)

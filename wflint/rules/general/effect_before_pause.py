@@ -1,0 +1,118 @@
+from collections.abc import Iterator
+
+from wfengine.shape import quoted
+from wflint.facts import Facts
+from wflint.facts.actions import Action, Asking
+from wflint.facts.workflows import Node, Workflow
+from wflint.findings import Location, Related
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.effects import adds_up, explained, parting, repeated_in_a_loop
+from wflint.rules.queries.variation import variations
+from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+from wflint.rules.queries.workflows import runs_calls_together
+
+
+def check(facts: Facts) -> Iterator[Fault]:
+    askings = [each for each in facts.of(Asking) if not each.situation.entry.is_test]
+    reported = {at for each in askings for at in _reported_otherwise(each)}
+    for asking in askings:
+        effects = [each for each in asking.before if adds_up(each)]
+        # Of the calls that only cost money, one tells the story.
+        paid = [
+            each for each in asking.before if each.effect.kind == "model" and not each.is_guarded
+        ]
+        for action in (*effects, *(() if any(variations(asking)) else paid[:1])):
+            if reported.isdisjoint((*action.where.callers, action.where.at)):
+                yield _before(action, asking)
+    for graph in facts.of(Workflow):
+        for node in graph.nodes:
+            if not graph.is_in_a_test and runs_calls_together(graph, node):
+                yield from _beside(node)
+
+
+def _reported_otherwise(asking: Asking) -> Iterator[Location]:
+    for action in (*repeated_in_a_loop(asking), *(each.action for each in variations(asking))):
+        if not action.effect.varies or action.effect.kind == "model":
+            yield parting(action, asking)[0].at
+
+
+def _does(action: Action) -> str:
+    return action.effect.does + (" (going by its name)" if action.effect.is_guess else "")
+
+
+def _before(action: Action, asking: Asking) -> Fault:
+    where, name = parting(action, asking)
+    unit = asking.situation.entry.name
+    pause = f"`{unit}` pauses" if unit else "the pause"
+    return Fault(
+        f"`{name}` {_does(action)} before {pause}, and does so again on each resume",
+        where,
+        "runs again on resume",
+        (*explained(action, where), *asking.witness.calls[-1:]),
+        (asking.witness.note,),
+        help=f"move `{name}` after the pause or into a node of its own, or make it a @task",
+    )
+
+
+def _beside(node: Node) -> Iterator[Fault]:
+    pausing = next((tool for tool in node.tools if tool.pause), None)
+    acting = (
+        (tool, action)
+        for tool in node.tools
+        for action in tool.actions
+        if not tool.pause and adds_up(action)
+    )
+    tool, action = next(acting, (None, None))
+    if pausing and pausing.pause and tool and action:
+        name, other = (quoted(each.name or "a tool") for each in (tool, pausing))
+        yield Fault(
+            f"the tool {name} {_does(action)}, and runs again on resume"
+            f" if the model calls it together with {other}, which pauses",
+            node.where,
+            "runs all the calls of a turn as one unit",
+            (Related(action.where.at, action.effect.does), *pausing.pause.calls[-1:]),
+            help="give each call a node of its own with Send, or set parallel_tool_calls=False",
+        )
+
+
+RULE = Rule(
+    code="AWF803",
+    name="effect-before-pause",
+    what="""
+        An [effect](../effects.md) runs before a pause in the node, tool or entrypoint that a resume
+        runs again, or beside a pausing tool in one `ToolNode`.
+
+        A `@task`, a read, a log, an upsert and a call with an idempotency key do not count, nor
+        does an effect that is skipped once an outside record shows that it was done.
+    """,
+    why="""
+        A resume does not go on from the pause. It runs the function again from its first line, so
+        the mail is sent twice, or the model is paid twice.
+    """,
+    example="""
+        import requests
+        from langgraph.types import interrupt
+
+
+        def review(state):
+            requests.post(state["webhook"], json={"text": "Please review"})
+            return {"answer": interrupt("Ship it?")}
+    """,
+    instead="""
+        import requests
+        from langgraph.types import interrupt
+
+
+        def notify(state):
+            requests.post(state["webhook"], json={"text": "Please review"})
+
+
+        def review(state):
+            return {"answer": interrupt("Ship it?")}
+    """,
+    help="move it after the pause or into a node of its own, or make it a @task",
+    severity="warning",
+    seen_on=SEEN_ON,
+    check=check,
+    blames_caller=False,
+)

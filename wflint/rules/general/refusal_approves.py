@@ -1,0 +1,249 @@
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from wflint.effects import effect_of
+from wflint.facts import Facts
+from wflint.facts.actions import Asking
+from wflint.facts.values import Use
+from wflint.findings import Related
+from wflint.rules import Fault, Rule
+from wflint.rules.queries.answers import (
+    Sent,
+    Verdict,
+    approves,
+    asks_for_a_decision,
+    hosts_of,
+    own_askings,
+    refusal_offered,
+    refuses,
+    sent_to,
+    uses_of,
+    verdicts,
+)
+from wflint.rules.queries.effects import effects_of
+from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+from wflint.rules.queries.workflows import schedule_of
+
+_TIDYING = {"__str__": str, "casefold": str.casefold, "lower": str.lower, "strip": str.strip}
+_TIDYING |= {"upper": str.upper}
+
+
+class _Reading(NamedTuple):
+    """What the code makes of one refusal."""
+
+    passes: Use | None = None
+    """The test that lets it through, unless the code tells it apart or hands it on."""
+    is_understood: bool = False
+
+
+def check(facts: Facts) -> Iterator[Fault]:
+    for asking in own_askings(facts):
+        faults = (
+            _fault(facts, asking, sent, verdict)
+            for sent in sent_to(facts, asking)
+            for verdict in verdicts(sent.value)
+        )
+        found = [each for each in faults if each]
+        if found:
+            yield min(found, key=lambda each: each.is_guess)
+
+
+def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault | None:
+    is_typed = verdict.kind != "refusal"
+    uses = uses_of(facts, asking)
+    if is_typed:
+        offered = refusal_offered(asking)
+        if not (offered or asks_for_a_decision(asking)) or (
+            verdict.kind == "anything" and not offered
+        ):
+            return None
+        is_compared = any(offered in _constants(each) for each in uses)
+        verdict = verdict._replace(
+            value=offered if offered and not is_compared else _unlisted(uses)
+        )
+    test = _read(verdict, uses).passes
+    if test is None or not _decides(facts, asking, test, verdict):
+        return None
+    rivals = [_read(verdict, uses_of(facts, each)) for each in sent.rivals]
+    if any(each.is_understood for each in rivals) and not asks_for_a_decision(asking):
+        return None
+    is_guess = is_typed or any(not each.passes for each in rivals)
+    shown = _written(verdict)
+    if test.kind == "truth":
+        story, label = f"the refusal {shown} is true here", "any answer that is not empty passes"
+    else:
+        words = " or ".join(map(_literal, _constants(test)))
+        story, label = f"only {words} is taken as a refusal", f"{shown} is not caught here"
+    outcome = f"so {'it' if test.kind == 'truth' else shown} takes the approving way"
+    if is_guess:
+        outcome += ", if a person sends it" if is_typed else ", if it is meant for this pause"
+    sends = "sends whatever is typed" if is_typed else "sends the refusal"
+    return Fault(
+        f"{story}, {outcome}",
+        asking.where._replace(at=test.at),
+        label,
+        (Related(sent.where.at, sends), *asking.witness.calls[-1:]),
+        is_guess=is_guess,
+        help=f"go on only for an explicit approval, as in `{_repair(verdict)}`",
+    )
+
+
+def _read(verdict: Verdict, uses: Sequence[Use]) -> _Reading:
+    depth = len(verdict.steps)
+    own = [each for each in uses if each.steps is not None and each.steps[:depth] == verdict.steps]
+    if own or not depth:
+        return _read_part(verdict.value, own, depth)
+    outer = [each for each in uses if each.steps == verdict.steps[: len(each.steps or ())]]
+    # An entry that is not sent is None, and that is no refusal either.
+    absent = [each for each in uses if each.kind == "compared" and each not in outer]
+    if any(map(approves, (word for each in absent for word in _constants(each)))):
+        return _Reading()
+    whole = [each._replace(steps=()) for each in (*outer, *absent)]
+    if any(_is_another_flag(each, verdict) for each in uses):
+        return _Reading()
+    return _read_part(verdict.steps, whole, 0)._replace(is_understood=False)
+
+
+def _is_another_flag(use: Use, verdict: Verdict) -> bool:
+    """The code goes by some other entry, or by all of them."""
+    steps = use.steps or ()
+    is_outer = steps == verdict.steps[: len(steps)]
+    return not is_outer and (use.kind == "truth" or steps[-1] in ("[]", "items", "values"))
+
+
+def _read_part(value: Hashable, uses: Sequence[Use], depth: int) -> _Reading:
+    """A tuple stands for a dict that is not empty."""
+    types = {each.detail for each in uses if each.kind == "matched"}
+    if "builtins.bool" in types or (isinstance(value, tuple) and types - {"builtins.dict"}):
+        uses = [each for each in uses if each.kind != "truth"]
+    type_tests = {each.at for each in uses if each.kind == "matched"}
+    passes: list[Use] = []
+    for use in uses:
+        steps = (use.steps or ())[depth:]
+        seen = _tidied(value, steps)
+        if seen is None:  # Under a test of its type, another way is for answers of another shape.
+            if types and steps[0] not in dir(value):
+                continue
+            return _Reading()
+        if use.kind == "passed" and not _is_inert(use, value):
+            return _Reading()
+        if use.kind == "truth":
+            if not seen:
+                return _Reading(is_understood=True)
+            passes.append(use)
+        elif use.kind == "compared" and use.at not in type_tests:
+            words = _constants(use)
+            if use.detail is None or seen in words or any(map(approves, words)):
+                return _Reading(is_understood=True)
+            if any(map(refuses, words)):
+                passes.insert(0, use)
+            elif any(words):  # It is one of several choices, none of which is known to approve.
+                passes = [each for each in passes if each.kind != "truth"]
+                uses = [each for each in uses if each.kind != "truth"]
+    return _Reading(next((each for each in passes if each in uses), None))
+
+
+def _tidied(value: Hashable, steps: Sequence[Hashable]) -> Hashable:
+    """None if the steps do more than change its case or trim it."""
+    for step in steps:
+        if step in _TIDYING and (isinstance(value, str) or step == "__str__"):
+            value = _TIDYING[str(step)](str(value))
+        elif step != "()":
+            return None
+    return value
+
+
+def _is_inert(use: Use, value: Hashable) -> bool:
+    """A call that cannot decide anything. A text that is sent on is free text, though."""
+    effect = effect_of(str(use.detail or ""))
+    return effect.kind == "log" or (effect.changes_something and not isinstance(value, str))
+
+
+def _decides(facts: Facts, asking: Asking, test: Use, verdict: Verdict) -> bool:
+    """A text that is kept may be tested only for being empty."""
+    is_kept = any(use.kind == "kept" and use.steps == verdict.steps for _, use in asking.later_uses)
+    if test.kind != "truth" or not isinstance(verdict.value, str) or not is_kept:
+        return True
+    if asking.situation.loops and not asks_for_a_decision(asking):
+        return False
+    is_routed = any(
+        len(set(schedule_of(facts, graph).routes.get(node.name, ()))) > 1
+        for graph, node in hosts_of(facts, asking)
+    )
+    return is_routed or bool(effects_of(asking.after)) or test not in asking.uses
+
+
+def _constants(use: Use) -> tuple[Hashable, ...]:
+    return use.detail if use.kind == "compared" and isinstance(use.detail, tuple) else ()
+
+
+def _unlisted(uses: Sequence[Use]) -> str:
+    listed = {str(word).lower() for each in uses for word in _constants(each)}
+    return next((each for each in ("no", "reject", "deny") if each not in listed), "no")
+
+
+def _literal(value: Hashable) -> str:
+    return f'"{value}"' if isinstance(value, str) else str(value)
+
+
+def _written(verdict: Verdict) -> str:
+    text = _literal(verdict.value)
+    for key in reversed(verdict.steps):
+        text = f"{{{_literal(key)}: {text}}}"
+    return f"`{text}`"
+
+
+def _repair(verdict: Verdict) -> str:
+    part = "answer" + "".join(f"[{_literal(key)}]" for key in verdict.steps)
+    if verdict.value is False:
+        return f"{part} is True"
+    return f'{part} == "{"yes" if str(verdict.value).lower() in ("n", "no") else "approve"}"'
+
+
+RULE = Rule(
+    code="AWF802",
+    name="refusal-approves",
+    what="""
+        An answer that the project sends as a refusal takes the approving way.
+
+        The answer is followed from where it is sent, through the pause and the state, to the tests
+        of it. It is a fault if they only ask whether it is true, and the refusal is `"no"` or
+        `{"approved": False}`, or if they catch one word for no and another is sent. A bool, and
+        free text that is only tested for being empty, do not count. Where a person types the
+        answer to a question that asks for approval, the finding is a warning.
+    """,
+    why="""
+        Every text and every dict that is not empty is true. The person says no, and the action
+        runs.
+    """,
+    example="""
+        from langgraph.types import Command, interrupt
+        from shop import payments
+
+
+        def review(state):
+            if interrupt("Refund?"):
+                payments.refund(state["order"])
+
+
+        def decline(graph, config):
+            return graph.invoke(Command(resume={"approved": False}), config)
+    """,
+    instead="""
+        from langgraph.types import Command, interrupt
+        from shop import payments
+
+
+        def review(state):
+            if interrupt("Refund?")["approved"]:
+                payments.refund(state["order"])
+
+
+        def decline(graph, config):
+            return graph.invoke(Command(resume={"approved": False}), config)
+    """,
+    help="go on only for an explicit approval",
+    seen_on=SEEN_ON,
+    check=check,
+    blames_caller=False,
+)

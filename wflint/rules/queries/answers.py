@@ -1,0 +1,237 @@
+"""What the project sends as answers, which pauses they reach, and what is done with them there."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from wflint.facts import Facts, Where
+from wflint.facts.actions import Asking
+from wflint.facts.runs import Resume, Run
+from wflint.facts.values import Constant, Data, Items, Mapping, Open, Record, Text, Use, options
+from wflint.facts.workflows import Node, Workflow
+from wflint.findings import Location
+from wflint.rules.queries.workflows import workflow_of
+
+_REFUSES = re.compile(
+    r"n|no|nope|false|abort(ed)?|cancel(l?ed)?|decline[d]?|den(y|ied)|disapproved?|not[ _]approved"
+    r"|refused?|reject(ed)?"
+)
+_APPROVES = re.compile(
+    r"y|yes|true|ok(ay)?|accept(ed)?|allow(ed)?|approved?|confirm(ed)?|continue|go|proceed"
+)
+_FLAG = re.compile(r"accept|allow|approv|confirm|proceed|^ok$|^go$|^yes$|^(answer|decision|value)$")
+_VERDICT = re.compile(r"action|answer|approv|choice|confirm|decision|response|status|type|verdict")
+_ASKS_FOR_A_DECISION = re.compile(
+    r"approv|confirm|reject|authori[sz]e th|\by(es)? ?(/|or) ?no?\b|proceed\?|\bok(ay)?\?"
+)
+_OFFERS_A_REFUSAL = re.compile(r"(/|\bor|\||,) ?['\"`]?(n|no|reject|deny|decline|cancel)\b['\"`]?")
+
+Steps = tuple[Hashable, ...]
+
+
+class Verdict(NamedTuple):
+    """The part of an answer that says yes or no, where it may say no."""
+
+    steps: Steps
+    kind: Literal["refusal", "text", "anything"]
+    """A constant that refuses, any text that a person types, or a value of unknown type."""
+    value: Hashable = None
+
+
+class Sent(NamedTuple):
+    where: Where
+    value: Data
+    is_sure: bool
+    """It is seen to be sent to the pause's own workflow."""
+    rivals: tuple[Asking, ...]
+    """The other pauses that it may be meant for."""
+    is_alone: bool = True
+
+
+def is_refusal(data: Data | None) -> bool:
+    """Whether an answer can only mean no."""
+    found = [[each.kind for each in verdicts(option)] for option in options(data)]
+    return isinstance(data, Constant | Mapping | Record) and all(
+        "refusal" in each for each in found
+    )
+
+
+def refuses(word: Hashable) -> bool:
+    return word is False or (isinstance(word, str) and bool(_REFUSES.fullmatch(word.lower())))
+
+
+def approves(word: Hashable) -> bool:
+    return word is True or (isinstance(word, str) and bool(_APPROVES.fullmatch(word.lower())))
+
+
+def verdicts(data: Data, steps: Steps = ()) -> Iterator[Verdict]:
+    key = str(steps[-1]).lower() if steps else ""
+    is_flag, is_named = not steps or _FLAG.search(key), not steps or _VERDICT.search(key)
+    for each in options(data):
+        match each:
+            case Constant(False) if each.value is False and is_flag:
+                yield Verdict(steps, "refusal", False)
+            case Constant(str(word)) if refuses(word) and (is_flag or is_named):
+                yield Verdict(steps, "refusal", word)
+            case Open(name="builtins.bool()") if is_flag:
+                yield Verdict(steps, "refusal", False)
+            case Open(name=name) if is_named or is_flag:
+                is_text = name.startswith("builtins.str()") or name.endswith(
+                    (".strip()", ".lower()")
+                )
+                yield Verdict(steps, "text" if is_text else "anything")
+            case Text((Open(),)) if is_named or is_flag:
+                yield Verdict(steps, "text")
+            case Mapping(entries) | Record(fields=Mapping(entries)):
+                for name, value in entries:
+                    yield from verdicts(value, (*steps, name))
+
+
+def words_of(question: Data | None) -> str:
+    """All the text that a question is known to hold, its keys too, in lower case."""
+    match question:
+        case Constant(str(text)):
+            return text.lower()
+        case Mapping(entries) | Record(fields=Mapping(entries)):
+            return " ; ".join(f"{name}: {words_of(value)}" for name, value in entries).lower()
+        case Items(parts):
+            return ", ".join(map(words_of, parts))
+        case Text(parts):
+            return " ".join(map(words_of, parts))
+    several = options(question)
+    return " ; ".join(map(words_of, several)) if len(several) > 1 else ""
+
+
+def asks_for_a_decision(asking: Asking) -> bool:
+    return bool(_ASKS_FOR_A_DECISION.search(words_of(asking.question)))
+
+
+def refusal_offered(asking: Asking) -> str | None:
+    """The "no" of a question that ends in "yes/no", or the "reject" among its options."""
+    found = _OFFERS_A_REFUSAL.search(words_of(asking.question))
+    return found[2] if found else None
+
+
+def own_askings(facts: Facts) -> list[Asking]:
+    """Pauses that get an answer. One that a workflow is seen to run counts only as it is run."""
+    askings = [each for each in facts.of(Asking) if each.answer]
+    hosted = {each.where.at for each in askings if each.situation.entry.kind == "hosted"}
+    return [
+        each
+        for each in askings
+        if each.situation.entry.kind == "hosted" or each.where.at not in hosted
+    ]
+
+
+def hosts_of(facts: Facts, asking: Asking) -> Sequence[tuple[Workflow, Node]]:
+    """The graphs and nodes whose own function makes a pause."""
+    return facts.derived(_nodes_by_place)[_unit(asking)]
+
+
+def uses_of(facts: Facts, asking: Asking) -> list[Use]:
+    """Of an answer, in its own node and wherever the state takes it. The steps start at it."""
+    found = [each for each in asking.uses if each.steps is not None]
+    for graph, node in hosts_of(facts, asking):
+        readers = [each.state_uses for each in (*graph.nodes, *graph.decisions)]
+        for key, steps in _written(asking, node):
+            found += [
+                use._replace(steps=(*steps, *use.steps[1:]))
+                for uses in readers
+                for use in uses
+                if use.steps and use.steps[0] == key
+            ]
+    return found
+
+
+def _written(asking: Asking, node: Node) -> Iterator[tuple[Hashable, Steps]]:
+    """The keys of the state that get the answer, or a part of it."""
+    for use in asking.uses:
+        if use.kind == "stored" and use.detail and use.steps is not None:
+            yield use.detail, use.steps
+    for returned in options(node.returns):
+        fields = returned.fields if isinstance(returned, Record) else returned
+        update = fields.get("update") if isinstance(fields, Mapping) else None
+        for written in (fields, *options(update)):
+            for key, value in written.entries if isinstance(written, Mapping) else ():
+                for each in options(value):
+                    if isinstance(each, Open) and each.part_of == asking.answer:
+                        yield key, each.steps
+
+
+def sent_to(facts: Facts, asking: Asking) -> Sequence[Sent]:
+    return facts.derived(_sent_by_pause)[_identity(asking)]
+
+
+def _unit(asking: Asking) -> Location:
+    return asking.where.callers[0] if asking.where.callers else asking.where.at
+
+
+def _identity(asking: Asking) -> Hashable:
+    return asking.where.at, asking.where.callers[1:]
+
+
+def _nodes_by_place(facts: Facts) -> defaultdict[Location, list[tuple[Workflow, Node]]]:
+    found = defaultdict(list)
+    for graph in facts.of(Workflow):
+        for node in graph.nodes:
+            found[node.where.at].append((graph, node))
+    return found
+
+
+def _sent_by_pause(facts: Facts) -> defaultdict[Hashable, list[Sent]]:
+    askings = own_askings(facts)
+    found: defaultdict[Hashable, list[Sent]] = defaultdict(list)
+
+    def send(where: Where, value: Data, among: list[Asking], is_sure: bool, is_alone: bool) -> None:
+        pauses = {_identity(each): each for each in among}
+        for identity in pauses:
+            rivals = tuple(each for other, each in pauses.items() if other != identity)
+            found[identity].append(Sent(where, value, is_sure, rivals, is_alone))
+
+    resumes = facts.of(Resume)
+    with_more = {each.where.at for each in resumes if not each.is_alone}
+    placed: set[Location] = set()
+    reached: dict[int, list[Asking]] = {}
+    for run in facts.of(Run):
+        workflow = workflow_of(facts, run.workflow) if run.answers else None
+        for command in options(run.input) if workflow else ():
+            value = command.fields.get("resume") if isinstance(command, Record) else None
+            if workflow and isinstance(command, Record) and value is not None:
+                if id(workflow) not in reached:
+                    reached[id(workflow)] = _askings_in(facts, workflow, askings)
+                placed.add(command.at)
+                where = run.where._replace(at=command.at)
+                send(where, value, reached[id(workflow)], True, command.at not in with_more)
+    for resume in resumes:
+        if resume.where.at not in placed:
+            nearest = _nearest(resume.where.at, askings)
+            send(resume.where, resume.value, nearest, False, resume.is_alone)
+    return found
+
+
+def _askings_in(facts: Facts, workflow: Workflow, askings: list[Asking]) -> list[Asking]:
+    units, pauses, workflows = set[Location](), set[Location](), [workflow]
+    for each in workflows:
+        tools = [*each.tools, *(tool for node in each.nodes for tool in node.tools)]
+        parts = (each, *each.nodes, *tools)
+        units.update(part.where.at for part in (each, *each.nodes))
+        units.update(tool.where.at for tool in tools)
+        pauses.update(part.pause.at for part in parts if part.pause)
+        inner = (workflow_of(facts, reference) for reference in each.inner)
+        workflows += [one for one in inner if one and not any(one is seen for seen in workflows)]
+    pauses.update(each.witness.at for each in facts.of(Asking) if _unit(each) in units)
+    own = [each for each in askings if _unit(each) in units]
+    pauses -= {each.where.at for each in own}
+    return [*own, *(each for each in askings if each.where.at in pauses)]
+
+
+def _nearest(at: Location, askings: list[Asking]) -> list[Asking]:
+    """Those of its own file, or else of the nearest folder."""
+
+    def nearness(asking: Asking) -> int:
+        return len(os.path.commonpath([at.path, asking.where.at.path]))
+
+    best = max(map(nearness, askings), default=0)
+    return [each for each in askings if nearness(each) == best]

@@ -1,0 +1,49 @@
+"""Results that a resume works out anew, and that a pause rests on."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from wflint.effects import effect_of
+from wflint.facts.actions import Action, Asking
+from wflint.facts.values import Origin, Use
+
+
+class Variation(NamedTuple):
+    action: Action
+    decides: Literal["question", "asking", "order"]
+    """What is shown and then used, whether the pause is reached, or which pause comes when."""
+    use: Use | None = None
+
+
+def variations(asking: Asking) -> Iterator[Variation]:
+    # A pause whose answer is not read only waits, and is meant to be skipped in the end.
+    is_answered = bool(asking.uses) or any(each == asking.answer for each, _ in asking.later_uses)
+    for action in asking.before if is_answered else ():
+        result, kind = action.result, action.effect.kind
+        if result is None or not action.effect.varies or action.is_guarded:
+            continue
+        is_shown = result in asking.shown
+        use = _later_use(asking, action, result) if is_shown else None
+        is_outside = kind in ("fetch", "read")
+        if use:
+            yield Variation(action, "question", use)
+        elif is_shown and kind != "clock" and result in asking.rounds:
+            yield Variation(action, "order")
+        elif result in asking.conditions and (not is_outside or (kind == "fetch" and is_shown)):
+            yield Variation(action, "asking")
+
+
+def _later_use(asking: Asking, action: Action, result: Origin) -> Use | None:
+    """A time, or a stored record, matters only where it is acted on."""
+    uses = (use for origin, use in asking.later_uses if origin == result)
+    acts = {each.where.at for each in asking.after if result in each.arguments}
+    for use in uses:
+        effect = (
+            effect_of(use.detail) if use.kind == "passed" and isinstance(use.detail, str) else None
+        )
+        if action.effect.kind in ("clock", "read"):
+            if effect and (effect.changes_something or effect.kind in ("request", "statement")):
+                return use
+        elif use.kind == "kept" or (effect and effect.kind != "log" and (acts or not use.detail)):
+            return use
+    return None
