@@ -11,7 +11,7 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.outside import contents, influences_on
 from wflint.evaluate.paths import Assumption, Circumstances
 from wflint.evaluate.sources import NO_SOURCES, Reading
-from wflint.evaluate.values import Template, Unknown, Value, alternatives
+from wflint.evaluate.values import Template, Unknown, Value, alternatives, possible_items
 from wflint.evaluate.wording import where
 from wflint.facts.actions import Action
 from wflint.frameworks import describing
@@ -87,7 +87,8 @@ def _texts(value: Value, makers: Mapping[int, OutsideCall]) -> Iterator[str]:
         elif isinstance(each, Template):
             yield "{}".join(each.literals)
         elif isinstance(each, List | tuple):  # The words of a command.
-            yield " ".join(word for word in contents([each]) if isinstance(word, str))
+            words = possible_items(each.items if isinstance(each, List) else each)
+            yield " ".join(word for word in words if isinstance(word, str))
         elif isinstance(each, Unknown) and (maker := makers.get(each.symbol)):
             is_wrapper = maker.name.endswith((".text", ".SQL", ".dedent", ".strip"))
             if is_wrapper and maker.call.values:

@@ -153,7 +153,7 @@ def _only_makes_it(enclosure: Enclosure, pause: Pause) -> bool:
 
 def _meet(vm: Interpreter, enclosure: Enclosure, error: PauseError) -> _Meeting | None:
     """None if the enclosure has nothing to do with the pause."""
-    node, scope, manager, _ = enclosure
+    node, scope, manager, *_ = enclosure
     if isinstance(manager, Recovery):
         return _Meeting(manager.at, manager.catcher, "dropped") if manager.takes(error) else None
     if isinstance(manager, Swallower) and error.is_caught_by(manager.swallows):

@@ -18,7 +18,7 @@ _METHODS = frozenset({"assertRaises", "assertRaisesRegex"})
 
 def is_refusal_expected(vm: Interpreter) -> bool:
     """Whether something around the running code takes a `CommitError` by its class."""
-    for node, scope, manager, _ in vm.enclosures:
+    for node, scope, manager, *_ in vm.enclosures:
         classes = list(swallowed_by(manager))
         if isinstance(node, syntax.Try):
             classes += [each for handler in node.handlers for each in caught_by(vm, handler, scope)]

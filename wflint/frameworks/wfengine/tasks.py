@@ -216,6 +216,6 @@ def _expects_refusal(vm: Interpreter) -> bool:
     """The engine refuses to release a pinned session, and catching that is a check too."""
     return any(
         swallowed_by(manager) or (isinstance(node, syntax.Try) and node.handlers)
-        for node, _, manager, depth in vm.enclosures
+        for node, _, manager, depth, _ in vm.enclosures
         if depth == len(vm.stack.frames)
     )
