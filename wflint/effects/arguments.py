@@ -22,7 +22,7 @@ class Arguments(NamedTuple):
     """The strings among them, with `{}` for what is not known, or the call that makes one."""
     keywords: frozenset[str] = frozenset()
     """Their names and the keys of the dicts among them, unless the value is new each time."""
-    count: int = 0
+    is_empty: bool = False
 
 
 def settled(effect: Effect, name: str, arguments: Arguments) -> Effect:
@@ -48,7 +48,7 @@ def _is_idempotency_key(keyword: str) -> bool:
 
 
 def _of_statement(effect: Effect, arguments: Arguments) -> Effect:
-    if not arguments.count:  # It sends what the calls before it in the chain have built.
+    if arguments.is_empty:  # It sends what the calls before it in the chain have built.
         return NO_EFFECT
     text = " ".join(_COMMENT.sub(" ", "".join(arguments.texts[:1])).lower().split())
     if _UPSERT.search(text) and _INSERT.search(text):

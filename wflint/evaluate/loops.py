@@ -90,7 +90,7 @@ def _while_rounds(
         if untested:
             test, negated = untested.pop()
             vm.paths.known.assume(vm.heap, test, not negated)
-            _run_round(vm, node, scope)
+            _run_round(vm, node, scope, goes_on)
         else:
             vm.branch(node.test, scope, lambda: _run_round(vm, node, scope), lambda: None)
 

@@ -45,4 +45,4 @@ class Enclosure(NamedTuple):
     manager: Value
     call_depth: int
     item: Value = None
-    """That of this round of a `for` loop."""
+    """That of this round of a `for` loop, or the unknown condition of a `while` loop."""

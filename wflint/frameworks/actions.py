@@ -64,19 +64,21 @@ def note_asking(
             describing.situation(vm),
             describing.describe(vm, question) if answer else None,
             answer,
-            _deciding(vm.branch_place(pause.place.at)) | deciding_exits(vm),
+            _deciding(vm.branch_place(pause.place.at))
+            | deciding_exits(vm)
+            | _rounds(vm, syntax.While),
             moment,
             before,
             vm.paths.history.moments,
             shown,
-            _rounds(vm),
+            _rounds(vm, syntax.For),
             watch,
         )
     )
 
 
-def _rounds(vm: Interpreter) -> Sources:
-    loops = [each for each in vm.enclosures if isinstance(each.node, syntax.For)]
+def _rounds(vm: Interpreter, kind: type[syntax.For | syntax.While]) -> Sources:
+    loops = [each for each in vm.enclosures if isinstance(each.node, kind)]
     return influences_on(*(each.item for each in loops))
 
 

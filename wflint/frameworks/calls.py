@@ -66,9 +66,7 @@ def _effect(call: OutsideCall, makers: Mapping[int, OutsideCall]) -> Effect:
     entries += (pair for each in values if isinstance(each, Dict) for pair in each.slots.items())
     lasting = (key for key, value in entries if isinstance(key, str) and not _is_fresh(value))
     texts = (text for value in given.values for text in _texts(value, makers))
-    return settled(
-        effect, call.name, Arguments(tuple(texts), frozenset(lasting), len(given.values))
-    )
+    return settled(effect, call.name, Arguments(tuple(texts), frozenset(lasting), not given.values))
 
 
 def _is_from_a_tool_call(value: Value) -> bool:

@@ -25,6 +25,7 @@ _ONLY_WAITS = re.compile(
     r"\b(log|sign)(ged|ed)?[ _-]?in\b|auth(?!ori[sz]e th)|captcha|connect|\b(press|click) "
     r"|\b(when|once) (you|done|ready|it)|\bwait(ing)? (for|until)(?! .*(approv|review|confirm))"
 )
+_QUESTION_MARK = re.compile(r"\?(?!\w)")
 
 
 def check(facts: Facts) -> Iterator[Fault]:
@@ -43,7 +44,7 @@ def check(facts: Facts) -> Iterator[Fault]:
         is_certain = any(each.is_sure and not each.rivals for each in refusals)
         words = words_of(asking.question)
         may_refuse = any(not isinstance(each.value, Constant) and not each.rivals for each in sent)
-        is_a_question = asks_for_a_decision(asking) or "?" in words or may_refuse
+        is_a_question = asks_for_a_decision(asking) or _QUESTION_MARK.search(words) or may_refuse
         if not is_certain and (_ONLY_WAITS.search(words) or not is_a_question):
             continue
         # The decision may come with an update of the state instead.

@@ -24,8 +24,7 @@ from wflint.rules.queries.effects import effects_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import schedule_of
 
-_TIDYING = {"__str__": str, "casefold": str.casefold, "lower": str.lower, "strip": str.strip}
-_TIDYING |= {"upper": str.upper}
+_TIDYING = frozenset({"__str__", "casefold", "lower", "strip", "upper"})
 
 
 class _Reading(NamedTuple):
@@ -147,7 +146,7 @@ def _tidied(value: Hashable, steps: Sequence[Hashable]) -> Hashable:
     """None if the steps do more than change its case or trim it."""
     for step in steps:
         if step in _TIDYING and (isinstance(value, str) or step == "__str__"):
-            value = _TIDYING[str(step)](str(value))
+            value = getattr(str(value), str(step))()
         elif step != "()":
             return None
     return value

@@ -10,7 +10,7 @@ from wflint.facts import Facts, Where
 from wflint.facts.actions import Asking
 from wflint.facts.runs import Resume, Run
 from wflint.facts.values import Constant, Data, Items, Mapping, Open, Record, Text, Use, options
-from wflint.facts.workflows import Node, Workflow
+from wflint.facts.workflows import Node, Tool, Workflow
 from wflint.findings import Location
 from wflint.rules.queries.workflows import workflow_of
 
@@ -85,8 +85,8 @@ def verdicts(data: Data, steps: Steps = ()) -> Iterator[Verdict]:
             case Text((Open(),)) if is_named or is_flag:
                 yield Verdict(steps, "text")
             case Mapping(entries) | Record(fields=Mapping(entries)):
-                for name, value in entries:
-                    yield from verdicts(value, (*steps, name))
+                for step, value in entries:
+                    yield from verdicts(value, (*steps, step))
 
 
 def words_of(question: Data | None) -> str:
@@ -134,7 +134,8 @@ def uses_of(facts: Facts, asking: Asking) -> list[Use]:
     """Of an answer, in its own node and wherever the state takes it. The steps start at it."""
     found = [each for each in asking.uses if each.steps is not None]
     for graph, node in hosts_of(facts, asking):
-        readers = [each.state_uses for each in (*graph.nodes, *graph.decisions)]
+        readers = [each.state_uses for each in graph.nodes]
+        readers += (each.state_uses for each in graph.decisions)
         for key, steps in _written(asking, node):
             found += [
                 use._replace(steps=(*steps, *use.steps[1:]))
@@ -215,9 +216,8 @@ def _askings_in(facts: Facts, workflow: Workflow, askings: list[Asking]) -> list
     units, pauses, workflows = set[Location](), set[Location](), [workflow]
     for each in workflows:
         tools = [*each.tools, *(tool for node in each.nodes for tool in node.tools)]
-        parts = (each, *each.nodes, *tools)
-        units.update(part.where.at for part in (each, *each.nodes))
-        units.update(tool.where.at for tool in tools)
+        parts: list[Workflow | Node | Tool] = [each, *each.nodes, *tools]
+        units.update(part.where.at for part in parts)
         pauses.update(part.pause.at for part in parts if part.pause)
         inner = (workflow_of(facts, reference) for reference in each.inner)
         workflows += [one for one in inner if one and not any(one is seen for seen in workflows)]
