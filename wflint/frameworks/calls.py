@@ -1,5 +1,6 @@
 """Makes facts of the outside calls in a history."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from wflint.effects import NO_EFFECT, Effect
@@ -20,6 +21,7 @@ from wflint.source import syntax
 from wflint.source.file import Site
 
 _MAX_ACTIONS = 60
+_OWNER = re.compile(r"\b\w+\.\Z")
 _GROWS = Effect("write", "adds to something that outlives the run")
 _RUNS_A_TOOL = Effect("write", "runs a tool that is not seen to only read", is_guess=True)
 
@@ -111,7 +113,7 @@ def _action(
         where(vm, place._replace(circumstances=Circumstances())),
         effect,
         "",
-        tuple(site.excerpt(40) for site in (*place.callers, place.at)),
+        tuple(map(_as_written, (*place.callers, place.at))),
         frozenset(loops),
         describing.origins(vm, NO_SOURCES.union(*(each.cause.influences for each in branches))),
         describing.origins(vm, influences_on(*happening.call.values)),
@@ -125,6 +127,12 @@ def _action(
         is_under_lock=is_under_lock(happening.enclosures),
         holds_the_loop=happening.holds_the_loop,
     )
+
+
+def _as_written(callee: Site) -> str:
+    """With the name before its dot, which tells one `invoke` from another."""
+    owner = _OWNER.search(callee.file.text[max(0, callee.start - 30) : callee.start])
+    return (owner[0] if owner else "") + callee.excerpt(40)
 
 
 def _finds_nothing(assumption: Assumption) -> bool:

@@ -111,9 +111,15 @@ def _invoke(
     else:
         value = run_any_tool(vm, call, tool)
     done = (each.happening for each in moments[start:])
-    if not any(isinstance(each, OutsideCall) and each.effect.varies for each in done):
+    if not any(map(_shows_what_it_does, done)):
         note_call(vm, "", call, vm.unknown(call.whole, "is the result of a tool"), _RUNS_A_TOOL)
     return value
+
+
+def _shows_what_it_does(happening: object) -> bool:
+    """A tool that is seen to ask or to read is judged by its body alone."""
+    is_a_read = isinstance(happening, OutsideCall) and happening.effect.varies
+    return is_a_read or isinstance(happening, Pause)
 
 
 def run_any_tool(vm: Interpreter, call: Call, node: ToolNode) -> Value:
