@@ -2,7 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
+
+SEVERITIES = ("warning", "error")
+"""From the least to the worst."""
+
+Progress: TypeAlias = Callable[[str, int, int], None]
+"""Is told what is being done, to how many files so far, and of how many."""
 
 
 class Location(NamedTuple):

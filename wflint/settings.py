@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from wflint.effects import NamedCalls
 from wflint.errors import UsageError
+from wflint.findings import SEVERITIES
 from wflint.patterns import Patterns
 from wflint.selection import Selection, known_prefixes
 from wflint.text import display_path
@@ -22,6 +23,8 @@ _KEYS = [
     "per-file-ignores",
     "exclude",
     "src",
+    "baseline",
+    "fail-on",
 ]
 
 
@@ -33,6 +36,8 @@ class Settings(NamedTuple):
     exclude: Patterns | None = None
     src: tuple[Path, ...] = ()
     named_calls: NamedCalls = NamedCalls()
+    baseline: Path | None = None
+    fail_on: str = "warning"
 
     def ignored_in(self, path: Path) -> tuple[str, ...]:
         """The code prefixes that `per-file-ignores` turns off in a file."""
@@ -128,6 +133,8 @@ def _parse(table: Mapping[str, object], root: Path) -> Settings:
         ),
         exclude=_patterns(root, exclude) if exclude else None,
         src=_roots(root, table["src"]) if "src" in table else (root, root / "src"),
+        baseline=_file(root, "baseline", table["baseline"]) if "baseline" in table else None,
+        fail_on=_severity(table.get("fail-on", "warning")),
     )
 
 
@@ -141,6 +148,18 @@ def _strings(key: str, value: object) -> list[str]:
     if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
         raise UsageError(f'"{key}" must be a list of strings')
     return value
+
+
+def _file(root: Path, key: str, value: object) -> Path:
+    if not isinstance(value, str) or not value or "\0" in value:
+        raise UsageError(f'"{key}" must be the path of a file')
+    return Path(os.path.abspath(root / value))
+
+
+def _severity(value: object) -> str:
+    if value not in SEVERITIES:
+        raise UsageError('"fail-on" must be "warning" or "error"')
+    return str(value)
 
 
 def _codes(key: str, value: object) -> tuple[str, ...]:

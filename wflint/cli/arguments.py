@@ -1,10 +1,13 @@
 """The commands and their options."""
 
 import argparse
+import os
+from pathlib import Path
 from typing import NoReturn
 
 from wflint import __version__, graph, report
 from wflint.errors import UsageError
+from wflint.findings import SEVERITIES
 
 _MAX_JOBS = 61  # The most that Windows allows.
 
@@ -38,6 +41,18 @@ def _add_check_options(check: argparse.ArgumentParser) -> None:
         ("--ignore", "do not report these"),
     ):
         check.add_argument(option, action="extend", type=_codes, metavar="CODES", help=meaning)
+    check.add_argument(
+        "--fail-on", choices=SEVERITIES, help="the least severity that fails (default: warning)"
+    )
+    check.add_argument(
+        "--baseline", type=_path, metavar="FILE", help="leave out the findings that it lists"
+    )
+    instead = check.add_mutually_exclusive_group()
+    instead.add_argument(
+        "--write-baseline", type=_path, metavar="FILE", help="list the findings in it"
+    )
+    instead.add_argument("--add-noqa", action="store_true", help="silence each with a comment")
+    instead.add_argument("--statistics", action="store_true", help="count each rule's findings")
     check.add_argument("--exit-zero", action="store_true", help="exit 0 even with findings")
     check.add_argument(
         "--stdin-filename", metavar="FILE", help="read stdin as the content of this file"
@@ -55,6 +70,12 @@ def _add_graph_options(command: argparse.ArgumentParser) -> None:
         help="a file, a folder or a langgraph.json; NAME is a variable, a factory or a workflow",
     )
     command.add_argument("--format", choices=graph.FORMATS, default="tree", help="default: tree")
+
+
+def _path(text: str) -> Path:
+    if not text:
+        raise argparse.ArgumentTypeError("expected a file")
+    return Path(os.path.abspath(text))
 
 
 def _jobs(text: str) -> int:

@@ -1,18 +1,51 @@
 """Workflow commands, which GitHub Actions shows as annotations."""
 
+import re
+
 from wflint.cells import Cells
 from wflint.findings import Finding, Location
 from wflint.report import Report
 from wflint.report.paths import checkout_path
 from wflint.rules import all_rules, help_of
-from wflint.text import printable
+from wflint.text import count, printable
 
+_MAX_SUMMARY_BYTES = 1_000_000  # GitHub drops a summary of over 1 MiB.
 _IN_MESSAGE = str.maketrans({char: f"%{ord(char):02X}" for char in "%\r\n"})
 _IN_PROPERTY = str.maketrans({char: f"%{ord(char):02X}" for char in "%\r\n:,"})
 
 
 def render(report: Report) -> str:
-    return "".join(printable(_command(finding, report.cells)) + "\n" for finding in report.findings)
+    commands = (_command(finding, report.cells) for finding in _worst_first(report))
+    return "".join(printable(command) + "\n" for command in commands)
+
+
+def job_summary(report: Report) -> str:
+    """Markdown that lists every finding, since GitHub shows only ten annotations of a level."""
+    text = f"## wflint: {count(len(report.findings), 'finding')}\n\n"
+    if report.findings:
+        text += "| Level | Rule | Place | Finding |\n|---|---|---|---|\n"
+    size = len(text)
+    for shown, finding in enumerate(_worst_first(report)):
+        place = _place(finding.location, report.cells)
+        cells = (finding.severity, finding.code, _as_code(place), _as_code(finding.text))
+        row = f"| {' | '.join(cells)} |\n"
+        if (size := size + len(row.encode())) > _MAX_SUMMARY_BYTES:
+            return f"{text}\nThe log has the other {len(report.findings) - shown:,}.\n"
+        text += row
+    return text
+
+
+def _as_code(text: str) -> str:
+    """In a code span, users' text makes no link, image, mention or markup."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return " ".join((fence, printable(text).replace("|", "\\|"), fence))
+
+
+def _worst_first(report: Report) -> list[Finding]:
+    def rank(finding: Finding) -> tuple[bool, bool]:
+        return finding.severity != "error", not all_rules()[finding.code].on_by_default
+
+    return sorted(report.findings, key=rank)
 
 
 def _command(finding: Finding, cells: Cells) -> str:

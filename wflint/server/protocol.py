@@ -17,10 +17,10 @@ from wflint import __version__
 from wflint.errors import UsageError
 from wflint.findings import Finding, Location, distinct
 from wflint.server.hover import Hover
-from wflint.server.suppression import noqa_fixes
 from wflint.server.wire import Wire
 from wflint.server.workspace import Checked, Workspace
 from wflint.session import Cache, is_notebook
+from wflint.suppression import noqa_fixes
 from wflint.text import printable
 
 DEBOUNCE_SECONDS = 0.05

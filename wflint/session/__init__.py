@@ -6,17 +6,17 @@ import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from wflint.cells import Cells
 from wflint.coverage import NOT_FOLLOWED, Coverage
 from wflint.discovery import OnError, is_excluded
 from wflint.errors import UsageError
 from wflint.facts.serving import Served
-from wflint.findings import Failure, Finding, Location, distinct, unsilenced
+from wflint.findings import Failure, Finding, Location, Progress, distinct, unsilenced
 from wflint.noqa import Comments
 from wflint.selection import Selection, is_enabled
-from wflint.session import langgraph_json
+from wflint.session import langgraph_json, unused_noqa
 from wflint.session.cache import Cache
 from wflint.session.disk import Disk
 from wflint.session.files import Buffers, Files, Trees
@@ -30,6 +30,7 @@ from wflint.text import display_path
 if TYPE_CHECKING:
     from wflint.index import Summary
     from wflint.outline import Outline
+    from wflint.session.baselines import Standing
     from wflint.session.pipeline import Pipeline
     from wflint.session.workers import Workers
 
@@ -65,7 +66,11 @@ class Session:
         cache: Cache | None = None,
         jobs: int = 1,
         previous: "Session | None" = None,
+        baseline: Path | Literal["settings"] | None = "settings",
+        progress: Progress = lambda work, done, total: None,
     ) -> None:
+        self._baseline = baseline
+        self._progress = progress
         self._overrides = overrides or Selection()
         self._jobs = jobs
         same_disk = previous if previous and not previous.is_out_of_date() else None
@@ -104,15 +109,33 @@ class Session:
         """As `check`, for a host that reads the comments itself."""
         named = dict.fromkeys(paths)
         results = self._results_for(named)
-        selected = (
+        off = {unused_noqa.CODE}.union(*(result.off_by_default for result in results))
+        known = {finding for each in self.standings(named) for finding in each.known}
+        selected = [
             finding
-            for result in results
-            for finding in result.findings
-            if _concerns(finding, named)
-            if self._is_selected(finding, finding.code not in result.off_by_default)
-        )
+            for finding in self._findings(named)
+            if _concerns(finding, named) and _identity(finding) not in known
+            if self._is_on(finding.code, finding.location.path, finding.code not in off)
+        ]
         failures = dict.fromkeys(failure for result in results for failure in result.failures)
-        return Outcome(unsilenced(distinct(selected), self._is_ignored), list(failures))
+        return Outcome(unsilenced(selected, self._is_ignored), list(failures))
+
+    def standings(self, paths: Iterable[Path]) -> list["Standing"]:
+        """How the baselines of these files compare with their findings."""
+        named = dict.fromkeys(paths)
+        files = sorted({file for path in named if (file := self._baseline_of(path))})
+        if not files:
+            return []
+
+        from wflint.session.baselines import standing
+
+        findings = unsilenced(unsilenced(self._findings(named), self._is_ignored), self.has_noqa)
+        groups: dict[Path | None, list[Finding]] = {}
+        for each in findings:
+            groups.setdefault(self._baseline_of(each.location.path), []).append(_identity(each))
+        return [
+            standing(each, groups.get(each, ()), named, self._disk, self.text) for each in files
+        ]
 
     def coverage(self, paths: Iterable[Path]) -> Coverage:
         """How much of these files was understood, whichever rules are selected."""
@@ -181,9 +204,23 @@ class Session:
             self._complete(changed)
         return [self._results[each] for each in projects]
 
-    def _is_selected(self, finding: Finding, on_by_default: bool) -> bool:
-        selection = self.settings.for_file(finding.location.path).selection
-        return is_enabled(finding.code, on_by_default, self._overrides, selection)
+    def _findings(self, named: Collection[Path]) -> list[Finding]:
+        """Those of every rule in the files' projects, and the files' unused comments."""
+        results = self._results_for(named)
+        findings = [finding for result in results for finding in result.findings]
+        if not any(result.failures for result in results):
+            asked = [path for path in named if self._is_on(unused_noqa.CODE, path, False)]
+            findings += list(unused_noqa.unused_noqa(asked, findings, self._comments))
+        return distinct(findings)
+
+    def _baseline_of(self, path: Path) -> Path | None:
+        if isinstance(self._baseline, str):
+            return self.settings.for_file(path).baseline
+        return self._baseline
+
+    def _is_on(self, code: str, path: Path, on_by_default: bool) -> bool:
+        selection = self.settings.for_file(path).selection
+        return is_enabled(code, on_by_default, self._overrides, selection)
 
     def _is_ignored(self, finding: Finding, place: Location) -> bool:
         is_elsewhere = place.path != finding.location.path
@@ -243,8 +280,14 @@ class Session:
     def _workers(self) -> Iterator["Workers"]:
         from wflint.session.workers import Workers
 
-        with contextlib.closing(Workers(self._files, self._projects, self._jobs)) as workers:
+        workers = Workers(self._files, self._projects, self._jobs, self._progress)
+        with contextlib.closing(workers):
             yield workers
+
+
+def _identity(finding: Finding) -> Finding:
+    """Silencing some of the ways into a fault leaves it the same fault."""
+    return finding._replace(formerly=())
 
 
 def _concerns(finding: Finding, named: Collection[Path]) -> bool:

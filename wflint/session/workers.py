@@ -2,14 +2,15 @@
 
 import contextlib
 import gc
+import itertools
 import os
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from wflint.findings import Failure
+from wflint.findings import Failure, Progress
 from wflint.index import Index, Summary, summarise
 from wflint.session.codec import Encoded
 from wflint.session.disk import Disk
@@ -39,7 +40,8 @@ class Task(NamedTuple):
 
 
 class Workers:
-    def __init__(self, files: Files, projects: Projects, jobs: int) -> None:
+    def __init__(self, files: Files, projects: Projects, jobs: int, progress: Progress) -> None:
+        self._progress = progress
         self._files = files
         self._projects = projects
         self._jobs = jobs
@@ -53,17 +55,29 @@ class Workers:
         contents = [(self._files.content(path), is_notebook(path)) for path in paths]
         sizes = [len(content) for content, _ in contents]
         if pool := self._pool_for(sizes, BYTES_TO_SUMMARISE):
-            shares = _shares(contents, sizes, self._share(sizes))
-            return [each for share in pool.map(_summarise, shares) for each in share]
-        return _summarise(contents)
+            made = pool.map(_summarise, _shares(contents, sizes, self._share(sizes)))
+        else:
+            made = (_summarise([each]) for each in contents)
+        summaries: list[Summary] = []
+        for share in made:
+            summaries += share
+            self._progress("Reading", len(summaries), len(paths))
+        return summaries
 
     def evaluate(self, tasks: Sequence[Task]) -> list[list[Encoded | Failure]]:
         """For each task, a result for each of its files."""
         sizes = [[len(self._files.content(path)) for path in task.paths] for task in tasks]
         all_sizes = [size for each in sizes for size in each]
         pool = self._pool_for(all_sizes, BYTES_TO_EVALUATE)
+        counter = itertools.count(1)
+
+        def counted(results: Iterable[Encoded | Failure]) -> Iterator[Encoded | Failure]:
+            for result in results:
+                self._progress("Checking", next(counter), len(all_sizes))
+                yield result
+
         if not pool:
-            return [_evaluate(self._files, self._projects, task) for task in tasks]
+            return [list(counted(_evaluate(self._files, self._projects, each))) for each in tasks]
         share = self._share(all_sizes)
         submitted = [
             [
@@ -77,7 +91,7 @@ class Workers:
             results.append([])
             for paths, future in shares:
                 try:
-                    results[-1] += future.result()
+                    results[-1] += counted(future.result())
                 except Exception as error:  # The worker died.
                     results[-1] += (Failure.of(Path(path), error) for path in paths)
         return results
@@ -113,13 +127,11 @@ def _summarise(contents: Sequence[tuple[bytes | str, bool]]) -> list[Summary]:
     return [summarise(content, is_notebook=has_cells) for content, has_cells in contents]
 
 
-def _evaluate(files: Files, projects: Projects, task: Task) -> list[Encoded | Failure]:
+def _evaluate(files: Files, projects: Projects, task: Task) -> Iterator[Encoded | Failure]:
     environment = Environment(files, projects)
     resolver = make_resolver(environment)
-    return [
-        evaluate(RecordedProgram(environment, resolver, task.project_index), path)
-        for path in task.paths
-    ]
+    for path in task.paths:
+        yield evaluate(RecordedProgram(environment, resolver, task.project_index), path)
 
 
 _of_this_worker: tuple[Files, Projects]
@@ -145,4 +157,4 @@ def _end_with_parent() -> None:
 
 
 def _evaluate_in_worker(task: Task) -> list[Encoded | Failure]:
-    return _evaluate(*_of_this_worker, task)
+    return list(_evaluate(*_of_this_worker, task))

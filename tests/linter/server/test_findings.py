@@ -38,6 +38,17 @@ async def test_a_finding_has_related_locations_and_a_link_that_opens(editor):
 
 
 @in_session
+async def test_a_baseline_hides_only_the_findings_that_it_lists(editor):
+    settings = '[tool.wflint]\nbaseline = "known.json"\n'
+    write(editor.root, {"pyproject.toml": settings, "flow.py": BAD_KEY})
+    run_module("wflint", "check", "--write-baseline=known.json", cwd=editor.root)
+    [found] = await editor.type(
+        "flow.py", f'{BAD_KEY}AgentStep("b", prompt="Go.", resumable="/")\n'
+    )
+    assert (found.code, found.range.start.line) == ("AWF201", 3)
+
+
+@in_session
 async def test_an_unsaved_edit_reaches_importers_until_it_is_discarded(editor):
     write(editor.root, {"steps.py": "from base import ask\n", "base.py": QUIET})
     assert await editor.type("flow.py", FLOW) == []

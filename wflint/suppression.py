@@ -1,4 +1,4 @@
-"""The quick fix that turns a finding off."""
+"""The edit that turns a finding off."""
 
 import contextlib
 import tokenize
@@ -8,11 +8,13 @@ from flake8.defaults import NOQA_INLINE_REGEXP
 
 from wflint.findings import Edit, Finding, Fix, Location
 
+_NEVER_SILENCED = ("AWF001", "AWF904")
+
 
 def noqa_fixes(finding: Finding, lines: Sequence[str]) -> Iterator[Fix]:
     """Adds a `# noqa`, or extends the one that is there: flake8 reads only a line's first."""
     tokens = _tokens_sharing_a_comment(finding.location.line, lines)
-    if not tokens or finding.code == "AWF001":
+    if not tokens or finding.code in _NEVER_SILENCED:
         return
     # flake8 takes a string's text for the comment too, and to extend that would change a prompt.
     if any(NOQA_INLINE_REGEXP.search(t.string) for t in tokens if t.type != tokenize.COMMENT):
