@@ -44,3 +44,24 @@ class AfterTask(NamedTuple):
     """A pause shows in the result as a failure."""
     unchecked: tuple[TaskPause, ...]
     """The pauses that get here together with a task that has ended."""
+
+
+class MarkedTool(NamedTuple):
+    name: str
+    """Empty if it is not known, as a toolset's is not."""
+    marked_at: Location
+
+
+class Policy(NamedTuple):
+    """What a step or a task does with the tools that require approval."""
+
+    where: Where
+    owner: str
+    """In words."""
+    approval: str | None
+    """None if it is left unset."""
+    marked: tuple[MarkedTool, ...]
+    are_all_unmarked: bool
+    """It has tools, each of which is known to require none."""
+    repeated_by: str = ""
+    """If set, this is a run by that orchestrator, and not the place where the task is made."""

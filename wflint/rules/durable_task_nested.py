@@ -31,7 +31,8 @@ RULE = Rule(
         A task with `approval="durable"` or a `review` is the worker of `cascade`, `verify` or
         `teacher`, is a member of a `team`, or is run inside a function step.
 
-        A verifier and a team's lead are not reported: the engine keeps them from pausing.
+        A verifier and a team's lead are not reported: the engine keeps them from pausing. Nor
+        is an orchestrator with an `id`, which carries on when it is called again.
     """,
     why="""
         Only the top-level caller can resume a task. An orchestrator stops at a pause and returns
@@ -54,7 +55,7 @@ RULE = Rule(
             plan = await cascade(runner, Task("Plan the release."), models=["small", "large"])
             return await runner.run_task(Task(f"Deploy: {plan.output}", approval="durable"))
     """,
-    help="run the task from the top level, or use a policy that cannot pause",
+    help="run the task from the top level, give the orchestrator an id, or use a policy that cannot pause",
     severity="warning",
     check=check,
 )

@@ -26,7 +26,7 @@ def _parameters(leading: str, keywords: str) -> tuple[Parameter, ...]:
     )
 
 
-HEADER = _parameters("name", "input description model max_concurrency")
+HEADER = _parameters("name", "input description model max_concurrency version")
 _LOOP = _parameters("body condition", "max_iterations name")
 METHODS: Mapping[str, tuple[Callable[..., shape.Node], tuple[Parameter, ...]]] = {
     "then": (shape.Then, _parameters("body", "name")),

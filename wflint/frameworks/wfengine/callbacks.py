@@ -1,14 +1,15 @@
 """Tries callbacks on an unknown context, to learn what they return and which results they read."""
 
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from wfengine import shape
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import blind_call
 from wflint.evaluate.functions import Closure
-from wflint.evaluate.interpreter import Interpreter, Model, Outcome
+from wflint.evaluate.history import Moment
+from wflint.evaluate.interpreter import Interpreter, Model, Outcome, Root
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.values import Choice, Template, Unknown, Value
 from wflint.frameworks.wfengine.model import Callback
@@ -75,6 +76,13 @@ def results_read(vm: Interpreter, callback: Callback, at: Site, *, is_step: bool
     if context in call.values:
         _without_events(vm, lambda: vm.call(function, call))
     return context.reads
+
+
+def try_callback(vm: Interpreter, function: Value, at: Site) -> tuple[Value, Sequence[Moment]]:
+    """What it returns, and all that happens on the way."""
+    with vm.afresh(Root(at, function, is_hosted=True)):
+        returned = _without_events(vm, lambda: vm.call(function, Call(at, at, (_Context(),))))
+        return returned, vm.paths.history.moments
 
 
 def tasks_run(vm: Interpreter, step: shape.Node) -> list[TaskRun]:

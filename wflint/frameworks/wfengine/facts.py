@@ -10,9 +10,11 @@ from wflint.facts.tasks import AfterTask, RunInStep, TaskPause, WorkerRun
 from wflint.facts.unknowns import NotFollowed
 from wflint.frameworks.prompts import prompts_together
 from wflint.frameworks.wfengine.answers import Answered
+from wflint.frameworks.wfengine.approvals import policies
 from wflint.frameworks.wfengine.callbacks import tasks_run
 from wflint.frameworks.wfengine.model import StepMade, Unresolved
 from wflint.frameworks.wfengine.prompts import prompts_of_steps
+from wflint.frameworks.wfengine.purity import impurities
 from wflint.frameworks.wfengine.results import early_lookups
 from wflint.frameworks.wfengine.tasks import ResultActedOn, TaskRun
 from wflint.frameworks.wfengine.violations import refusals
@@ -27,13 +29,15 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     yield from (each.fact for each in vm.noted(Answered) if vm.is_own(each.place))
     yield from prompts_together(vm)
     yield from prompts_of_steps(vm)
+    yield from policies(vm)
+    yield from impurities(vm)
     for place, part, value in vm.noted(Unresolved):
         yield NotFollowed(where(vm, place), part, value.reason, value.at.location())
 
 
 def _nested_runs(vm: Interpreter) -> Iterator[WorkerRun | RunInStep]:
     for run in vm.noted(TaskRun):
-        if run.pauses and run.orchestrator:
+        if run.pauses and run.orchestrator and not run.has_id:
             yield WorkerRun(where(vm, run.place), _pauses(run.pauses, run.pauses), run.orchestrator)
     for made, step in vm.noted(StepMade):
         for run in tasks_run(vm, step):

@@ -11,6 +11,7 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Native
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import Unknown, Value
+from wflint.frameworks.wfengine.approvals import Overridden
 from wflint.source.file import Site
 
 
@@ -69,6 +70,7 @@ class Made(Model):
         return default if is_constant else vm.unknown(at, "is an attribute that is not followed")
 
     def replaced(self, vm: Interpreter, changes: Call) -> Value:
+        vm.events.append(Overridden(vm.branch_place(changes.at), self.arguments))
         return vm.call(self.classes[0], changes._replace(named={**self.arguments, **changes.named}))
 
 

@@ -11,6 +11,7 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.library.built_ins import pure
 from wflint.evaluate.native import Table
 from wflint.evaluate.values import Value
+from wflint.frameworks.wfengine.approvals import note_policy
 from wflint.frameworks.wfengine.convert import Converter
 from wflint.frameworks.wfengine.model import EngineClass, Made, Origin, StepMade
 
@@ -28,6 +29,7 @@ def _construct(cls: Callable[..., Any], vm: Interpreter, call: Call) -> Value:
         place = vm.place(call.at)
         made = shape.amended(made, origin=Origin(place, bound.sites))
         vm.events.append(StepMade(place, made))
+        note_policy(vm, call.at, f"step {shape.quoted(made.name)}", bound.values, bound.sites)
     return Made(made, TABLE[f"wfengine.{cls.__name__}"], bound.values)
 
 
@@ -61,8 +63,3 @@ def _step(
         positional=(name, fn), named=options, sites={**sites, 0: sites.get("name", call.at)}
     )
     return vm.call(TABLE["wfengine.Step"], step_call)
-
-
-@TABLE.handles("wfengine.read_only", "wfengine.requires_approval")
-def _mark_tool(vm: Interpreter, call: Call, tool: Value, /) -> Value:
-    return tool

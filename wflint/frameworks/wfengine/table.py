@@ -1,8 +1,8 @@
 """All that is known of wfengine, by qualified name."""
 
-from wflint.frameworks.wfengine import answers, builder, steps, tasks
+from wflint.frameworks.wfengine import answers, approvals, builder, steps, tasks
 
-TABLE = {**answers.TABLE, **builder.TABLE, **steps.TABLE, **tasks.TABLE}
+TABLE = {**answers.TABLE, **approvals.TABLE, **builder.TABLE, **steps.TABLE, **tasks.TABLE}
 ROOTS = frozenset(
     [
         "AgentStep",

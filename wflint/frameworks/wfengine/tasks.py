@@ -9,8 +9,9 @@ from wflint.evaluate.arguments import Call, Parameter, bind
 from wflint.evaluate.interpreter import Interpreter, Model, swallowed_by
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.places import Place
-from wflint.evaluate.values import MISSING, Gap, Unknown, Value
+from wflint.evaluate.values import MISSING, Gap, Unknown, Value, first_gap
 from wflint.facts.tasks import Sequel
+from wflint.frameworks.wfengine.approvals import Overridden, Repeated, note_policy
 from wflint.frameworks.wfengine.model import EngineClass
 from wflint.frameworks.wfengine.task_results import ENDINGS, Result
 from wflint.source import syntax
@@ -30,6 +31,7 @@ _PARAMETERS = tuple(
     Parameter(name, "either", name == "prompt")
     for name in ("prompt", "model", "tools", "output", "approval", "review", "read_only")
 )
+_DEFAULTS = {"approval": "deny", "review": None}
 # A result is acted on soon after it is given, and looking further back would be quadratic.
 _RECENT_EVENTS = 32
 
@@ -42,15 +44,20 @@ class Task(Model):
         self.sites = sites
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        return self.arguments[name] if name in self.arguments else super().attribute(vm, name, at)
+        known = {**_DEFAULTS, **self.arguments}
+        return known[name] if name in known else super().attribute(vm, name, at)
 
     def replaced(self, vm: Interpreter, changes: Call) -> "Task":
         sites = {name: changes.sites.get(name, changes.at) for name in changes.named}
-        return Task({**self.arguments, **changes.named}, {**self.sites, **sites})
+        vm.events.append(Overridden(vm.branch_place(changes.at), self.arguments))
+        return _task(vm, changes.at, {**self.arguments, **changes.named}, {**self.sites, **sites})
 
     def pauses(self, vm: Interpreter) -> dict[str, Site]:
         """Each pause that it is known to be able to make, and the argument that allows it."""
-        policy = [vm.paths.known.refine(self.arguments[name]) for name in ("approval", "review")]
+        policy = [
+            vm.paths.known.refine(self.arguments.get(name, each))
+            for name, each in _DEFAULTS.items()
+        ]
         for option in policy:
             if isinstance(option, Unknown):
                 vm.demand(option)
@@ -66,6 +73,8 @@ class TaskRun(NamedTuple):
     pauses: Mapping[str, Site]
     result: Result
     orchestrator: str | None = None
+    has_id: bool = False
+    """The orchestrator carries on from a pause when it is called again."""
 
 
 class TaskChosen(NamedTuple):
@@ -92,14 +101,21 @@ def _new_task(vm: Interpreter, call: Call) -> Value:
     if bound is None:
         return vm.unknown(call.whole, "has arguments that do not fit")
     sites = {name: bound.sites.get(name, call.at) for name in bound.values}
-    return Task({"approval": "deny", "review": None, **bound.values}, sites)
+    return _task(vm, call.at, bound.values, sites)
+
+
+def _task(
+    vm: Interpreter, at: Site, arguments: Mapping[str, Value], sites: Mapping[str, Site]
+) -> Task:
+    note_policy(vm, at, "the task", arguments, sites)
+    return Task(arguments, sites)
 
 
 TABLE["wfengine.Task"] = EngineClass("wfengine.Task", _new_task)
 
 
 def _run_task(vm: Interpreter, call: Call, method: Unknown) -> Value:
-    task = call.values[0]
+    task = call.named.get("task", call.values[0])
     _demand(vm, [task])
     return _start(vm, call, task.pauses(vm)) if isinstance(task, Task) else MISSING
 
@@ -144,10 +160,23 @@ def _orchestrator(name: str) -> Native:
             if isinstance(worker, Task)
             for pause, site in worker.pauses(vm).items()
         }
+        place = vm.place(call.at)
+        if isinstance(task, Task) and _may_repeat(vm, call, name):
+            vm.events.append(Repeated(place, name, task.arguments))
+        if isinstance(verifier := options.get("verifier"), Task):
+            vm.events.append(Overridden(place, verifier.arguments))
         vm.call_unknown(None, call)
         return _start(vm, call, pauses, name)
 
     return Native(f"wfengine.{name}", handle)
+
+
+def _may_repeat(vm: Interpreter, call: Call, orchestrator: str) -> bool:
+    if orchestrator == "cascade":
+        models = call.named.get("models")
+        items = [models] if isinstance(models, str) else vm.iterate(models, call.at)
+        return len(items) > 1 or first_gap(items) is not None
+    return orchestrator == "teacher" or call.named.get("rounds") != 1
 
 
 for _name in ("cascade", "verify", "teacher", "team"):
@@ -184,7 +213,8 @@ def _start(
     vm.risks += 1
     vm.carried_over += bool(pauses)
     result = Result(vm, call.whole, list(pauses), is_mapped=orchestrator is not None)
-    vm.events.append(TaskRun(vm.place(call.at), pauses, result, orchestrator))
+    has_id = call.named.get("id", call.more_named) is not None
+    vm.events.append(TaskRun(vm.place(call.at), pauses, result, orchestrator, has_id))
     return result
 
 
