@@ -20,14 +20,15 @@ def check(facts: Facts) -> Iterator[Fault]:
                 marks(policy),
                 help='set approval="durable" to ask a person, or "deny" if that is meant',
             )
-        elif policy.approval == "durable" and policy.are_all_unmarked:
-            if policy.where.at not in used:
-                yield Fault(
-                    f'{policy.owner} sets approval="durable", but none of its tools requires '
-                    "approval, so they all run and nobody is asked",
-                    policy.where,
-                    "holds only for marked tools",
-                )
+        elif (
+            policy.approval == "durable" and policy.are_all_unmarked and policy.where.at not in used
+        ):
+            yield Fault(
+                f'{policy.owner} sets approval="durable", but none of its tools requires '
+                "approval, so they all run and nobody is asked",
+                policy.where,
+                "holds only for marked tools",
+            )
 
 
 RULE = Rule(

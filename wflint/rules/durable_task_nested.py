@@ -55,7 +55,7 @@ RULE = Rule(
             plan = await cascade(runner, Task("Plan the release."), models=["small", "large"])
             return await runner.run_task(Task(f"Deploy: {plan.output}", approval="durable"))
     """,
-    help="run the task from the top level, give the orchestrator an id, or use a policy that cannot pause",
+    help="run it from the top level, give the orchestrator an id, or use a policy with no pause",
     severity="warning",
     check=check,
 )
