@@ -1,5 +1,6 @@
 """The standard library, as far as workflows are built with it."""
 
+from wflint.evaluate import operators
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Base, Instance
 from wflint.evaluate.containers import Dict, List
@@ -33,6 +34,11 @@ def _unchanged(vm: Interpreter, call: Call, value: Value, /, **options: Value) -
 @TABLE.handles("asyncio.run")
 def _run(vm: Interpreter, call: Call, main: Value, /, **options: Value) -> Value:
     return awaited(main)
+
+
+@TABLE.handles("operator.add")
+def _add(vm: Interpreter, call: Call, left: Value, right: Value, /) -> Value:
+    return operators.binary(vm, "Add", left, right, call.whole)
 
 
 @TABLE.handles("typing.cast")

@@ -9,7 +9,7 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Base, Class, Instance
 from wflint.evaluate.containers import List
-from wflint.evaluate.functions import Closure
+from wflint.evaluate.functions import Closure, Partial
 from wflint.evaluate.interpreter import Interpreter, Root
 from wflint.evaluate.library.records import FieldOptions
 from wflint.evaluate.native import Method, Native
@@ -123,8 +123,13 @@ def _appends(vm: Interpreter, reducer: Value, at: Site) -> bool:
     """A function of the project's is tried on an update that repeats what the key holds."""
     if not closure_of(reducer):
         return isinstance(reducer, External | Native) and reducer.name in _CONCATENATIONS
-    merged = vm.try_out(lambda: vm.call(reducer, Call(at, at, (List("a"), List("ab")))))
-    return isinstance(merged, List) and merged.items == list("aab")
+
+    def keeps_both(old: List, new: List) -> bool:
+        both = [*old.items, *new.items]
+        merged = vm.try_out(lambda: vm.call(reducer, Call(at, at, (old, new))))
+        return isinstance(merged, List) and merged.items == both
+
+    return keeps_both(same := List("a"), same) and keeps_both(List("a"), List("ab"))
 
 
 def annotated_schemas(vm: Interpreter, action: Value) -> Iterator[Value]:
@@ -134,7 +139,7 @@ def annotated_schemas(vm: Interpreter, action: Value) -> Iterator[Value]:
         if isinstance(function, Instance):
             function = Method(function.cls.lookup("__call__"), function)
         function = as_declared(function)
-        closure = closure_of(function)
+        closure = None if isinstance(function, Partial) else closure_of(function)
         if closure and (kind := _first_annotation(vm, closure, isinstance(function, Method))):
             yield kind
 

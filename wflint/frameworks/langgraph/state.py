@@ -1,10 +1,12 @@
 """The state of a graph or an agent, and what each of its nodes writes there."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.outside import contents
+from wflint.evaluate.sources import ANY_ITEM
 from wflint.evaluate.values import Unknown, Value, alternatives
 from wflint.facts.state import Key, Schema, Update, Write
 from wflint.frameworks.describing import Record
@@ -18,7 +20,7 @@ from wflint.frameworks.langgraph.schemas import (
     fields_of,
     schema_of,
 )
-from wflint.frameworks.langgraph.updates import commands_in, updates_of_node
+from wflint.frameworks.langgraph.updates import Input, commands_in, updates_of_node
 
 # Those that the libraries' own middleware brings, and that a project's tools write too.
 _MIDDLEWARE_KEYS = (Key("files", "other"), Key("todos", "other"))
@@ -48,16 +50,21 @@ def state_of_agent(vm: Interpreter, agent: Agent) -> Schema:
 
 
 def updates_of(vm: Interpreter, graph: Graph, node: Node, schema: Schema) -> tuple[Update, ...]:
-    action, at = node.action, node.place.at
+    action, at, given = node.action, node.place.at, _input_of(vm, graph, node)
     if isinstance(action, Graph | Agent):
-        writes = (each for each in _output_of(vm, action) if schema.key(each.key))
+        writes = (each for each in _output_of(vm, action, given) if schema.key(each.key))
         return (Update(at.location(), tuple(writes)),)
-    given = next(_input_schemas(vm, node), None)
-    if not fields_of(vm, given).keys:
-        given = _declared(graph, "state")
-    if any(_is_made_for_it(each) for each in _sent_to(vm, graph, node.name)):
-        given = None
     return updates_of_node(vm, action, at, schema, given)
+
+
+def _input_of(vm: Interpreter, graph: Graph, node: Node) -> Input:
+    sent = _sent(vm, graph)[node.name]
+    if not all(map(_is_the_state, sent)):
+        keys = (key for each in sent if isinstance(each, Dict) for key in each.slots)
+        return Input(dict.fromkeys(key for key in keys if isinstance(key, str)))
+    own = next(_input_schemas(vm, node), None)
+    cls = own if fields_of(vm, own).keys and not sent else _declared(graph, "state")
+    return Input(fields_of(vm, cls).keys, cls)
 
 
 def _declared(graph: Graph, role: str) -> Value:
@@ -70,13 +77,14 @@ def _input_schemas(vm: Interpreter, node: Node) -> Iterator[Value]:
     return iter([node.input_schema]) if node.input_schema else annotated_schemas(vm, node.action)
 
 
-def _output_of(vm: Interpreter, inner: Graph | Agent) -> Iterator[Write]:
+def _output_of(vm: Interpreter, inner: Graph | Agent, given: Input) -> Iterator[Write]:
     """A workflow that is a node returns the whole of its last state."""
+    is_of_the_state = given.cls is not None
     if isinstance(inner, Agent):
-        yield Write(MESSAGES.name, holds_given=True)
+        yield Write(MESSAGES.name, holds_given=is_of_the_state)
         return
     schema = state_of_graph(vm, inner)
-    taken = fields_of(vm, _declared(inner, "input")).keys
+    taken = fields_of(vm, _declared(inner, "input")).keys.keys() & given.keys
     written = {
         write.key
         for node in inner.nodes.values()
@@ -88,26 +96,30 @@ def _output_of(vm: Interpreter, inner: Graph | Agent) -> Iterator[Write]:
         key = schema.key(name)
         is_replaced = name in written and key is not None and key.merging == "none"
         if name in taken or name in written:
-            holds_given = name in taken and not is_replaced
+            holds_given = is_of_the_state and name in taken and not is_replaced
             yield Write(name, is_handed_back=name not in written, holds_given=holds_given)
 
 
-def _sent_to(vm: Interpreter, graph: Graph, name: str) -> Iterator[Value]:
-    """What the `Send`s to a node give it in place of the state."""
-    returned = [try_node(vm, each.function, each.place.at).trial.returned for each in graph.routers]
-    for node in graph.nodes.values():
-        commands = commands_in(try_node(vm, node.action, node.place.at).trial.returned)
-        returned += [each.fields.get("goto") for each in commands]
-    for each in contents(returned):
-        if isinstance(each, Record) and each.kind == "Send" and each.fields["node"] == name:
-            yield from alternatives(each.fields["arg"])
+def _sent(vm: Interpreter, graph: Graph) -> defaultdict[Value, list[Value]]:
+    """What the `Send`s to each node give it in place of the state."""
+    if (_sent, graph) not in vm.memo:
+        routers, nodes = graph.routers, graph.nodes.values()
+        returned = [try_node(vm, each.function, each.place.at).trial.returned for each in routers]
+        for node in nodes:
+            commands = commands_in(try_node(vm, node.action, node.place.at).trial.returned)
+            returned += [each.fields.get("goto") for each in commands]
+        vm.memo[_sent, graph] = defaultdict(list)
+        for each in contents(returned):
+            if isinstance(each, Record) and each.kind == "Send":
+                vm.memo[_sent, graph][each.fields["node"]] += alternatives(each.fields["arg"])
+    sent: defaultdict[Value, list[Value]] = vm.memo[_sent, graph]
+    return sent
 
 
-def _is_made_for_it(argument: Value) -> bool:
-    """It is not the state itself, nor a copy of it."""
-    whole = argument.others if isinstance(argument, Dict) else argument
-    return not (
-        isinstance(whole, Unknown)
-        and any(each.kind == "state" for each in whole.influences)
-        and (isinstance(argument, Dict) or (whole.access and not whole.access.steps))
-    )
+def _is_the_state(argument: Value) -> bool:
+    """Or a dict into which the state is spread."""
+    if isinstance(argument, Dict):
+        sources = argument.others.influences if argument.others else ()
+        return any(use.steps == (ANY_ITEM,) for each in sources for use in each.uses)
+    access = argument.access if isinstance(argument, Unknown) else None
+    return bool(access and access.source and access.source.kind == "state" and not access.steps)

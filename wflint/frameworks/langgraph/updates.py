@@ -1,7 +1,8 @@
 """What a node or a tool writes to the state."""
 
 import operator
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.containers import Dict, List
@@ -45,24 +46,31 @@ class _State(Dict):
         return ()
 
 
+class Input(NamedTuple):
+    """What a node is called with."""
+
+    keys: Collection[str]
+    cls: Value = None
+    """The class that declares them. None for what a `Send` makes for the node."""
+
+
 class _Given:
     """A state with a value under each key, which can be told again in what is returned."""
 
-    def __init__(self, vm: Interpreter, schema: Schema, cls: Value, at: Site) -> None:
-        fields = fields_of(vm, cls)
+    def __init__(self, vm: Interpreter, schema: Schema, given: Input, at: Site) -> None:
+        cls = given.cls
         self.values: dict[str, Value] = {}
         self._items: dict[str, Gap] = {}
-        for name in fields.keys:
+        for name in given.keys:
             value, key = vm.unknown(at, "is part of the state of a graph"), schema.key(name)
-            if key is None or key.merging != "appends":
+            if cls is None or key is None or key.merging != "appends":
                 self.values[name] = value
-            elif name in fields.scalars:
+            elif name in fields_of(vm, cls).scalars:
                 self.values[name] = _Total(value, name)
             else:
                 self._items[name] = value.as_gap()
                 self.values[name] = List([self._items[name]])
-        is_record = isinstance(cls, Class) and inherited_fields(cls)
-        self.state = Instance(cls) if is_record and isinstance(cls, Class) else _State()
+        self.state = Instance(cls) if isinstance(cls, Class) and inherited_fields(cls) else _State()
         self.state.slots.update(self.values)
 
     def is_in(self, key: str, value: Value) -> bool:
@@ -87,15 +95,14 @@ def _includes(items: Sequence[Value], wanted: Gap) -> bool:
 
 
 def updates_of_node(
-    vm: Interpreter, action: Value, at: Site, schema: Schema, given_class: Value
+    vm: Interpreter, action: Value, at: Site, schema: Schema, given: Input
 ) -> tuple[Update, ...]:
-    """`given_class` declares the keys that the node is given."""
     trial, state = try_node(vm, action, at)
     appended = [each.name for each in schema.keys if each.merging == "appends"]
     passed_on = (each for _, update in _returned(trial) for each in _suspects(update, appended))
-    if not fields_of(vm, given_class).keys or state not in influences_on(*passed_on):
+    if not given.keys or state not in influences_on(*passed_on):
         return _updates(trial, at, schema, None)
-    return _updates_given_state(vm, action, at, schema, given_class)
+    return _updates_given_state(vm, action, at, schema, given)
 
 
 def updates_of_tool(trial: Trial, at: Site) -> tuple[Update, ...]:
@@ -124,13 +131,13 @@ def _suspects(update: Value, appended: Sequence[str]) -> list[Value]:
 
 
 def _updates_given_state(
-    vm: Interpreter, action: Value, at: Site, schema: Schema, cls: Value
+    vm: Interpreter, action: Value, at: Site, schema: Schema, given: Input
 ) -> tuple[Update, ...]:
     """Runs the node again, on a state whose keys are spelled out."""
     start, made = len(vm.events), list[_Given]()
 
     def call() -> Value:
-        made.append(_Given(vm, schema, cls, at))
+        made.append(_Given(vm, schema, given, at))
         return call_node(vm, action, at, made[0].state)
 
     with vm.afresh(Root(at, action, is_hosted=True)):

@@ -91,6 +91,7 @@ def _of_nodes(
             f"{listing(shared)} would be written twice with no reducer",
             graph.where._replace(at=writer.update.at),
             _RAISES,
+            is_guess=is_subgraph and shared[0] not in had,
             help="give the subgraph an output_schema with only the keys that it adds"
             if is_subgraph
             else "return only the keys that the node changes",

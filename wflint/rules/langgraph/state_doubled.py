@@ -6,7 +6,7 @@ from wflint.facts.state import Key, Update
 from wflint.facts.workflows import Node, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
-from wflint.rules.queries.state import keys_set_before, listing
+from wflint.rules.queries.state import keys_set_before, listing, may_be_given, parts_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 
 
@@ -15,6 +15,7 @@ def check(facts: Facts) -> Iterator[Fault]:
         keys = [
             key for key in (graph.state.keys if graph.state else ()) if key.merging == "appends"
         ]
+        keys = [key for key in keys if _is_in_use(facts, graph, key.name)]
         for node in graph.nodes if keys else ():
             for update in node.updates:
                 doubled = [
@@ -26,6 +27,18 @@ def check(facts: Facts) -> Iterator[Fault]:
                     doubled = [key for key in doubled if key.name in had]
                 if doubled:
                     yield _fault(node, update, doubled)
+
+
+def _is_in_use(facts: Facts, graph: Workflow, key: str) -> bool:
+    """A key that nothing fills stays empty, however often it is doubled."""
+    parts = parts_of(graph)
+    writes = (update.write_to(key) for part in parts for update in part.updates)
+    uses = (use for each in (*graph.nodes, *graph.decisions) for use in each.state_uses)
+    return (
+        any(write and not write.is_handed_back for write in writes)
+        or any(use.steps and use.steps[0] == key for use in uses)
+        or may_be_given(facts, graph, key)
+    )
 
 
 def _fault(node: Node, update: Update, keys: list[Key]) -> Fault:

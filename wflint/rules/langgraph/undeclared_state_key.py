@@ -34,8 +34,8 @@ def _dropped(workflow: Workflow, kept: set[tuple[Location, str]]) -> Iterator[Fa
     is_guess = workflow.kind == "graph" and not workflow.is_complete
     for part in parts_of(workflow):
         for update in sorted(part.updates):
-            keys = [each.key for each in update.writes if (update.at, each.key) not in kept]
-            keys = [key for key in keys if key not in seen and not key.startswith("__")]
+            keys = [each.key for each in update.writes if not each.is_handed_back]
+            keys = [key for key in keys if key not in seen and (update.at, key) not in kept]
             if not keys:
                 continue
             seen.update(keys)

@@ -6,7 +6,7 @@ from wfengine.shape import quoted
 from wflint.facts import Facts
 from wflint.facts.runs import Run
 from wflint.facts.state import Update
-from wflint.facts.values import Constant, Items, Mapping, options
+from wflint.facts.values import Constant, Data, Items, Mapping, is_none, options
 from wflint.facts.workflows import Node, Tool, Workflow
 from wflint.rules.queries.workflows import schedule_of
 
@@ -42,14 +42,30 @@ def keys_set_before(facts: Facts, graph: Workflow, node: str, *, filled: bool = 
         each for each in graph.nodes if node in schedule.reachable(schedule.following(each.name))
     )
     keys = {key for each in earlier for update in each.updates for key in _own_keys(update)}
-    for run in facts.of(Run):
-        is_of_it = run.workflow is not None and run.workflow.at == graph.where.at
-        for given in options(run.input) if is_of_it else ():
-            for key, value in given.entries if isinstance(given, Mapping) else ():
-                is_blank = value == Items(()) or (isinstance(value, Constant) and not value.value)
-                if isinstance(key, str) and not (filled and is_blank):
-                    keys.add(key)
+    for given in _inputs(facts, graph):
+        for key, value in given.entries if isinstance(given, Mapping) else ():
+            if isinstance(key, str) and not (filled and _is_blank(value)):
+                keys.add(key)
     return keys
+
+
+def may_be_given(facts: Facts, graph: Workflow, key: str) -> bool:
+    """False only if the graph is seen to be run, and no input has anything under the key."""
+    inputs = _inputs(facts, graph)
+    return not inputs or any(
+        not isinstance(each, Mapping) or each.others or not _is_blank(each.get(key))
+        for each in inputs
+    )
+
+
+def _inputs(facts: Facts, graph: Workflow) -> list[Data]:
+    runs = (run for run in facts.of(Run) if run.workflow and run.workflow.at == graph.where.at)
+    given = (each for run in runs if not run.answers for each in options(run.input))
+    return [each for each in given if not is_none(each)]
+
+
+def _is_blank(value: Data | None) -> bool:
+    return value in (None, Items(())) or (isinstance(value, Constant) and not value.value)
 
 
 def _own_keys(update: Update) -> list[str]:
