@@ -4,6 +4,7 @@ import operator
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from wflint.evaluate.blind import is_blank
 from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import awaited
@@ -74,24 +75,30 @@ class _Given:
         self.state.slots.update(self.values)
 
     def is_in(self, key: str, value: Value) -> bool:
-        for option in possible_items([value]):
-            if isinstance(option, List):
-                if key in self._items and _includes(option.items, self._items[key]):
-                    return True
-            else:
-                parts = option.pieces if isinstance(option, Template) else (option,)
-                if any(isinstance(each, _Total) and each.key == key for each in parts):
-                    return True
-        return False
+        """Whether a value has all that the key held, on every way on which it has anything."""
+        ways = value.holds if isinstance(value, Gap) else [value]
+        options = [each for way in ways for each in alternatives(way) if not is_blank(each)]
+        return bool(options) and all(self._is_in_one(key, each) for each in options)
 
+    def _is_in_one(self, key: str, value: Value) -> bool:
+        if isinstance(value, List):
+            return any(isinstance(each, Gap) and self._fills(key, each) for each in value.items)
+        parts = value.pieces if isinstance(value, Template) else (value,)
+        return any(isinstance(each, _Total) and each.key == key for each in parts)
 
-def _includes(items: Sequence[Value], wanted: Gap) -> bool:
-    """A gap that a loop or a slice makes of another has its site, but other items."""
-    gaps = [each for each in items if isinstance(each, Gap)]
-    for gap in gaps:
-        held = (each for each in gap.holds if isinstance(each, Gap) and each.at is not gap.at)
-        gaps += [each for each in held if each not in gaps]
-    return wanted in gaps
+    def _fills(self, key: str, gap: Gap) -> bool:
+        if gap is self._items.get(key):
+            return True
+        # The items of one of several lists make a gap that holds those lists, and their items.
+        held = [each for value in gap.holds for each in alternatives(value)]
+        if lists := [each for each in held if isinstance(each, List)]:
+            items = [option for each in lists for option in possible_items(each.items)]
+            options = [each for each in held if not any(each is item for item in items)]
+            filled = [each for each in options if not is_blank(each)]
+            return bool(filled) and all(self._is_in_one(key, each) for each in filled)
+        # A list that a library was shown still has its items. A loop's or a slice's are others.
+        gaps = (each for each in held if isinstance(each, Gap) and each.at is not gap.at)
+        return gap.is_lost and any(self._fills(key, each) for each in gaps)
 
 
 def updates_of_node(
@@ -201,5 +208,5 @@ def _writes(entries: Mapping[str, Value], given: _Given | None) -> Iterator[Writ
             key,
             not isinstance(value, Gap),
             is_whole and is_kept,
-            given is not None and given.is_in(key, value),
+            given is not None and given.is_in(key, had[key] if is_whole and is_kept else value),
         )

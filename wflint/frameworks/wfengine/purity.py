@@ -84,7 +84,9 @@ def _causes(vm: Interpreter, function: Value, at: Site) -> Iterator[tuple[str, S
         for each in calls
     ):
         varying = [each for each in varying if not each.name.startswith(_GENERATORS)]
-    rests_on = influences_on(*reached_from([returned])) if varying else frozenset()
+    parts = reached_from([returned]) if varying else []
+    rests_on = influences_on(*parts)
     for call in varying:
-        if call.reading in rests_on:
+        shuffled = call.call.positional[:1] if call.name.endswith(".shuffle") else ()
+        if call.reading in rests_on or any(each is part for each in shuffled for part in parts):
             yield call.effect.kind, (*call.place.callers, call.call.whole)[1]
