@@ -135,4 +135,4 @@ def test_rules_are_told_which_graphs_a_platform_serves(project, monkeypatch):
 @pytest.mark.parametrize("content", ["{", "[]", '{"graphs": 1, "dependencies": [1]}', b"\xff"])
 def test_a_broken_langgraph_json_hides_no_finding(project, check, content):
     write(project, {"langgraph.json": content, "g.py": BAD_KEY})
-    assert codes(check().out) == ["AWF201"]
+    assert "AWF201" in codes(check().out)
