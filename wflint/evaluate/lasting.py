@@ -24,10 +24,11 @@ from wflint.evaluate.program import Definition
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import ANY_ITEM, CALL, PARAMETER
 from wflint.evaluate.values import MISSING, Choice, Unknown, Value, alternatives, join
-from wflint.source.file import Site
+from wflint.source.file import Site, Unreadable
 
 _MAX_WRITERS = 4
 _MAX_CALLERS_UP = 2
+_MAX_SIZE_OF_A_WRITERS_FILE = 200_000
 _WHY = "may be changed by an earlier call"
 
 
@@ -208,7 +209,8 @@ def _run_writers(
 
 def _closures(vm: Interpreter, path: str, name: str, stored: str) -> Iterator[Closure]:
     """A definition's function, and then those that it defines for a host to start up with."""
-    scope = module_at(vm, path).load(vm)
+    module = module_at(vm, path)
+    scope = module.scope or (None if _is_too_large(vm, path) else module.load(vm))
     if scope:
         define_function(vm, scope, name)
     known = definitions(vm, scope) if scope else []
@@ -220,6 +222,14 @@ def _closures(vm: Interpreter, path: str, name: str, stored: str) -> Iterator[Cl
             is_a_manager = closure.node.is_generator and closure.decorated is not None
             if is_a_manager or stored in usage.assigned_attributes | usage.rebound:
                 yield closure
+
+
+def _is_too_large(vm: Interpreter, path: str) -> bool:
+    """To run for each file that only may read something of it."""
+    try:
+        return vm.program.parsed(path).size > _MAX_SIZE_OF_A_WRITERS_FILE
+    except Unreadable:
+        return False
 
 
 def _start_up(vm: Interpreter, function: Closure, receiver: Instance | None) -> Value:
