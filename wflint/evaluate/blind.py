@@ -186,17 +186,19 @@ def some_instance(vm: Interpreter, cls: Class) -> Value:
 def _forget_blanks(vm: Interpreter, holder: Class | Instance, cause: Unknown) -> None:
     open_registries(vm, holder)
     for name, value in list(holder.slots.items()):
-        if is_blank(value) or _is_hook(value):
+        if is_blank(value) or _is_hook(vm, value):
             vm.heap.write(holder, name, cause.derive(name))
 
 
-def _is_hook(value: Value) -> bool:
+def _is_hook(vm: Interpreter, value: Value) -> bool:
     """A method that does nothing, or gives nothing, is there to be overridden."""
     function = value.function if isinstance(value, Decorated) else value
     if not isinstance(function, Closure) or function.node.name.startswith("__"):
         return False
     if len(function.slots) > 1:  # A decorator has marked it, so it is meant as it stands.
         return False
+    if function.node.gives_no_items and not function.reaches(vm):
+        return True
     if len(function.node.usage.read) > 1:  # Spares parsing its body.
         return False
     for statement in function.node.body:

@@ -22,11 +22,8 @@ def build_index(
     """`read` gives a file's bytes, and `summaries` gives `summarise` of each file of a batch."""
     prefilter = Prefilter({path: read(path) for path in paths})
     builder = _Builder(front_ends, resolver, prefilter)
-    packages = {package for each in front_ends for package in each.packages}
-    batch = prefilter.take(path for each in packages for path in prefilter.having(*each.split(".")))
-    while batch:
+    while batch := prefilter.take(builder.candidates()):
         builder.add(zip(batch, summaries(batch), strict=True))
-        batch = prefilter.take(builder.candidates())
     return builder.index()
 
 
@@ -34,6 +31,7 @@ class _Builder:
     def __init__(
         self, front_ends: Sequence[FrontEnd], resolver: Resolver, prefilter: Prefilter
     ) -> None:
+        self._front_ends = front_ends
         self._prefilter = prefilter
         self._resolver = resolver
         self._vocabulary = Vocabulary(front_ends)
@@ -57,7 +55,7 @@ class _Builder:
     def candidates(self) -> set[str]:
         """A superset of the files that could use something that has marks."""
         prefilter = self._prefilter
-        found = set(self._reach.wanted)
+        found = self._reach.wanted.union(*map(self._users_of, self._front_ends))
         for key in self._vocabulary.keys:
             found.update(prefilter.having(key))
         for method in self._vocabulary.run_methods:
@@ -74,10 +72,19 @@ class _Builder:
         found.update(path for path, name in self._reach.unread_names if name in modules)
         return found
 
+    def _users_of(self, front_end: FrontEnd) -> set[str]:
+        """Most tests name no root, and nothing imports one through them. So they wait for a word."""
+        having = self._prefilter.having
+        users = {path for package in front_end.packages for path in having(*package.split("."))}
+        if others := {path for path in users if not is_test(path)}:
+            return others
+        roots = self._vocabulary.roots.get(front_end.name)
+        return users if roots is None else self._prefilter.with_any(users, roots)
+
     def _note_imports(self, path: str, summary: Summary) -> None:
         """What a file imports can be imported from it in turn."""
         for each in summary["imports"]:
-            if self._vocabulary.notice(each):
+            if self._vocabulary.notice(each) and not is_test(path):
                 self._framework_users.add(path)
             name, bound = each["name"], Global(path, each["bound"])
             module = self._names.module(path, each["module"])

@@ -48,6 +48,16 @@ class Prefilter:
             found = self._among(found, word)
         return found
 
+    def with_any(self, paths: Iterable[str], words: Set[str]) -> set[str]:
+        """Those of some files not yet taken that have one of the words, or may get it by a star."""
+        wanted = {word.encode() for word in words}
+        return {
+            path
+            for path in paths
+            if not wanted.isdisjoint(self._words.get(path) or self._split(path))
+            or _STAR_IMPORT.search(self._unread[path])
+        }
+
     def importing(self, module: str, names: Set[str]) -> set[str]:
         """The files not yet taken that could get one of the names from a module."""
         word = module_name(module)

@@ -81,6 +81,7 @@ class ExpressionLowering:
             nonlocal_names=frozenset(inner.nonlocal_names),
             usage=inner.usage(),
             end=self.cursor.here().end,
+            gives_no_items=inner.returns_empty == {True},
         )
 
     def annotation(self, node: cst.Annotation | None) -> Expression | None:

@@ -6,6 +6,7 @@ statement that it cannot take costs only that statement.
 
 import ast
 import functools
+import itertools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -23,6 +24,8 @@ from wflint.source.usage import gather_names
 # A statement with more nodes is a table of data, on which libcst would spend seconds.
 _MAX_NODES = 100_000
 _SHORT_TEXT = 20_000
+# Long statements share that many, or a file of such tables would cost as much again for each.
+_UNCOUNTED_TEXT = 5_000
 _MAX_FIELD_NODES = 5_000
 _LONE_BACKSLASH = re.compile(r"^[ \t]*\\\n", re.MULTILINE)
 
@@ -53,6 +56,7 @@ class SpanLowering(StatementLowering):
         self._cut: Iterator[list[ast.stmt]] = iter(())
         """The blocks that were cut out of the statement in hand, and are still to be lowered."""
         self._in_hand: ast.stmt = ast.Pass()
+        self._nodes_left = _MAX_NODES
 
     def lazy_module(self) -> syntax.Module:
         tree, parts = self._tree, list[Statement | syntax.Postponable]()
@@ -138,9 +142,12 @@ class SpanLowering(StatementLowering):
             pieces += source[start : tree.start(block[0])], "pass"
             start = tree.end(block[-1])
         text = "".join([*pieces, source[start : tree.end(node)], "\n"])
+        if len(text) > _UNCOUNTED_TEXT and not blocks:
+            size = _size(node, self._nodes_left + 1)
+            if size > self._nodes_left:
+                return None
+            self._nodes_left -= size
         is_long = len(text) > _SHORT_TEXT
-        if is_long and not blocks and _size(node) > _MAX_NODES:
-            return None
         is_shallow = is_long and all(_size(each) < _MAX_FIELD_NODES for each in _fields(node))
         module = parse_libcst(text, are_strings_shallow=is_shallow) or parse_libcst(
             _LONE_BACKSLASH.sub("", text)
@@ -170,8 +177,8 @@ def _opening(source: str, start: int) -> str:
     return f"if 1:\n{indent}" if indent else ""
 
 
-def _size(node: ast.AST) -> int:
-    return sum(1 for _ in ast.walk(node))
+def _size(node: ast.AST, at_most: int | None = None) -> int:
+    return sum(1 for _ in itertools.islice(ast.walk(node), at_most))
 
 
 def _fields(node: ast.AST) -> Iterator[ast.AST]:

@@ -96,6 +96,8 @@ class StatementLowering(PatternLowering):
     _Nonlocal = _Global
 
     def _Return(self, node: cst.Return) -> Block:
+        is_empty = isinstance(node.value, cst.List | cst.Tuple) and not node.value.elements
+        self.names.returns_empty.add(is_empty)
         return (syntax.Jump(self.take("return"), "return", self.optional(node.value)),)
 
     def _Raise(self, node: cst.Raise) -> Block:

@@ -187,6 +187,8 @@ class Function(NamedTuple):
     usage: Usage
     end: int
     """The offset at which its body ends."""
+    gives_no_items: bool = False
+    """It has a `return`, and each is of an empty list or tuple."""
 
 
 class Class(NamedTuple):

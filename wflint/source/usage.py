@@ -22,6 +22,8 @@ class Names:
     global_names: set[str] = field(default_factory=set)
     nonlocal_names: set[str] = field(default_factory=set)
     yields: bool = False
+    returns_empty: set[bool] = field(default_factory=set)
+    """For each `return`, whether it is of an empty list or tuple."""
 
     def include(self, inner: "Names") -> None:
         self.read |= inner.read
@@ -59,6 +61,10 @@ def gather_names(nodes: Iterable[ast.AST], names: Names) -> None:
             names.include(inner)
             pending += (node.args, getattr(node, "returns", None))
             pending += getattr(node, "decorator_list", ())
+        elif kind is ast.Return:
+            value = node.value
+            names.returns_empty.add(isinstance(value, ast.List | ast.Tuple) and not value.elts)
+            pending.append(value)
         elif kind is ast.Global or kind is ast.Nonlocal:
             (names.global_names if kind is ast.Global else names.nonlocal_names).update(node.names)
             names.rebound.update(node.names)

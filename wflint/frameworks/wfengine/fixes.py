@@ -9,11 +9,10 @@ from typing import NamedTuple
 from wfengine import shape
 from wflint.findings import Edit, Fix
 from wflint.frameworks.wfengine.model import Callback, Committed
+from wflint.source import syntax
 from wflint.source.file import Site, SourceFile
-from wflint.source.tokens import without_prose
+from wflint.source.parse import parse
 
-_IMPORT_FROM = re.compile(r"^from wfengine import (\([^)]*|[^\n#;]*)", re.MULTILINE)
-_IMPORT = re.compile(r"^import wfengine\b(?! +as\b)", re.MULTILINE)
 _LAMBDA = re.compile(r"lambda +\w+(, *\w+ ?= ?\w+)* *:\s*")
 
 
@@ -136,17 +135,22 @@ def _wrapped(site: Site, before: str, after: str) -> tuple[Edit, Edit]:
 
 def _safe_key_in(file: SourceFile) -> tuple[str, tuple[Edit, ...]]:
     """How a file can name `safe_key`, and the edit that imports it if one is needed."""
-    code = without_prose(file.text)
-    statements = list(_IMPORT_FROM.finditer(code))
-    if any(re.search(r"\*|\bsafe_key\b(?! +as\b)", each[1]) for each in statements):
+    parts = parse(file).parts
+    imports = [each for each in parts if isinstance(each, syntax.Import)]
+    ours = [each for each in imports if each.module == "wfengine"]
+    named = [each for each in ours if each.name]
+    if any(each.name in ("*", "safe_key") and not each.alias for each in named):
         return "safe_key", ()
-    if not statements and _IMPORT.search(code):
+    if not named and any(not each.alias for each in ours):
         return "wfengine.safe_key", ()
-    if statements and re.fullmatch(r"[\w, ]+", names := statements[0][1].rstrip()):
-        return "safe_key", (_insertion(file, statements[0].start(1) + len(names), ", safe_key"),)
-    first = re.search(r"^(?!from __future__)[\w@]", code, re.MULTILINE)
-    start = statements[0].start() if statements else first.start() if first else 0
-    return "safe_key", (_insertion(file, start, "from wfengine import safe_key\n"),)
+    first = [each.at for each in named if each.at.start == named[0].at.start]
+    if first and not set(first[-1].text) & set("(\\"):
+        return "safe_key", (_insertion(file, first[-1].end, ", safe_key"),)
+    code = (each for each in parts if getattr(each, "module", None) != "__future__")
+    before = named[0] if named else next(code)
+    start = (getattr(before, "decorators", None) or [before])[0].at.start
+    line_start = file.text.rfind("\n", 0, start) + 1
+    return "safe_key", (_insertion(file, line_start, "from wfengine import safe_key\n"),)
 
 
 def _insertion(file: SourceFile, offset: int, text: str) -> Edit:
