@@ -73,7 +73,7 @@ class _Builder:
         return found
 
     def _users_of(self, front_end: FrontEnd) -> set[str]:
-        """Most tests name no root, and nothing imports one through them. So they wait for a word."""
+        """Most tests that import a package name none of its roots, and need not be read."""
         having = self._prefilter.having
         users = {path for package in front_end.packages for path in having(*package.split("."))}
         if others := {path for path in users if not is_test(path)}:
