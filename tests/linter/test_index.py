@@ -341,3 +341,56 @@ def test_a_notebook_is_indexed_by_its_code(indexed):
     cells = ["%pip install x\nimport os", "\nfrom lib import (\nask)\ndef f(): ask(1)"]
     notebook = {"cells": [{"cell_type": "code", "source": cell} for cell in cells]}
     assert indexed({"lib.py": ASKS, "a.ipynb": json.dumps(notebook)}).reaching("a.ipynb") == {"f"}
+
+
+HELD = GRAPH + "graph = StateGraph(dict).compile()\n"
+SERVICE = """\
+class Service:
+    def chat(self, text):
+        return self.send(text)
+    def send(self, text):
+        return self.graph.invoke(text)
+    def size(self):
+        return 1
+"""
+
+
+def test_a_function_that_holds_a_graph_reaches_only_if_it_may_run_it(indexed):
+    main = """\
+        from graphs import graph
+        from services import Service
+        service = Service(graph)
+        def runs(): graph.invoke(1)
+        def has_it_run(): service.chat("hi")
+        def measures(): service.size()
+        def passes_on(): return graph
+        def runs_that(): passes_on().invoke(1)
+    """
+    found = indexed({"graphs.py": HELD, "services.py": SERVICE, "main.py": main})
+    assert found.reaching() == {"runs", "has_it_run", "runs_that"}
+
+
+def test_an_option_counts_where_it_is_made_and_where_a_run_may_take_it(indexed):
+    main = GRAPH + dedent("""\
+        def option(): return {"thread": 1}
+        def shows(): print(option())
+        def runs(given): given.invoke(1, option())
+    """)
+    assert indexed({"main.py": main}).reaching() == {"option", "runs"}
+
+
+def test_only_a_store_of_something_that_matters_has_writers(indexed):
+    main = HELD + dedent("""\
+        def start(app):
+            app.state.graph = graph
+            app.state.title = app.state.name
+            app.state.answer = graph.invoke(1)
+    """)
+    found = indexed({"main.py": main})
+    written = [name for name in ("graph", "title", "answer") if found.writers("main.py", name)]
+    assert written == ["graph"]
+
+
+def test_a_test_that_names_no_root_is_not_read(indexed):
+    files = {"main.py": ASKS, "test_a.py": "from langgraph.types import Send", "test_b.py": ASKS}
+    assert indexed(files).summarised == {"main.py", "test_b.py"}

@@ -136,3 +136,26 @@ def test_rules_are_told_which_graphs_a_platform_serves(project, monkeypatch):
 def test_a_broken_langgraph_json_hides_no_finding(project, check, content):
     write(project, {"langgraph.json": content, "g.py": BAD_KEY})
     assert "AWF201" in codes(check().out)
+
+
+@pytest.mark.parametrize(("name", "found"), [("wfengine", []), ("lessons", ["AWF201"])])
+def test_a_frameworks_own_source_is_known_by_its_distribution(project, check, name, found):
+    manifest = f'[project]\nname = "{name}"'
+    write(project, {"pyproject.toml": manifest, "src/wfengine/flow.py": BAD_KEY})
+    assert codes(check().out) == found
+
+
+@pytest.mark.parametrize(
+    "definitions",
+    [
+        'KEY = "a/b"\ndef key(given=KEY): return given\nKEY = "fine"',
+        'KEYS = ["a/b"]\nclass A: first = KEYS[0]\nKEYS[0] = "fine"\ndef key(): return A.first',
+        'def key(): return "fine"\nif True:\n    def key(): return "a/b"',
+        'KEYS = []\n@KEYS.append\ndef bad(): return "a/b"\nkey = KEYS[0]',
+    ],
+    ids=["rebound", "changed", "defined again", "registered"],
+)
+def test_a_definition_means_what_it_did_in_its_place(project, check, definitions):
+    main = "from keys import key\n" + MAKER + "make(key())\n"
+    write(project, {"keys.py": definitions, "main.py": main})
+    assert codes(check().out) == ["AWF201"]

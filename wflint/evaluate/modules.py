@@ -6,7 +6,7 @@ from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.heap import Cell, Era, no_later_than
 from wflint.evaluate.interpreter import Deferred, Interpreter, Model, Root
 from wflint.evaluate.paths import Jump
-from wflint.evaluate.postponed import define
+from wflint.evaluate.postponed import define, define_classes
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.source import syntax
@@ -166,8 +166,9 @@ def _import_for_effect(
         if node.name
         else project.resolve(importer, node.module)
     )
-    if path and (importer == str(vm.entry_site.file.path) or _may_register(vm, path)):
-        module_at(vm, path).load(vm)
+    is_due = path and (importer == str(vm.entry_site.file.path) or _may_register(vm, path))
+    if path and is_due and (scope := module_at(vm, path).load(vm)):
+        define_classes(vm, scope)
 
 
 def _may_register(vm: Interpreter, path: str) -> bool:

@@ -51,6 +51,13 @@ def define_function(vm: Interpreter, module: Scope, name: str) -> None:
             value.force(vm)
 
 
+def define_classes(vm: Interpreter, module: Scope) -> None:
+    """Runs those that wait, since a base from another module may keep a list of its subclasses."""
+    for value in list(module.slots.values()):
+        if isinstance(value, _Postponed) and value.part.name not in value.part.needs.functions:
+            value.force(vm)
+
+
 def _can_wait(vm: Interpreter, part: syntax.Postponable, scope: Scope) -> bool:
     needs, source = part.needs, scope.source
     if source.file is vm.entry_site.file:  # It may be a root, or make part of a workflow.

@@ -15,7 +15,6 @@ class Reaching(TypedDict):
     """If not, they only pass on or store something that may be a workflow."""
     nested: list[str]
     mentions: str
-    stores: str
 
 
 @functools.cache
@@ -37,6 +36,8 @@ class Index(NamedTuple):
     unreadable: dict[str, list[Any]]
     """The reason, line and column, for each file that matters and cannot be read."""
     definitions: dict[str, list[Reaching]]
+    stores: dict[str, list[list[str]]]
+    """For each name that is stored under, the file and the name of each definition that does."""
     imports: dict[str, list[str]]
     """The project's files that each file imports, if something in it reaches."""
 
@@ -64,14 +65,8 @@ class Index(NamedTuple):
 
     def writers(self, reader: str, name: str) -> tuple[tuple[str, str], ...]:
         """The definitions that store under a name, in the application nearest `reader`."""
-        word = joined([name])
-        writers = [
-            (path, each["name"])
-            for path, found in self.definitions.items()
-            if path == reader or not is_test(path)
-            for each in found
-            if word in each["stores"]
-        ]
+        storing = self.stores.get(name, ())
+        writers = [(path, each) for path, each in storing if path == reader or not is_test(path)]
         paths = self._nearest(reader, {path for path, _ in writers})
         return tuple(each for each in writers if each[0] in paths)
 

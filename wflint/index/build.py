@@ -126,18 +126,22 @@ class _Builder:
 
     def index(self) -> Index:
         reach = self._reach
-        found: dict[str, dict[str, list[Definition]]] = defaultdict(lambda: defaultdict(list))
-        stored: dict[Global, set[str]] = defaultdict(set)
-        roots: set[Global] = set()
+        named: dict[Global, list[int]] = defaultdict(list)
         for path, position in sorted(reach.holding):
-            summary = reach.summaries[path]
-            if not summary["problem"]:
+            if not (summary := reach.summaries[path])["problem"]:
                 definition = summary["definitions"][position]
                 name = definition["name"] if definition["kind"] == "function" else ""
-                found[path][name].append(definition)
-                if reach.marked[path, position]:
-                    roots.add(Global(path, name))
-                stored[Global(path, name)] |= reach.stored[path, position]
+                named[Global(path, name)].append(position)
+        definitions: dict[str, list[Reaching]] = {}
+        stores: dict[str, list[list[str]]] = {}
+        for (path, name), positions in sorted(named.items()):
+            summary = reach.summaries[path]
+            own = [summary["definitions"][each] for each in positions]
+            reaches = any(reach.marked[path, each] for each in positions)
+            definitions.setdefault(path, []).append(_reaching(summary, name, own, reaches=reaches))
+            targets = (target for each in positions for target in reach.stored[path, each])
+            for stored in sorted(_with_originals(summary, _last_names(targets))):
+                stores.setdefault(stored, []).append([path, name])
         marked = {path for path, _ in reach.marked}
         return Index(
             front_ends=sorted(self._vocabulary.roots),
@@ -146,19 +150,8 @@ class _Builder:
                 for path in sorted(marked | self._framework_users)
                 if (problem := reach.summaries[path]["problem"])
             },
-            definitions={
-                path: [
-                    _reaching(
-                        reach.summaries[path],
-                        name,
-                        named[name],
-                        stored[Global(path, name)],
-                        reaches=Global(path, name) in roots,
-                    )
-                    for name in sorted(named)
-                ]
-                for path, named in found.items()
-            },
+            definitions=definitions,
+            stores=stores,
             imports={path: sorted(self._names.imported_files(path)) for path in sorted(marked)},
         )
 
@@ -167,26 +160,24 @@ def _bound_as(bound: Global, name: str) -> Global:
     return Global(bound.path, name) if bound.name == "*" else bound
 
 
-def _reaching(
-    summary: Summary, name: str, definitions: list[Definition], targets: set[str], *, reaches: bool
-) -> Reaching:
-    mentions: set[str] = set()
-    parts = (target.rpartition(".") for target in targets)
-    stores = {last for holder, dot, last in parts if holder or not dot}
-    for each in definitions:
-        mentions.update(
-            each["attributes"], (use.partition(".")[0].lstrip("=") for use in each["uses"])
-        )
-    for imported in summary["imports"]:
-        if imported["is_aliased"] and imported["name"]:
-            for words in (mentions, stores):
-                if imported["bound"] in words:
-                    words.add(imported["name"])
-    nested = sorted({inner for each in definitions for inner in each["nested"]})
+def _reaching(summary: Summary, name: str, own: list[Definition], *, reaches: bool) -> Reaching:
+    mentions = {use.partition(".")[0].lstrip("=") for each in own for use in each["uses"]}
+    mentions.update(*(each["attributes"] for each in own))
     return {
         "name": name,
         "reaches": reaches,
-        "nested": nested,
-        "mentions": joined(mentions - {""}),
-        "stores": joined(stores),
+        "nested": sorted({inner for each in own for inner in each["nested"]}),
+        "mentions": joined(_with_originals(summary, mentions) - {""}),
     }
+
+
+def _last_names(targets: Iterable[str]) -> set[str]:
+    """Without the attributes of `self`."""
+    parts = (target.rpartition(".") for target in targets)
+    return {last for holder, dot, last in parts if holder or not dot}
+
+
+def _with_originals(summary: Summary, names: set[str]) -> set[str]:
+    """Adds the names that those which are aliases have where they come from."""
+    aliases = (each for each in summary["imports"] if each["is_aliased"] and each["bound"] in names)
+    return names | {each["name"] for each in aliases if each["name"]}
