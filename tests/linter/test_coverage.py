@@ -94,7 +94,11 @@ def test_a_place_is_followed_if_a_real_caller_follows_it(project, check):
             "the checkpointer",
         ),
         ("def answer(config):\n    graph.invoke(Command(resume=1), config)", "the thread"),
-        ("def again(n):\n    return graph if n > 99 else again(n + 1)\nagain(0)", "what this does"),
+        (
+            "def again(n):\n    return builder.compile() if n > 99 else again(n + 1)\n"
+            "again(0).invoke({})",
+            "what this does",
+        ),
         (f"x = print(), {'0, ' * 100_000}", "what this does"),
         ('builder.add_node("tools", ToolNode([ShellTool()])).compile()', None),
         ("def make():\n    return builder.compile()", None),
