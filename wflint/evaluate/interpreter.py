@@ -191,7 +191,13 @@ class Stack:
     watches: list[Watch] = dataclasses.field(default_factory=list)
     changes: list[tuple[Value, Site]] | None = None
     """What is changed in place and where, if that is asked for."""
+    endings: list[Callable[[], None]] = dataclasses.field(default_factory=list)
+    """What is to look at the heap as the root leaves it."""
     visits: Counter[Site] = dataclasses.field(default_factory=Counter)
+
+    def end(self) -> None:
+        while self.endings:
+            self.endings.pop()()
 
 
 class Interpreter(abc.ABC):
@@ -318,6 +324,7 @@ class Interpreter(abc.ABC):
         try:
             yield
         finally:
+            self.stack.end()
             self.conditions.work += self.budget.spent
             self.stack, self.budget, self.paths, self.heap, self.scope, self.risks = saved
 

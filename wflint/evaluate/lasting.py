@@ -23,7 +23,7 @@ from wflint.evaluate.postponed import define_function
 from wflint.evaluate.program import Definition
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import ANY_ITEM, CALL, PARAMETER
-from wflint.evaluate.values import MISSING, Choice, Unknown, Value, alternatives, join
+from wflint.evaluate.values import MISSING, Choice, Shared, Unknown, Value, alternatives, join
 from wflint.source.file import Site, Unreadable
 
 _MAX_WRITERS = 4
@@ -186,7 +186,10 @@ def _is_first(vm: Interpreter, holder: Cell, name: Hashable) -> bool:
 
 def _may_be_anything(vm: Interpreter, holder: Cell, name: str) -> None:
     """Keeps the objects that a slot may hold, beside an unknown value."""
-    cause = Unknown(vm.stack.root.at, f"may be run after `{name}` is changed", hash((_WHY, name)))
+    kind = Shared if holder.born < Era.START_UP and holder.born != BEGINNING else Unknown
+    cause = kind(vm.stack.root.at, f"may be run after `{name}` is changed", hash((_WHY, name)))
+    if isinstance(cause, Shared):
+        cause.name = name
     value = holder.slots.get(name, MISSING)
     objects = [each for each in alternatives(value) if _is_worth_keeping(each)]
     is_filled_elsewhere = isinstance(value, Choice)

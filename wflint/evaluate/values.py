@@ -226,6 +226,13 @@ class Template(Unknown):
         self.inherit(pieces)
 
 
+class Shared(Unknown):
+    """What an earlier call left in a variable that the whole process has one of."""
+
+    __slots__ = ("name",)
+    name: str
+
+
 class External(Unknown):
     """Something imported from outside the project, known by its qualified name alone."""
 
@@ -237,7 +244,7 @@ class External(Unknown):
         self.access = Access(None, name)
 
 
-_PLAIN = frozenset({Choice, Comparison, External, Gap, Split, Template, Unknown})
+_PLAIN = frozenset({Choice, Comparison, External, Gap, Shared, Split, Template, Unknown})
 
 
 def forks_of(values: Iterable[Value]) -> Forks:

@@ -134,6 +134,8 @@ class Open(NamedTuple):
     made_from: frozenset[Origin] = frozenset()
     influences: frozenset[Origin] = frozenset()
     """What it may be made from, or chosen by."""
+    variable: str = ""
+    """The name of the variable that it is read from, if the whole process has one of that."""
 
 
 Data: TypeAlias = Constant | Mapping | Items | Text | Record | OneOf | Open

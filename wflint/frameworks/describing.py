@@ -174,6 +174,7 @@ def _open(vm: Interpreter, value: Unknown) -> data.Open:
         access.steps if access else (),
         origins(vm, value.sources),
         origins(vm, value.influences),
+        value.name if isinstance(value, values.Shared) else "",
     )
 
 

@@ -1,5 +1,7 @@
 """Values that are new each time, and whether anything keeps them."""
 
+import functools
+
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.heap import Cell
@@ -29,7 +31,7 @@ def _random_id(vm: Interpreter, call: Call, /, *given: Value) -> Value:
 class MemoryStore(FreshValue):
     """A store that lives as long as whatever holds it."""
 
-    __slots__ = ("is_cached", "is_for_someone", "made_in")
+    __slots__ = ("is_cached", "is_for_someone", "is_kept_later", "made_in")
 
     def __init__(self, vm: Interpreter, at: Site) -> None:
         super().__init__(vm, "store", at)
@@ -39,6 +41,8 @@ class MemoryStore(FreshValue):
         given = (each.scope.slots.get(p.name) for each in frames for p in each.function.parameters)
         self.is_for_someone = bool(influences_on(*given))
         """What makes it takes something from a caller, which may be the user."""
+        self.is_kept_later = False
+        """It is put away only after a run on it."""
 
     def lifetime(self, vm: Interpreter, holder: Model) -> Lifetime:
         made_in = self.made_in
@@ -52,7 +56,12 @@ class MemoryStore(FreshValue):
         if is_shared:
             return "unknown" if self.is_for_someone else "process"
         is_dropped = self.made is not None and made_in == entry(vm) and not is_kept(vm, holder)
+        if is_dropped:
+            vm.stack.endings.append(functools.partial(self._note_if_kept, vm, holder))
         return "request" if is_dropped else "unknown"
+
+    def _note_if_kept(self, vm: Interpreter, holder: Model) -> None:
+        self.is_kept_later = self.made is None or is_kept(vm, holder)
 
 
 def is_kept(vm: Interpreter, value: Model, kinds: tuple[type[Cell], ...] = (Cell,)) -> bool:

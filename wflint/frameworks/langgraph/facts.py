@@ -23,6 +23,7 @@ from wflint.frameworks.langgraph.model import FRAMEWORK, GivenAStore, Hosted, Ma
 from wflint.frameworks.langgraph.nodes import pauses_of
 from wflint.frameworks.langgraph.receptions import expectation_around, reception_of
 from wflint.frameworks.langgraph.runs import Invoked
+from wflint.frameworks.langgraph.savers import as_it_ended
 from wflint.frameworks.langgraph.serving import served
 from wflint.frameworks.langgraph.tool_retry import retried_pauses
 from wflint.frameworks.langgraph.tools import Wrapped
@@ -85,7 +86,13 @@ def _may_reach(vm: Interpreter, function: Value) -> bool:
 
 def _runs(vm: Interpreter) -> Iterator[Fact]:
     invoked = [each for each in vm.noted(Invoked) if vm.is_own(each.place)]
-    runs = [each.fact._replace(result=describing.uses(each.result)) for each in invoked]
+    runs = [
+        each.fact._replace(
+            result=describing.uses(each.result),
+            store=as_it_ended(each.fact.store, each.runnable and each.runnable.checkpointer),
+        )
+        for each in invoked
+    ]
     expected = [expectation_around(vm, each.enclosures) for each in invoked]
     all_expected = set(filter(None, expected))
     yield from turns_and_answers(runs)

@@ -36,7 +36,7 @@ class Runnable(Model):
             self.checkpointer = vm.unknown(call.at, "may be made otherwise by a real caller")
         self.name = call.named.get("name")
         self.breakpoints = breakpoints_of(vm, call)
-        self.is_in_a_test = entry(vm).is_test
+        self.made_in = entry(vm)
         self.bound = Config()
         """What `with_config` has set."""
         self.recoveries: tuple[Recovery, ...] = ()

@@ -74,7 +74,7 @@ def _sight(run: Run) -> Sight:
         return "looked at"
     wholes = [use for use in run.result if _is_whole(run, use)]
     kinds = {use.kind for use in (*looks, *wholes)}
-    if looks and not kinds <= {"read", "shown"}:
+    if looks and {use.kind for use in looks} != {"read", "shown"}:
         return "looked at"
     if kinds - {"read", "shown", "sought"}:
         return "passed on"

@@ -147,7 +147,7 @@ def _fact(
         _VERBS[method.removeprefix("a")],
         method,
         runnable.reference if runnable else None,
-        store_of(vm, runnable.checkpointer) if runnable else Store("unknown"),
+        _store(vm, runnable) if runnable else Store("unknown"),
         None if given is MISSING else describing.describe(vm, given, depth=8),
         describing.describe_entries(vm, config.entries, config.others, depth=3),
         describing.describe_entries(vm, options, call.more_named, depth=3),
@@ -168,6 +168,13 @@ def _fact(
         is_after_a_failure=_is_in_a_handler(vm),
         is_on_an_event_loop=is_on_an_event_loop(vm),
     )
+
+
+def _store(vm: Interpreter, runnable: Runnable) -> Store:
+    """One that is not known lives at least as long as the graph that holds it."""
+    store, made_in = store_of(vm, runnable.checkpointer), runnable.made_in
+    is_shared = store.kind == "unknown" and (made_in.is_script or made_in.role == "startup")
+    return store._replace(lifetime="process") if is_shared else store
 
 
 def _pending(vm: Interpreter, earlier: list[Invoked], call: Call) -> Literal["", "step", "pause"]:

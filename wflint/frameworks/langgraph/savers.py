@@ -5,6 +5,7 @@ from typing import Literal
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.functions import Awaitable
+from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model, Root
 from wflint.evaluate.managers import Manager
 from wflint.evaluate.native import Native, Table
@@ -74,14 +75,26 @@ class _Saver(Model):
 
     __slots__ = ("closed_in", "name", "source")
 
-    def __init__(self, name: str, at: Site) -> None:
+    def __init__(self, vm: Interpreter, name: str, call: Call) -> None:
         self.name = name
-        self.source = Source("store", at)
+        is_in_memory = any(_is_in_memory(vm, each) for each in call.values)
+        self.source = MemoryStore(vm, call.at) if is_in_memory else Source("store", call.at)
         self.closed_in: Root | bool = False
         """A block that has ended in one root may have been serving the others all the while."""
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return External(at, f"{self.name}().{name}")
+
+
+def _is_in_memory(vm: Interpreter, database: Value) -> bool:
+    """SQLite's name for such a database, or a connection that was just made to it."""
+    if not isinstance(database, Unknown):
+        return database == ":memory:"
+    calls = (each.happening for each in vm.earlier())
+    return any(
+        isinstance(each, OutsideCall) and each.result is database and ":memory:" in each.call.values
+        for each in calls
+    )
 
 
 class _Opener(Model):
@@ -115,11 +128,11 @@ class _SaverClass(Model):
 
     def call(self, vm: Interpreter, call: Call) -> Value:
         vm.risks += 1
-        return _Saver(self.name, call.at)
+        return _Saver(vm, self.name, call)
 
     def _open(self, vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
         vm.risks += 1
-        return _Opener(_Saver(self.name, call.at))
+        return _Opener(_Saver(vm, self.name, call))
 
 
 TABLE.update({name: _SaverClass(name) for name in _CLASSES})
@@ -138,7 +151,11 @@ def store_of(vm: Interpreter, saver: Value) -> Store:
     if isinstance(saver, _Saver):
         flaw: Literal["", "closed"] = "closed" if saver.closed_in in (vm.stack.root, True) else ""
         interface = _INTERFACES.get(saver.name.rpartition(".")[2], "both")
-        return Store("durable", saver.name, origin(vm, saver.source), "unknown", flaw, interface)
+        made = origin(vm, saver.source)._replace(made=None)
+        if isinstance(saver.source, MemoryStore):
+            lifetime = saver.source.lifetime(vm, saver)
+            return Store("memory", saver.name, made, lifetime, flaw, interface)
+        return Store("durable", saver.name, made, "unknown", flaw, interface)
     if isinstance(saver, _Opener):
         return Store(
             "durable", saver.saver.name, origin(vm, saver.saver.source), flaw="not entered"
@@ -151,7 +168,16 @@ def store_of(vm: Interpreter, saver: Value) -> Store:
     name = saver.qualified_name if isinstance(saver, Unknown) else ""
     is_given = isinstance(saver, Unknown) and saver.access and saver.access.source
     is_known = name.startswith("langgraph.checkpoint.") and not is_given
+    is_known &= name.rpartition(".")[0] not in _CLASSES  # Made in a way that is not modelled.
     return Store("durable" if is_known else "unknown", name)
+
+
+def as_it_ended(store: Store, saver: Value) -> Store:
+    """The store of a run, given what became of it afterwards."""
+    savers = (each for each in alternatives(saver) if isinstance(each, MemorySaver | _Saver))
+    sources = (each.source for each in savers)
+    is_kept_later = any(isinstance(each, MemoryStore) and each.is_kept_later for each in sources)
+    return store._replace(lifetime="unknown") if is_kept_later else store
 
 
 def _any_store(vm: Interpreter, savers: Choice) -> Store:

@@ -41,7 +41,7 @@ ROOTS = frozenset(
     {"Graph", "MessageGraph", "StateGraph", "entrypoint"}
     | PARTS
     | {"create_agent", "create_deep_agent", "create_react_agent"}
-    | {"create_supervisor", "create_swarm", "RemoteGraph"}
+    | {"create_supervisor", "create_swarm", "RemoteGraph", "RunnableWithMessageHistory"}
     | {"NodeInterrupt", "interrupt"}
 )
 ROOT_KEYS = frozenset({"resume"})

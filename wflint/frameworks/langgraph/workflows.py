@@ -38,7 +38,7 @@ def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
         store_of(vm, made.checkpointer),
         made.breakpoints,
         _first(made.pauses(vm)),
-        is_in_a_test=made.is_in_a_test,
+        is_in_a_test=made.made_in.is_test,
         takes_only_decisions=_takes_only_decisions(vm, made.pauses(vm)),
     )
     if isinstance(made, Graph):

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from wfengine.shape import quoted
@@ -23,17 +24,25 @@ class _Shared(NamedTuple):
 
 def check(facts: Facts) -> Iterator[Fault]:
     turns = [each for each in facts.of(Turn) if each.situation.entry.is_request]
-    reported = set()
+    resolved = {each.where.at for each in turns if each.workflow}
+    turns = [each for each in turns if each.workflow or each.where.at not in resolved]
+    reported: dict[object, set[Path]] = {}
     # One key in several handlers is one fault, which is shown where a conversation starts.
     for turn in sorted(
         turns, key=lambda each: (each.is_resume, each.store.kind == "unknown", order_of(each.where))
     ):
         shared = _shared(turn.key)
+        # A page's own variables are made anew for each run of it.
+        if turn.situation.entry.host == "streamlit" and any(
+            each.variable for each in open_parts(turn.key)
+        ):
+            continue
         is_known = turn.store.kind != "unknown"
         if shared and _is_common(facts, turn):
-            identity = shared.words, turn.workflow.at if turn.workflow else turn.where.at.path
-            if identity not in reported:
-                reported.add(identity)
+            identity = shared.words, turn.workflow and turn.workflow.at
+            paths = reported.setdefault(identity, set())
+            if not (turn.where.at.path in paths or (paths and turn.is_resume)):
+                paths.add(turn.where.at.path)
                 yield _fault(turn, shared, is_known)
 
 
@@ -42,7 +51,7 @@ def _is_common(facts: Facts, turn: Turn) -> bool:
     if turn.store.kind != "unknown":
         return _serves_all(turn.store)
     if turn.workflow:
-        return not turn.store.flaw
+        return turn.store.lifetime == "process" and not turn.store.flaw
     stores = [each.store for each in outermost_workflows(facts) if not each.is_in_a_test]
     kept = [each for each in stores if not each.is_absent]
     return bool(kept) and all(each.kind == "unknown" or _serves_all(each) for each in kept)
@@ -71,6 +80,8 @@ def _shared(key: Data) -> _Shared | None:
 
 
 def _shared_part(part: Open) -> _Shared | None:
+    if part.variable:
+        return _Shared(f"that was last put in `{part.variable}`")
     if len(part.influences) != 1 or not part.made_from:
         return None
     (origin,) = part.made_from

@@ -6,7 +6,7 @@ from wflint.facts.pauses import PauseInAThread
 from wflint.facts.runs import Run
 from wflint.facts.versions import Release
 from wflint.facts.workflows import HostedFunction, Store, StoreAssigned, Workflow
-from wflint.findings import Related
+from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.pausing import own_runs
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
@@ -122,6 +122,9 @@ def _pauses_outside_a_run(facts: Facts) -> Iterator[Fault]:
             help="ask in the node itself, or use asyncio.to_thread or ContextThreadPoolExecutor",
         )
     hosted = {each.where.at for each in facts.of(HostedFunction)}
+    hosted_pauses = {
+        each.where.at for each in facts.of(Asking) if each.situation.entry.kind == "hosted"
+    }
     stranded = {each.pause.at for each in facts.of(PauseInAThread)}
     for asking in facts.of(Asking):
         entry = asking.situation.entry
@@ -135,13 +138,20 @@ def _pauses_outside_a_run(facts: Facts) -> Iterator[Fault]:
         ):
             yield Fault(
                 "interrupt() is reached while no graph is running, so it raises instead of pausing",
-                asking.where,
+                _where_it_leaves_the_graph(asking.where, hosted_pauses),
                 "needs a current run",
                 tuple(
                     Related(at, "calls it outside any graph") for at in asking.where.callers[-3:]
                 ),
                 help=_IN_A_RUN,
             )
+
+
+def _where_it_leaves_the_graph(pause: Where, hosted: set[Location]) -> Where:
+    """A pause that a graph reaches too is right where it stands, and its other caller is not."""
+    if pause.at in hosted and pause.callers:
+        return pause._replace(at=next(iter(pause.callers[1:]), pause.callers[0]), callers=())
+    return pause
 
 
 RULE = Rule(

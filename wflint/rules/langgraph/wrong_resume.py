@@ -16,7 +16,8 @@ from wflint.facts.workflows import Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
-from wflint.rules.queries.decisions import ALL_DECISIONS, flaws_of_answer, is_refusal
+from wflint.rules.queries.answers import is_refusal
+from wflint.rules.queries.decisions import ALL_DECISIONS, flaws_of_answer
 from wflint.rules.queries.replies import Restart, restarts
 from wflint.rules.queries.runs import earlier_on_its_thread, earlier_runs
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON

@@ -64,11 +64,3 @@ def _flaw_of(decision: Data, allowed: Collection[str]) -> str | None:
     if kind == Constant("edit") and not (decision.get("edited_action") or decision.others):
         return 'an "edit" decision has no "edited_action"'
     return None
-
-
-def is_refusal(answer: Data) -> bool:
-    if isinstance(answer, Mapping):
-        return any(is_refusal(each) for _, value in answer.entries for each in options(value))
-    if isinstance(answer, Constant) and isinstance(answer.value, str):
-        return answer.value.lower() in ("cancel", "deny", "n", "no", "reject", "rejected")
-    return answer == Constant(False)

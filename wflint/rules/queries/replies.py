@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from wflint.facts import Facts
 from wflint.facts.runs import Run
-from wflint.facts.values import Data, Mapping, Open, Text, influences, made_from, options
+from wflint.facts.values import Data, Items, Mapping, Open, Text, influences, made_from, options
 from wflint.facts.workflows import Workflow
 from wflint.rules.queries import pausing
 from wflint.rules.queries.runs import earlier_on_its_thread
@@ -41,9 +41,22 @@ def _gives_new_input(run: Run) -> bool:
         and run.thread is not None
         and run.input is not None
         and not pausing.goes_on(run)
+        and not _answers_a_tool_call(run.input)
         and not any(
             isinstance(each, Open) and not _is_data(each, run) for each in options(run.input)
         )
+    )
+
+
+def _answers_a_tool_call(given: Data) -> bool:
+    """That is how a call is refused at a breakpoint: the run is meant to start again."""
+    messages = (each.get("messages") for each in options(given) if isinstance(each, Mapping))
+    lists = (each for one in messages for each in options(one))
+    items = (item for each in lists for item in (each.items if isinstance(each, Items) else [each]))
+    return any(
+        (isinstance(each, Open) and each.name.endswith(".ToolMessage()"))
+        or (isinstance(each, Mapping) and each.get("tool_call_id"))
+        for each in items
     )
 
 
