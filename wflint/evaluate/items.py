@@ -221,6 +221,7 @@ def entries_of(vm: Interpreter, source: Value, at: Site) -> Sequence[Pair | Gap]
     if isinstance(source, Dict):
         vm.budget.spent += len(source.slots) // 4
         return source.entries()
+    vm.note_use(source, "spread", at)
     entries = vm.iterate(source, at)
     return [each if isinstance(each, Gap) else _as_pair(vm, each, at) for each in entries]
 

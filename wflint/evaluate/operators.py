@@ -8,7 +8,7 @@ from typing import Any
 from wflint.evaluate import items, text
 from wflint.evaluate.budget import MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT
 from wflint.evaluate.conditions import ORDERINGS, as_test
-from wflint.evaluate.containers import Dict, List, remembered
+from wflint.evaluate.containers import Dict, List, gap_for, remembered
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.plain import TOO_LARGE, NotPlain, compute, require_room, to_python
 from wflint.evaluate.values import (
@@ -131,6 +131,8 @@ def _combine(vm: Interpreter, name: str, left: Value, right: Value, at: Site) ->
         pattern, times = [*vm.iterate(left, at), *vm.iterate(right, at)], 1
     elif name == "Multiply" and isinstance(other, int):
         pattern, times = [*vm.iterate(sequence, at)], max(other, 0)
+    elif name == "Multiply" and isinstance(other, Unknown) and isinstance(sequence, List):
+        return List([gap_for(sequence.items, other)])
     else:
         return None
     if max(len(pattern), 1) * times > MAX_ITEMS:

@@ -53,7 +53,10 @@ def run_functions(vm: Interpreter, module: Scope, only: Container[Site] | None =
 
 def _run_root(vm: Interpreter, call: Action, at: Site) -> None:
     def run() -> None:
-        value = awaited(call())
+        try:
+            value = awaited(call())
+        finally:
+            vm.stack.end()
         note_kept(vm, value)
         returned = contents([value])
         fields = (one.slots.values() for one in returned if isinstance(one, Instance))

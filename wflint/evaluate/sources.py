@@ -29,6 +29,7 @@ UseKind: TypeAlias = Literal[
     "returned",  # By a root, to a caller that is not followed.
     "shown",  # Printed, or made into text.
     "kept",  # It outlasts a root that watches it: returned, or put in an older object.
+    "spread",  # Its entries are copied into a dict or a call.
     "sought",  # Tested for being there.
 ]
 

@@ -110,7 +110,7 @@ def _open(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Val
 @TABLE.handles("builtins.print")
 def _print(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
     for each in contents(values):
-        vm.note_use(each, "shown", call.whole)
+        vm.note_use(each, "shown", call.whole, "builtins.print")
     return _outside(vm, call, "builtins.print")
 
 

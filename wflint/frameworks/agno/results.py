@@ -20,7 +20,7 @@ def shows_pause(use: Use) -> bool:
         others = detail if isinstance(detail, tuple) else (detail,)
         return any(isinstance(each, str) and "paused" in each.lower() for each in others)
     callee = detail if isinstance(detail, str) else ""
-    if use.kind in ("shown", "sought", "truth") or (
+    if use.kind in ("shown", "sought", "spread", "truth") or (
         callee.startswith("agno.") and callee.endswith(".StepOutput")
     ):
         return False

@@ -97,7 +97,8 @@ def _runs(vm: Interpreter) -> Iterator[Fact]:
     all_expected = set(filter(None, expected))
     yield from turns_and_answers(runs)
     for each, run, expectation in zip(invoked, runs, expected, strict=True):
-        yield run._replace(reception=reception_of(run, expectation, all_expected))
+        asks = each.runnable is not None and run.verb == "stream" and bool(each.runnable.pauses(vm))
+        yield run._replace(reception=reception_of(run, expectation, all_expected, asks=asks))
         is_inner = run.situation.entry.kind == "hosted" and run.takes_input and each.has_own_thread
         if is_inner and each.runnable and (pauses := each.runnable.pauses(vm)):
             beside = (

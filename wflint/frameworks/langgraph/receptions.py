@@ -25,6 +25,7 @@ _KEEP_THE_PAUSE = frozenset(
     {ANY_ITEM, CALL, "_asdict", "copy", "data", "items", "model_dump", "__anext__", "__next__"}
 )
 _EVENTS_WITH_A_PAUSE = frozenset({"on_chain_stream", "on_custom_event"})
+_LOGS = ("builtins.print", "logging.", "loguru.", "structlog.")
 _UPDATE = (("items", CALL, ANY_ITEM, 1), ("values", CALL, ANY_ITEM))
 _NODE_NAMES = (("items", CALL, ANY_ITEM, 0), ("keys", CALL, ANY_ITEM), (ANY_ITEM,))
 
@@ -52,14 +53,15 @@ class Expectation(NamedTuple):
 
 
 def reception_of(
-    run: Run, expected: Expectation | None, all_expected: Iterable[Expectation]
+    run: Run, expected: Expectation | None, all_expected: Iterable[Expectation], *, asks: bool
 ) -> Reception:
+    """`asks` says that the workflow has pauses other than breakpoints."""
     sight = _sight(run)
     kind = "tokens" if sight == "tokens only" else "stream" if run.verb == "stream" else "run"
     return Reception(
         sight,
         _ADVICE[kind],
-        _misread_at(run) if sight != "looked at" else None,
+        _misread_at(run, asks=asks) if sight != "looked at" else None,
         expected.at if expected and run.takes_input else None,
         any(each.holds(run) for each in all_expected),
     )
@@ -84,7 +86,7 @@ def _sight(run: Run) -> Sight:
     is_events = run.method.endswith("stream_events") and run.result
     if is_events and not any(_names_any(use, _EVENTS_WITH_A_PAUSE) for use in run.result):
         return "tokens only"
-    return "ignored"
+    return "tokens only" if "messages" in _modes(run) else "ignored"
 
 
 def _names_any(use: Use, names: frozenset[str]) -> bool:
@@ -98,6 +100,8 @@ def _is_whole(run: Run, use: Use) -> bool:
     # A stream's `values()` gives its updates, while a state's `values` are only its data.
     keeps = _KEEP_THE_PAUSE | {"values"} if run.takes_input else _KEEP_THE_PAUSE
     steps = use.steps or ()
+    if run.situation.entry.is_request and str(use.detail).startswith(_LOGS):
+        return False
     return (
         use.kind in ("passed", "returned", "shown", "stored")
         and use.steps is not None
@@ -118,15 +122,18 @@ def _modes(run: Run) -> set[Hashable]:
     return set(known) if len(known) == len(items) else set()
 
 
-def _misread_at(run: Run) -> Location | None:
+def _misread_at(run: Run, *, asks: bool) -> Location | None:
     """A pause comes as a tuple under its own key, so reading it as a node's dict raises."""
     if not {"updates"} <= _modes(run) <= {"custom", "messages", "updates"}:
         return None
     uses = [(use, _inside_a_chunk(use.steps or ())) for use in run.result]
     if any(_is_a_guard(use, steps) for use, steps in uses):
         return None
-    keys = ((use, _inside_an_update(steps)) for use, steps in uses if use.kind == "read")
-    return min((use.at for use, key in keys if key and _is_a_name(key[0])), default=None)
+    inside = [(use, _inside_an_update(steps)) for use, steps in uses]
+    reads = [use for use, steps in inside if use.kind == "read" and steps and _is_a_name(steps[0])]
+    # A breakpoint's tuple is empty, so it passes for no entries.
+    reads += [use for use, steps in inside if use.kind == "spread" and steps == () and asks]
+    return min((use.at for use in reads), default=None)
 
 
 def _is_a_guard(use: Use, steps: Steps) -> bool:

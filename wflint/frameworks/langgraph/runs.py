@@ -185,11 +185,21 @@ def _pending(vm: Interpreter, earlier: list[Invoked], call: Call) -> Literal["",
         is_in = compute(vm, call.at, operator.contains, (value, "__interrupt__"))
         if any(vm.paths.decide(test) for test in (*tests, is_in) if isinstance(test, Unknown)):
             return "pause"
+        if _is_in_a_chunk_with_a_pause(vm, each.result):
+            return "pause"
         if not is_a_state:
             break
         if vm.paths.decide(value.part("next")) or vm.paths.decide(value.part("tasks")):
             return "step"
     return ""
+
+
+def _is_in_a_chunk_with_a_pause(vm: Interpreter, stream: Source) -> bool:
+    holding = {each.cause.at for each in vm.paths.assumptions if each.holds}
+    sought = (
+        use.at for use in stream.uses if (use.kind, use.detail) == ("sought", "__interrupt__")
+    )
+    return not holding.isdisjoint(sought)
 
 
 def _is_in_a_handler(vm: Interpreter) -> bool:

@@ -27,7 +27,7 @@ _RECEIVER = "the graph that gets this answer"
 def unknowns(vm: Interpreter) -> Iterator[NotFollowed | Followed]:
     """A test shows nothing of how the application runs, so it neither loses nor follows."""
     for place, made in vm.noted(Made):
-        if vm.is_own(place) and not made.is_in_a_test:
+        if vm.is_own(place) and not made.made_in.is_test:
             if isinstance(made, Graph):
                 yield from _of_graph(made)
             elif isinstance(made, Agent):

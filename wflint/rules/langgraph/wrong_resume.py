@@ -6,6 +6,7 @@ from wflint.facts.actions import Asking
 from wflint.facts.runs import Run
 from wflint.facts.values import (
     Data,
+    Items,
     Record,
     influences,
     is_none,
@@ -40,6 +41,7 @@ def check(facts: Facts) -> Iterator[Fault]:
         # Without a store there is no pause to read an answer, which is another rule's concern.
         if workflow and run.takes_input and not run.store.is_absent:
             yield from _no_answer(facts, run, workflow)
+            yield from _buried_commands(run, workflow)
             for command in options(run.input):
                 answer = command.fields.get("resume") if isinstance(command, Record) else None
                 if isinstance(command, Record) and answer is not None:
@@ -78,6 +80,24 @@ def _where_they_part(later: Where, earlier: Where) -> Where:
     return later
 
 
+def _buried_commands(run: Run, workflow: Workflow) -> Iterator[Fault]:
+    def holds_one(data: Data) -> bool:
+        if isinstance(data, Record):
+            return data.kind == "Command" and data.fields.get("resume") is not None
+        if isinstance(data, Mapping):
+            return any(holds_one(value) for _, value in data.entries)
+        return isinstance(data, Items) and any(map(holds_one, data.items))
+
+    if any(holds_one(each) for each in options(run.input) if isinstance(each, Mapping)):
+        yield Fault(
+            "the Command is inside the input, so it is taken for state and the run starts again",
+            run.where,
+            "drops the pause instead of answering it",
+            pausing.pause_of(workflow),
+            help="pass the Command itself as the input",
+        )
+
+
 def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
     given = options(run.input)
     if not (workflow.pause and any(map(_is_no_answer, given))) or run.answers:
@@ -91,7 +111,8 @@ def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
     is_certain = pausing.always_pauses(facts, workflow)
     if updates or not any(map(is_none, given)):
         # A new value may take the run past its pause, or make the node skip it.
-        if not is_certain or any(each.options.get("as_node") for each in updates):
+        is_in_vain = is_certain or _has_no_way_past(facts, workflow)
+        if not is_in_vain or any(each.options.get("as_node") for each in updates):
             return
     elif started and started.guards - run.guards:
         return  # It may have crashed.
@@ -109,6 +130,13 @@ def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
         is_guess=not is_certain,
         help=_WITH_AN_ANSWER,
     )
+
+
+def _has_no_way_past(facts: Facts, workflow: Workflow) -> bool:
+    """Nothing ever answers it, and no node that pauses tests its state first."""
+    pauses = (node.pause for node in workflow.nodes if node.pause)
+    askings = (each for pause in pauses for each in pausing.askings_of(facts, pause.at))
+    return not pausing.is_answered(facts, workflow) and not any(each.conditions for each in askings)
 
 
 def _is_answered_next(facts: Facts, run: Run) -> bool:
