@@ -184,12 +184,18 @@ def _is_first(vm: Interpreter, holder: Cell, name: Hashable) -> bool:
     return True
 
 
+def _is_one_of_a_kind(vm: Interpreter, holder: Cell) -> bool:
+    """A module, or an object that a module has made for itself."""
+    if isinstance(holder, Scope) or BEGINNING < holder.born < Era.START_UP:
+        return True
+    entry = module_at(vm, str(vm.entry_site.file.path)).scope
+    return entry is not None and any(each is holder for each in entry.slots.values())
+
+
 def _may_be_anything(vm: Interpreter, holder: Cell, name: str) -> None:
     """Keeps the objects that a slot may hold, beside an unknown value."""
-    kind = Shared if holder.born < Era.START_UP and holder.born != BEGINNING else Unknown
-    cause = kind(vm.stack.root.at, f"may be run after `{name}` is changed", hash((_WHY, name)))
-    if isinstance(cause, Shared):
-        cause.name = name
+    about = vm.stack.root.at, f"may be run after `{name}` is changed", hash((_WHY, name))
+    cause = Shared(*about, name) if _is_one_of_a_kind(vm, holder) else Unknown(*about)
     value = holder.slots.get(name, MISSING)
     objects = [each for each in alternatives(value) if _is_worth_keeping(each)]
     is_filled_elsewhere = isinstance(value, Choice)

@@ -227,10 +227,13 @@ class Template(Unknown):
 
 
 class Shared(Unknown):
-    """What an earlier call left in a variable that the whole process has one of."""
+    """What a variable or a setting holds that the whole process has one of."""
 
     __slots__ = ("name",)
-    name: str
+
+    def __init__(self, at: Site, why: str, symbol: int, name: str) -> None:
+        super().__init__(at, why, symbol)
+        self.name = name
 
 
 class External(Unknown):

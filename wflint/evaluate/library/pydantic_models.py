@@ -19,7 +19,7 @@ from wflint.evaluate.library.records import (
 )
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.types import LiteralType, declared
-from wflint.evaluate.values import MISSING, External, Object, Unknown, Value
+from wflint.evaluate.values import MISSING, External, Object, Shared, Unknown, Value
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -56,7 +56,7 @@ class _ModelConstructor(Constructor):
                 value = _coerced(vm, call, call.named[name], field)
             elif self.reads_environment:
                 why = f"may take `{name}` from the environment"
-                value = Unknown(call.whole, why, hash((cls and cls.name, name)))
+                value = Shared(call.whole, why, hash((cls and cls.name, name)), name)
             elif call.more_named or field.is_required:
                 value = vm.unknown(call.whole, f"may be given any `{name}`", call.more_named)
             else:

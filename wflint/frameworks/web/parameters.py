@@ -20,6 +20,7 @@ from wflint.evaluate.paths import Jump
 from wflint.evaluate.sources import Supplied
 from wflint.evaluate.types import Declared, LiteralType, declared, type_name_of
 from wflint.evaluate.values import MISSING, Object, Test, Unknown, Value, alternatives
+from wflint.frameworks.describing import FreshValue
 from wflint.frameworks.web.applications import application
 from wflint.frameworks.web.handlers import (
     APPLICATIONS,
@@ -163,6 +164,15 @@ def _call_dependency(vm: Interpreter, dependency: Value, at: Site) -> Value:
         return None
 
 
+def _made_once(default: Value) -> str:
+    """A random id that stands as a default is drawn once, and is a constant from then on."""
+    sources = default.sources if isinstance(default, Unknown) else ()
+    ids = (each for each in sources if isinstance(each, FreshValue))
+    return min(
+        (each.at.excerpt() for each in ids if each.made and each.made.entry.is_script), default=""
+    )
+
+
 def _supplied(
     vm: Interpreter,
     name: str,
@@ -178,6 +188,7 @@ def _supplied(
     among = kind.constants if isinstance(kind, LiteralType) else members_of(kind)
     if among and type_.is_optional:
         among = (*among, None)
+    default = _made_once(default) or default
     is_a_constant = not (default is ... or isinstance(default, Object | tuple) or is_blank(default))
     source = Supplied(at, among, default if is_a_constant and default is not MISSING else None)
     value = vm.tracked(source, f"takes `{name}` from a request", type_name_of(kind))

@@ -87,7 +87,7 @@ def _shared_part(part: Open) -> _Shared | None:
     ):
         return _Shared("that the environment sets")
     if part.variable:
-        return _Shared(f"that was last put in `{part.variable}`")
+        return _Shared(f"that `{part.variable}` holds for the whole process")
     if len(part.influences) != 1 or not part.made_from:
         return None
     (origin,) = part.made_from

@@ -7,6 +7,7 @@ from wflint.facts.runs import Run
 from wflint.facts.values import (
     Data,
     Items,
+    Mapping,
     Record,
     influences,
     is_none,
