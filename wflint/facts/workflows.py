@@ -23,7 +23,7 @@ class Store(NamedTuple):
     origin: Origin | None = None
     lifetime: Lifetime = "unknown"
     """That of one in memory. It is not known if each user may have one of their own."""
-    flaw: Literal["", "not entered", "not awaited", "not made", "closed"] = ""
+    flaw: Literal["", "not entered", "not awaited", "not made", "no saver", "closed"] = ""
     """Why it is no working store at all."""
     interface: Literal["both", "sync", "async"] = "both"
     """The calls that it takes on an event loop."""

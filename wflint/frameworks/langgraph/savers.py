@@ -167,6 +167,8 @@ def store_of(vm: Interpreter, saver: Value) -> Store:
         return Store("unknown", saver.name, flaw="not made")
     name = saver.qualified_name if isinstance(saver, Unknown) else ""
     is_given = isinstance(saver, Unknown) and saver.access and saver.access.source
+    if name.startswith("langgraph.store.") and not is_given:
+        return Store("unknown", name, flaw="no saver")
     is_known = name.startswith("langgraph.checkpoint.") and not is_given
     is_known &= name.rpartition(".")[0] not in _CLASSES  # Made in a way that is not modelled.
     return Store("durable" if is_known else "unknown", name)

@@ -20,6 +20,10 @@ _FLAWS = {
     ),
     "not awaited": ("the checkpointer is a coroutine that was never awaited", "await it"),
     "not made": ("the checkpointer is a class, not an instance of it", "call the class"),
+    "no saver": (
+        "the checkpointer is a store for long-term memory, which keeps no checkpoints",
+        "pass it as store=, and a saver from langgraph.checkpoint as checkpointer=",
+    ),
 }
 # Before this, `from_conn_string` gave the saver itself.
 _MANAGERS = Release("langgraph", (0, 2, 0))

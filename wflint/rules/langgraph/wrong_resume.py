@@ -119,7 +119,9 @@ def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
         return  # It may have crashed.
     elif not (started or run.pending == "pause") and pausing.is_answered(facts, workflow):
         return  # It may be there to go on after a crash.
-    if (started and started.answers and not run.pending) or _is_answered_next(facts, run):
+    answers = sum(bool(each.answers) for each in earlier)
+    may_be_over = answers and answers >= pausing.certain_pauses(facts, workflow)
+    if (may_be_over and not run.pending) or _is_answered_next(facts, run):
         return
     is_certain = bool(run.pending == "pause" or (is_certain and (started or updates)))
     verb = "is" if is_certain else "seems to be"

@@ -80,18 +80,21 @@ def askings_of(facts: Facts, at: Location) -> Iterator[Asking]:
 
 def always_pauses(facts: Facts, workflow: Workflow) -> bool:
     """Whether every new run comes to a pause, whatever its input."""
+    return certain_pauses(facts, workflow) > 0
+
+
+def certain_pauses(facts: Facts, workflow: Workflow) -> int:
+    """How many times every run pauses, at least."""
     if workflow.kind != "graph":
-        return False
+        return 0
     certain = schedule_of(facts, workflow).reachable([START], by_fixed_edges=True)
-    return not certain.isdisjoint(stops(workflow)) or any(
-        node.name in certain
-        and node.kind == "function"
-        and node.pause is not None
-        and not any(
-            each.conditions or each.situation.branches for each in askings_of(facts, node.pause.at)
-        )
-        for node in workflow.nodes
-    )
+    nodes = (each for each in workflow.nodes if each.name in certain and each.kind == "function")
+    firsts = (each for node in nodes if node.pause for each in askings_of(facts, node.pause.at))
+    functions = {each.situation.entry for each in firsts if each.situation.entry.kind == "hosted"}
+    askings = [each for each in facts.of(Asking) if each.situation.entry in functions]
+    doubtful = {each.where.at for each in askings if each.conditions or each.situation.branches}
+    sure = {each.where.at for each in askings} - doubtful
+    return len(sure) + len(certain.intersection(stops(workflow)))
 
 
 def can_pause(facts: Facts, run: Run, workflow: Workflow) -> bool:

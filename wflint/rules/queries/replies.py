@@ -6,7 +6,7 @@ from typing import NamedTuple
 from wflint.facts import Facts
 from wflint.facts.runs import Run
 from wflint.facts.values import Data, Items, Mapping, Open, Text, influences, made_from, options
-from wflint.facts.workflows import Workflow
+from wflint.facts.workflows import StoreAssigned, Workflow
 from wflint.rules.queries import pausing
 from wflint.rules.queries.runs import earlier_on_its_thread
 from wflint.rules.queries.workflows import workflow_of
@@ -25,7 +25,8 @@ def restarts(facts: Facts) -> list[Restart]:
     by_workflow: dict[object, tuple[Workflow, list[Run]]] = {}
     for run in facts.derived(pausing.own_runs):
         workflow = workflow_of(facts, run.workflow)
-        if workflow and pausing.is_pausing(workflow) and _gives_new_input(run):
+        has_a_store = not run.store.is_absent or facts.of(StoreAssigned)
+        if workflow and pausing.is_pausing(workflow) and has_a_store and _gives_new_input(run):
             by_workflow.setdefault(workflow.where.at, (workflow, []))[1].append(run)
     for workflow, runs in by_workflow.values():
         seen = list(_on_a_paused_thread(facts, workflow, runs))
@@ -37,7 +38,6 @@ def _gives_new_input(run: Run) -> bool:
     """What is not known at all may be a resume."""
     return (
         run.verb in ("run", "stream")
-        and not run.store.is_absent
         and run.thread is not None
         and run.input is not None
         and not pausing.goes_on(run)
@@ -119,11 +119,20 @@ def _in_a_later_call(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[
 
     reply = pausing.first(filter(is_a_reply, given))
     if reply is None and not is_resumed:
+        reply = pausing.first(filter(_fills_in_a_missing_input, given))
+    if reply is None and not is_resumed:
         others = pausing.runs_that_may_be_of(facts, workflow)
         if any(each.reception.sight == "looked at" for each in others):
             served = (run for run in given if _follows_a_start(run, runs))
             reply = max(served, key=lambda run: pausing.order_of(run.where), default=None)
     return [Restart(reply, workflow, False)] if reply else []
+
+
+def _fills_in_a_missing_input(run: Run) -> bool:
+    """A client that sends none means the run to go on, but `{}` starts it again."""
+    given = options(run.input)
+    is_empty = (isinstance(each, Mapping) and each[:2] == ((), None) for each in given)
+    return run.situation.entry.is_request and len(given) > 1 and any(is_empty)
 
 
 def _follows_a_start(run: Run, runs: list[Run]) -> bool:
