@@ -6,7 +6,7 @@ import os
 import re
 import signal
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -23,12 +23,12 @@ from wfengine.cli.launching import Launch
 from wfengine.cli.terminal import Terminal, plain
 from wfengine.errors import Refused
 from wfengine.running.runs import Event, Run
+from wfengine.running.served import GRACE_SECONDS
 from wfengine.shape import CommittedWorkflow, quoted
 from wfengine.temporal import TemporalRunner, wire
-from wfengine.temporal.hosts import Host
 from wfengine.temporal.lookup import find_run
-from wfengine.temporal.requests import wait_for
-from wfengine.temporal.worker import DEFAULT_MAX_STEPS, serving
+from wfengine.temporal.requests import refusing, wait_for
+from wfengine.temporal.worker import DEFAULT_MAX_STEPS
 
 _CONNECT_SECONDS = 10
 _LOOK_FOR_WORKERS_SECONDS = 2
@@ -55,12 +55,20 @@ class Remote:
         return cls(asyncio.run(_connect(address, runtime)), task_queue, store, terminal)
 
     def runner(
-        self, launch: Launch | None = None, on_event: Callable[[Event], object] | None = None
+        self,
+        launch: Launch | None = None,
+        on_event: Callable[[Event], object] | None = None,
+        deps: Any = None,
     ) -> "RemoteRunner":
-        return RemoteRunner(self, launch, on_event)
+        return RemoteRunner(self, launch, on_event, deps)
 
     async def serve(
-        self, flows: Mapping[str, CommittedWorkflow], model: str | None, max_steps: int | None
+        self,
+        flows: Sequence[CommittedWorkflow],
+        model: str | None,
+        max_steps: int | None,
+        deps: Any = None,
+        grace: float = GRACE_SECONDS,
     ) -> None:
         """Until Ctrl-C or SIGTERM. A second one ends the process at once."""
         loop, stopping = asyncio.get_running_loop(), asyncio.Event()
@@ -72,28 +80,28 @@ class Remote:
 
         for each in _STOP_SIGNALS:
             signal.signal(each, stop)
-        host = Host(flows, self.store, model)
-        async with serving(self.client, host, self.task_queue, max_steps or DEFAULT_MAX_STEPS):
-            self._say(f"Serving {', '.join(map(quoted, flows))} on {self._place(self.task_queue)}.")
+        runner = TemporalRunner(
+            self.client, task_queue=self.task_queue, store=self.store, model=model, deps=deps
+        )
+        async with runner.serving(*flows, max_runs=max_steps or DEFAULT_MAX_STEPS, grace=grace):
+            names = ", ".join(dict.fromkeys(quoted(flow.name) for flow in flows))
+            self._say(f"Serving {names} on {self._place(self.task_queue)}.")
             await stopping.wait()
-            self._say("Stopping. Unfinished steps go to another worker.")
+            self._say(f"Stopping. Steps that do not finish in {grace:g} s go to another worker.")
 
     @contextlib.contextmanager
-    def looking_for_workers(self, run_id: str | None = None) -> Iterator[None]:
+    def looking_for_workers(self, queue: str) -> Iterator[None]:
         """Says once if there are none, since the wait would look like a hang."""
-        looking = asyncio.ensure_future(self._look_for_workers(run_id))
+        looking = asyncio.ensure_future(self._look_for_workers(queue))
         try:
             yield
         finally:
             looking.cancel()
 
-    async def _look_for_workers(self, run_id: str | None) -> None:
+    async def _look_for_workers(self, queue: str) -> None:
         while not self.has_missed_workers:
             await asyncio.sleep(_LOOK_FOR_WORKERS_SECONDS)
             with contextlib.suppress(RPCError):  # If it matters, the run itself will report it.
-                queue = self.task_queue
-                if run_id:  # A resumed run stays on the queue that it started on.
-                    queue = (await self.client.get_workflow_handle(run_id).describe()).task_queue
                 if not await self._is_polled(queue):
                     self.has_missed_workers = True
                     self._say(f"No worker polls {self._place(queue)}. Waiting for one.")
@@ -119,31 +127,46 @@ class RemoteRunner(TemporalRunner):
     """Is to `TemporalRunner` what `CommandRunner` is to `Runner`."""
 
     def __init__(
-        self, remote: Remote, launch: Launch | None, on_event: Callable[[Event], object] | None
+        self,
+        remote: Remote,
+        launch: Launch | None,
+        on_event: Callable[[Event], object] | None,
+        deps: Any,
     ) -> None:
         super().__init__(
-            remote.client, task_queue=remote.task_queue, store=remote.store, on_event=on_event
+            remote.client,
+            task_queue=remote.task_queue,
+            store=remote.store,
+            deps=deps,
+            on_event=on_event,
         )
         self._remote = remote
         if launch:
             self._launch = asdict(launch)
 
     async def run(self, flow: CommittedWorkflow, input: Any = None) -> Run:
-        with self._remote.looking_for_workers():
+        with self._remote.looking_for_workers(wire.queue_for(self._task_queue, flow)):
             return await super().run(flow, input)
 
     async def resume(
-        self, flow: CommittedWorkflow, run_id: str, answers: Mapping[str, Any] | None = None
+        self,
+        flow: CommittedWorkflow,
+        run_id: str,
+        answers: Mapping[str, Any] | None = None,
+        *,
+        by: str | None = None,
     ) -> Run:
-        with self._remote.looking_for_workers(run_id):
-            return await super().resume(flow, run_id, answers)
+        with refusing():  # A run stays on the queue that it started on.
+            queue = (await find_run(self._client, run_id)).task_queue
+        with self._remote.looking_for_workers(queue):
+            return await super().resume(flow, run_id, answers, by=by)
 
     def whole_id(self, prefix: str) -> str:
         return self.get(prefix).id
 
-    def events(self, run_id: str) -> Iterator[Event]:
+    def history(self, run_id: str) -> Iterator[Event]:
         log = wait_for(find_run(self._remote.client, run_id)).log
-        return (Event.of(run_id, entry) for entry in log)
+        return (Event.of(run_id, entry, n) for n, entry in enumerate(log, 1))
 
 
 async def _connect(address: str, runtime: Runtime | None) -> Client:

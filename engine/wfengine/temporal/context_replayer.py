@@ -2,15 +2,14 @@
 
 A context holds the values of callbacks, which are not JSON, and all earlier results, which would
 make every payload as large as the run. So each worker follows a run with the interpreter itself,
-fed with the results as they come, and takes the context from where that arrives at the step.
+fed with the results as they come, and takes the context from where that stops at the step.
 """
 
 import asyncio
 import contextlib
-from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any, NoReturn
 
-from wfengine.running.basis import Digests
 from wfengine.running.interpreter import Unfinished, interpret
 from wfengine.running.port import Failed
 from wfengine.running.position import Arrival, Position
@@ -26,60 +25,61 @@ from wfengine.shape import AnyStep, CommittedWorkflow, Questionnaire
 class ContextReplayer:
     is_draining = False
 
-    def __init__(self, flow: CommittedWorkflow, run_id: str, deps: Any) -> None:
+    def __init__(self, flow: CommittedWorkflow, deps: Any) -> None:
         self._flow = flow
-        self.run_id = run_id
         self._deps = deps
         self.results_fed = 0
         self.decisions: dict[str, Json] = {}
         self.catching_up = asyncio.Lock()
-        self._task: asyncio.Task[None] | None = None
+        self._position: Position | None = None
         self._results: dict[str, Json] = {}
-        self._arrivals: dict[str, Arrival] = {}
-        self._wakers: dict[str, asyncio.Event] = defaultdict(asyncio.Event)
-        self._moves = 0
-        self._digests: Digests = {}
 
-    def feed(self, result: Json) -> None:
-        self.results_fed += 1
-        if "input" in result:
-            self._task = asyncio.ensure_future(self._follow(result["input"]))
-        else:
-            self._results[result["path"]] = result
-            self._wakers[result["path"]].set()
-
-    async def arrival_at(self, path: str) -> Arrival | None:
-        """None if the results so far do not lead there."""
-        still_turns = 0
-        # Entering or leaving a fan-out takes a few turns of the loop at each level of nesting.
-        while path not in self._arrivals and still_turns < 200:
-            moves = self._moves
-            await asyncio.sleep(0)
-            still_turns = still_turns + 1 if moves == self._moves else 0
-        return self._arrivals.get(path)
-
-    def close(self) -> None:
-        if self._task:
-            self._task.cancel()
-
-    async def _follow(self, stored_input: Json) -> None:
+    async def feed(self, results: Iterable[Json]) -> None:
+        """Returns once every branch has ended, or stands at a step whose result has not come."""
+        can_move = False
         with contextlib.suppress(Unfinished, SchemaMismatch):
-            info = RunInfo(self.run_id, input_schema(self._flow).restore(stored_input), self._deps)
-            await interpret(self._flow, Position(info), self)
+            for result in results:
+                self.results_fed += 1
+                can_move |= self._take(result)
+            if can_move and self._position:
+                try:
+                    await interpret(self._flow, self._position, self)
+                finally:
+                    self._position.end_go()
+
+    def arrival_at(self, path: str) -> Arrival | None:
+        """None if the results so far do not lead there."""
+        return self._position.waiting.get(path) if self._position else None
+
+    def _take(self, result: Json) -> bool:
+        """Whether the interpreter can go further with it."""
+        if "input" in result:
+            input = input_schema(self._flow).restore(result["input"])
+            self._position = Position(RunInfo(result["run"], input, self._deps))
+            return True
+        self._results[result["path"]] = result
+        if not (self._position and self.arrival_at(result["path"])):
+            return False
+        self._position.wake(result["path"])
+        return True
 
     async def step(self, step: AnyStep[Any], ctx: RunContext) -> Any:
-        self._moves += 1
-        self._arrivals[ctx.path] = step, ctx
-        await self._wakers[ctx.path].wait()
-        del self._arrivals[ctx.path], self._wakers[ctx.path]
-        result = self._results.pop(ctx.path)
+        assert self._position
+        if (result := self._results.pop(ctx.path, None)) is None:
+            self._position.waiting[ctx.path] = step, ctx
+            raise Unfinished
         if (
             "asked" in result
             and isinstance(step, Questionnaire)
-            and change_since(result["asked"], step, ctx, self._digests)
+            and change_since(result["asked"], step, ctx, self._position.digests)
         ):
             raise Unfinished  # This worker is newer than the one that checked the answer.
-        return signature_of(step).output.restore(result["output"]) if "output" in result else None
+        try:
+            return (
+                signature_of(step).output.restore(result["output"]) if "output" in result else None
+            )
+        except SchemaMismatch:
+            raise Unfinished from None
 
     def decide(self, path: str, decision: Json) -> None:
         self.decisions[path] = decision
@@ -88,5 +88,5 @@ class ContextReplayer:
         raise Unfinished
 
     def width_of(self, concurrency: int, count: int) -> int:
-        """All at once: an item must not wait here on one that is paused or still running."""
-        return count
+        """No step waits here, so one task goes through all the items."""
+        return 1

@@ -1,91 +1,171 @@
 """Reads a run from Temporal's history, which needs no worker."""
 
-import json
-from typing import Any, NamedTuple
+from collections.abc import AsyncIterator, Sequence
+from typing import Any
 
-from temporalio.api.common.v1 import Payloads
+from temporalio.api.common.v1 import Payload
 from temporalio.api.history.v1 import HistoryEvent
-from temporalio.client import Client
+from temporalio.client import Client, WorkflowHistoryEventFilterType
+from temporalio.service import RPCError, RPCStatusCode
 
+from wfengine.errors import NotFound
 from wfengine.running.entries import RunEntry
-from wfengine.running.port import DEFINITION_CHANGED, TOO_LARGE, Finished, Paused
+from wfengine.running.port import DEFINITION_CHANGED, TOO_LARGE
 from wfengine.running.runs import Status
-from wfengine.running.state import RunState
+from wfengine.shape import quoted
 from wfengine.temporal import wire
-from wfengine.temporal.execution import outcome_in
+from wfengine.temporal.snapshot import Reply, Signal, Snapshot
 from wfengine.temporal.watchdog import TOO_SLOW
 
 DELETED = "deleted by wfengine"
 
 _NONDETERMINISM = "TMPRL1100"
+_SIGNALS = (wire.RESUME, wire.ANSWER, wire.CANCEL, wire.REPORT)
 
 
-class Snapshot(NamedTuple):
-    execution: str
-    log: list[RunEntry]
-    state: RunState
-    is_open: bool
-    is_busy: bool
-    """It is being performed, or has a resume or a cancel that no worker has seen through."""
+class _Gone(Exception):
+    """The run has been deleted, or the workflow is not one of ours."""
 
 
-async def read_run(client: Client, run_id: str) -> Snapshot | None:
+async def read_run(client: Client, workflow_id: str) -> Snapshot | None:
     """The latest execution's log, with all that has happened in it. None for no run of ours."""
-    execution = ""
-    while True:
-        events = [
-            event
-            async for event in client.get_workflow_handle(
-                run_id, run_id=execution or None
-            ).fetch_history_events()
-        ]
-        started, last = events[0].workflow_execution_started_event_attributes, events[-1]
-        if started.workflow_type.name != wire.WORKFLOW_TYPE:
-            return None
-        execution = last.workflow_execution_continued_as_new_event_attributes.new_execution_run_id
-        if not execution:
-            break
-    if last.workflow_execution_terminated_event_attributes.reason == DELETED:
+    execution = None
+    try:
+        while True:
+            reader = _Reader(client, workflow_id)
+            handle = client.get_workflow_handle(workflow_id, run_id=execution)
+            async for event in handle.fetch_history_events():
+                await reader.take(event)
+            if not (execution := reader.next_execution):
+                return reader.snapshot()
+    except _Gone:
         return None
-    result = last.workflow_execution_completed_event_attributes.result
-    log = wire.unpack(await _bytes_in(client, result if result.payloads else started.input))
-    state = wire.state_of(log)
-    was_busy = state.status is Status.IN_PROGRESS
-    failure = _failure_in(last)
-    later = [] if result.payloads else await _entries_in(client, events, was_busy)
-    if failure:
-        code, message = failure
-        later.append({"event": "crashed", "error": {"code": code, "message": message, "path": ""}})
-    for entry in later:
-        state.apply(entry)
-    is_open = not (failure or result.payloads)
-    is_busy = is_open and (was_busy or bool(later))
-    return Snapshot(started.original_execution_run_id, [*log, *later], state, is_open, is_busy)
+    except RPCError as error:
+        if error.status != RPCStatusCode.NOT_FOUND:
+            raise
+        return None
 
 
-async def _entries_in(client: Client, events: list[HistoryEvent], was_busy: bool) -> list[RunEntry]:
-    """What was done and decided outlives an execution that fails, so no step is repeated."""
-    entries: list[RunEntry] = []
-    signals: dict[str, Payloads] = {}
-    for event in events:
-        signal = event.workflow_execution_signaled_event_attributes
-        signals.setdefault(signal.signal_name, signal.input)
-        if (request := event.activity_task_scheduled_event_attributes.input).payloads:
-            entries += json.loads(await _bytes_in(client, request))["notes"]
-        if (reply := event.activity_task_completed_event_attributes.result).payloads:
-            path, outcome = outcome_in(await _bytes_in(client, reply))
-            if isinstance(outcome, Finished):
-                entries.append(outcome.entry(path))
-            elif isinstance(outcome, Paused):
-                entries.append(
-                    {**outcome.entry(path), "at": event.event_time.ToMilliseconds() / 1000}
-                )
-    first_signal = next((name for name in signals if name in (wire.RESUME, wire.CANCEL)), None)
-    if not was_busy and first_signal == wire.RESUME:
-        entries += json.loads(await _bytes_in(client, signals[wire.RESUME]))
-    if wire.CANCEL in signals:
-        entries.append({"event": "cancelled"})
-    return entries
+async def read_again(client: Client, earlier: Snapshot) -> Snapshot:
+    if snapshot := await read_run(client, earlier.workflow_id):
+        return snapshot
+    raise NotFound(f"run {quoted(earlier.state.id)} has been deleted")
+
+
+async def until_closed(client: Client, snapshot: Snapshot) -> Snapshot:
+    """The run, once the snapshot's execution has ended."""
+    handle = client.get_workflow_handle(snapshot.workflow_id, run_id=snapshot.execution)
+    only_the_last = WorkflowHistoryEventFilterType.CLOSE_EVENT
+    async for _ in handle.fetch_history_events(
+        wait_new_event=True, event_filter_type=only_the_last
+    ):
+        break
+    return await read_again(client, snapshot)
+
+
+async def follow(client: Client, snapshot: Snapshot) -> AsyncIterator[Snapshot]:
+    """The snapshot, and a new one after each change, until an execution ends with no successor."""
+    yield snapshot
+    while snapshot.is_open:
+        reader, known = _Reader(client, snapshot.workflow_id), snapshot.last_event
+        handle = client.get_workflow_handle(snapshot.workflow_id, run_id=snapshot.execution)
+        try:
+            async for event in handle.fetch_history_events(wait_new_event=True):
+                if await reader.take(event) and event.event_id > known:
+                    yield reader.snapshot()
+        except _Gone:
+            pass
+        except RPCError as error:
+            if error.status != RPCStatusCode.NOT_FOUND:
+                raise
+        yield (snapshot := await read_again(client, snapshot))
+
+
+class _Reader:
+    """Takes the events of one execution, in order."""
+
+    def __init__(self, client: Client, workflow_id: str) -> None:
+        self._client = client
+        self._workflow_id = workflow_id
+        self._unlogged: list[Signal | Reply | RunEntry] = []
+        self._is_open = True
+        self._has_had_worker = False
+        self.next_execution = ""
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(
+            self._workflow_id,
+            self._started.original_execution_run_id,
+            self._started.task_queue.name,
+            self._last_event,
+            list(self._published),
+            list(self._unlogged),
+            self._is_parked,
+            self._is_open,
+            self._has_had_worker,
+        )
+
+    async def take(self, event: HistoryEvent) -> bool:
+        """Whether it is a signal or has entries, which a follower would want to know at once."""
+        kind, at = str(event.WhichOneof("attributes")), event.event_time.ToMilliseconds() / 1000
+        self._last_event = event.event_id
+        match kind.removesuffix("_event_attributes"):
+            case "workflow_execution_started":
+                await self._begin(event)
+            case "workflow_task_started":
+                self._has_had_worker = True
+            case "activity_task_scheduled":
+                request = event.activity_task_scheduled_event_attributes.input
+                return self._add(wire.decode(await self._bytes_in(request.payloads))["notes"])
+            case "workflow_properties_modified":
+                memo = event.workflow_properties_modified_event_attributes.upserted_memo.fields
+                if wire.ENTRIES in memo:
+                    packed = await self._bytes_in([memo[wire.ENTRIES]])
+                    return bool(packed) and self._add(wire.decode(packed))
+            case "activity_task_completed":
+                reply = event.activity_task_completed_event_attributes.result
+                self._unlogged.append(Reply(await self._bytes_in(reply.payloads), at))
+            case "workflow_execution_signaled":
+                signal = event.workflow_execution_signaled_event_attributes
+                if signal.signal_name in _SIGNALS:
+                    payload = await self._bytes_in(signal.input.payloads)
+                    self._unlogged.append(Signal(signal.signal_name, payload, at))
+                    return True
+            case _:
+                await self._end_if_last(event, at)
+        return False
+
+    async def _begin(self, event: HistoryEvent) -> None:
+        self._started = event.workflow_execution_started_event_attributes
+        if self._started.workflow_type.name != wire.WORKFLOW_TYPE:
+            raise _Gone
+        packed = await self._bytes_in(self._started.input.payloads)
+        self._published, self._publishes = wire.unpack(packed)
+        self._is_parked = wire.state_of(self._published).status is not Status.IN_PROGRESS
+
+    def _add(self, entries: list[RunEntry]) -> bool:
+        if not self._publishes:  # An earlier release sent along only decisions.
+            self._unlogged += entries
+        elif entries:
+            self._published += entries
+            self._unlogged = []
+        return bool(entries)
+
+    async def _end_if_last(self, event: HistoryEvent, at: float) -> None:
+        if event.workflow_execution_terminated_event_attributes.reason == DELETED:
+            raise _Gone
+        continued = event.workflow_execution_continued_as_new_event_attributes
+        self.next_execution = continued.new_execution_run_id
+        if result := event.workflow_execution_completed_event_attributes.result.payloads:
+            self._published = wire.unpack(await self._bytes_in(result)).log
+            self._unlogged, self._is_open = [], False
+        elif failure := _failure_in(event):
+            error = {"code": failure[0], "message": failure[1], "path": ""}
+            self._unlogged.append({"event": "crashed", "error": error, "at": at})
+            self._is_open = False
+
+    async def _bytes_in(self, payloads: Sequence[Payload]) -> Any:
+        return (await self._client.data_converter.decode(payloads[:1]))[0] if payloads else b""
 
 
 def _failure_in(last: HistoryEvent) -> tuple[str, str] | None:
@@ -103,7 +183,3 @@ def _failure_in(last: HistoryEvent) -> tuple[str, str] | None:
             message = f"Temporal ended the run as {ending.replace('_', ' ')}"
             return "temporal.failed", f"{message}: {reason}" if reason else message
     return None
-
-
-async def _bytes_in(client: Client, payloads: Payloads) -> Any:
-    return (await client.data_converter.decode(payloads.payloads[:1], [bytes]))[0]

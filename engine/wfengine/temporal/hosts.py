@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from wfengine.running.served import MAX_TRIES
 from wfengine.shape import CommittedWorkflow
 
 
@@ -17,6 +18,8 @@ class Host:
     model: Any = None
     deps: Any = None
     stubs: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
+    max_tries: int = MAX_TRIES
+    """How often a step may lose its worker."""
 
 
 HOSTS: dict[str, Host] = {}

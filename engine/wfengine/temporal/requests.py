@@ -6,11 +6,18 @@ from collections.abc import Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from temporalio.service import RPCError
+from temporalio.service import RPCError, RPCStatusCode
 
 from wfengine.errors import LostContact, Refused
 
 Result = TypeVar("Result")
+
+_UNANSWERED = (
+    RPCStatusCode.CANCELLED,
+    RPCStatusCode.DEADLINE_EXCEEDED,
+    RPCStatusCode.UNAVAILABLE,
+    RPCStatusCode.UNKNOWN,
+)
 
 
 @contextlib.contextmanager
@@ -30,6 +37,17 @@ def following(run_id: str) -> Iterator[None]:
         raise LostContact(
             f"run {run_id} is with Temporal and may go on, but the wait for it broke off: {error}"
         ) from None
+
+
+@contextlib.contextmanager
+def sending(run_id: str) -> Iterator[None]:
+    """For a request that may have been taken though no answer came."""
+    try:
+        yield
+    except RPCError as error:
+        if error.status not in _UNANSWERED:
+            raise
+        raise LostContact(f"Temporal may or may not have taken run {run_id}: {error}") from None
 
 
 def wait_for(request: Coroutine[Any, Any, Result]) -> Result:

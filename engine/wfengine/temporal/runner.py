@@ -1,51 +1,69 @@
-"""Starts and resumes runs on Temporal. Workers perform them."""
+"""Starts, answers and reads runs on Temporal. Workers perform them."""
 
 import asyncio
 import contextlib
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from temporalio.api.common.v1 import WorkflowExecution
-from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
-from temporalio.client import Client, WorkflowHistoryEventFilterType
-from temporalio.common import WorkflowIDReusePolicy
-from temporalio.exceptions import WorkflowAlreadyStartedError
-from temporalio.service import RPCError, RPCStatusCode
+from temporalio.client import Client
 
-from wfengine.agent_support import fault_in_edits
+from wfengine.agent_support import fault_in_edits, require_models
 from wfengine.blocking import run_to_end
+from wfengine.context import Context
 from wfengine.errors import Busy, Refused
-from wfengine.running.entries import Resumed, RunEntry
-from wfengine.running.replay import creation, stored_input, verify_replay
-from wfengine.running.resuming import decide_resume, require_not_stale
-from wfengine.running.runs import Event, Run, Status
+from wfengine.running.entries import Resumed
+from wfengine.running.executor import warn_of_stray_stubs
+from wfengine.running.listener import Listener
+from wfengine.running.replay import (
+    creation,
+    require_committed,
+    require_same_start,
+    stored_input,
+    verify_replay,
+)
+from wfengine.running.resuming import decide_answers, decide_resume, require_not_stale
+from wfengine.running.runs import ENDED, Event, Question, Run, Status
+from wfengine.running.served import (
+    GRACE_SECONDS,
+    MAX_TRIES,
+    Served,
+    by_name_and_version,
+    require_count,
+    require_seconds,
+    require_text,
+    status_named,
+)
+from wfengine.running.state import RunState
 from wfengine.shape import CommittedWorkflow
-from wfengine.store.folders import new_id
+from wfengine.store.folders import ID, name_for, new_id
 from wfengine.store.log import now
 from wfengine.tasks.sessions import Sessions
-from wfengine.temporal import wire
-from wfengine.temporal.history import DELETED, Snapshot
-from wfengine.temporal.lookup import all_runs, find_run
-from wfengine.temporal.reporter import Reporter
+from wfengine.temporal import changes, wire, worker
+from wfengine.temporal.history import follow, read_again, read_run, until_closed
+from wfengine.temporal.hosts import Host
+from wfengine.temporal.lookup import OURS, find_run, list_questions, list_runs
 from wfengine.temporal.requests import following, refusing, wait_for
-
-_POLL_SECONDS = 0.05
+from wfengine.temporal.snapshot import Snapshot
 
 
 class TemporalRunner:
-    """Has the workflow methods of `Runner`. Models, stubs and conversations are the workers'.
+    """Has the workflow methods of `Runner`. Steps are performed by whoever is `serving`.
 
-    `deps` is for callbacks, which a resume checks here. `store` is the workers' folder, if this
-    process can see it. `on_event` gets events a moment after they happen.
+    `model` and `stubs` count only there. `deps` also reaches the callbacks that are computed here
+    to check an answer. `store` is the workers' folder for conversations. `on_event` gets the events
+    of `run` and `resume`, a moment after they happen.
     """
 
     _launch: Mapping[str, Any] | None = None
     """For a subclass to set, as on `Runner`."""
+    _scope = OURS
+    """The query for the executions that listings cover."""
 
     def __init__(
         self,
@@ -53,190 +71,251 @@ class TemporalRunner:
         *,
         task_queue: str = wire.DEFAULT_TASK_QUEUE,
         store: str | os.PathLike[str] = ".wfengine",
+        model: Any = None,
         deps: Any = None,
         on_event: Callable[[Event], object] | None = None,
+        stubs: Mapping[str, Callable[[Context], Any]] | None = None,
     ) -> None:
         self._client = client
         self._task_queue = task_queue
         self._store = Path(store).absolute()
+        self._model = model
         self._deps = deps
         self._on_event = on_event
+        self._stubs = dict(stubs or {})
+        self._served: list[Served] = []
+
+    @contextlib.asynccontextmanager
+    async def serving(
+        self,
+        *flows: CommittedWorkflow,
+        max_runs: int = worker.DEFAULT_MAX_STEPS,
+        max_tries: int = MAX_TRIES,
+        grace: float = GRACE_SECONDS,
+    ) -> AsyncIterator[Self]:
+        """Is a worker for these workflows while the block lasts.
+
+        A worker is given single steps, so `max_runs` bounds the steps that it performs at once.
+        """
+        served = by_name_and_version(flows)
+        require_count("max_runs", max_runs)
+        require_count("max_tries", max_tries)
+        require_seconds("grace", grace)
+        warn_of_stray_stubs(self._stubs, flows, stacklevel=4)
+        by_queue: dict[str, dict[str, CommittedWorkflow]] = defaultdict(dict)
+        for flow in flows:
+            require_models(flow, self._model, self._stubs)
+            by_queue[wire.queue_for(self._task_queue, flow)][flow.name] = flow
+        hosts = {
+            queue: Host(named, self._store, self._model, self._deps, self._stubs, max_tries)
+            for queue, named in by_queue.items()
+        }
+        self._served.append(served)
+        try:
+            async with worker.serving(self._client, hosts, max_runs, grace):
+                yield self
+        finally:
+            self._served.remove(served)
+
+    async def start(
+        self, flow: CommittedWorkflow, input: Any = None, *, id: str | None = None
+    ) -> Run:
+        """Returns once Temporal has the run. With an `id` that exists, gives that run."""
+        require_text("id", id)
+        with refusing():
+            return (await self._create(flow, input, id)).as_run()
+
+    async def answer(
+        self,
+        flow: CommittedWorkflow,
+        run_id: str,
+        answers: Mapping[str, Any],
+        *,
+        by: str | None = None,
+    ) -> Run:
+        """Returns once Temporal has the answers, with or without a worker."""
+        with refusing():
+            snapshot = await find_run(self._client, run_id)
+            while True:
+                state = snapshot.state
+                verdicts = await decide_answers(
+                    self._own(flow, state), state, answers, self._deps, fault_in_edits, by
+                )
+                if latest := await changes.answer(self._client, snapshot, verdicts):
+                    return latest.as_run()
+                # Someone came first. By id, so that a path does not answer the next asking there.
+                pending = state.questions.pending
+                answers = {
+                    pending[key].id if key in pending else key: answers[key] for key in answers
+                }
+                snapshot = await read_again(self._client, snapshot)
+
+    async def events(self, run_id: str, after: int = 0) -> AsyncIterator[Event]:
+        """Waits through a pause, and ends once the run has completed, crashed or been cancelled."""
+        require_count("after", after, at_least=0)
+        with refusing():
+            first = await find_run(self._client, run_id)
+        with following(run_id := first.state.id):
+            async for snapshot in follow(self._client, first):
+                for entry in snapshot.settled[after:]:
+                    yield Event.of(run_id, entry, after := after + 1)
+                if not snapshot.is_performing and snapshot.state.status in ENDED:
+                    return
+
+    async def wait(self, run_id: str, timeout: float | None = None) -> Run:
+        """Until nothing more can go on. Raises `TimeoutError` after `timeout` seconds."""
+        if timeout is not None:
+            require_seconds("timeout", timeout)
+        with refusing():
+            snapshot = await find_run(self._client, run_id)
+        with following(snapshot.state.id):
+            async with asyncio.timeout(timeout):
+                async for snapshot in follow(self._client, snapshot):  # noqa: B020
+                    if snapshot.is_at_rest(now()):
+                        break
+        return snapshot.as_run()
 
     async def run(self, flow: CommittedWorkflow, input: Any = None) -> Run:
         """Waits until the run completes, crashes, is cancelled or waits for people."""
-        stored, run_id = stored_input(flow, input), new_id()
-        log: list[RunEntry] = [{**creation(run_id, flow, stored, self._launch), "at": now()}]
         with refusing():
-            return await self._outcome(flow, run_id, await self._start(run_id, log), [], log)
+            return await self._outcome(flow, await self._create(flow, input, None), told=0)
 
     async def resume(
-        self, flow: CommittedWorkflow, run_id: str, answers: Mapping[str, Any] | None = None
+        self,
+        flow: CommittedWorkflow,
+        run_id: str,
+        answers: Mapping[str, Any] | None = None,
+        *,
+        by: str | None = None,
     ) -> Run:
         """Goes on with answers to pending questions, by their ids, as `Runner.resume` does."""
         with refusing():
-            execution, log, state, is_open, is_busy = await self._read_once_stopped(run_id, answers)
-            if is_busy:
+            snapshot = await self._read_once_stopped(run_id, answers)
+            state = wire.state_of(snapshot.log)  # Opening changes it, so it is not the snapshot's.
+            if snapshot.is_busy:
                 raise Busy(f"run {state.id} is running right now")
-            decision = await decide_resume(flow, state, answers, self._deps, fault_in_edits)
+            flow = self._own(flow, state)
+            decision = await decide_resume(flow, state, answers, self._deps, fault_in_edits, by=by)
             if isinstance(decision, Run):
                 return decision
             Sessions(self._store).require_closed(state.checkpoint_tokens, f"run {state.id}")
             resumed: Resumed = {"event": "resumed", "request": secrets.token_hex(8)}
             opening = decision.open(state, resumed, now())
-            try:
-                if is_open:
-                    _require_room(wire.pack([*log, *opening]))
-                    await self._signal_resume(state.id, execution, opening)
-                else:
-                    execution = await self._start(state.id, [*log, *opening])
-            except Busy:
-                state = (await find_run(self._client, state.id)).state
-                require_not_stale(state, answers)
-                if state.status is Status.CANCELLED:
-                    return state.as_run()
-                raise
-            return await self._outcome(flow, state.id, execution, log, opening)
+            if latest := await changes.resume(self._client, snapshot, opening):
+                return await self._outcome(flow, latest, told=len(snapshot.log))
+            latest = await read_again(self._client, snapshot)
+            require_not_stale(latest.state, answers)
+            if latest.state.status is Status.CANCELLED:
+                return latest.as_run()
+            raise Busy(f"run {state.id} has just been resumed or cancelled by someone else")
 
     def run_sync(self, flow: CommittedWorkflow, input: Any = None) -> Run:
         return run_to_end(self.run(flow, input))
 
     def resume_sync(
-        self, flow: CommittedWorkflow, run_id: str, answers: Mapping[str, Any] | None = None
-    ) -> Run:
-        return run_to_end(self.resume(flow, run_id, answers))
-
-    def get(self, run_id: str) -> Run:
-        return wait_for(find_run(self._client, run_id)).state.as_run()
-
-    def runs(self) -> list[Run]:
-        """Oldest first. Temporal's index may lag a moment behind."""
-        return wait_for(all_runs(self._client))
-
-    def cancel(self, run_id: str) -> Run:
-        """Stops a run, resumably. Running steps hear of it with their next heartbeat."""
-        return wait_for(self._cancel(run_id))
-
-    def delete(self, run_id: str) -> None:
-        """Removes a run that is not running, with its conversations if `store` holds them."""
-        wait_for(self._delete(run_id))
-
-    async def _start(
-        self,
-        run_id: str,
-        log: list[RunEntry],
-        reuse: WorkflowIDReusePolicy = WorkflowIDReusePolicy.ALLOW_DUPLICATE_FAILED_ONLY,
-    ) -> str:
-        """By default not over a completion, which may have come since `log` was read."""
-        packed = _require_room(wire.pack(log))
-        try:
-            handle = await self._client.start_workflow(
-                wire.WORKFLOW_TYPE,
-                packed,
-                id=run_id,
-                task_queue=self._task_queue,
-                id_reuse_policy=reuse,
-            )
-        except WorkflowAlreadyStartedError:
-            raise Busy(f"run {run_id} has just been resumed by someone else") from None
-        return str(handle.result_run_id)
-
-    async def _signal_resume(self, run_id: str, execution: str, opening: list[RunEntry]) -> None:
-        """Of two who resume one parked execution, the history says who came first."""
-        handle = self._client.get_workflow_handle(run_id, run_id=execution)
-        with following(run_id):
-            try:
-                await handle.signal(wire.RESUME, _require_room(wire.encode(opening)))
-            except RPCError as error:
-                if error.status != RPCStatusCode.NOT_FOUND:
-                    raise
-            await self._until_closed(run_id, execution)
-            if opening[0] not in (await find_run(self._client, run_id)).log:
-                raise Busy(f"run {run_id} has just been resumed or cancelled by someone else")
-
-    async def _read_once_stopped(self, run_id: str, answers: Mapping[str, Any] | None) -> Snapshot:
-        """A cancel shows at once, but takes a worker to carry it out."""
-        snapshot = await find_run(self._client, run_id)
-        require_not_stale(snapshot.state, answers)
-        while snapshot.is_busy and snapshot.state.status is Status.CANCELLED:
-            await self._until_closed(snapshot.state.id, snapshot.execution)
-            snapshot = await find_run(self._client, snapshot.state.id)
-        return snapshot
-
-    async def _outcome(
         self,
         flow: CommittedWorkflow,
         run_id: str,
-        execution: str,
-        known: list[RunEntry],
-        opening: list[RunEntry],
+        answers: Mapping[str, Any] | None = None,
+        *,
+        by: str | None = None,
     ) -> Run:
+        # A subclass may override `resume` with no `by`.
+        options = {} if by is None else {"by": by}
+        return run_to_end(self.resume(flow, run_id, answers, **options))
+
+    def get(self, run_id: str) -> Run:
+        return wait_for(find_run(self._client, run_id)).as_run()
+
+    def runs(
+        self,
+        status: Status | str | None = None,
+        workflow: str | None = None,
+        limit: int | None = None,
+    ) -> list[Run]:
+        """Oldest first; `limit` keeps the newest. Temporal's index may lag a moment behind."""
+        return wait_for(self.runs_async(status, workflow, limit))
+
+    def questions(self, workflow: str | None = None) -> list[Question]:
+        """All that can be answered, oldest first."""
+        return wait_for(self.questions_async(workflow))
+
+    async def runs_async(
+        self,
+        status: Status | str | None = None,
+        workflow: str | None = None,
+        limit: int | None = None,
+    ) -> list[Run]:
+        """`runs`, without holding up the event loop for its requests."""
+        require_text("workflow", workflow)
+        if limit is not None:
+            require_count("limit", limit, at_least=0)
+        with refusing():
+            return await list_runs(self._client, self._scope, status_named(status), workflow, limit)
+
+    async def questions_async(self, workflow: str | None = None) -> list[Question]:
+        """`questions`, without holding up the event loop for its requests."""
+        require_text("workflow", workflow)
+        with refusing():
+            return await list_questions(self._client, self._scope, workflow)
+
+    def cancel(self, run_id: str) -> Run:
+        """Stops a run, resumably. Running steps hear of it with their next heartbeat."""
+        snapshot = wait_for(find_run(self._client, run_id))
+        return wait_for(changes.cancel(self._client, snapshot)).as_run()
+
+    def delete(self, run_id: str) -> None:
+        """Removes a run that is not running, with its conversations if `store` holds them."""
+        snapshot = wait_for(find_run(self._client, run_id))
+        wait_for(changes.delete(self._client, snapshot))
+        shutil.rmtree(self._store / snapshot.workflow_id, ignore_errors=True)
+
+    def _own(self, flow: CommittedWorkflow, state: RunState) -> CommittedWorkflow:
+        """The run's own version of the workflow, if this runner serves it."""
+        require_committed(flow)
+        key = flow.name, state.version
+        served = (each[key] for each in self._served if key in each)
+        return flow if flow.version == state.version else next(served, flow)
+
+    async def _create(self, flow: CommittedWorkflow, input: Any, chosen: str | None) -> Snapshot:
+        stored, run_id = stored_input(flow, input), new_id() if chosen is None else chosen
+        created = creation(run_id, flow, stored, self._launch)
+        created["at"] = now()
+        snapshot = await read_run(self._client, chosen) if chosen and ID.fullmatch(chosen) else None
+        snapshot = snapshot or await changes.create(
+            self._client,
+            run_id if chosen is None else name_for(chosen),
+            wire.queue_for(self._task_queue, flow),
+            created,
+        )
+        if snapshot.published[0] is not created:
+            require_same_start(snapshot.state, flow, stored)
+        return snapshot
+
+    async def _read_once_stopped(self, run_id: str, answers: Mapping[str, Any] | None) -> Snapshot:
+        """A cancel or a rejected answer shows at once, but takes a worker to carry it out."""
+        snapshot = await find_run(self._client, run_id)
+        require_not_stale(snapshot.state, answers)
+        while snapshot.is_busy and snapshot.state.status is not Status.IN_PROGRESS:
+            snapshot = await until_closed(self._client, snapshot)
+        return snapshot
+
+    async def _outcome(self, flow: CommittedWorkflow, snapshot: Snapshot, told: int) -> Run:
         """Follows the chain of executions until one is parked or the last."""
-        reporter = Reporter(self._client, run_id, self._on_event, len(known))
-        with contextlib.closing(reporter.listener):
-            reporter.report(opening)
-            is_busy = True
-            while is_busy:
-                with following(run_id):
-                    await reporter.report_while(self._until_closed(run_id, execution))
-                    execution, log, state, is_open, is_busy = await find_run(self._client, run_id)
-            # The log of an execution that failed is pieced together, and lacks some entries.
-            has_failed = not is_open and state.status is Status.CRASHED
-            reporter.report(log[-1:] if has_failed else log[reporter.told :])
-            await reporter.listener.catch_up()
-        run = state.as_run()
-        if state.status is Status.COMPLETED:
+        run_id = snapshot.state.id
+        with contextlib.closing(Listener(run_id, self._on_event)) as listener, following(run_id):
+            while snapshot.is_busy and not self._on_event:
+                snapshot = await until_closed(self._client, snapshot)
+            async for snapshot in follow(self._client, snapshot):  # noqa: B020
+                for entry in (snapshot.published if snapshot.is_busy else snapshot.log)[told:]:
+                    listener.tell(entry, told := told + 1)
+                if not snapshot.is_busy:
+                    break
+            await listener.catch_up()
+        run = snapshot.as_run()
+        if run.status is Status.COMPLETED:
             # If the worker's workflow is not this one, the output stays JSON.
             with contextlib.suppress(Refused):
-                return replace(run, output=(await verify_replay(flow, state, self._deps)).output)
+                replay = await verify_replay(flow, snapshot.state, self._deps)
+                return replace(run, output=replay.output)
         return run
-
-    async def _until_closed(self, run_id: str, execution: str) -> None:
-        handle = self._client.get_workflow_handle(run_id, run_id=execution)
-        only_the_last = WorkflowHistoryEventFilterType.CLOSE_EVENT
-        async for _ in handle.fetch_history_events(
-            wait_new_event=True, event_filter_type=only_the_last
-        ):
-            return
-
-    async def _cancel(self, run_id: str) -> Run:
-        execution, log, state, is_open, _ = await find_run(self._client, run_id)
-        if state.status is Status.COMPLETED:
-            raise Refused(f"run {state.id} has completed, so it cannot be cancelled")
-        if not is_open:
-            await self._start(state.id, [*log, {"event": "cancelled", "at": now()}])
-        else:
-            await self._client.get_workflow_handle(state.id).signal(wire.CANCEL)
-        # Temporal keeps a signal out of the history while a worker is busy with the execution.
-        while True:
-            latest = await find_run(self._client, state.id)
-            has_moved_on = latest.execution != execution or not latest.is_open
-            if has_moved_on or (latest.is_busy and latest.state.status is Status.CANCELLED):
-                return latest.state.as_run()
-            await asyncio.sleep(_POLL_SECONDS)
-
-    async def _delete(self, run_id: str) -> None:
-        execution, log, state, is_open, is_busy = await find_run(self._client, run_id)
-        if is_busy and state.status is not Status.CANCELLED:
-            raise Busy(f"run {state.id} is running right now")
-        # Temporal may take minutes to remove an execution, so a last one marks the run as gone.
-        executions = {execution}
-        if not is_open:
-            marker: list[RunEntry] = [log[0], {"event": "cancelled", "at": now()}]
-            executions.add(
-                await self._start(state.id, marker, WorkflowIDReusePolicy.ALLOW_DUPLICATE)
-            )
-        await self._client.get_workflow_handle(state.id).terminate(reason=DELETED)
-        listed = self._client.list_workflows(f"WorkflowId = '{state.id}'")
-        for each in {*executions, *[other.run_id async for other in listed]}:
-            target = WorkflowExecution(workflow_id=state.id, run_id=each)
-            request = DeleteWorkflowExecutionRequest(
-                namespace=self._client.namespace, workflow_execution=target
-            )
-            await self._client.workflow_service.delete_workflow_execution(request)
-        shutil.rmtree(self._store / state.id, ignore_errors=True)
-
-
-def _require_room(payload: bytes) -> bytes:
-    if len(payload) > wire.MAX_PAYLOAD_BYTES:
-        raise Refused(f"that takes {len(payload):,} bytes, and Temporal allows 2 MB a payload")
-    return payload

@@ -1,6 +1,7 @@
 """A task queue for one test, with a worker in a thread of the test's own process."""
 
 import asyncio
+import contextlib
 import threading
 import time
 import uuid
@@ -8,13 +9,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 from temporalio.client import Client
 
-from wfengine.temporal import TemporalRunner
+from wfengine import CommittedWorkflow
+from wfengine.temporal import TemporalRunner, wire
 from wfengine.temporal.hosts import Host
-from wfengine.temporal.lookup import all_runs
-from wfengine.temporal.requests import wait_for
+from wfengine.temporal.lookup import OURS
 from wfengine.temporal.worker import serving
 
 PATIENCE_SECONDS = 60
+INDEX_LAG_SECONDS = 0.15
 
 
 def eventually(condition):
@@ -30,7 +32,8 @@ class Cluster:
         self.client = asyncio.run(Client.connect(address))
         self.queue, self.store = uuid.uuid4().hex, store
         self._threads = ThreadPoolExecutor()
-        self._flows, self._options, self._stop = {}, None, None
+        self._flows, self._options, self._stop = {self.queue: {}}, None, None
+        self.servings = 0
 
     def __enter__(self):
         return self
@@ -41,12 +44,17 @@ class Cluster:
 
     def serve(self, *flows, **options):
         """The worker learns these flows. It is replaced if `Host`'s options are other than its."""
-        self._flows.update({getattr(flow, "name", None): flow for flow in flows})
-        if options != self._options:
+        queues = set(self._flows)
+        for flow in flows:
+            if isinstance(flow, CommittedWorkflow):
+                self._flows.setdefault(wire.queue_for(self.queue, flow), {})[flow.name] = flow
+        if options != self._options or queues != set(self._flows):
             self.stop_worker()
             self._options, started = options, threading.Event()
-            host = Host(self._flows, self.store, **options)
-            self._worker = self._threads.submit(asyncio.run, self._work(host, started))
+            hosts = {
+                queue: Host(each, self.store, **options) for queue, each in self._flows.items()
+            }
+            self._worker = self._threads.submit(asyncio.run, self._work(hosts, started))
             assert started.wait(PATIENCE_SECONDS), self._worker.result(0)
 
     def stop_worker(self):
@@ -60,9 +68,11 @@ class Cluster:
         return _Runner(self.client, task_queue=self.queue, store=self.store, **options)
 
     def backend(self, on_event=None, **options):
-        """One that takes `Runner`'s options, and has the worker serve whatever it is to run."""
-        runner = self.runner(on_event=on_event, deps=options.get("deps"))
-        runner.prepare = lambda flow: self.serve(flow, **options)
+        """One that takes `Runner`'s options, and has a worker for just what `Runner` performs."""
+        runner = _Backend(
+            self.client, task_queue=self.queue, store=self.store, on_event=on_event, **options
+        )
+        runner.cluster, runner.options = self, options
         return runner
 
     def start(self, flow, input=None):
@@ -85,9 +95,9 @@ class Cluster:
 
         return asyncio.run(fetch())
 
-    async def _work(self, host, started):
+    async def _work(self, hosts, started):
         loop, stopped = asyncio.get_running_loop(), asyncio.Event()
-        async with serving(self.client, host, self.queue):
+        async with serving(self.client, hosts):
             self._stop = lambda: loop.call_soon_threadsafe(stopped.set)
             started.set()
             await stopped.wait()
@@ -96,16 +106,52 @@ class Cluster:
 class _Runner(TemporalRunner):
     """Lists only its own test's runs, and fails the test where a run is stuck."""
 
-    def prepare(self, flow):
-        pass
+    @property
+    def _scope(self):
+        return f"{OURS} AND TaskQueue STARTS_WITH '{self._task_queue}'"
 
-    async def run(self, flow, input=None):
-        self.prepare(flow)
-        return await asyncio.wait_for(super().run(flow, input), PATIENCE_SECONDS)
+    async def run(self, *arguments, **options):
+        return await asyncio.wait_for(super().run(*arguments, **options), PATIENCE_SECONDS)
 
-    async def resume(self, flow, run_id, answers=None):
-        self.prepare(flow)
-        return await asyncio.wait_for(super().resume(flow, run_id, answers), PATIENCE_SECONDS)
+    async def resume(self, *arguments, **options):
+        return await asyncio.wait_for(super().resume(*arguments, **options), PATIENCE_SECONDS)
 
-    def runs(self):
-        return wait_for(all_runs(self._client, f"TaskQueue = '{self._task_queue}'"))
+    async def runs_async(self, *arguments):
+        await asyncio.sleep(INDEX_LAG_SECONDS)
+        return await super().runs_async(*arguments)
+
+    async def questions_async(self, *arguments):
+        await asyncio.sleep(INDEX_LAG_SECONDS)
+        return await super().questions_async(*arguments)
+
+
+class _Backend(_Runner):
+    async def run(self, flow, *arguments, **options):
+        self._have_served(flow)
+        return await super().run(flow, *arguments, **options)
+
+    async def resume(self, flow, *arguments, **options):
+        self._have_served(flow)
+        return await super().resume(flow, *arguments, **options)
+
+    async def start(self, *arguments, **options):
+        self.cluster.stop_worker()
+        return await super().start(*arguments, **options)
+
+    async def answer(self, *arguments, **options):
+        self.cluster.stop_worker()
+        return await super().answer(*arguments, **options)
+
+    @contextlib.asynccontextmanager
+    async def serving(self, *flows, **options):
+        self.cluster.stop_worker()
+        self.cluster.servings += 1
+        try:
+            async with super().serving(*flows, **options):
+                yield self
+        finally:
+            self.cluster.servings -= 1
+
+    def _have_served(self, flow):
+        if not self.cluster.servings:
+            self.cluster.serve(flow, **self.options)
