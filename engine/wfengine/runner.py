@@ -1,36 +1,32 @@
 """Runs workflows, and keeps them in a local folder."""
 
+import asyncio
 import contextlib
-import functools
 import os
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import AsyncIterator, Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-from wfengine.agent_support import attempt_agent_step, fault_in_edits, require_models
+from wfengine.agent_support import require_models
 from wfengine.blocking import run_to_end
 from wfengine.context import Context
-from wfengine.errors import Busy, NotFound, Refused
-from wfengine.running.entries import RunEntry
-from wfengine.running.executor import Executor, warn_of_stray_stubs
-from wfengine.running.listener import Listener
-from wfengine.running.live_run import LiveRun
-from wfengine.running.port import STORE_FAILED, StoreFailed
-from wfengine.running.position import Position
-from wfengine.running.replay import creation, input_schema, stored_input
-from wfengine.running.resuming import decide_resume, require_not_stale
-from wfengine.running.runs import Event, Run, RunError, Status, unreadable_run
-from wfengine.running.scopes import RunInfo
+from wfengine.local import listing, performing, requests
+from wfengine.local.following import Follower
+from wfengine.local.server import Server
+from wfengine.local.setup import Setup
+from wfengine.running import served
+from wfengine.running.executor import warn_of_stray_stubs
+from wfengine.running.replay import stored_input
+from wfengine.running.runs import Event, Question, Run, Status
 from wfengine.running.state import RunState
 from wfengine.running.task_results import TaskResult
 from wfengine.shape import CommittedWorkflow
 from wfengine.store import blocked_runs
-from wfengine.store.folders import CANCEL_FILE, Folder, Folders
-from wfengine.store.local_port import LocalPort, as_it_stands, has_unlogged_cancel
-from wfengine.store.log import Log, now
+from wfengine.store.folders import Folders
 from wfengine.tasks.sessions import Sessions
 from wfengine.tasks.task import NOT_GIVEN, Task, given_or_approved
+
+DEFAULT_MAX_RUNS = 100
 
 
 class Runner:
@@ -38,12 +34,9 @@ class Runner:
 
     `deps` reaches steps as `ctx.deps` and is never stored. `on_event` is called with each event
     as it is logged, and may be async. `stubs` maps a step's name to a callback that stands in for
-    it in tests. A run id may be given by a unique prefix. A request that cannot be met raises
-    `Refused`.
+    it in tests. A run id that was not chosen may be given by a unique prefix. A request that cannot
+    be met raises `Refused`.
     """
-
-    _launch: Mapping[str, Any] | None = None
-    """What the command line needs in order to resume a run that it started."""
 
     def __init__(
         self,
@@ -57,65 +50,135 @@ class Runner:
         self._sessions = Sessions(self._runs.root)
         self._model = model
         self._deps = deps
-        self._on_event = on_event
-        self._stubs = dict(stubs or {})
+        self._setup = Setup(self._runs, self._sessions, model, deps, on_event, dict(stubs or {}))
+        self._servers: tuple[Server, ...] = ()
 
     async def run(self, flow: CommittedWorkflow, input: Any = None) -> Run:
         """Runs until the workflow completes, crashes, is cancelled or waits for people."""
         stored = stored_input(flow, input)
-        require_models(flow, self._model, self._stubs)
-        warn_of_stray_stubs(self._stubs, [flow])
-        folder = self._runs.create()
-        created = creation(folder.id, flow, stored, self._launch)
-        position = Position(RunInfo(folder.id, input_schema(flow).restore(stored), self._deps))
-        with folder.writing() as log:
-            run = await self._perform(flow, folder, log, RunState(created), position, [created])
-            if run.error and log.is_empty:  # Not even its input was kept, so it could not resume.
-                folder.remove()
-                raise Refused(f"no run can be made: {run.error.message}")
-            return run
+        require_models(flow, self._model, self._setup.stubs)
+        warn_of_stray_stubs(self._setup.stubs, [flow])
+        return await performing.run(self._setup, flow, stored)
 
     async def resume(
-        self, flow: CommittedWorkflow, run_id: str, answers: Mapping[str, Any] | None = None
+        self,
+        flow: CommittedWorkflow,
+        run_id: str,
+        answers: Mapping[str, Any] | None = None,
+        *,
+        by: str | None = None,
     ) -> Run:
         """Goes on from where the log ends, with answers to pending questions by their ids.
 
         A path as a key answers whatever is pending there. An id that has been answered, withdrawn
-        or replaced raises `StaleAnswer`.
+        or replaced raises `StaleAnswer`. `by` is recorded as who answered.
         """
-        folder = self._runs.find(run_id)
-        with contextlib.ExitStack() as stack:
-            try:
-                log = stack.enter_context(folder.writing())
-            except Busy:
-                require_not_stale(folder.load(RunState), answers)
-                raise
-            return await self._resume(flow, folder, log, answers)
+        return await performing.resume(self._setup, flow, self._runs.find(run_id), answers, by)
 
     def run_sync(self, flow: CommittedWorkflow, input: Any = None) -> Run:
         return run_to_end(self.run(flow, input))
 
     def resume_sync(
-        self, flow: CommittedWorkflow, run_id: str, answers: Mapping[str, Any] | None = None
+        self,
+        flow: CommittedWorkflow,
+        run_id: str,
+        answers: Mapping[str, Any] | None = None,
+        *,
+        by: str | None = None,
     ) -> Run:
-        return run_to_end(self.resume(flow, run_id, answers))
+        return run_to_end(self.resume(flow, run_id, answers, by=by))
+
+    @contextlib.asynccontextmanager
+    async def serving(
+        self,
+        *flows: CommittedWorkflow,
+        max_runs: int = DEFAULT_MAX_RUNS,
+        max_tries: int = served.MAX_TRIES,
+        grace: float = served.GRACE_SECONDS,
+    ) -> AsyncIterator[Self]:
+        """Performs these workflows' runs, `max_runs` at once, for as long as the block lasts.
+
+        A run that loses its process `max_tries` times without getting further is stopped. At the
+        end of the block, running steps have `grace` seconds to finish.
+        """
+        by_version = served.by_name_and_version(flows)
+        served.require_count("max_runs", max_runs)
+        served.require_count("max_tries", max_tries)
+        served.require_seconds("grace", grace)
+        for flow in flows:
+            require_models(flow, self._model, self._setup.stubs)
+        warn_of_stray_stubs(self._setup.stubs, flows, stacklevel=4)
+        self._setup.served.update(by_version)
+        server = Server(self._setup, by_version, max_runs, max_tries)
+        async with server.serving(grace):
+            self._servers += (server,)
+            try:
+                yield self
+            finally:
+                self._servers = tuple(each for each in self._servers if each is not server)
+
+    async def start(
+        self, flow: CommittedWorkflow, input: Any = None, *, id: str | None = None
+    ) -> Run:
+        """Makes a run durable, for a serving process to perform.
+
+        With an `id` that exists, gives that run if it has the same input, and is refused if not.
+        """
+        served.require_text("id", id)
+        run = await requests.start(self._setup, flow, stored_input(flow, input), id)
+        self._wake_servers()
+        return run
+
+    async def answer(
+        self,
+        flow: CommittedWorkflow,
+        run_id: str,
+        answers: Mapping[str, Any],
+        *,
+        by: str | None = None,
+    ) -> Run:
+        """Checks answers and makes them durable, even while other steps of the run are going.
+
+        An invalid answer leaves its question pending, with a `violation`.
+        """
+        run = await requests.answer(self._setup, flow, self._runs.find(run_id), answers, by)
+        self._wake_servers()
+        return run
+
+    async def wait(self, run_id: str, timeout: float | None = None) -> Run:
+        """Until the run has ended or needs a person. Raises TimeoutError after `timeout` s."""
+        if timeout is not None:
+            served.require_seconds("timeout", timeout)
+        follower = Follower(self._runs.find(run_id))
+        async with asyncio.timeout(timeout):
+            return await follower.once_stopped()
+
+    async def events(self, run_id: str, after: int = 0) -> AsyncIterator[Event]:
+        """Those whose `n` is above `after`, until the run completes, crashes or is cancelled."""
+        served.require_count("after", after, at_least=0)
+        async for event in Follower(self._runs.find(run_id)).events(after):
+            yield event
+
+    def questions(self, workflow: str | None = None) -> list[Question]:
+        """All that can be answered now, oldest first."""
+        served.require_text("workflow", workflow)
+        return listing.list_questions(self._runs, workflow)
 
     def get(self, run_id: str) -> Run:
         folder = self._runs.find(run_id)
-        return as_it_stands(folder, folder.load(RunState))
+        return listing.as_it_stands(folder, folder.load(RunState))
 
-    def runs(self) -> list[Run]:
-        """Oldest first. One whose log cannot be read is listed as crashed, with the reason."""
-        dated: list[tuple[float, Run]] = []
-        for folder in self._runs.all():
-            try:
-                state = folder.load(RunState)
-                dated.append((state.created.get("at", 0), as_it_stands(folder, state)))
-            except NotFound:
-                continue
-            except Refused as refusal:
-                dated.append((0, unreadable_run(folder.id, str(refusal))))
-        return [run for _, run in sorted(dated, key=lambda pair: pair[0])]
+    def runs(
+        self,
+        status: Status | str | None = None,
+        workflow: str | None = None,
+        limit: int | None = None,
+    ) -> list[Run]:
+        """Oldest first; `limit` keeps the newest. One that cannot be read is listed as crashed."""
+        served.require_text("workflow", workflow)
+        if limit is not None:
+            served.require_count("limit", limit, at_least=0)
+        return listing.list_runs(self._runs, served.status_named(status), workflow, limit)
 
     def cancel(self, run_id: str) -> Run:
         """Stops a run, resumably, and withdraws the ids of its questions.
@@ -123,25 +186,13 @@ class Runner:
         One that is running, here or elsewhere, stops within moments.
         """
         folder = self._runs.find(run_id)
-        try:
-            with folder.writing() as log:
-                status = log.load(RunState).status
-                if status is Status.COMPLETED:
-                    raise Refused(f"run {folder.id} has completed, so it cannot be cancelled")
-                if status is not Status.CANCELLED:
-                    log.append({"event": "cancelled"})
-                    log.sync_now()
-        except Busy:
-            with contextlib.suppress(FileNotFoundError):  # It is being deleted, as `get` will say.
-                (folder.path / CANCEL_FILE).touch(mode=0o600)
-        except StoreFailed as failure:
-            raise Refused(str(failure)) from None
-        return self.get(folder.id)
+        requests.cancel(self._setup, folder)
+        return listing.as_it_stands(folder, folder.load(RunState))
 
     def delete(self, run_id: str) -> None:
         """Removes a run that is not running, with its conversations."""
         folder = self._runs.find(run_id)
-        with folder.writing() as log:
+        with folder.writing() as log, folder.guarded(), self._setup.index.removing(folder):
             blocked_runs.forget(log)
             folder.remove()
 
@@ -197,64 +248,6 @@ class Runner:
         """Removes a task's session, unless a checkpoint pins it. One that is gone is no error."""
         self._sessions.release(session_id)
 
-    async def _resume(
-        self, flow: CommittedWorkflow, folder: Folder, log: Log, answers: Mapping[str, Any] | None
-    ) -> Run:
-        # Asked first, so that a request made while a long log is checked still counts.
-        has_request = (folder.path / CANCEL_FILE).exists()
-        kept = None if has_request else blocked_runs.find(log, self._setup(flow))
-        state = kept.state if kept else log.load(RunState)
-        opening: list[RunEntry] = []
-        if has_request and has_unlogged_cancel(folder, state):
-            opening.append({"event": "cancelled"})
-            state.apply(opening[0])
-        decision = await decide_resume(
-            flow, state, answers, self._deps, fault_in_edits, kept.position if kept else None
-        )
-        if isinstance(decision, Run):
-            return decision
-        if not kept:
-            require_models(flow, self._model, self._stubs, state)
-            warn_of_stray_stubs(self._stubs, [flow])
-        self._sessions.require_closed(state.checkpoint_tokens, f"run {state.id}")
-        blocked_runs.forget(log)
-        opening += decision.open(state, {"event": "resumed"}, now())
-        return await self._perform(
-            flow, folder, log, state, decision.position, opening, clears_request=has_request
-        )
-
-    def _setup(self, flow: CommittedWorkflow) -> list[object]:
-        return [flow, self._deps, self._model, *self._stubs, *self._stubs.values()]
-
-    async def _perform(
-        self,
-        flow: CommittedWorkflow,
-        folder: Folder,
-        log: Log,
-        state: RunState,
-        position: Position,
-        opening: Sequence[RunEntry],
-        *,
-        clears_request: bool = False,
-    ) -> Run:
-        """`opening` is in the state already, and not yet in the log."""
-        attempt_agent = functools.partial(attempt_agent_step, self._model, folder.path)
-        with (
-            contextlib.closing(Executor(self._stubs, attempt_agent)) as executor,
-            contextlib.closing(Listener(state.id, self._on_event)) as listener,
-        ):
-            port = LocalPort(folder, log, executor, listener)
-            try:
-                for entry in opening:
-                    port.record(entry)
-                    if clears_request and entry["event"] == "resumed":
-                        (folder.path / CANCEL_FILE).unlink(missing_ok=True)
-                await port.sync()
-                run = await port.perform(LiveRun(flow, state, position, port), state)
-            except StoreFailed as failure:
-                error = RunError(STORE_FAILED, str(failure), "")
-                run = replace(state.as_run(), status=Status.CRASHED, output=None, error=error)
-            await listener.catch_up()
-        if run.status is Status.BLOCKED:
-            blocked_runs.keep(log, state, position, self._setup(flow))
-        return run
+    def _wake_servers(self) -> None:
+        for server in self._servers:
+            server.wake()

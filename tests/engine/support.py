@@ -1,3 +1,6 @@
+import asyncio
+import functools
+
 from wfengine import AgentStep, CommitError, Step, Workflow
 
 
@@ -31,3 +34,18 @@ def violations(builder):
 
 def codes(builder):
     return [violation.code for violation in violations(builder)]
+
+
+def in_loop(test):
+    """Runs an async test, and fails it if it hangs."""
+
+    @functools.wraps(test)
+    def run(**fixtures):
+        asyncio.run(asyncio.wait_for(test(**fixtures), 60))
+
+    return run
+
+
+async def until(condition):
+    while not condition():
+        await asyncio.sleep(0.005)

@@ -62,11 +62,11 @@ def _resume(options: Namespace, terminal: Terminal, report: Report) -> Exit:
     make_runner = _runner_factory(options, terminal)
     runner = make_runner()
     run_id = runner.get(options.run).id
-    launch = _amended(Launch.of(next(runner.events(run_id))), options)
+    launch = _amended(Launch.of(next(runner.history(run_id))), options)
     with contextlib.suppress(FileNotFoundError):  # The project has moved; --target says where to.
         os.chdir(launch.folder)
     driver = Driver(make_runner, launch, terminal, report, is_quiet=options.json)
-    return driver.resume(run_id, runner.events(run_id), answers)
+    return driver.resume(run_id, runner.history(run_id), answers)
 
 
 def _amended(recorded: Launch | None, options: Namespace) -> Launch:
@@ -86,7 +86,7 @@ def _list(options: Namespace, terminal: Terminal, report: Report) -> Exit:
 def _show(options: Namespace, terminal: Terminal, report: Report) -> Exit:
     runner, history = _runner_factory(options, terminal)(), History()
     run = runner.get(options.run)
-    for event in runner.events(run.id):
+    for event in runner.history(run.id):
         history.note(event)
     report.details(run, history)
     return Exit.COMPLETED

@@ -41,17 +41,17 @@ class CommandRunner(Runner):
     ) -> None:
         super().__init__(store, model=launch.model if launch else None, on_event=on_event)
         if launch:
-            self._launch = asdict(launch)
+            self._setup.launch = asdict(launch)
 
     def whole_id(self, prefix: str) -> str:
         """Unlike `get`, it works for a run whose log is damaged."""
         return self._runs.find(prefix).id
 
-    def events(self, run_id: str) -> Iterator[Event]:
+    def history(self, run_id: str) -> Iterator[Event]:
         """What `on_event` has been given so far. Call `get` first, which refuses a damaged log."""
         folder = self._runs.find(run_id)
         for entry in folder.log().read():
-            yield Event(folder.id, entry.pop("event"), entry.pop("path", None), entry)
+            yield Event.of(folder.id, entry, entry["n"])
 
 
 class RunnerFactory(Protocol):

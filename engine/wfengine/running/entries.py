@@ -20,6 +20,8 @@ class Created(_Timed):
     run: str
     workflow: str
     input: Json
+    nonce: NotRequired[str]
+    """Keeps the ids of its questions apart from those of a deleted run that had its id."""
     version: NotRequired[str]
     launch: NotRequired[Json]
 

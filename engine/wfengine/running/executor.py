@@ -29,7 +29,9 @@ def stub_for(stubs: Mapping[str, Callable[[Any], Any]], job: Job) -> Callable[[A
     return stubs.get(job.ctx.path.rpartition("/")[2]) or stubs.get(job.step.name)
 
 
-def warn_of_stray_stubs(stubs: Mapping[str, object], flows: Iterable[CommittedWorkflow]) -> None:
+def warn_of_stray_stubs(
+    stubs: Mapping[str, object], flows: Iterable[CommittedWorkflow], stacklevel: int = 3
+) -> None:
     if not stubs:
         return
     names = {
@@ -42,7 +44,7 @@ def warn_of_stray_stubs(stubs: Mapping[str, object], flows: Iterable[CommittedWo
     for stray in sorted(stubs.keys() - names, key=str):
         alike = difflib.get_close_matches(str(stray), names, n=1)
         hint = f"; the real step {quoted(alike[0])} will run" if alike else ""
-        warnings.warn(f"the stub {quoted(stray)} matches no step{hint}", stacklevel=3)
+        warnings.warn(f"the stub {quoted(stray)} matches no step{hint}", stacklevel=stacklevel)
 
 
 class Executor:

@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 
 from wfengine.running.entries import RunEntry
 from wfengine.running.runs import Event
@@ -29,6 +29,10 @@ class Listener:
             self._backlog.append(event)
         elif inspect.isawaitable(result := self._on_event(event)):
             self._delivery = asyncio.ensure_future(self._deliver(result))
+
+    def tell_all(self, entries: Sequence[RunEntry], last_n: int) -> None:
+        for n, entry in enumerate(entries, last_n - len(entries) + 1):
+            self.tell(entry, n)
 
     async def catch_up(self) -> None:
         """Raises what `on_event` raised."""

@@ -62,7 +62,7 @@ class StoreFailed(Exception):
 
 
 class Overtaken(Exception):
-    """The run cannot block, since an answer has reached its log first."""
+    """Another process has appended to the log, so what was decided on it may no longer hold."""
 
 
 class Port(Protocol):

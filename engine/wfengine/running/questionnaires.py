@@ -71,11 +71,18 @@ def _has_other_text(
     if text == asked["text"]:
         return False
     basis = Basis(step.show, watched, digests)
-    if "basis" in asked:
-        return basis.digest != asked["basis"]
-    # Format 1 kept only the text, so allow for what a clock or the order of a set would explain.
+    if asked.get("basis", basis.digest) != basis.digest or not callable(step.show):
+        return True
+    # A basis cannot see everything, so the difference must also have a harmless cause.
     is_reordered = sorted(re.findall(r"\w+", text)) == sorted(re.findall(r"\w+", asked["text"]))
-    return not (callable(step.show) and (basis.names_a_clock or is_reordered))
+    return not (is_reordered or basis.names_a_clock or _differs_each_time(step, watched, text))
+
+
+def _differs_each_time(step: Questionnaire[Any], ctx: WatchedContext, text: str) -> bool:
+    try:
+        return _text(step, ctx) != text
+    except Exception:
+        return False
 
 
 def _has_other_schema(asked: Asked, step: Questionnaire[Any]) -> bool:

@@ -24,8 +24,9 @@ class Questions:
     and so does every reader of a log of format 1, which has none.
     """
 
-    def __init__(self, run_id: str) -> None:
+    def __init__(self, run_id: str, nonce: str) -> None:
         self._run_id = run_id
+        self._nonce = nonce
         self.pending: dict[str, Question] = {}
         """By path. Those of a cancelled run stay here, though their ids are closed."""
         self.askings: dict[str, Asked] = {}
@@ -43,7 +44,7 @@ class Questions:
     def id_for(self, asked: Asked) -> str:
         """It covers the content, so that an asking lost in a crash lends its id to no other."""
         path, content = asked["path"], [asked["text"], asked["schema"], asked.get("calls")]
-        return _id_from(self._run_id, path, self._times_asked[path], content)
+        return _id_from(self._run_id + self._nonce, path, self._times_asked[path], content)
 
     def ask(self, asked: Asked) -> None:
         path = asked["path"]

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import secrets
 from collections.abc import Collection
 from typing import Any, NoReturn
 
@@ -43,6 +44,7 @@ def stored_input(flow: CommittedWorkflow, input: Any) -> Json:
 
 def creation(run_id: str, flow: CommittedWorkflow, input: Json, launch: Json) -> Created:
     created: Created = {"event": "created", "run": run_id, "workflow": flow.name, "input": input}
+    created["nonce"] = secrets.token_hex(4)
     if flow.version is not None:
         created["version"] = flow.version
     return {**created, "launch": launch} if launch else created

@@ -8,7 +8,7 @@ from typing import Any
 
 from wfengine.running.entries import QuestionKind
 
-_BOOKKEEPING = ("event", "path", "at", "request", "n", "format")
+_BOOKKEEPING = ("event", "path", "at", "request", "n", "format", "nonce")
 
 
 class Status(StrEnum):

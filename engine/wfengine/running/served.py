@@ -35,6 +35,11 @@ def require_count(name: str, value: object, *, at_least: int = 1) -> None:
         raise Refused(f"{name} must be a whole number of at least {at_least}, not {quoted(value)}")
 
 
+def require_seconds(name: str, value: object) -> None:
+    if isinstance(value, bool) or not isinstance(value, int | float) or not value >= 0:
+        raise Refused(f"{name} must be 0 or more seconds, not {quoted(value)}")
+
+
 def require_text(name: str, value: object) -> None:
     """None passes, as an argument that was left out."""
     if not isinstance(value, str | None):

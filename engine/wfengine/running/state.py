@@ -35,7 +35,7 @@ class RunState:
         self.recoveries = 0
         """How often the run has lost its process since it last got any further."""
         self.decisions: dict[str, Json] = {}
-        self.questions = Questions(self.id)
+        self.questions = Questions(self.id, created.get("nonce", ""))
         self.cursors = ConversationCursors()
         self.checkpoint_tokens: list[str] = []
         """Of tasks that paused inside a step."""

@@ -2,11 +2,12 @@
 
 import asyncio
 import codecs
+import contextlib
 import json
 import os
 import time
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -44,13 +45,15 @@ class LogEnd(NamedTuple):
 
 
 class Log:
-    """Read it to its end before appending. Only the holder of the run's lock may append."""
+    """Read it to its end before appending, and let no one else append in between."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lines = 0
         self._sound_bytes = 0
         self._lacks_newline = False
+        self._has_clean_end = False
+        self._is_new = False
         self._has_checksums = False
         self._descriptor: int | None = None
         self._failure: StoreFailed | None = None
@@ -62,11 +65,27 @@ class Log:
     def is_empty(self) -> bool:
         return not self._lines
 
+    @property
+    def lines(self) -> int:
+        """How many have been read or written."""
+        return self._lines
+
+    @property
+    def size(self) -> int:
+        """Of those lines, in bytes."""
+        return self._sound_bytes
+
+    def is_at_end(self) -> bool:
+        try:
+            return os.stat(self.path).st_size == self._sound_bytes
+        except OSError:  # Reading on will say what is wrong.
+            return False
+
     def mark_end(self) -> LogEnd:
         """Call it after the last append."""
         # The system's own stamps are too coarse to show a write that follows within milliseconds.
         os.utime(self.path, ns=(time.time_ns(),) * 2)
-        return self._end(self._lines)
+        return self._end(self._lines)._replace(size=self._sound_bytes)
 
     def skip_to(self, end: LogEnd) -> bool:
         """Takes the place of reading, if the file is as it was."""
@@ -79,14 +98,23 @@ class Log:
         status = self.path.stat()
         return LogEnd(lines, status.st_size, status.st_ino, status.st_mtime_ns)
 
-    def read(self) -> Iterator[Entry]:
-        """Leaves out a torn last line. Raises `Refused` for any other damage."""
+    def read(self) -> Generator[Entry, None, None]:
+        """From where it left off. Leaves out a torn last line, and refuses any other damage."""
         with open(self.path, "rb") as file:
+            if self._sound_bytes:
+                if file.seek(0, os.SEEK_END) < self._sound_bytes:
+                    raise FileNotFoundError  # Another run has been given its id since.
+                file.seek(self._sound_bytes)
+                self._has_clean_end = False
             for line in file:
+                if self._lacks_newline and line == b"\n":
+                    self._sound_bytes, self._lacks_newline = self._sound_bytes + 1, False
+                    continue
                 try:
                     entry = json.loads(line)
                 except (ValueError, RecursionError):
-                    if not self._is_torn(line, file.read()):
+                    # What follows a line without an end was written after that was read.
+                    if not self._is_torn(line, file.read() if line.endswith(b"\n") else b""):
                         raise self.damage("it is not JSON", self._lines + 1) from None
                     return
                 self._lines += 1
@@ -97,22 +125,42 @@ class Log:
 
     def load(self, start: Callable[[Any], AnyState]) -> AnyState:
         """The state that the events lead to. Raises `Refused`, naming the line, if it cannot."""
-        state = None
+        with self._explaining(), contextlib.closing(self.read()) as entries:
+            state = start(self._first_of(entries))
+            for entry in entries:
+                state.apply(entry)
+        return state
+
+    def begin(self, start: Callable[[Any], AnyState]) -> AnyState:
+        """The state after the first event alone."""
+        with self._explaining(), contextlib.closing(self.read()) as entries:
+            return start(self._first_of(entries))
+
+    def read_on(self, apply: Callable[[Any], None]) -> list[Entry]:
+        """The events that have been added since the last reading, each given to `apply`."""
+        news = []
+        if not self.is_at_end():
+            with self._explaining():
+                for entry in self.read():
+                    apply(entry)
+                    news.append(entry)
+        return news
+
+    def _first_of(self, entries: Iterator[Entry]) -> Entry:
+        if (first := next(entries, None)) is None:
+            raise self.damage("it holds no event", 1)
+        return first
+
+    @contextlib.contextmanager
+    def _explaining(self) -> Iterator[None]:
         try:
-            for entry in self.read():
-                if state is None:
-                    state = start(entry)
-                else:
-                    state.apply(entry)
+            yield
         except (LookupError, TypeError, ValueError) as error:
             raise self.damage(f"the event makes no sense here ({error!r})") from None
         except FileNotFoundError:
             raise NotFound(f"{self.path.parent} has been deleted") from None
         except OSError as error:
             raise Refused(f"{self.path} cannot be read: {error.strerror}") from None
-        if state is None:
-            raise self.damage("it holds no event", 1)
-        return state
 
     def _is_torn(self, line: bytes, rest: bytes) -> bool:
         """A write that was cut short leaves the start of a line, and a power cut may add zeros."""
@@ -140,33 +188,47 @@ class Log:
         """By default, of the line last read."""
         return Refused(f"{self.path}, line {line or self._lines}: the log is damaged: {reason}")
 
-    def append(self, entry: Mapping[str, Any]) -> None:
-        """Once this returns, the event outlives the process; after `sync`, the machine too."""
+    def append(self, *entries: Mapping[str, Any]) -> None:
+        """Once this returns, the events outlive the process; after `sync`, the machine too."""
         if self._failure:
             raise self._failure
-        version = {} if self._has_checksums else {"format": FORMAT}
-        body = _encode({**version, "n": self._lines + 1, "at": now(), **entry})[:-1].encode()
+        text = b""
+        for n, entry in enumerate(entries, self._lines + 1):
+            version = {} if self._has_checksums or text else {"format": FORMAT}
+            body = _encode({**version, "n": n, "at": now(), **entry})[:-1].encode()
+            text += body + _CHECKSUM % zlib.crc32(body) + b"\n"
         try:
             descriptor = self._descriptor or self._open()
-            remaining = body + _CHECKSUM % zlib.crc32(body) + b"\n"
+            if not self._has_clean_end:
+                os.ftruncate(descriptor, self._sound_bytes)
+                text = b"\n" * self._lacks_newline + text
+            remaining = text
             while remaining:
                 remaining = remaining[os.write(descriptor, remaining) :]
         except OSError as error:
+            if self._descriptor:  # None of the events is to count if not all of them do.
+                with contextlib.suppress(OSError):
+                    os.ftruncate(self._descriptor, self._sound_bytes)
             raise self._fail(error) from error
-        self._lines += 1
-        self._has_checksums = True
+        self._lines += len(entries)
+        self._sound_bytes += len(text)
+        self._has_checksums, self._has_clean_end, self._lacks_newline = True, True, False
 
     def sync_now(self) -> None:
+        """Of all that was read too, which its writer may not have synced yet."""
         if self._failure:
             raise self._failure
-        lines, descriptor, started = self._lines, self._descriptor, time.perf_counter()
+        lines, started = self._lines, time.perf_counter()
         try:
-            if descriptor:
-                os.fsync(descriptor)
+            if lines:
+                os.fsync(self._descriptor or self._open())
+            self._is_slow = time.perf_counter() - started > _SLOW_SYNC_SECONDS
+            if self._is_new:
+                sync_folder(self.path.parent)
+                self._is_new = False
         except OSError as error:
             raise self._fail(error) from error
         self._durable_lines = lines
-        self._is_slow = time.perf_counter() - started > _SLOW_SYNC_SECONDS
 
     async def sync(self) -> None:
         """All who ask within one turn of the event loop, or during a slow fsync, share one."""
@@ -187,13 +249,9 @@ class Log:
             os.close(descriptor)
 
     def _open(self) -> int:
-        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+        self._is_new = not self._sound_bytes
+        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT * self._is_new | getattr(os, "O_BINARY", 0)
         self._descriptor = open_private(self.path, flags)
-        os.ftruncate(self._descriptor, self._sound_bytes)
-        if self._lacks_newline:
-            os.write(self._descriptor, b"\n")
-        if not self._sound_bytes:
-            sync_folder(self.path.parent)
         return self._descriptor
 
     def _fail(self, error: OSError) -> StoreFailed:
@@ -203,8 +261,8 @@ class Log:
 
 
 def now() -> float:
-    """Unix time, to the millisecond that a log keeps."""
-    return time.time_ns() // 1_000_000 / 1000
+    """Unix time, to the microsecond that a log keeps."""
+    return time.time_ns() // 1000 / 1_000_000
 
 
 def _has_right_checksum(line: bytes) -> bool:

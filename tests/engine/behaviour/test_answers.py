@@ -167,6 +167,25 @@ def test_a_text_with_the_clock_still_resumes(backend):
     assert answer(backend(), build(), backend().run_sync(build()).pending[0]).status == "completed"
 
 
+@pytest.mark.parametrize("source", ["a file", "a setting named by a variable"])
+def test_a_text_that_changed_for_no_visible_cause_is_asked_again(
+    local, tmp_path, monkeypatch, source
+):
+    file, setting = tmp_path / "amount", "REFUND_AMOUNT"
+    shows = {"a file": lambda ctx: file.read_text()}
+    show = shows.get(source, lambda ctx: os.environ[setting])
+    flow = chain(Questionnaire("ask", output=Verdict, show=show))
+
+    def deploy(amount):
+        file.write_text(f"Refund {amount}?")
+        monkeypatch.setenv(setting, f"Refund {amount}?")
+
+    deploy(5)
+    [question] = local().run_sync(flow).pending
+    deploy(500)
+    assert answer(local(), flow, question).pending[0].text == "Refund 500?"
+
+
 class Prices(BaseModel):
     refund: int
 

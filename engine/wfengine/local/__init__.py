@@ -1,0 +1,1 @@
+"""What `Runner` does with the runs in its store: performs, serves, lists and follows them."""

@@ -1,0 +1,121 @@
+"""Starts, answers and cancels runs by writing to their logs, and performs nothing."""
+
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from wfengine.agent_support import fault_in_edits
+from wfengine.errors import Busy, NotFound, Refused
+from wfengine.local.listing import as_it_stands
+from wfengine.local.setup import Setup
+from wfengine.running.entries import Json, RunEntry
+from wfengine.running.port import StoreFailed
+from wfengine.running.replay import require_same_start
+from wfengine.running.resuming import decide_answers, still_hold
+from wfengine.running.runs import Run, Status
+from wfengine.running.state import RunState
+from wfengine.shape import CommittedWorkflow
+from wfengine.store.folders import Folder
+from wfengine.store.log import Log, now
+
+
+async def start(setup: Setup, flow: CommittedWorkflow, input: Json, chosen_id: str | None) -> Run:
+    while True:
+        folder = setup.folders.place_for(chosen_id)
+        state = setup.new_state(folder, flow, input)
+        # A listing may take the new folder for abandoned, or the old run may just be deleted.
+        with contextlib.suppress(NotFound), contextlib.closing(folder.log()) as log:
+            if not folder.has_begun:
+                setup.make_folder(folder, state)
+            existing = _create_unless_begun(setup, folder, log, state)
+            if existing:
+                require_same_start(existing, flow, input)
+            await log.sync()  # Also of an existing run, whose maker may not have got so far.
+            folder.sync_entry()
+            if existing:
+                return as_it_stands(folder, existing)
+            await setup.announce(state, [state.created], log)
+            return state.as_run()
+
+
+def _create_unless_begun(
+    setup: Setup, folder: Folder, log: Log, state: RunState
+) -> RunState | None:
+    with folder.guarded():
+        if folder.has_first_line():
+            return log.load(RunState)
+        try:
+            log.append(state.created)
+        except StoreFailed as failure:
+            folder.remove()
+            raise Refused(f"no run can be made: {failure}") from None
+    return None
+
+
+async def answer(
+    setup: Setup,
+    flow: CommittedWorkflow,
+    folder: Folder,
+    answers: Mapping[str, Any],
+    by: str | None,
+) -> Run:
+    """Decides without a lock, since that awaits. It decides again if it has been overtaken."""
+    while True:
+        with contextlib.closing(folder.log()) as log:
+            state = log.load(RunState)
+            if folder.has_unlogged_cancel(state):
+                state.apply({"event": "cancelled"})
+            entries = await decide_answers(
+                setup.own_flow(flow, state), state, answers, setup.deps, fault_in_edits, by
+            )
+            with folder.guarded():
+                log.read_on(state.apply)
+                if folder.has_unlogged_cancel(state) or not still_hold(state, entries, now()):
+                    continue
+                is_answered = any(entry["event"] == "answered" for entry in entries)
+                if is_answered and state.status is not Status.IN_PROGRESS:
+                    setup.sessions.require_closed(state.checkpoint_tokens, f"run {state.id}")
+                    entries.insert(0, {"event": "resumed"})
+                setup.index.mark(folder, state)
+                with _refusing():
+                    _append(log, state, entries)
+            await log.sync()
+            if state.status is not Status.IN_PROGRESS:
+                setup.index.settle(folder, state, log)
+            await setup.announce(state, entries, log)
+            return as_it_stands(folder, state)
+
+
+def cancel(setup: Setup, folder: Folder) -> None:
+    try:
+        with folder.writing() as log, _refusing():
+            with folder.guarded():
+                state = log.load(RunState)
+                if state.status is Status.COMPLETED:
+                    raise Refused(f"run {state.id} has completed, so it cannot be cancelled")
+                if state.status is Status.CANCELLED:
+                    return
+                setup.index.mark(folder, state)
+                _append(log, state, [{"event": "cancelled"}])
+            log.sync_now()
+            setup.index.settle(folder, state, log)
+    except Busy:
+        folder.request_cancel()
+        with contextlib.suppress(Refused):  # Its performer may have stopped without seeing it.
+            setup.index.mark(folder, folder.log().begin(RunState))
+
+
+def _append(log: Log, state: RunState, entries: Sequence[RunEntry]) -> None:
+    at = now()
+    for entry in entries:
+        entry["at"] = at
+        state.apply(entry)
+    log.append(*entries)
+
+
+@contextlib.contextmanager
+def _refusing() -> Iterator[None]:
+    try:
+        yield
+    except StoreFailed as failure:
+        raise Refused(str(failure)) from None
