@@ -47,7 +47,7 @@ def temporal_address(tmp_path_factory):
 
 
 @contextlib.contextmanager
-def development_server(home):
+def development_server(home, *limits):
     if (program := shutil.which("temporal")) is None:
         give_up = pytest.fail if os.environ.get("WFLINT_REQUIRE_TEMPORAL") else pytest.skip
         give_up("`temporal` is not on PATH; conda-forge has it as temporalio-cli")
@@ -59,7 +59,8 @@ def development_server(home):
     settings = {"HOME": str(home), "TEMPORAL_VERSION_CHECK_DISABLED": "1"}
     start = [program, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port]
     # By default a run that parks or resumes within a second of its start is held up.
-    start += ["--dynamic-config-value", 'history.workflowIdReuseMinimalInterval="0s"']
+    for each in ('history.workflowIdReuseMinimalInterval="0s"', *limits):
+        start += ["--dynamic-config-value", each]
     ask = [program, "operator", "namespace", "describe", "-n", "default", "--address", address]
     log = home / "server.log"
     with (

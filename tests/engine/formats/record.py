@@ -13,8 +13,6 @@ from temporalio.client import Client
 from tests.engine.formats import refunds
 from wfengine import Runner
 from wfengine.temporal import TemporalRunner
-from wfengine.temporal.hosts import Host
-from wfengine.temporal.worker import serving
 
 FLOW, YES = refunds.build(), {"ok": True}
 
@@ -44,8 +42,8 @@ async def main(folder, address):
     ids = {"local": await leave_runs(runner)}
     await runner.run_task(refunds.task)
     client = await Client.connect(address, identity="recorder")
-    async with serving(client, Host({FLOW.name: FLOW}, folder / "temporal")):
-        ids["temporal"] = await leave_runs(TemporalRunner(client))
+    async with TemporalRunner(client, store=folder / "temporal").serving(FLOW) as remote:
+        ids["temporal"] = await leave_runs(remote)
         await asyncio.sleep(1)  # A cancel shows before a worker has carried it out.
     for run_id in ids["temporal"].values():
         await save_histories(client, run_id, folder / "temporal")
