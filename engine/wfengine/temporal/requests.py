@@ -25,6 +25,8 @@ def refusing() -> Iterator[None]:
     try:
         yield
     except RPCError as error:
+        if error.status in _UNANSWERED:
+            raise LostContact(f"Temporal did not answer the request: {error}") from None
         raise Refused(f"Temporal did not carry out the request: {error}") from None
 
 

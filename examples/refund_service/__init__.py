@@ -1,0 +1,1 @@
+"""A web service that takes refunds, has a person review each, and pays it once."""
