@@ -12,6 +12,7 @@ from wfengine.errors import Refused
 from wfengine.shape import quoted
 
 DEFAULT_STORE = ".wfengine"
+_DEPS_HELP = "a value, a factory or a context manager that gives ctx.deps"
 _TARGET_HELP = "file.py:NAME or package.module:NAME"
 
 
@@ -21,13 +22,15 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
         description="Run workflows that pause for people and survive being killed.",
         epilog="exit codes: " + ", ".join(f"{code} {code.name.lower()}" for code in Exit),
     )
-    parser.set_defaults(target=None, model=None, json=False)
+    parser.set_defaults(target=None, model=None, deps=None, json=False)
     commands = parser.add_subparsers(dest="command", required=True)
 
     def command(name: str, summary: str, *, takes_run: bool = True) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=summary, description=summary)
         if takes_run:
-            added.add_argument("run", metavar="RUN", help="a run's id, or the start of it")
+            added.add_argument(
+                "run", metavar="RUN", help="a run's id, or the start of a generated one"
+            )
         added.add_argument(
             "--store",
             default=DEFAULT_STORE,
@@ -47,6 +50,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     run.add_argument("target", metavar="TARGET", help=_TARGET_HELP)
     run.add_argument("--input", metavar="JSON|@FILE", help="the workflow's input")
     run.add_argument("--model", help="for agent steps that name none")
+    run.add_argument("--deps", metavar="MODULE:NAME", help=_DEPS_HELP)
     resume = command("resume", "go on with a run")
     resume.add_argument(
         "--answer",
@@ -58,11 +62,23 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     )
     resume.add_argument("--target", help="the workflow, if it has moved or was run from Python")
     resume.add_argument("--model", help="in place of the one that the run started with")
-    command("list", "list runs, oldest first", takes_run=False)
-    command("show", "show a run's steps, errors and pending questions")
+    resume.add_argument("--deps", metavar="MODULE:NAME", help="in place of those it started with")
+    resume.add_argument("--by", metavar="WHO", help="who answers (default: your login name)")
+    listing = command("list", "list runs, oldest first", takes_run=False)
+    listing.add_argument("--status", help="only runs with this status")
+    listing.add_argument("--workflow", metavar="NAME", help="only runs of this workflow")
+    listing.add_argument("--limit", type=_count, metavar="N", help="only the newest N")
+    questions = command("questions", "list what waits for an answer, oldest first", takes_run=False)
+    questions.add_argument("--workflow", metavar="NAME", help="only those of this workflow")
+    command("show", "show a run's steps, answers, errors and pending questions")
+    events = command("events", "print a run's events")
+    events.add_argument(
+        "--after", type=int, default=0, metavar="N", help="only those after the Nth"
+    )
+    events.add_argument("--follow", action="store_true", help="go on until the run has ended")
     command("cancel", "stop a run, which can still be resumed")
     command("delete", "remove a run for good")
-    summary = "perform the steps of runs that are kept in Temporal"
+    summary = "perform the runs of these workflows: new, answered, expired and interrupted ones"
     _add_worker_arguments(commands.add_parser("worker", help=summary, description=summary))
     return parser.parse_args(argv)
 
@@ -70,17 +86,31 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
 def _add_worker_arguments(worker: argparse.ArgumentParser) -> None:
     worker.add_argument("targets", nargs="+", metavar="TARGET", help=_TARGET_HELP)
     worker.add_argument(
-        "--temporal", required=True, type=_address, metavar="HOST:PORT", help="the Temporal server"
+        "--temporal",
+        type=_address,
+        metavar="HOST:PORT",
+        help="serve the runs on this Temporal server",
     )
     worker.add_argument(
         "--store",
         default=DEFAULT_STORE,
         metavar="DIR",
-        help="for agents' conversations; all workers must share it (default: %(default)s)",
+        help="the folder that holds runs or, on Temporal, agents' conversations;"
+        " all workers must share it (default: %(default)s)",
     )
     worker.add_argument("--model", help="for agent steps that name none")
+    worker.add_argument("--deps", metavar="MODULE:NAME", help=_DEPS_HELP)
     worker.add_argument(
-        "--max-steps", type=_count, metavar="N", help="how many steps to perform at once"
+        "--max-runs", type=_count, metavar="N", help="how many runs of the store to perform at once"
+    )
+    worker.add_argument(
+        "--max-steps",
+        type=_count,
+        metavar="N",
+        help="on Temporal, how many steps to perform at once",
+    )
+    worker.add_argument(
+        "--grace", type=float, metavar="SECONDS", help="how long running steps get at a stop"
     )
 
 

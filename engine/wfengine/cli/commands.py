@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import getpass
 import importlib
 import os
 import time
@@ -13,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from wfengine.agent_support import require_models
 from wfengine.cli.arguments import read_answers, read_json
+from wfengine.cli.deps import opened
 from wfengine.cli.driving import Driver
 from wfengine.cli.exits import Exit
 from wfengine.cli.history import History
@@ -20,9 +22,11 @@ from wfengine.cli.launching import CommandRunner, Launch, RunnerFactory
 from wfengine.cli.report import Report
 from wfengine.cli.targets import Target
 from wfengine.cli.terminal import Terminal
+from wfengine.cli.working import serve_until_stopped
 from wfengine.errors import Refused
+from wfengine.runner import DEFAULT_MAX_RUNS, Runner
 from wfengine.running.runs import Status
-from wfengine.shape import CommittedWorkflow, quoted
+from wfengine.running.served import GRACE_SECONDS, by_name_and_version
 
 if TYPE_CHECKING:
     from wfengine.cli.remote import Remote
@@ -50,9 +54,20 @@ def _runner_factory(options: Namespace, terminal: Terminal) -> RunnerFactory:
     return _remote(options, terminal, is_quiet=True).runner
 
 
+def _deps(options: Namespace) -> Target | None:
+    return Target.parse(options.deps) if options.deps else None
+
+
+def _login_name() -> str | None:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # A container may run under a user id that has no name.
+        return None
+
+
 def _run(options: Namespace, terminal: Terminal, report: Report) -> Exit:
     input = None if options.input is None else read_json(options.input, "the input")
-    launch = Launch(Target.parse(options.target), os.getcwd(), options.model)
+    launch = Launch(Target.parse(options.target), os.getcwd(), options.model, _deps(options))
     make_runner = _runner_factory(options, terminal)
     return Driver(make_runner, launch, terminal, report, is_quiet=options.json).start(input)
 
@@ -65,21 +80,52 @@ def _resume(options: Namespace, terminal: Terminal, report: Report) -> Exit:
     launch = _amended(Launch.of(next(runner.history(run_id))), options)
     with contextlib.suppress(FileNotFoundError):  # The project has moved; --target says where to.
         os.chdir(launch.folder)
-    driver = Driver(make_runner, launch, terminal, report, is_quiet=options.json)
+    by = options.by or _login_name()
+    driver = Driver(make_runner, launch, terminal, report, is_quiet=options.json, by=by)
     return driver.resume(run_id, runner.history(run_id), answers)
 
 
 def _amended(recorded: Launch | None, options: Namespace) -> Launch:
     target = Target.parse(options.target) if options.target else None
     if recorded:
-        return Launch(target or recorded.target, recorded.folder, options.model or recorded.model)
+        return Launch(
+            target or recorded.target,
+            recorded.folder,
+            options.model or recorded.model,
+            _deps(options) or recorded.deps,
+        )
     if target is None:
         raise Refused("this run was started from Python; name its workflow with --target")
-    return Launch(target, os.getcwd(), options.model)
+    return Launch(target, os.getcwd(), options.model, _deps(options))
 
 
 def _list(options: Namespace, terminal: Terminal, report: Report) -> Exit:
-    report.listing(_runner_factory(options, terminal)().runs())
+    runner = _runner_factory(options, terminal)()
+    report.listing(
+        runner.runs(status=options.status, workflow=options.workflow, limit=options.limit)
+    )
+    return Exit.COMPLETED
+
+
+def _questions(options: Namespace, terminal: Terminal, report: Report) -> Exit:
+    report.inbox(_runner_factory(options, terminal)().questions(workflow=options.workflow))
+    return Exit.COMPLETED
+
+
+def _events(options: Namespace, terminal: Terminal, report: Report) -> Exit:
+    runner = _runner_factory(options, terminal)()
+    run_id = runner.get(options.run).id
+
+    async def follow() -> None:
+        async for event in runner.events(run_id, max(options.after, 0)):
+            report.event(event)
+
+    if options.follow:
+        asyncio.run(follow())
+    else:
+        for event in runner.history(run_id):
+            if event.n > options.after:
+                report.event(event)
     return Exit.COMPLETED
 
 
@@ -112,17 +158,24 @@ def _delete(options: Namespace, terminal: Terminal, report: Report) -> Exit:
 
 
 def _worker(options: Namespace, terminal: Terminal, report: Report) -> Exit:
-    flows: dict[str, CommittedWorkflow] = {}
-    for text in options.targets:
-        flow = Target.parse(text).load()
-        if flow.name in flows:
-            raise Refused(
-                f"two targets are named {quoted(flow.name)}, and a worker finds a workflow by name"
-            )
+    if options.max_steps if options.temporal is None else options.max_runs:
+        raise Refused("--max-steps is for a worker on Temporal, and --max-runs for one without")
+    flows = [Target.parse(text).load() for text in options.targets]
+    for flow in by_name_and_version(flows).values():
         require_models(flow, options.model, ())
-        flows[flow.name] = flow
-    remote = _remote(options, terminal, is_quiet=False)
-    asyncio.run(remote.serve(flows, options.model, options.max_steps))
+    grace = GRACE_SECONDS if options.grace is None else options.grace
+    remote = options.temporal and _remote(options, terminal, is_quiet=False)
+
+    async def serve() -> None:
+        async with opened(_deps(options)) as deps:
+            if remote:
+                await remote.serve(flows, options.model, options.max_steps, deps, grace)
+                return
+            runner, max_runs = Runner(_store(options), options.model, deps), options.max_runs
+            serving = runner.serving(*flows, max_runs=max_runs or DEFAULT_MAX_RUNS, grace=grace)
+            await serve_until_stopped(serving, flows, str(_store(options)), grace, terminal)
+
+    asyncio.run(serve())
     return Exit.COMPLETED
 
 
@@ -130,7 +183,9 @@ COMMANDS: dict[str, Callable[[Namespace, Terminal, Report], Exit]] = {
     "run": _run,
     "resume": _resume,
     "list": _list,
+    "questions": _questions,
     "show": _show,
+    "events": _events,
     "cancel": _cancel,
     "delete": _delete,
     "worker": _worker,

@@ -15,6 +15,10 @@ def without_indexes(path: str) -> str:
     return _INDEX.sub("", path)
 
 
+def is_answer(event: Event) -> bool:
+    return event.kind == "answered" or (event.kind == "expired" and "answer" in event.data)
+
+
 @dataclass
 class Tally:
     finished: int = 0
@@ -43,6 +47,9 @@ class History:
         """The last failure at each path that has not succeeded since."""
         self.usage: defaultdict[str, Counter[str]] = defaultdict(Counter)
         """Of each agent step, failed attempts included."""
+        self.answers: list[dict[str, Any]] = []
+        """Each answer and expiry, with what had been shown."""
+        self._shown: dict[str, dict[str, Any]] = {}
         self._asking_agents: set[str] = set()
         self._answered_forms: set[str] = set()
 
@@ -50,9 +57,10 @@ class History:
         self.run_id = event.run_id
         if event.kind == "completed":
             self.output = event.data["output"]
-        elif event.kind in ("resumed", "cancelled"):
+        elif event.kind in ("resumed", "recovered", "cancelled"):
             self.forget_running()
         elif event.path and event.kind != "decided":
+            self._note_question(event.path, event)
             self._note_step(event.path, event)
 
     def total_usage(self) -> dict[str, int]:
@@ -62,15 +70,24 @@ class History:
         for tally in self.steps.values():
             tally.running.clear()
 
+    def _note_question(self, path: str, event: Event) -> None:
+        if event.kind == "asked":
+            self._shown[path] = {"shown": event.data["text"], "calls": event.data.get("calls", [])}
+        elif event.kind in ("answered", "expired"):
+            given = {key: event.data.get(key) for key in ("id", "by", "answer")}
+            when = {"at": event.at, "expired": event.kind == "expired"}
+            self.answers.append({"path": path, **given, **when, **self._shown.get(path, {})})
+
     def _note_step(self, path: str, event: Event) -> None:
         tally = self.steps[without_indexes(path)]
-        if event.kind not in ("started", "asked", "failed", "gave_up", "finished", "answered"):
+        kind = "answered" if is_answer(event) else event.kind
+        if kind not in ("started", "asked", "failed", "gave_up", "finished", "answered"):
             return
         for paths in (tally.running, tally.waiting, tally.failed):
             paths.discard(path)
         if usage := event.data.get("usage"):
             self.usage[without_indexes(path)].update(usage)
-        match event.kind:
+        match kind:
             case "started":
                 tally.running.add(path)
             case "asked":
@@ -90,6 +107,6 @@ class History:
                 tally.gave_up += 1
             case _:
                 tally.finished += 1
-                if event.kind == "answered":
+                if kind == "answered":
                     self._answered_forms.add(path)
                 self.failures.pop(path, None)

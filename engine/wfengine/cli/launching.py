@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from wfengine.cli.targets import Target
 from wfengine.errors import Refused
@@ -20,6 +20,7 @@ class Launch:
     folder: str
     """The working directory, on which relative paths in the input and in steps depend."""
     model: str | None
+    deps: Target | None = None
 
     @classmethod
     def of(cls, created: Event) -> "Launch | None":
@@ -28,7 +29,8 @@ class Launch:
             case None:
                 return None
             case {"target": target, "folder": folder, "model": model}:
-                return cls(Target(**target), folder, model)
+                deps = created.data["launch"].get("deps")
+                return cls(Target(**target), folder, model, deps and Target(**deps))
         raise Refused(f"the log of run {created.run_id} is damaged: its launch makes no sense")
 
 
@@ -38,8 +40,9 @@ class CommandRunner(Runner):
         store: Path,
         launch: Launch | None = None,
         on_event: Callable[[Event], object] | None = None,
+        deps: Any = None,
     ) -> None:
-        super().__init__(store, model=launch.model if launch else None, on_event=on_event)
+        super().__init__(store, launch.model if launch else None, deps, on_event)
         if launch:
             self._setup.launch = asdict(launch)
 
@@ -48,15 +51,20 @@ class CommandRunner(Runner):
         return self._runs.find(prefix).id
 
     def history(self, run_id: str) -> Iterator[Event]:
-        """What `on_event` has been given so far. Call `get` first, which refuses a damaged log."""
-        folder = self._runs.find(run_id)
-        for entry in folder.log().read():
-            yield Event.of(folder.id, entry, entry["n"])
+        """The events so far. `get` gives the whole id that it needs, and refuses a damaged log."""
+        for entry in self._runs.find(run_id).log().read():
+            yield Event.of(run_id, entry, entry["n"])
+
+
+AnyRunner: TypeAlias = "CommandRunner | RemoteRunner"
 
 
 class RunnerFactory(Protocol):
     """Makes runners that all keep their runs in one place."""
 
     def __call__(
-        self, launch: Launch | None = None, on_event: Callable[[Event], object] | None = None
-    ) -> "CommandRunner | RemoteRunner": ...
+        self,
+        launch: Launch | None = None,
+        on_event: Callable[[Event], object] | None = None,
+        deps: Any = None,
+    ) -> AnyRunner: ...

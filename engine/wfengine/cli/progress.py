@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.text import Text
 
-from wfengine.cli.history import History, Tally, without_indexes
+from wfengine.cli.history import History, Tally, is_answer, without_indexes
 from wfengine.cli.terminal import plain
 from wfengine.running.runs import Event
 from wfengine.shape import (
@@ -56,7 +56,7 @@ class Progress:
         self.history.note(event)
         if event.path is None:
             return
-        if event.kind in ("finished", "answered", "gave_up"):
+        if event.kind in ("finished", "gave_up") or is_answer(event):
             self._end(event.path)
         elif event.kind == "decided":
             self._note_decision(event.path, event.data["decision"])

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import os
 import re
-import signal
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -21,6 +20,7 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from wfengine.cli.launching import Launch
 from wfengine.cli.terminal import Terminal, plain
+from wfengine.cli.working import serve_until_stopped
 from wfengine.errors import Refused
 from wfengine.running.runs import Event, Run
 from wfengine.running.served import GRACE_SECONDS
@@ -34,7 +34,6 @@ _CONNECT_SECONDS = 10
 _LOOK_FOR_WORKERS_SECONDS = 2
 # A live worker polls anew within a minute, but Temporal lists a dead one for five.
 _LONGEST_POLL_SECONDS = 75
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 @dataclass
@@ -70,24 +69,12 @@ class Remote:
         deps: Any = None,
         grace: float = GRACE_SECONDS,
     ) -> None:
-        """Until Ctrl-C or SIGTERM. A second one ends the process at once."""
-        loop, stopping = asyncio.get_running_loop(), asyncio.Event()
-
-        def stop(*_: object) -> None:
-            for each in _STOP_SIGNALS:
-                signal.signal(each, signal.SIG_DFL)
-            loop.call_soon_threadsafe(stopping.set)
-
-        for each in _STOP_SIGNALS:
-            signal.signal(each, stop)
         runner = TemporalRunner(
             self.client, task_queue=self.task_queue, store=self.store, model=model, deps=deps
         )
-        async with runner.serving(*flows, max_runs=max_steps or DEFAULT_MAX_STEPS, grace=grace):
-            names = ", ".join(dict.fromkeys(quoted(flow.name) for flow in flows))
-            self._say(f"Serving {names} on {self._place(self.task_queue)}.")
-            await stopping.wait()
-            self._say(f"Stopping. Steps that do not finish in {grace:g} s go to another worker.")
+        serving = runner.serving(*flows, max_runs=max_steps or DEFAULT_MAX_STEPS, grace=grace)
+        place = self._place(self.task_queue)
+        await serve_until_stopped(serving, flows, place, grace, self.terminal)
 
     @contextlib.contextmanager
     def looking_for_workers(self, queue: str) -> Iterator[None]:

@@ -5,6 +5,7 @@ import json
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,13 @@ from wfengine.cli.arguments import DEFAULT_STORE
 from wfengine.cli.fields import Field, as_json
 from wfengine.cli.history import History
 from wfengine.cli.progress import in_words, mark
-from wfengine.cli.terminal import Terminal, plain
-from wfengine.running.runs import Question, Run, Status
+from wfengine.cli.terminal import Terminal, plain, printable
+from wfengine.running.runs import Event, Question, Run, Status
+from wfengine.store.folders import name_for
 
 _MOST_LISTED = 20
+_LAST_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+_FOR_MACHINES = ("schema", "basis", "signatures", "conversation", "spent", "launch", "traceback")
 _COLOURS = {
     Status.IN_PROGRESS: "cyan",
     Status.BLOCKED: "yellow",
@@ -45,7 +49,7 @@ class Report:
             self._place_flags += ["--store", str(Path(options.store).absolute())]
         # What `resume` must be told again, because the log does not hold it.
         self._flags = list(self._place_flags)
-        for name in ("target", "model"):
+        for name in ("target", "model", "deps"):
             if options.command == "resume" and (value := getattr(options, name)):
                 self._flags += [f"--{name}", value]
 
@@ -73,7 +77,7 @@ class Report:
             self._print(*self._questions(run))
         elif run.status is Status.IN_PROGRESS and self._is_remote:
             for purpose, command in (("see", "show"), ("stop", "cancel")):
-                words = shlex.join(["wfengine", command, run.id, *self._place_flags])
+                words = shlex.join(["wfengine", command, _as_argument(run.id), *self._place_flags])
                 self._print(plain(f"To {purpose} it: {words}"))
         else:
             self._print(plain(f"To go on: {self._resume_command(run)}"))
@@ -83,7 +87,10 @@ class Report:
         failures = list(history.failures.values())
         if self._is_json:
             usage = history.total_usage() | {"steps": history.usage}
-            self._json(_summary(run) | {"steps": steps, "failures": failures, "usage": usage})
+            self._json(
+                _summary(run)
+                | {"steps": steps, "answers": history.answers, "failures": failures, "usage": usage}
+            )
             return
         self._print(_headline(run))
         for path, counts in steps.items():
@@ -92,6 +99,9 @@ class Report:
             self._print(Text.assemble(mark(counts), plain(f" {path}  "), (remarks, "dim")))
         if history.usage:
             self._print(Text(f"Usage: {_usage_in_words(history.total_usage())}"))
+        for answer in history.answers[:_MOST_LISTED]:
+            self._print(Text(), *_answer(answer))
+        self._print(*_left_out(history.answers, "answers"))
         failures.sort(key=lambda each: run.error is None or each["path"] != run.error.path)
         for failure in failures[:_MOST_LISTED]:
             self._print(Text(), *_failure(failure))
@@ -114,13 +124,34 @@ class Report:
             remark = run.error.message.partition("\n")[0] if run.error else waiting
             status = plain(f"{run.status:<11}", _COLOURS[run.status])
             rest = plain(f"{run.workflow}  {remark}".strip())
-            self._print(Text("  ").join([Text(run.id), status, rest]))
+            self._print(Text("  ").join([_one_line(run.id), status, rest]))
+
+    def inbox(self, questions: Sequence[Question]) -> None:
+        if self._is_json:
+            self._json([asdict(question) for question in questions])
+            return
+        if not questions:
+            self._terminal.messages.print("Nothing waits for an answer.")
+        for question in questions:
+            deadline = f", expires {_time(question.expires_at)}" if question.expires_at else ""
+            aside = f"  {question.id}  of run {printable(question.run_id, keep='')}"
+            self._print(
+                *introduce(question, f"{aside}, asked {_time(question.asked_at)}{deadline}")
+            )
+
+    def event(self, event: Event) -> None:
+        if self._is_json:
+            self._json(asdict(event))
+            return
+        data = {key: value for key, value in event.data.items() if key not in _FOR_MACHINES}
+        words = [f"{event.n:>4}", _time(event.at), event.kind, event.path, data and as_json(data)]
+        self._print(_one_line("  ".join(word for word in words if word)))
 
     def cancelled(self, run: Run) -> None:
         if self._is_json:
             self._json(_summary(run))
         elif run.status is Status.IN_PROGRESS:
-            self._print(Text(f"Run {run.id} has been asked to stop, and has not yet done so."))
+            self._print(_one_line(f"Run {run.id} has been asked to stop, and has not yet done so."))
         else:
             self._print(_headline(run))
 
@@ -128,7 +159,7 @@ class Report:
         if self._is_json:
             self._json({"id": run_id, "deleted": True})
         else:
-            self._print(Text(f"Run {run_id} is deleted."))
+            self._print(_one_line(f"Run {run_id} is deleted."))
 
     def _questions(self, run: Run) -> Iterator[Text]:
         answers = []
@@ -142,7 +173,7 @@ class Report:
         yield plain(" \\\n  ".join([self._resume_command(run), *answers]))
 
     def _resume_command(self, run: Run) -> str:
-        return shlex.join(["wfengine", "resume", run.id, *self._flags])
+        return shlex.join(["wfengine", "resume", _as_argument(run.id), *self._flags])
 
     def _print(self, *lines: Text) -> None:
         for line in lines:
@@ -162,12 +193,41 @@ def _summary(run: Run) -> dict[str, Any]:
         "output": run.output,
         "error": asdict(run.error) if run.error else None,
         "pending": [asdict(question) for question in run.pending],
+        "input": run.input,
+        "version": run.version,
+        "created_at": run.created_at,
+        "updated_at": run.updated_at,
+        "is_live": run.is_live,
     }
 
 
 def _headline(run: Run) -> Text:
     status = (run.status.value, f"bold {_COLOURS[run.status]}")
-    return Text.assemble(plain(f"Run {run.id} of {run.workflow}: "), status)
+    version = "" if run.version is None else f", version {run.version}"
+    return Text.assemble(_one_line(f"Run {run.id} of {run.workflow}{version}: "), status)
+
+
+def _one_line(text: str, style: str = "") -> Text:
+    return Text(printable(text, keep=""), style)
+
+
+def _as_argument(run_id: str) -> str:
+    """A chosen id that a command line cannot carry goes by the name under which it is stored."""
+    return run_id if run_id.isprintable() and not run_id.startswith("-") else name_for(run_id)
+
+
+def _time(at: float) -> str:
+    return datetime.fromtimestamp(min(at, _LAST_TIME), UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
+
+
+def _answer(answer: dict[str, Any]) -> Iterator[Text]:
+    who = "expired" if answer["expired"] else "was answered"
+    who += "" if answer["by"] is None else f" by {answer['by']}"
+    yield _one_line(f"{answer['path']} {who} at {_time(answer['at'])}", "bold")
+    if shown := answer.get("shown"):
+        yield plain(f"  Shown: {shown}".replace("\n", "\n         "))
+    if answer["answer"] is not None or not answer["expired"]:
+        yield plain(f"  Answer: {as_json(answer['answer'])}")
 
 
 def _usage_in_words(usage: Mapping[str, int]) -> str:

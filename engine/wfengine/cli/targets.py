@@ -7,6 +7,7 @@ import traceback
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from wfengine.building import Workflow
 from wfengine.errors import Refused
@@ -41,6 +42,12 @@ class Target:
         parts = (part.replace(".", "-") for part in module.relative_to(root).parts)
         return cls(str(root), ".".join(parts), name, str(file))
 
+    def value(self) -> Any:
+        names = vars(self._import())
+        if self.name not in names:
+            raise Refused(f"{self._place} has no {quoted(self.name)}")
+        return names[self.name]
+
     def load(self) -> CommittedWorkflow:
         names = vars(self._import())
         if self.name not in names:
@@ -66,13 +73,14 @@ class Target:
     def _import(self) -> ModuleType:
         if self.file and not Path(self.file).is_file():
             raise Refused(f"{self.file} is gone; say where the workflow is now with --target")
-        sys.path.insert(0, self.root)
+        if sys.path[:1] != [self.root]:
+            sys.path.insert(0, self.root)
         try:
             if self.file and not _is_found_by_name(Path(self.file)):
                 return _import_file(self.module, self.file)
             module = importlib.import_module(self.module)
         except (Exception, SystemExit) as error:
-            raise Refused(f"{self._place} cannot be imported:\n{_users_part(error)}") from None
+            raise Refused(f"{self._place} cannot be imported:\n{users_part(error)}") from None
         if self.file and Path(getattr(module, "__file__", None) or "").resolve() != Path(self.file):
             raise Refused(f"{self.file} has the name of another module, {self.module}; rename it")
         return module
@@ -87,6 +95,8 @@ def _is_found_by_name(file: Path) -> bool:
 
 
 def _import_file(name: str, file: str) -> ModuleType:
+    if getattr(sys.modules.get(name), "__file__", None) == file:  # It holds the deps too.
+        return sys.modules[name]
     if package := name.rpartition(".")[0]:
         importlib.import_module(package)
     spec = importlib.util.spec_from_file_location(name, file)
@@ -96,7 +106,7 @@ def _import_file(name: str, file: str) -> ModuleType:
     return module
 
 
-def _users_part(error: BaseException) -> str:
+def users_part(error: BaseException) -> str:
     """A traceback without the frames of the engine and of the import system."""
     frames = [
         frame

@@ -25,6 +25,7 @@ from wfengine.running.resuming import outdated_answers
 from wfengine.running.runs import Status
 from wfengine.running.served import Served
 from wfengine.running.state import RunState
+from wfengine.shape import quoted
 from wfengine.store.folders import Folder
 from wfengine.store.log import now
 
@@ -166,7 +167,7 @@ class Server:
                 f"the run was stopped, since its process was lost in each of {deaths} tries"
                 " without its getting any further; resume it once the cause is mended"
             )
-            _logger.error("run %s: %s", held.state.id, message)
+            _logger.error("run %s: %s", quoted(held.state.id), message)
             await self._end(held, _crash(WORKER_LOST, message))
             return False
         # A run that kills its process takes its neighbours with it. So that they do not reach the

@@ -1,6 +1,6 @@
 """What a question's text was made from: the code of its `show`, and the values that this reads.
 
-A text may differ each time, as when it holds the clock. Then its basis tells whether it has changed.
+A text may differ each time, as when it holds the clock. Its basis then tells if it has changed.
 """
 
 import contextlib
