@@ -59,7 +59,9 @@ def development_server(home, *limits):
     settings = {"HOME": str(home), "TEMPORAL_VERSION_CHECK_DISABLED": "1"}
     start = [program, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port]
     # By default a run that parks or resumes within a second of its start is held up.
-    for each in ('history.workflowIdReuseMinimalInterval="0s"', *limits):
+    at_once = 'history.workflowIdReuseMinimalInterval="0s"'
+    # By default a task may go to a worker that has just stopped, and then waits for its timeout.
+    for each in (at_once, "frontend.enableCancelWorkerPollsOnShutdown=true", *limits):
         start += ["--dynamic-config-value", each]
     ask = [program, "operator", "namespace", "describe", "-n", "default", "--address", address]
     log = home / "server.log"

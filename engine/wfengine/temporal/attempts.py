@@ -12,6 +12,7 @@ from typing import Any
 
 from temporalio import activity
 from temporalio.client import Client, WorkflowHandle, WorkflowQueryFailedError
+from temporalio.service import RPCError
 
 from wfengine.agent_support import attempt_agent_step
 from wfengine.running.cursors import ConversationCursor
@@ -35,7 +36,9 @@ from wfengine.temporal.hosts import Host
 from wfengine.temporal.report_sender import ReportSender
 
 _REPLAYERS_KEPT = 64
-_QUERY_TIMEOUT = timedelta(seconds=10)  # A worker that dies holding a query never answers it.
+# A worker that dies holding a query never answers it, and Temporal gives it to no other. Meanwhile
+# all of the run's steps on this worker wait, and their heartbeats keep them from moving.
+_QUERY_TIMEOUTS = [timedelta(seconds=each) for each in (3, 10, 30)]
 _KEPT_SECONDS = 30
 
 
@@ -167,13 +170,21 @@ async def _reach(
         while (
             not replayer.arrival_at(request["path"]) and replayer.results_fed < request["results"]
         ):
-            page = await handle.query(
-                wire.RESULTS, replayer.results_fed, result_type=bytes, rpc_timeout=_QUERY_TIMEOUT
-            )
-            if not (results := wire.decode(page)):
+            if not (results := await _results_from(replayer.results_fed, handle)):
                 break  # Whoever answered has other code, and would never have more to give.
             await replayer.feed(results)
         return replayer.arrival_at(request["path"])
+
+
+async def _results_from(start: int, handle: WorkflowHandle[Any, Any]) -> Any:
+    async def query(timeout: timedelta) -> Any:
+        page = await handle.query(wire.RESULTS, start, result_type=bytes, rpc_timeout=timeout)
+        return wire.decode(page)
+
+    for timeout in _QUERY_TIMEOUTS[:-1]:
+        with contextlib.suppress(RPCError):
+            return await query(timeout)
+    return await query(_QUERY_TIMEOUTS[-1])
 
 
 def _needs_a_thread(step: AnyStep[Any]) -> bool:

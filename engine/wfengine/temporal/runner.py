@@ -177,6 +177,8 @@ class TemporalRunner:
 
     async def run(self, flow: CommittedWorkflow, input: Any = None) -> Run:
         """Waits until the run completes, crashes, is cancelled or waits for people."""
+        require_committed(flow)
+        warn_of_stray_stubs(self._stubs, [flow])
         with refusing():
             return await self._outcome(flow, await self._create(flow, input, None), told=0)
 

@@ -13,8 +13,11 @@ from datetime import timedelta
 
 from temporalio import workflow
 from temporalio.client import Client
+from temporalio.service import ServiceClient
 from temporalio.worker import Worker
 
+from wfengine.errors import Refused
+from wfengine.shape import quoted
 from wfengine.temporal.activities import HEARTBEAT_INTERVAL, Activities
 from wfengine.temporal.attempts import Attempts
 from wfengine.temporal.execution import Execution
@@ -25,13 +28,39 @@ DEFAULT_MAX_STEPS = 100
 
 _LONGEST_GRACE_SECONDS = 365 * 86_400  # The SDK takes no infinite one.
 
+_queues_served: list[str] = []
+
 
 @contextlib.asynccontextmanager
 async def serving(
     client: Client, hosts: Mapping[str, Host], max_steps: int = DEFAULT_MAX_STEPS, grace: float = 0
 ) -> AsyncIterator[None]:
     """Polls each host's task queue while the block lasts. Running steps then get `grace` s."""
+    shared = hosts.keys() & _queues_served
+    for queue in shared:
+        if hosts[queue].flows.keys() != HOSTS[queue].flows.keys():
+            raise Refused(
+                f"task queue {quoted(queue)} is served here with other workflows, and a worker"
+                " gets the runs of all: name them in one `serving`, or use another task queue"
+            )
     HOSTS.update(hosts)
+    _queues_served.extend(hosts)
+    try:
+        if shared:  # The SDK allows one worker for each connection and queue.
+            settings = client.config()
+            settings["service_client"] = await ServiceClient.connect(client.service_client.config)
+            client = Client(**settings)
+        async with _working(client, hosts, max_steps, grace):
+            yield
+    finally:
+        for queue in hosts:
+            _queues_served.remove(queue)
+
+
+@contextlib.asynccontextmanager
+async def _working(
+    client: Client, hosts: Mapping[str, Host], max_steps: int, grace: float
+) -> AsyncIterator[None]:
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
     attempts, watchdog = Attempts(client, hosts), Watchdog()
     activities = Activities(hosts, attempts, loop, max_steps)

@@ -1,15 +1,17 @@
 """Each of Temporal's limits is handled or ends in a clear error, and never in a stuck run."""
 
-import asyncio
+import gc
 import random
 import threading
 from collections import Counter
 
 import pytest
 
-from tests.engine.steps import YES, ask, chain, double, pending
-from tests.engine.temporal.cluster import PATIENCE_SECONDS
+from tests.engine.conftest import development_server
+from tests.engine.steps import YES, ask, chain, double, pending, where
+from tests.engine.temporal.cluster import PATIENCE_SECONDS, Cluster
 from wfengine import Refused, Retry, Step, Workflow
+from wfengine.temporal.context_replayer import ContextReplayer
 
 
 def noise(size, seed=0):
@@ -78,13 +80,56 @@ def test_a_callback_too_slow_for_temporal_crashes_the_run_and_loses_no_step(clus
 def test_a_worker_does_not_keep_every_execution_of_a_long_run(cluster, monkeypatch):
     monkeypatch.setattr("wfengine.temporal.execution._MAX_HISTORY_EVENTS", 5)
 
-    async def count_tasks() -> int:
-        return len(asyncio.all_tasks())
+    def count_replayers() -> int:
+        gc.collect()
+        return sum(type(each) is ContextReplayer for each in gc.get_objects())
 
-    rows = Workflow("f").foreach(Step("s", count_tasks), items=list(range(80)), concurrency=10)
-    run = cluster.backend().run_sync(rows.commit())
-    assert len(cluster.histories(run.id)) > 2
-    assert run.output[-1] < run.output[0]  # There is one for each item that is not done.
+    count = Step("count", count_replayers)
+    flow = Workflow("f").then(count, name="before").foreach(where, items=list(range(8)))
+    flow = flow.then(count).map(lambda ctx: ctx.input - ctx.result("before"))
+    run = cluster.backend().run_sync(flow.commit())
+    assert len(cluster.histories(run.id)) > 4 and run.output <= 1
+
+
+def test_a_history_past_the_servers_limit_leaves_a_run_that_can_be_resumed(tmp_path):
+    calls, together = [], threading.Barrier(8, timeout=PATIENCE_SECONDS)
+
+    def build(make):
+        each = Step("s", lambda seed: calls.append(seed) or make(seed))
+        flow = Workflow("f").foreach(each, items=list(range(8)), concurrency=8)
+        return flow.map(lambda ctx: len(ctx.input)).commit()
+
+    def large(text):
+        return build(lambda seed: (text(seed), together.wait())[0])
+
+    limits = "limit.historySize.error=2500000", "limit.historySize.warn=2500000"
+    with development_server(tmp_path, *limits) as address, Cluster(address, tmp_path) as cluster:
+        assert cluster.backend().run_sync(large(lambda seed: "x" * 1_000_000)).output == 8
+        run = cluster.backend().run_sync(large(lambda seed: noise(450_000, seed)))
+        assert run.error.code == "temporal.failed" and "size" in run.error.message
+        calls.clear()
+        assert cluster.backend().resume_sync(build(str), run.id).output == 8
+        assert 0 < len(calls) < 8  # The outputs that fit were kept.
+
+
+def test_events_that_do_not_fit_lose_their_data_and_the_run_goes_on(cluster):
+    def chatter(ctx):
+        for seed, size in enumerate((2_000_000, 100_000, 100_000, 1)):
+            ctx.emit("blob", noise(size, seed))
+
+    events = []
+    assert not cluster.backend(on_event=events.append).run_sync(chain(Step("s", chatter))).error
+    emitted = [each.data for each in events if each.kind == "emitted"]
+    assert [bool(each["data"]) for each in emitted] == [False, True, False, True]
+    assert [each.get("is_truncated") for each in emitted] == [True, None, True, None]
+
+
+def test_a_step_deep_in_fan_outs_is_reached(cluster):
+    flow = chain(double)
+    for level in range(15):
+        flow = Workflow(f"w{level}").parallel([flow]).map(lambda ctx: sum(ctx.input.values()))
+        flow = flow.commit()
+    assert cluster.backend().run_sync(chain(flow, double), 1).output == 4
 
 
 def test_a_long_history_is_handed_over_with_its_retries_and_questions(cluster, monkeypatch):

@@ -1,0 +1,81 @@
+import asyncio
+import contextlib
+import os
+import ssl
+
+import pytest
+import trustme
+from temporalio.client import Client
+from temporalio.service import RetryConfig
+
+from tests.engine.cli.remote_flows import namesake
+from tests.engine.cli.support import FLOWS, as_json, wfengine
+from tests.engine.steps import chain, double
+from tests.engine.support import in_loop
+from wfengine import Refused
+from wfengine.temporal import LostContact, TemporalRunner
+
+
+@contextlib.asynccontextmanager
+async def relay(address, tls=None):
+    """Stands in front of the development server, which has no TLS. Gives its own address."""
+    writers = []
+
+    async def copy(reader, writer):
+        with contextlib.suppress(OSError), contextlib.closing(writer):
+            while data := await reader.read(65536):
+                writer.write(data)
+
+    async def connect(reader, writer):
+        from_server, to_server = await asyncio.open_connection(*address.split(":"))
+        writers.append(writer)
+        await asyncio.gather(copy(reader, to_server), copy(from_server, writer))
+
+    async with await asyncio.start_server(connect, "127.0.0.1", ssl=tls) as server:
+        yield f"127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        for writer in writers:
+            writer.transport.abort()
+
+
+@in_loop
+async def test_a_run_goes_over_mutual_tls_and_a_strange_server_is_refused(
+    cluster, temporal_address, tmp_path, monkeypatch
+):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.configure_trust(tls)
+    tls.verify_mode = ssl.CERT_REQUIRED
+    tls.set_alpn_protocols(["h2"])
+    client = authority.issue_cert("client.invalid")
+    for name in [name for name in os.environ if name.startswith("TEMPORAL_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("TEMPORAL_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("TEMPORAL_TASK_QUEUE", cluster.queue)
+    for name, content in {
+        "SERVER_CA_CERT": authority.cert_pem,
+        "CLIENT_CERT": client.cert_chain_pems[0],
+        "CLIENT_KEY": client.private_key_pem,
+    }.items():
+        content.write_to_path(tmp_path / name)
+        monkeypatch.setenv(f"TEMPORAL_TLS_{name}_PATH", str(tmp_path / name))
+
+    cluster.serve(namesake)
+    async with relay(temporal_address, tls) as address:
+        running = "run", f"{FLOWS.with_name('remote_flows.py')}:namesake", "--temporal", address
+        assert (await asyncio.to_thread(as_json, tmp_path, *running))["status"] == "completed"
+        trustme.CA().cert_pem.write_to_path(tmp_path / "SERVER_CA_CERT")
+        refused = await asyncio.to_thread(wfengine, tmp_path, *running)
+    assert refused.returncode == 2 and "cannot be reached" in refused.stderr
+
+
+@in_loop
+async def test_a_broken_wait_is_caught_as_refused(cluster, temporal_address):
+    events = asyncio.Queue()
+    async with relay(temporal_address) as address:
+        client = await Client.connect(address, retry_config=RetryConfig(max_retries=1))
+        runner = TemporalRunner(client, task_queue=cluster.queue, on_event=events.put_nowait)
+        running = asyncio.ensure_future(runner.run(chain(double), 1))
+        run_id = (await events.get()).run_id
+    with pytest.raises(Refused, match=f"run {run_id} is with Temporal") as caught:
+        await running
+    assert isinstance(caught.value, LostContact)
