@@ -14,9 +14,17 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph import END, START, StateGraph
-from langgraph.types import Send
+from langgraph.types import Command, Send, interrupt
 
-from benchmarks.engine.workload import CONCURRENCY, ITEMS, STEPS, StepFunction, Work
+from benchmarks.engine.workload import (
+    CONCURRENCY,
+    ITEMS,
+    STEPS,
+    StepFunction,
+    Work,
+    concurrently,
+    increment_async,
+)
 
 _SYNCHRONOUS_FULL = 2
 
@@ -74,6 +82,30 @@ class LangGraph:
         run = self._work(graph, {"items": list(range(ITEMS))}, is_async=is_async)
         return lambda: run()["results"]
 
+    def paused_runs(self, count: int) -> Work:
+        async def node(state: _Counter) -> _Counter:
+            return {"number": state["number"] + 1}
+
+        async def ask(state: _Counter) -> _Counter:
+            return {"number": interrupt("How many?")}
+
+        builder = StateGraph(_Counter)
+        builder.add_sequence([("first", node), ("ask", ask), ("second", node), ("third", node)])
+        graph = builder.add_edge(START, "first").compile()
+
+        async def one(number: int) -> Any:
+            config: RunnableConfig = {"configurable": {"thread_id": str(uuid.uuid4())}}
+            await graph.ainvoke({"number": 0}, config, durability="sync")
+            return (await graph.ainvoke(Command(resume=number), config, durability="sync"))[
+                "number"
+            ]
+
+        async def run() -> list[Any]:
+            async with AsyncSqliteSaver.from_conn_string(self._database) as graph.checkpointer:
+                return await concurrently(one, count)
+
+        return lambda: asyncio.run(run())
+
     def _work(self, builder: "StateGraph[Any]", state: object, *, is_async: bool) -> Work:
         graph = builder.compile()
 
@@ -122,6 +154,14 @@ async def _dbos_fan_out(function: StepFunction, items: list[int]) -> list[int]:
     return results
 
 
+@DBOS.workflow()
+async def _dbos_paused() -> int:
+    await DBOS.run_step_async(None, increment_async, 0)
+    number = await DBOS.recv_async(timeout_seconds=600)
+    number = await DBOS.run_step_async(None, increment_async, number)
+    return await DBOS.run_step_async(None, increment_async, number)
+
+
 class Dbos:
     """One for each process. Given no key, DBOS does not connect to Conductor."""
 
@@ -146,6 +186,14 @@ class Dbos:
 
     def fan_out(self, function: StepFunction) -> Work:
         return lambda: self._loop.run(_dbos_fan_out(function, list(range(ITEMS))))
+
+    def paused_runs(self, count: int) -> Work:
+        async def one(number: int) -> int:
+            handle = await DBOS.start_workflow_async(_dbos_paused)
+            await DBOS.send_async(handle.workflow_id, number)  # It need not wait for the pause.
+            return await handle.get_result()
+
+        return lambda: self._loop.run(concurrently(one, count))
 
     def close(self) -> None:
         DBOS.destroy()

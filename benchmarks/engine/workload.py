@@ -1,11 +1,13 @@
 """The work that every engine is given."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Awaitable, Callable
 from typing import Any, Protocol
 
 STEPS = 200
 ITEMS = 1_000
 CONCURRENCY = 50
+CLIENTS = 100
 
 StepFunction = Callable[[int], Any]
 Work = Callable[[], Any]
@@ -28,3 +30,14 @@ class Engine(Protocol):
 
     def fan_out(self, function: StepFunction) -> Work:
         """Applies `function` to `range(ITEMS)`, `CONCURRENCY` at a time."""
+
+
+async def concurrently(client: Callable[[int], Awaitable[Any]], count: int) -> list[Any]:
+    """Calls `client` with each number below `count`, for CLIENTS at once."""
+    slots = asyncio.Semaphore(CLIENTS)
+
+    async def in_turn(number: int) -> Any:
+        async with slots:
+            return await client(number)
+
+    return await asyncio.gather(*map(in_turn, range(count)))

@@ -73,6 +73,12 @@ def results(ctx: Context) -> None:
     assert_type(ctx.result("by-name"), Any)
 
 
+def typed_deps(ctx: Context[Plan], plain: Context) -> None:
+    assert_type(ctx.deps, Plan)
+    assert_type(plain.deps, Any)
+    ctx.emit("planned", ctx.deps.flies)  # rejected
+
+
 def mistakes(builder: Workflow) -> None:
     builder.then(bare)  # rejected
     builder.then(Workflow("uncommitted"))  # rejected

@@ -72,7 +72,7 @@ class HeldRun:
                 run = _as_failed(state, failure)
             await listener.catch_up()
         if run.status is Status.BLOCKED:
-            blocked_runs.keep(log, state, position, _objects_of(setup, flow))
+            blocked_runs.keep(log, state, position, setup.objects_for(flow))
         return run
 
 
@@ -81,9 +81,8 @@ async def run(setup: Setup, flow: CommittedWorkflow, input: Json) -> Run:
     state = setup.new_state(folder, flow, input)
     position = Position(RunInfo(state.id, input_schema(flow).restore(input), setup.deps))
     setup.make_folder(folder, state)
-    with folder.writing(is_new=True) as log:
+    with folder.writing() as log:
         try:
-            folder.sync_entry()
             log.append(state.created)
         except StoreFailed as failure:  # Not even its input was kept, so it could not resume.
             folder.remove()
@@ -118,23 +117,23 @@ async def _resume(
 ) -> Run:
     # Asked first, so that a request made while a long log is checked still counts.
     has_request = folder.is_cancel_requested
-    kept = None if has_request else blocked_runs.find(log, _objects_of(setup, flow))
+    kept = None if has_request else blocked_runs.take(log, setup.objects_for(flow))
     state = kept.state if kept else log.load(RunState)
     flow = setup.own_flow(flow, state)
     opening: list[RunEntry] = []
     if has_request and folder.has_unlogged_cancel(state):
         opening.append({"event": "cancelled", "at": now()})
         state.apply(opening[0])
-    decision = await decide_resume(
-        flow, state, answers, setup.deps, fault_in_edits, kept.position if kept else None, by=by
-    )
+    with blocked_runs.kept_if_refused(log, kept):
+        decision = await decide_resume(
+            flow, state, answers, setup.deps, fault_in_edits, kept.position if kept else None, by=by
+        )
     if isinstance(decision, Run):
         return decision
     if not kept:
         require_models(flow, setup.model, setup.stubs, state)
         warn_of_stray_stubs(setup.stubs, [flow], stacklevel=5)
     setup.sessions.require_closed(state.checkpoint_tokens, f"run {state.id}")
-    blocked_runs.forget(log)
     opening += decision.open(state, {"event": "resumed"}, now())
     held = HeldRun(setup, folder, log, state)
     try:
@@ -142,10 +141,6 @@ async def _resume(
     except StoreFailed as failure:
         return _as_failed(state, failure)
     return await held.perform(flow, decision.position, opening)
-
-
-def _objects_of(setup: Setup, flow: CommittedWorkflow) -> list[object]:
-    return [flow, setup.deps, setup.model, *setup.stubs, *setup.stubs.values()]
 
 
 def _as_failed(state: RunState, failure: StoreFailed) -> Run:

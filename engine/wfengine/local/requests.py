@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from wfengine.agent_support import fault_in_edits
@@ -9,12 +10,13 @@ from wfengine.errors import Busy, NotFound, Refused
 from wfengine.local.listing import as_it_stands
 from wfengine.local.setup import Setup
 from wfengine.running.entries import Json, RunEntry
-from wfengine.running.port import StoreFailed
+from wfengine.running.port import Overtaken, StoreFailed
 from wfengine.running.replay import require_same_start
 from wfengine.running.resuming import decide_answers, still_hold
 from wfengine.running.runs import Run, Status
 from wfengine.running.state import RunState
 from wfengine.shape import CommittedWorkflow
+from wfengine.store import blocked_runs
 from wfengine.store.folders import Folder
 from wfengine.store.log import Log, now
 
@@ -25,22 +27,22 @@ async def start(setup: Setup, flow: CommittedWorkflow, input: Json, chosen_id: s
         state = setup.new_state(folder, flow, input)
         # A listing may take the new folder for abandoned, or the old run may just be deleted.
         with contextlib.suppress(NotFound), contextlib.closing(folder.log()) as log:
-            if not folder.has_begun:
+            if is_marked := not folder.has_begun:
                 setup.make_folder(folder, state)
-            existing = _create_unless_begun(setup, folder, log, state)
+            existing = _create_unless_begun(folder, log, state)
             if existing:
+                if is_marked:  # The request that came first may have named another workflow.
+                    setup.index.mark(folder, existing)
                 require_same_start(existing, flow, input)
-            await log.sync()  # Also of an existing run, whose maker may not have got so far.
-            folder.sync_entry()
+                log.count_as_new()  # Its maker may not have got as far as the sync.
+            await log.sync()
             if existing:
                 return as_it_stands(folder, existing)
-            await setup.announce(state, [state.created], log)
+            await setup.announce(state.id, [state.created], log)
             return state.as_run()
 
 
-def _create_unless_begun(
-    setup: Setup, folder: Folder, log: Log, state: RunState
-) -> RunState | None:
+def _create_unless_begun(folder: Folder, log: Log, state: RunState) -> RunState | None:
     with folder.guarded():
         if folder.has_first_line():
             return log.load(RunState)
@@ -61,29 +63,45 @@ async def answer(
 ) -> Run:
     """Decides without a lock, since that awaits. It decides again if it has been overtaken."""
     while True:
-        with contextlib.closing(folder.log()) as log:
-            state = log.load(RunState)
-            if folder.has_unlogged_cancel(state):
+        with contextlib.closing(folder.log()) as log, contextlib.suppress(Overtaken):
+            has_request = folder.is_cancel_requested
+            kept = None if has_request else blocked_runs.take(log, setup.objects_for(flow))
+            state, position = (kept.state, kept.position) if kept else (log.load(RunState), None)
+            if has_request and folder.has_unlogged_cancel(state):
                 state.apply({"event": "cancelled"})
-            entries = await decide_answers(
-                setup.own_flow(flow, state), state, answers, setup.deps, fault_in_edits, by
-            )
+            own_flow = setup.own_flow(flow, state)
+            with blocked_runs.kept_if_refused(log, kept):
+                entries = await decide_answers(
+                    own_flow, state, answers, setup.deps, fault_in_edits, by, position
+                )
             with folder.guarded():
-                log.read_on(state.apply)
-                if folder.has_unlogged_cancel(state) or not still_hold(state, entries, now()):
-                    continue
-                is_answered = any(entry["event"] == "answered" for entry in entries)
-                if is_answered and state.status is not Status.IN_PROGRESS:
-                    setup.sessions.require_closed(state.checkpoint_tokens, f"run {state.id}")
-                    entries.insert(0, {"event": "resumed"})
-                setup.index.mark(folder, state)
-                with _refusing():
-                    _append(log, state, entries)
-            await log.sync()
+                news = log.read_on(state.apply)
+                entries = _append_answers(setup, folder, log, state, entries)
+            run = state.as_run()
             if state.status is not Status.IN_PROGRESS:
                 setup.index.settle(folder, state, log)
-            await setup.announce(state, entries, log)
-            return as_it_stands(folder, state)
+            if kept and not news:
+                for entry in entries:
+                    kept.position.note(entry)
+                blocked_runs.keep(log, state, kept.position, kept.setup)
+            await log.sync()
+            await setup.announce(run.id, entries, log)
+            return replace(run, is_live=run.status is Status.IN_PROGRESS and folder.is_locked())
+
+
+def _append_answers(
+    setup: Setup, folder: Folder, log: Log, state: RunState, entries: list[RunEntry]
+) -> list[RunEntry]:
+    if folder.has_unlogged_cancel(state) or not still_hold(state, entries, now()):
+        raise Overtaken
+    is_answered = any(entry["event"] == "answered" for entry in entries)
+    if is_answered and state.status is not Status.IN_PROGRESS:
+        setup.sessions.require_closed(state.checkpoint_tokens, f"run {state.id}")
+        entries = [{"event": "resumed"}, *entries]
+    setup.index.mark(folder, state)
+    with _refusing():
+        _append(log, state, entries)
+    return entries
 
 
 def cancel(setup: Setup, folder: Folder) -> None:

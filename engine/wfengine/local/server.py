@@ -26,8 +26,9 @@ from wfengine.running.runs import Status
 from wfengine.running.served import Served
 from wfengine.running.state import RunState
 from wfengine.shape import quoted
+from wfengine.store import blocked_runs
 from wfengine.store.folders import Folder
-from wfengine.store.log import now
+from wfengine.store.log import Log, now
 
 _POLL_SECONDS = 0.02
 _LONGEST_DELAY_SECONDS = 0.5
@@ -146,7 +147,8 @@ class Server:
             return
         with folder.writing() as log:
             try:
-                state = log.load(RunState)
+                kept = self._kept(log)
+                state = kept.state if kept else log.load(RunState)
             except Refused as damage:
                 _logger.error("%s", damage)
                 index.give_up_on(folder)
@@ -158,7 +160,10 @@ class Server:
                 folder.end_try()
                 index.settle(folder, state, log)
             elif not folder.has_unended_try() or await self._may_recover(held):
-                await self._try(held)
+                await self._try(held, kept.position if kept else None)
+
+    def _kept(self, log: Log) -> blocked_runs.BlockedRun | None:
+        return blocked_runs.take(log, *map(self._setup.objects_for, self._flows.values()))
 
     async def _may_recover(self, held: HeldRun) -> bool:
         deaths = held.state.recoveries + 1
@@ -178,16 +183,16 @@ class Server:
             self._suspect = held.state
         return True
 
-    async def _try(self, held: HeldRun) -> None:
+    async def _try(self, held: HeldRun, position: Position | None) -> None:
         """The try stays open if the process dies, or an error escapes as from `on_event`."""
         folder = held.folder
         try:
             if folder.has_unended_try():
                 await self._setup.announce(
-                    held.state, _open(held, {"event": "recovered"}), held.log
+                    held.state.id, _open(held, {"event": "recovered"}), held.log
                 )
             folder.begin_try()
-            await self._perform(held)
+            await self._perform(held, position)
         except (Overtaken, Refused, StoreFailed, asyncio.CancelledError):
             folder.end_try()
             raise
@@ -197,27 +202,31 @@ class Server:
             if self._suspect is held.state:
                 self._suspect = None
 
-    async def _perform(self, held: HeldRun) -> None:
+    async def _perform(self, held: HeldRun, position: Position | None) -> None:
         state = held.state
         flow = self._flows[state.workflow, state.version]
-        try:
-            replay = await verify_replay(flow, state, self._setup.deps)
-            # Whoever took an answer may have had other code than this process.
-            opening: list[RunEntry] = [*await outdated_answers(state, replay)]
-        except Refused as refusal:
-            await self._end(held, _crash(DEFINITION_CHANGED, str(refusal)))
-            return
+        opening: list[RunEntry] = []
+        if position is None:
+            try:
+                replay = await verify_replay(flow, state, self._setup.deps)
+                # Whoever took an answer may have had other code than this process.
+                opening += await outdated_answers(state, replay)
+            except Refused as refusal:
+                await self._end(held, _crash(DEFINITION_CHANGED, str(refusal)))
+                return
+            position = Position(replay.info)
         if state.status is Status.BLOCKED:
             opening.insert(0, {"event": "resumed"})
         if opening := [*opening, *state.questions.expiries(now())]:
-            _open(held, *opening)
+            for entry in _open(held, *opening):
+                position.note(entry)
 
         def note_live(live_run: LiveRun) -> None:
             self._live_runs[held.folder.path.name] = live_run
             if self._is_stopping:
                 live_run.wind_down()
 
-        run = await held.perform(flow, Position(replay.info), opening, note_live)
+        run = await held.perform(flow, position, opening, note_live)
         if run.error and run.error.code == STORE_FAILED and state.error is None:
             raise StoreFailed(run.error.message)
 
@@ -226,7 +235,7 @@ class Server:
         await held.log.sync()
         held.folder.end_try()
         self._setup.index.settle(held.folder, held.state, held.log)
-        await self._setup.announce(held.state, [ending], held.log)
+        await self._setup.announce(held.state.id, [ending], held.log)
 
 
 def _open(held: HeldRun, *entries: RunEntry) -> tuple[RunEntry, ...]:

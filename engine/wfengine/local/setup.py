@@ -41,6 +41,10 @@ class Setup:
             return self.served.get((flow.name, state.version), flow)
         return flow
 
+    def objects_for(self, flow: CommittedWorkflow) -> list[object]:
+        """A run's position holds for as long as these are the same."""
+        return [flow, self.deps, self.model, *self.stubs, *self.stubs.values()]
+
     def new_state(self, folder: Folder, flow: CommittedWorkflow, input: Json) -> RunState:
         return RunState({**creation(folder.id, flow, input, self.launch), "at": now()})
 
@@ -48,9 +52,9 @@ class Setup:
         with self.index.adding(folder, state):
             folder.make()
 
-    async def announce(self, state: RunState, entries: Sequence[RunEntry], log: Log) -> None:
+    async def announce(self, run_id: str, entries: Sequence[RunEntry], log: Log) -> None:
         """Gives `on_event` the entries with which the log now ends."""
         if self.on_event:
-            with contextlib.closing(Listener(state.id, self.on_event)) as listener:
+            with contextlib.closing(Listener(run_id, self.on_event)) as listener:
                 listener.tell_all(entries, log.lines)
                 await listener.catch_up()

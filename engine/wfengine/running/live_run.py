@@ -79,8 +79,7 @@ class LiveRun:
     def take(self, entry: RunEntry) -> None:
         """For an entry that is in the log already. An answer sets its step going at once."""
         self._state.apply(entry)
-        if entry["event"] == "answered" or entry["event"] == "expired":
-            self._position.wake(entry["path"])
+        self._position.note(entry)
 
     async def run(self) -> Run:
         output = None

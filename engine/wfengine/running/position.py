@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from wfengine.running.basis import Digests
+from wfengine.running.entries import RunEntry
 from wfengine.running.scopes import RunContext, RunInfo, Scope
 from wfengine.shape import AnyStep
 
@@ -46,6 +47,10 @@ class Position:
         self.on_wake: dict[str, Callable[[], None]] = {}
         """Of the overlaps that are going on, by path."""
         self._woken: defaultdict[str, set[str]] = defaultdict(set)
+
+    def note(self, entry: RunEntry) -> None:
+        if entry["event"] == "answered" or entry["event"] == "expired":
+            self.wake(entry["path"])
 
     def wake(self, path: str) -> None:
         """Has the interpreter come to this step again."""

@@ -43,8 +43,7 @@ class Resumption(NamedTuple):
         for entry in opening:
             entry["at"] = at
             state.apply(entry)
-            if entry["event"] == "answered" or entry["event"] == "expired":
-                self.position.wake(entry["path"])
+            self.position.note(entry)
         return opening
 
 
@@ -88,6 +87,7 @@ async def decide_answers(
     deps: Any,
     check_edits: EditCheck,
     by: str | None = None,
+    position: Position | None = None,
 ) -> list[RunEntry]:
     """The entries that accept or reject each answer, or ask its question again.
 
@@ -100,7 +100,7 @@ async def decide_answers(
     for path in by_path:
         if (question_id := state.questions.pending[path].id) in state.questions.closed_ids:
             _refuse_key(state, question_id)  # Only `resume` revives a cancelled run.
-    waiting = (await verify_replay(flow, state, deps)).waiting
+    waiting = (position or await verify_replay(flow, state, deps)).waiting
     return await _verdicts(
         state, {path: waiting[path] for path in by_path}, by_path, check_edits, by
     )

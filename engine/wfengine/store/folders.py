@@ -17,11 +17,10 @@ from typing import Any
 import filelock
 
 from wfengine.errors import Busy, NotFound, Refused
-from wfengine.running.port import StoreFailed
 from wfengine.running.runs import Status
 from wfengine.running.state import RunState
 from wfengine.shape import quoted
-from wfengine.store.files import make_private_folder, open_private, sync_folder
+from wfengine.store.files import make_private_folder, open_private
 from wfengine.store.log import AnyState, Log
 
 ID = re.compile(r"[0-9a-f]{12}")
@@ -52,19 +51,13 @@ class Folder:
         self._is_new = is_new
 
     def make(self) -> None:
-        """Its entry in the store is durable only after `sync_entry`."""
+        """Its entry in the store is durable only once its log has been synced."""
         try:
             make_private_folder(self.path.parent)
             self.path.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
             where = self.path.parent
             raise Refused(f"no {self._noun} can be made in {where}: {error.strerror}") from None
-
-    def sync_entry(self) -> None:
-        try:
-            sync_folder(self.path.parent)
-        except OSError as error:
-            raise StoreFailed(f"{self.path.parent} cannot be written: {error.strerror}") from error
 
     def log(self) -> Log:
         return Log(self.log_path)
@@ -130,9 +123,9 @@ class Folder:
             os.unlink(self._file(_TRY))
 
     @contextlib.contextmanager
-    def writing(self, *, is_new: bool = False) -> Iterator[Log]:
+    def writing(self) -> Iterator[Log]:
         """Holds the lock, which the system releases if the process dies."""
-        is_new, self._is_new = is_new or self._is_new, False
+        is_new, self._is_new = self._is_new, False
         with self._locked(is_new=is_new), contextlib.closing(self.log()) as log:
             if not is_new and not log.path.exists():
                 self._remove_unless_begun()  # Taking the lock has made the folder again.
@@ -250,16 +243,13 @@ class Folders:
 
     def create(self) -> Folder:
         folder = Folder(self.root / new_id(), self._noun, is_new=True)
-        try:
-            make_private_folder(folder.path)
-        except OSError as error:
-            raise Refused(f"no {self._noun} can be made in {self.root}: {error.strerror}") from None
+        folder.make()
         return folder
 
     def place_for(self, chosen_id: str | None) -> Folder:
         """Where the run with this id is or is to be, or else a place for one with a new id."""
         if chosen_id is None:
-            return self.named(new_id())
+            return Folder(self.root / new_id(), self._noun, is_new=True)
         return self.get(chosen_id) or self._chosen(chosen_id)
 
     def named(self, name: str) -> Folder:

@@ -34,6 +34,7 @@ INSERT OR IGNORE INTO store VALUES (1, 0, 0);
 _REPLACE = "REPLACE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _ADD = "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _BATCH = 500
+_YOUNG_SECONDS = 10
 
 
 class _Row(NamedTuple):
@@ -57,7 +58,7 @@ class _Row(NamedTuple):
     def settled(cls, folder: Folder, state: RunState, size: int) -> "_Row":
         row = cls.marked(folder, state)
         if state.status is Status.IN_PROGRESS or folder.has_unlogged_cancel(state):
-            return row
+            return row._replace(due_at=min(state.updated_at, now()))
         has_questions = bool(state.questions.open_ids)
         return row._replace(
             status=state.status, due_at=state.due_at(), has_questions=has_questions, size=size
@@ -83,7 +84,7 @@ class Index:
             self._database.execute(_REPLACE, _Row.marked(folder, state))
 
     def settle(self, folder: Folder, state: RunState, log: Log) -> None:
-        """Call it once the log is durable. If it fails, the row is merely left marked."""
+        """For a run that has stopped. If it fails, the row is merely left marked."""
         if self._database.exists():
             with contextlib.suppress(Refused, OSError), folder.guarded():
                 if log.is_at_end():
@@ -163,14 +164,23 @@ class Index:
         known = {folder for (folder,) in self._database.execute("SELECT folder FROM runs")}
         found = set(self._folders.names())
         new = sorted(found - known)
+        is_listed = True
         for start in range(0, len(new), _BATCH):
-            rows = list(filter(None, map(self._read, new[start : start + _BATCH])))
+            rows = {name: self._read(name) for name in new[start : start + _BATCH]}
+            is_listed &= not any(self._is_young(name) for name in rows if rows[name] is None)
             with self._database.transaction():
-                for row in rows:
+                for row in filter(None, rows.values()):
                     self._database.execute(_ADD, row)
         with self._database.transaction():
             self._forget(sorted(known - found))
-            self._database.execute("UPDATE store SET is_listed = 1")
+            self._database.execute("UPDATE store SET is_listed = ?", [is_listed])
+
+    def _is_young(self, name: str) -> bool:
+        """Such a folder may be about to get its log, which would not show in the store's stamp."""
+        try:
+            return abs(time.time() - (self._root / name).stat().st_mtime) < _YOUNG_SECONDS
+        except OSError:
+            return False
 
     def _check_logs(self) -> None:
         resumable = (

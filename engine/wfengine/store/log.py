@@ -47,6 +47,9 @@ class LogEnd(NamedTuple):
 class Log:
     """Read it to its end before appending, and let no one else append in between."""
 
+    _is_disk_slow = False
+    """As the last fsync of any log found it, since most logs are open for only one or two."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._lines = 0
@@ -59,7 +62,6 @@ class Log:
         self._failure: StoreFailed | None = None
         self._durable_lines = 0
         self._slow_sync = asyncio.Lock()
-        self._is_slow = False
 
     @property
     def is_empty(self) -> bool:
@@ -214,6 +216,10 @@ class Log:
         self._sound_bytes += len(text)
         self._has_checksums, self._has_clean_end, self._lacks_newline = True, True, False
 
+    def count_as_new(self) -> None:
+        """Has the next sync cover the entries of the file and of its folder."""
+        self._is_new = True
+
     def sync_now(self) -> None:
         """Of all that was read too, which its writer may not have synced yet."""
         if self._failure:
@@ -222,9 +228,10 @@ class Log:
         try:
             if lines:
                 os.fsync(self._descriptor or self._open())
-            self._is_slow = time.perf_counter() - started > _SLOW_SYNC_SECONDS
+            Log._is_disk_slow = time.perf_counter() - started > _SLOW_SYNC_SECONDS
             if self._is_new:
                 sync_folder(self.path.parent)
+                sync_folder(self.path.parent.parent)
                 self._is_new = False
         except OSError as error:
             raise self._fail(error) from error
@@ -236,7 +243,7 @@ class Log:
         await asyncio.sleep(0)
         if self._durable_lines >= lines:
             return
-        if not self._is_slow:
+        if not self._is_disk_slow:
             self.sync_now()
             return
         async with self._slow_sync:
@@ -249,8 +256,10 @@ class Log:
             os.close(descriptor)
 
     def _open(self) -> int:
-        self._is_new = not self._sound_bytes
-        flags = os.O_WRONLY | os.O_APPEND | os.O_CREAT * self._is_new | getattr(os, "O_BINARY", 0)
+        flags = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
+        if not self._sound_bytes:
+            flags |= os.O_CREAT
+            self.count_as_new()
         self._descriptor = open_private(self.path, flags)
         return self._descriptor
 

@@ -39,6 +39,7 @@ class World:
         """Each answer's question, and whether it was a yes. Its index is its ticket."""
         self.taken, self.withdrawn = Counter(), set()
         self.refunds, self.transfers = [], []
+        self.owed_transfers, self.last_votes = [], {}
         self.is_holding = self.is_held = False
         self.deploy()
 
@@ -83,6 +84,8 @@ class World:
             self.sent[value["ticket"]] = question, False
         else:
             self.taken[question.id] += 1
+            if is_yes and question.calls:
+                self.owed_transfers.append(question.calls[0].arguments["amount"])
 
     async def answer(self, question):
         await self.send(question)
@@ -148,8 +151,15 @@ class World:
             else:
                 with contextlib.suppress(Busy):
                     await self.backend().resume(self.flow, self.run_id)
+        async for event in self.backend().events(self.run_id):
+            if event.kind == "answered" and "ticket" in event.data["answer"]:
+                self.last_votes[event.path] = event.data["answer"]
 
     def check(self):
+        owed_refunds = {vote["ticket"] for vote in self.last_votes.values() if vote["ok"]}
+        assert len(self.last_votes) == ORDERS
+        assert owed_refunds == {ticket for _, ticket in self.refunds}
+        assert set(self.owed_transfers) <= set(self.transfers)
         assert set(self.taken.values()) <= {1} and self.withdrawn.isdisjoint(self.taken)
         for effect, ticket in self.refunds:
             question, is_yes = self.sent[ticket]

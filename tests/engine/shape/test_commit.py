@@ -28,6 +28,10 @@ def fan_out(body, concurrency=2):
 
 
 # A code, a workflow that breaks that rule alone, and its nearest neighbour that does not.
+def expiring(**options):
+    return alone(Questionnaire("q", output=bool, **options))
+
+
 BOUNDARIES = [
     ("AWF101", fan_out(asker()), fan_out(asker(), 1)),
     ("AWF101", flow().parallel([asker()]), flow().parallel([Questionnaire("q", output=dict)])),
@@ -102,6 +106,10 @@ BOUNDARIES = [
     ("AWF406", flow().foreach(BODY, items={"a", "b"}), flow().foreach(BODY, items=range(2))),
     ("AWF406", alone(Step("a", lambda x, y: 0)), alone(Step("a", lambda x, ctx, y=1: 0))),
     ("AWF406", alone(Questionnaire("q", output=None)), alone(Questionnaire("q", output=dict))),
+    ("AWF406", flow(version=2).then(BODY), flow(version="2").then(BODY)),
+    ("AWF406", expiring(expires_after=0), expiring(expires_after=0.5)),
+    ("AWF406", expiring(on_expiry=False), expiring(expires_after=1, on_expiry=False)),
+    ("AWF406", expiring(expires_after=1, on_expiry=always), expiring(expires_after=1)),
 ]
 
 
@@ -122,6 +130,7 @@ def test_each_rule_at_its_boundary(code, broken, sound):
         ("optional", None, True),
         ("max_tokens", 0, 1),
         ("max_output_repairs", -1, 0),
+        ("expires_after", "1h", 3600),
         ("timeout", 0, 0.001),
         ("timeout", float("nan"), None),
         ("timeout", 10**400, 10**9),

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from tests.engine.steps import NO, YES, Verdict, ask, chain, double, where
+from tests.engine.support import in_loop
 from wfengine import Questionnaire, Refused, Runner, StaleAnswer, Workflow
 
 
@@ -27,6 +28,20 @@ def test_an_answer_does_not_compute_the_earlier_items_again(store, shape):
         return len(calls)
 
     assert callbacks_for(120) - callbacks_for(60) <= 2 * 60
+
+
+@in_loop
+async def test_a_served_run_is_not_replayed_for_each_answer(runner):
+    flow = counting(calls := [], 60, 8)
+    async with runner.serving(flow):
+        run = await runner.wait((await runner.start(flow)).id)
+        for question in run.pending:
+            await runner.answer(flow, run.id, {question.id: YES})
+            with pytest.raises(StaleAnswer):
+                await runner.answer(flow, run.id, {question.id: NO})
+            run = await runner.wait(run.id)
+    assert run.output == [{"ship": True, "note": ""}] * 60
+    assert len(calls) <= 2 * 60
 
 
 def nested():
