@@ -31,6 +31,7 @@ from wfengine.temporal.requests import refusing, wait_for
 from wfengine.temporal.worker import DEFAULT_MAX_STEPS
 
 _CONNECT_SECONDS = 10
+_MAX_TRIES = 20
 _LOOK_FOR_WORKERS_SECONDS = 2
 # A live worker polls anew within a minute, but Temporal lists a dead one for five.
 _LONGEST_POLL_SECONDS = 75
@@ -72,7 +73,9 @@ class Remote:
         runner = TemporalRunner(
             self.client, task_queue=self.task_queue, store=self.store, model=model, deps=deps
         )
-        serving = runner.serving(*flows, max_runs=max_steps or DEFAULT_MAX_STEPS, grace=grace)
+        serving = runner.serving(
+            *flows, max_runs=max_steps or DEFAULT_MAX_STEPS, max_tries=_MAX_TRIES, grace=grace
+        )
         place = self._place(self.task_queue)
         await serve_until_stopped(serving, flows, place, grace, self.terminal)
 

@@ -29,7 +29,8 @@ class _Tries:
 
     def __init__(self, info: activity.Info) -> None:
         self._info = info
-        self.count: int = info.heartbeat_details[0] if info.heartbeat_details else info.attempt - 1
+        counts = (each for each in info.heartbeat_details if isinstance(each, int))
+        self.count = min(next(counts, info.attempt), info.attempt - 1)
 
     async def add_one(self) -> None:
         self.count += 1

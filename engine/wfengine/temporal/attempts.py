@@ -55,6 +55,8 @@ class _ExecutionCache:
 class _Attempt:
     task: "asyncio.Task[Outcome]"
     is_in_a_thread = False
+    requests = 0
+    """That wait for it. The one that Temporal gave up on may outlast the coming of the next."""
     dropping: asyncio.TimerHandle | None = None
 
 
@@ -86,6 +88,7 @@ class Attempts:
         elif attempt.dropping:
             attempt.dropping.cancel()
         began, is_worth_keeping = time.monotonic(), False
+        attempt.requests += 1
         try:
             outcome = await asyncio.shield(attempt.task)
             is_worth_keeping = time.monotonic() - began > wire.HEARTBEAT_TIMEOUT.total_seconds() / 2
@@ -94,11 +97,12 @@ class Attempts:
             is_worth_keeping = attempt.is_in_a_thread  # Which goes on whatever happens here.
             raise
         finally:
-            if not is_worth_keeping:
-                self._drop(key)
-            else:
+            attempt.requests -= 1
+            if is_worth_keeping and not attempt.requests:
                 loop = asyncio.get_running_loop()
                 attempt.dropping = loop.call_later(_KEPT_SECONDS, self._drop, key)
+            elif not attempt.requests:
+                self._drop(key)
 
     def _drop(self, key: tuple[str | None, bytes]) -> None:
         if attempt := self._attempts.pop(key, None):

@@ -8,6 +8,7 @@ loop, to which its `deps` belong.
 import asyncio
 import concurrent.futures
 import contextlib
+import contextvars
 from collections.abc import AsyncIterator, Callable, Mapping
 from datetime import timedelta
 
@@ -99,7 +100,10 @@ async def _working(
 
     started, thread = asyncio.Event(), concurrent.futures.ThreadPoolExecutor(1, "wfengine-worker")
     working = loop.run_in_executor(
-        thread, asyncio.run, work(lambda: loop.call_soon_threadsafe(started.set))
+        thread,
+        contextvars.copy_context().run,
+        asyncio.run,
+        work(lambda: loop.call_soon_threadsafe(started.set)),
     )
     working.add_done_callback(end_the_block)
     thread.shutdown(wait=False)

@@ -236,3 +236,20 @@ def test_only_the_flag_needs_the_extra(tmp_path, closed_address):
     refused = without_sdk("list", "--temporal", closed_address)
     assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
     assert "wflint[temporal]" in refused.stderr
+
+
+def test_a_worker_has_deps_and_the_inbox_and_the_record_are_read(tmp_path, start, remote):
+    (tmp_path / "shop.py").write_text(
+        "from wfengine import Questionnaire, Step, Workflow\n"
+        "name = 'The Shop'\n"
+        "flow = Workflow('shop', version='2')\n"
+        "flow.then(Questionnaire('ask', output=dict, show='Open?'))\n"
+        "flow = flow.then(Step('sign', lambda ctx: ctx.deps)).commit()\n"
+    )
+    start("worker", "shop.py:flow", "--deps", "shop:name")
+    run = as_json(tmp_path, "run", "shop.py:flow", *remote)
+    [question] = run["pending"]
+    assert question["id"] in wfengine(tmp_path, "questions", *remote).stdout
+    answer = f"--answer={question['id']}={{}}"
+    assert as_json(tmp_path, "resume", run["id"], answer, *remote)["output"] == "The Shop"
+    assert "Open?" in wfengine(tmp_path, "events", run["id"], *remote).stdout

@@ -1,18 +1,22 @@
 import asyncio
 import contextlib
+import dataclasses
 import os
 import ssl
+import zlib
 
 import pytest
 import trustme
+from temporalio.api.common.v1 import Payload
 from temporalio.client import Client
+from temporalio.converter import DataConverter, PayloadCodec
 from temporalio.service import RetryConfig
 
 from tests.engine.cli.remote_flows import namesake
 from tests.engine.cli.support import FLOWS, as_json, wfengine
-from tests.engine.steps import chain, double
-from tests.engine.support import in_loop
-from wfengine import Refused
+from tests.engine.steps import YES, ask, chain, double
+from tests.engine.support import in_loop, until
+from wfengine import Refused, Step, Workflow
 from wfengine.temporal import LostContact, TemporalRunner
 
 
@@ -79,3 +83,37 @@ async def test_a_broken_wait_is_caught_as_refused(cluster, temporal_address):
     with pytest.raises(Refused, match=f"run {run_id} is with Temporal") as caught:
         await running
     assert isinstance(caught.value, LostContact)
+
+
+class Compressing(PayloadCodec):
+    """Stands in for one that encrypts."""
+
+    async def encode(self, payloads):
+        packed = (zlib.compress(each.SerializeToString()) for each in payloads)
+        return [Payload(metadata={"encoding": b"zlib"}, data=each) for each in packed]
+
+    async def decode(self, payloads):
+        return [Payload.FromString(zlib.decompress(each.data)) for each in payloads]
+
+
+@in_loop
+async def test_a_live_run_is_read_and_answered_through_a_payload_codec(cluster, temporal_address):
+    converter = dataclasses.replace(DataConverter.default, payload_codec=Compressing())
+    client = await Client.connect(temporal_address, data_converter=converter)
+    runner, released = type(cluster.runner())(client, task_queue=cluster.queue), asyncio.Event()
+    asking = chain(double, ask, name="asking")
+    flow = Workflow("f").parallel([asking, Step("held", released.wait)]).commit()
+    async with runner.serving(flow):
+        run = await runner.start(flow, 1)
+        await until(runner.questions)
+        await runner.answer(flow, run.id, {runner.questions()[0].id: YES})
+        released.set()
+        assert (await runner.wait(run.id)).output["asking"]["ship"]
+
+
+@in_loop
+async def test_a_worker_that_cannot_work_ends_its_block_with_the_reason(temporal_address):
+    runner = TemporalRunner(await Client.connect(temporal_address, namespace="elsewhere"))
+    with pytest.raises(RuntimeError, match="elsewhere"):
+        async with runner.serving(chain(double)):
+            await asyncio.Event().wait()
