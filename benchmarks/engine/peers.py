@@ -27,6 +27,7 @@ from benchmarks.engine.workload import (
 )
 
 _SYNCHRONOUS_FULL = 2
+_POLL_SECONDS = 0.1  # DBOS's default of 1 s would leave its clients idle.
 
 
 def _durable_database(path: Path) -> str:
@@ -173,6 +174,7 @@ class Dbos:
                 "system_database_url": f"sqlite:///{database}",
                 "enable_otlp": False,
                 "log_level": "ERROR",
+                "notification_listener_polling_interval_sec": _POLL_SECONDS,
             }
         )
         DBOS.launch()
@@ -191,7 +193,7 @@ class Dbos:
         async def one(number: int) -> int:
             handle = await DBOS.start_workflow_async(_dbos_paused)
             await DBOS.send_async(handle.workflow_id, number)  # It need not wait for the pause.
-            return await handle.get_result()
+            return await handle.get_result(polling_interval_sec=_POLL_SECONDS)
 
         return lambda: self._loop.run(concurrently(one, count))
 

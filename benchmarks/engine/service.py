@@ -164,13 +164,14 @@ def _rates(folder: Path) -> Iterator[Row]:
 
     with contextlib.closing(Dbos(folder)) as dbos:
         peers = {"LangGraph": LangGraph(folder).paused_runs(_RUNS), "DBOS": dbos.paused_runs(_RUNS)}
-        ours, *theirs = in_turns(
-            1, *map(checked, [_paused_runs(folder / "store"), *peers.values()])
+        ours, *theirs = (
+            checked(work)() for work in (_paused_runs(folder / "store"), *peers.values())
         )
     for name, cost in zip(peers, theirs, strict=True):
         rates = (f"{_RUNS / each.seconds:.0f} a second" for each in (ours, cost))
         label = f"{_RUNS:,} runs of three steps and a pause, against {name}"
-        yield label, *rates, f"{cost.seconds / ours.seconds:.2f}"
+        ratios = cost.seconds / ours.seconds, cost.cpu_seconds / ours.cpu_seconds
+        yield label, *rates, "{:.2f}; by CPU time {:.2f}".format(*ratios)
 
 
 def _fill(store: Path, count: int, *, is_finished: bool) -> None:

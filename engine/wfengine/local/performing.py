@@ -138,6 +138,7 @@ async def _resume(
     held = HeldRun(setup, folder, log, state)
     try:
         held.open_with(opening, clears_cancel=has_request)
+        folder.end_try()  # If a serving process died, a person has now taken over.
     except StoreFailed as failure:
         return _as_failed(state, failure)
     return await held.perform(flow, decision.position, opening)

@@ -45,9 +45,16 @@ async def outlast_a_kill():
     await asyncio.sleep(0.3)
 
 
+@step
+async def linger(ctx):
+    await asyncio.sleep(ctx.index / 100)
+
+
 approve = Questionnaire("approve", output=Verdict, show="Refund 5?\x1b[2J")
 refund = Workflow("refund").then(approve).then(pay).commit()
 busy = Workflow("busy").parallel([hold, refund]).commit()
+_order = Workflow("order").then(linger).then(approve).then(pay).commit()
+batch = Workflow("batch").foreach(_order, items=[0] * 12, concurrency=4).commit()
 slow = Workflow("slow").then(hold).commit()
 poison = Workflow("poison").then(kill).commit()
 bystander = Workflow("bystander").then(outlast_a_kill).commit()

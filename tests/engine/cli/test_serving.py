@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import json
+import os
+import random
 import signal
 import subprocess
 from pathlib import Path
@@ -17,6 +19,7 @@ from wfengine.cli.deps import opened
 from wfengine.cli.targets import Target
 
 PAY = {"pay": True}
+KILLS = int(os.environ.get("WFENGINE_KILLS", "2"))
 
 
 def target(name):
@@ -73,6 +76,32 @@ async def test_the_run_of_a_killed_worker_is_taken_up_by_one_other(runner, worke
     (tmp_path / "go").touch()
     kinds = [event.kind async for event in runner.events(run.id)]
     assert kinds == ["created", "started", "recovered", "started", "finished", "completed"]
+
+
+@in_loop
+async def test_answers_to_live_runs_survive_the_deaths_of_their_workers(runner, worker, tmp_path):
+    async def approve_all(id):
+        async for event in runner.events(id):
+            if event.kind == "asked":
+                await runner.answer(served.batch, id, {event.data["id"]: PAY})
+
+    chance, ids, ledger = random.Random(0), [], tmp_path / "ledger"
+    workers = [worker("batch")]
+    for round in range(KILLS):
+        workers.append(worker("batch"))
+        assert "Serving" in await asyncio.to_thread(workers[-1].stderr.readline)
+        new = [(await runner.start(served.batch)).id for _ in range(3)]
+        approving = asyncio.gather(*map(approve_all, new))
+        paid = 36 * round + chance.randrange(1, 30)
+        await until(lambda paid=paid: len(set(lines(ledger))) >= paid)
+        workers.pop(0).kill()
+        await approving
+        ids += new
+    assert [run.id for run in runner.runs(status="completed")] == ids
+    assert len(set(lines(ledger))) == 12 * len(ids)
+    for id in ids:
+        finished = [each.path async for each in runner.events(id) if each.kind == "finished"]
+        assert len(finished) == len(set(finished)) == 24
 
 
 @in_loop

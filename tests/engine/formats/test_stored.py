@@ -11,6 +11,7 @@ from temporalio.client import WorkflowHistory
 from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
 
 from tests.engine.formats import refunds
+from tests.engine.support import in_loop
 from wfengine import Refused, Runner, StaleAnswer
 from wfengine.temporal import wire
 from wfengine.temporal.execution import Execution
@@ -63,6 +64,18 @@ def test_pending_questions_have_ids_that_count_once(restore):
     with pytest.raises(StaleAnswer):
         runner.resume_sync(FLOW, run_id, {vote.id: YES})
     assert runner.resume_sync(FLOW, run_id, {clock.id: YES}).pending[0].kind == "approval"
+
+
+@in_loop
+async def test_a_stored_run_is_listed_answered_and_served(stored, tmp_path):
+    run_id = json.loads((stored / "ids.json").read_text())["local"]["asking"]
+    runner = Runner(shutil.copytree(stored / "local", tmp_path / "store"))
+    async with runner.serving(FLOW):
+        for answer in (YES, YES, {"approve": True}):
+            question = next(each for each in runner.questions() if each.run_id == run_id)
+            await runner.answer(FLOW, run_id, {question.id: answer})
+            run = await runner.wait(run_id)
+    assert run.output == "Ok." and run.version is None and run.created_at < run.updated_at
 
 
 def test_a_changed_text_is_asked_again(restore):
