@@ -9,6 +9,7 @@ from datetime import timedelta
 from temporalio import activity
 from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
+from temporalio.service import RPCError
 
 from wfengine.running.port import WORKER_LOST, Failed
 from wfengine.shape import quoted
@@ -79,6 +80,9 @@ class Activities:
                 return await asyncio.wrap_future(
                     asyncio.run_coroutine_threadsafe(attempt, self._steps_loop)
                 )
+        except RPCError:  # The step never began.
+            activity.heartbeat(before)
+            raise
         except asyncio.CancelledError:
             if activity.is_worker_shutdown():  # The step is not at fault.
                 activity.heartbeat(before)

@@ -169,8 +169,9 @@ async def _reach(
     replayer: ContextReplayer, request: dict[str, Any], handle: WorkflowHandle[Any, Any]
 ) -> Arrival | None:
     async with replayer.catching_up:
-        if request["latest"] and replayer.results_fed == request["results"] - 1:
-            await replayer.feed([request["latest"]])
+        recent = request.get("recent", [])  # An earlier release sent none.
+        if 0 < (missing := request["results"] - replayer.results_fed) <= len(recent):
+            await replayer.feed(recent[-missing:])
         while (
             not replayer.arrival_at(request["path"]) and replayer.results_fed < request["results"]
         ):

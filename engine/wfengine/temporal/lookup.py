@@ -36,7 +36,9 @@ async def find_run(client: Client, prefix: str) -> Snapshot:
     if isinstance(prefix, str):
         if snapshot := await run_with_id(client, prefix):
             return snapshot
-        if re.fullmatch("[0-9a-f]{1,11}", prefix):
+        if re.fullmatch("id-[0-9a-f]{32}", prefix):  # As the command prints an awkward id.
+            ids = [prefix]
+        elif re.fullmatch("[0-9a-f]{1,11}", prefix):
             listed = client.list_workflows(f"{OURS} AND WorkflowId STARTS_WITH '{prefix}'")
             ids = sorted({execution.id async for execution in listed})
     found = [each for name in ids[:_MOST_NAMED] if (each := await read_run(client, name))]

@@ -25,7 +25,7 @@ _ON_LOST_WORKER = RetryPolicy(
     timedelta(milliseconds=100), maximum_interval=timedelta(seconds=2), maximum_attempts=200
 )
 _NO_LIMIT = timedelta(days=3650)
-_MAX_RESULT_SENT_ALONG = 2_000  # Times MAX_PENDING, it must leave room in a gRPC message of 4 MB.
+_MAX_RECENT_BYTES = 2_000  # Times MAX_PENDING, it must leave room in a gRPC message of 4 MB.
 
 
 def now() -> float:
@@ -49,6 +49,7 @@ class TemporalPort:
         """What a worker needs in order to rebuild a step's context, in the order it came."""
         self.results += [{"path": path, "output": output} for path, output in state.outputs.items()]
         self.results += [{"path": path} for path in sorted(state.given_up)]
+        self._sizes: dict[int, int] = {}
         self._room = Room(FOR_OUTPUTS, self.results)
         for result in self.results:
             if result.get("path") in unused_answers:
@@ -75,10 +76,20 @@ class TemporalPort:
     def stands_in_for(self, job: Job) -> bool:
         return stub_for(self._host.stubs, job) is not None
 
+    def _recent_results(self) -> list[Json]:
+        """With these, a worker need not ask for any in a small run, or if it has nearly kept up."""
+        start, room = len(self.results), _MAX_RECENT_BYTES
+        while start and (room := room - self._size_of(start - 1)) >= 0:
+            start -= 1
+        return self.results[start:]
+
+    def _size_of(self, index: int) -> int:
+        if index not in self._sizes:
+            self._sizes[index] = len(wire.encode(self.results[index])) + 1
+        return self._sizes[index]
+
     async def attempt(self, job: Job) -> Outcome:
         name, ctx = quoted(job.step.name), job.ctx
-        # With the latest result, a worker that has kept up need not ask for any.
-        latest = self.results[-1]
         request = {
             "workflow": self._state.workflow,
             "path": ctx.path,
@@ -86,7 +97,7 @@ class TemporalPort:
             "may_be_retried": job.may_be_retried,
             "sitting": job.cursor,
             "results": len(self.results),
-            "latest": latest if len(wire.encode(latest)) < _MAX_RESULT_SENT_ALONG else None,
+            "recent": self._recent_results(),
         }
         if len(wire.encode(request)) > wire.MAX_PAYLOAD_BYTES:
             message = f"the question and answer of step {name} pass Temporal's 2 MB"

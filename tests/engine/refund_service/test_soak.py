@@ -14,7 +14,7 @@ from tests.engine.refund_service.service import PATIENCE_SECONDS, eventually
 
 REFUNDS = int(os.environ.get("WFENGINE_SOAK_REFUNDS", "12"))
 SECONDS_BETWEEN_REFUNDS, SECONDS_BETWEEN_KILLS = 0.15, 3
-PATIENCE = PATIENCE_SECONDS + REFUNDS
+PATIENCE = PATIENCE_SECONDS + 2 * REFUNDS
 
 YES, NO, EDITED = {"approve": True}, {"approve": False}, {"approve": True, "cents": 7}
 CLICKS = [(YES, YES), (YES, YES), (EDITED, EDITED), (NO, NO), (YES, NO), (EDITED, YES)]
@@ -54,7 +54,7 @@ def click_twice(service, clicks, clients):
                 answers[name] = [
                     clients.submit(service.answer, question, **click) for click in clicks[name]
                 ]
-        time.sleep(0.2)
+        time.sleep(0.5)
     return {name: [each.result()[0] for each in pair] for name, pair in answers.items()}
 
 

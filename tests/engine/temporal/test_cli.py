@@ -192,7 +192,7 @@ def test_a_server_lost_during_the_wait_is_told_in_a_line_that_names_the_run(tmp_
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["worker", GREETING, f"{SMALL}:namesake"], 'two targets are named "greeting"'),
+        (["worker", GREETING, f"{SMALL}:namesake"], 'two workflows are named "greeting"'),
         (["worker", f"{SMALL}:modelless"], 'step "agent"'),
         (["run", GREETING, "--model", "test"], "give --model to `wfengine worker`"),
         (["list"], "cannot be reached at 127.0.0.1"),

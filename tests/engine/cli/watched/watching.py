@@ -17,13 +17,13 @@ def note(what):
         file.write(f"{os.getpid()} {time.time()} {what}\n")
 
 
-async def watched_attempt(executor, job, attempt=Executor.attempt):
+async def watched_attempt(executor, job, *rest, attempt=Executor.attempt):
     note(job.ctx.path)
     with contextlib.suppress(FileNotFoundError):
         if Path("hold").read_text() == job.ctx.path:
             Path("hold").unlink()
             await asyncio.Event().wait()
-    return await attempt(executor, job)
+    return await attempt(executor, job, *rest)
 
 
 Executor.attempt = watched_attempt
