@@ -64,11 +64,15 @@ def test_soak_every_approved_refund_is_paid_once_and_no_other(service):
     clicks = {refund["id"]: chance.choice(CLICKS) for refund in refunds}
     service.start(workers=2)
     began = time.monotonic()
-    with ThreadPoolExecutor(2) as background, ThreadPoolExecutor(32) as clients:
+    with (
+        ThreadPoolExecutor(2) as background,
+        ThreadPoolExecutor(4) as customers,
+        ThreadPoolExecutor(16) as reviewers,
+    ):
         killing = background.submit(kill_workers, service, is_over)
-        posting = background.submit(post_twice, service, refunds, clients)
+        posting = background.submit(post_twice, service, refunds, customers)
         try:
-            statuses = click_twice(service, clicks, clients)
+            statuses = click_twice(service, clicks, reviewers)
             outputs = {name: service.paid_cents(name) for name in clicks}
         finally:
             is_over.set()

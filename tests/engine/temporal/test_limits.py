@@ -91,7 +91,11 @@ def test_a_worker_does_not_keep_every_execution_of_a_long_run(cluster, monkeypat
     assert len(cluster.histories(run.id)) > 4 and run.output <= 1
 
 
-def test_a_history_past_the_servers_limit_leaves_a_run_that_can_be_resumed(tmp_path):
+def test_a_history_past_the_servers_limit_leaves_a_run_that_can_be_resumed(tmp_path, monkeypatch):
+    """With every limit at a tenth of its size or less."""
+    monkeypatch.setattr("wfengine.temporal.wire.MAX_PAYLOAD_BYTES", 190_000)
+    for module in ("port", "snapshot"):
+        monkeypatch.setattr(f"wfengine.temporal.{module}.FOR_OUTPUTS", 150_000)
     calls, together = [], threading.Barrier(8, timeout=PATIENCE_SECONDS)
 
     def build(make):
@@ -102,10 +106,10 @@ def test_a_history_past_the_servers_limit_leaves_a_run_that_can_be_resumed(tmp_p
     def large(text):
         return build(lambda seed: (text(seed), together.wait())[0])
 
-    limits = "limit.historySize.error=2500000", "limit.historySize.warn=2500000"
+    limits = "limit.historySize.error=250000", "limit.historySize.warn=250000"
     with development_server(tmp_path, *limits) as address, Cluster(address, tmp_path) as cluster:
-        assert cluster.backend().run_sync(large(lambda seed: "x" * 1_000_000)).output == 8
-        run = cluster.backend().run_sync(large(lambda seed: noise(450_000, seed)))
+        assert cluster.backend().run_sync(large(lambda seed: "x" * 100_000)).output == 8
+        run = cluster.backend().run_sync(large(lambda seed: noise(45_000, seed)))
         assert run.error.code == "temporal.failed" and "size" in run.error.message
         calls.clear()
         assert cluster.backend().resume_sync(build(str), run.id).output == 8
