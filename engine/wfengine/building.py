@@ -96,17 +96,19 @@ class Workflow:
         return self
 
 
+# Each second overload is a union so that it cannot take a coroutine for the output. If it could,
+# mypy would give up on any async function with an `Any` in its signature, as in a bare `Context`.
 class _StepDecorator(Protocol):
     @overload
     def __call__(self, fn: Callable[..., Awaitable[Output]], /) -> Step[Output]: ...
     @overload
-    def __call__(self, fn: Callable[..., Output], /) -> Step[Output]: ...
+    def __call__(self, fn: Callable[..., Awaitable[Output] | Output], /) -> Step[Output]: ...
 
 
 @overload
 def step(fn: Callable[..., Awaitable[Output]], /) -> Step[Output]: ...
 @overload
-def step(fn: Callable[..., Output], /) -> Step[Output]: ...
+def step(fn: Callable[..., Awaitable[Output] | Output], /) -> Step[Output]: ...
 @overload
 def step(
     *,

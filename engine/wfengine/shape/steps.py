@@ -87,7 +87,7 @@ class Step(AnyStep[Output]):
         def __init__(
             self: "Step[Result]",
             name: str,
-            fn: Callable[..., Result],
+            fn: Callable[..., Awaitable[Result] | Result],
             **options: Unpack[_StepOptions],
         ) -> None: ...
         def __init__(self, name: str, fn: Any, **options: Any) -> None: ...
