@@ -47,7 +47,7 @@ def temporal_address(tmp_path_factory):
 
 
 @contextlib.contextmanager
-def development_server(home):
+def development_server(home, *limits):
     if (program := shutil.which("temporal")) is None:
         give_up = pytest.fail if os.environ.get("WFLINT_REQUIRE_TEMPORAL") else pytest.skip
         give_up("`temporal` is not on PATH; conda-forge has it as temporalio-cli")
@@ -59,7 +59,10 @@ def development_server(home):
     settings = {"HOME": str(home), "TEMPORAL_VERSION_CHECK_DISABLED": "1"}
     start = [program, "server", "start-dev", "--headless", "--ip", "127.0.0.1", "--port", port]
     # By default a run that parks or resumes within a second of its start is held up.
-    start += ["--dynamic-config-value", 'history.workflowIdReuseMinimalInterval="0s"']
+    at_once = 'history.workflowIdReuseMinimalInterval="0s"'
+    # By default a task may go to a worker that has just stopped, and then waits for its timeout.
+    for each in (at_once, "frontend.enableCancelWorkerPollsOnShutdown=true", *limits):
+        start += ["--dynamic-config-value", each]
     ask = [program, "operator", "namespace", "describe", "-n", "default", "--address", address]
     log = home / "server.log"
     with (
