@@ -16,10 +16,10 @@ NO_TELEMETRY = {
     "PYDANTIC_AI_NO_VERSION_CHECK": "1",
 }
 
-needs_frameworks = pytest.mark.skipif(
-    not PYTHON,
-    reason="set WFLINT_FRAMEWORKS_PYTHON to a Python with tests/frameworks.txt installed",
-)
+
+def needs_frameworks(test):
+    reason = "set WFLINT_FRAMEWORKS_PYTHON to a Python with tests/frameworks.txt installed"
+    return pytest.mark.frameworks(pytest.mark.skipif(not PYTHON, reason=reason)(test))
 
 
 def environment():

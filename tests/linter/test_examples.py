@@ -32,5 +32,6 @@ def test_a_fault_reads_the_same_everywhere(project, check, name, old, new, code,
 
 def test_the_readme_shows_the_real_output(wflint, monkeypatch):
     monkeypatch.chdir(ROOT)
-    shown = re.findall(r"```text\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.DOTALL)
-    assert wflint("check", "examples/asks_in_overlap.py").out in shown
+    readme, example = (ROOT / "README.md").read_text("utf-8"), "examples/swallowed_pause.py"
+    code, output = re.findall(r"```(?:python|text)\n(.*?)```", readme, re.DOTALL)
+    assert (code, output) == ((ROOT / example).read_text("utf-8"), wflint("check", example).out)

@@ -211,10 +211,8 @@ def test_a_name_stays_text(name):
     assert not re.search(r'["<>`*$:%#&\\[]|\b_[^_]|direction ', re.sub(r"#\d+;", "x", label))
 
 
-@pytest.mark.parametrize(
-    ("page", "format_name"), [("README.md", "mermaid"), ("docs/graph.md", "tree")]
-)
-def test_the_docs_show_the_real_picture(wflint, monkeypatch, page, format_name):
+@pytest.mark.parametrize("format_name", ["mermaid", "tree"])
+def test_the_docs_show_the_real_picture(wflint, monkeypatch, format_name):
     monkeypatch.chdir(ROOT)
     out = wflint("graph", "examples/asks_in_overlap.py", f"--format={format_name}").out
-    assert f"\n{out}```" in (ROOT / page).read_text("utf-8")
+    assert f"\n{out}```" in (ROOT / "docs/graph.md").read_text("utf-8")
