@@ -227,8 +227,9 @@ def note_growth(vm: Interpreter, cell: Cell, call: Call) -> None:
 
 def remembered(vm: Interpreter, container: Value, found: Value, at: Site) -> Value:
     """Traces what is looked up in a container that earlier calls may have filled."""
-    is_older = isinstance(container, Cell) and container.born < vm.stack.root.began
-    if is_older and type(found) in (Unknown, Comparison) and isinstance(found, Unknown):
+    is_older = isinstance(container, List | Dict) and container.born < vm.stack.root.began
+    is_open = is_older and isinstance(container, Model) and first_gap(container.parts())
+    if is_open and type(found) in (Unknown, Comparison) and isinstance(found, Unknown):
         found = copy.copy(found)
         found.influences |= {Reading("memory", at)}
     return found

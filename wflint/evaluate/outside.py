@@ -10,7 +10,7 @@ from wflint.evaluate.containers import CHANGING_METHODS, Dict, List, ListVersion
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.sources import ANY_ITEM, CALL, NO_SOURCES, Reading, Sources, merged
+from wflint.evaluate.sources import ANY_ITEM, CALL, NO_SOURCES, PARAMETER, Reading, Sources, merged
 from wflint.evaluate.values import (
     MISSING,
     Choice,
@@ -148,8 +148,7 @@ def note_call(
     effect = effect or vm.named_calls.effect_of(name) or effect_of(name)
     if name.rpartition(".")[2] in CHANGING_METHODS and call.positional:
         vm.note_change(result, call.at)
-    is_of_data = result.access and result.access.source and result.access.steps[-2:-1] == ("get",)
-    if is_of_data:
+    if effect.kind == "read" and effect.is_guess and _reads_plain_data(name, call, result):
         effect = NO_EFFECT
     if stack.root.function and (
         effect.varies or effect.kind in ("request", "statement", "command")
@@ -167,6 +166,14 @@ def note_call(
         vm.events.append(made)  # So that it shows among what runs at once.
 
 
+def _reads_plain_data(name: str, call: Call, result: Unknown) -> bool:
+    """A `get` with a constant key is most likely a dict's, as is one on what a caller gave."""
+    source = result.access.source if result.access else None
+    is_by_a_key = any(isinstance(each, str) for each in call.positional[:1])
+    is_a_get = name.endswith(".get") and (is_by_a_key or source is not None)
+    return is_a_get or (source is not None and source.kind != PARAMETER)
+
+
 def note_passed(vm: Interpreter, call: Call) -> None:
     """For a call that is known to read its arguments, and to leave them as they are."""
     for each in reached_from(call.values):
@@ -177,7 +184,7 @@ def note_kept(vm: Interpreter, returned: Value) -> None:
     """Tells those who watch what outlasts the root, which is about to end."""
     if vm.stack.watches:
         stored = vm.heap.written_to_older(vm.stack.root.began)
-        for each in reached_from([returned, *stored]):
+        for each in reached_from([*alternatives(returned), *stored]):
             vm.note_use(each, "kept", vm.stack.root.at)
 
 

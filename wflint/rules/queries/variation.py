@@ -25,11 +25,12 @@ def variations(asking: Asking) -> Iterator[Variation]:
         is_shown = result in asking.shown
         use = _later_use(asking, action, result) if is_shown else None
         is_outside = kind in ("fetch", "read")
-        if use:
+        is_decisive = result in asking.conditions
+        if use and not (is_decisive and use.kind == "kept"):
             yield Variation(action, "question", use)
         elif is_shown and kind != "clock" and result in asking.rounds:
             yield Variation(action, "order")
-        elif result in asking.conditions and (not is_outside or (kind == "fetch" and is_shown)):
+        elif is_decisive and (not is_outside or (kind == "fetch" and is_shown)):
             yield Variation(action, "asking")
 
 
