@@ -13,7 +13,7 @@ from wflint.evaluate.modules import module_at
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.types import FORMS, LiteralType
-from wflint.evaluate.values import MISSING, External, Unknown, Value
+from wflint.evaluate.values import MISSING, External, Object, Shared, Unknown, Value
 from wflint.source.file import Site
 
 TABLE = Table({"typing.TYPE_CHECKING": False, **FORMS})
@@ -117,7 +117,9 @@ class _Environment(Subscriptable):
 @TABLE.handles("os.getenv")
 def _getenv(vm: Interpreter, call: Call, key: Value, default: Value = None) -> Value:
     variable = Unknown(call.whole, "comes from the environment", hash("os.environ"))
-    return variable.derive("get", key, default)
+    value = variable.derive("get", key, default)
+    is_fixed = isinstance(key, str) and not isinstance(default, Object)
+    return Shared(value.at, value.why, value.symbol, str(key)) if is_fixed else value
 
 
 TABLE["os.environ"] = _Environment()

@@ -13,8 +13,6 @@ from wflint.rules.queries.pausing import order_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import outermost_workflows
 
-_ENVIRONMENT = ("os.environ", "os.getenv(")
-
 
 class _Shared(NamedTuple):
     """A key that is the same for every user."""
@@ -82,10 +80,6 @@ def _shared(key: Data) -> _Shared | None:
 
 
 def _shared_part(part: Open) -> _Shared | None:
-    if part.name.startswith(_ENVIRONMENT) and not any(
-        each.kind == "parameter" for each in part.influences
-    ):
-        return _Shared("that the environment sets")
     if part.variable:
         return _Shared(f"that `{part.variable}` holds for the whole process")
     if len(part.influences) != 1 or not part.made_from:
