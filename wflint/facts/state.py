@@ -36,6 +36,7 @@ class Write(NamedTuple):
     """It only comes along with the whole state, so it is written if it had a value."""
     holds_given: bool = False
     """Its value includes all that the key held."""
+    is_a_list: bool = False
 
 
 class Update(NamedTuple):

@@ -87,7 +87,7 @@ class Gate(NamedTuple):
 class Node(NamedTuple):
     where: Where
     name: str
-    kind: Literal["function", "tools", "workflow", "hook", "unknown"]
+    kind: Literal["function", "tools", "workflow", "hook", "tool hook", "unknown"]
     is_deferred: bool = False
     pause: Witness | None = None
     tools: tuple[Tool, ...] = ()
@@ -131,6 +131,8 @@ class Decision(NamedTuple):
     """What the router may return that its map of paths does not have."""
     mapped: frozenset[str] = frozenset()
     """What that map has."""
+    has_unused_path: bool = False
+    """The router never returns one of those."""
 
 
 class Breakpoints(NamedTuple):
@@ -164,7 +166,10 @@ class Workflow(NamedTuple):
     """Tasks or subagents, by name, that may be waiting at the same time."""
     state: Schema | None = None
     hooks: tuple[Node, ...] = ()
-    """The functions of an agent's middleware that update its state."""
+    """The functions of an agent's middleware that update its state.
+
+    A tool hook runs once for each call of a tool.
+    """
     subagents: tuple[Subagent, ...] = ()
     decided: frozenset[str] | None = None
     """The tools that an agent's policies gate or let pass by name. None if any may be held up."""

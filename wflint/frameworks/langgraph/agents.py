@@ -60,7 +60,7 @@ class Agent(Runnable):
         self.hooks = [hook for hook in hooks if (own := closure_of(hook)) and own.reaches(vm)]
         vm.events += [Hosted(self.place, hook) for hook in self.hooks]
         wrappers = [wrapper for layer in layers for wrapper in layer.tool_wrappers]
-        host_wrappers(vm, self.tools, wrappers, call.at)
+        self.tool_wrappers = host_wrappers(vm, self.tools, wrappers, call.at)
         for spec in self.subagents:
             tool_node(vm, call, spec.slots.get("tools"))
 

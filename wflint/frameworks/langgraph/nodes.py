@@ -7,9 +7,10 @@ from wflint.evaluate.blind import blind_call
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.functions import Closure, awaited
 from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.native import Method
 from wflint.evaluate.sources import Source
-from wflint.evaluate.values import Gap, Value, alternatives
+from wflint.evaluate.values import Gap, Value, alternatives, join, possible_items
 from wflint.frameworks.langgraph.model import Runnable
 from wflint.frameworks.langgraph.tools import Tool, ToolNode
 from wflint.frameworks.pausing import Pause, Trial, try_hosted
@@ -42,7 +43,14 @@ def call_node(vm: Interpreter, action: Value, at: Site, state: Value) -> Value:
     given = blind_call(vm, as_declared(callee), at)
     first, *others = given.positional or [None]
     rest = [first, *others] if isinstance(first, Gap) else others
-    return awaited(vm.call(callee, given._replace(positional=[state, *rest])))
+    returned = awaited(vm.call(callee, given._replace(positional=[state, *rest])))
+    return _last_yielded(vm, returned, at) if isinstance(returned, OnePass) else returned
+
+
+def _last_yielded(vm: Interpreter, generator: OnePass, at: Site) -> Value:
+    """That is the update of a node that is a generator."""
+    options = list(possible_items(generator.items[-1:]))
+    return join(options, vm.unknown(at, "is a generator").as_lost()) if options else None
 
 
 def as_declared(function: Value) -> Value:

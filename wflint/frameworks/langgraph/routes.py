@@ -68,6 +68,8 @@ def _decision_of(vm: Interpreter, router: Router) -> Decision:
         closure.node.at.location() if closure else None,
         tuple(Target(name, at.location()) for name in returned if name not in mapped),
         mapped,
+        has_unused_path=not any(isinstance(each, Unknown) for each in values)
+        and not mapped.issubset(returned),
     )
 
 

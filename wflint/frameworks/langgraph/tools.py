@@ -14,7 +14,7 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.outside import contents, note_call, note_passed
 from wflint.evaluate.places import Place
-from wflint.evaluate.values import MISSING, External, Unknown, Value, possible_items
+from wflint.evaluate.values import MISSING, External, Test, Unknown, Value, possible_items
 from wflint.frameworks.actions import note_asking
 from wflint.frameworks.langgraph.model import FRAMEWORK, Harmless, Hosted, listed
 from wflint.frameworks.pausing import Pause, Trial, note_pause, try_function, unconditional_place
@@ -259,7 +259,9 @@ def tool_node(
     return node
 
 
-def host_wrappers(vm: Interpreter, node: ToolNode, wrappers: Iterable[Value], at: Site) -> None:
+def host_wrappers(
+    vm: Interpreter, node: ToolNode, wrappers: Iterable[Value], at: Site
+) -> list[Partial]:
     """What wraps tool calls is given a `handler`, out of which a tool's pause comes."""
 
     def handler(vm: Interpreter, call: Call, request: Value) -> Value:
@@ -267,9 +269,21 @@ def host_wrappers(vm: Interpreter, node: ToolNode, wrappers: Iterable[Value], at
         is_for_all = not any(vm.paths.circumstances())
         return run_any_tool(vm, call, node if is_for_all else ToolNode(node.place, (), "", False))
 
+    hosted = []
     for wrapper in filter(closure_of, wrappers):
         given = vm.unknown(at, "is a call of a tool"), Native("handler", handler)
-        vm.events.append(Hosted(unconditional_place(vm, at), Partial(wrapper, Call(at, at, given))))
+        hosted.append(Partial(wrapper, Call(at, at, given)))
+    vm.events += [Hosted(unconditional_place(vm, at), each) for each in hosted]
+    return hosted
+
+
+def _tools_condition(vm: Interpreter, call: Call, callee: Unknown) -> Value:
+    """Code that goes on to look at the calls has first returned if the answer was END."""
+    if callee.qualified_name.startswith("langgraph.") and call.positional:
+        last = vm.item(vm.item(call.positional[0], "messages", call.at), -1, call.at)
+        if isinstance(calls := vm.attribute(last, "tool_calls", call.at), Unknown):
+            vm.paths.known.assume(vm.heap, Test(calls.symbol), True)
+    return MISSING
 
 
 def _bind_tools(vm: Interpreter, call: Call, method: Unknown) -> Value:
@@ -298,6 +312,7 @@ def _cut_calls(vm: Interpreter, call: Call, owner: Unknown) -> Value:
 
 
 TABLE.update({"*.bind_tools": _bind_tools, "*.tool_calls=": _cut_calls})
+TABLE["*.tools_condition"] = _tools_condition
 for _pattern in ("*.bind", "*.model_copy", "langchain.*", "langchain_core.messages.*"):
     TABLE[_pattern] = _note_limit_on_calls
 for _provider in ("anthropic", "aws", "google_genai", "groq", "litellm", "openai"):

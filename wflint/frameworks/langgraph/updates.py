@@ -209,4 +209,5 @@ def _writes(entries: Mapping[str, Value], given: _Given | None) -> Iterator[Writ
             not isinstance(value, Gap),
             is_whole and is_kept,
             given is not None and given.is_in(key, had[key] if is_whole and is_kept else value),
+            isinstance(value, List),
         )

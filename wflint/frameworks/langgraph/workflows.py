@@ -64,7 +64,7 @@ def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
         return whole._replace(
             kind="agent",
             state=state,
-            hooks=tuple(_hooks(vm, made, state)) if state.is_complete else (),
+            hooks=tuple(_hooks(vm, made, state)),
             subagents=tuple(subagents_of(vm, made)),
             decided=decided_by(vm, made.layers)
             if made.are_layers_known and not made.hooks
@@ -116,8 +116,12 @@ def _node(vm: Interpreter, node: Node) -> workflows.Node:
 
 def _hooks(vm: Interpreter, agent: Agent, state: Schema) -> Iterator[workflows.Node]:
     at, made = agent.place.at, where(vm, agent.place)
+    for wrapper in agent.tool_wrappers:
+        if closure := closure_of(wrapper):
+            updates = updates_of_tool(try_function(vm, wrapper, at), at)
+            yield workflows.Node(made, closure.node.name, "tool hook", updates=updates)
     for hook in (hook for layer in agent.layers for hook in layer.updating_hooks):
-        if closure := closure_of(hook):
+        if state.is_complete and (closure := closure_of(hook)):
             updates = updates_of_hook(try_function(vm, hook, at), at, state)
             yield workflows.Node(made, closure.node.name, "hook", updates=updates)
 

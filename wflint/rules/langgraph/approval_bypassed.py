@@ -54,10 +54,10 @@ def _tool_names(facts: Facts) -> set[str]:
 
 def _ways_around(schedule: Schedule) -> Iterator[Fault]:
     graph = schedule.graph
-    for gate, edge, when in bypasses(schedule):
-        if when != "before" or not _checks_the_answer(schedule.nodes[edge.target], gate):
+    for gate, edge, guarded, when in bypasses(schedule):
+        if when != "before" or not _checks_the_answer(schedule.nodes[guarded], gate):
             yield Fault(
-                f"{quoted(edge.target)} runs {when} the answer that {quoted(gate.name)} asks for",
+                f"{quoted(guarded)} runs {when} the answer that {quoted(gate.name)} asks for",
                 edge.where.through(graph.where),
                 "this edge is always taken",
                 gate.pause.calls if gate.pause else (Related(graph.where.at, "stops here"),),

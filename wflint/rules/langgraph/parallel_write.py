@@ -5,7 +5,7 @@ from typing import NamedTuple
 from wfengine.shape import quoted
 from wflint.facts import Facts
 from wflint.facts.schedule import Schedule
-from wflint.facts.state import Key, Update
+from wflint.facts.state import Key, Update, Write
 from wflint.facts.workflows import Node, Tool, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
@@ -22,8 +22,8 @@ class _Writer(NamedTuple):
 
     name: str
     update: Update
+    write: Write
     always: bool
-    hands_back: bool
 
 
 def check(facts: Facts) -> Iterator[Fault]:
@@ -35,14 +35,14 @@ def check(facts: Facts) -> Iterator[Fault]:
             continue
         for first, second in _sharing_a_step(schedule_of(facts, workflow)):
             yield from _of_nodes(facts, workflow, first, second, keys)
-        if not workflow.calls_one_tool_a_turn and not workflow.may_offer_some_tools:
-            for tools in (workflow.tools, *(node.tools for node in workflow.nodes)):
-                yield from _of_tools(workflow, tools, keys)
+        if not workflow.calls_one_tool_a_turn:
+            for key in keys:
+                yield from _of_tools(workflow, key)
 
 
 def _sharing_a_step(schedule: Schedule) -> Iterator[tuple[Node, Node]]:
     """Where an edge goes around an approval, that is the fault, and AWF504 reports it."""
-    around = {edge for _, edge, _ in bypasses(schedule)}
+    around = {each.edge for each in bypasses(schedule)}
     pairs = dict[tuple[str, str], None]()
     for step in schedule.steps:
         names = [each.name for each in step.running]
@@ -59,7 +59,7 @@ def _writer(part: Node | Tool, key: str) -> _Writer | None:
         return None
     always = len(found) == len(usual) and all(write.is_sure for _, write in found)
     update, write = min(found, key=lambda each: each[1].is_handed_back)
-    return _Writer(part.name or "?", update, always, write.is_handed_back)
+    return _Writer(part.name or "?", update, write, always)
 
 
 def _of_nodes(
@@ -74,8 +74,8 @@ def _of_nodes(
         # Two nodes that each write only under a condition may well exclude each other.
         if not one or not other or not (one.always or other.always):
             continue
-        if one.hands_back or other.hands_back:
-            echoes[key.name] = [each for each in (one, other) if each.hands_back]
+        if handing_back := [each for each in (one, other) if each.write.is_handed_back]:
+            echoes[key.name] = handing_back
         else:
             direct.append((key, one, other))
     had = keys_set_before(facts, graph, first.name) if echoes else set()
@@ -102,13 +102,21 @@ def _of_nodes(
         yield _fault(graph, key, story, (one, other))._replace(is_guess=is_guess)
 
 
-def _of_tools(workflow: Workflow, tools: Sequence[Tool], keys: Sequence[Key]) -> Iterator[Fault]:
-    """A tool that hands the run over is not called beside another."""
-    for key in keys:
+def _of_tools(workflow: Workflow, key: Key) -> Iterator[Fault]:
+    for hook in workflow.hooks:
+        if hook.kind == "tool hook" and (writer := _writer(hook, key.name)):
+            name = quoted(hook.name)
+            story = f"the model may call several tools in one turn, and for each {name} writes"
+            yield _fault(workflow, key, story, [writer])._replace(is_guess=True)
+    for tools in (workflow.tools, *(node.tools for node in workflow.nodes)):
+        # A tool that hands the run over is not called beside another.
         writers = [found for each in tools if not each.jumps and (found := _writer(each, key.name))]
-        if len(writers) > 1:
-            names = listing([each.name for each in writers])
+        names = listing([each.name for each in writers]) if writers else ""
+        if len(writers) > 1 and not workflow.may_offer_some_tools:
             story = f"the model may call the tools {names} in one turn, and each writes"
+            yield _fault(workflow, key, story, writers)._replace(is_guess=True)
+        elif len(writers) == 1 and writers[0].write.is_a_list:  # It is there to collect.
+            story = f"the model may call the tool {names} twice in one turn, and each call writes"
             yield _fault(workflow, key, story, writers)._replace(is_guess=True)
 
 
@@ -130,7 +138,7 @@ RULE = Rule(
 
         A node that returns its whole state writes every key, and so does a subgraph. It is a
         warning if one of two nodes writes only under a condition, or if it takes a model that
-        calls two tools in one turn. What only an `except` clause returns is not counted.
+        makes two calls in one turn. What only an `except` clause returns is not counted.
     """,
     why="""
         Such a key takes one value a step. With two, even equal ones, LangGraph raises

@@ -17,7 +17,7 @@ def check(facts: Facts) -> Iterator[Fault]:
     for workflow in facts.of(Workflow):
         found += (*_jumps(facts, workflow), *_routes(workflow))
     known = {identity for identity, fault in found if fault is None}
-    return (fault for identity, fault in found if fault and identity not in known)
+    return iter({key: fault for key, fault in found if fault and key not in known}.values())
 
 
 def _jumps(facts: Facts, workflow: Workflow) -> Iterator[tuple[object, Fault | None]]:
@@ -36,17 +36,19 @@ def _routes(graph: Workflow) -> Iterator[tuple[object, Fault | None]]:
         router = decision.router_at
         source = "START" if decision.source == START else quoted(decision.source)
         unmapped = {each.name for each in decision.unmapped}
-        yield from (((router, "map", name), None) for name in decision.mapped)
+        yield from (((router, "map", name), None) for name in decision.mapped if router)
         for name, at, _ in decision.unmapped:
             message = (
                 f"the router after {source} can return {quoted(name)}, which is not in its map"
             )
             fault = _fault(graph, name, at, message, decision.mapped)._replace(
                 label="raises KeyError when it does",
+                # Unless the map has a name to spare, this last resort may never be needed.
+                is_guess=name != END and not decision.has_unused_path,
                 related=(Related(router, "the router"),) if router else (),
                 help=f"add {quoted(name)} to the map, or to the router's Literal[...] result",
             )
-            yield (router, "map", name), fault
+            yield (router or at, "map", name), fault
         targets = dict.fromkeys(each for route in decision.routes for each in route)
         for name, at, is_sent in targets:
             if name not in unmapped and (at, name) not in jumps:
@@ -89,7 +91,8 @@ RULE = Rule(
     name="unknown-node",
     what="""
         A `goto`, a `Send` or a router names a node that the graph does not have, or a router can
-        return something that is not in its map of paths.
+        return something that is not in its map of paths. That is a warning if it may be a last
+        resort that is never needed.
 
         With `Command.PARENT`, the nodes of the parent graph count. The rule is silent if another
         graph uses the same function and has the node.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal, NamedTuple
 
 from wflint.facts.schedule import Schedule
 from wflint.facts.workflows import Edge, Node
@@ -10,16 +11,36 @@ from wflint.facts.workflows import Edge, Node
 _ONLY_WATCHES = re.compile(r"(?<![a-z])(log(ger|ging)?|audit|metrics|telemetry|trace)(?![a-z])")
 
 
-def bypasses(schedule: Schedule) -> Iterator[tuple[Node, Edge, str]]:
-    """Each with its gate, and whether its target runs "before" or "regardless of" the answer."""
+class Bypass(NamedTuple):
+    gate: Node
+    edge: Edge
+    guarded: str
+    """The node that runs too soon, or whatever the answer is."""
+    when: Literal["before", "regardless of"]
+
+
+def bypasses(schedule: Schedule) -> Iterator[Bypass]:
     graph = schedule.graph
     stops = (*graph.breakpoints.before, *graph.breakpoints.after)
     for gate in graph.nodes:
         if gate.pause or gate.name in stops:
-            yield from ((gate, edge, "regardless of") for edge in _despite(schedule, gate.name))
+            for edge in _despite(schedule, gate.name):
+                yield Bypass(gate, edge, edge.target, "regardless of")
         if gate.pause and graph.is_complete:
             early = (*_before(schedule, gate), *_beside(schedule, gate))
-            yield from ((gate, edge, "before") for edge in early)
+            yield from (Bypass(gate, edge, edge.target, "before") for edge in early)
+            yield from _routed_past(schedule, gate)
+
+
+def _routed_past(schedule: Schedule, gate: Node) -> Iterator[Bypass]:
+    """A node chooses between the gate and what follows it, but has a fixed edge to the gate too."""
+    for edge in schedule.graph.edges:
+        is_to_gate = edge.target == gate.name and len(edge.sources) == 1
+        chosen = _chosen_by(schedule, edge.sources[0]) if is_to_gate else set()
+        for name in schedule.following(gate.name) if gate.name in chosen else ():
+            is_other = name in chosen and name not in (gate.name, *edge.sources)
+            if is_other and name in schedule.nodes and _may_act(schedule.nodes[name]):
+                yield Bypass(gate, edge, name, "before")
 
 
 def _chosen_by(schedule: Schedule, source: str) -> set[str]:

@@ -23,7 +23,7 @@ def parts_of(workflow: Workflow) -> Iterator[Node | Tool]:
 
 
 def in_words(part: Node | Tool) -> str:
-    kind = "tool" if isinstance(part, Tool) else "hook" if part.kind == "hook" else "node"
+    kind = "tool" if isinstance(part, Tool) else "hook" if part.kind.endswith("hook") else "node"
     return f"{kind} {quoted(part.name or '?')}"
 
 
