@@ -24,7 +24,7 @@ def check(facts: Facts) -> Iterator[Fault]:
         if run.verb == "batch" and _is_on_a_thread(run) and not (is_single or run.is_one_at_a_time):
             yield Fault(f"the batch's {_ONE_THREAD}", run.where, "one config for all")
     for run in facts.derived(outermost_runs):
-        if run.takes_input and _has_own_namespace(run):
+        if run.takes_input and not run.situation.entry.is_test and _has_own_namespace(run):
             message = "checkpoint_ns does not keep runs apart: a root graph ignores it"
             yield Fault(message, run.where, "shares its thread with every other namespace")
     for overlap in facts.of(Overlap):
