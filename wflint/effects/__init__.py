@@ -24,12 +24,19 @@ class Effect(NamedTuple):
         return self.kind in ("write", "overwrite", "unclear")
 
     @property
+    def is_unsettled(self) -> bool:
+        """Its arguments tell whether it reads or writes."""
+        return self.kind in ("statement", "request", "command")
+
+    @property
     def varies(self) -> bool:
         """The same call may give another result the next time."""
         return self.kind in ("model", "fetch", "read", "clock", "chance")
 
 
 NO_EFFECT = Effect("none")
+GROWS = Effect("write", "adds to something that outlives the run")
+RUNS_ANY_TOOL = Effect("write", "runs a tool that is not seen to only read")
 
 
 class NamedCalls(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from wflint.effects import NO_EFFECT, Effect
+from wflint.effects import NO_EFFECT, Effect, effect_of
 from wflint.effects.table import IDEMPOTENCY_KEYS, READING_COMMANDS, READING_ENDPOINTS
 
 _COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -34,6 +34,9 @@ def settled(effect: Effect, name: str, arguments: Arguments) -> Effect:
             effect = _of_request(effect, method, arguments)
         case "open":
             effect = _of_opening(effect, arguments)
+        case "unclear":  # As in `call_tool("web_search", ...)`.
+            named = (effect_of(f".{text}") for text in arguments.texts if text.isidentifier())
+            effect = next((each for each in named if each.kind != "none"), effect)
         case "command":
             words = {word for text in arguments.texts for word in text.split()}
             effect = effect._replace(kind="read" if words & READING_COMMANDS else "write")

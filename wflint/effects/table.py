@@ -122,6 +122,7 @@ KNOWN = (
         _QUEUES,
         "apply basic_publish delay enqueue* produce publish send send_*",
     ),
+    Row("write", "puts a message on a queue", "asyncio multiprocessing queue", "put put_nowait"),
     Row("model", "calls a model", "boto3 aioboto3", "converse* invoke_model*"),
     Row(
         "write",

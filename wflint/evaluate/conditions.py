@@ -76,6 +76,12 @@ class Known(Cell):
                     return test.constants[0]
         return value
 
+    def among(self, value: Unknown) -> tuple[Value, ...]:
+        """The only constants that a value can be on this way; empty if they are not known."""
+        answers = _answers_in(self.slots.get(value.symbol))
+        listed = next((test.constants for test, holds in answers if holds and test.constants), ())
+        return tuple(each for each in listed if _fits(each, answers))
+
     def merged(self, key: Hashable, values: Sequence[Value], cause: Unknown) -> Value:
         ways = [_answers_in(each) for each in values]
         shared = tuple(answer for answer in ways[0] if all(answer in way for way in ways))

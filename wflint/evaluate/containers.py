@@ -235,6 +235,10 @@ def remembered(vm: Interpreter, container: Value, found: Value, at: Site) -> Val
     return found
 
 
+def is_remembered(value: Value) -> bool:
+    return isinstance(value, Unknown) and any(each.kind == "memory" for each in value.influences)
+
+
 def gap_for(items: Sequence[Value], cause: Unknown) -> Gap:
     """A gap that may hold any of `items`."""
     whole = cause.derive("gap", *[item for item in items if isinstance(item, Unknown)])

@@ -5,11 +5,12 @@ import operator
 from collections.abc import Sequence
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.containers import Dict, List, Pair, gap_for
+from wflint.evaluate.containers import Dict, List, Pair, gap_for, note_growth, remembered
 from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.outside import influences_on, stored_parts
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.plain import NotPlain, compute, to_key
-from wflint.evaluate.sources import ANY_ITEM
+from wflint.evaluate.sources import ANY_ITEM, Reading
 from wflint.evaluate.values import (
     MISSING,
     SCALARS,
@@ -51,10 +52,11 @@ def get_item(vm: Interpreter, container: Value, key: Value, at: Site) -> Value:
     key = vm.paths.known.refine(key)
     if isinstance(container, Dict) and container.factory is not None:
         value = look_up(vm, container, key, vm.call(container.factory, Call(at, at)), at)
+        value = remembered(vm, container, value, at)
         set_item(vm, container, key, value, at)
         return value
     if isinstance(container, Dict):
-        return look_up(vm, container, key, MISSING, at)
+        return remembered(vm, container, look_up(vm, container, key, MISSING, at), at)
     if isinstance(container, tuple | List):
         return _from_sequence(vm, container, key, at)
     if isinstance(container, Subscriptable):
@@ -180,6 +182,8 @@ def set_item(vm: Interpreter, container: Value, key: Value, value: Value, at: Si
         key = as_key(vm, key, at)
         if isinstance(key, Unknown) and key not in container.slots:
             container.overwrite_any(vm, key, may_remove=value is MISSING)
+        if isinstance(key, Unknown) and any(each.kind == "chance" for each in key.influences):
+            note_growth(vm, container, Call(at, at, (value,)))
         container.put(vm, key, value)
     elif isinstance(container, Subscriptable):
         container.put(vm, key, value, at)
@@ -193,7 +197,10 @@ def note_stored(vm: Interpreter, owner: Value, key: Value, value: Value, at: Sit
     if not isinstance(owner, Unknown):
         vm.note_change(owner, at)
     elif isinstance(key, str):
-        vm.note_change(owner.part(key), at)
+        part = owner.part(key)
+        vm.note_change(part, at)
+        if any(isinstance(each, Reading) for each in influences_on(value)):
+            vm.heap.write(stored_parts(vm), part.symbol, value)
         for option in alternatives(value):
             vm.note_use(option, "stored", at, key)
 

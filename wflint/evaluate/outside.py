@@ -4,11 +4,18 @@ import functools
 import itertools
 from collections.abc import Iterable, Sequence
 
-from wflint.effects import NO_EFFECT, Effect, effect_of
+from wflint.effects import GROWS, NO_EFFECT, Effect, effect_of
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.containers import CHANGING_METHODS, Dict, List, ListVersion, unknowns_in
+from wflint.evaluate.containers import (
+    CHANGING_METHODS,
+    Dict,
+    List,
+    ListVersion,
+    is_remembered,
+    unknowns_in,
+)
 from wflint.evaluate.happenings import OutsideCall
-from wflint.evaluate.heap import Cell
+from wflint.evaluate.heap import BEGINNING, Cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.sources import ANY_ITEM, CALL, NO_SOURCES, PARAMETER, Reading, Sources, merged
 from wflint.evaluate.values import (
@@ -55,8 +62,19 @@ def attribute_of(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
     return part_of(vm, value, name, at)
 
 
+def stored_parts(vm: Interpreter) -> Cell:
+    """What has been put under a constant key of an unknown value, by the symbol of that part."""
+    if stored_parts not in vm.memo:
+        vm.memo[stored_parts] = Cell()
+        vm.memo[stored_parts].born = BEGINNING
+    cell: Cell = vm.memo[stored_parts]
+    return cell
+
+
 def part_of(vm: Interpreter, value: Unknown, step: str | int, at: Site) -> Unknown:
     part = value.part(step)
+    if stored := stored_parts(vm).slots.get(part.symbol):
+        part.influences = merged(part.influences, influences_on(stored))
     vm.note_use(part, "read", at, step)
     return part
 
@@ -135,8 +153,9 @@ def call_unknown(vm: Interpreter, callee: Value, call: Call, why: str) -> Unknow
     else:
         reached = hand_over(vm, [callee, *call.values], result, name)
     result.holds = [each for each in reached if isinstance(each, Model)][:_MAX_HELD]
+    grows = name.endswith((".append", ".extend")) and is_remembered(callee)
     result.influences = merged(result.influences, _influences(reached))
-    note_call(vm, name, call, result)
+    note_call(vm, name, call, result, GROWS if grows else None)
     return result
 
 
@@ -150,9 +169,7 @@ def note_call(
         vm.note_change(result, call.at)
     if effect.kind == "read" and effect.is_guess and _reads_plain_data(name, call, result):
         effect = NO_EFFECT
-    if stack.root.function and (
-        effect.varies or effect.kind in ("request", "statement", "command")
-    ):
+    if stack.root.function and (effect.varies or effect.is_unsettled):
         reading = Reading(effect.kind, call.whole)
         result.influences = result.influences | {reading}
     began = stack.threads[-1].call_depth if stack.threads else 0

@@ -16,10 +16,10 @@ from wflint.evaluate import (
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Class, create_class
-from wflint.evaluate.containers import Dict, List, note_growth
+from wflint.evaluate.containers import Dict, List, is_remembered, note_growth
 from wflint.evaluate.functions import Closure, Wrapped
 from wflint.evaluate.interpreter import Interpreter, Model, Return
-from wflint.evaluate.outside import options_of
+from wflint.evaluate.outside import options_of, stored_parts
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import MISSING, Choice, External, Unknown, Value
@@ -86,8 +86,18 @@ def _assign(vm: Interpreter, node: syntax.Assign, scope: Scope) -> None:
         scope.annotations[first.id] = node.annotation
     if node.value is not None:
         value = vm.evaluate(node.value, scope)
+        is_a_sum = isinstance(node.value, syntax.Binary) and node.value.operator in _COUNTING
         for target in node.targets:
-            bind_target(vm, target, value, scope)
+            bind = _count if is_a_sum and is_remembered(value) else bind_target
+            bind(vm, target, value, scope)
+
+
+def _count(vm: Interpreter, target: syntax.Expression, value: Value, scope: Scope) -> None:
+    """Assigns what has been added to the target's own value."""
+    mark = vm.heap.mark()
+    bind_target(vm, target, value, scope)
+    for counter in vm.heap.changed_since(mark) - {stored_parts(vm)}:
+        note_growth(vm, counter, Call(target.at, target.at, (value,)))
 
 
 def _augmented_assign(vm: Interpreter, node: syntax.AugmentedAssign, scope: Scope) -> None:
@@ -105,10 +115,8 @@ def _augmented_assign(vm: Interpreter, node: syntax.AugmentedAssign, scope: Scop
         else:
             # An unknown value may be a list that is changed in place.
             vm.escape([current], vm.unknown(node.at, "may change its target in place", current))
-            mark = vm.heap.mark()
-            bind_target(vm, node.target, result, scope)
-            for counter in vm.heap.changed_since(mark) if node.operator in _COUNTING else ():
-                note_growth(vm, counter, Call(node.at, node.at, (operand,)))
+            bind = _count if node.operator in _COUNTING else bind_target
+            bind(vm, node.target, result, scope)
 
 
 def _definition(vm: Interpreter, node: syntax.Definition, scope: Scope) -> None:

@@ -104,6 +104,8 @@ class Resume(NamedTuple):
     value: Data
     is_alone: bool
     """Nothing else is sent with it."""
+    by_id: tuple[Data, ...] = ()
+    """The answers in a dict whose keys are not known, and so most likely the ids of pauses."""
 
 
 class Arm(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from wflint.effects import NO_EFFECT, Effect
+from wflint.effects import GROWS, NO_EFFECT, RUNS_ANY_TOOL, Effect, effect_of
 from wflint.effects.arguments import Arguments, settled
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.happenings import Growth, OutsideCall
@@ -22,8 +22,6 @@ from wflint.source.file import Site
 
 _MAX_ACTIONS = 60
 _OWNER = re.compile(r"\b\w+\.\Z")
-_GROWS = Effect("write", "adds to something that outlives the run")
-_RUNS_A_TOOL = Effect("write", "runs a tool that is not seen to only read", is_guess=True)
 
 
 def actions(vm: Interpreter, moments: Iterable[Moment]) -> tuple[Action, ...]:
@@ -42,7 +40,7 @@ def actions(vm: Interpreter, moments: Iterable[Moment]) -> tuple[Action, ...]:
         if way in found or any(way[: len(each)] == each for each in named):
             continue
         if isinstance(happening, Growth):
-            effect = _GROWS if happening.outlives_root else NO_EFFECT
+            effect = GROWS if happening.outlives_root else NO_EFFECT
         elif any(vm.named_calls) and vm.named_calls.effect_of(happening.name):
             effect = happening.effect
             named.add(way)
@@ -63,7 +61,8 @@ def _effect(call: OutsideCall, makers: Mapping[int, OutsideCall]) -> Effect:
         effect = effect._replace(kind="write") if is_committed else NO_EFFECT
     values = contents(given.values)
     if effect.kind == "model" and any(map(_is_from_a_tool_call, given.values[:1])):
-        return _RUNS_A_TOOL
+        tool = effect_of(call.name.rpartition(".")[0])  # One that is looked up by a constant.
+        return tool if tool.varies else RUNS_ANY_TOOL
     entries = [*given.named.items()]
     entries += (pair for each in values if isinstance(each, Dict) for pair in each.slots.items())
     lasting = (key for key, value in entries if isinstance(key, str) and not _is_fresh(value))

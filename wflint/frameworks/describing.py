@@ -103,7 +103,8 @@ def describe(vm: Interpreter, value: Value, depth: int = _MAX_DEPTH) -> Data:
     if isinstance(value, Template):
         return data.Text(tuple(_parts_of(vm, value)))
     if isinstance(value, Unknown):
-        return _declared_values(vm, value) or _open(vm, value)
+        among = tuple(data.Constant(_plain(each)) for each in vm.paths.known.among(value))
+        return _declared_values(vm, value) or (data.OneOf(among) if among else _open(vm, value))
     if isinstance(value, (*values.SCALARS, enum.Enum)):
         return data.Constant(_plain(value))
     if isinstance(value, Dict) and depth:

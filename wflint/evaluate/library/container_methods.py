@@ -176,7 +176,7 @@ def _setdefault(
 ) -> Value:
     value = items.look_up(vm, target, key, default, call.whole)
     items.set_item(vm, target, key, value, call.whole)
-    return value
+    return remembered(vm, target, value, call.whole)
 
 
 @_method(Dict, "dict.pop")

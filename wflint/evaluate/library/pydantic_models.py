@@ -111,6 +111,7 @@ def _model_dump(vm: Interpreter, call: Call, model: Value, /, **options: Value) 
 
 def _model_validate(vm: Interpreter, call: Call, cls: Value, data: Value, /) -> Value:
     if not isinstance(data, Dict):
+        vm.note_use(data, "passed", call.whole, "pydantic.BaseModel.model_validate")
         return vm.unknown(call.whole, "is made from data that is not known", data)
     named = {key: value for key, value in data.slots.items() if isinstance(key, str)}
     return vm.call(cls, Call(call.at, call.whole, (), named, data.others))

@@ -10,7 +10,7 @@ from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Table
 from wflint.evaluate.places import Place
 from wflint.evaluate.sources import Source
-from wflint.evaluate.values import External, Value
+from wflint.evaluate.values import External, Unknown, Value, possible_items
 from wflint.evaluate.wording import where
 from wflint.facts.pauses import PauseInAThread
 from wflint.facts.runs import Resume
@@ -62,7 +62,10 @@ def note_resume(
     if not is_expected_to_fail(vm):
         place, situation = unconditional_place(vm, at), describing.situation(vm)
         described = describing.describe(vm, value)
-        fact = Resume(where(vm, place), FRAMEWORK, situation, described, is_alone)
+        entries = value.slots.items() if isinstance(value, Dict) else ()
+        answers = (each for key, each in entries if isinstance(key, Unknown))
+        by_id = tuple(describing.describe(vm, each) for each in possible_items(answers))
+        fact = Resume(where(vm, place), FRAMEWORK, situation, described, is_alone, by_id)
         vm.events.append(Resumed(place, fact, is_sent))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
-from wflint.effects import Effect
+from wflint.effects import RUNS_ANY_TOOL, Effect
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import blind_call, closure_of
 from wflint.evaluate.classes import Base, Instance
@@ -267,7 +267,11 @@ def host_wrappers(
     def handler(vm: Interpreter, call: Call, request: Value) -> Value:
         # Under a condition, this may be the way only for tools that do not pause.
         is_for_all = not any(vm.paths.circumstances())
-        return run_any_tool(vm, call, node if is_for_all else ToolNode(node.place, (), "", False))
+        node_run = node if is_for_all else ToolNode(node.place, (), "", False)
+        result = run_any_tool(vm, call, node_run)
+        note_passed(vm, call)
+        note_call(vm, "", call, vm.unknown(call.whole, "is the result of a tool"), RUNS_ANY_TOOL)
+        return result
 
     hosted = []
     for wrapper in filter(closure_of, wrappers):

@@ -1,6 +1,7 @@
 """Streamlit, which runs a page's script again from its top for each click."""
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.containers import List
 from wflint.evaluate.functions import CALLEE, Closure
 from wflint.evaluate.heap import BEGINNING
 from wflint.evaluate.interpreter import Interpreter
@@ -63,4 +64,14 @@ def _chat_input(vm: Interpreter, call: Call, widget: Unknown) -> Value:
     return vm.paths.branch(_is_the_trigger(vm, call), call.whole, lambda: text, lambda: None)
 
 
+def _selection(vm: Interpreter, call: Call, widget: Unknown) -> Value:
+    given = call.named.get("options", next(iter(call.positional[1:]), None))
+    is_listed = host_of(widget.qualified_name) == "streamlit" and isinstance(given, List | tuple)
+    offered = vm.iterate(given, call.at) if is_listed and "index" not in call.named else ()
+    if offered and all(isinstance(each, str) for each in offered):
+        return vm.one_of(tuple(offered), call.whole)
+    return MISSING
+
+
+TABLE.update({"*.radio": _selection, "*.selectbox": _selection})
 TABLE.update({"*.button": _button, "*.form_submit_button": _button, "*.chat_input": _chat_input})

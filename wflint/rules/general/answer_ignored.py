@@ -49,14 +49,14 @@ def check(facts: Facts) -> Iterator[Fault]:
             continue
         # The decision may come with an update of the state instead.
         is_updated = any(not each.is_alone for each in sent) or facts.derived(_updates_state)
-        for name, action in _what_follows(facts, asking, is_updated=is_updated):
+        for name, acting in _what_follows(facts, asking, is_updated=is_updated):
             doubt = "" if is_certain else ", if this asks for a decision"
             yield Fault(
                 f"nothing reads the answer, so {name} runs even after a refusal{doubt}",
                 asking.where,
                 "its answer is dropped",
                 (
-                    Related(action.where.at, action.effect.does),
+                    acting,
                     *(Related(each.where.at, "sends a refusal") for each in refusals[:1]),
                 ),
                 is_guess=not is_certain,
@@ -88,25 +88,30 @@ def _updates_state(facts: Facts) -> bool:
 
 def _what_follows(
     facts: Facts, asking: Asking, *, is_updated: bool
-) -> Iterator[tuple[str, Action]]:
+) -> Iterator[tuple[str, Related]]:
     for action in effects_of(asking.after):
         origins = action.conditions - asking.conditions
         if not any(
             each.kind == "answer" or (is_updated and each.kind == "state") for each in origins
         ):
-            yield f"`{parting(action, asking)[1]}`", action
+            yield f"`{parting(action, asking)[1]}`", _shown(action)
     for graph, node in hosts_of(facts, asking):
         schedule = schedule_of(facts, graph)
         names = schedule.following(node.name, by_fixed_edges=is_updated)
         for name in names:
             following = schedule.nodes.get(name)
             if following and not following.pause:
-                tools = (action for tool in following.tools for action in tool.actions)
-                for action in effects_of((*following.actions, *tools)):
+                if following.kind == "tools":
+                    yield quoted(name), Related(following.where.at, "runs the tools")
+                for action in effects_of(following.actions):
                     if not (is_updated and following.state_uses and action.conditions):
-                        yield quoted(name), action
+                        yield quoted(name), _shown(action)
                 further = schedule.following(name, by_fixed_edges=True)
                 names += [each for each in further if each not in names]
+
+
+def _shown(action: Action) -> Related:
+    return Related(action.where.at, action.effect.does)
 
 
 RULE = Rule(

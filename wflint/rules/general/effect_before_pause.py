@@ -7,7 +7,7 @@ from wflint.facts.workflows import Node, Workflow
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.effects import adds_up, explained, parting, repeated_in_a_loop
-from wflint.rules.queries.variation import variations
+from wflint.rules.queries.variation import is_cached, variations
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import runs_calls_together
 
@@ -19,7 +19,9 @@ def check(facts: Facts) -> Iterator[Fault]:
         effects = [each for each in asking.before if adds_up(each)]
         # Of the calls that only cost money, one tells the story.
         paid = [
-            each for each in asking.before if each.effect.kind == "model" and not each.is_guarded
+            each
+            for each in asking.before
+            if each.effect.kind == "model" and not is_cached(each, asking)
         ]
         for action in (*effects, *(() if any(variations(asking)) else paid[:1])):
             if reported.isdisjoint((*action.where.callers, action.where.at)):

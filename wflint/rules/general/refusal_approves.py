@@ -13,6 +13,8 @@ from wflint.rules.queries.answers import (
     approves,
     asks_for_a_decision,
     hosts_of,
+    invites_free_text,
+    may_hold_a_verdict,
     own_askings,
     refusal_offered,
     refuses,
@@ -48,43 +50,53 @@ def check(facts: Facts) -> Iterator[Fault]:
 
 
 def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault | None:
-    is_typed = verdict.kind != "refusal"
     uses = uses_of(facts, asking)
+    is_typed = verdict.kind != "refusal"
     if is_typed:
-        offered = refusal_offered(asking)
-        if not (offered or asks_for_a_decision(asking)) or (
-            verdict.kind == "anything" and not offered
-        ):
+        if (refusal := _typed_refusal(asking, verdict, uses)) is None:
             return None
-        is_compared = any(offered in _constants(each) for each in uses)
-        verdict = verdict._replace(
-            value=offered if offered and not is_compared else _unlisted(uses)
-        )
+        verdict = verdict._replace(value=refusal)
     test = _read(verdict, uses).passes
     if test is None or not _decides(facts, asking, test, verdict):
         return None
+    is_for_approval = asks_for_a_decision(asking) or refusal_offered(asking)
     rivals = [_read(verdict, uses_of(facts, each)) for each in sent.rivals]
-    if any(each.is_understood for each in rivals) and not asks_for_a_decision(asking):
+    if not is_for_approval and any(each.is_understood or is_typed for each in rivals):
         return None
+    # Whatever is in it, a dict is true.
+    is_typed &= not (verdict.steps and test.kind == "truth" and test.steps == ())
     is_guess = is_typed or any(not each.passes for each in rivals)
     shown = _written(verdict)
     if test.kind == "truth":
-        story, label = f"the refusal {shown} is true here", "any answer that is not empty passes"
+        story, label = f"the refusal {shown} is true here, so it", "any answer but a blank passes"
     else:
         words = " or ".join(map(_literal, _constants(test)))
-        story, label = f"only {words} is taken as a refusal", f"{shown} is not caught here"
-    outcome = f"so {'it' if test.kind == 'truth' else shown} takes the approving way"
-    if is_guess:
-        outcome += ", if a person sends it" if is_typed else ", if it is meant for this pause"
+        story, label = f"only {words} is taken as a refusal, so {shown}", "does not catch it"
+    doubt = ", if a person sends it" if is_typed else ", if it is meant for this pause"
     sends = "sends whatever is typed" if is_typed else "sends the refusal"
     return Fault(
-        f"{story}, {outcome}",
+        f"{story} takes the approving way{doubt if is_guess else ''}",
         asking.where._replace(at=test.at),
         label,
         (Related(sent.where.at, sends), *asking.witness.calls[-1:]),
         is_guess=is_guess,
         help=f"go on only for an explicit approval, as in `{_repair(verdict)}`",
     )
+
+
+def _typed_refusal(asking: Asking, verdict: Verdict, uses: Sequence[Use]) -> str | None:
+    """A word that a person may send to refuse, where source does not limit what is sent."""
+    offered = refusal_offered(asking)
+    listed = {str(word).lower() for each in uses for word in _constants(each)}
+    depth = len(verdict.steps)
+    is_unread = depth and not any((each.steps or ())[:depth] == verdict.steps for each in uses)
+    is_a_yes_or_no = asks_for_a_decision(asking) or (
+        effects_of(asking.after) and not invites_free_text(asking) and not _is_kept(asking, verdict)
+    )
+    if not (offered or is_unread or (verdict.kind == "text" and is_a_yes_or_no)):
+        return None
+    words = (offered, "no", "reject", "deny")
+    return next((each for each in words if each and each not in listed), None)
 
 
 def _read(verdict: Verdict, uses: Sequence[Use]) -> _Reading:
@@ -97,9 +109,10 @@ def _read(verdict: Verdict, uses: Sequence[Use]) -> _Reading:
     absent = [each for each in uses if each.kind == "compared" and each not in outer]
     if any(map(approves, (word for each in absent for word in _constants(each)))):
         return _Reading()
-    whole = [each._replace(steps=()) for each in (*outer, *absent)]
     if any(_is_another_flag(each, verdict) for each in uses):
         return _Reading()
+    refusing = (each for each in absent if any(map(refuses, _constants(each))))
+    whole = [each._replace(steps=()) for each in (*outer, *refusing)]
     return _read_part(verdict.steps, whole, 0)._replace(is_understood=False)
 
 
@@ -107,7 +120,10 @@ def _is_another_flag(use: Use, verdict: Verdict) -> bool:
     """The code goes by some other entry, or by all of them."""
     steps = use.steps or ()
     is_outer = steps == verdict.steps[: len(steps)]
-    return not is_outer and (use.kind == "truth" or steps[-1] in ("[]", "items", "values"))
+    return not is_outer and (
+        (use.kind == "truth" and may_hold_a_verdict(steps[-1]))
+        or steps[-1] in ("[]", "items", "values")
+    )
 
 
 def _read_part(value: Hashable, uses: Sequence[Use], depth: int) -> _Reading:
@@ -117,6 +133,7 @@ def _read_part(value: Hashable, uses: Sequence[Use], depth: int) -> _Reading:
         uses = [each for each in uses if each.kind != "truth"]
     type_tests = {each.at for each in uses if each.kind == "matched"}
     passes: list[Use] = []
+    has_choices = False
     for use in uses:
         steps = (use.steps or ())[depth:]
         seen = _tidied(value, steps)
@@ -136,10 +153,13 @@ def _read_part(value: Hashable, uses: Sequence[Use], depth: int) -> _Reading:
                 return _Reading(is_understood=True)
             if any(map(refuses, words)):
                 passes.insert(0, use)
-            elif any(words):  # It is one of several choices, none of which is known to approve.
-                passes = [each for each in passes if each.kind != "truth"]
-                uses = [each for each in uses if each.kind != "truth"]
-    return _Reading(next((each for each in passes if each in uses), None))
+            elif any(words):
+                has_choices = True
+            elif words == (None,):
+                passes.append(use)
+    # Among choices that are not known to approve, only a test for a refusal tells the ways apart.
+    telling = (each for each in passes if not has_choices or any(_constants(each)))
+    return _Reading(min(telling, key=lambda each: _constants(each) == (None,), default=None))
 
 
 def _tidied(value: Hashable, steps: Sequence[Hashable]) -> Hashable:
@@ -155,30 +175,33 @@ def _tidied(value: Hashable, steps: Sequence[Hashable]) -> Hashable:
 def _is_inert(use: Use, value: Hashable) -> bool:
     """A call that cannot decide anything. A text that is sent on is free text, though."""
     effect = effect_of(str(use.detail or ""))
-    return effect.kind == "log" or (effect.changes_something and not isinstance(value, str))
+    is_an_effect = effect.changes_something or effect.is_unsettled
+    return effect.kind == "log" or (is_an_effect and not isinstance(value, str))
+
+
+def _is_kept(asking: Asking, verdict: Verdict) -> bool:
+    """The verdict, or something that holds it, outlasts the function."""
+    kept = (use.steps for origin, use in asking.later_uses if origin == asking.answer)
+    return any(steps == verdict.steps[: len(steps)] for steps in kept if steps is not None)
 
 
 def _decides(facts: Facts, asking: Asking, test: Use, verdict: Verdict) -> bool:
-    """A text that is kept may be tested only for being empty."""
-    is_kept = any(use.kind == "kept" and use.steps == verdict.steps for _, use in asking.later_uses)
-    if test.kind != "truth" or not isinstance(verdict.value, str) or not is_kept:
+    """An answer that is kept may be tested only for being there, and be read elsewhere."""
+    is_about_words = any(map(refuses, _constants(test)))
+    if is_about_words or not _is_kept(asking, verdict):
         return True
-    if asking.situation.loops and not asks_for_a_decision(asking):
+    if test.kind != "truth" or (asking.situation.loops and not asks_for_a_decision(asking)):
         return False
     is_routed = any(
         len(set(schedule_of(facts, graph).routes.get(node.name, ()))) > 1
         for graph, node in hosts_of(facts, asking)
     )
-    return is_routed or bool(effects_of(asking.after)) or test not in asking.uses
+    is_in_this_node = any(each.at == test.at for each in asking.uses)
+    return is_routed or bool(effects_of(asking.after)) or not is_in_this_node
 
 
 def _constants(use: Use) -> tuple[Hashable, ...]:
     return use.detail if use.kind == "compared" and isinstance(use.detail, tuple) else ()
-
-
-def _unlisted(uses: Sequence[Use]) -> str:
-    listed = {str(word).lower() for each in uses for word in _constants(each)}
-    return next((each for each in ("no", "reject", "deny") if each not in listed), "no")
 
 
 def _literal(value: Hashable) -> str:
@@ -188,7 +211,7 @@ def _literal(value: Hashable) -> str:
 def _written(verdict: Verdict) -> str:
     text = _literal(verdict.value)
     for key in reversed(verdict.steps):
-        text = f"{{{_literal(key)}: {text}}}"
+        text = f"[{text}]" if isinstance(key, int) else f"{{{_literal(key)}: {text}}}"
     return f"`{text}`"
 
 

@@ -22,9 +22,13 @@ _APPROVES = re.compile(
     r"y|yes|true|ok(ay)?|accept(ed)?|allow(ed)?|approved?|confirm(ed)?|continue|go|proceed"
 )
 _FLAG = re.compile(r"accept|allow|approv|confirm|proceed|^ok$|^go$|^yes$|^(answer|decision|value)$")
+_REFUSING_FLAG = re.compile(r"abort|cancel|declin|den[iy]|reject")
 _VERDICT = re.compile(r"action|answer|approv|choice|confirm|decision|response|status|type|verdict")
 _ASKS_FOR_A_DECISION = re.compile(
     r"approv|confirm|reject|authori[sz]e th|\by(es)? ?(/|or) ?no?\b|proceed\?|\bok(ay)?\?"
+)
+_INVITES_TEXT = re.compile(
+    r"\b(any(thing)?|blank|empty|enter|feedback|how|optional|what|when|where|which|who|why|your)\b"
 )
 _OFFERS_A_REFUSAL = re.compile(r"(/|\bor|\||,) ?['\"`]?(n|no|reject|deny|decline|cancel)\b['\"`]?")
 
@@ -66,6 +70,11 @@ def approves(word: Hashable) -> bool:
     return word is True or (isinstance(word, str) and bool(_APPROVES.fullmatch(word.lower())))
 
 
+def may_hold_a_verdict(key: Hashable) -> bool:
+    name = str(key).lower()
+    return any(each.search(name) for each in (_FLAG, _VERDICT, _REFUSING_FLAG))
+
+
 def verdicts(data: Data, steps: Steps = ()) -> Iterator[Verdict]:
     key = str(steps[-1]).lower() if steps else ""
     is_flag, is_named = not steps or _FLAG.search(key), not steps or _VERDICT.search(key)
@@ -84,6 +93,9 @@ def verdicts(data: Data, steps: Steps = ()) -> Iterator[Verdict]:
                 yield Verdict(steps, "text" if is_text else "anything")
             case Text((Open(),)) if is_named or is_flag:
                 yield Verdict(steps, "text")
+            case Items(parts):
+                for position, value in enumerate(parts):
+                    yield from verdicts(value, (*steps, position))
             case Mapping(entries) | Record(fields=Mapping(entries)):
                 for step, value in entries:
                     yield from verdicts(value, (*steps, step))
@@ -106,6 +118,10 @@ def words_of(question: Data | None) -> str:
 
 def asks_for_a_decision(asking: Asking) -> bool:
     return bool(_ASKS_FOR_A_DECISION.search(words_of(asking.question)))
+
+
+def invites_free_text(asking: Asking) -> bool:
+    return bool(_INVITES_TEXT.search(words_of(asking.question)))
 
 
 def refusal_offered(asking: Asking) -> str | None:
@@ -136,29 +152,34 @@ def uses_of(facts: Facts, asking: Asking) -> list[Use]:
     for graph, node in hosts_of(facts, asking):
         readers = [each.state_uses for each in graph.nodes]
         readers += (each.state_uses for each in graph.decisions)
-        for key, steps in _written(asking, node):
+        for keys, steps in _written(asking, node):
             found += [
-                use._replace(steps=(*steps, *use.steps[1:]))
+                use._replace(steps=(*steps, *use.steps[len(keys) :]))
                 for uses in readers
                 for use in uses
-                if use.steps and use.steps[0] == key
+                if use.steps and use.steps[: len(keys)] == keys
             ]
     return found
 
 
-def _written(asking: Asking, node: Node) -> Iterator[tuple[Hashable, Steps]]:
-    """The keys of the state that get the answer, or a part of it."""
+def _written(asking: Asking, node: Node) -> Iterator[tuple[Steps, Steps]]:
+    """The keys of the state that get the answer or a part of it, with the steps to that part."""
+
+    def within(data: Data | None, keys: Steps) -> Iterator[tuple[Steps, Steps]]:
+        for each in options(data):
+            match each:
+                case Open() if each.part_of == asking.answer:
+                    yield keys, each.steps
+                case Record("Command", fields) if not keys:
+                    yield from within(fields.get("update"), keys)
+                case Mapping(entries) | Record(fields=Mapping(entries)):
+                    for key, value in entries:
+                        yield from within(value, (*keys, key))
+
     for use in asking.uses:
         if use.kind == "stored" and use.detail and use.steps is not None:
-            yield use.detail, use.steps
-    for returned in options(node.returns):
-        fields = returned.fields if isinstance(returned, Record) else returned
-        update = fields.get("update") if isinstance(fields, Mapping) else None
-        for written in (fields, *options(update)):
-            for key, value in written.entries if isinstance(written, Mapping) else ():
-                for each in options(value):
-                    if isinstance(each, Open) and each.part_of == asking.answer:
-                        yield key, each.steps
+            yield (use.detail,), use.steps
+    yield from within(node.returns, ())
 
 
 def sent_to(facts: Facts, asking: Asking) -> Sequence[Sent]:
@@ -189,9 +210,11 @@ def _sent_by_pause(facts: Facts) -> defaultdict[Hashable, list[Sent]]:
         pauses = {_identity(each): each for each in among}
         for identity in pauses:
             rivals = tuple(each for other, each in pauses.items() if other != identity)
-            found[identity].append(Sent(where, value, is_sure, rivals, is_alone))
+            answers = by_id.get(where.at, (value,))
+            found[identity] += (Sent(where, each, is_sure, rivals, is_alone) for each in answers)
 
     resumes = facts.of(Resume)
+    by_id = {each.where.at: each.by_id for each in resumes if each.by_id}
     with_more = {each.where.at for each in resumes if not each.is_alone}
     placed: set[Location] = set()
     reached: dict[int, list[Asking]] = {}

@@ -23,7 +23,13 @@ def adds_up(action: Action) -> bool:
 def repeated_in_a_loop(asking: Asking) -> list[Action]:
     """What one round does after its pause, and does again on the way to the next round's."""
     looped = (each for each in asking.between if each.loops & asking.situation.loops)
-    return [] if asking.is_inner else [each for each in looped if _repeats(each, asking)]
+    found = [] if asking.is_inner else [each for each in looped if _repeats(each, asking)]
+    # Of several tools, the one that was asked about is the one to show.
+    return sorted(found, key=lambda each: each.effect.kind == "unclear" and not _is_allowed(each))
+
+
+def _is_allowed(action: Action) -> bool:
+    return any(each.kind == "answer" for each in action.conditions)
 
 
 def _repeats(action: Action, asking: Asking) -> bool:
@@ -33,9 +39,8 @@ def _repeats(action: Action, asking: Asking) -> bool:
         )
     # A helper that an answer allows, and that only prints the item, stands in for an action.
     is_in_a_helper = parting(action, asking)[0].at != action.where.at
-    is_allowed = any(each.kind == "answer" for each in action.conditions)
     kinds = {each.kind for each in action.arguments}
-    return is_in_a_helper and is_allowed and bool(kinds) and "answer" not in kinds
+    return is_in_a_helper and _is_allowed(action) and bool(kinds) and "answer" not in kinds
 
 
 def _ends_an_upsert(action: Action, asking: Asking) -> bool:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from wflint.effects import effect_of
 from wflint.facts.actions import Action, Asking
 from wflint.facts.values import Origin, Use
+from wflint.rules.queries.effects import effects_of
 
 
 class Variation(NamedTuple):
@@ -20,7 +21,7 @@ def variations(asking: Asking) -> Iterator[Variation]:
     is_answered = bool(asking.uses) or any(each == asking.answer for each, _ in asking.later_uses)
     for action in asking.before if is_answered else ():
         result, kind = action.result, action.effect.kind
-        if result is None or not action.effect.varies or action.is_guarded:
+        if result is None or not action.effect.varies or is_cached(action, asking):
             continue
         is_shown = result in asking.shown
         use = _later_use(asking, action, result) if is_shown else None
@@ -34,17 +35,19 @@ def variations(asking: Asking) -> Iterator[Variation]:
             yield Variation(action, "asking")
 
 
+def is_cached(action: Action, asking: Asking) -> bool:
+    """A look-up stands before it, which finds something on resume that was stored since."""
+    is_in_memory = any(each.kind == "memory" for each in action.conditions)
+    return action.is_guarded and (is_in_memory or bool(effects_of(asking.before)))
+
+
 def _later_use(asking: Asking, action: Action, result: Origin) -> Use | None:
     """A time, or a stored record, matters only where it is acted on."""
-    uses = (use for origin, use in asking.later_uses if origin == result)
-    acts = {each.where.at for each in asking.after if result in each.arguments}
-    for use in uses:
-        effect = (
-            effect_of(use.detail) if use.kind == "passed" and isinstance(use.detail, str) else None
-        )
+    for use in (use for origin, use in asking.later_uses if origin == result):
+        effect = effect_of(str(use.detail or "")) if use.kind == "passed" else None
         if action.effect.kind in ("clock", "read"):
-            if effect and (effect.changes_something or effect.kind in ("request", "statement")):
+            if effect and (effect.changes_something or effect.is_unsettled):
                 return use
-        elif use.kind == "kept" or (effect and effect.kind != "log" and (acts or not use.detail)):
+        elif use.kind == "kept" or (effect and effect.kind != "log"):
             return use
     return None
