@@ -33,18 +33,30 @@ def imported_files(path: str, content: bytes, resolver: Resolver) -> list[str]:
     return sorted({each for each in modules if each and each.endswith(".py")})
 
 
-def _imported(path: str, content: bytes, resolver: Resolver) -> Iterator[str | None]:
+def top_level_names(content: bytes) -> Iterator[str]:
+    """The first part of each module that a file may import."""
+    for source, names in _statements(content):
+        yield from (each.partition(".")[0] for each in ([source] if source else names))
+
+
+def _statements(content: bytes) -> Iterator[tuple[str | None, Iterator[str]]]:
+    """What follows each `from`, if there is one, and its `import`."""
     for statement in _IMPORT.finditer(content):
         start = statement.start()
         before = content.rfind(b"from", max(0, start - 200), start)
         source = _FROM.match(content, before, start) if before >= 0 else None
+        yield source[1].decode(errors="replace") if source else None, _names(statement[1])
+
+
+def _imported(path: str, content: bytes, resolver: Resolver) -> Iterator[str | None]:
+    for source, names in _statements(content):
         if source:
-            package = resolver.resolve(path, source[1].decode(errors="replace"))
+            package = resolver.resolve(path, source)
             yield package
             if package and (not package.endswith(".py") or _is_package(package)):
-                yield from (resolver.submodule(package, name) for name in _names(statement[1]))
+                yield from (resolver.submodule(package, name) for name in names)
             continue
-        for name in _names(statement[1]):
+        for name in names:
             while name:  # `import a.b` binds `a`, so the names of both are within reach.
                 yield resolver.resolve(path, name)
                 name = name.rpartition(".")[0]

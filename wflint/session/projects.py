@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,6 +14,7 @@ from wflint.errors import UsageError
 from wflint.facts.versions import Version
 from wflint.session import langgraph_json
 from wflint.session.disk import Disk
+from wflint.session.imports import top_level_names
 from wflint.session.versions import normalised, versions_in
 from wflint.settings import SettingsFinder
 
@@ -47,6 +49,7 @@ class Projects:
         self._workspaces = self.settings.workspaces
         self._above = functools.cache(self._look_above)
         self._root_of = functools.cache(self._find_root)
+        self._is_an_application = functools.cache(self._imports_a_plain_folder)
         self.import_roots = functools.cache(self._find_import_roots)
         self._versions = functools.cache(functools.partial(versions_in, disk))
         self._paths: dict[str, list[str]] = {}
@@ -158,7 +161,23 @@ class Projects:
         if configured or checkout:
             return configured or checkout
         outer = os.path.dirname(package) if package else folder
-        return package if _is_shared(outer) else outer
+        if _is_shared(outer):
+            return package
+        around = itertools.takewhile(lambda each: not _is_shared(each), with_parents(outer))
+        return next(filter(self._is_an_application, reversed(list(around))), outer)
+
+    def _imports_a_plain_folder(self, folder: str) -> bool:
+        """Whether one of its scripts imports from a folder beside it that has no `__init__.py`."""
+        names = self._disk.listing(folder)
+        scripts = (os.path.join(folder, name) for name in sorted(names) if name.endswith(".py"))
+        inner = {name for name in names if f"{name}.py" not in names and "." not in name}
+        plain = {name for name in inner if not self._is_package(os.path.join(folder, name))}
+        contents = map(self._disk.read, scripts if plain else ())
+        return any(
+            not plain.isdisjoint(top_level_names(each))
+            for each in contents
+            if isinstance(each, bytes)
+        )
 
     def _find_import_roots(self, folder: str) -> tuple[str, ...]:
         """Where a file in `folder` may import from, besides the folder above its own package."""

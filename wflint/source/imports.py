@@ -24,7 +24,7 @@ class Resolver:
         self._listing = listing
         self._extra_roots = roots
         self._installed = {package.partition(".")[0] for package in packages}
-        self._top_level: dict[str, dict[str, str | None]] = {}
+        self._top_level: dict[str, dict[str, list[str]]] = {}
         self._packages: dict[str, str | None] = {}
         self._roots: dict[str, list[str]] = {}
 
@@ -38,29 +38,32 @@ class Resolver:
             first = parts.pop(0)
             if first not in known:
                 known[first] = self._find_top_level(folder, first)
-            found = known[first]
-        else:
-            for _ in range(len(module) - len(name) - 1):
-                folder = os.path.dirname(folder)
-            found = self._package(folder)
-        for part in parts:
-            found = found and self.submodule(found, part)
-        return found
+            # In `agent/agent.py`, `agent.graph` can only mean the folder and not the file.
+            return next(filter(None, (self._below(each, parts) for each in known[first])), None)
+        for _ in range(len(module) - len(name) - 1):
+            folder = os.path.dirname(folder)
+        return self._below(self._package(folder), parts)
 
     def submodule(self, package: str, name: str) -> str | None:
         folder = _folder_of_package(package)
         return folder and self._find_in(folder, name)
 
-    def _find_top_level(self, folder: str, name: str) -> str | None:
+    def _below(self, module: str | None, parts: Sequence[str]) -> str | None:
+        for part in parts:
+            module = module and self.submodule(module, part)
+        return module
+
+    def _find_top_level(self, folder: str, name: str) -> list[str]:
+        """The modules that it may be, the likeliest first."""
         if name in self._installed:
-            return None
+            return []
         roots = self._roots_for(folder)
         # Nothing marks the root of a namespace package but the import itself.
         enclosing, separator, _ = f"{folder}{os.sep}".rpartition(f"{os.sep}{name}{os.sep}")
         if separator:
             roots = [*roots, enclosing or os.sep]
         found = [module for root in roots if (module := self._find_in(root, name))]
-        return min(found, key=lambda module: not module.endswith(".py"), default=None)
+        return sorted(found, key=lambda module: not module.endswith(".py"))
 
     def _roots_for(self, folder: str) -> list[str]:
         if folder not in self._roots:
