@@ -30,7 +30,7 @@ class Workers(NamedTuple):
     """A server is started with several processes, which share no memory."""
 
     where: Where
-    """The argument that asks for them."""
+    """The argument or command that asks for them."""
     number: int
     application: Path | None
     """The file that holds what they serve, if it is known."""

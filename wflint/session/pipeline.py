@@ -11,7 +11,7 @@ from wflint.facts import Fact, Facts
 from wflint.facts.serving import Served
 from wflint.findings import Failure
 from wflint.index import Summary
-from wflint.session import langgraph_json
+from wflint.session import langgraph_json, start_commands
 from wflint.session.codec import Encoded, decode
 from wflint.session.evaluation import Evaluated, unreadable
 from wflint.session.indexing import Indexer
@@ -70,7 +70,7 @@ class Pipeline:
                 self._facts[path] = decode(result).facts
 
     def finish(self) -> Result:
-        own_facts = [*self._unreadable(), *self._served, *self._versions()]
+        own_facts = [*self._unreadable(), *self._served, *self._versions(), *self._started()]
         if not own_facts and not self._facts:
             return Result(self._project, self._environment.inputs, failures=tuple(self._failures))
 
@@ -136,6 +136,11 @@ class Pipeline:
         paths = self.imports if self.index.front_ends else ()
         read, resolve = self._environment.content, self._resolver.resolve
         return list(langgraph_json.facts_in(_folders_around(paths), read, resolve))
+
+    def _started(self) -> Iterator[Fact]:
+        around = _folders_around(self._facts)
+        own = (each for each in around if Path(each).is_relative_to(self._project.root))
+        return start_commands.facts_in(own, self._environment.content, self._resolver.resolve)
 
     def _versions(self) -> Iterator[Fact]:
         known = frameworks.front_ends()

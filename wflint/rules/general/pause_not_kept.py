@@ -25,10 +25,14 @@ def check(facts: Facts) -> Iterator[Fault]:
                     help="make the store once, at start-up, or use a durable one",
                 )
         elif workers := workers_of(facts, run):
+            where = workers.where
+            if where.at.path.suffix != ".py":  # A finding elsewhere could not be silenced.
+                related = (Related(where.at, "starts them"), *pausing.pause_of(workflow))
+                where = run.where._replace(at=made_at, callers=())
             yield Fault(
                 f"each of the {workers.number} workers keeps its own pauses in memory, so an "
                 "answer that reaches another finds none",
-                workers.where,
+                where,
                 "processes share no memory",
                 related,
                 help="keep pauses in a database that all workers share, or run one worker",
