@@ -75,7 +75,11 @@ def _is_made_on_first_use(vm: Interpreter, holder: Scope | Instance | Class, nam
     frames = vm.stack.frames
     getter = frames[-1].scope.slots.get(CALLEE) if len(frames) > 1 else None
     is_set = holder.slots.get(name) is not None
-    if is_set or not isinstance(getter, Closure) or not getter.reaches(vm):
+    if is_set or not isinstance(getter, Closure):
+        return False
+    # A class's getter of its one instance names nothing but `cls`.
+    related = [getter, *(holder.methods() if isinstance(holder, Class) else ())]
+    if not any(each.reaches(vm) for each in related):
         return False
     is_a_method = not isinstance(holder, Scope)
     usage, required = getter.node.usage, sum(each.is_required for each in getter.parameters)
