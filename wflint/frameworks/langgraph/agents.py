@@ -18,6 +18,8 @@ from wflint.source.file import Site
 
 TABLE = Table()
 
+_BRING_OTHER_TOOLS = frozenset({"graph_id", "middleware", "response_format", "runnable"})
+
 
 class ProfileChanged(NamedTuple):
     """Deep agents may be made without their built-in subagent."""
@@ -119,12 +121,21 @@ def _deep_agent(
     layers, is_complete = layers_of(vm, options.get("middleware"), call.at)
     own = gate_layer(vm, call, options.get("interrupt_on"))
     own.built_in_tools = DEEP_AGENT_TOOLS
-    subagents, _ = listed(vm, options.get("subagents"), call.at)
+    subagents, are_all_listed = listed(vm, options.get("subagents"), call.at)
     own.subagents = [each for each in possible_items(subagents) if isinstance(each, Dict)]
     # The policy is handed down, so it may name a tool that only a subagent has.
-    agent = Agent(vm, call, tools, [*layers, own], is_complete and not subagents)
+    are_known = are_all_listed and all(_has_known_tools(vm, call, each) for each in subagents)
+    agent = Agent(vm, call, tools, [*layers, own], is_complete and are_known)
     agent.inherited, agent.are_layers_known = own, is_complete and not call.more_named
     return agent
+
+
+def _has_known_tools(vm: Interpreter, call: Call, spec: Value) -> bool:
+    """Whether it is a declared subagent whose tools are all functions of the project's."""
+    if not isinstance(spec, Dict) or spec.others or spec.slots.keys() & _BRING_OTHER_TOOLS:
+        return False
+    node = tool_node(vm, call, spec.slots.get("tools"))
+    return node.is_complete and all(closure_of(each.function) for each in node.tools)
 
 
 @TABLE.handles(
