@@ -1,38 +1,35 @@
 """Works out which definitions reach a root name, as summaries come in.
 
-What is known of a name or a value is a set of marks:
-
-- `HOLDS`: it may be, hold or come from something that a root name made.
-- `COUNTS`: the same, and any use of it counts, since its front end names no methods.
-- `OPTION`: it may be or hold an option of a run.
-- `RUNS`: calling it reaches a root name. The other marks are then those of its result.
-- `CALLBACK`: it is a variable that may be or hold a function that runs.
-- A class: it *carries* that class, as the class itself or an instance. Some member has marks of its
-  own, which count only for code that names the member.
-
 Much of an application may hold a workflow, for all that names show. So a definition reaches only
 if it uses a root name or something that runs, or names a front end's method beside something that
 holds. Marks only ever grow, so the order of the work does not change the result.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Set
+from collections.abc import Hashable, Iterator
 from typing import TypeAlias
 
 from wflint.index.answers import is_test
 from wflint.index.drivers import drivers_in
+from wflint.index.marks import (
+    CALLBACK,
+    COUNTS,
+    HOLDS,
+    NO_CLASSES,
+    OPTION,
+    PART,
+    RUNS,
+    Marks,
+    as_callee,
+    as_value,
+    grow,
+    is_call,
+    stored_by,
+    through_locals,
+)
 from wflint.index.names import Global, Meaning, Names, Vocabulary
 from wflint.index.summary import ARGUMENTS, INNER, RESULT, UNNAMED, Definition, Store, Summary
 
-HOLDS = Global("", "holds")
-RUNS = Global("", "runs")
-OPTION = Global("", "option")
-COUNTS = Global("", "counts")
-CALLBACK = Global("", "callback")
-PART = Global("", "part")
-"""Of a use that is itself the name of a part or the key of an option. It is never passed on."""
-_NO_CLASSES = frozenset({HOLDS, RUNS, OPTION, COUNTS, CALLBACK, PART})
-Marks: TypeAlias = set[Global]
 _Key: TypeAlias = tuple[str, int]
 """A file, and the position of a definition in its summary."""
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
@@ -126,15 +123,15 @@ class Reach:
         values = {
             use: marks - {RUNS, PART}
             for use, marks in marks_of.items()
-            if not _is_call(use, results)
+            if not is_call(use, results)
         }
         values[INNER] = set().union(*values.values(), [HOLDS, CALLBACK] if runs else [])
-        of_locals = _through_locals(definition, values, results)
+        of_locals = through_locals(definition, values, results)
         if definition["kind"] == "function":
             marks = of_locals.get(RESULT, set()) - {CALLBACK}
             self._define(path, owner, name, marks | {RUNS} if runs else marks)
         for store in definition["stores"]:
-            if stored := _stored(store, values, of_locals, results):
+            if stored := stored_by(store, values, of_locals, results):
                 self._store(path, owner, store, stored)
 
     def _note(self, reaches: bool, *, holds: bool) -> None:
@@ -165,10 +162,10 @@ class Reach:
         self._readers["arguments", name].add(self._current)
         if not (marks := self._arguments[path].get(name.name)):
             return
-        of_locals = _through_locals(function, {ARGUMENTS: marks})
+        of_locals = through_locals(function, {ARGUMENTS: marks})
         for store in function["stores"]:
             is_lasting = store["how"] != "argument" and store["target"].count(".") != 1
-            if is_lasting and (stored := _stored(store, {}, of_locals)):
+            if is_lasting and (stored := stored_by(store, {}, of_locals)):
                 self._store(path, None, store, stored)
                 self._note(COUNTS in stored, holds=HOLDS in stored)
 
@@ -193,7 +190,7 @@ class Reach:
                         marks_of[use] = marks | marks_of.get(use, set())
         taken = set(definition["taken"]) if marks_of else set()
         return {
-            use: self._with_members(_as_value(marks, use, taken), attributes, taken)
+            use: self._with_members(as_value(marks, use, taken), attributes, taken)
             for use, marks in marks_of.items()
         }
 
@@ -207,7 +204,7 @@ class Reach:
                     marks |= self._of_meaning(name)
             elif meaning.name:
                 is_whole = "." not in use or use.endswith(f".{meaning.name}")
-                marks |= _as_callee(self._of_meaning(meaning), is_whole=is_whole)
+                marks |= as_callee(self._of_meaning(meaning), is_whole=is_whole)
             else:
                 for attribute in attributes:
                     marks.update(*map(self._of_meaning, self._meanings_of(meaning.path, attribute)))
@@ -250,22 +247,22 @@ class Reach:
 
     def _with_members(self, marks: Marks, attributes: set[str], taken: set[str]) -> Marks:
         """Adds the marks of those members of carried classes that are named."""
-        if COUNTS in marks or marks <= _NO_CLASSES:
+        if COUNTS in marks or marks <= NO_CLASSES:
             return marks
         # Far fewer definitions name a member than carry its class, so they are found by that name.
         self._carriers.add(self._current)
         named = [(name, self._by_member[name]) for name in attributes & self._by_member.keys()]
-        marks, kinds = set(marks), marks - _NO_CLASSES
+        marks, kinds = set(marks), marks - NO_CLASSES
         while named and kinds:
             family = kinds.union(*(self._ancestors(kind) for kind in kinds & self._bases.keys()))
             found = set[Global]().union(
                 *(
-                    _as_value(self._members[kind][name], name, taken)
+                    as_value(self._members[kind][name], name, taken)
                     for name, owners in named
                     for kind in owners & family
                 )
             )
-            kinds = found - marks - _NO_CLASSES
+            kinds = found - marks - NO_CLASSES
             marks |= found
         return marks
 
@@ -332,7 +329,7 @@ class Reach:
             return
         if how == "argument":
             for callee in self._meanings_of(path, target):
-                if isinstance(callee, Global) and _grow(
+                if isinstance(callee, Global) and grow(
                     self._arguments[callee.path], callee.name, marks
                 ):
                     self.wanted.add(callee.path)
@@ -347,7 +344,7 @@ class Reach:
                     self._mark_global(meaning, set() if is_a_patch else marks)
         if len(holders) > (1 if how == "item" else 0):
             holder = holders[-1]
-            if holder != UNNAMED and _grow(self.shared[name], holder, marks - {CALLBACK}):
+            if holder != UNNAMED and grow(self.shared[name], holder, marks - {CALLBACK}):
                 self._changed(("attribute", name))
 
     def _may_be_a_function(self, name: Global) -> bool:
@@ -363,12 +360,12 @@ class Reach:
         )
 
     def _mark_global(self, name: Global, marks: Marks) -> None:
-        if name.name and _grow(self.globals[name.path], name.name, marks):
+        if name.name and grow(self.globals[name.path], name.name, marks):
             self.wanted.add(name.path)
             self._changed(name)
 
     def _mark_member(self, kind: Global, name: str, marks: Marks) -> None:
-        if _grow(self._members[kind], name, marks):
+        if grow(self._members[kind], name, marks):
             self.wanted.add(kind.path)
             self._by_member[name].add(kind)
             self._changed(("members", kind))
@@ -379,49 +376,10 @@ class Reach:
         self._pending.update(dict.fromkeys(self._readers.get(what, ())))
 
 
-def _grow(table: dict[str, Marks], name: str, marks: Marks) -> bool:
-    known = table.get(name, set())
-    if COUNTS in known or marks <= known:
-        return False
-    table[name] = {HOLDS, COUNTS} if COUNTS in marks else marks | known  # No mark adds to that.
-    return True
-
-
 def _of_member(use: str, family: list[dict[str, Marks]]) -> Marks:
     names = (use.split(".")[1], _BASE)
     marks = {mark for members in family for name in names for mark in members.get(name, ())}
-    return _as_callee(marks, is_whole=use.count(".") == 1)
-
-
-def _as_callee(marks: Marks, *, is_whole: bool) -> Marks:
-    """A variable's callback is not called by the use of an attribute, as in `app.get(...)`."""
-    if CALLBACK not in marks:
-        return marks
-    return marks | {RUNS} if is_whole else marks - {CALLBACK}
-
-
-def _as_value(marks: Marks, use: str, taken: set[str]) -> Marks:
-    """A reaching function that is handed on may be called by whoever gets it."""
-    return marks | {HOLDS, CALLBACK} if RUNS in marks and use.rpartition(".")[2] in taken else marks
-
-
-def _is_call(use: str, methods: Set[str]) -> bool:
-    _, dot, last = use.rpartition(".")
-    return bool(dot) and last in methods
-
-
-def _stored(
-    store: Store,
-    values: dict[str, Marks],
-    of_locals: dict[str, Marks],
-    results: Set[str] = frozenset(),
-) -> Marks:
-    """`results` are the methods that return nothing of what their receiver holds."""
-    sources = [use for use in store["sources"] if not _is_call(use, results)]
-    return set[Global]().union(
-        *(values.get(use, ()) for use in sources),
-        *(of_locals.get(use.partition(".")[0], ()) for use in sources),
-    )
+    return as_callee(marks, is_whole=use.count(".") == 1)
 
 
 def _heads(definition: Definition) -> set[str]:
@@ -432,21 +390,3 @@ def _mentioning(definition: Definition, attribute: str) -> set[str]:
     """The uses by which a shared attribute may get into a local or a store."""
     sources = (*definition["flows"].values(), *(each["sources"] for each in definition["stores"]))
     return {use for uses in sources for use in uses if attribute in use.split(".")[1:]}
-
-
-def _through_locals(
-    definition: Definition, marks_of: dict[str, Marks], results: Set[str] = frozenset()
-) -> dict[str, Marks]:
-    of_locals: dict[str, Marks] = {}
-    takers = defaultdict(list)
-    for local, sources in definition["flows"].items():
-        for use in sources:
-            if not _is_call(use, results):
-                takers[use.partition(".")[0]].append(local)
-            if use in marks_of:
-                _grow(of_locals, local, marks_of[use])
-    pending = list(of_locals)
-    while pending:
-        source = pending.pop()
-        pending += [each for each in takers[source] if _grow(of_locals, each, of_locals[source])]
-    return of_locals
