@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from wflint.facts import Facts
 from wflint.facts.runs import Run
+from wflint.facts.values import Constant, Mapping, options
 from wflint.facts.workflows import Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
@@ -116,6 +117,7 @@ def _tokens_only(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Faul
 def _never_handled(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fault]:
     others = pausing.runs_that_may_be_of(facts, workflow)
     is_seen = any(each.reception.sight not in ("ignored", "tokens only") for each in others)
+    runs = [run for run in runs if not _may_turn_off_the_pause(facts, run, workflow)]
     run = pausing.first(run for run in runs if not _is_at_the_top_of_a_script(run))
     if run is None or is_seen or is_ever_resumed(facts, workflow):
         return []
@@ -132,6 +134,16 @@ def _never_handled(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fa
             help=run.reception.advice,
         )
     ]
+
+
+def _may_turn_off_the_pause(facts: Facts, run: Run, workflow: Workflow) -> bool:
+    """Its input sets a flag that the workflow tests, as one to approve without asking would be."""
+    uses = [use for node in workflow.nodes for use in node.state_uses]
+    uses += [use for decision in workflow.decisions for use in decision.state_uses]
+    tested = {use.steps[0] for use in uses if use.steps and use.kind in ("compared", "truth")}
+    given = (each for each in options(run.input) if isinstance(each, Mapping))
+    flags = {key for each in given for key, value in each.entries if value == Constant(True)}
+    return bool(flags & tested) and not pausing.always_pauses(facts, workflow)
 
 
 def _is_at_the_top_of_a_script(run: Run) -> bool:

@@ -23,27 +23,31 @@ class _Shared(NamedTuple):
 
 
 def check(facts: Facts) -> Iterator[Fault]:
+    reported: dict[object, set[Path]] = {}
+    for turn in _turns_of_requests(facts):
+        shared = _shared(turn.key)
+        if shared and _is_common(facts, turn) and not _is_in_a_variable_of_a_page(turn):
+            # One key in several handlers is one fault, which is shown where a conversation starts.
+            paths = reported.setdefault((shared.words, turn.workflow and turn.workflow.at), set())
+            if turn.where.at.path not in paths and not (paths and turn.is_resume):
+                paths.add(turn.where.at.path)
+                yield _fault(turn, shared)
+
+
+def _turns_of_requests(facts: Facts) -> list[Turn]:
+    """Those that start a conversation come first, and each call as it is best known."""
     turns = [each for each in facts.of(Turn) if each.situation.entry.is_request]
     resolved = {each.where.at for each in turns if each.workflow}
-    turns = [each for each in turns if each.workflow or each.where.at not in resolved]
-    reported: dict[object, set[Path]] = {}
-    # One key in several handlers is one fault, which is shown where a conversation starts.
-    for turn in sorted(
-        turns, key=lambda each: (each.is_resume, each.store.kind == "unknown", order_of(each.where))
-    ):
-        shared = _shared(turn.key)
-        # A page's own variables are made anew for each run of it.
-        if turn.situation.entry.host == "streamlit" and any(
-            each.variable for each in open_parts(turn.key)
-        ):
-            continue
-        is_known = turn.store.kind != "unknown"
-        if shared and _is_common(facts, turn):
-            identity = shared.words, turn.workflow and turn.workflow.at
-            paths = reported.setdefault(identity, set())
-            if not (turn.where.at.path in paths or (paths and turn.is_resume)):
-                paths.add(turn.where.at.path)
-                yield _fault(turn, shared, is_known)
+    return sorted(
+        (each for each in turns if each.workflow or each.where.at not in resolved),
+        key=lambda each: (each.is_resume, each.store.kind == "unknown", order_of(each.where)),
+    )
+
+
+def _is_in_a_variable_of_a_page(turn: Turn) -> bool:
+    """Those are made anew for each run of the page."""
+    is_in_a_variable = any(each.variable for each in open_parts(turn.key))
+    return is_in_a_variable and turn.situation.entry.host == "streamlit"
 
 
 def _is_common(facts: Facts, turn: Turn) -> bool:
@@ -65,18 +69,21 @@ def _shared(key: Data) -> _Shared | None:
     if isinstance(key, Constant):
         return None if key.value is None else _Shared(quoted(str(key.value)))
     if isinstance(key, OneOf):
-        found = [_shared(each) for each in key.options]
-        origins = (origin for each in key.options for origin in made_from(each))
-        # Code that makes a new id on some way has most likely dealt with the default.
-        if any(each.made and each.made.entry.is_request for each in origins) or not any(found):
-            return None
-        return next(filter(None, found))._replace(
-            is_a_default=not all(found) or any(each.is_a_default for each in found if each)
-        )
+        return _fallback(key)
     if isinstance(key, Open | Text):
         parts = [_shared_part(each) for each in open_parts(key)]
         return parts[0] if parts and all(parts) else None
     return None
+
+
+def _fallback(key: OneOf) -> _Shared | None:
+    origins = (origin for each in key.options for origin in made_from(each))
+    # Code that makes a new id on some way has most likely dealt with the default.
+    if any(each.made and each.made.entry.is_request for each in origins):
+        return None
+    found = [_shared(each) for each in key.options if each != Constant("")]
+    first = next(filter(None, found), None)
+    return first and first._replace(is_a_default=first.is_a_default or len(set(found)) > 1)
 
 
 def _shared_part(part: Open) -> _Shared | None:
@@ -93,22 +100,19 @@ def _shared_part(part: Open) -> _Shared | None:
     return None
 
 
-def _fault(turn: Turn, shared: _Shared, is_known: bool) -> Fault:
-    entry, name = turn.situation.entry, turn.key_name
-    who = (
-        f"every user who leaves out the {name} gets the default"
-        if shared.is_a_default
-        else f"every user gets the {name}"
-    )
+def _fault(turn: Turn, shared: _Shared) -> Fault:
+    entry, name, is_known = turn.situation.entry, turn.key_name, turn.store.kind != "unknown"
+    who = "every user without one of their own" if shared.is_a_default else "every user"
     doubt = "" if is_known else ", if one store serves them all"
-    related = [Related(shared.at, "is the same for all")] if shared.at else []
+    related = [Related(turn.where.at, "is run on it")]
     if entry.kind == "function":
         related.append(Related(entry.at, "is called for each user"))
     return Fault(
-        f"{who} {shared.words}, so they share one conversation{doubt}",
-        turn.where,
-        "one conversation for all users",
+        f"{who} gets the {name} {shared.words}, so they share one conversation{doubt}",
+        turn.where._replace(at=shared.at, callers=()) if shared.at else turn.where,
+        "is the same for all users",
         tuple(related),
+        culprit=shared.words if shared.at else None,
         is_guess=shared.is_a_default or not is_known,
         help=f"make a new {name} for each conversation, and keep it in the user's session",
     )

@@ -1,11 +1,22 @@
 """Finds a person's reply that is sent to a paused run as a new input."""
 
+import itertools
 from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from wflint.facts import Facts
 from wflint.facts.runs import Run
-from wflint.facts.values import Data, Items, Mapping, Open, Text, influences, made_from, options
+from wflint.facts.values import (
+    Data,
+    Items,
+    Mapping,
+    Open,
+    Text,
+    influences,
+    made_from,
+    open_parts,
+    options,
+)
 from wflint.facts.workflows import StoreAssigned, Workflow
 from wflint.rules.queries import pausing
 from wflint.rules.queries.runs import earlier_on_its_thread
@@ -80,23 +91,22 @@ def _on_a_paused_thread(facts: Facts, workflow: Workflow, runs: list[Run]) -> It
             yield Restart(run, workflow, True, earlier[-1])
             continue
         last = next((each for each in reversed(earlier) if each.takes_input), None)
-        if last is None or last.workflow != run.workflow or is_ever_resumed(facts, workflow):
+        if last is None or last.workflow != run.workflow or pausing.goes_on(last):
             continue
         changed = _changed_keys(last.input, run.input)
-        is_a_reply = bool(changed & _answer_keys(facts, workflow))
-        if is_a_reply or (changed and pausing.always_pauses(facts, workflow)):
-            yield Restart(
-                run,
-                workflow,
-                (is_a_reply and pausing.always_pauses(facts, workflow))
-                or _is_next(last, run, facts, workflow),
-                last,
-            )
+        is_an_answer = bool(changed & _answer_keys(facts, workflow))
+        is_paused = pausing.always_pauses(facts, workflow)
+        if not is_ever_resumed(facts, workflow) and (is_an_answer or (changed and is_paused)):
+            is_another_form = _keys(last.input).isdisjoint(_keys(run.input))
+            yield Restart(run, workflow, is_paused and (is_an_answer or is_another_form), last)
+        elif is_an_answer and not _is_resumed_beside(facts, run):
+            yield Restart(run, workflow, False, last)
 
 
-def _is_next(last: Run, run: Run, facts: Facts, workflow: Workflow) -> bool:
-    """An input of another form follows a start that surely pauses."""
-    return pausing.always_pauses(facts, workflow) and _keys(last.input).isdisjoint(_keys(run.input))
+def _is_resumed_beside(facts: Facts, run: Run) -> bool:
+    """Code that knows how to resume gives new input on purpose, as to try another case."""
+    runs = facts.derived(pausing.own_runs)
+    return any(pausing.goes_on(each) and each.where.origin == run.where.origin for each in runs)
 
 
 def _in_a_later_call(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Restart]:
@@ -136,13 +146,21 @@ def _fills_in_a_missing_input(run: Run) -> bool:
 
 
 def _follows_a_start(run: Run, runs: list[Run]) -> bool:
-    """Another handler begins threads: it makes their ids, or gives another form of input."""
-    starts = (each for each in runs if each.situation.entry != run.situation.entry)
-    return run.situation.entry.is_request and any(
-        each.situation.entry.is_request
-        and (not _is_given(each.thread) or _keys(each.input) - _keys(run.input))
-        for each in starts
+    """Threads begin in some other way: with a new id, or with another form of input."""
+    if not run.situation.entry.is_request:
+        return False
+    forms = {frozenset(_keys(each)) for each in options(run.input) if isinstance(each, Mapping)}
+    others = (each for each in runs if each.situation.entry.is_request and each.where != run.where)
+    return any(a.isdisjoint(b) for a, b in itertools.combinations(forms, 2)) or any(
+        not _is_given(each.thread)
+        or _keys(each.input) - _keys(run.input)
+        or (_is_fixed(run.input) and not _is_fixed(each.input))
+        for each in others
     )
+
+
+def _is_fixed(given: Data | None) -> bool:
+    return not any(open_parts(given))
 
 
 def _is_given(thread: Data | None) -> bool:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from wflint.facts import Facts, Where
 from wflint.facts.runs import Run
+from wflint.facts.values import options
 from wflint.facts.workflows import HostedFunction
 from wflint.findings import Location
 
@@ -27,10 +28,13 @@ def earlier_runs(facts: Facts, run: Run) -> list[Run]:
 
 
 def earlier_on_its_thread(facts: Facts, run: Run) -> list[Run]:
-    def address(run: Run) -> object:
-        return run.thread, run.config.get("checkpoint_ns")
-
-    return [each for each in earlier_runs(facts, run) if address(each) == address(run)]
+    threads, namespace = set(options(run.thread)), run.config.get("checkpoint_ns")
+    return [
+        each
+        for each in earlier_runs(facts, run)
+        if each.thread == run.thread or each.thread in threads
+        if each.config.get("checkpoint_ns") == namespace
+    ]
 
 
 def sightings_of(facts: Facts, run: Run) -> list[Run]:
