@@ -85,6 +85,9 @@ class _Saver(Model):
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return External(at, f"{self.name}().{name}")
 
+    def is_instance(self, kind: Value) -> bool | None:
+        return kind.name == self.name if isinstance(kind, _SaverClass) else None
+
 
 def _is_in_memory(vm: Interpreter, database: Value) -> bool:
     """SQLite's name for such a database, or a connection that was just made to it."""
