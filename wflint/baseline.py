@@ -116,7 +116,7 @@ def _around(node: ast.AST, line: int) -> Iterator[ast.stmt | ast.ExceptHandler]:
 
 def _digest(nodes: Iterable[ast.AST]) -> str:
     """Of the names and texts in a statement's own line, which no version of Python changes."""
-    pending, words = list(nodes), []
+    pending, words = list(nodes), list[str]()
     for node in pending:
         words += (value for _, value in ast.iter_fields(node) if isinstance(value, str))
         children = ast.iter_child_nodes(node)
