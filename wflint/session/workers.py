@@ -142,7 +142,7 @@ def _start(buffers: Buffers) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.freeze()
-    gc.set_threshold(200_000)
+    gc.set_threshold(200_000, 1, 1)  # Each evaluation leaves cycles, which grow old meanwhile.
     disk = Disk()
     _of_this_worker = Files(disk, buffers, Trees()), Projects(disk)
 
