@@ -122,7 +122,7 @@ def _fails(finding: Finding, arguments: argparse.Namespace, session: Session) ->
 
 
 def _collect_garbage_rarely() -> None:
-    """Modules and syntax trees are many objects and no garbage, so searching them is wasted."""
+    """Modules and syntax trees are many objects and no garbage, so most searches are wasted."""
     gc.set_threshold(200_000, 1, 1)  # Each evaluation leaves cycles, which grow old meanwhile.
     atexit.register(gc.freeze)
 
