@@ -236,21 +236,28 @@ def _doubts(vm: Interpreter) -> int:
     return len(vm.paths.assumptions) + sum(len(each.exits) for each in vm.paths.landings)
 
 
+_NO_CACHES = frozenset(
+    {"chainlit.step", "langfuse.observe", "langsmith.traceable"}
+    | {"streamlit.dialog", "streamlit.fragment"}
+)
+
+
 class Wrapped(Unknown, Model):
     """A function under a decorator from outside the project, which most likely calls it."""
 
-    __slots__ = ("function",)
+    __slots__ = ("function", "may_cache")
     binds = True
 
-    def __init__(self, result: Unknown, function: Value) -> None:
+    def __init__(self, result: Unknown, function: Value, decorator: str) -> None:
         super().__init__(result.at, result.why, result.symbol, result.forks, (function,))
         self.function = function
+        self.may_cache = decorator.removesuffix("()") not in _NO_CACHES
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return vm.attribute(self.function, name, at) if name == "__name__" else self.part(name)
 
     def call(self, vm: Interpreter, call: Call) -> Value:
-        with vm.filling_a_cache():  # It may be one.
+        with vm.filling_a_cache() if self.may_cache else contextlib.nullcontext():
             value = vm.call(self.function, call)
         vm.risks += 1
         if isinstance(value, Object | tuple):

@@ -11,7 +11,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import blind_call, call_blind, is_blank
 from wflint.evaluate.budget import MAX_WORK_IN_A_START_UP, Budget
-from wflint.evaluate.classes import Class, Instance
+from wflint.evaluate.classes import Class, Decorated, Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import CALLEE, Closure, definitions, entering
 from wflint.evaluate.heap import BEGINNING, Cell, Era, no_later_than
@@ -56,8 +56,9 @@ def allow_for_writers_of_attribute(
     if owner.born >= vm.stack.root.began or not _is_first(vm, owner, name):
         return
     setters = [each for each in cls.methods() if name in each.node.usage.assigned_attributes]
-    if isinstance(owner, Instance) and not _is_set(owner.slots.get(name)):
-        for setter in [each for each in setters if each.reaches(vm)][:_MAX_WRITERS]:
+    if not _is_set(owner.slots.get(name)):
+        own = (each for each in setters if owner is not cls or _is_a_class_method(cls, each))
+        for setter in [each for each in own if each.reaches(vm)][:_MAX_WRITERS]:
             _start_up(vm, setter, owner)
     is_unset = owner.slots.get(name) is None and cls.lookup(name) in (None, MISSING)
     if is_unset or _is_a_frameworks_own(owner.slots.get(name)):
@@ -68,6 +69,11 @@ def allow_for_writers_of_attribute(
     elif isinstance(value := owner.slots.get(name), List | Dict) and not value.parts():
         with vm.afresh(Root(cls.whole)):
             value.loosen(vm, Unknown(cls.whole, _WHY, hash((cls.whole, name))))
+
+
+def _is_a_class_method(cls: Class, function: Closure) -> bool:
+    member = cls.lookup(function.node.name)
+    return isinstance(member, Decorated) and member.kind == "classmethod"
 
 
 def _is_made_on_first_use(vm: Interpreter, holder: Scope | Instance | Class, name: str) -> bool:
@@ -158,6 +164,13 @@ def run_writers_of(
         _run_writers(vm, (*vm.program.writers(str(reader.path), name), *others), name)
 
 
+def run_writers_elsewhere(vm: Interpreter, store: Cell, name: str) -> None:
+    """For a script's top level, which runs its own file's writers in their turn."""
+    path = str(vm.entry_site.file.path)
+    if vm.stack.root.at.file is vm.entry_site.file and _is_first(vm, store, name):
+        _run_writers(vm, [each for each in vm.program.writers(path, name) if each[0] != path], name)
+
+
 def started_up(vm: Interpreter, definition: Definition) -> list[Value]:
     """What the functions of a definition, inner ones too, return or first yield."""
     return [_start_up(vm, each, None) for each in _closures(vm, *definition, "")]
@@ -245,7 +258,7 @@ def _is_too_large(vm: Interpreter, path: str) -> bool:
         return False
 
 
-def _start_up(vm: Interpreter, function: Closure, receiver: Instance | None) -> Value:
+def _start_up(vm: Interpreter, function: Closure, receiver: Instance | Class | None) -> Value:
     is_running = any(frame.function is function.node for frame in vm.stack.frames)
     return MISSING if is_running else _run_for_good(vm, function, receiver)
 

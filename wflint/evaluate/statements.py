@@ -149,7 +149,8 @@ def _decorate(vm: Interpreter, decorator: Value, value: Value, at: Site) -> Valu
     ):
         return vm.call(decorator, Call(at, at, (value,)))
     closure.decorators.append(decorator.qualified_name)
-    return Wrapped(vm.unknown(at, "is a decorator that the linter cannot follow"), value)
+    result = vm.unknown(at, "is a decorator that the linter cannot follow")
+    return Wrapped(result, value, decorator.qualified_name)
 
 
 def _if(vm: Interpreter, node: syntax.If, scope: Scope) -> None:

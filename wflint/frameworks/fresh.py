@@ -1,6 +1,7 @@
 """Values that are new each time, and whether anything keeps them."""
 
 import functools
+from collections.abc import Iterable
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Class, Instance
@@ -46,6 +47,10 @@ class MemoryStore(FreshValue):
 
     def lifetime(self, vm: Interpreter, holder: Model) -> Lifetime:
         made_in = self.made_in
+        # Another page is evaluated as an import is, though it is run for each user.
+        in_sessions = vm.memo.get((note_in_a_session, made_in), ())
+        if made_in.is_script and not self.is_cached and _is_among(holder, in_sessions):
+            return "unknown"
         if made_in.is_script or made_in.role == "startup":
             return "process"
         is_shared = (
@@ -64,9 +69,17 @@ class MemoryStore(FreshValue):
         self.is_kept_later = self.made is None or is_kept(vm, holder)
 
 
+def note_in_a_session(vm: Interpreter, value: Value) -> None:
+    vm.memo.setdefault((note_in_a_session, entry(vm)), []).append(value)
+
+
 def is_kept(vm: Interpreter, value: Model, kinds: tuple[type[Cell], ...] = (Cell,)) -> bool:
     """Whether the running root has put it where a later call can find it."""
-    pending: list[Value] = list(vm.heap.written_to_older(vm.stack.root.began, kinds))
+    return _is_among(value, vm.heap.written_to_older(vm.stack.root.began, kinds))
+
+
+def _is_among(value: Model, holders: Iterable[Value]) -> bool:
+    pending = list(holders)
     seen: set[int] = set()
     for each in pending:
         if each is value:

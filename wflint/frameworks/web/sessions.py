@@ -15,6 +15,7 @@ from wflint.evaluate.outside import contents, influences_on
 from wflint.evaluate.program import Definition
 from wflint.evaluate.values import MISSING, External, Unknown, Value, alternatives, join
 from wflint.frameworks.describing import FreshValue
+from wflint.frameworks.fresh import note_in_a_session
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -86,6 +87,8 @@ class _Session(Subscriptable):
             return MISSING
         if not any(isinstance(each, Model) for each in alternatives(entries.slots.get(key))):
             lasting.run_writers_of(vm, entries, key, self._callers_of_set(vm))
+            if self.outlives_a_run and key not in entries.slots:
+                lasting.run_writers_elsewhere(vm, entries, key)
         return entries.slots.get(key, MISSING)
 
     def _callers_of_set(self, vm: Interpreter) -> Iterator[Definition]:
@@ -116,6 +119,7 @@ def _allow_for_later_runs(vm: Interpreter, value: Value, cause: Unknown) -> None
 
 def _keep(vm: Interpreter, value: Value) -> None:
     """Notes that a later run can find a value, and the ids in it."""
+    note_in_a_session(vm, value)
     holder = Cell()
     holder.born = BEGINNING
     vm.heap.write(holder, _keep, value)
