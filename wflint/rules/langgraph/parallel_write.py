@@ -12,7 +12,7 @@ from wflint.rules import Fault, Rule
 from wflint.rules.queries.bypasses import bypasses
 from wflint.rules.queries.state import keys_set_before, listing
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
-from wflint.rules.queries.workflows import schedule_of
+from wflint.rules.queries.workflows import schedule_of, workflows_outside_tests
 
 _RAISES = "LangGraph raises InvalidUpdateError"
 
@@ -27,7 +27,7 @@ class _Writer(NamedTuple):
 
 
 def check(facts: Facts) -> Iterator[Fault]:
-    for workflow in facts.of(Workflow):
+    for workflow in workflows_outside_tests(facts):
         keys = [
             key for key in (workflow.state.keys if workflow.state else ()) if key.merging == "none"
         ]
@@ -138,7 +138,8 @@ RULE = Rule(
 
         A node that returns its whole state writes every key, and so does a subgraph. It is a
         warning if one of two nodes writes only under a condition, or if it takes a model that
-        makes two calls in one turn. What only an `except` clause returns is not counted.
+        makes two calls in one turn. What only an `except` clause returns is not counted, nor
+        is a graph that a test builds.
     """,
     why="""
         Such a key takes one value a step. With two, even equal ones, LangGraph raises

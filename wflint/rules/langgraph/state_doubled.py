@@ -8,10 +8,11 @@ from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.state import keys_set_before, listing, may_be_given, parts_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+from wflint.rules.queries.workflows import workflows_outside_tests
 
 
 def check(facts: Facts) -> Iterator[Fault]:
-    for graph in facts.of(Workflow):
+    for graph in workflows_outside_tests(facts):
         keys = [
             key for key in (graph.state.keys if graph.state else ()) if key.merging == "appends"
         ]
@@ -64,7 +65,7 @@ RULE = Rule(
 
         That is `return state`, `{**state, ...}`, `state["log"] + [entry]`, or a subgraph that
         takes and returns the key. A reducer appends if it is `operator.add`, or a function that
-        keeps repeats. `add_messages` merges by id, so it is fine.
+        keeps repeats. `add_messages` merges by id, so it is fine. The rule is silent in tests.
     """,
     why="""
         What a node returns is an update, which the reducer adds to the old value. The list

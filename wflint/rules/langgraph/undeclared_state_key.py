@@ -8,6 +8,7 @@ from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.state import in_words, listing, parts_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+from wflint.rules.queries.workflows import workflows_outside_tests
 
 
 def check(facts: Facts) -> Iterator[Fault]:
@@ -21,7 +22,7 @@ def check(facts: Facts) -> Iterator[Fault]:
         for write in update.writes
         if not state.is_complete or state.key(write.key)
     }
-    for workflow in facts.of(Workflow):
+    for workflow in workflows_outside_tests(facts):
         yield from _dropped(workflow, kept)
 
 
@@ -62,8 +63,8 @@ RULE = Rule(
         A node, or a tool with `Command(update=...)`, writes a key that no schema of its graph has.
 
         The state, input and output schemas count, and so do those that nodes and routers name for
-        their first parameter. The rule is silent for `StateGraph(dict)` and for a schema with a
-        base that it does not know. Each key is reported once, where it is first written.
+        their first parameter. The rule is silent for `StateGraph(dict)`, for a schema with a base
+        that it does not know, and in tests. Each key is reported once, where it is first written.
     """,
     why="""
         LangGraph drops such a key without a word. The next node reads nothing, so an approval

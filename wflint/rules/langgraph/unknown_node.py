@@ -1,61 +1,82 @@
 import difflib
 from collections import defaultdict
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from wfengine.shape import quoted
 from wflint.facts import Facts
-from wflint.facts.workflows import END, START, Workflow
+from wflint.facts.workflows import END, START, Decision, Workflow
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.state import in_words, parts_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+from wflint.rules.queries.workflows import workflows_outside_tests
+
+
+class _Way(NamedTuple):
+    """A name that some code may lead to, in one graph."""
+
+    chooser: Location
+    """The `Command`, the `Send` or the router."""
+    name: str
+    fault: Fault | None
 
 
 def check(facts: Facts) -> Iterator[Fault]:
+    graphs = workflows_outside_tests(facts)
+    ways = [way for each in graphs for way in (*_jumps(facts, each), *_routes(each))]
     # One function may serve several graphs, each of which has only some of its destinations.
-    found: list[tuple[object, Fault | None]] = []
-    for workflow in facts.of(Workflow):
-        found += (*_jumps(facts, workflow), *_routes(workflow))
-    known = {identity for identity, fault in found if fault is None}
-    return iter({key: fault for key, fault in found if fault and key not in known}.values())
+    known = {(way.chooser, way.name) for way in ways if way.fault is None}
+    faults: dict[Location, Fault] = {}
+    for chooser, name, fault in ways:
+        is_surest = chooser not in faults or faults[chooser].is_guess
+        if fault and is_surest and (chooser, name) not in known:
+            faults[chooser] = fault
+    return iter(faults.values())
 
 
-def _jumps(facts: Facts, workflow: Workflow) -> Iterator[tuple[object, Fault | None]]:
+def _jumps(facts: Facts, workflow: Workflow) -> Iterator[_Way]:
     for part in parts_of(workflow):
         for name, at, is_to_parent in part.jumps:
             parents = facts.derived(_parents)[workflow.where.at]
             for graph in parents if is_to_parent else [workflow]:
                 story = f"{in_words(part)} goes to {quoted(name)}"
                 story += " in the parent graph" * is_to_parent
-                yield (at, name), _missing(graph, name, at, story)
+                yield _Way(at, name, _missing(graph, name, at, story))
 
 
-def _routes(graph: Workflow) -> Iterator[tuple[object, Fault | None]]:
+def _routes(graph: Workflow) -> Iterator[_Way]:
     jumps = {(each.at, each.name) for node in graph.nodes for each in node.jumps}
     for decision in graph.decisions:
         router = decision.router_at
-        source = "START" if decision.source == START else quoted(decision.source)
-        unmapped = {each.name for each in decision.unmapped}
-        yield from (((router, "map", name), None) for name in decision.mapped if router)
+        who = f"the router after {'START' if decision.source == START else quoted(decision.source)}"
+        yield from (_Way(router, name, None) for name in decision.mapped if router)
         for name, at, _ in decision.unmapped:
-            message = (
-                f"the router after {source} can return {quoted(name)}, which is not in its map"
-            )
-            fault = _fault(graph, name, at, message, decision.mapped)._replace(
+            message = f"{who} may return {quoted(name)}, which is not in its map"
+            unmapped = _fault(graph, name, at, message, decision.mapped)._replace(
                 label="raises KeyError when it does",
-                # Unless the map has a name to spare, this last resort may never be needed.
-                is_guess=name != END and not decision.has_unused_path,
                 related=(Related(router, "the router"),) if router else (),
                 help=f"add {quoted(name)} to the map, or to the router's Literal[...] result",
             )
-            yield (router or at, "map", name), fault
+            yield _Way(router or at, name, _weighed(unmapped, decision, name))
+        settled = {each.name for each in decision.unmapped}
         targets = dict.fromkeys(each for route in decision.routes for each in route)
         for name, at, is_sent in targets:
-            if name not in unmapped and (at, name) not in jumps:
-                story = (
-                    f"the router after {source} {'sends' if is_sent else 'leads'} to {quoted(name)}"
-                )
-                yield (router or at, name), _missing(graph, name, at, story)
+            if name in settled or (at, name) in jumps:
+                continue
+            story = f"{who} {'sends' if is_sent else 'may lead'} to {quoted(name)}"
+            fault = _missing(graph, name, at, story)
+            if is_sent or decision.mapped or not fault:
+                yield _Way(at if is_sent or decision.mapped else router or at, name, fault)
+            else:
+                yield _Way(router or at, name, _weighed(fault, decision, name))
+
+
+def _weighed(fault: Fault, decision: Decision, name: str) -> Fault:
+    """A name that is like none of those at hand may be a last resort that is never needed."""
+    is_the_only_way = decision.is_complete and len(decision.routes) == 1
+    is_sure = fault.notes or is_the_only_way or name == END or decision.has_unused_path
+    return fault._replace(is_guess=not is_sure)
 
 
 def _missing(graph: Workflow, name: str, at: Location, story: str) -> Fault | None:
@@ -66,14 +87,17 @@ def _missing(graph: Workflow, name: str, at: Location, story: str) -> Fault | No
 
 
 def _fault(graph: Workflow, name: str, at: Location, message: str, names: Collection[str]) -> Fault:
-    close = [quoted(each) for each in difflib.get_close_matches(name, sorted(names), 1, 0.5)]
-    meant = ["the constant END"] if name.strip("_").lower() == "end" else close
+    """It has a note if the name is a near miss of one that no route leads to."""
+    taken = {each.name for choice in graph.decisions for route in choice.routes for each in route}
+    spare = sorted(set(names) - taken - {name})
+    close = [quoted(each) for each in difflib.get_close_matches(name, spare, 1, 0.5)]
+    is_end = name != END and name.strip("_").lower() == "end"
     return Fault(
         message,
         graph.where._replace(at=at, callers=(*graph.where.callers, graph.where.at)),
         "leads nowhere",
         (Related(graph.where.at, "the graph is compiled here"),),
-        tuple(f"did you mean {each}?" for each in meant),
+        tuple(f"did you mean {each}?" for each in (["the constant END"] if is_end else close)),
         culprit=name,
     )
 
@@ -91,11 +115,11 @@ RULE = Rule(
     name="unknown-node",
     what="""
         A `goto`, a `Send` or a router names a node that the graph does not have, or a router can
-        return something that is not in its map of paths. That is a warning if it may be a last
-        resort that is never needed.
+        return something that is not in its map of paths. A router's result is a warning if it is
+        no near miss, since it may be a last resort that is never needed.
 
-        With `Command.PARENT`, the nodes of the parent graph count. The rule is silent if another
-        graph uses the same function and has the node.
+        With `Command.PARENT`, the nodes of the parent graph count. The rule is silent in tests, and
+        if another graph uses the same function and has the node.
     """,
     why="""
         `compile()` cannot see what a function returns. LangGraph logs a warning, drops the jump

@@ -36,6 +36,11 @@ def runs_calls_together(graph: Workflow, node: Node) -> bool:
     return bool(node.tools) and not is_sent_to and not graph.calls_one_tool_a_turn
 
 
+def workflows_outside_tests(facts: Facts) -> list[Workflow]:
+    """A test often builds only a part of a graph, around stand-ins."""
+    return [each for each in facts.of(Workflow) if not each.is_in_a_test]
+
+
 def schedule_of(facts: Facts, graph: Workflow) -> Schedule:
     schedules = facts.derived(_schedules)
     if id(graph) not in schedules:
