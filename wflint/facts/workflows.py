@@ -70,6 +70,8 @@ class Subagent(NamedTuple):
     decided: frozenset[str] | None = None
     """As a workflow's."""
     has_own_policy: bool = False
+    shares_unknown_tools: bool = False
+    """It has the agent's own list of tools, not all of which are known."""
     is_built_in: bool = False
 
 

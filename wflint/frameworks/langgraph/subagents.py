@@ -39,7 +39,8 @@ def _subagent(vm: Interpreter, agent: Agent, spec: Dict) -> Subagent:
     if not agent.inherited:  # Older releases of the middleware hand down gates of their own.
         are_known &= not any(layer.has_defaults for layer in agent.layers)
     lists: list[Value] = [given.get("tools", agent.given_tools), *(each.tools for each in layers)]
-    tools = [tool for each in lists for tool in tool_node(vm, call, each).tools]
+    nodes = [tool_node(vm, call, each) for each in lists]
+    tools = [tool for each in nodes for tool in each.tools]
     names = [each.name for each in tools if isinstance(each.name, str) and not each.pauses(vm)]
     if agent.inherited and not agent.has_permissions and "permissions" not in given:
         names += FILE_TOOLS
@@ -47,6 +48,7 @@ def _subagent(vm: Interpreter, agent: Agent, spec: Dict) -> Subagent:
         tools=tuple(names),
         decided=decided_by(vm, layers) if are_known else None,
         has_own_policy=own is not None,
+        shares_unknown_tools=lists[0] is agent.given_tools and not nodes[0].is_complete,
     )
 
 

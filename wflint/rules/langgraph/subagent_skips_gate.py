@@ -21,6 +21,13 @@ def check(facts: Facts) -> Iterator[Fault]:
         for subagent in agent.subagents if "task" not in gates else ():
             if skipped := _among(gates, _free_in_subagent(facts, subagent, _MAX_DEPTH)):
                 yield _of_subagent(subagent, skipped)
+            elif subagent.shares_unknown_tools and subagent.decided is not None:
+                # A gate on a tool that is not seen most likely names one of those.
+                unseen = gates.keys() - subagent.decided - {each.name for each in agent.tools}
+                if skipped := _among(gates, unseen):
+                    fault = _of_subagent(subagent, skipped)
+                    note = "the tools are not known from source, but the subagent gets them all"
+                    yield fault._replace(is_guess=True, notes=(note,))
         for tool in agent.tools:
             if tool.name and tool.name not in gates and not tool.pause:
                 for inner in tool.runs:
