@@ -90,6 +90,10 @@ def _on_a_paused_thread(facts: Facts, workflow: Workflow, runs: list[Run]) -> It
         if run.pending:
             yield Restart(run, workflow, True, earlier[-1])
             continue
+        is_edited = earlier[-1].verb == "update" and earlier[-1].pending
+        if is_edited and not is_ever_resumed(facts, workflow):
+            yield Restart(run, workflow, False, earlier[-1])
+            continue
         last = next((each for each in reversed(earlier) if each.takes_input), None)
         if last is None or last.workflow != run.workflow or pausing.goes_on(last):
             continue
