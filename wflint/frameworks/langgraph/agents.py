@@ -6,14 +6,16 @@ from typing import NamedTuple
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.containers import Dict
+from wflint.evaluate.functions import Partial
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.native import Table
+from wflint.evaluate.native import Native, Table
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import Value, alternatives, possible_items
+from wflint.frameworks.actions import note_asking
 from wflint.frameworks.langgraph.middleware import DEEP_AGENT_TOOLS, Layer, gate_layer, layer_of
 from wflint.frameworks.langgraph.model import FRAMEWORK, Hosted, Runnable, listed
 from wflint.frameworks.langgraph.tools import ToolNode, host_wrappers, tool_node
-from wflint.frameworks.pausing import Pause, try_function, unconditional_place
+from wflint.frameworks.pausing import Pause, note_pause, try_function, unconditional_place
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -63,6 +65,8 @@ class Agent(Runnable):
         vm.events += [Hosted(self.place, hook) for hook in self.hooks]
         wrappers = [wrapper for layer in layers for wrapper in layer.tool_wrappers]
         self.tool_wrappers = host_wrappers(vm, self.tools, wrappers, call.at)
+        _nest(vm, [layer.model_wrappers for layer in layers], self.place)
+        _nest(vm, [layer.tool_wrappers for layer in layers], self.place)
         for spec in self.subagents:
             tool_node(vm, call, spec.slots.get("tools"))
 
@@ -100,6 +104,27 @@ def layers_of(vm: Interpreter, middleware: Value, at: Site) -> tuple[list[Layer]
     items, is_complete = listed(vm, middleware, at)
     layers = [layer_of(vm, each, at) for each in possible_items(items)]
     return [each for each in layers if each], is_complete and None not in layers
+
+
+def _nest(vm: Interpreter, layers: Sequence[Sequence[Value]], place: Place) -> None:
+    """A wrapper's `handler` runs those of the later layers, so their pauses come out of it."""
+    at = place.at
+
+    def handler(vm: Interpreter, call: Call, inner: Value, request: Value) -> Value:
+        # Under a condition, this may be the way only for requests that do not pause.
+        is_for_all = not vm.paths.assumptions
+        for pause in try_function(vm, inner, at).pauses[:1] if is_for_all else ():
+            note_asking(vm, note_pause(vm, call.at, FRAMEWORK, pause))
+        vm.risks += 1
+        return vm.unknown(call.whole, "is the result of the next middleware")
+
+    for position, wrappers in enumerate(layers):
+        later = (each for layer in layers[position + 1 :] for each in layer)
+        inner = next((one for one in later if (own := closure_of(one)) and own.reaches(vm)), None)
+        if inner is not None:
+            given = Partial(Native("handler", handler), Call(at, at, (inner,)))
+            arguments = Call(at, at, (vm.unknown(at, "is a request"), given))
+            vm.events += [Hosted(place, Partial(each, arguments)) for each in wrappers]
 
 
 @TABLE.handles(

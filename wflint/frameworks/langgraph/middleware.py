@@ -88,6 +88,7 @@ class Layer(Model):
         self.subagents: Sequence[Dict] = ()
         self.hooks: Sequence[Value] = ()
         self.tool_wrappers: Sequence[Value] = ()
+        self.model_wrappers: Sequence[Value] = ()
         self.state_schema: Value = None
         self.updating_hooks: Sequence[Value] = ()
         """Those of `hooks` that return an update of the state, as nodes do."""
@@ -114,7 +115,8 @@ def layer_of(vm: Interpreter, value: Value, at: Site) -> Layer | None:
     layer.tool_wrappers = list(_methods(vm, value, _TOOL_WRAPPERS, at))
     updating = (*_UPDATING_HOOKS, *(f"a{name}" for name in _UPDATING_HOOKS))
     layer.updating_hooks = list(_methods(vm, value, updating, at))
-    layer.may_choose_tools = any(_methods(vm, value, ("wrap_model_call", "awrap_model_call"), at))
+    layer.model_wrappers = list(_methods(vm, value, ("wrap_model_call", "awrap_model_call"), at))
+    layer.may_choose_tools = bool(layer.model_wrappers)
     if value.has("state_schema"):
         layer.state_schema = vm.attribute(value, "state_schema", at)
     return layer
@@ -210,6 +212,7 @@ def _decorator(hook: str) -> Native:
         layer = Layer(hook, call.at)
         layer.tools, layer.state_schema = options.get("tools"), options.get("state_schema")
         layer.may_choose_tools = hook == "wrap_model_call"
+        layer.model_wrappers = [func] if layer.may_choose_tools else []
         if hook in _TOOL_WRAPPERS:
             layer.tool_wrappers = [func]
         else:

@@ -270,7 +270,8 @@ def host_wrappers(
         node_run = node if is_for_all else ToolNode(node.place, (), "", False)
         result = run_any_tool(vm, call, node_run)
         note_passed(vm, call)
-        note_call(vm, "", call, vm.unknown(call.whole, "is the result of a tool"), RUNS_ANY_TOOL)
+        if not node_run.pauses(vm):
+            note_call(vm, "", call, vm.unknown(call.whole, "is a tool's result"), RUNS_ANY_TOOL)
         return result
 
     hosted = []
