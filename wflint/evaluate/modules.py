@@ -11,6 +11,7 @@ from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site, Unreadable
+from wflint.source.imports import COMMON_NAMES
 
 
 class Module(Model):
@@ -129,7 +130,8 @@ def run_import(vm: Interpreter, node: syntax.Import, scope: Scope) -> None:
     # `import a.b` binds `a`.
     bound_module = node.module if node.name or node.alias else node.module.partition(".")[0]
     variable = node.alias or node.name or bound_module
-    path = None if vm.names.covers(node.module) else vm.program.resolve(importer, bound_module)
+    is_installed = vm.names.covers(node.module) and node.module.split(".")[0] not in COMMON_NAMES
+    path = None if is_installed else vm.program.resolve(importer, bound_module)
     if path is None:
         vm.risks += not vm.names.covers(node.module)
         if node.name == "*":

@@ -16,6 +16,7 @@ class Names:
     `*.name=` for an assignment to such an attribute, `*.name[]` for reading an entry of it,
     or `prefix.*` for any call below a package that has no model of its own. Those are functions of
     the interpreter, the call and the unknown callee, which return MISSING to leave it unknown.
+    The model under `raise name` is called where an exception of that class is raised.
     """
 
     def __init__(self, tables: Iterable[Mapping[str, Value | CallHandler]]) -> None:

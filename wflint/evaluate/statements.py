@@ -168,6 +168,9 @@ def _jump(vm: Interpreter, node: syntax.Jump, scope: Scope) -> None:
     if node.kind == "raise":
         vm.risks = risks  # Making the exception is no second way to fail.
         vm.note_use(value, "raised", node.at)
+        name = value.qualified_name.removesuffix("()") if isinstance(value, Unknown) else ""
+        if (model := vm.names.model_of(f"raise {name}")) is not MISSING and node.value:
+            vm.call(model, Call(node.value.at, node.at))
     if node.kind == "raise" and node.value is None:
         value = vm.stack.exception_in_hand or vm.unknown(node.at, "is the exception being handled")
     elif (

@@ -58,6 +58,8 @@ class Asking(NamedTuple):
     """What the items of the loops that it stands in may be made from."""
     later_uses: tuple[tuple[Origin, Use], ...] = ()
     """What is done later with the results of `before` that it shows, and if the answer is kept."""
+    advice: str = ""
+    """How to keep an effect from being repeated, where there are no nodes or tasks."""
 
 
 class LostChange(NamedTuple):

@@ -1,5 +1,6 @@
 """What a framework's callers do with its conversations, in terms that hold for every framework."""
 
+from collections.abc import Hashable
 from typing import Literal, NamedTuple
 
 from wflint.facts import Where
@@ -13,12 +14,45 @@ class Turn(NamedTuple):
 
     where: Where
     situation: Situation
-    key: Data
+    key: Data | None
+    """None if the store is an object that holds one conversation."""
     key_name: str
-    """What the framework calls the key, such as `thread_id`."""
+    """What the framework calls the key, such as `thread_id`, or that object."""
     store: Store
     workflow: Reference | None
     is_resume: bool = False
+
+
+class Writer(NamedTuple):
+    """A call that adds to a conversation, with nothing to keep other calls out."""
+
+    where: Where
+    noun: str
+    """What holds the conversation, such as "agent" or "session"."""
+    conversation: Hashable
+    """Equal for the same one, among the facts of one file."""
+    made_at: Location
+    refuses_overlap: bool
+    situation: Situation
+
+
+class TurnsAtOnce(NamedTuple):
+    where: Where
+    arms: tuple[tuple[Writer, ...], ...]
+    is_sure: bool = True
+    """False if one is a task that may have ended."""
+
+
+class KeyGiven(NamedTuple):
+    """A key is given to a store that does not take every text."""
+
+    where: Where
+    key: Data
+    key_name: str
+    refused: str
+    """What a key may not contain."""
+    reserved: tuple[str, ...] = ()
+    """What it may not be."""
 
 
 class Answering(NamedTuple):

@@ -46,6 +46,28 @@ class InnerRun(NamedTuple):
     pause: Witness
     is_looked_at: bool
     """The part of the result that shows a pause is read, or goes where it may be."""
+    is_sure: bool = True
+    """False if the pause is a hook's, which may let all of this agent's calls pass."""
+    advice: str = ""
+    """How this framework passes a pause on."""
+
+
+class NoPlaceForPause(NamedTuple):
+    """An agent can pause, and was made without what the framework needs to hold a pause."""
+
+    where: Where
+    pause: Witness
+    lack: str
+    """In words, with what comes of it."""
+    advice: str
+    run_at: Location | None
+    """A run that does not make up for it."""
+
+
+class MayBeHeld(NamedTuple):
+    """A run of the agent that is made here, or unknown code, may supply what holds a pause."""
+
+    where: Where
 
 
 class PauseInAThread(NamedTuple):

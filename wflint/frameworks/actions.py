@@ -15,7 +15,7 @@ from wflint.facts.actions import Asking, LostChange
 from wflint.facts.values import Data, Origin, Situation, Use
 from wflint.frameworks import describing
 from wflint.frameworks.calls import actions
-from wflint.frameworks.pausing import Pause
+from wflint.frameworks.pausing import Pause, Trial
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -88,8 +88,19 @@ def deciding_exits(vm: Interpreter) -> Sources:
     return NO_SOURCES.union(*(each.cause.influences for exit in exits for each in exit.assumptions))
 
 
+def replayed_in(vm: Interpreter, framework: str, trial: Trial, advice: str) -> Iterator[Asking]:
+    """The pauses of a tool that a resume calls again. Only what it does before is followed."""
+    own = [each for each in trial.events if isinstance(each, Asked)]
+    for asking in _askings(vm, framework, own):
+        yield asking._replace(conditions=frozenset(), rounds=frozenset(), advice=advice)
+
+
 def askings(vm: Interpreter, framework: str) -> Iterator[Asking]:
-    for asked in vm.noted(Asked):
+    return _askings(vm, framework, vm.noted(Asked))
+
+
+def _askings(vm: Interpreter, framework: str, noted: Sequence[Asked]) -> Iterator[Asking]:
+    for asked in noted:
         pause = asked.pause
         if pause.framework != framework or not vm.is_own(asked.place):
             continue

@@ -90,7 +90,9 @@ def _gather(
 
 @TABLE.handles("asyncio.wait", "asyncio.as_completed")
 def _wait(vm: Interpreter, call: Call, given: Value, /, **options: Value) -> Value:
-    _note(vm, call.at, _members(vm.iterate(given, call.at)))
+    _note(vm, call.at, members := _members(vm.iterate(given, call.at)))
+    for member in members:
+        member.is_awaited |= options.get("timeout") is None
     return vm.call_unknown(None, call)
 
 
@@ -106,6 +108,11 @@ def _spawn(vm: Interpreter, call: Call, member: Value, /, **options: Value) -> V
             _note(vm, call.at, [*running, member])
         vm.events.append(_Spawned(place, member))
     return member
+
+
+def unfinished_tasks(vm: Interpreter) -> list[Awaitable]:
+    """Those that were started, in any root, and that nothing has waited for or cancelled."""
+    return [each.member for each in vm.noted(_Spawned) if not each.member.is_awaited]
 
 
 @TABLE.handles("asyncio.wait_for", "asyncio.shield")

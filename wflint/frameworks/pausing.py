@@ -28,6 +28,8 @@ class Pause(NamedTuple):
     inner: "Pause | None" = None
     """If this runs something that pauses, such as a subgraph: where that does."""
     frames: tuple[Frame, ...] = ()
+    lineage: tuple[str, ...] = ()
+    """The classes of the exception, if the framework has no single one. Its own is first."""
 
     def as_witness(self, skip: int = 0) -> Witness:
         """The calls from the `skip`th on that lead to the pause."""
@@ -62,9 +64,15 @@ class Trial(NamedTuple):
         return [event for event in self.events if isinstance(event, Pause)]
 
 
-def note_pause(vm: Interpreter, at: Site, framework: str, inner: Pause | None = None) -> Pause:
+def note_pause(
+    vm: Interpreter,
+    at: Site,
+    framework: str,
+    inner: Pause | None = None,
+    lineage: tuple[str, ...] = (),
+) -> Pause:
     place = unconditional_place(vm, at)
-    pause = Pause(place, framework, tuple(vm.enclosures), inner, tuple(vm.stack.frames))
+    pause = Pause(place, framework, tuple(vm.enclosures), inner, tuple(vm.stack.frames), lineage)
     vm.events.append(pause)
     vm.carried_over += 1  # In a loop over unknown items, a second round pauses again.
     return pause

@@ -86,16 +86,16 @@ class _Meeting(NamedTuple):
 
 def catches(vm: Interpreter, framework: str, *lineage: str) -> Iterator[Caught]:
     """`lineage` names the classes of the framework's pause, its own first."""
-    meetings: dict[tuple[Site, Scope], _Meeting | None] = {}
+    meetings: dict[tuple[Site, Scope, tuple[str, ...]], _Meeting | None] = {}
     for pause in vm.noted(Pause):
         if pause.framework != framework or not vm.is_own(pause.place):
             continue
         for enclosure in reversed(pause.enclosures):
             if _is_in_a_test(enclosure, pause) or _only_makes_it(enclosure, pause):
                 continue
-            key = enclosure.node.at, enclosure.scope
+            key = enclosure.node.at, enclosure.scope, pause.lineage
             if key not in meetings:
-                meetings[key] = _meet(vm, enclosure, PauseError(*lineage))
+                meetings[key] = _meet(vm, enclosure, PauseError(*pause.lineage or lineage))
             if meeting := meetings[key]:
                 yield _caught(vm, meeting, pause, enclosure.call_depth)
                 if meeting.outcome != "passed on":
@@ -105,6 +105,12 @@ def catches(vm: Interpreter, framework: str, *lineage: str) -> Iterator[Caught]:
         pauses = [each for each in events if isinstance(each, Pause)]
         if pauses and pauses[0].framework == framework and (meeting := _collect(vm, together)):
             yield _caught(vm, meeting, pauses[0], len(together.place.callers))
+
+
+def is_stopped(vm: Interpreter, pause: Pause) -> bool:
+    """Whether something on its way out may keep a pause that has its own `lineage` in."""
+    meetings = (_meet(vm, each, PauseError(*pause.lineage)) for each in pause.enclosures)
+    return any(each and each.outcome != "passed on" for each in meetings)
 
 
 def recovered(

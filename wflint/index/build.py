@@ -84,11 +84,11 @@ class _Builder:
     def _note_imports(self, path: str, summary: Summary) -> None:
         """What a file imports can be imported from it in turn."""
         for each in summary["imports"]:
-            if self._vocabulary.notice(each) and not is_test(path):
-                self._framework_users.add(path)
             name, bound = each["name"], Global(path, each["bound"])
             module = self._names.module(path, each["module"])
             if isinstance(module, str):
+                if self._vocabulary.notice(each) and not is_test(path):
+                    self._framework_users.add(path)
                 roots = self._vocabulary.roots_under(f"{module}.{name}")
                 if name == "*":
                     self._unsearched += [Global(path, root) for root in roots]

@@ -6,6 +6,9 @@ from pathlib import Path
 
 _INIT = f"{os.sep}__init__.py"
 
+COMMON_NAMES = frozenset({"agents"})
+"""A framework has this name, and so do many projects' own modules, which come first."""
+
 
 class Resolver:
     """Resolves imports against the project's roots and a file's surroundings, never `sys.path`.
@@ -23,7 +26,7 @@ class Resolver:
     ) -> None:
         self._listing = listing
         self._extra_roots = roots
-        self._installed = {package.partition(".")[0] for package in packages}
+        self._installed = {package.partition(".")[0] for package in packages} - COMMON_NAMES
         self._top_level: dict[str, dict[str, list[str]]] = {}
         self._packages: dict[str, str | None] = {}
         self._roots: dict[str, list[str]] = {}

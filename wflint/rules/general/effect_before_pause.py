@@ -52,7 +52,8 @@ def _before(action: Action, asking: Asking) -> Fault:
         "runs again on resume",
         (*explained(action, where), *asking.witness.calls[-1:]),
         (asking.witness.note,),
-        help=f"move `{name}` after the pause or into a node of its own, or make it a @task",
+        help=asking.advice
+        or f"move `{name}` after the pause or into a node of its own, or make it a @task",
     )
 
 

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from wflint.facts import Facts
+from wflint.facts.pauses import MayBeHeld, NoPlaceForPause
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
@@ -9,6 +10,31 @@ from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 
 
 def check(facts: Facts) -> Iterator[Fault]:
+    yield from _without_a_place(facts)
+    yield from _in_memory(facts)
+
+
+def _without_a_place(facts: Facts) -> Iterator[Fault]:
+    lacks = facts.of(NoPlaceForPause)
+    run = {each.where.at for each in lacks if each.run_at}
+    held = {each.where.at for each in facts.of(MayBeHeld)}
+    for lack in lacks:
+        if lack.run_at or lack.where.at not in run | held:
+            related = [Related(lack.run_at, "runs it")] if lack.run_at else []
+            # What a function makes and no run is seen of may go to a caller outside the project.
+            is_guess = not lack.run_at and bool(lack.where.callers)
+            doubt = ", unless its caller makes up for that" if is_guess else ""
+            yield Fault(
+                f"a tool can pause, but {lack.lack}{doubt}",
+                lack.where,
+                "cannot hold a pause",
+                (*lack.pause.calls[-1:], *related),
+                is_guess=is_guess,
+                help=lack.advice,
+            )
+
+
+def _in_memory(facts: Facts) -> Iterator[Fault]:
     for run, workflow, made_at in facts.derived(pauses_in_memory):
         related = (Related(made_at, "keeps pauses in memory"), *pausing.pause_of(workflow))
         if run.store.lifetime == "request":
@@ -44,7 +70,8 @@ RULE = Rule(
     name="pause-not-kept",
     what="""
         Nothing will hold a pause until its answer comes: the store is in memory, and the server has
-        several workers or makes the store for each request.
+        several workers or makes the store for each request, or a pydantic-ai agent has no
+        `DeferredToolRequests` among its output types.
 
         A store in memory that lives from the start of a run to its resume is left alone.
     """,

@@ -25,7 +25,7 @@ class _Shared(NamedTuple):
 def check(facts: Facts) -> Iterator[Fault]:
     reported: dict[object, set[Path]] = {}
     for turn in _turns_of_requests(facts):
-        shared = _shared(turn.key)
+        shared = _Shared(turn.key_name) if turn.key is None else _shared(turn.key)
         if shared and _is_common(facts, turn) and not _is_in_a_variable_of_a_page(turn):
             # One key in several handlers is one fault, which is shown where a conversation starts.
             paths = reported.setdefault((shared.words, turn.workflow and turn.workflow.at), set())
@@ -107,8 +107,13 @@ def _fault(turn: Turn, shared: _Shared) -> Fault:
     related = [Related(turn.where.at, "is run on it")]
     if entry.kind == "function":
         related.append(Related(entry.at, "is called for each user"))
+    story = f"{who} gets the {name} {shared.words}"
+    if turn.key is None:
+        story = f"one {name} keeps the messages of every user"
+        made = [Related(turn.store.origin.at, "is made once")] if turn.store.origin else []
+        related = [*made, *related[1:]]
     return Fault(
-        f"{who} gets the {name} {shared.words}, so they share one conversation{doubt}",
+        f"{story}, so they share one conversation{doubt}",
         turn.where._replace(at=shared.at, callers=()) if shared.at else turn.where,
         "is the same for all users",
         tuple(related),
@@ -122,7 +127,8 @@ RULE = Rule(
     code="AWF806",
     name="shared-conversation",
     what="""
-        A web handler or a page gives every user the same thread or session.
+        A web handler or a page gives every user the same thread or session, or the same agent or
+        list that keeps the messages itself.
 
         Its id is a constant, is made once at start-up, or falls back to a constant default, which
         is a warning. Scripts, notebooks and tests are left alone, and so is a workflow that has no

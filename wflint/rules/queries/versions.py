@@ -6,6 +6,9 @@ from wflint.facts.versions import Release, Version
 ADK = "google-adk 2.17.1"
 AGNO = "agno 3.1.10"
 LANGGRAPH = "langgraph 1.3.6 with langchain 1.7.1"
+OPENAI_AGENTS = "openai-agents 0.28.0"
+PYDANTIC_AI = "pydantic-ai 2.82.0"
+STRANDS = "strands-agents 1.70.0"
 DEEP_AGENTS = f"{LANGGRAPH} and deepagents 0.7.32"
 
 

@@ -1,0 +1,3 @@
+"""The front end for the OpenAI Agents SDK."""
+
+PACKAGES = ("agents",)

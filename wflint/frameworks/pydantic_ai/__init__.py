@@ -1,0 +1,3 @@
+"""The front end for pydantic-ai."""
+
+PACKAGES = ("pydantic_ai",)

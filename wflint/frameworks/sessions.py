@@ -1,0 +1,149 @@
+"""Conversations that an object or a store keeps, and the calls that add to them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from wflint.evaluate.containers import List
+from wflint.evaluate.interpreter import Interpreter, Model, Stack
+from wflint.evaluate.places import Place
+from wflint.evaluate.sources import Source
+from wflint.evaluate.values import Value, alternatives
+from wflint.evaluate.wording import where
+from wflint.facts import Fact
+from wflint.facts.conversations import Turn, TurnsAtOnce, Writer
+from wflint.facts.values import Data, Situation
+from wflint.facts.workflows import Reference, Store
+from wflint.frameworks import describing
+from wflint.frameworks.concurrency import Together, is_under_lock, unfinished_tasks
+from wflint.frameworks.fresh import MemoryStore
+from wflint.frameworks.pausing import unconditional_place
+from wflint.source.file import Site
+
+
+@dataclass(eq=False)
+class Conversation(Model):
+    framework: str
+    noun: str
+    """What the framework calls the object."""
+    at: Site
+    memory: MemoryStore | None = None
+    """Set if the object itself holds the messages."""
+    key: Data | None = None
+    key_name: str = "session_id"
+    address: tuple[Data, ...] = ()
+    """All else that tells where the messages are stored."""
+    refuses_overlap: bool = False
+
+
+class Spoken(NamedTuple):
+    """A call adds to a conversation."""
+
+    place: Place
+    conversation: Conversation
+    situation: Situation
+    store: Store
+    may_overlap: bool
+    stack: Stack
+    running: Sequence["Spoken"]
+    """Those of the tasks that were started before it, and that nothing has waited for."""
+
+
+class Rewritten(NamedTuple):
+    """The code gets at the messages, and may give each call its own."""
+
+    place: Place
+    conversation: Conversation
+
+
+class _Continued(NamedTuple):
+    place: Place
+    framework: str
+    situation: Situation
+    variable: str
+    result: Source
+    readers: Sequence[str]
+
+
+def note_turn(
+    vm: Interpreter, at: Site, conversation: Conversation, holder: Model, *, may_overlap: bool
+) -> None:
+    memory = conversation.memory
+    store = Store("durable")
+    if memory:
+        origin = describing.origin(vm, memory)
+        store = Store("memory", origin=origin, lifetime=memory.lifetime(vm, holder))
+    started = (each for task in unfinished_tasks(vm) for each in _turns_in(task.events))
+    spoken = Spoken(
+        unconditional_place(vm, at),
+        conversation,
+        describing.situation(vm),
+        store,
+        may_overlap and not is_under_lock(vm.enclosures),
+        vm.stack,
+        [each for each in started if each.stack is vm.stack],
+    )
+    vm.events.append(spoken)
+    vm.carried_over += 1  # A second round of a loop shows whether it is for the same conversation.
+
+
+def note_history(
+    vm: Interpreter, at: Site, framework: str, history: Value, result: Source, *readers: str
+) -> None:
+    """A run is given earlier messages. `readers` are the methods that give the later ones."""
+    frames = vm.stack.frames if any(isinstance(x, List) for x in alternatives(history)) else []
+    for frame in frames:
+        for name, value in frame.scope.module.slots.items():
+            if value is history:
+                place, situation = unconditional_place(vm, at), describing.situation(vm)
+                vm.events.append(_Continued(place, framework, situation, name, result, readers))
+                return
+
+
+def turns(vm: Interpreter, framework: str) -> Iterator[Fact]:
+    rewritten = {each.conversation for each in vm.noted(Rewritten)}
+    for spoken in vm.noted(Spoken):
+        conversation = spoken.conversation
+        if conversation.framework != framework or not vm.is_own(spoken.place):
+            continue
+        if conversation not in rewritten:
+            key = None if conversation.memory else conversation.key
+            name = conversation.noun if key is None else conversation.key_name
+            made = Reference(conversation.at.location(), ())
+            yield Turn(where(vm, spoken.place), spoken.situation, key, name, spoken.store, made)
+        for earlier in spoken.running:
+            is_on_the_way = earlier.situation.branches <= spoken.situation.branches
+            if is_on_the_way and earlier.place != spoken.place:
+                arms = tuple(_writers(vm, [each], framework) for each in (earlier, spoken))
+                yield TurnsAtOnce(where(vm, spoken.place), arms, is_sure=False)
+    for place, of, situation, variable, result, readers in vm.noted(_Continued):
+        if of == framework and any(use.detail in readers for use in result.uses):
+            store = Store("memory", lifetime="process")
+            yield Turn(where(vm, place), situation, None, f"list `{variable}`", store, None)
+    for together in vm.noted(Together):
+        found = (_turns_in(member.events) for member in together.members)
+        arms = tuple(filter(None, (_writers(vm, each, framework) for each in found)))
+        if len(arms) > 1:
+            yield TurnsAtOnce(where(vm, together.place), arms)
+
+
+def _turns_in(events: Iterable[object]) -> list[Spoken]:
+    return [each for each in events if isinstance(each, Spoken)]
+
+
+def _writers(vm: Interpreter, calls: Iterable[Spoken], framework: str) -> tuple[Writer, ...]:
+    own = (each for each in calls if each.conversation.framework == framework)
+    return tuple(_writer(vm, each) for each in own if each.may_overlap)
+
+
+def _writer(vm: Interpreter, spoken: Spoken) -> Writer:
+    conversation = spoken.conversation
+    is_own = conversation.memory or conversation.key is None
+    return Writer(
+        where(vm, spoken.place),
+        conversation.noun,
+        describing.number(vm, conversation) if is_own else (conversation.key, conversation.address),
+        conversation.at.location(),
+        conversation.refuses_overlap,
+        spoken.situation,
+    )

@@ -1,0 +1,3 @@
+"""The front end for Strands Agents."""
+
+PACKAGES = ("strands",)
