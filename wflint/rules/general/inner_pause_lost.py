@@ -6,7 +6,7 @@ from wflint.rules import Fault, Rule
 from wflint.rules.queries.inner_runs import lost_inner_pauses
 from wflint.rules.queries.versions import OPENAI_AGENTS, PYDANTIC_AI, STRANDS
 
-_WITH_A_CODE_OF_THEIR_OWN = {"agno"}
+_WITH_A_CODE_OF_THEIR_OWN = {"agno", "langgraph"}
 
 
 def check(facts: Facts) -> Iterator[Fault]:
@@ -30,7 +30,8 @@ RULE = Rule(
         A tool runs an agent that can pause, and never looks at whether that run paused.
 
         Reading the part of the result that shows a pause counts as looking, and so does handing
-        the result to code that the linter cannot read. On Agno this fault is AWF603.
+        the result to code that the linter cannot read. Agno and LangGraph have codes of their own
+        for this fault.
     """,
     why="""
         The inner run returns its pause as a value. The outer model reads that as an answer, so
