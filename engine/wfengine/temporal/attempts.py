@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import functools
 import json
-import time
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -87,11 +86,11 @@ class Attempts:
             attempt.task.add_done_callback(self._tasks.discard)
         elif attempt.dropping:
             attempt.dropping.cancel()
-        began, is_worth_keeping = time.monotonic(), False
+        is_worth_keeping = False
         attempt.requests += 1
         try:
             outcome = await asyncio.shield(attempt.task)
-            is_worth_keeping = time.monotonic() - began > wire.HEARTBEAT_TIMEOUT.total_seconds() / 2
+            is_worth_keeping = True  # Temporal may have given up on this request already.
             return wire.reply_with(request["path"], outcome)
         except asyncio.CancelledError:
             is_worth_keeping = attempt.is_in_a_thread  # Which goes on whatever happens here.

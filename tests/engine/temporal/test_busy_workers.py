@@ -11,6 +11,7 @@ from temporalio.client import WorkflowHandle
 from tests.engine.steps import ask, chain, double
 from tests.engine.support import in_loop, until
 from wfengine import Refused, Step, Workflow
+from wfengine.temporal.wire import HEARTBEAT_TIMEOUT
 
 TIMEOUT_SECONDS = 2
 
@@ -30,13 +31,12 @@ def deliveries(cluster, run_id):
     return list(filter(None, started))
 
 
-def test_many_steps_that_compute_do_not_starve_the_heartbeat(cluster, monkeypatch):
-    monkeypatch.setattr("wfengine.temporal.wire.HEARTBEAT_TIMEOUT", timedelta(seconds=4))
+def test_many_steps_that_compute_do_not_starve_the_heartbeat(cluster):
     starts = []
 
     def compute():
         starts.append(time.monotonic())
-        while time.monotonic() < starts[0] + 6:
+        while time.monotonic() < starts[0] + HEARTBEAT_TIMEOUT.total_seconds() + 2:
             pass
 
     flow = Workflow("f").foreach(Step("s", compute), items=list(range(80)), concurrency=80)
