@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 
+from wfengine.errors import NotFound, Refused
 from wfengine.local.listing import as_it_stands
 from wfengine.running.runs import ENDED, Event, Run, Status
 from wfengine.running.state import Entry, RunState
@@ -50,7 +51,14 @@ class Follower:
         return status in ENDED or (status is Status.BLOCKED and self._folder.is_cancel_requested)
 
     def _read_on(self) -> list[Entry]:
-        news = self._log.read_on(self._state.apply)
+        try:
+            news = self._log.read_on(self._state.apply)
+        except Refused:
+            if self._folder.log().begin(RunState).created == self._state.created:
+                raise
+            raise NotFound(
+                f"run {self._state.id} has been deleted, and its id used again"
+            ) from None
         if news:
             self._pause = _SHORTEST_PAUSE
         return news

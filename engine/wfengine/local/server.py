@@ -143,7 +143,7 @@ class Server:
     async def _take_up(self, folder: Folder) -> None:
         index = self._setup.index
         if not folder.has_begun:
-            index.give_up_on(folder)
+            index.forget_if_abandoned(folder)
             return
         with folder.writing() as log:
             try:
@@ -151,7 +151,7 @@ class Server:
                 state = kept.state if kept else log.load(RunState)
             except Refused as damage:
                 _logger.error("%s", damage)
-                index.give_up_on(folder)
+                index.note_unreadable(folder)
                 return
             held, due_at = HeldRun(self._setup, folder, log, state), state.due_at()
             if folder.has_unlogged_cancel(state):

@@ -28,6 +28,7 @@ CREATE TABLE IF NOT EXISTS runs (
 CREATE INDEX IF NOT EXISTS by_age ON runs (created_at);
 CREATE INDEX IF NOT EXISTS by_status ON runs (status, created_at);
 CREATE INDEX IF NOT EXISTS by_due_at ON runs (due_at) WHERE due_at IS NOT NULL;
+CREATE INDEX IF NOT EXISTS unreadable ON runs (folder) WHERE workflow = '';
 CREATE TABLE IF NOT EXISTS store (id INTEGER PRIMARY KEY, modified INTEGER, is_listed INTEGER);
 INSERT OR IGNORE INTO store VALUES (1, 0, 0);
 """
@@ -40,7 +41,7 @@ _YOUNG_SECONDS = 10
 class _Row(NamedTuple):
     folder: str
     workflow: str = ""
-    """As JSON, like `version`, since SQLite does not take every Python string."""
+    """As JSON, like `version`, since SQLite does not take every string. Empty if unreadable."""
     version: str = ""
     created_at: float = 0.0
     status: str = Status.CRASHED
@@ -87,7 +88,7 @@ class Index:
         """For a run that has stopped. If it fails, the row is merely left marked."""
         if self._database.exists():
             with contextlib.suppress(Refused, OSError), folder.guarded():
-                if log.is_at_end():
+                if not log.has_news():
                     self._database.execute(_REPLACE, _Row.settled(folder, state, log.size))
 
     @contextlib.contextmanager
@@ -105,14 +106,15 @@ class Index:
             if self._database.exists():
                 self._forget([folder.path.name])
 
-    def give_up_on(self, folder: Folder) -> None:
-        """For a run that is gone, or whose log cannot be read."""
-        if folder.has_begun:
-            self._database.execute(_REPLACE, _Row(folder.path.name))
-        else:
-            folder.remove_if_abandoned()
-            with self._database.transaction():
-                self._forget([folder.path.name])
+    def note_unreadable(self, folder: Folder) -> None:
+        """The run is not due again until a `refresh` has been able to read its log."""
+        self._database.execute(_REPLACE, _Row(folder.path.name))
+
+    def forget_if_abandoned(self, folder: Folder) -> None:
+        """For a run that had not begun. If it has by now, its row stays."""
+        folder.remove_if_abandoned()
+        with self._database.transaction():
+            self._forget([folder.path.name])
 
     def due(self, flows: Iterable[tuple[str, str | None]], limit: int) -> list[tuple[str, float]]:
         """The folders of these workflows' runs that may be able to go on, and since when."""
@@ -145,8 +147,10 @@ class Index:
         if known != (self._root.stat().st_mtime_ns, True):
             self._list_folders()
         if checks_logs or not self._has_checked_logs:
-            self._check_logs()
+            self._check_logs("status IN ('blocked', 'crashed', 'cancelled')")
             self._has_checked_logs = True
+        else:  # The cause may have passed, as when a process was short of file descriptors.
+            self._check_logs("workflow = ''")
 
     def _select(
         self, where: str, workflow: str | None, limit: int | None = None
@@ -182,11 +186,8 @@ class Index:
         except OSError:
             return False
 
-    def _check_logs(self) -> None:
-        resumable = (
-            "SELECT folder, size FROM runs WHERE status IN ('blocked','crashed','cancelled')"
-        )
-        for name, size in self._database.execute(resumable):
+    def _check_logs(self, where: str) -> None:
+        for name, size in self._database.execute(f"SELECT folder, size FROM runs WHERE {where}"):
             folder = self._folders.named(name)
             with contextlib.suppress(Refused, OSError):
                 if folder.log_path.stat().st_size != size:

@@ -3,6 +3,7 @@
 import asyncio
 import codecs
 import contextlib
+import copy
 import json
 import os
 import time
@@ -82,6 +83,10 @@ class Log:
             return os.stat(self.path).st_size == self._sound_bytes
         except OSError:  # Reading on will say what is wrong.
             return False
+
+    def has_news(self) -> bool:
+        """Whether an event follows those read, as a torn line is not. It stays unread."""
+        return not self.is_at_end() and bool(copy.copy(self).read_on(lambda _: None))
 
     def mark_end(self) -> LogEnd:
         """Call it after the last append."""

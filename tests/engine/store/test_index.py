@@ -1,6 +1,7 @@
 """The index only speeds up listings: whatever happens to it, they say what the logs say."""
 
 import asyncio
+import itertools
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 from tests.engine.steps import YES, ask, chain
 from tests.engine.support import in_loop, until
 from wfengine import Runner, Step
+from wfengine.store.folders import Folder
 from wfengine.store.log import Log
 
 FLOW = chain(ask)
@@ -63,7 +65,8 @@ def test_a_damaged_index_is_made_again(runner, store, tmp_path):
     assert waiting(runner) == [run.id]
 
 
-def test_a_server_finds_what_an_outdated_index_lacks(store, tmp_path):
+@pytest.mark.parametrize("torn_line", ["", '{"n":6,"at":17'])
+def test_a_server_finds_what_an_outdated_index_lacks(store, tmp_path, torn_line):
     """As after a power cut, which may lose the index's last commits."""
     answered = Runner(store).run_sync(FLOW)
     waiting_for_a_new_process(store)
@@ -71,10 +74,12 @@ def test_a_server_finds_what_an_outdated_index_lacks(store, tmp_path):
     asyncio.run(Runner(store).answer(FLOW, answered.id, {"ask": YES}))
     started = asyncio.run(Runner(store).start(FLOW, id="new"))
     shutil.move(tmp_path / "outdated", store / "index")
+    with open(store / answered.id / "events.jsonl", "a") as log:
+        log.write(torn_line)
 
     async def serve():
         async with Runner(store).serving(FLOW) as runner:
-            return [(await runner.wait(run.id, 30)).status for run in (answered, started)]
+            return [(await runner.wait(run.id, 10)).status for run in (answered, started)]
 
     assert asyncio.run(serve()) == ["completed", "blocked"]
 
@@ -103,6 +108,41 @@ async def test_a_damaged_run_holds_up_no_other(runner, store, caplog):
         await runner.wait(sound.id)
     assert waiting(runner) == [sound.id] and "the log is damaged" in caplog.text
     assert [run.error.code for run in runner.runs(status="crashed")] == ["store.unreadable"]
+
+
+@in_loop
+async def test_a_run_is_served_once_its_log_can_be_read_again(runner, store, caplog):
+    run = await runner.start(FLOW)
+    assert waiting(runner) == []
+    log = store / run.id / "events.jsonl"
+    sound = log.read_bytes()
+    log.write_text("damaged\nlog\n")
+    async with runner.serving(FLOW):
+        await until(lambda: "the log is damaged" in caplog.text)
+        log.write_bytes(sound)
+        assert (await runner.wait(run.id, 10)).status == "blocked"
+
+
+@in_loop
+async def test_a_start_that_a_kill_tore_is_served_when_it_is_sent_again(runner, store):
+    await runner.start(FLOW, id="order")
+    [log] = store.glob("*/events.jsonl")
+    log.write_bytes(log.read_bytes()[:20])
+    async with runner.serving(FLOW):
+        await runner.start(FLOW, id="order")
+        assert (await runner.wait("order", 10)).status == "blocked"
+
+
+@in_loop
+async def test_a_run_that_begins_just_as_a_server_looks_at_it_is_served(runner, monkeypatch):
+    run = await runner.start(FLOW)
+    real, looks = Folder.has_begun.fget, itertools.count()
+    async with runner.serving(FLOW):
+        with monkeypatch.context() as patch:
+            patch.setattr(Folder, "has_begun", property(lambda it: next(looks) > 0 and real(it)))
+            await asyncio.sleep(0.05)
+        assert next(looks) > 1
+        assert (await runner.wait(run.id, 10)).status == "blocked"
 
 
 @pytest.mark.parametrize("limit", [1, 3])

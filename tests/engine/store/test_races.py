@@ -9,6 +9,7 @@ import pytest
 
 from tests.engine.steps import YES, ask, chain
 from tests.engine.store import racer
+from tests.engine.support import in_loop
 from wfengine import Busy, NotFound, StaleAnswer, Step
 from wfengine.store.folders import Folders
 
@@ -106,3 +107,15 @@ def test_a_cancel_that_races_a_delete_works_or_is_refused(runner, store):
     survivors = runner.runs()
     assert {run.status for run in survivors} <= {"cancelled"}
     assert {run.id for run in survivors} == {path.name for path in store.iterdir()}
+
+
+@in_loop
+async def test_a_follower_is_told_that_its_run_has_made_way_for_another(runner):
+    flow = chain(ask)
+    await runner.start(flow, id="order")
+    events = runner.events("order")
+    await anext(events)
+    runner.delete("order")
+    await runner.start(flow, "a longer input", id="order")
+    with pytest.raises(NotFound, match="used again"):
+        await anext(events)
