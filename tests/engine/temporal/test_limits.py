@@ -3,6 +3,7 @@
 import gc
 import random
 import threading
+import time
 from collections import Counter
 
 import pytest
@@ -104,7 +105,8 @@ def test_a_history_past_the_servers_limit_leaves_a_run_that_can_be_resumed(tmp_p
         return flow.map(lambda ctx: len(ctx.input)).commit()
 
     def large(text):
-        return build(lambda seed: (text(seed), together.wait())[0])
+        # Apart, since replies that come all at once end the execution before the server does.
+        return build(lambda seed: (text(seed), together.wait(), time.sleep(seed * 0.2))[0])
 
     limits = "limit.historySize.error=250000", "limit.historySize.warn=250000"
     with development_server(tmp_path, *limits) as address, Cluster(address, tmp_path) as cluster:
