@@ -248,7 +248,7 @@ class Wrapped(Unknown, Model):
     __slots__ = ("function", "may_cache")
     binds = True
 
-    def __init__(self, result: Unknown, function: Value, decorator: str) -> None:
+    def __init__(self, result: Unknown, function: Value, decorator: str = "") -> None:
         super().__init__(result.at, result.why, result.symbol, result.forks, (function,))
         self.function = function
         self.may_cache = decorator.removesuffix("()") not in _NO_CACHES
