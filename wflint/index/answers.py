@@ -54,11 +54,12 @@ class Index(NamedTuple):
         return frozenset(name for each in found for name in (each["name"], *each["nested"]) if name)
 
     def users(self, name: str) -> tuple[tuple[str, str], ...]:
-        """The definitions that mention a name."""
+        """The definitions that mention a name. A test is no part of an application's start-up."""
         word = joined([name])
         return tuple(
             (path, each["name"])
             for path, found in self.definitions.items()
+            if not is_test(path)
             for each in found
             if word in each["mentions"]
         )
