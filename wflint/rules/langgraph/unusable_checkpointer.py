@@ -126,29 +126,36 @@ def _pauses_outside_a_run(facts: Facts) -> Iterator[Fault]:
             help="ask in the node itself, or use asyncio.to_thread or ContextThreadPoolExecutor",
         )
     hosted = {each.where.at for each in facts.of(HostedFunction)}
-    hosted_pauses = {
-        each.where.at for each in facts.of(Asking) if each.situation.entry.kind == "hosted"
-    }
     stranded = {each.pause.at for each in facts.of(PauseInAThread)}
-    for asking in facts.of(Asking):
-        entry = asking.situation.entry
-        is_a_handler = entry.is_request and (entry.decorators or entry.kind == "module")
-        is_outside = (is_a_handler or entry.is_script) and not entry.is_test
-        if (
-            is_outside
-            and asking.answer
-            and entry.at not in hosted
-            and asking.where.at not in stranded
-        ):
+    askings = [each for each in facts.of(Asking) if each.answer and each.where.at not in stranded]
+    in_a_run = {each.where.at for each in askings if each.situation.entry.kind == "hosted"}
+    for asking in askings:
+        where, entry = asking.where, asking.situation.entry
+        if entry.kind == "hosted" or entry.at in hosted or entry.is_test:
+            continue
+        is_a_handler = entry.is_request and bool(entry.decorators or entry.kind == "module")
+        is_certain = is_a_handler or entry.is_script
+        if is_certain or (where.at not in in_a_run and _comes_before_a_root_run(facts, asking)):
+            verb = "is" if is_certain else "seems to be"
             yield Fault(
-                "interrupt() is reached while no graph is running, so it raises instead of pausing",
-                _where_it_leaves_the_graph(asking.where, hosted_pauses),
+                f"interrupt() {verb} reached while no graph runs, so it raises instead of pausing",
+                _where_it_leaves_the_graph(where, in_a_run),
                 "needs a current run",
-                tuple(
-                    Related(at, "calls it outside any graph") for at in asking.where.callers[-3:]
-                ),
+                tuple(Related(at, "leads to it") for at in (*where.callers[-3:], where.at)),
+                is_guess=not is_certain,
                 help=_IN_A_RUN,
             )
+
+
+def _comes_before_a_root_run(facts: Facts, asking: Asking) -> bool:
+    """A function that goes on to start a graph on its own thread is a caller, not a node."""
+    runs = [
+        run
+        for run in facts.derived(own_runs)
+        if run.situation.entry == asking.situation.entry and run.thread is not None
+        if run.where.callers == asking.where.callers
+    ]
+    return bool(runs) and all(run.where.at > asking.where.at for run in runs)
 
 
 def _where_it_leaves_the_graph(pause: Where, hosted: set[Location]) -> Where:
