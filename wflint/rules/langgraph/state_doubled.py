@@ -34,7 +34,8 @@ def _is_in_use(facts: Facts, graph: Workflow, key: str) -> bool:
     """A key that nothing fills stays empty, however often it is doubled."""
     parts = parts_of(graph)
     writes = (update.write_to(key) for part in parts for update in part.updates)
-    uses = (use for each in (*graph.nodes, *graph.decisions) for use in each.state_uses)
+    uses = [use for node in graph.nodes for use in node.state_uses]
+    uses += [use for decision in graph.decisions for use in decision.state_uses]
     return (
         any(write and not write.is_handed_back for write in writes)
         or any(use.steps and use.steps[0] == key for use in uses)
