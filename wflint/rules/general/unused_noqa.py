@@ -15,18 +15,14 @@ RULE = Rule(
         The comment would hide a fault that is brought back later.
     """,
     example="""
-        from langgraph.types import interrupt
+        from wfengine import AgentStep
 
-
-        def approve(state):
-            return {"answer": interrupt("Ship it?")}  # noqa: AWF501
+        lead = AgentStep("lead", prompt="Go.", resumable="lead")  # noqa: AWF201
     """,
     instead="""
-        from langgraph.types import interrupt
+        from wfengine import AgentStep
 
-
-        def approve(state):
-            return {"answer": interrupt("Ship it?")}
+        lead = AgentStep("lead", prompt="Go.", resumable="lead")
     """,
     help="remove the code from the comment",
     severity="warning",
