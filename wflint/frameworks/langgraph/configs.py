@@ -8,7 +8,7 @@ from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Table
 from wflint.evaluate.outside import influences_on
-from wflint.evaluate.values import Choice, Gap, Unknown, Value, alternatives, join
+from wflint.evaluate.values import Choice, Gap, Test, Unknown, Value, alternatives, join
 
 TABLE = Table()
 
@@ -40,6 +40,8 @@ def config_of(vm: Interpreter, given: Value, call: Call) -> Config:
     if given is None:
         return Config()
     if isinstance(given, Choice) and len(options := alternatives(given)) <= 8:
+        if vm.paths.known.decide(Test(given.symbol, "in", (None,))) is False:
+            options = [each for each in options if each is not None] or options
         return _any_of([config_of(vm, each, call) for each in options], given)
     if not isinstance(given, Dict):
         return Config(others=_unknown(vm, given, call))
