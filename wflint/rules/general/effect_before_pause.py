@@ -15,6 +15,8 @@ from wflint.rules.queries.workflows import runs_calls_together
 def check(facts: Facts) -> Iterator[Fault]:
     askings = [each for each in facts.of(Asking) if not each.situation.entry.is_test]
     reported = {at for each in askings for at in _reported_otherwise(each)}
+    # A loop that acts between its pauses is one fault, however many effects it has.
+    loops = {loop for each in askings if repeated_in_a_loop(each) for loop in each.situation.loops}
     for asking in askings:
         effects = [each for each in asking.before if adds_up(each)]
         # Of the calls that only cost money, one tells the story.
@@ -24,7 +26,8 @@ def check(facts: Facts) -> Iterator[Fault]:
             if each.effect.kind == "model" and not is_cached(each, asking)
         ]
         for action in (*effects, *(() if any(variations(asking)) else paid[:1])):
-            if reported.isdisjoint((*action.where.callers, action.where.at)):
+            way = (*action.where.callers, action.where.at)
+            if reported.isdisjoint(way) and loops.isdisjoint(action.loops):
                 yield _before(action, asking)
     for graph in facts.of(Workflow):
         for node in graph.nodes:
@@ -33,8 +36,8 @@ def check(facts: Facts) -> Iterator[Fault]:
 
 
 def _reported_otherwise(asking: Asking) -> Iterator[Location]:
-    for action in (*repeated_in_a_loop(asking), *(each.action for each in variations(asking))):
-        if not action.effect.varies or action.effect.kind == "model":
+    for action in (each.action for each in variations(asking)):
+        if action.effect.kind == "model":
             yield parting(action, asking)[0].at
 
 
