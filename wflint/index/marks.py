@@ -25,14 +25,21 @@ PART = Global("", "part")
 """Of a use that is itself the name of a part or the key of an option. It is never passed on."""
 NO_CLASSES = frozenset({HOLDS, RUNS, OPTION, COUNTS, CALLBACK, PART})
 Marks: TypeAlias = set[Global]
+# What may be of more classes than this is generic code, through which every class would spread.
+_MAX_MARKS = 16
 
 
 def grow(table: dict[str, Marks], name: str, marks: Marks) -> bool:
     known = table.get(name, set())
     if COUNTS in known or marks <= known:
         return False
-    table[name] = {HOLDS, COUNTS} if COUNTS in marks else marks | known  # No mark adds to that.
-    return True
+    if COUNTS in marks:
+        table[name] = {HOLDS, COUNTS}  # No mark adds to that.
+    elif len(marks | known) <= _MAX_MARKS:
+        table[name] = marks | known
+    else:
+        table[name] = (marks & NO_CLASSES) | known
+    return table[name] != known
 
 
 def as_callee(marks: Marks, *, is_whole: bool) -> Marks:

@@ -20,6 +20,8 @@ class Words(NamedTuple):
     """With these, all that act on what a root name makes. With none at all, any use may."""
     parts: Set[str] = frozenset()
     """The root names that make something which matters only inside a workflow."""
+    internals: Set[str] = frozenset()
+    """Subpackages that are not modelled, though they may have names like the roots'."""
 
 
 class FrontEnd(NamedTuple):
@@ -75,7 +77,10 @@ class Vocabulary:
         return self._front_end(qualified) is not None
 
     def is_root(self, qualified: str) -> bool:
-        return not self.roots_under(qualified).isdisjoint(qualified.split(".")[1:])
+        names = qualified.split(".")[1:]
+        if self.roots_under(qualified).isdisjoint(names):
+            return False
+        return names[0] not in self._words_for(qualified).internals
 
     def is_a_part(self, root: str) -> bool:
         return not self._words_for(root).parts.isdisjoint(root.split(".")[1:])

@@ -2,7 +2,7 @@
 
 Much of an application may hold a workflow, for all that names show. So a definition reaches only
 if it uses a root name or something that runs, or names a front end's method beside something that
-holds. Marks only ever grow, so the order of the work does not change the result.
+holds. Marks only ever grow, up to a limit, so the work is done in a fixed order.
 """
 
 from collections import defaultdict
@@ -92,7 +92,7 @@ class Reach:
     def settle(self) -> None:
         while self._pending:
             batch, self._pending = self._pending, {}
-            for self._current in batch:
+            for self._current in sorted(batch):
                 self._pending.pop(self._current, None)
                 path, position = self._current
                 self._visit(path, self.summaries[path]["definitions"][position])

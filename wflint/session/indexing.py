@@ -90,5 +90,7 @@ def _front_ends() -> list[FrontEnd]:
 
 def _words(front_end: str) -> Words:
     table = frameworks.load(front_end, "table")
-    optional = (getattr(table, name.upper(), frozenset()) for name in Words._field_defaults)
-    return Words(table.ROOTS, table.ROOT_KEYS, *optional)
+    optional = {
+        name: getattr(table, name.upper(), frozenset[str]()) for name in Words._field_defaults
+    }
+    return Words(table.ROOTS, table.ROOT_KEYS, **optional)

@@ -17,4 +17,5 @@ ROOTS = frozenset(
         "verify",
     ]
 )
+INTERNALS = frozenset({"shape"})
 ROOT_KEYS = frozenset[str]([])
