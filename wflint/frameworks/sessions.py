@@ -15,7 +15,12 @@ from wflint.facts.conversations import Turn, TurnsAtOnce, Writer
 from wflint.facts.values import Data, Situation
 from wflint.facts.workflows import Reference, Store
 from wflint.frameworks import describing
-from wflint.frameworks.concurrency import Together, is_under_lock, unfinished_tasks
+from wflint.frameworks.concurrency import (
+    Together,
+    is_on_an_event_loop,
+    is_under_lock,
+    unfinished_tasks,
+)
 from wflint.frameworks.fresh import MemoryStore
 from wflint.frameworks.pausing import unconditional_place
 from wflint.source.file import Site
@@ -84,7 +89,8 @@ def note_turn(
         [each for each in started if each.stack is vm.stack],
     )
     vm.events.append(spoken)
-    vm.carried_over += 1  # A second round of a loop shows whether it is for the same conversation.
+    # A second round of a loop shows whether it is for the same conversation.
+    vm.carried_over += spoken.may_overlap and bool(vm.stack.threads or is_on_an_event_loop(vm))
 
 
 def note_history(

@@ -61,7 +61,7 @@ TABLE.update({name: GenericClass(name, _agent) for name in ("agents.Agent", "age
 @_OF_AGENTS.handles("clone")
 def _clone(vm: Interpreter, call: Call, agent: _Agent, /, **options: Value) -> Value:
     is_changed = call.more_named or options.keys() & {"handoffs", "mcp_servers", "tools"}
-    members = _members(vm, call) if is_changed else [agent]
+    members: list[Tool] = _members(vm, call) if is_changed else [agent]
     return dataclasses.replace(agent, place=unconditional_place(vm, call.at), members=members)
 
 
