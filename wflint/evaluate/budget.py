@@ -1,7 +1,8 @@
 """Caps work by count, never by time, so that findings are the same on every machine."""
 
+from typing import NamedTuple
+
 MAX_WORK = 300_000
-MAX_WORK_IN_A_FUNCTION = 40_000
 MAX_WORK_IN_A_START_UP = 10_000
 MAX_START_UPS = 12
 MAX_CALL_DEPTH = 60
@@ -21,7 +22,28 @@ _MAX_WORK_IN_A_FAR_CALL = 10_000
 _MAX_WORK_IN_LATE_FAR_CALLS = 1_000
 _FAR_WORK_BEFORE_IT_IS_LATE = 25_000
 MAX_NAMES_IN_A_FAR_DETOUR = 16
-_MAX_FAR_DETOURS = 100
+_MAX_FAR_DETOURS = 40
+_NEARNESS = 4
+"""A detour in the evaluated file itself may take this many times as much."""
+
+
+class Allowance(NamedTuple):
+    """What one evaluation of a file may take. Past each amount, it goes on with less."""
+
+    for_a_function: int
+    for_all_functions: int
+    for_detours_elsewhere: int
+    for_a_steps_detours_elsewhere: int
+    for_a_roots_replays: int
+
+    def for_the_next_function(self, work_so_far: int) -> int:
+        is_late = work_so_far > self.for_all_functions
+        return self.for_a_function // 8 if is_late else self.for_a_function
+
+
+OF_A_FILE = Allowance(40_000, 150_000, 5_000, 20_000, 400_000)
+# Tests are most of a large project's roots, and what they call is checked from its own.
+OF_A_TEST_FILE = Allowance(8_000, 30_000, 300, 300, 20_000)
 
 
 class Quota:
@@ -54,11 +76,15 @@ class Budget:
     def is_spent(self) -> bool:
         return self.spent >= (self._detour_limit or self._limit)
 
+    @property
+    def is_in_a_detour(self) -> bool:
+        return self._detour_limit is not None
+
     def allows_call(self, *, is_detour: bool) -> bool:
         return not self.is_spent if is_detour else self.spent < self._limit
 
     def share(
-        self, *, is_detour: bool | None = None, is_far: bool = False
+        self, *, is_detour: bool | None = None, is_far: bool = False, is_near: bool = False
     ) -> tuple[int, int | None]:
         """Holds back a tenth for what follows a call or loop. Returns what `restore` needs.
 
@@ -69,8 +95,9 @@ class Budget:
         if is_detour is False:
             self._detour_limit = None
         elif is_detour and self._detour_limit is None:
-            is_late = is_far or self.spent > _WORK_BEFORE_DETOURS_ARE_LATE
-            allowance = _MAX_WORK_IN_LATE_DETOURS if is_late else _MAX_WORK_IN_A_DETOUR
+            scale = _NEARNESS if is_near else 1
+            is_late = is_far or self.spent > scale * _WORK_BEFORE_DETOURS_ARE_LATE
+            allowance = _MAX_WORK_IN_LATE_DETOURS if is_late else scale * _MAX_WORK_IN_A_DETOUR
             self._detour_limit = min(self._limit, self.spent + allowance)
         return limits
 

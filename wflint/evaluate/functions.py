@@ -120,7 +120,7 @@ class Closure(Cell, Model):
             vm.note_limit(call.at, "takes too much work to follow")
         if is_cut or self._recurses_blindly(vm):
             return vm.call_unknown(self, call, "takes too much work to follow")
-        if is_detour and _is_far(vm) and not self._is_worth_a_far_detour(vm, call):
+        if is_detour and self._is_a_far_detour(vm) and not self._is_worth_a_far_detour(vm, call):
             return vm.call_unknown(self, call, "is too far from any workflow to follow")
         bound = bind(self.parameters, call)
         if bound is None:
@@ -162,9 +162,11 @@ class Closure(Cell, Model):
         if len({each.test.subject for each in vm.paths.assumptions}) < 2:
             record.cover(node)
         vm.budget.spent += 3
-        is_far, spent = _is_far(vm), vm.budget.spent
-        limits = vm.budget.share(is_detour=is_detour, is_far=is_far)
-        is_elsewhere = node.at.file is not vm.entry_site.file and not is_detour
+        is_far = self._is_a_far_detour(vm) if is_detour else _is_far(vm)
+        is_near, spent = node.at.file is vm.entry_site.file, vm.budget.spent
+        leaves = is_detour and not is_near and not vm.budget.is_in_a_detour
+        limits = vm.budget.share(is_detour=is_detour, is_far=is_far, is_near=is_near)
+        is_elsewhere = not is_near and not is_detour
         if goes_far := is_elsewhere and not is_far and _is_a_plain_function(vm.stack.root):
             vm.budget.go_far(vm.far_work)
         vm.stack.frames.append(Frame(node, scope, call.at, _doubts(vm)))
@@ -176,6 +178,14 @@ class Closure(Cell, Model):
             vm.stack.frames.pop()
             vm.budget.restore(limits)
             vm.far_work += vm.budget.spent - spent if goes_far else 0
+            if leaves and vm.stack.root.function:
+                vm.detours_elsewhere[vm.is_hosted] += vm.budget.spent - spent
+
+    def _is_a_far_detour(self, vm: Interpreter) -> bool:
+        if self.node.at.file is vm.entry_site.file or not vm.stack.root.function:
+            return _is_far(vm)
+        allowed = vm.allowance.for_detours_elsewhere, vm.allowance.for_a_steps_detours_elsewhere
+        return vm.detours_elsewhere[vm.is_hosted] > allowed[vm.is_hosted] or _is_far(vm)
 
     def _is_worth_a_far_detour(self, vm: Interpreter, call: Call) -> bool:
         if len(self.node.usage.read) <= MAX_NAMES_IN_A_FAR_DETOUR:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from wflint.evaluate.arguments import Call, Parameter
-from wflint.evaluate.budget import MAX_WORK, MAX_WORK_IN_A_FUNCTION, Budget
+from wflint.evaluate.budget import MAX_WORK, OF_A_FILE, OF_A_TEST_FILE, Budget
 from wflint.evaluate.conditions import Answer, Known
 from wflint.evaluate.heap import Cell, Era, no_later_than
 from wflint.evaluate.history import Moment
@@ -30,6 +30,7 @@ from wflint.evaluate.values import (
     alternatives,
     forks_of,
 )
+from wflint.facts.values import is_a_test_file
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -224,6 +225,10 @@ class Interpreter(abc.ABC):
         """The scope of the call being made, for `super()`."""
         self.risks = 0
         """Counts operations that could raise unseen."""
+        self.allowance = OF_A_TEST_FILE if is_a_test_file(entry.file.path) else OF_A_FILE
+        self.work_in_functions = 0
+        self.detours_elsewhere = Counter[bool]()
+        """The work in other files' functions that reach no workflow, by whether it was hosted."""
         self.far_work = 0
         """What calls into other files' functions have taken, in all roots."""
         self.carried_over = 0
@@ -319,13 +324,15 @@ class Interpreter(abc.ABC):
         saved = self.stack, self.budget, self.paths, self.heap, self.scope, self.risks
         self.paths = Paths(self.conditions.decisions, self.conditions.wordings, root.at)
         self.heap = self.paths.heap
-        self.budget = Budget(MAX_WORK_IN_A_FUNCTION if root.function else MAX_WORK)
+        for_a_function = self.allowance.for_the_next_function(self.work_in_functions)
+        self.budget = Budget(for_a_function if root.function else MAX_WORK)
         self.stack = Stack(root._replace(began=self.heap.mark().time))
         try:
             yield
         finally:
             self.stack.end()
             self.conditions.work += self.budget.spent
+            self.work_in_functions += self.budget.spent if root.function else 0
             self.stack, self.budget, self.paths, self.heap, self.scope, self.risks = saved
 
     def try_out(self, action: Callable[[], Outcome]) -> Outcome | Unknown:

@@ -18,7 +18,6 @@ from wflint.facts.unknowns import NotFollowed
 from wflint.source.file import Site
 
 MAX_REPLAYS = 200
-_MAX_WORK_IN_REPLAYS = 400_000
 _TOO_MANY = "there are too many conditions to try each"
 
 Scenario: TypeAlias = tuple[Answer, ...]
@@ -37,7 +36,8 @@ def facts_under_conditions(
     replays, work = Counter[Site](), Counter[Site]()
     for scenario, parent in pending:
         wording = parent.conditions.wordings[scenario[-1][0]]
-        if replays[wording.root] >= MAX_REPLAYS or work[wording.root] > _MAX_WORK_IN_REPLAYS:
+        is_spent = work[wording.root] > first.allowance.for_a_roots_replays
+        if is_spent or replays[wording.root] >= MAX_REPLAYS:
             at = where(first, first.branch_place(wording.root))
             yield NotFollowed(at, "a condition", _TOO_MANY, at.at)
             continue

@@ -1,6 +1,7 @@
 """Values as plain data: what is known of one, where it came from and where it went."""
 
 from collections.abc import Hashable, Iterator
+from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.findings import Location
@@ -43,9 +44,12 @@ class Entry(NamedTuple):
     @property
     def is_test(self) -> bool:
         """By the names that test runners collect."""
-        path = self.at.path
-        in_a_test_file = path.stem.startswith("test_") or path.stem.endswith(("_test", "conftest"))
-        return in_a_test_file or (self.kind == "function" and self.name.startswith("test_"))
+        is_a_test_function = self.kind == "function" and self.name.startswith("test_")
+        return is_a_test_function or is_a_test_file(self.at.path)
+
+
+def is_a_test_file(path: Path) -> bool:
+    return path.stem.startswith("test_") or path.stem.endswith(("_test", "conftest"))
 
 
 class Situation(NamedTuple):
