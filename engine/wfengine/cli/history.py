@@ -40,6 +40,8 @@ class Tally:
 class History:
     def __init__(self) -> None:
         self.run_id: str | None = None
+        self.is_from_python = False
+        """Then the log does not say where its workflow is."""
         self.output: Any = None
         """As JSON."""
         self.steps: defaultdict[str, Tally] = defaultdict(Tally)
@@ -55,7 +57,9 @@ class History:
 
     def note(self, event: Event) -> None:
         self.run_id = event.run_id
-        if event.kind == "completed":
+        if event.kind == "created":
+            self.is_from_python = not event.data.get("launch")
+        elif event.kind == "completed":
             self.output = event.data["output"]
         elif event.kind in ("resumed", "recovered", "cancelled"):
             self.forget_running()

@@ -74,13 +74,13 @@ class Report:
         if run.status is Status.COMPLETED:
             self._print(plain(as_json(history.output, indent=2)))
         elif run.status is Status.BLOCKED and not has_left_form:
-            self._print(*self._questions(run))
+            self._print(*self._questions(run, history))
         elif run.status is Status.IN_PROGRESS and self._is_remote:
             for purpose, command in (("see", "show"), ("stop", "cancel")):
                 words = shlex.join(["wfengine", command, _as_argument(run.id), *self._place_flags])
                 self._print(plain(f"To {purpose} it: {words}"))
         else:
-            self._print(plain(f"To go on: {self._resume_command(run)}"))
+            self._print(plain(f"To go on: {self._resume_command(run, history)}"))
 
     def details(self, run: Run, history: History) -> None:
         steps = {path: tally.counts() for path, tally in history.steps.items()}
@@ -109,9 +109,10 @@ class Report:
         if run.status is Status.COMPLETED:
             self._print(plain(as_json(run.output, indent=2)))
         elif run.pending and run.status is Status.CANCELLED:  # Their ids are withdrawn.
-            self._print(plain(f"To have its questions asked again: {self._resume_command(run)}"))
+            command = self._resume_command(run, history)
+            self._print(plain(f"To have its questions asked again: {command}"))
         elif run.pending:
-            self._print(*self._questions(run))
+            self._print(*self._questions(run, history))
 
     def listing(self, runs: Sequence[Run]) -> None:
         if self._is_json:
@@ -161,7 +162,7 @@ class Report:
         else:
             self._print(_one_line(f"Run {run_id} is deleted."))
 
-    def _questions(self, run: Run) -> Iterator[Text]:
+    def _questions(self, run: Run, history: History) -> Iterator[Text]:
         answers = []
         for question in run.pending[:_MOST_LISTED]:
             yield from introduce(question, f"  {question.id}")
@@ -170,10 +171,13 @@ class Report:
             answers.append(f"--answer {shlex.quote(f'{question.id}={as_json(form.sample())}')}")
         yield from _left_out(run.pending, "questions")
         yield Text("\nTo answer, put your own values in this command:")
-        yield plain(" \\\n  ".join([self._resume_command(run), *answers]))
+        yield plain(" \\\n  ".join([self._resume_command(run, history), *answers]))
 
-    def _resume_command(self, run: Run) -> str:
-        return shlex.join(["wfengine", "resume", _as_argument(run.id), *self._flags])
+    def _resume_command(self, run: Run, history: History) -> str:
+        words = ["wfengine", "resume", _as_argument(run.id), *self._flags]
+        if history.is_from_python and "--target" not in self._flags:
+            words += ["--target", "FILE.py:NAME"]
+        return shlex.join(words)
 
     def _print(self, *lines: Text) -> None:
         for line in lines:

@@ -124,7 +124,9 @@ async def test_the_command_answers_a_live_run_and_shows_the_record(runner, worke
     [question] = as_json(tmp_path, "questions", "--workflow", "busy")
     inbox = wfengine(tmp_path, "questions").stdout
     assert question["run_id"] == run.id and question["id"] in inbox and "Refund 5?" in inbox
-    name = wfengine(tmp_path, "show", "--", run.id).stdout.split("wfengine resume ")[1].split()[0]
+    printed = wfengine(tmp_path, "show", "--", run.id).stdout.split("wfengine resume ")[1]
+    name, *flags = printed.split()
+    assert flags[:2] == ["--target", "FILE.py:NAME"]
     words = ["resume", name, "--target", target("busy"), "--by", "ana", "--json"]
     words += ["--answer", f"{question['id']}={json.dumps(PAY)}"]
     answering = asyncio.ensure_future(asyncio.to_thread(wfengine, tmp_path, *words))
