@@ -7,8 +7,9 @@ from tests.linter.support import ROOT, codes, run_module
 
 
 @pytest.mark.parametrize("name", ["catalog_import", "code_review", "incident_triage"])
-def test_the_projects_are_clean(check, name):
-    assert check(str(ROOT / "examples" / name)) == (0, "", "")
+def test_the_projects_are_clean(project, check, name):
+    shutil.copytree(ROOT / "examples" / name, project / name)
+    assert check() == (0, "", "")
 
 
 @pytest.mark.parametrize(

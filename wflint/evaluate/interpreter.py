@@ -370,11 +370,12 @@ class Interpreter(abc.ABC):
     def note_use(self, value: Value, kind: UseKind, at: Site, detail: Hashable = None) -> None:
         if not isinstance(value, Unknown):
             return
+        watching = self.stack.watches
         for source in value.influences:
             is_noted = type(source) is not Reading and (
                 source.kind != PARAMETER or kind == "counted"
             )
-            watches = [each for each in self.stack.watches if source in each.sources]
+            watches = watching and [each for each in watching if source in each.sources]
             for steps in _steps_to(value, source, kind) if is_noted or watches else ():
                 use = Use(kind, steps, at, self.callers, detail)
                 if is_noted and kind != "kept":
