@@ -1,7 +1,9 @@
 """The cases in fixtures/: each a .py file, or a folder of files that import each other."""
 
+import os
 import re
 import shutil
+import zlib
 from collections import Counter
 
 import pytest
@@ -62,3 +64,9 @@ def isolated_copy(case, folder):
     copy.parent.mkdir(parents=True)
     (shutil.copytree if case.is_dir() else shutil.copy)(case, copy)
     return copy
+
+
+def sample(cases, one_in):
+    """For a slow test: all with WFLINT_EVERY_FIXTURE=1, else some, which new cases do not shift."""
+    is_all = os.getenv("WFLINT_EVERY_FIXTURE")
+    return [each for each in cases if is_all or zlib.crc32(name_of(each).encode()) % one_in == 0]

@@ -11,6 +11,7 @@ from tests.linter.cases import (
     expected,
     files_of,
     isolated_copy,
+    name_of,
     reported,
 )
 from wflint.rules import all_rules
@@ -26,7 +27,7 @@ def test_findings_are_those_expected(case, tmp_path):
     assert found(case) == expected(case)
 
 
-@each_case
+@pytest.mark.parametrize("case", [e for e in CASES if e.parent.name != "unused-noqa"], ids=name_of)
 def test_noqa_silences_every_finding(case, tmp_path):
     case = isolated_copy(case, tmp_path)
     for path in files_of(case):

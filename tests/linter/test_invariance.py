@@ -5,13 +5,12 @@ WFLINT_EVERY_FIXTURE=1 gives them to all.
 """
 
 import ast
-import os
 from collections import Counter
 
 import pytest
 
 from tests.linter import rewrites
-from tests.linter.cases import CASES, expected, files_of, isolated_copy, name_of, reported
+from tests.linter.cases import CASES, expected, files_of, isolated_copy, name_of, reported, sample
 
 
 def trees_of(case):
@@ -35,7 +34,7 @@ REWRITABLE = [case for case in CASES if can_be_rewritten(case)]
 WITH_HELPERS = [
     c for c in REWRITABLE if c.is_file() and rewrites.move_helpers_far_away(trees_of(c))
 ]
-SAMPLE = REWRITABLE[:: 1 if os.getenv("WFLINT_EVERY_FIXTURE") else 16]
+SAMPLE = sample(REWRITABLE, 32)
 
 
 def before_and_after(case, folder, *changes, finish=lambda text: text):

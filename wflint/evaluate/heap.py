@@ -19,6 +19,8 @@ class Era(enum.IntEnum):
     Imports and start-up code are run when a root first needs them, but really came before it.
     """
 
+    DEFINITION = -(2**61)
+    """A postponed one may be run in a branch of its own module, and must be older than that."""
     IMPORT = -(2**60)
     START_UP = 0
     CALL = 2**40

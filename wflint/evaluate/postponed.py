@@ -26,7 +26,7 @@ class _Postponed(Deferred):
         if self._value is MISSING:
             at, name, slots = self.part.at, self.part.name, self.scope.slots
             current = slots.get(name, MISSING)
-            with no_later_than(Era.IMPORT), vm.afresh(Root(at)), contextlib.suppress(Jump):
+            with no_later_than(Era.DEFINITION), vm.afresh(Root(at)), contextlib.suppress(Jump):
                 self._value = vm.unknown(at, "is read while it is being defined")
                 vm.execute(self.part.block, self.scope)
                 self._value = slots[name]

@@ -342,10 +342,15 @@ class Reach:
                 if isinstance(meaning, Global) and (meaning.name == name or not holders):
                     is_a_patch = bool(holders) and self._may_be_a_function(meaning)
                     self._mark_global(meaning, set() if is_a_patch else marks)
-        if len(holders) > (1 if how == "item" else 0):
+        if len(holders) > (1 if how == "item" else 0) and not self._is_a_frameworks(path, holders):
             holder = holders[-1]
             if holder != UNNAMED and grow(self.shared[name], holder, marks - {CALLBACK}):
                 self._changed(("attribute", name))
+
+    def _is_a_frameworks(self, path: str, holders: list[str]) -> bool:
+        """To patch a framework's class keeps nothing for the application."""
+        meanings = self._meanings_of(path, holders[0]) if holders[0].isidentifier() else ()
+        return any(isinstance(each, str) for each in meanings)
 
     def _may_be_a_function(self, name: Global) -> bool:
         """What is put in a function's place is not followed to its other callers."""

@@ -96,13 +96,17 @@ class Projects:
     def _framework_in(self, folder: str) -> tuple[str, ...]:
         """A folder's name alone would not do: users call theirs after the framework, too."""
         content = self._disk.read(os.path.join(folder, "pyproject.toml"))
-        name = _distribution_name(content) if isinstance(content, bytes) else ""
-        return tuple(
-            os.path.join(folder, source, *package.split("."), "")
+        folders = {
+            os.path.join(folder, source, *package.split("."), ""): package
             for packages in frameworks.front_ends().values()
             for package in packages
-            if normalised(package) == normalised(name)
             for source in ("", "src")
+        }
+        return tuple(
+            path
+            for path, package in folders.items()
+            if isinstance(content, bytes) and self._disk.exists(path)
+            if normalised(package) == normalised(_distribution_name(content))
         )
 
     def versions(self, folder: str, *packages: str) -> tuple[Version, ...]:

@@ -80,7 +80,7 @@ def test_a_validator_takes_effect_once(backend):
     assert backend().resume_sync(flow, run.id).output == prices
 
 
-async def never(ctx):
+async def never(ctx):  # noqa: AWF409
     return False
 
 
