@@ -101,7 +101,8 @@ def _typed_refusal(asking: Asking, verdict: Verdict, uses: Sequence[Use]) -> str
 
 def _read(verdict: Verdict, uses: Sequence[Use]) -> _Reading:
     depth = len(verdict.steps)
-    own = [each for each in uses if each.steps is not None and each.steps[:depth] == verdict.steps]
+    path = _any_item(verdict.steps)
+    own = [e for e in uses if e.steps is not None and _any_item(e.steps[:depth]) == path]
     if own or not depth:
         return _read_part(verdict.value, own, depth)
     outer = [each for each in uses if each.steps == verdict.steps[: len(each.steps or ())]]
@@ -114,6 +115,11 @@ def _read(verdict: Verdict, uses: Sequence[Use]) -> _Reading:
     refusing = (each for each in absent if any(map(refuses, _constants(each))))
     whole = [each._replace(steps=()) for each in (*outer, *refusing)]
     return _read_part(verdict.steps, whole, 0)._replace(is_understood=False)
+
+
+def _any_item(steps: Sequence[Hashable]) -> list[Hashable]:
+    """A list of decisions has one for each question, so which of them is read does not matter."""
+    return ["[]" if type(step) is int else step for step in steps]
 
 
 def _is_another_flag(use: Use, verdict: Verdict) -> bool:
