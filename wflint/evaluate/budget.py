@@ -37,8 +37,8 @@ class Allowance(NamedTuple):
     for_a_roots_replays: int
 
     def for_the_next_function(self, work_so_far: int) -> int:
-        is_late = work_so_far > self.for_all_functions
-        return self.for_a_function // 8 if is_late else self.for_a_function
+        times_over = min(2, work_so_far // self.for_all_functions)
+        return self.for_a_function >> (3 * times_over)
 
 
 OF_A_FILE = Allowance(40_000, 150_000, 5_000, 20_000, 400_000)

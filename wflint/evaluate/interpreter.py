@@ -140,6 +140,8 @@ class Conditions:
     """The unknown conditions that one evaluation decides, meets and asks to have decided."""
 
     decisions: tuple[Answer, ...] = ()
+    earlier_wordings: dict[Test, Wording] = dataclasses.field(default_factory=dict)
+    """A replay may note a fact before it meets the condition that it decides."""
     wordings: dict[Test, Wording] = dataclasses.field(default_factory=dict)
     demanded: dict[Test, None] = dataclasses.field(default_factory=dict)
     """Those that a workflow's shape hangs on."""

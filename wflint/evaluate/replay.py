@@ -41,7 +41,7 @@ def facts_under_conditions(
             at = where(first, first.branch_place(wording.root))
             yield NotFollowed(at, "a condition", _TOO_MANY, at.at)
             continue
-        vm = start(Conditions(scenario))
+        vm = start(Conditions(scenario, parent.conditions.wordings))
         # A condition that a function meets by itself is nothing to the others.
         is_local = wording.root in mattered and scenario[0][0].subject not in _shared(first)
         _run(vm, {wording.root} if is_local else mattered)

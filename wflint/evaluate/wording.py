@@ -1,5 +1,6 @@
 """Turns a place in an evaluation into plain data, with its condition in words."""
 
+from collections import ChainMap
 from collections.abc import Sequence
 
 from wflint.evaluate.conditions import Answer
@@ -36,7 +37,7 @@ def _answers(vm: Interpreter, place: Place) -> tuple[Answer, ...] | None:
 
 
 def _condition(vm: Interpreter, answers: Sequence[Answer]) -> Condition:
-    wordings = vm.conditions.wordings
+    wordings = ChainMap(vm.conditions.wordings, vm.conditions.earlier_wordings)
     test, holds = answers[-1]
     opposite = _in_words(test, not holds, wordings[test]) if len(answers) == 1 else ""
     if holds and test.operator == "in":  # That settles the value, whatever was asked before.
