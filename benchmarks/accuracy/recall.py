@@ -13,10 +13,11 @@ _CORRECT = "none"
 
 
 def _codes(program: str, expected: str) -> set[str]:
-    """Each is linted as a project of its own, with the stand-in for a model beside it."""
+    """Each is linted as a project of its own, with the stand-ins for a model beside it."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(HERE / "reports" / program, Path(scratch, "project"))
-        shutil.copy(HERE / "reports/fake.py", folder)
+        for stand_in in (HERE / "reports").glob("*.py"):
+            shutil.copy(stand_in, folder)
         options = [] if expected == _CORRECT else ["--extend-select", expected]
         return {place.code for place in severities(program, folder, *options)}
 

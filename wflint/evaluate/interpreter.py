@@ -2,22 +2,21 @@
 
 import abc
 import contextlib
-import dataclasses
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from wflint.evaluate.arguments import Call, Parameter
 from wflint.evaluate.budget import MAX_WORK, OF_A_FILE, OF_A_TEST_FILE, Budget
-from wflint.evaluate.conditions import Answer, Known
-from wflint.evaluate.heap import Cell, Era, no_later_than
+from wflint.evaluate.heap import Era, no_later_than
 from wflint.evaluate.history import Moment
 from wflint.evaluate.names import Names
-from wflint.evaluate.paths import Action, Assumption, Circumstances, Jump, Paths, Wording
-from wflint.evaluate.places import Enclosure, Frame, Place, Thread
+from wflint.evaluate.paths import Action, Assumption, Circumstances, Jump, Paths
+from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.program import Program
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.sources import PARAMETER, Access, Reading, Source, Steps, Use, UseKind, Watch
+from wflint.evaluate.sources import PARAMETER, Access, Reading, Source, Steps, Use, UseKind
+from wflint.evaluate.state import Conditions, Root, Stack
 from wflint.evaluate.values import (
     MISSING,
     Choice,
@@ -133,74 +132,6 @@ class Deferred(Object):
 
     def force(self, vm: "Interpreter") -> Value:
         raise NotImplementedError
-
-
-@dataclasses.dataclass
-class Conditions:
-    """The unknown conditions that one evaluation decides, meets and asks to have decided."""
-
-    decisions: tuple[Answer, ...] = ()
-    earlier_wordings: dict[Test, Wording] = dataclasses.field(default_factory=dict)
-    """A replay may note a fact before it meets the condition that it decides."""
-    wordings: dict[Test, Wording] = dataclasses.field(default_factory=dict)
-    demanded: dict[Test, None] = dataclasses.field(default_factory=dict)
-    """Those that a workflow's shape hangs on."""
-    on_import: list[Known] = dataclasses.field(default_factory=list)
-    """What holds if each imported module ran to its end."""
-    taken_as_filled: dict[Test, Unknown] = dataclasses.field(default_factory=dict)
-    """What the unknown loops went over, each of which was run as if it had an item."""
-    handlers: set[Site] = dataclasses.field(default_factory=set)
-    """The `except` clauses among the places where a condition was met."""
-    work: int = 0
-    """What the roots that have ended took."""
-
-
-class Root(NamedTuple):
-    """What is being run from the top: a module, or a function whose caller is not followed."""
-
-    at: Site
-    function: Value = None
-    is_hosted: bool = False
-    """It is tried as a framework would call it, inside a run."""
-    began: int = 0
-    """Cells that were born before this outlive it."""
-
-
-class Return(NamedTuple):
-    """A `return` statement that was run."""
-
-    value: Value
-    at: Site
-    depth: int
-    is_in_a_handler: bool
-
-
-@dataclasses.dataclass
-class Stack:
-    """All that belongs to the running root alone."""
-
-    root: Root
-    frames: list[Frame] = dataclasses.field(default_factory=list)
-    called: list[syntax.Function] = dataclasses.field(default_factory=list)
-    enclosures: list[Enclosure] = dataclasses.field(default_factory=list)
-    threads: list[Thread] = dataclasses.field(default_factory=list)
-    exception_in_hand: Value = None
-    handlers_running: int = 0
-    returns: list[Return] = dataclasses.field(default_factory=list)
-    """Kept only for a hosted root."""
-    caches_being_filled: int = 0
-    cleared: list[tuple[Cell, str]] = dataclasses.field(default_factory=list)
-    """Long-lived slots that it has emptied since it last waited."""
-    watches: list[Watch] = dataclasses.field(default_factory=list)
-    changes: list[tuple[Value, Site]] | None = None
-    """What is changed in place and where, if that is asked for."""
-    endings: list[Callable[[], None]] = dataclasses.field(default_factory=list)
-    """What is to look at the heap as the root leaves it."""
-    visits: Counter[Site] = dataclasses.field(default_factory=Counter)
-
-    def end(self) -> None:
-        while self.endings:
-            self.endings.pop()()
 
 
 class Interpreter(abc.ABC):

@@ -15,7 +15,7 @@ from wflint.evaluate.classes import Class, Decorated, Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import CALLEE, Closure, definitions, entering
 from wflint.evaluate.heap import BEGINNING, Cell, Era, no_later_than
-from wflint.evaluate.interpreter import Deferred, Interpreter, Model, Root
+from wflint.evaluate.interpreter import Deferred, Interpreter, Model
 from wflint.evaluate.modules import Module, module_at
 from wflint.evaluate.native import Method
 from wflint.evaluate.paths import Jump
@@ -23,6 +23,7 @@ from wflint.evaluate.postponed import define_function
 from wflint.evaluate.program import Definition
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import ANY_ITEM, CALL, PARAMETER
+from wflint.evaluate.state import Root
 from wflint.evaluate.values import MISSING, Choice, Shared, Unknown, Value, alternatives, join
 from wflint.source.file import Site, Unreadable
 

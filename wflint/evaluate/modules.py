@@ -4,10 +4,11 @@ import contextlib
 
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.heap import Cell, Era, no_later_than
-from wflint.evaluate.interpreter import Deferred, Interpreter, Model, Root
+from wflint.evaluate.interpreter import Deferred, Interpreter, Model
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.postponed import define, define_classes
 from wflint.evaluate.scopes import Scope
+from wflint.evaluate.state import Root
 from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site, Unreadable

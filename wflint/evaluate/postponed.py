@@ -3,10 +3,11 @@
 import contextlib
 
 from wflint.evaluate.heap import Cell, Era, no_later_than
-from wflint.evaluate.interpreter import Deferred, Interpreter, Model, Root
+from wflint.evaluate.interpreter import Deferred, Interpreter, Model
 from wflint.evaluate.native import Native
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.scopes import Scope
+from wflint.evaluate.state import Root
 from wflint.evaluate.values import MISSING, External, Value
 from wflint.source import syntax
 

@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 from wflint.evaluate.conditions import Answer, Known
-from wflint.evaluate.interpreter import Conditions, Interpreter
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.roots import run_functions, run_module
+from wflint.evaluate.state import Conditions
 from wflint.evaluate.values import Test
 from wflint.evaluate.wording import where
 from wflint.facts import Fact

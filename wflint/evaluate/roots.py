@@ -7,11 +7,12 @@ from collections.abc import Container
 from wflint.evaluate.blind import blind_call, call_blind, callbacks, closure_of
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.functions import Closure, awaited, definitions, entered
-from wflint.evaluate.interpreter import Interpreter, Model, Root
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.modules import module_at, open_registries
 from wflint.evaluate.outside import contents, note_kept
 from wflint.evaluate.paths import Action
 from wflint.evaluate.scopes import Scope
+from wflint.evaluate.state import Root
 from wflint.evaluate.values import Choice, External, Gap, Value
 from wflint.source.file import Site
 

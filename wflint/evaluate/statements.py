@@ -18,10 +18,11 @@ from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Class, create_class
 from wflint.evaluate.containers import Dict, List, is_remembered, note_growth
 from wflint.evaluate.functions import Closure, Wrapped
-from wflint.evaluate.interpreter import Interpreter, Model, Return
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.outside import options_of, stored_parts
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.scopes import Scope
+from wflint.evaluate.state import Return
 from wflint.evaluate.values import MISSING, Choice, External, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.heap import Cell
-from wflint.evaluate.interpreter import Interpreter, Root
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.sources import CALL, Source
+from wflint.evaluate.state import Root
 from wflint.evaluate.values import Unknown, Value
 from wflint.frameworks.actions import Changed
 from wflint.source.file import Site

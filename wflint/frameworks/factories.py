@@ -5,10 +5,11 @@ from typing import TypeVar
 
 from wflint.evaluate.blind import blind_call, closure_of
 from wflint.evaluate.functions import awaited
-from wflint.evaluate.interpreter import Interpreter, Model, Root
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.library.context_managers import ManagerFactory
 from wflint.evaluate.managers import enter
 from wflint.evaluate.modules import module_at
+from wflint.evaluate.state import Root
 from wflint.evaluate.values import Value, alternatives
 from wflint.source.file import Site
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from wflint.evaluate.containers import List
-from wflint.evaluate.interpreter import Interpreter, Model, Stack
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.places import Place
 from wflint.evaluate.sources import Source
+from wflint.evaluate.state import Stack
 from wflint.evaluate.values import Value, alternatives
 from wflint.evaluate.wording import where
 from wflint.facts import Fact

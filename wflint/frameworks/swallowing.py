@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from wflint.evaluate.containers import List
 from wflint.evaluate.exceptions import caught_by
-from wflint.evaluate.interpreter import Interpreter, Model, Root
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.managers import Swallower
 from wflint.evaluate.native import Native
 from wflint.evaluate.paths import Jump, Landing
 from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.scopes import Scope
+from wflint.evaluate.state import Root
 from wflint.evaluate.values import External, Object, Unknown, Value, alternatives
 from wflint.evaluate.wording import where
 from wflint.facts.pauses import Catcher, Caught, Outcome

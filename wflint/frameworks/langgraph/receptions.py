@@ -5,10 +5,11 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.exceptions import caught_by
-from wflint.evaluate.interpreter import Interpreter, Root
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.places import Enclosure
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import ANY_ITEM, CALL, Source, Steps
+from wflint.evaluate.state import Root
 from wflint.evaluate.values import External
 from wflint.facts.conversations import Reception, Sight
 from wflint.facts.runs import Run

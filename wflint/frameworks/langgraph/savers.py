@@ -6,10 +6,11 @@ from typing import Literal
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.functions import Awaitable
 from wflint.evaluate.happenings import OutsideCall
-from wflint.evaluate.interpreter import Interpreter, Model, Root
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.managers import Manager
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.sources import Source
+from wflint.evaluate.state import Root
 from wflint.evaluate.values import Choice, External, Unknown, Value, alternatives
 from wflint.facts.workflows import Store
 from wflint.frameworks.describing import origin

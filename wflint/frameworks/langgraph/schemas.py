@@ -10,9 +10,10 @@ from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Base, Class, Instance
 from wflint.evaluate.containers import List
 from wflint.evaluate.functions import Closure, Partial
-from wflint.evaluate.interpreter import Interpreter, Root
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.library.records import FieldOptions
 from wflint.evaluate.native import Method, Native
+from wflint.evaluate.state import Root
 from wflint.evaluate.types import Form, annotation_value, declared
 from wflint.evaluate.values import MISSING, External, Unknown, Value, alternatives
 from wflint.facts.state import Key, Merging, Schema

@@ -8,10 +8,11 @@ from wflint.evaluate.blind import is_blank
 from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import awaited
-from wflint.evaluate.interpreter import Interpreter, Return, Root
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.library.records import inherited_fields
 from wflint.evaluate.native import Native
 from wflint.evaluate.outside import contents, influences_on
+from wflint.evaluate.state import Return, Root
 from wflint.evaluate.values import Gap, Template, Unknown, Value, alternatives, possible_items
 from wflint.facts.state import Schema, Update, Write
 from wflint.frameworks.describing import Record

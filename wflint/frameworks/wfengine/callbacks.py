@@ -9,8 +9,9 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import blind_call
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.history import Moment
-from wflint.evaluate.interpreter import Interpreter, Model, Outcome, Root
+from wflint.evaluate.interpreter import Interpreter, Model, Outcome
 from wflint.evaluate.paths import Jump
+from wflint.evaluate.state import Root
 from wflint.evaluate.values import Choice, Template, Unknown, Value
 from wflint.frameworks.wfengine.model import Callback
 from wflint.frameworks.wfengine.tasks import TaskRun
