@@ -3,10 +3,12 @@
 from collections.abc import Hashable, Iterable
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.classes import Instance
 from wflint.evaluate.functions import Closure, Partial
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import as_key
+from wflint.evaluate.modules import open_registries
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.values import MISSING, Object, Unknown, Value
 from wflint.source.file import Site
@@ -52,7 +54,9 @@ class Cached(Cell, Model):
         key = as_key(vm, (*call.values, *call.named), call.at)
         if key not in self.slots:
             with vm.filling_a_cache():
-                vm.heap.write(self, key, vm.call(self.function, call))
+                vm.heap.write(self, key, made := vm.call(self.function, call))
+            if vm.stack.root.function:  # An earlier call may have made it, and filled it since.
+                open_registries(vm, made if isinstance(made, Instance) else self)
         return self.slots[key]
 
     def merged(self, key: Hashable, values: Iterable[Value], cause: Unknown) -> Value:
