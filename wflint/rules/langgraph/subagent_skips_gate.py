@@ -2,19 +2,19 @@ from collections.abc import Iterable, Iterator
 
 from wfengine.shape import quoted
 from wflint.facts import Facts
-from wflint.facts.workflows import Gate, Reference, Subagent, Workflow
+from wflint.facts.workflows import Gate, Reference, Subagent
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.state import listing
 from wflint.rules.queries.versions import DEEP_AGENTS as SEEN_ON
-from wflint.rules.queries.workflows import workflow_of
+from wflint.rules.queries.workflows import workflow_of, workflows_outside_tests
 
 _MAX_DEPTH = 6
 _GATE_IT = "give that agent a HumanInTheLoopMiddleware of its own with these tools, or gate {}"
 
 
 def check(facts: Facts) -> Iterator[Fault]:
-    for agent in facts.of(Workflow):
+    for agent in workflows_outside_tests(facts):
         gates = {gate.tool: gate for gate in agent.gates}
         if not gates:
             continue
