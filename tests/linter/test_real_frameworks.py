@@ -79,12 +79,13 @@ def test_every_failing_fixture_has_a_symptom():
 
 @needs_frameworks
 @pytest.mark.parametrize("name", FAILING)
-def test_the_fault_is_still_there_and_the_twin_is_free_of_it(name, tmp_path):
+def test_the_fault_is_still_there_and_the_twin_is_free_of_it(name, tmp_path_factory):
     fault, success = SYMPTOMS.get(name, ("FAULT:", "OK:"))
-    _, printed = run(FAILING[name], tmp_path)
+    _, printed = run(FAILING[name], tmp_path_factory.mktemp("failing"))
     assert re.search(fault, printed), f"the fault may have been fixed upstream:\n{printed}"
 
-    status, printed = run(FAILING[name].with_name(f"{name}_good.py"), tmp_path)
+    twin = FAILING[name].with_name(f"{name}_good.py")
+    status, printed = run(twin, tmp_path_factory.mktemp("twin"))
     assert status == 0, printed
     assert re.search(success, printed)
     assert not re.search(fault, printed)
