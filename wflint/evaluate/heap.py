@@ -80,6 +80,15 @@ class State(NamedTuple):
     time: int
 
 
+def lasting_cell(memo: dict[Hashable, Any], key: Hashable, kind: type[Cell] = Cell) -> Cell:
+    """The one that `memo` keeps under `key`. It is made on first use, yet older than any root."""
+    if key not in memo:
+        memo[key] = kind()
+        memo[key].born = BEGINNING
+    cell: Cell = memo[key]
+    return cell
+
+
 class Heap:
     def __init__(self) -> None:
         self._trail: list[tuple[Cell, Hashable, Value]] = []

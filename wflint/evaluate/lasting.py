@@ -14,7 +14,7 @@ from wflint.evaluate.budget import MAX_WORK_IN_A_START_UP, Budget
 from wflint.evaluate.classes import Class, Decorated, Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import CALLEE, Closure, definitions, entering
-from wflint.evaluate.heap import BEGINNING, Cell, Era, no_later_than
+from wflint.evaluate.heap import BEGINNING, Cell, Era, lasting_cell, no_later_than
 from wflint.evaluate.interpreter import Deferred, Interpreter, Model
 from wflint.evaluate.modules import Module, module_at
 from wflint.evaluate.native import Method
@@ -186,11 +186,7 @@ def _is_a_store(owner: Unknown) -> bool:
 
 
 def _outside_store(vm: Interpreter) -> Cell:
-    if _outside_store not in vm.memo:
-        vm.memo[_outside_store] = Cell()
-        vm.memo[_outside_store].born = BEGINNING
-    store: Cell = vm.memo[_outside_store]
-    return store
+    return lasting_cell(vm.memo, _outside_store)
 
 
 def _is_first(vm: Interpreter, holder: Cell, name: Hashable) -> bool:

@@ -15,7 +15,7 @@ from wflint.evaluate.containers import (
     unknowns_in,
 )
 from wflint.evaluate.happenings import OutsideCall
-from wflint.evaluate.heap import BEGINNING, Cell
+from wflint.evaluate.heap import Cell, lasting_cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.sources import ANY_ITEM, CALL, NO_SOURCES, PARAMETER, Reading, Sources, merged
 from wflint.evaluate.values import (
@@ -64,11 +64,7 @@ def attribute_of(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
 
 def stored_parts(vm: Interpreter) -> Cell:
     """What has been put under a constant key of an unknown value, by the symbol of that part."""
-    if stored_parts not in vm.memo:
-        vm.memo[stored_parts] = Cell()
-        vm.memo[stored_parts].born = BEGINNING
-    cell: Cell = vm.memo[stored_parts]
-    return cell
+    return lasting_cell(vm.memo, stored_parts)
 
 
 def part_of(vm: Interpreter, value: Unknown, step: str | int, at: Site) -> Unknown:

@@ -7,7 +7,7 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import is_blank
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.heap import BEGINNING, Cell
+from wflint.evaluate.heap import BEGINNING, Cell, lasting_cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Table
@@ -97,11 +97,7 @@ class _Session(Subscriptable):
                 yield each
 
     def _entries(self, vm: Interpreter) -> Cell:
-        if self not in vm.memo:
-            vm.memo[self] = _Entries()
-            vm.memo[self].born = BEGINNING
-        entries: Cell = vm.memo[self]
-        return entries
+        return lasting_cell(vm.memo, self, _Entries)
 
 
 def _allow_for_later_runs(vm: Interpreter, value: Value, cause: Unknown) -> None:
