@@ -81,6 +81,7 @@ class Session:
         self._files = Files(self._disk, dict(buffers or {}), self._trees)
         self._summaries: dict[str, Summary] = {}  # Projects may share files.
         self._results: dict[Project, Result] = {}
+        self._standings: dict[frozenset[Path], list[Standing]] = {}
         self._pipelines: dict[Project, Pipeline] = {}
         self.settings = self._projects.settings
         self.text = functools.partial(_text, self._files)
@@ -123,6 +124,11 @@ class Session:
     def standings(self, paths: Iterable[Path]) -> list["Standing"]:
         """How the baselines of these files compare with their findings."""
         named = dict.fromkeys(paths)
+        if (key := frozenset(named)) not in self._standings:
+            self._standings[key] = self._compare_with_baselines(named)
+        return self._standings[key]
+
+    def _compare_with_baselines(self, named: Collection[Path]) -> list["Standing"]:
         files = sorted({file for path in named if (file := self._baseline_of(path))})
         if not files:
             return []
