@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wflint.facts import Where
-from wflint.facts.workflows import Reference
 
 
 class Served(NamedTuple):
@@ -17,13 +16,6 @@ class Served(NamedTuple):
     """The variable of that file that holds the graph, or the function that makes it."""
     graph_id: str
     """The name by which clients call it."""
-
-
-class OnPlatform(NamedTuple):
-    """The workflow that a `Served` name comes to."""
-
-    where: Where
-    workflow: Reference
 
 
 class Workers(NamedTuple):

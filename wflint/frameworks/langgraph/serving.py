@@ -5,20 +5,18 @@ from collections.abc import Iterator
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import Unknown
 from wflint.facts import Where
-from wflint.facts.serving import OnPlatform
 from wflint.facts.unknowns import NotFollowed
 from wflint.frameworks.factories import each_made_by
 from wflint.frameworks.langgraph.graphs import Graph
 from wflint.frameworks.langgraph.model import Made, Runnable
 
 
-def served(vm: Interpreter) -> Iterator[OnPlatform | NotFollowed]:
+def served(vm: Interpreter) -> Iterator[NotFollowed]:
     entry = vm.entry_site
     for name, at in vm.program.served(str(entry.file.path)):
         where, made = Where(at, (), at.path), each_made_by(vm, name, lambda value: value)
         graphs = [each for each in made if isinstance(each, Runnable)]
         for graph in graphs:
-            yield OnPlatform(where, graph.reference)
             is_compiled_there = (
                 isinstance(graph, Graph) and graph.place.at == graph.builder.made_with.at
             )

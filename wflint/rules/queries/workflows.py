@@ -5,7 +5,6 @@ from collections import defaultdict
 
 from wflint.facts import Facts
 from wflint.facts.schedule import Schedule
-from wflint.facts.serving import OnPlatform
 from wflint.facts.workflows import Node, Reference, Workflow
 from wflint.findings import Location
 
@@ -57,8 +56,3 @@ def _by_place(facts: Facts) -> defaultdict[Location, list[Workflow]]:
     for workflow in facts.of(Workflow):
         workflows[workflow.where.at].append(workflow)
     return workflows
-
-
-def is_on_a_platform(facts: Facts, workflow: Workflow) -> bool:
-    """A langgraph.json names it, so its runs there have a checkpointer, whatever its `store`."""
-    return any(each.workflow.at == workflow.where.at for each in facts.of(OnPlatform))
