@@ -9,7 +9,7 @@ from tests.linter.support import ROOT
 
 FAILING = {
     path.name.removesuffix("_bad.py"): path
-    for framework in ("langgraph", "agno", "adk", "openai", "pydanticai", "strands")
+    for framework in ("langgraph", "agno", "adk", "openai", "pydanticai", "strands", "wfengine")
     for path in sorted(ROOT.glob(f"fixtures/*/{framework}_*_bad.py"))
 }
 

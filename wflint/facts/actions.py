@@ -60,6 +60,14 @@ class Asking(NamedTuple):
     """What is done later with the results of `before` that it shows, and if the answer is kept."""
     advice: str = ""
     """How to keep an effect from being repeated, where there are no nodes or tasks."""
+    how_to_keep: str = ""
+    """How to keep a result from one run to the next, where there are no nodes or tasks."""
+    id_from: frozenset[Origin] = frozenset()
+    """What the id that an answer is matched by may be made from."""
+    is_gate: bool = False
+    """The framework acts on the answer itself."""
+    guarded: str = ""
+    """In words, what the framework goes on to run unless the function stops it."""
 
 
 class LostChange(NamedTuple):

@@ -95,6 +95,8 @@ def _what_follows(
             each.kind == "answer" or (is_updated and each.kind == "state") for each in origins
         ):
             yield f"`{parting(action, asking)[1]}`", _shown(action)
+    if asking.guarded:
+        yield asking.guarded, Related(asking.situation.entry.at, "does not cancel it")
     for graph, node in hosts_of(facts, asking):
         schedule = schedule_of(facts, graph)
         names = schedule.following(node.name, by_fixed_edges=is_updated)

@@ -1,17 +1,20 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from wflint.facts import Facts
+from wflint.facts import Facts, Where
+from wflint.facts.agents import PauseInMemory
 from wflint.facts.pauses import MayBeHeld, NoPlaceForPause
+from wflint.facts.serving import Workers
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
-from wflint.rules.queries.stores import pauses_in_memory, workers_of
+from wflint.rules.queries.stores import pauses_in_memory, workers_of, workers_serving
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 
 
 def check(facts: Facts) -> Iterator[Fault]:
     yield from _without_a_place(facts)
     yield from _in_memory(facts)
+    yield from _in_an_object(facts)
 
 
 def _without_a_place(facts: Facts) -> Iterator[Fault]:
@@ -36,7 +39,6 @@ def _without_a_place(facts: Facts) -> Iterator[Fault]:
 
 def _in_memory(facts: Facts) -> Iterator[Fault]:
     for run, workflow, made_at in facts.derived(pauses_in_memory):
-        related = (Related(made_at, "keeps pauses in memory"), *pausing.pause_of(workflow))
         if run.store.lifetime == "request":
             # A resume on such a store either follows its pause in the same call, or is dead.
             others = pausing.runs_that_may_be_of(facts, workflow)
@@ -51,18 +53,46 @@ def _in_memory(facts: Facts) -> Iterator[Fault]:
                     help="make the store once, at start-up, or use a durable one",
                 )
         elif workers := workers_of(facts, run):
-            where = workers.where
-            if where.at.path.suffix != ".py":  # A finding elsewhere could not be silenced.
-                related = (Related(where.at, "starts them"), *pausing.pause_of(workflow))
-                where = run.where._replace(at=made_at, callers=())
+            store = run.where._replace(at=made_at, callers=())
+            yield _under_workers(workers, store, pausing.pause_of(workflow))
+
+
+def _in_an_object(facts: Facts) -> Iterator[Fault]:
+    reported = set()
+    for held in sorted(facts.of(PauseInMemory), key=lambda each: each.fate != "new"):
+        noun, pause = held.noun, held.pause.calls[-1:]
+        if held.fate == "kept":
+            if workers := workers_serving(facts, held.situation.entry):
+                yield _under_workers(workers, held.where, pause)._replace(is_guess=not held.is_sure)
+        elif held.where.at not in reported:
+            reported.add(held.where.at)
+            if held.fate == "new":
+                story, does = f"this {noun} is new, so it knows of no pause", "sends it an answer"
+            else:
+                story = f"the {noun} is made for each request, so a pause is gone when that ends"
+                does = "can pause"
             yield Fault(
-                f"each of the {workers.number} workers keeps its own pauses in memory, so an "
-                "answer that reaches another finds none",
-                where,
-                "processes share no memory",
-                related,
-                help="keep pauses in a database that all workers share, or run one worker",
+                story,
+                held.where,
+                "keeps pauses in memory",
+                (Related(held.run_at, does), *pause),
+                is_guess=not held.is_sure and held.fate != "new",
+                help=held.advice,
             )
+
+
+def _under_workers(workers: Workers, store: Where, pause: Sequence[Related]) -> Fault:
+    where, other = workers.where, Related(store.at, "keeps pauses in memory")
+    if where.at.path.suffix != ".py":  # A finding elsewhere could not be silenced.
+        where, other = store, Related(where.at, "starts them")
+    return Fault(
+        f"each of the {workers.number} workers keeps its own pauses in memory, so an "
+        "answer that reaches another finds none",
+        where,
+        "processes share no memory",
+        (other, *pause),
+        help="keep pauses in a database that all workers share, or run one worker",
+    )
 
 
 RULE = Rule(

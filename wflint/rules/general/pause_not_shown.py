@@ -7,6 +7,7 @@ from wflint.facts.workflows import Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
+from wflint.rules.queries.agent_runs import unseen_pauses
 from wflint.rules.queries.replies import is_ever_resumed, restarts
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import outermost_workflows, workflow_of
@@ -15,6 +16,11 @@ _SEEN = ("looked at", "passed on")
 
 
 def check(facts: Facts) -> Iterator[Fault]:
+    yield from _of_workflows(facts)
+    yield from unseen_pauses(facts)
+
+
+def _of_workflows(facts: Facts) -> Iterator[Fault]:
     blamed = set()
     unseen: dict[object, tuple[Workflow, list[Run]]] = {}
     for run in facts.derived(pausing.own_runs):

@@ -12,6 +12,7 @@ _OUTCOMES = {
     "question": "what is used after the pause {} what the person was shown",
     "asking": "the pause may be skipped then, and its answer lost or given to another",
     "order": "an answer may go to another item than the one that was shown",
+    "id": "the pause gets another id, and its answer never reaches it",
 }
 
 
@@ -21,7 +22,7 @@ def check(facts: Facts) -> Iterator[Fault]:
         for action, decides, use in found:
             where, name = parting(action, asking)
             effect = action.effect
-            is_certain = decides == "question" and effect.kind in ("model", "chance")
+            is_certain = decides in ("question", "id") and effect.kind in ("model", "chance")
             is_certain &= not effect.is_guess
             outcome = _OUTCOMES[decides].format("is not" if is_certain else "may not be")
             does = f"{effect.does} (going by its name)" if effect.is_guess else effect.does
@@ -32,7 +33,8 @@ def check(facts: Facts) -> Iterator[Fault]:
                 "may give another result each time",
                 (*explained(action, where), *asking.witness.calls[-1:], *later),
                 is_guess=not is_certain,
-                help=f"move `{name}` to an earlier node and keep its result in the state,"
+                help=asking.how_to_keep
+                or f"move `{name}` to an earlier node and keep its result in the state,"
                 " or make it a @task",
             )
             break

@@ -18,7 +18,7 @@ def check(facts: Facts) -> Iterator[Fault]:
     for resume in facts.of(Resume):
         value = resume.value
         is_empty = is_none(value) or (isinstance(value, Mapping) and value[:2] == ((), None))
-        if is_empty and resume.is_alone:
+        if is_empty and resume.is_alone and resume.framework == "langgraph":
             message = "an empty resume value is no answer, so the pause is not resumed"
             yield Fault(message, resume.where, "counts as no resume value", culprit="value")
     for run in facts.derived(outermost_runs):

@@ -127,7 +127,8 @@ def _pauses_outside_a_run(facts: Facts) -> Iterator[Fault]:
         )
     hosted = {each.where.at for each in facts.of(HostedFunction)}
     stranded = {each.pause.at for each in facts.of(PauseInAThread)}
-    askings = [each for each in facts.of(Asking) if each.answer and each.where.at not in stranded]
+    own = (each for each in facts.of(Asking) if each.framework == "langgraph")
+    askings = [each for each in own if each.answer and each.where.at not in stranded]
     in_a_run = {each.where.at for each in askings if each.situation.entry.kind == "hosted"}
     for asking in askings:
         where, entry = asking.where, asking.situation.entry

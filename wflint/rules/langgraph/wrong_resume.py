@@ -157,7 +157,8 @@ def _is_no_answer(given: Data) -> bool:
 
 def _has_raised_pauses(facts: Facts) -> bool:
     """A `NodeInterrupt` takes no answer, and is rightly resumed with None."""
-    return any(each.answer is None and not each.is_inner for each in facts.of(Asking))
+    own = (each for each in facts.of(Asking) if each.framework == "langgraph")
+    return any(each.answer is None and not each.is_inner for each in own)
 
 
 def _wrong_decisions(

@@ -230,7 +230,8 @@ def _sent_by_pause(facts: Facts) -> defaultdict[Hashable, list[Sent]]:
                 send(where, value, reached[id(workflow)], True, command.at not in with_more)
     for resume in resumes:
         if resume.where.at not in placed:
-            nearest = _nearest(resume.where.at, askings)
+            own = [each for each in askings if each.framework == resume.framework]
+            nearest = _nearest(resume.where.at, own)
             send(resume.where, resume.value, nearest, False, resume.is_alone)
     return found
 

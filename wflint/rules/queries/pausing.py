@@ -46,9 +46,8 @@ def is_answered(facts: Facts, workflow: Workflow) -> bool:
     sent = {
         each.at for run in facts.of(Run) for each in options(run.input) if isinstance(each, Record)
     }
-    return any(
-        each.where.at not in sent and not each.situation.entry.is_test for each in facts.of(Resume)
-    )
+    own = (each for each in facts.of(Resume) if each.framework == workflow.framework)
+    return any(each.where.at not in sent and not each.situation.entry.is_test for each in own)
 
 
 def with_inner(facts: Facts, workflow: Workflow) -> list[Workflow]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from wflint.facts import Facts
 from wflint.facts.runs import Run
 from wflint.facts.serving import Workers
+from wflint.facts.values import Entry
 from wflint.facts.workflows import StoreAssigned, Workflow
 from wflint.findings import Location
 from wflint.rules.queries import pausing
@@ -40,9 +41,12 @@ def _pausing_if_all_in_memory(facts: Facts) -> Workflow | None:
 
 
 def workers_of(facts: Facts, run: Run) -> Workers | None:
+    return workers_serving(facts, run.situation.entry) if run.workflow else None
+
+
+def workers_serving(facts: Facts, handler: Entry) -> Workers | None:
     """A handler belongs to the application whose folder it is in."""
-    handler = run.situation.entry.at.path
-    for workers in facts.of(Workers) if run.workflow else ():
-        if handler.is_relative_to((workers.application or workers.where.at.path).parent):
+    for workers in facts.of(Workers):
+        if handler.at.path.is_relative_to((workers.application or workers.where.at.path).parent):
             return workers
     return None

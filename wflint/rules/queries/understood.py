@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from wflint.facts import Facts
 from wflint.facts.actions import Asking
+from wflint.facts.agents import AgentMade, AgentRun
 from wflint.facts.compositions import Composition
 from wflint.facts.runs import Resume, Run
 from wflint.facts.values import is_none, options
@@ -20,7 +21,7 @@ class Seen(NamedTuple):
 
 
 def understood(facts: Facts) -> frozenset[Seen]:
-    return frozenset([*_workflows(facts), *_compositions(facts), *_calls(facts)])
+    return frozenset([*_workflows(facts), *_compositions(facts), *_agents(facts), *_calls(facts)])
 
 
 def _workflows(facts: Facts) -> Iterator[Seen]:
@@ -37,6 +38,15 @@ def _compositions(facts: Facts) -> Iterator[Seen]:
         for part in whole.parts:
             pauses = (*part.gates, *(question.pause for question in part.questions))
             yield from (Seen("pause", pause.at) for pause in pauses)
+
+
+def _agents(facts: Facts) -> Iterator[Seen]:
+    inner = {at for agent in facts.of(AgentMade) for at in agent.inner}
+    for agent in facts.of(AgentMade):
+        if agent.where.at not in inner:
+            yield Seen("workflow", agent.where.at)
+        yield from (Seen("pause", at) for at in agent.gates)
+    yield from (Seen("resume", run.where.at) for run in facts.of(AgentRun) if run.is_resume)
 
 
 def _calls(facts: Facts) -> Iterator[Seen]:

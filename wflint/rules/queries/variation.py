@@ -11,15 +11,15 @@ from wflint.rules.queries.effects import effects_of
 
 class Variation(NamedTuple):
     action: Action
-    decides: Literal["question", "asking", "order"]
-    """What is shown and then used, whether the pause is reached, or which pause comes when."""
+    decides: Literal["question", "asking", "order", "id"]
+    """What is shown and then used, whether and when the pause is reached, or its id."""
     use: Use | None = None
 
 
 def variations(asking: Asking) -> Iterator[Variation]:
     # A pause whose answer is not read only waits, and is meant to be skipped in the end.
     is_answered = bool(asking.uses) or any(each == asking.answer for each, _ in asking.later_uses)
-    for action in asking.before if is_answered else ():
+    for action in asking.before if is_answered or asking.is_gate else ():
         result, kind = action.result, action.effect.kind
         if result is None or not action.effect.varies or is_cached(action, asking):
             continue
@@ -27,7 +27,9 @@ def variations(asking: Asking) -> Iterator[Variation]:
         use = _later_use(asking, action, result) if is_shown else None
         is_outside = kind in ("fetch", "read")
         is_decisive = result in asking.conditions
-        if use and not (is_decisive and use.kind == "kept"):
+        if result in asking.id_from and not is_outside:
+            yield Variation(action, "id")
+        elif use and not (is_decisive and use.kind == "kept"):
             yield Variation(action, "question", use)
         elif is_shown and kind != "clock" and result in asking.rounds:
             yield Variation(action, "order")
