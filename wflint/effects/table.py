@@ -149,7 +149,8 @@ KNOWN = (
         _MODELS,
         "chat complete completion create generate* parse send_message stream",
     ),
-    Row("model", "calls a model", "pydantic_ai", "run run_sync"),
+    Row("model", "calls a model", "agents.Runner pydantic_ai", "run run_sync"),
+    Row("model", "calls a model", "strands", "__call__ invoke structured_output"),
     Row("overwrite", "writes to a store", "langgraph.store", "delete put"),
     Row("read", "reads a store", "langgraph.store", "get search"),
     Row(

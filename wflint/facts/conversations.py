@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from wflint.facts import Where
 from wflint.facts.values import Data, Situation
+from wflint.facts.versions import Release
 from wflint.facts.workflows import Reference, Store
 from wflint.findings import Location
 
@@ -34,6 +35,8 @@ class Writer(NamedTuple):
     made_at: Location
     refuses_overlap: bool
     situation: Situation
+    refuses_since: Release | None = None
+    """Set if earlier releases let calls overlap."""
 
 
 class TurnsAtOnce(NamedTuple):
@@ -50,9 +53,11 @@ class KeyGiven(NamedTuple):
     key: Data
     key_name: str
     refused: str
-    """What a key may not contain."""
+    """A regular expression for what a key may not contain."""
     reserved: tuple[str, ...] = ()
     """What it may not be."""
+    since: Release | None = None
+    """Set if earlier releases take any text."""
 
 
 class Answering(NamedTuple):

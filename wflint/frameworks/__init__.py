@@ -18,6 +18,13 @@ def front_ends() -> Mapping[str, tuple[str, ...]]:
     return {name: importlib.import_module(f"{__name__}.{name}").PACKAGES for name in names}
 
 
+def distributions(front_end: str) -> tuple[str, ...]:
+    """The names by which a framework is installed, which are mostly those of its packages."""
+    module = importlib.import_module(f"{__name__}.{front_end}")
+    names: tuple[str, ...] = getattr(module, "DISTRIBUTIONS", module.PACKAGES)
+    return names
+
+
 def load(front_end: str, part: str) -> ModuleType:
     """A part is imported only for a project that uses the framework."""
     return importlib.import_module(f"{__name__}.{front_end}.{part}")

@@ -14,6 +14,7 @@ from wflint.evaluate.wording import where
 from wflint.facts import Fact
 from wflint.facts.conversations import Turn, TurnsAtOnce, Writer
 from wflint.facts.values import Data, Situation
+from wflint.facts.versions import Release
 from wflint.facts.workflows import Reference, Store
 from wflint.frameworks import describing
 from wflint.frameworks.concurrency import (
@@ -40,6 +41,7 @@ class Conversation(Model):
     address: tuple[Data, ...] = ()
     """All else that tells where the messages are stored."""
     refuses_overlap: bool = False
+    refuses_since: Release | None = None
 
 
 class Spoken(NamedTuple):
@@ -153,4 +155,5 @@ def _writer(vm: Interpreter, spoken: Spoken) -> Writer:
         conversation.at.location(),
         conversation.refuses_overlap,
         spoken.situation,
+        conversation.refuses_since,
     )

@@ -143,8 +143,8 @@ class Pipeline:
         return start_commands.facts_in(own, self._environment.content, self._resolver.resolve)
 
     def _versions(self) -> Iterator[Fact]:
-        known = frameworks.front_ends()
-        packages = [package for name in self.index.front_ends for package in known[name]]
+        in_use = self.index.front_ends
+        packages = [package for name in in_use for package in frameworks.distributions(name)]
         for folder in sorted(_folders_around(self._facts)):
             if Path(folder).is_relative_to(self._project.root):
                 yield from self._environment.versions(folder, *packages)

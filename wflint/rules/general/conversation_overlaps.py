@@ -5,7 +5,7 @@ from wflint.facts import Facts
 from wflint.facts.conversations import TurnsAtOnce, Writer
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
-from wflint.rules.queries.versions import OPENAI_AGENTS, STRANDS
+from wflint.rules.queries.versions import OPENAI_AGENTS, PYDANTIC_AI, STRANDS, older_than
 
 
 def check(facts: Facts) -> Iterator[Fault]:
@@ -20,7 +20,7 @@ def check(facts: Facts) -> Iterator[Fault]:
         for first, second in itertools.islice(pairs, 1):
             if second.made_at not in reported:
                 reported.add(second.made_at)
-                yield _fault(overlap, first, second)
+                yield _fault(facts, overlap, first, second)
 
 
 def _collide(first: Writer, second: Writer) -> bool:
@@ -30,9 +30,11 @@ def _collide(first: Writer, second: Writer) -> bool:
     return are_both_made and first.conversation == second.conversation
 
 
-def _fault(overlap: TurnsAtOnce, first: Writer, second: Writer) -> Fault:
+def _fault(facts: Facts, overlap: TurnsAtOnce, first: Writer, second: Writer) -> Fault:
     noun = second.noun
-    outcome = "the later one raises" if second.refuses_overlap else "their messages get mixed"
+    is_too_old = second.refuses_since and older_than(facts, second.where, second.refuses_since)
+    raises = second.refuses_overlap and not is_too_old
+    outcome = "the later one raises" if raises else "their messages get mixed"
     if overlap.is_sure:
         story = f"calls that run at once share one {noun}"
         related = [Related(overlap.where.at, "runs them at once")]
@@ -65,7 +67,8 @@ RULE = Rule(
     """,
     why="""
         Each call reads the history before the other has written to it. The stored conversation
-        mixes both or loses one, and a Strands agent raises `ConcurrencyException`.
+        mixes both or loses one. A Strands agent raises `ConcurrencyException`, and a store of
+        pydantic-ai's raises `ConversationConflict`.
     """,
     example="""
         import asyncio
@@ -87,7 +90,7 @@ RULE = Rule(
             await asyncio.gather(Agent().invoke_async("price?"), Agent().invoke_async("stock?"))
     """,
     help="give each call its own agent or session, or make the calls one after another",
-    seen_on=f"{OPENAI_AGENTS} and {STRANDS}",
+    seen_on=f"{PYDANTIC_AI}, {OPENAI_AGENTS} and {STRANDS}",
     check=check,
     blames_caller=False,
 )

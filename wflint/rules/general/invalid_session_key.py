@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from wfengine.shape import quoted
@@ -5,13 +6,16 @@ from wflint.facts import Facts
 from wflint.facts.conversations import KeyGiven
 from wflint.facts.values import Constant, Data, Text, options
 from wflint.rules import Fault, Rule
-from wflint.rules.queries.versions import STRANDS
+from wflint.rules.queries.versions import STRANDS, older_than
 
 
 def check(facts: Facts) -> Iterator[Fault]:
     for given in facts.of(KeyGiven):
-        if any(given.refused in text for text in _known_parts(given.key)):
-            refused = quoted(given.refused)
+        if given.since and older_than(facts, given.where, given.since):
+            continue
+        found = (re.search(given.refused, text) for text in _known_parts(given.key))
+        if match := next(filter(None, found), None):
+            refused = quoted(match[0])
             yield Fault(
                 f"this {given.key_name} contains {refused}, which the framework refuses",
                 given.where,
@@ -37,8 +41,8 @@ RULE = Rule(
         The id of a session or an agent contains something that the framework refuses.
 
         Strands makes paths of these ids, and refuses one that contains `/`. Its snapshot manager
-        also refuses an empty id, `.` and `..`. Only the parts of an id that
-        the source shows are judged.
+        also refuses a blank id, `.` and `..`. Only the parts of an id that the source shows are
+        judged. A project that keeps strands-agents below 1.5 is left alone.
     """,
     why="""
         The constructor raises `ValueError`, often not until the first real user's request.
