@@ -7,7 +7,8 @@ import textwrap
 import pytest
 
 from tests.linter.support import write
-from wflint.index import FrontEnd, Index, Words, build_index, summarise
+from wflint.index import Basis, FrontEnd, Index, Revision, Words, build_index, summarise
+from wflint.session.imports import import_graph
 from wflint.source.file import read_bytes
 from wflint.source.imports import Resolver
 
@@ -38,9 +39,11 @@ class Indexed:
     def __init__(self, folder, files):
         write(folder, {name: dedent(content) for name, content in files.items()})
         self.folder, self.summarised = folder, set()
-        self.index = self.build(read_bytes, self.summarised)
+        self.revision = self.build(read_bytes, self.summarised)
+        self.index = self.revision.index
         # Each file is given every word that could make the prefilter choose it.
-        assert self.build(lambda path: b"langgraph " + read_bytes(path), set()) == self.index
+        whole = self.build(lambda path: b"import langgraph\n" + read_bytes(path), set())
+        assert whole.index == self.index
 
     def build(self, read, summarised):
         def summaries(paths):
@@ -54,8 +57,10 @@ class Indexed:
 
         resolver = Resolver(listing, lambda _: [str(self.folder)], ["langgraph", "google.adk"])
         paths = [str(path) for path in self.folder.rglob("*") if path.is_file()]
-        index = build_index(paths, FRONT_ENDS, resolver, read, summaries)
-        return Index(*json.loads(json.dumps(index)))
+        imports = import_graph(paths, resolver, read_bytes)
+        built = json.dumps(build_index(imports, FRONT_ENDS, resolver, read, summaries))
+        index, basis = json.loads(built)
+        return Revision(Index(*index), Basis(*basis), resolver)
 
     def name(self, path):
         return os.path.relpath(path, self.folder).replace(os.sep, "/")
@@ -394,3 +399,67 @@ def test_only_a_store_of_something_that_matters_has_writers(indexed):
 def test_a_test_that_names_no_root_is_not_read(indexed):
     files = {"main.py": ASKS, "test_a.py": "from langgraph.types import Send", "test_b.py": ASKS}
     assert indexed(files).summarised == {"main.py", "test_b.py"}
+
+
+@pytest.mark.parametrize(
+    ("content", "is_read"),
+    [
+        ("from app.langgraph import x  # the langgraph way", False),
+        ("import os, \\\n  langgraph", True),
+        ("def f(configurable: bool): return configurable == 1", False),
+        ("f(configurable  # why\n  = 1)", True),
+        ("x[('configurable')] = 1", True),
+        ("def invoke(): invoke()", False),
+        ("(x.  # why\n  invoke)", True),
+        ("getattr(x, 'invoke')", True),
+        ("from lib.other import ask", False),
+        ("from lib import (\n  ask)", True),
+    ],
+)
+def test_what_stands_beside_a_word_decides_whether_it_is_read(indexed, content, is_read):
+    project = indexed({"lib/__init__.py": ASKS, "lib/other.py": "", "main.py": content})
+    assert ("main.py" in project.summarised) == is_read
+
+
+EDITED = """\
+from graphs import graph, ask
+def get(name):
+    held = graph
+    return held
+def run(text):
+    return get(text).invoke(text)
+def again(n):
+    ask(n)
+    again(n)
+def plain(text):
+    return text
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_taken"),
+    [
+        ("def get", "import os\nLIMIT = os.cpu_count()\ndef more(): pass\ndef get", True),
+        ("    return get", "    short = text.strip()\n    log.info(short)\n    return get", True),
+        ("return text", "return text.title()", True),
+        ("return text", "return graph", False),
+        ("return text", "return text.invoke()", False),
+        ("return held", "return name", False),
+        ("    ask(n)\n", "", False),
+        ("return text", "return (", False),
+    ],
+)
+def test_an_edit_that_changes_no_mark_needs_no_new_index(indexed, old, new, is_taken):
+    edited = EDITED.replace(old, new)
+    project = indexed({"graphs.py": HELD + ASKS, "main.py": EDITED})
+    path, revision = str(project.folder / "main.py"), project.revision
+    assert revision.takes(path, summarise(EDITED), summarise(edited)) == is_taken
+    anew = indexed({"main.py": edited}).index
+    assert (revision.index == anew) or not is_taken
+
+
+def test_a_file_that_was_not_read_is_read_once_an_edit_makes_it_matter(indexed):
+    project = indexed({"lib.py": ASKS, "main.py": "import lib"})
+    path = str(project.folder / "main.py")
+    assert project.revision.takes_unread({path: b"import lib\nlib.shout(1)"}, {})
+    assert not project.revision.takes_unread({path: b"import lib\nlib.ask(1)"}, {})

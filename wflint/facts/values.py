@@ -1,5 +1,7 @@
 """Values as plain data: what is known of one, where it came from and where it went."""
 
+import functools
+import os
 from collections.abc import Hashable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
@@ -48,8 +50,11 @@ class Entry(NamedTuple):
         return is_a_test_function or is_a_test_file(self.at.path)
 
 
-def is_a_test_file(path: Path) -> bool:
-    return path.stem.startswith("test_") or path.stem.endswith(("_test", "conftest"))
+@functools.lru_cache(maxsize=20_000)
+def is_a_test_file(path: Path | str) -> bool:
+    """By the names that pytest loads, whatever the suffix."""
+    stem = os.path.splitext(os.path.basename(path))[0]
+    return stem.startswith("test_") or stem.endswith("_test") or stem == "conftest"
 
 
 class Situation(NamedTuple):

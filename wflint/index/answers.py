@@ -1,10 +1,12 @@
 """The finished index."""
 
-import functools
-import os
+from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
+
+from wflint.facts.values import is_a_test_file
+from wflint.index.summary import Definition, Summary
 
 
 class Reaching(TypedDict):
@@ -17,14 +19,43 @@ class Reaching(TypedDict):
     mentions: str
 
 
-@functools.cache
-def is_test(path: str) -> bool:
-    """Whether pytest would load the file. What it stores is there only while a test runs."""
-    name = os.path.basename(path)
-    return name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py"
+def definitions_of(summary: Summary, holding: Iterable[tuple[int, bool]]) -> list[Reaching]:
+    """`holding` has the positions of those that matter, and whether each reaches."""
+    named: dict[str, list[Definition]] = defaultdict(list)
+    reaching = set()
+    for position, reaches in holding:
+        definition = summary["definitions"][position]
+        named[name := function_name(definition)].append(definition)
+        if reaches:
+            reaching.add(name)
+    return [
+        {
+            "name": name,
+            "reaches": name in reaching,
+            "nested": sorted({inner for each in own for inner in each["nested"]}),
+            "mentions": _joined(with_originals(summary, _mentions(own)) - {""}),
+        }
+        for name, own in sorted(named.items())
+    ]
 
 
-def joined(words: Iterable[str]) -> str:
+def function_name(definition: Definition) -> str:
+    """Empty for what runs with the module's body."""
+    return definition["name"] if definition["kind"] == "function" else ""
+
+
+def with_originals(summary: Summary, names: set[str]) -> set[str]:
+    """Adds the names that those which are aliases have where they come from."""
+    aliases = (each for each in summary["imports"] if each["is_aliased"] and each["bound"] in names)
+    return names | {each["name"] for each in aliases if each["name"]}
+
+
+def _mentions(definitions: list[Definition]) -> set[str]:
+    heads = {use.partition(".")[0].lstrip("=") for each in definitions for use in each["uses"]}
+    return heads.union(*(each["attributes"] for each in definitions))
+
+
+def _joined(words: Iterable[str]) -> str:
     return f" {' '.join(sorted(words))} "
 
 
@@ -55,11 +86,11 @@ class Index(NamedTuple):
 
     def users(self, name: str) -> tuple[tuple[str, str], ...]:
         """The definitions that mention a name. A test is no part of an application's start-up."""
-        word = joined([name])
+        word = _joined([name])
         return tuple(
             (path, each["name"])
             for path, found in self.definitions.items()
-            if not is_test(path)
+            if not is_a_test_file(path)
             for each in found
             if word in each["mentions"]
         )
@@ -67,7 +98,9 @@ class Index(NamedTuple):
     def writers(self, reader: str, name: str) -> tuple[tuple[str, str], ...]:
         """The definitions that store under a name, in the application nearest `reader`."""
         storing = self.stores.get(name, ())
-        writers = [(path, each) for path, each in storing if path == reader or not is_test(path)]
+        writers = [
+            (path, each) for path, each in storing if path == reader or not is_a_test_file(path)
+        ]
         paths = self._nearest(reader, {path for path, _ in writers})
         return tuple(each for each in writers if each[0] in paths)
 

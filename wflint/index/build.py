@@ -2,37 +2,43 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
-from wflint.index.answers import Index, Reaching, is_test, joined
+from wflint.facts.values import is_a_test_file
+from wflint.index.answers import Index, definitions_of, function_name, with_originals
+from wflint.index.basis import Basis
 from wflint.index.names import FrontEnd, Global, Names, Vocabulary
-from wflint.index.prefilter import Prefilter
+from wflint.index.prefilter import Prefilter, Search
 from wflint.index.reach import Reach
-from wflint.index.summary import Definition, Summary
+from wflint.index.summary import Summary
 from wflint.source.imports import Resolver
 
 
 def build_index(
-    paths: Iterable[str],
+    imports: Mapping[str, Sequence[str]],
     front_ends: Sequence[FrontEnd],
     resolver: Resolver,
     read: Callable[[str], bytes],
     summaries: Callable[[Sequence[str]], Iterable[Summary]],
-) -> Index:
-    """`read` gives a file's bytes, and `summaries` gives `summarise` of each file of a batch."""
-    prefilter = Prefilter({path: read(path) for path in paths})
-    builder = _Builder(front_ends, resolver, prefilter)
-    while batch := prefilter.take(builder.candidates()):
+) -> tuple[Index, Basis]:
+    """`imports` has every file, with those that it may import.
+
+    `read` gives a file's bytes, and `summaries` gives `summarise` of each file of a batch.
+    """
+    prefilter = Prefilter({path: read(path) for path in imports}, imports)
+    builder = _Builder(front_ends, resolver)
+    # Tests wait a round, since most of them name none of the roots of a front end in use.
+    batch = prefilter.take(builder.first_searches())
+    while True:
         builder.add(zip(batch, summaries(batch), strict=True))
-    return builder.index()
+        if not (batch := prefilter.take(builder.new_searches(), builder.wanted())):
+            return builder.finish()
 
 
 class _Builder:
-    def __init__(
-        self, front_ends: Sequence[FrontEnd], resolver: Resolver, prefilter: Prefilter
-    ) -> None:
+    def __init__(self, front_ends: Sequence[FrontEnd], resolver: Resolver) -> None:
         self._front_ends = front_ends
-        self._prefilter = prefilter
+        self._searches: dict[Search, None] = {}
         self._resolver = resolver
         self._vocabulary = Vocabulary(front_ends)
         self._names = Names(resolver)
@@ -52,34 +58,42 @@ class _Builder:
             self._reach.start_again()
         self._reach.settle()
 
-    def candidates(self) -> set[str]:
-        """A superset of the files that could use something that has marks."""
-        prefilter = self._prefilter
-        found = self._reach.wanted.union(*map(self._users_of, self._front_ends))
-        for key in self._vocabulary.keys:
-            found.update(prefilter.having(key))
-        for method in self._vocabulary.run_methods:
-            found.update(each for each in prefilter.having(method) if not is_test(each))
-        for name, holders in self._reach.shared.items():
-            for holder in holders:
-                found.update(each for each in prefilter.having(name, holder) if not is_test(each))
-        for module, names in self._new_exports().items():
-            importers = prefilter.importing(module, names)
-            found.update(each for each in importers if is_test(module) or not is_test(each))
-        # A module can be had from a file that imports it and names nothing in it.
-        exporting = [path for path, names in self._exports.items() if names]
-        modules = {part for path in exporting for part in path.removesuffix(".py").split(os.sep)}
-        found.update(path for path, name in self._reach.unread_names if name in modules)
-        return found
+    def first_searches(self) -> list[Search]:
+        return self._new(
+            Search("package", package) for each in self._front_ends for package in each.packages
+        )
 
-    def _users_of(self, front_end: FrontEnd) -> set[str]:
-        """Most tests that import a package name none of its roots, and need not be read."""
-        having = self._prefilter.having
-        users = {path for package in front_end.packages for path in having(*package.split("."))}
-        if others := {path for path in users if not is_test(path)}:
-            return others
-        roots = self._vocabulary.roots.get(front_end.name)
-        return users if roots is None else self._prefilter.with_any(users, roots)
+    def new_searches(self) -> list[Search]:
+        """With the earlier ones, they find every file that could use something that has marks."""
+        return self._new(self._for_what_has_marks())
+
+    def wanted(self) -> set[str]:
+        """A module can be had from a file that imports it and names nothing in it."""
+        modules = self._exporting_modules()
+        passing_on = {path for path, name in self._reach.unread_names if name in modules}
+        return self._reach.wanted | passing_on
+
+    def _new(self, searches: Iterable[Search]) -> list[Search]:
+        new = [each for each in searches if each not in self._searches]
+        self._searches.update(dict.fromkeys(new))
+        return new
+
+    def _for_what_has_marks(self) -> Iterator[Search]:
+        vocabulary = self._vocabulary
+        for front_end in self._front_ends:
+            roots = tuple(sorted(vocabulary.roots.get(front_end.name, ())))
+            yield from (Search("tested package", each, roots) for each in front_end.packages)
+        yield from (Search("key", key) for key in sorted(vocabulary.keys))
+        yield from (Search("attribute", method) for method in sorted(vocabulary.run_methods))
+        for name, holders in self._reach.shared.items():
+            yield from (Search("attribute", name, (holder,)) for holder in holders)
+        for module, names in self._new_exports().items():
+            yield Search("module", module, tuple(sorted(names)))
+
+    def _exporting_modules(self) -> set[str]:
+        """Their names, and those of the packages around them."""
+        exporting = [path for path, names in self._exports.items() if names]
+        return {part for path in exporting for part in path.removesuffix(".py").split(os.sep)}
 
     def _note_imports(self, path: str, summary: Summary) -> None:
         """What a file imports can be imported from it in turn."""
@@ -87,12 +101,13 @@ class _Builder:
             name, bound = each["name"], Global(path, each["bound"])
             module = self._names.module(path, each["module"])
             if isinstance(module, str):
-                if self._vocabulary.notice(each) and not is_test(path):
+                if self._vocabulary.notice(each) and not is_a_test_file(path):
                     self._framework_users.add(path)
-                roots = self._vocabulary.roots_under(f"{module}.{name}")
+                roots = self._vocabulary.roots_under(qualified := f"{module}.{name}")
+                may_be_a_module = roots and not (name or "")[:1].isupper()
                 if name == "*":
                     self._unsearched += [Global(path, root) for root in roots]
-                elif name in roots or (roots and not (name or "")[:1].isupper()):  # Or a module.
+                elif may_be_a_module or self._vocabulary.is_root(qualified):
                     self._unsearched.append(bound)
                 continue
             self._pass_on(Global(module.path, name or "*"), bound)
@@ -124,60 +139,46 @@ class _Builder:
                 pending += [_bound_as(bound, name) for bound in takers]
         return new
 
-    def index(self) -> Index:
+    def finish(self) -> tuple[Index, Basis]:
         reach = self._reach
-        named: dict[Global, list[int]] = defaultdict(list)
+        holding: dict[str, list[tuple[int, bool]]] = {}
+        stored: dict[Global, set[str]] = defaultdict(set)
         for path, position in sorted(reach.holding):
             if not (summary := reach.summaries[path])["problem"]:
-                definition = summary["definitions"][position]
-                name = definition["name"] if definition["kind"] == "function" else ""
-                named[Global(path, name)].append(position)
-        definitions: dict[str, list[Reaching]] = {}
+                holding.setdefault(path, []).append((position, reach.marked[path, position]))
+                name = Global(path, function_name(summary["definitions"][position]))
+                targets = reach.stored[path, position]
+                with_holders = {".".join(target.split(".")[-2:]) for target in targets}
+                stored[name] |= with_originals(summary, _last_names(targets)) | with_holders
         stores: dict[str, list[list[str]]] = {}
-        for (path, name), positions in sorted(named.items()):
-            summary = reach.summaries[path]
-            own = [summary["definitions"][each] for each in positions]
-            reaches = any(reach.marked[path, each] for each in positions)
-            definitions.setdefault(path, []).append(_reaching(summary, name, own, reaches=reaches))
-            targets = (target for each in positions for target in reach.stored[path, each])
-            for stored in sorted(_with_originals(summary, _last_names(targets))):
-                stores.setdefault(stored, []).append([path, name])
+        for writer, names in sorted(stored.items()):
+            for each in sorted(names):
+                stores.setdefault(each, []).append(list(writer))
         marked = {path for path, _ in reach.marked}
-        return Index(
+        index = Index(
             front_ends=sorted(self._vocabulary.roots),
             unreadable={
                 path: [problem["reason"], problem["line"], problem["column"]]
                 for path in sorted(marked | self._framework_users)
                 if (problem := reach.summaries[path]["problem"])
             },
-            definitions=definitions,
+            definitions={
+                path: definitions_of(reach.summaries[path], its) for path, its in holding.items()
+            },
             stores=stores,
             imports={path: sorted(self._names.imported_files(path)) for path in sorted(marked)},
         )
+        words = self._vocabulary.words() | reach.words() | self._exporting_modules()
+        words.update(*self._exports.values())
+        methods = sorted(self._vocabulary.run_methods)
+        return index, Basis(list(self._searches), sorted(words - {""}), methods, holding)
 
 
 def _bound_as(bound: Global, name: str) -> Global:
     return Global(bound.path, name) if bound.name == "*" else bound
 
 
-def _reaching(summary: Summary, name: str, own: list[Definition], *, reaches: bool) -> Reaching:
-    mentions = {use.partition(".")[0].lstrip("=") for each in own for use in each["uses"]}
-    mentions.update(*(each["attributes"] for each in own))
-    return {
-        "name": name,
-        "reaches": reaches,
-        "nested": sorted({inner for each in own for inner in each["nested"]}),
-        "mentions": joined(_with_originals(summary, mentions) - {""}),
-    }
-
-
 def _last_names(targets: Iterable[str]) -> set[str]:
     """Without the attributes of `self`."""
     parts = (target.rpartition(".") for target in targets)
     return {last for holder, dot, last in parts if holder or not dot}
-
-
-def _with_originals(summary: Summary, names: set[str]) -> set[str]:
-    """Adds the names that those which are aliases have where they come from."""
-    aliases = (each for each in summary["imports"] if each["is_aliased"] and each["bound"] in names)
-    return names | {each["name"] for each in aliases if each["name"]}

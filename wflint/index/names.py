@@ -68,6 +68,11 @@ class Vocabulary:
             self.methods.update(words.run_methods, words.other_methods)
         return front_end is not None
 
+    def words(self) -> set[str]:
+        """All that it knows, written as the parts of a use are."""
+        packages = {part for each in self._by_package for part in each.split(".") if part}
+        return packages.union(*self.roots.values(), self.methods, (f"={key}" for key in self.keys))
+
     def roots_under(self, qualified: str) -> Set[str]:
         """The root names of the package that a qualified name is in."""
         front_end = self._front_end(qualified)

@@ -1,18 +1,45 @@
 """Finds the files that have certain words, so that no other need be parsed.
 
 It may only err toward reading more: the answers must be those that reading every file would give.
+So a word is passed over only where what stands beside it shows that it cannot be the use sought.
 """
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Set
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from wflint.facts.values import is_a_test_file
 
 _WORD_BYTES = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz"
 _ONLY_WORDS = bytes(byte if byte in _WORD_BYTES else 32 for byte in range(256))
 # Splitting a file into words costs about as much as searching it this many times.
-_SEARCHES_BEFORE_SPLITTING = 24
+_SEARCHES_BEFORE_SPLITTING = 40
+_SPACE = b" \t\f"
+_CONTINUED = (b"\\\n", b"\\\r\n", b"\\\r")
 _STAR_IMPORT = re.compile(rb"import[\s\\]*\*")
-_ALIAS = rb"[\s\\]+(?:#.*\s+)*as\b"
+
+# What may follow a word.
+_ANYTHING = rb"\b"
+_AN_ALIAS = rb"[\s\\]+(?:#.*\s+)*as\b"
+_A_VALUE = rb"""(?:[\s\\]*(?:#|=(?!=))|["']+[\s\\)]*[#:\]])"""
+_NO_SUBMODULE = rb"\b(?!(?:\.\w+)+ import\b)"  # `from app.db import x` gives nothing of `app`.
+
+
+class Search(NamedTuple):
+    """A way in which a file could use something that matters.
+
+    - `package`: it is no test, and imports the package `name`.
+    - `tested package`: it is a test that does so, and has one of the `words` if there are any.
+    - `key`: it gives a value to the key or keyword `name`.
+    - `attribute`: it is no test, reads the attribute `name`, and has all the `words`.
+    - `module`: it gets one of the `words` from the module whose path is `name`.
+    """
+
+    kind: Literal["package", "tested package", "key", "attribute", "module"]
+    name: str
+    words: Sequence[str] = ()
 
 
 def module_name(path: str) -> str:
@@ -22,71 +49,125 @@ def module_name(path: str) -> str:
 
 
 class Prefilter:
-    def __init__(self, contents: Mapping[str, bytes]) -> None:
+    """`imports` gives the files that each file may import."""
+
+    def __init__(self, contents: Mapping[str, bytes], imports: Mapping[str, Sequence[str]]) -> None:
         self._unread = {path: _searchable(path, content) for path, content in contents.items()}
+        self._code = {path for path in contents if not is_a_test_file(path)}
+        self._tests = contents.keys() - self._code
+        self._importers: dict[str, list[str]] = defaultdict(list)
+        for path, imported in imports.items():
+            for each in imported:
+                self._importers[each].append(path)
         self._searches = 0
         self._words: dict[str, frozenset[bytes]] = {}
-        self._files: dict[str, list[str]] = {}
-        self._passing_on: dict[str, set[str]] = {}
+        self._has_a_star: dict[str, bool] = {}
 
-    def take(self, paths: Iterable[str]) -> list[str]:
-        """Those of the project's files that were not taken before."""
-        taken = sorted(self._unread.keys() & paths)
-        for path in taken:
+    def take(self, searches: Iterable[Search], wanted: Iterable[str] = ()) -> list[str]:
+        """The files that are found or wanted, and were not taken before."""
+        taken = self._remove(wanted)
+        for search in searches:
+            self._searches += 1
+            taken += self._remove(self._find(*search))
+        return sorted(taken)
+
+    def _remove(self, paths: Iterable[str]) -> list[str]:
+        removed = [path for path in set(paths) if path in self._unread]
+        for path in removed:
             del self._unread[path]
             self._words.pop(path, None)
-        return taken
+        self._code.difference_update(removed)
+        self._tests.difference_update(removed)
+        return removed
 
-    def having(self, *words: str) -> list[str]:
-        """The files not yet taken that have all the words, of which the first is the rarest."""
-        first, *others = words
-        if first not in self._files:
-            self._searches += 1
-            self._files[first] = self._among(self._unread, first)
-        found = [path for path in self._files[first] if path in self._unread]
+    def _find(self, kind: str, name: str, words: Sequence[str]) -> list[str]:
+        if kind == "package":
+            return self._importing_package(self._code, name)
+        if kind == "tested package":
+            found = self._importing_package(self._tests, name)
+            return self._with_any(found, words) if words else found
+        if kind == "key":
+            return self._having(self._unread, name, _A_VALUE)
+        if kind == "attribute":
+            # At the start of a line, the dot may be on an earlier one.
+            found = self._having(self._code, name, before=(b".", b"'", b'"', b"\n", b"\r"))
+            for word in words:
+                found = self._having(found, word)
+            return found
+        return self._importing_module(name, words)
+
+    def _importing_package(self, paths: Iterable[str], package: str) -> list[str]:
+        first, *others = package.split(".")
+        found = self._having(paths, first, before=(b"from", b"import", b",", *_CONTINUED))
         for word in others:
-            found = self._among(found, word)
+            found = self._having(found, word)
         return found
 
-    def with_any(self, paths: Iterable[str], words: Set[str]) -> set[str]:
-        """Those of some files not yet taken that have one of the words, or may get it by a star."""
-        wanted = {word.encode() for word in words}
-        return {
-            path
-            for path in paths
-            if not wanted.isdisjoint(self._words.get(path) or self._split(path))
-            or _STAR_IMPORT.search(self._unread[path])
-        }
-
-    def importing(self, module: str, names: Set[str]) -> set[str]:
-        """The files not yet taken that could get one of the names from a module."""
+    def _importing_module(self, module: str, names: Sequence[str]) -> list[str]:
+        # What the project's own code does is checked from its own roots, and not from its tests.
+        paths = self._leading_to(module) if is_a_test_file(module) else self._code
         word = module_name(module)
-        candidates = self.having(word)
+        found = self._having(paths, word, _NO_SUBMODULE)
+        renaming = self._having(found, word, _AN_ALIAS)
         if module.endswith("__init__.py"):  # `from . import name` does not spell the package.
             inside = module.removesuffix("__init__.py")
-            candidates += [path for path in self._unread if path.startswith(inside)]
-        if module not in self._passing_on:
-            renames = re.compile(re.escape(word.encode(errors="replace")) + _ALIAS)
-            self._passing_on[module] = {
-                path
-                for path in candidates
-                if _STAR_IMPORT.search(self._unread[path]) or renames.search(self._unread[path])
-            }
-        return self._passing_on[module].union(*(self._among(candidates, name) for name in names))
+            found += [path for path in paths if path.startswith(inside)]
+        return renaming + self._with_any(found, names)
 
-    def _among(self, paths: Iterable[str], word: str) -> list[str]:
-        unread = self._unread
+    def _leading_to(self, module: str) -> set[str]:
+        """The files not yet taken that import a module, through any number of others."""
+        found, pending = set[str](), [module]
+        while pending:
+            new = set(self._importers.get(pending.pop(), ())) - found
+            found |= new
+            pending += new
+        return found & self._unread.keys()
+
+    def _with_any(self, paths: Sequence[str], names: Sequence[str]) -> list[str]:
+        """Those that have one of the names, or may get it by a star."""
+        for path in set(paths) - self._has_a_star.keys():
+            self._has_a_star[path] = bool(_STAR_IMPORT.search(self._unread[path]))
+        found = [path for path in paths if self._has_a_star[path]]
+        return found + [each for name in names for each in self._having(paths, name, _NO_SUBMODULE)]
+
+    def _having(
+        self,
+        paths: Iterable[str],
+        word: str,
+        after: bytes = _ANYTHING,
+        before: tuple[bytes, ...] = (),
+    ) -> list[str]:
+        """Those in which the word comes before the pattern `after`, and after one of `before`."""
+        unread, wanted = self._unread, word.encode(errors="replace")
         if not word.isascii():  # Its bytes depend on the file's encoding.
             return [path for path in paths if not unread[path].isascii()]
-        wanted = word.encode()
         if self._searches <= _SEARCHES_BEFORE_SPLITTING:
-            paths = [path for path in paths if wanted in unread[path]]
-        words = self._words
-        return [path for path in paths if wanted in (words.get(path) or self._split(path))]
+            found = [path for path in paths if wanted in unread[path]]
+        else:
+            words = self._words
+            found = [path for path in paths if wanted in (words.get(path) or self._split(path))]
+        if not found:
+            return []
+        pattern = re.compile(re.escape(wanted) + after)
+        return [
+            path
+            for path in found
+            if any(not before or each.endswith(before) for each in _lead_ins(pattern, unread[path]))
+        ]
 
     def _split(self, path: str) -> frozenset[bytes]:
         words = self._words[path] = frozenset(self._unread[path].translate(_ONLY_WORDS).split())
         return words
+
+
+def _lead_ins(pattern: re.Pattern[bytes], content: bytes) -> Iterator[bytes]:
+    """For each match that starts a word, the last few bytes before it that are not space."""
+    for match in pattern.finditer(content):
+        end = match.start()
+        if not end or content[end - 1] not in _WORD_BYTES:
+            while end and content[end - 1] in _SPACE:
+                end -= 1
+            yield content[max(0, end - len(b"import")) : end] or b"\n"
 
 
 def _searchable(path: str, content: bytes) -> bytes:

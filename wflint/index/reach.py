@@ -9,7 +9,8 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from typing import TypeAlias
 
-from wflint.index.answers import is_test
+from wflint.facts.values import is_a_test_file
+from wflint.index.bearing import heir_word
 from wflint.index.drivers import drivers_in
 from wflint.index.marks import (
     CALLBACK,
@@ -60,6 +61,7 @@ class Reach:
         self._members: dict[Global, dict[str, Marks]] = defaultdict(dict)
         self._arguments: dict[str, dict[str, Marks]] = defaultdict(dict)
         self._bases: dict[Global, set[Global]] = defaultdict(set)
+        self._patched: set[str] = set()
         self._has_new_bases = False
         self._families: dict[Global, list[Global]] = {}
         self._by_member: dict[str, set[Global]] = defaultdict(set)
@@ -99,6 +101,17 @@ class Reach:
             if self._has_new_bases and not self._pending:
                 self._has_new_bases, self._pending = False, dict.fromkeys(self._carriers)
 
+    def words(self) -> set[str]:
+        """All the names by which a definition can get a mark from another."""
+        holders = (holder for each in self.shared.values() for holder in each)
+        words = {*self.shared, *holders, *(name for name, of in self._by_member.items() if of)}
+        words.update(*self.globals.values(), *self._arguments.values(), *self._drivers.values())
+        heirs = self._by_member.get(_BASE, set())
+        for kind in {*heirs, *self._bases}:
+            if not heirs.isdisjoint(self._ancestors(kind)):
+                words.add(heir_word(kind.name))
+        return words | self._patched
+
     def _visit(self, path: str, definition: Definition) -> None:
         name = definition["name"]
         owner = Global(path, definition["owner"]) if definition["owner"] else None
@@ -114,7 +127,7 @@ class Reach:
         if not runs and (HOLDS in found or OPTION in found):
             runs = self._drives(definition)
         # What makes a part may hand it to anything. A test's part is for its own code alone.
-        makes_a_part = PART in found and not is_test(path)
+        makes_a_part = PART in found and not is_a_test_file(path)
         is_outermost = definition["kind"] == "statement" and HOLDS in found
         self._note(runs or makes_a_part or is_outermost, holds=HOLDS in found)
         if self.summaries[path]["problem"]:
@@ -140,7 +153,7 @@ class Reach:
             self.holding.add(self._current)
 
     def _note_drivers(self, path: str, summary: Summary) -> None:
-        drivers = self._drivers[path if is_test(path) else ""]
+        drivers = self._drivers[path if is_a_test_file(path) else ""]
         for name in drivers_in(summary, self._vocabulary.run_methods) - drivers:
             drivers.add(name)
             self._changed(("driver", name))
@@ -183,7 +196,7 @@ class Reach:
                 _of_member(use, family) if use[0] == "." else self._of_use(path, use, attributes)
             ):
                 marks_of[use] = marks
-        for attribute in () if is_test(path) else attributes & self.shared.keys():
+        for attribute in () if is_a_test_file(path) else attributes & self.shared.keys():
             for holder, marks in self.shared[attribute].items():
                 if holder in attributes or holder in _heads(definition):
                     for use in (f"<{attribute}>", *_mentioning(definition, attribute)):
@@ -219,7 +232,7 @@ class Reach:
             return {HOLDS, RUNS} if self._vocabulary.has_methods(meaning) else {HOLDS, RUNS, COUNTS}
         # What the project's own code does is checked from its own roots, so a test adds to that
         # only if it names something of a framework's itself.
-        if is_test(self._current[0]) and not is_test(meaning.path):
+        if is_a_test_file(self._current[0]) and not is_a_test_file(meaning.path):
             return set()
         self._readers[meaning].add(self._current)
         return self.globals[meaning.path].get(meaning.name, set())
@@ -311,7 +324,7 @@ class Reach:
             self._mark_global(owner, marks | {HOLDS, CALLBACK} if is_for_instances else marks)
         else:  # A base class may use what only its subclass defines.
             for kind in self._with_ancestors(owner) if marks else ():
-                if kind.path == path or not is_test(path):
+                if kind.path == path or not is_a_test_file(path):
                     self._mark_member(kind, name, marks)
 
     def _store(self, path: str, owner: Global | None, store: Store, marks: Marks) -> None:
@@ -323,7 +336,7 @@ class Reach:
             if owner:
                 self._define(path, owner, name, marks)
             return
-        if is_test(path):
+        if is_a_test_file(path):
             if not holders and how != "argument":
                 self._mark_global(Global(path, name), marks)
             return
@@ -354,6 +367,7 @@ class Reach:
 
     def _may_be_a_function(self, name: Global) -> bool:
         """What is put in a function's place is not followed to its other callers."""
+        self._patched.add(name.name)
         if name.path not in self.summaries:
             self.wanted.add(name.path)
             self._readers[name.path].add(self._current)

@@ -28,7 +28,6 @@ from wflint.source.file import SourceFile, Unreadable, is_notebook
 from wflint.text import display_path
 
 if TYPE_CHECKING:
-    from wflint.index import Summary
     from wflint.outline import Outline
     from wflint.session.baselines import Standing
     from wflint.session.pipeline import Pipeline
@@ -79,7 +78,7 @@ class Session:
         self._trees: Trees = previous._trees if previous else Trees()
         self._memory: Memory = previous._memory if previous else Memory(cache)
         self._files = Files(self._disk, dict(buffers or {}), self._trees)
-        self._summaries: dict[str, Summary] = {}  # Projects may share files.
+        self._summaries: dict[str, str] = {}  # Projects may share files.
         self._results: dict[Project, Result] = {}
         self._standings: dict[frozenset[Path], list[Standing]] = {}
         self._pipelines: dict[Project, Pipeline] = {}
@@ -181,9 +180,9 @@ class Session:
 
     def may_hold_workflows(self, path: Path) -> bool:
         """Those of tests do not count."""
-        from wflint.index.answers import is_test
+        from wflint.facts.values import is_a_test_file
 
-        return not is_test(str(path)) and str(path) in self._pipeline_of(path).index.roots
+        return not is_a_test_file(str(path)) and str(path) in self._pipeline_of(path).index.roots
 
     def served(self, config: Path) -> list[Served]:
         """The graphs that a langgraph.json lists. Raises UsageError if it cannot be read."""

@@ -1,10 +1,11 @@
-"""Builds a project's index, unless nothing that it was built from has changed."""
+"""Builds a project's index, unless the edits since the last one leave it good."""
 
 import functools
+import json
 from collections.abc import Sequence
 
 from wflint import frameworks
-from wflint.index import FrontEnd, Index, Summary, Words, build_index
+from wflint.index import Basis, FrontEnd, Index, Revision, Summary, Words, build_index
 from wflint.session.codec import decode, encode
 from wflint.session.imports import import_graph, imported_files
 from wflint.session.inputs import Environment, Inputs
@@ -15,14 +16,14 @@ from wflint.source.imports import Resolver
 
 
 class Indexer:
-    """`known` holds summaries by the digest of a file's content, and is added to."""
+    """`known` holds summaries as JSON text, by the digest of a file's content, and is added to."""
 
     def __init__(
         self,
         environment: Environment,
         resolver: Resolver,
         workers: Workers,
-        known: dict[str, Summary],
+        known: dict[str, str],
     ) -> None:
         self._environment = environment
         self._files = environment.files
@@ -31,8 +32,10 @@ class Indexer:
         self._known = known
 
     def index(self, project: Project, earlier: Indexed | None) -> Indexed:
-        if earlier and earlier.paths == list(project.paths) and self._is_good(earlier):
-            imports, index, summarised = earlier.imports, earlier.answers, earlier.summarised
+        is_same_project = earlier and earlier.paths == list(project.paths)
+        if earlier and is_same_project and (revision := self._revised(earlier)):
+            index, basis = revision.index, revision.basis
+            imports, summarised = earlier.imports, earlier.summarised
         else:
             modelled = self._environment.modelled_folders(project.root)
             paths = [path for path in project.paths if not path.startswith(modelled)]
@@ -44,7 +47,7 @@ class Indexer:
                 return self._summaries(paths)
 
             read = self._files.code
-            index = build_index(imports, _front_ends(), self._resolver, read, summaries)
+            index, basis = build_index(imports, _front_ends(), self._resolver, read, summaries)
         for path in imports:
             self._environment.digest(path)
         return Indexed(
@@ -53,32 +56,41 @@ class Indexer:
             imports,
             summarised,
             {digest: self._known[digest] for digest in map(self._files.digest, summarised)},
-            Index(*index),
+            index,
+            basis,
         )
 
-    def _is_good(self, earlier: Indexed) -> bool:
-        """Many edits, such as to a comment or a constant, leave a file's summary as it was."""
+    def _revised(self, earlier: Indexed) -> Revision | None:
+        """None if the index must be built again. Few edits change what a file shows to others."""
         inputs: Inputs = decode(earlier.inputs)
+        if not self._environment.still_gives(tuple(x for x in inputs if x[0][0] != "digest")):
+            return None
         digests = {words[0]: digest for (name, *words), digest in inputs if name == "digest"}
-        edited = [path for path, digest in digests.items() if self._files.digest(path) != digest]
-        others = tuple(each for each in inputs if each[0][0] != "digest")
-        return (
-            self._environment.still_gives(others)
-            and set(edited).issubset(earlier.summarised)
-            and self._summaries(edited) == [earlier.summaries[str(digests[p])] for p in edited]
-            and all(
-                imported_files(path, self._files.code(path), self._resolver)
-                == earlier.imports[path]
-                for path in edited
-            )
+        edited = {
+            path: self._files.code(path)
+            for path in earlier.imports
+            if self._files.digest(path) != digests[path]
+        }
+        if any(
+            imported_files(path, content, self._resolver) != earlier.imports[path]
+            for path, content in edited.items()
+        ):
+            return None
+        revision = Revision(Index(*earlier.answers), Basis(*earlier.basis), self._resolver)
+        read = sorted(edited.keys() & earlier.summarised)
+        unread = {path: edited[path] for path in edited.keys() - read}
+        is_good = revision.takes_unread(unread, earlier.imports) and all(
+            revision.takes(path, json.loads(earlier.summaries[str(digests[path])]), summary)
+            for path, summary in zip(read, self._summaries(read), strict=True)
         )
+        return revision if is_good else None
 
     def _summaries(self, paths: Sequence[str]) -> list[Summary]:
         known = self._known
         digests = [self._files.digest(path) for path in paths]
         new = {each: path for each, path in zip(digests, paths, strict=True) if each not in known}
         known.update(zip(new, self._workers.summarise(list(new.values())), strict=True))
-        return [known[each] for each in digests]
+        return [json.loads(known[each]) for each in digests]
 
 
 def _front_ends() -> list[FrontEnd]:

@@ -9,7 +9,7 @@ from wflint.session.inputs import Inputs
 from wflint.session.projects import Project
 
 if TYPE_CHECKING:
-    from wflint.index import Index, Summary
+    from wflint.index import Basis, Index
 
 _PROJECTS_KEPT = 20
 
@@ -37,9 +37,10 @@ class Indexed(NamedTuple):
     imports: dict[str, list[str]]
     """For each file that is indexed, the files that it may import."""
     summarised: list[str]
-    summaries: "dict[str, Summary]"
-    """By the digest of a file's content."""
+    summaries: dict[str, str]
+    """By the digest of a file's content. They stay JSON text, since an edit needs few of them."""
     answers: "Index"
+    basis: "Basis"
 
 
 class Parts(NamedTuple):

@@ -10,7 +10,6 @@ from wflint import frameworks
 from wflint.facts import Fact, Facts
 from wflint.facts.serving import Served
 from wflint.findings import Failure
-from wflint.index import Summary
 from wflint.session import langgraph_json, start_commands
 from wflint.session.codec import Encoded, decode
 from wflint.session.evaluation import Evaluated, unreadable
@@ -32,7 +31,7 @@ class Pipeline:
         environment: Environment,
         workers: Workers,
         earlier: Parts | None,
-        summaries: dict[str, Summary],
+        summaries: dict[str, str],
     ) -> None:
         self._project = project
         self._environment = environment

@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import itertools
+import json
 import os
 import signal
 import threading
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from wflint.findings import Failure, Progress
-from wflint.index import Index, Summary, summarise
+from wflint.index import Index, summarise
 from wflint.session.codec import Encoded
 from wflint.session.disk import Disk
 from wflint.session.evaluation import evaluate
@@ -51,14 +52,15 @@ class Workers:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def summarise(self, paths: Sequence[str]) -> list[Summary]:
+    def summarise(self, paths: Sequence[str]) -> list[str]:
+        """Each as JSON text."""
         contents = [(self._files.content(path), is_notebook(path)) for path in paths]
         sizes = [len(content) for content, _ in contents]
         if pool := self._pool_for(sizes, BYTES_TO_SUMMARISE):
             made = pool.map(_summarise, _shares(contents, sizes, self._share(sizes)))
         else:
             made = (_summarise([each]) for each in contents)
-        summaries: list[Summary] = []
+        summaries: list[str] = []
         for share in made:
             summaries += share
             self._progress("Reading", len(summaries), len(paths))
@@ -123,8 +125,9 @@ def _shares(items: Sequence[Item], sizes: Sequence[int], share: int) -> Iterator
             start, total = end, 0
 
 
-def _summarise(contents: Sequence[tuple[bytes | str, bool]]) -> list[Summary]:
-    return [summarise(content, is_notebook=has_cells) for content, has_cells in contents]
+def _summarise(contents: Sequence[tuple[bytes | str, bool]]) -> list[str]:
+    made = (summarise(content, is_notebook=has_cells) for content, has_cells in contents)
+    return [json.dumps(each, separators=(",", ":")) for each in made]
 
 
 def _evaluate(files: Files, projects: Projects, task: Task) -> Iterator[Encoded | Failure]:
