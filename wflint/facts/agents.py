@@ -8,6 +8,8 @@ from wflint.facts.values import Situation
 from wflint.findings import Location
 
 Sight: TypeAlias = Literal["looked at", "passed on", "ignored"]
+Fate: TypeAlias = Literal["kept", "dropped", "new"]
+"""An object outlives its request, or does not, or gets an answer without ever having paused."""
 
 
 class AgentMade(NamedTuple):
@@ -46,8 +48,7 @@ class PauseInMemory(NamedTuple):
     """Where the object is made, or the run whose result it is."""
     situation: Situation
     noun: str
-    fate: Literal["kept", "dropped", "new"]
-    """It outlives the request, or it does not, or it gets an answer without ever having paused."""
+    fate: Fate
     run_at: Location
     pause: Witness
     is_sure: bool

@@ -1,10 +1,9 @@
 """What front ends share whose agents are a model with tools, and whose runs return a pause."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
-from wflint.effects import effect_of
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.containers import List
@@ -13,17 +12,14 @@ from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Native
 from wflint.evaluate.outside import influences_on
 from wflint.evaluate.paths import Circumstances
-from wflint.evaluate.places import Place
-from wflint.evaluate.sources import Source, Steps, Use
-from wflint.evaluate.values import External, Unknown, Value
-from wflint.evaluate.wording import where
-from wflint.facts.pauses import InnerRun
+from wflint.evaluate.places import Enclosure, Place
+from wflint.evaluate.sources import Source
+from wflint.evaluate.values import External, Gap, Unknown, Value, alternatives, possible_items
+from wflint.facts.values import Situation
+from wflint.frameworks import describing
 from wflint.frameworks.pausing import Pause, Trial, try_function, unconditional_place
 from wflint.frameworks.swallowing import is_stopped
-from wflint.outline import Part
 from wflint.source.file import Site
-
-_MAKES_TEXT = ("dataclasses.", "json.")
 
 
 class GenericClass(Native, Subscriptable):
@@ -49,7 +45,12 @@ class Tool(Model):
     given: Mapping[str, Value] = field(default_factory=dict)
     """What the framework passes to the function, if that lets it pause."""
     members: list["Tool"] = field(default_factory=list)
-    is_hook: bool = False
+    kind: str = "tool"
+    name: str = ""
+    is_serial: bool = False
+    """No call of it, or of its members, runs beside another."""
+    lost: Unknown | None = None
+    """The first of its members that is not known."""
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name in self.methods:
@@ -59,33 +60,63 @@ class Tool(Model):
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         return (self.function,)
 
+    def parts(self) -> Iterable[Value]:
+        return self.members
+
     def with_members(self) -> list["Tool"]:
         found = [self]
         for each in found:
-            found += [member for member in each.members if member not in found]
+            found += [member for member in dict.fromkeys(each.members) if member not in found]
         return found
+
+    def add(self, items: Iterable[Value], *libraries: str) -> None:
+        """What comes from one of the `libraries` without a model of its own never pauses."""
+        for each in items:
+            if isinstance(each, Tool):
+                self.members += [each] if each not in self.members else []
+            elif isinstance(each, Unknown) and not _is_from(each, libraries):
+                self.lost = self.lost or each
+
+
+def _is_from(value: Unknown, libraries: tuple[str, ...]) -> bool:
+    is_given = value.access is not None and value.access.source is not None
+    return not is_given and value.qualified_name.startswith(libraries)
 
 
 @dataclass(eq=False)
 class Agent(Tool):
-    name: str = ""
+    kind: str = "agent"
     returns_pauses: bool = True
+    edges: list[tuple[str, str, str]] = field(default_factory=list)
+    """Between members, by name, each with a label."""
 
 
 class Made(NamedTuple):
     place: Place
     tool: Tool
+    is_in_a_test: bool
+
+
+class Gated(NamedTuple):
+    """A function asks its framework for a pause by what it returns."""
+
+    place: Place
 
 
 class Ran(NamedTuple):
     place: Place
-    agent: Agent
+    framework: str
+    agent: Agent | Unknown
     result: Source
+    situation: Situation
+    enclosures: tuple[Enclosure, ...]
     returns_pauses: bool
+    is_resume: bool
+    is_stream: bool
 
 
 def note_made(vm: Interpreter, tool: Tool) -> None:
-    vm.events.append(Made(tool.place, tool))
+    vm.events.append(Made(tool.place, tool, describing.entry(vm).is_test))
 
 
 def make_tool(
@@ -95,37 +126,84 @@ def make_tool(
     function: Value,
     gate: Site | None = None,
     given: Mapping[str, Value] | None = None,
+    of: type[Tool] = Tool,
 ) -> Tool:
-    tool = Tool(framework, unconditional_place(vm, at), gate, function, given or {})
+    tool = of(framework, unconditional_place(vm, at), gate, function, given or {})
+    tool.name = closure.node.name if (closure := closure_of(function)) else ""
     note_made(vm, tool)
     return tool
 
 
 def gate_of(vm: Interpreter, call: Call, option: str) -> Site | None:
     """Where the call surely switches the option on."""
-    is_on = vm.decide(call.named.get(option), call.at) is True
+    given = alternatives(vm.paths.known.refine(call.named.get(option)))
+    is_on = all(vm.decide(each, call.at) is True for each in given)
     return call.sites.get(option, call.at) if is_on else None
 
 
-def listed(vm: Interpreter, call: Call, given: Value) -> Sequence[Value]:
-    return vm.iterate(given, call.at) if isinstance(given, List | tuple) else ()
+def text_of(value: Value) -> str:
+    return value if isinstance(value, str) else ""
 
 
-def hand_over(vm: Interpreter, call: Call, name: str) -> Unknown:
-    """Beyond what is modelled, the framework may do anything with the arguments."""
-    return vm.call_unknown(External(call.at, name), call)
+def listed(vm: Interpreter, at: Site, *lists: Value) -> list[Value]:
+    """All that may be in the lists, with an unknown value for what source does not show."""
+    items: list[Value] = []
+    for each in (option for one in lists for option in alternatives(vm.paths.known.refine(one))):
+        if isinstance(each, List | tuple):
+            items += vm.iterate(each, at)
+        elif isinstance(each, Unknown):
+            items.append(each)
+    return [each for each in possible_items(items) if not _is_optional(each)]
+
+
+def _is_optional(item: Value) -> bool:
+    """Whether it stands for known items that are there under a condition."""
+    return isinstance(item, Gap) and bool(item.holds) and not item.is_lost
+
+
+def hand_over(vm: Interpreter, call: Call, name: str, *but: str) -> Unknown:
+    """The framework may do anything with the arguments, but for those that are modelled."""
+    named = {key: each for key, each in call.named.items() if key not in but}
+    positional = [each for each in call.positional if not isinstance(each, Tool)]
+    given = call._replace(positional=positional, named=named)
+    return vm.call_unknown(External(call.at, name), given)
 
 
 def note_run(
-    vm: Interpreter, call: Call, agent: Agent, name: str, *, returns_pauses: bool = True
+    vm: Interpreter,
+    call: Call,
+    framework: str,
+    agent: Agent | Unknown,
+    name: str,
+    *,
+    returns_pauses: bool = True,
+    is_resume: bool = False,
+    is_stream: bool = False,
 ) -> tuple[Ran, Unknown]:
-    """Also gives the result, whose uses are noted."""
+    """Also gives the result, whose uses are noted. `name` is the call's qualified name."""
+    tools = agent.with_members() if isinstance(agent, Agent) else []
+    vm.escape([each.function for each in tools], vm.unknown(call.whole, "runs the agent's tools"))
     influences = influences_on(hand_over(vm, call, name))
-    ran = Ran(unconditional_place(vm, call.at), agent, Source("run", call.whole), returns_pauses)
+    ran = Ran(
+        unconditional_place(vm, call.at),
+        framework,
+        agent,
+        Source("run", call.whole),
+        describing.situation(vm),
+        tuple(vm.enclosures),
+        returns_pauses,
+        is_resume,
+        is_stream,
+    )
     result = vm.tracked(ran.result, "is the result of a run")
     result.influences |= influences
     vm.events.append(ran)
     return ran, result
+
+
+def own_tools(vm: Interpreter, framework: str) -> Sequence[Tool]:
+    made = (each for each in vm.noted(Made) if vm.is_own(each.place))
+    return [each.tool for each in made if each.tool.framework == framework]
 
 
 def trial_of(vm: Interpreter, tool: Tool) -> Trial:
@@ -136,61 +214,29 @@ def trial_of(vm: Interpreter, tool: Tool) -> Trial:
 
 
 def own_trials(vm: Interpreter, framework: str) -> list[tuple[Tool, Trial]]:
-    tools = [each.tool for each in vm.noted(Made) if vm.is_own(each.place)]
-    return [(tool, trial_of(vm, tool)) for tool in tools if tool.framework == framework]
+    return [(tool, trial_of(vm, tool)) for tool in own_tools(vm, framework)]
 
 
-def pauses_of(vm: Interpreter, agent: Tool) -> Iterator[tuple[Tool, Pause]]:
-    """Each part that may pause, with a pause that gets out of it."""
-    for tool in agent.with_members():
-        if tool.gate:
-            yield tool, Pause(Place(tool.gate, (), Circumstances()), tool.framework, ())
-        for pause in trial_of(vm, tool).pauses:
-            if pause.framework == tool.framework and not is_stopped(vm, pause):
-                yield tool, pause
+def own_pauses(vm: Interpreter, tool: Tool) -> Iterator[Pause]:
+    """Those that get out of it, without its members'."""
+    if tool.gate:
+        yield Pause(Place(tool.gate, (), Circumstances()), tool.framework, ())
+    for event in trial_of(vm, tool).events:
+        if isinstance(event, Gated):
+            yield Pause(event.place, tool.framework, ())
+        elif isinstance(event, Pause) and event.framework == tool.framework:
+            yield from () if is_stopped(vm, event) else (event,)
 
 
-def inner_runs(
-    vm: Interpreter, framework: str, shows_pause: Callable[[Use], bool], advice: str
-) -> Iterator[InnerRun]:
-    for tool, trial in own_trials(vm, framework):
-        for run in (each for each in trial.events if isinstance(each, Ran)):
-            is_inner = run.agent.framework == framework and run.returns_pauses
-            pauses = sorted(pauses_of(vm, run.agent), key=_is_a_hook) if is_inner else []
-            for part, pause in pauses[:1]:
-                place = run.place._replace(callers=(*tool.place.callers, *run.place.callers))
-                is_looked_at = any(map(shows_pause, run.result.uses))
-                yield InnerRun(
-                    where(vm, place),
-                    framework,
-                    pause.as_witness(),
-                    is_looked_at,
-                    is_sure=not part.is_hook,
-                    advice=advice,
-                )
+class Stop(NamedTuple):
+    pause: Pause
+    is_sure: bool
+    """False if it is a hook's, which may let all of an agent's calls pass."""
 
 
-def _is_a_hook(found: tuple[Tool, Pause]) -> bool:
-    return found[0].is_hook
-
-
-def is_handed_on(use: Use, *parts: Steps) -> bool:
-    """Whether one of these parts of a result goes to code that may look for a pause in it."""
-    callee = use.detail if isinstance(use.detail, str) else ""
-    only_shows = callee.startswith(_MAKES_TEXT) or effect_of(callee).kind == "log"
-    is_sent = use.kind in ("stored", "raised", "matched") or (
-        use.kind == "passed" and not only_shows
-    )
-    return is_sent and use.steps in parts
-
-
-def outline(value: Value, framework: str, vm: Interpreter) -> Part | None:
-    if not isinstance(value, Agent) or value.framework != framework:
-        return None
-    pauses = ("tool",) if any(pauses_of(vm, value)) else ()
-    return Part("agent", value.name or "agent", "", value.place.at.location(), pauses=pauses)
-
-
-def outlines(vm: Interpreter, framework: str) -> Iterator[Part]:
-    own = (each.tool for each in vm.noted(Made) if vm.is_own(each.place))
-    return filter(None, (outline(each, framework, vm) for each in own))
+def first_stop(vm: Interpreter, *tools: Tool) -> Stop | None:
+    """A pause of any of them or their members, and a sure one if there is one."""
+    parts = [each for tool in tools for each in tool.with_members()]
+    parts.sort(key=lambda each: each.kind == "hook")
+    stops = (Stop(pause, each.kind != "hook") for each in parts for pause in own_pauses(vm, each))
+    return next(stops, None)

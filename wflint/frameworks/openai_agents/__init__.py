@@ -1,3 +1,4 @@
 """The front end for the OpenAI Agents SDK."""
 
 PACKAGES = ("agents",)
+DISTRIBUTIONS = ("openai-agents",)

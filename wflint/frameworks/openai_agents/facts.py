@@ -3,19 +3,22 @@
 from collections.abc import Iterator
 
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.sources import Use
 from wflint.facts import Fact
-from wflint.frameworks import agents
-from wflint.frameworks.openai_agents.table import FRAMEWORK
-from wflint.frameworks.sessions import turns
+from wflint.frameworks.agent_facts import Results, facts_of_agents, verdict
+from wflint.frameworks.openai_agents.table import FRAMEWORK, SessionGiven
 
-_PASS_IT_ON = "give the outer agent `agent.as_tool(...)`, or decide the result's `interruptions`"
+_RESULTS = Results(
+    FRAMEWORK,
+    shows_pause=lambda use: use.steps in (("interruptions",), ("to_state",)),
+    holds_pause=lambda steps: not steps,
+    how_to_look="test the result's `interruptions`, show them, and keep its `to_state()`",
+    how_to_pass_on="give the outer agent `agent.as_tool(...)`, or decide the result's "
+    "`interruptions`",
+)
 
 
 def facts(vm: Interpreter) -> Iterator[Fact]:
-    yield from agents.inner_runs(vm, FRAMEWORK, _shows_pause, _PASS_IT_ON)
-    yield from turns(vm, FRAMEWORK)
-
-
-def _shows_pause(use: Use) -> bool:
-    return use.steps in (("interruptions",), ("to_state",)) or agents.is_handed_on(use, ())
+    yield from facts_of_agents(vm, _RESULTS)
+    for place, lost in vm.noted(SessionGiven):
+        if vm.is_own(place):
+            yield verdict(place.at, "the session", lost)

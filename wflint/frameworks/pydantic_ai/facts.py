@@ -5,38 +5,57 @@ from collections.abc import Iterator
 from wflint.evaluate.functions import parameters_left
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.places import Place
-from wflint.evaluate.sources import Use
+from wflint.evaluate.sources import Steps, Use
 from wflint.evaluate.wording import where
 from wflint.facts import Fact
 from wflint.facts.pauses import MayBeHeld, NoPlaceForPause
 from wflint.frameworks import agents
 from wflint.frameworks.actions import replayed_in
+from wflint.frameworks.agent_facts import Results, facts_of_agents
 from wflint.frameworks.calls import actions
 from wflint.frameworks.describing import Record
 from wflint.frameworks.pausing import try_function
-from wflint.frameworks.pydantic_ai.table import FRAMEWORK, Agent, Started
-from wflint.frameworks.sessions import turns
+from wflint.frameworks.pydantic_ai.table import ERRORS, FRAMEWORK, Agent, Started
 from wflint.frameworks.swallowing import catches
 
-_OF_A_PAUSE = ("approvals", "build_results", "calls")
-_PASS_IT_ON = "test `.output` for DeferredToolRequests, and decide them or raise ApprovalRequired"
+_OF_A_PAUSE = ("approvals", "build_results", "calls", "deferred_tool_requests")
+_WITHOUT_THE_PAUSE = frozenset(
+    {"all_messages", "all_messages_json", "new_messages", "new_messages_json"}
+    | {"conversation_id", "run_id", "stream_text", "timestamp", "usage"}
+)
 _LACK = "this agent has no `DeferredToolRequests` in its `output_type`, so the run fails"
 _ADD_IT = "add DeferredToolRequests to `output_type`"
 _MOVE_IT = "do it only if `ctx.tool_call_approved`, or only if not"
-
-
-def facts(vm: Interpreter) -> Iterator[Fact]:
-    yield from agents.inner_runs(vm, FRAMEWORK, _shows_pause, _PASS_IT_ON)
-    yield from _unheld(vm)
-    yield from catches(vm, FRAMEWORK)
-    yield from _askings(vm)
-    yield from turns(vm, FRAMEWORK)
+_KEEP_IT = "work it out only if not `ctx.tool_call_approved`, and send it back with the approval"
 
 
 def _shows_pause(use: Use) -> bool:
     is_read = use.kind in ("read", "sought") and (use.steps or ("",))[-1] in _OF_A_PAUSE
     is_compared = use.kind == "compared" and use.steps is None  # Its type, most likely.
-    return is_read or is_compared or agents.is_handed_on(use, (), ("output",))
+    return is_read or is_compared or (use.kind == "matched" and _holds_pause(use.steps or ()))
+
+
+def _holds_pause(steps: Steps) -> bool:
+    """The result, an event of a stream or an output, and nothing inside an output."""
+    return _WITHOUT_THE_PAUSE.isdisjoint(steps) and "output" not in steps[:-1]
+
+
+_RESULTS = Results(
+    FRAMEWORK,
+    _shows_pause,
+    _holds_pause,
+    how_to_look="test `.output` for DeferredToolRequests, and show its `approvals`",
+    how_to_pass_on="test `.output` for DeferredToolRequests, and decide them or raise "
+    "ApprovalRequired",
+    errors=ERRORS,
+)
+
+
+def facts(vm: Interpreter) -> Iterator[Fact]:
+    yield from facts_of_agents(vm, _RESULTS)
+    yield from _unheld(vm)
+    yield from catches(vm, FRAMEWORK)
+    yield from _askings(vm)
 
 
 def _unheld(vm: Interpreter) -> Iterator[Fact]:
@@ -54,21 +73,20 @@ def _unheld(vm: Interpreter) -> Iterator[Fact]:
 def _lack(
     vm: Interpreter, agent: Agent, tools: list[agents.Tool], run: Place | None
 ) -> Iterator[NoPlaceForPause]:
-    if not agent.fails_on_a_pause:
-        return
-    pauses = (pause for tool in tools for _, pause in agents.pauses_of(vm, tool))
-    if pause := next(pauses, None):
+    if agent.fails_on_a_pause and (stop := agents.first_stop(vm, *tools)):
         run_at = run.at.location() if run else None
-        yield NoPlaceForPause(where(vm, agent.place), pause.as_witness(), _LACK, _ADD_IT, run_at)
+        pause = stop.pause.as_witness()
+        yield NoPlaceForPause(where(vm, agent.place), pause, _LACK, _ADD_IT, run_at)
 
 
 def _askings(vm: Interpreter) -> Iterator[Fact]:
     """An approved call is made again, but may then take another way."""
     for tool, trial in agents.own_trials(vm, FRAMEWORK):
         for asking in replayed_in(vm, FRAMEWORK, trial, _MOVE_IT):
-            first = (parameters_left(tool.function) or ())[:1] if asking.before else ()
-            for parameter in first:
+            repeated = set()
+            for parameter in (parameters_left(tool.function) or ())[:1] if asking.before else ():
                 context = Record("RunContext", tool.place.at, {"tool_call_approved": True})
                 again = try_function(vm, tool.function, tool.place.at, **{parameter.name: context})
                 repeated = {each.where for each in actions(vm, again.history)}
-                yield asking._replace(before=tuple(x for x in asking.before if x.where in repeated))
+            before = tuple(each for each in asking.before if each.where in repeated)
+            yield asking._replace(before=before, is_gate=True, how_to_keep=_KEEP_IT)

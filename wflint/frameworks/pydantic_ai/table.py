@@ -7,8 +7,8 @@ from typing import NamedTuple
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Class
-from wflint.evaluate.containers import List
-from wflint.evaluate.functions import Closure, Partial
+from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.functions import Awaitable, Closure, Partial
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.places import Place
@@ -16,22 +16,31 @@ from wflint.evaluate.types import Form
 from wflint.evaluate.values import MISSING, External, Unknown, Value
 from wflint.frameworks import agents, describing, retries
 from wflint.frameworks.actions import note_asking
+from wflint.frameworks.agent_facts import watch_for_keeping
 from wflint.frameworks.agents import GenericClass, Tool, gate_of, hand_over, listed, make_tool
 from wflint.frameworks.pausing import note_pause, unconditional_place
+from wflint.frameworks.pydantic_ai import stores
 from wflint.frameworks.sessions import note_history
 
-FRAMEWORK = "pydantic-ai"
+FRAMEWORK = stores.FRAMEWORK
+ERRORS = ("ApprovalRequired", "CallDeferred")
 
-TABLE = Table(retries.TABLE)
-# wfengine's programs are full of agents. Those that matter here name one of these.
+TABLE = Table(retries.TABLE | stores.TABLE)
+# Programs are full of agents that never pause. The users of the others name one of the rest.
+PARTS = frozenset({"Agent"})
 ROOTS = frozenset(
-    {"ApprovalRequired", "CallDeferred", "DeferredToolRequests", "HandleDeferredToolCalls"}
-    | {"ApprovalRequiredToolset", "ExternalToolset", "FunctionToolset"}
+    {*PARTS, *ERRORS, stores.STORE, "DeferredToolRequests", "DeferredToolResults"}
+    | {"ApprovalRequiredToolset", "ExternalToolset", "FunctionToolset", "HandleDeferredToolCalls"}
 )
-ROOT_KEYS = frozenset({"message_history", "requires_approval"})
+ROOT_KEYS = frozenset({"deferred_tool_results", "message_history", "requires_approval"})
 
+_LIBRARY = "pydantic_ai."
 _RUNS = ("run", "run_sync")
 _STREAMS = ("iter", "run_stream", "run_stream_events", "run_stream_sync")
+_MAY_DECIDE = ("Combined", "Dynamic", "HandleDeferred", "Hooks", "Input", "Prefix", "Wrapper")
+"""In the names of the built-in capabilities that may decide a pause, or hold one that does."""
+_MARKERS = (".StructuredDict()", ".TextOutput()", ".ToolOutput()")
+_WRAPPERS = ("Filtered", "Prefixed", "Prepared", "Renamed")
 _OF_AGENTS = Table()
 _OF_TOOLSETS = Table()
 
@@ -47,8 +56,11 @@ class Agent(agents.Agent):
         return ()
 
 
+@dataclass(eq=False)
 class _Toolset(Tool):
     methods = _OF_TOOLSETS
+
+    kind: str = "toolset"
 
 
 class Started(NamedTuple):
@@ -70,51 +82,74 @@ def _is_plain_output(kind: Value) -> bool:
         return all(map(_is_plain_output, kind.arguments))
     if isinstance(kind, External | Native):
         return kind.name.startswith("builtins.")
+    if isinstance(kind, Unknown):  # Such as `ToolOutput(...)`, which cannot hold the requests.
+        return kind.qualified_name.startswith(_LIBRARY) and kind.qualified_name.endswith(_MARKERS)
     return kind is None or isinstance(kind, Class | Closure)
 
 
-def _may_handle_pauses(vm: Interpreter, call: Call) -> bool:
-    return bool(call.more_named) or vm.truth(call.named.get("capabilities"), call.at) is not False
+def _may_decide_pauses(vm: Interpreter, call: Call) -> bool:
+    given = listed(vm, call.at, call.named.get("capabilities"))
+    names = (each.qualified_name if isinstance(each, Unknown) else "" for each in given)
+    return bool(call.more_named or call.named.get("spec")) or any(
+        not name.startswith(_LIBRARY) or any(part in name for part in _MAY_DECIDE) for name in names
+    )
 
 
-def _tools(vm: Interpreter, call: Call, *lists: Value) -> Iterator[Tool]:
-    for each in [item for given in lists for item in listed(vm, call, given)]:
-        if isinstance(each, Tool):
-            yield each
-        elif closure_of(each):
-            yield make_tool(vm, FRAMEWORK, call.at, each)
+def _may_serialise(call: Call) -> bool:
+    settings = call.named.get("model_settings")
+    is_plain = isinstance(settings, Dict) and "parallel_tool_calls" not in settings.slots
+    is_limited = not {"max_tool_concurrency", "sequential"}.isdisjoint(call.named)
+    return is_limited or not (settings is None or is_plain)
+
+
+def _tools(vm: Interpreter, call: Call, *lists: Value) -> Iterator[Value]:
+    for each in listed(vm, call.at, *lists):
+        yield make_tool(vm, FRAMEWORK, call.at, each) if closure_of(each) else each
 
 
 def _agent(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
-    agent = Agent(FRAMEWORK, unconditional_place(vm, call.at))
-    agent.members += _tools(vm, call, options.get("tools"), options.get("toolsets"))
-    agent.name = name if isinstance(name := options.get("name"), str) else ""
-    is_plain, is_open = _is_plain_output(options.get("output_type")), _may_handle_pauses(vm, call)
+    agent = Agent(FRAMEWORK, unconditional_place(vm, call.at), lost=call.more_named)
+    agent.add(_tools(vm, call, options.get("tools"), options.get("toolsets")), _LIBRARY)
+    agent.name, agent.is_serial = agents.text_of(options.get("name")), _may_serialise(call)
+    is_plain, is_open = _is_plain_output(options.get("output_type")), _may_decide_pauses(vm, call)
     agent.fails_on_a_pause = is_plain and not is_open and not describing.entry(vm).is_test
     agent.returns_pauses = not is_plain and not is_open
     agents.note_made(vm, agent)
-    hand_over(vm, call, "pydantic_ai.Agent")
+    hand_over(vm, call, "pydantic_ai.Agent", "output_type", "tools", "toolsets")
     return agent
 
 
-def _tool(vm: Interpreter, call: Call, /, function: Value, **options: Value) -> Value:
-    return make_tool(vm, FRAMEWORK, call.at, function, gate_of(vm, call, "requires_approval"))
+def _tool(vm: Interpreter, call: Call, /, function: Value, **options: Value) -> Tool:
+    tool = make_tool(vm, FRAMEWORK, call.at, function, gate_of(vm, call, "requires_approval"))
+    tool.name, tool.is_serial = (
+        agents.text_of(options.get("name")) or tool.name,
+        _may_serialise(call),
+    )
+    return tool
 
 
 def _toolset(vm: Interpreter, call: Call, /, tools: Value = (), **options: Value) -> Value:
-    toolset = _Toolset(FRAMEWORK, unconditional_place(vm, call.at))
+    toolset = _Toolset(FRAMEWORK, unconditional_place(vm, call.at), is_serial=_may_serialise(call))
     toolset.gate = gate_of(vm, call, "requires_approval")
-    toolset.members += _tools(vm, call, tools, options.get("toolsets"))
+    toolset.add(_tools(vm, call, tools, options.get("toolsets")), _LIBRARY)
     return toolset
 
 
-def _gated_toolset(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
+def _gated(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
     hand_over(vm, call, "pydantic_ai.ApprovalRequiredToolset")
-    return _Toolset(FRAMEWORK, unconditional_place(vm, call.at), call.at)
+    toolset = _Toolset(FRAMEWORK, unconditional_place(vm, call.at), call.at)
+    toolset.add(each for each in call.values if isinstance(each, Tool))
+    return toolset
 
 
 def _gated_outside(vm: Interpreter, call: Call, callee: Unknown) -> Value:
-    return _gated_toolset(vm, call) if callee.qualified_name.startswith("pydantic_ai.") else MISSING
+    return _gated(vm, call) if callee.qualified_name.startswith(_LIBRARY) else MISSING
+
+
+@_OF_TOOLSETS.handles("__enter__", "defer_loading", "include_return_schemas", "with_metadata")
+@_OF_TOOLSETS.handles(*(each.lower() for each in _WRAPPERS))
+def _same(vm: Interpreter, call: Call, /, wrapped: Value, *given: Value, **options: Value) -> Value:
+    return wrapped
 
 
 @_OF_AGENTS.handles("tool", "tool_plain")
@@ -124,57 +159,109 @@ def _register(
 ) -> Value:
     if func is None:
         return Partial(_OF_AGENTS["tool"], call)
-    gate = gate_of(vm, call, "requires_approval")
-    owner.members.append(make_tool(vm, FRAMEWORK, call.at, func, gate))
+    owner.members.append(_tool(vm, call, func, **options))
     return func
 
 
-@_OF_AGENTS.handles("instructions", "output_validator", "system_prompt")
+@_OF_TOOLSETS.handles("add_tool")
+def _add_tool(vm: Interpreter, call: Call, toolset: Tool, /, tool: Value) -> None:
+    toolset.add([tool], _LIBRARY)
+
+
+@_OF_AGENTS.handles("instructions", "on_event", "output_validator", "system_prompt")
 def _keep(vm: Interpreter, call: Call, agent: Agent, /, func: Value = None, **rest: Value) -> Value:
-    return Partial(_OF_AGENTS["instructions"], call) if func is None else func
+    return (
+        func
+        if closure_of(func)
+        else Partial(_OF_AGENTS["instructions"], call.with_arguments(agent))
+    )
+
+
+@_OF_AGENTS.handles("toolset")
+def _dynamic(
+    vm: Interpreter, call: Call, agent: Agent, /, func: Value = None, **options: Value
+) -> Value:
+    if func is None:
+        return Partial(_OF_AGENTS["toolset"], call)
+    agent.add([vm.unknown(call.at, "makes a toolset for each run")])
+    return func
+
+
+def _run(vm: Interpreter, call: Call, agent: Agent | Unknown, method: str) -> Value:
+    start, options = len(vm.events), call.named
+    returns_pauses = isinstance(agent, Agent) and _note_start(vm, call, agent)
+    ran, result = agents.note_run(
+        vm,
+        call,
+        FRAMEWORK,
+        agent,
+        f"pydantic_ai.Agent().{method}",
+        returns_pauses=returns_pauses,
+        is_resume=options.get("deferred_tool_results") is not None,
+        is_stream=method in _STREAMS,
+    )
+    history = options.get("message_history")
+    note_history(vm, call.at, FRAMEWORK, history, ran.result, "all_messages", "new_messages")
+    watch_for_keeping(vm, ran, "all_messages", "all_messages_json", "conversation")
+    return Awaitable(result, vm.events[start:], call.at) if method == "run" else result
+
+
+def _note_start(vm: Interpreter, call: Call, agent: Agent) -> bool:
+    """Returns whether a pause ends this run."""
+    is_open, output = _may_decide_pauses(vm, call), call.named.get("output_type")
+    may_defer = not _is_plain_output(output)
+    added = _Toolset(FRAMEWORK, unconditional_place(vm, call.at))
+    added.add(listed(vm, call.at, call.named.get("toolsets")))
+    if not describing.entry(vm).is_test:
+        vm.events.append(Started(added.place, agent, None if is_open or may_defer else [added]))
+    agent.is_serial |= _may_serialise(call)
+    return not is_open and (agent.returns_pauses if output is None else may_defer)
 
 
 def _runner(method: str) -> Native:
     def run(vm: Interpreter, call: Call, agent: Agent, /, *given: Value, **options: Value) -> Value:
-        is_open = _may_handle_pauses(vm, call)
-        output, returns_pauses = options.get("output_type"), agent.returns_pauses
-        if output is not None:
-            is_open |= not _is_plain_output(output)
-            returns_pauses = not _is_plain_output(output)
-        added = None if is_open else list(_tools(vm, call, options.get("toolsets")))
-        if not describing.entry(vm).is_test:
-            vm.events.append(Started(unconditional_place(vm, call.at), agent, added))
-        returns_pauses &= method in _RUNS and not _may_handle_pauses(vm, call)
-        call = call._replace(positional=given)
-        name = f"pydantic_ai.Agent().{method}"
-        ran, result = agents.note_run(vm, call, agent, name, returns_pauses=returns_pauses)
-        history = options.get("message_history")
-        note_history(vm, call.at, FRAMEWORK, history, ran.result, "all_messages", "new_messages")
-        return result
+        return _run(vm, call, agent, method)
 
     return Native(method, run)
+
+
+def _run_outside(vm: Interpreter, call: Call, callee: Unknown) -> Value:
+    """An unknown agent is known by the option that resumes it."""
+    if "deferred_tool_results" not in call.named:
+        return MISSING
+    return _run(vm, call, callee, callee.qualified_name.rpartition(".")[2])
+
+
+def _note_question(vm: Interpreter, call: Call, callee: Unknown) -> Value:
+    vm.memo[_note_question, call.whole] = call.named.get(
+        "metadata", next(iter(call.positional), None)
+    )
+    return MISSING
 
 
 def _raiser(error: str) -> Native:
     def raise_it(vm: Interpreter, call: Call) -> None:
         pause = note_pause(vm, call.at, FRAMEWORK, lineage=(error, "Exception", "BaseException"))
         if error == "ApprovalRequired":  # A deferred call is not made again.
-            note_asking(vm, pause)
+            note_asking(vm, pause, vm.memo.get((_note_question, call.at)))
 
     return Native(error, raise_it)
 
 
 _OF_AGENTS.update({method: _runner(method) for method in (*_RUNS, *_STREAMS)})
-_OF_TOOLSETS["approval_required"] = Native("approval_required", _gated_toolset)
-TABLE["*.approval_required"] = _gated_outside
+_OF_AGENTS["__enter__"] = _OF_TOOLSETS["__enter__"]
+_OF_TOOLSETS["approval_required"] = Native("approval_required", _gated)
+TABLE.update({f"*.{method}": _run_outside for method in (*_RUNS, *_STREAMS)})
+TABLE.update({"*.approval_required": _gated_outside, "*.ApprovalRequired": _note_question})
 for _handler, _qualified in (
     (_agent, _names("Agent", "agent")),
     (_tool, _names("Tool", "tools")),
     (_toolset, _names("FunctionToolset", "toolsets", "toolsets.function")),
     (_toolset, _names("CombinedToolset", "toolsets", "toolsets.combined")),
-    (_gated_toolset, _names("ApprovalRequiredToolset", "toolsets", "toolsets.approval_required")),
-    (_gated_toolset, _names("ExternalToolset", "toolsets", "toolsets.external")),
+    (_gated, _names("ApprovalRequiredToolset", "toolsets", "toolsets.approval_required")),
+    (_gated, _names("ExternalToolset", "toolsets", "toolsets.external")),
+    *((_same, _names(f"{x}Toolset", "toolsets", f"toolsets.{x.lower()}")) for x in _WRAPPERS),
 ):
     TABLE.update({name: GenericClass(name, _handler) for name in _qualified})
-for _error in ("ApprovalRequired", "CallDeferred"):
+for _error in ERRORS:
     TABLE.update({f"raise {name}": _raiser(_error) for name in _names(_error, "exceptions")})

@@ -1,3 +1,4 @@
 """The front end for Strands Agents."""
 
 PACKAGES = ("strands",)
+DISTRIBUTIONS = ("strands-agents",)

@@ -3,36 +3,113 @@
 from collections.abc import Iterator
 
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.sources import Use
+from wflint.evaluate.sources import ANY_ITEM, PARAMETER, Steps, Use
 from wflint.evaluate.wording import where
 from wflint.facts import Fact
+from wflint.facts.agents import Fate
 from wflint.facts.conversations import KeyGiven
-from wflint.frameworks import agents
-from wflint.frameworks.actions import replayed_in
-from wflint.frameworks.sessions import turns
-from wflint.frameworks.strands.table import CONTEXT, FRAMEWORK, Identified
+from wflint.facts.versions import Release
+from wflint.frameworks import describing
+from wflint.frameworks.actions import askings
+from wflint.frameworks.agent_facts import Results, facts_of_agents, in_memory
+from wflint.frameworks.strands.interrupts import ERROR, ContextGiven, Interrupted
+from wflint.frameworks.strands.model import FRAMEWORK, Answered, Held
+from wflint.frameworks.strands.table import Identified
 from wflint.frameworks.swallowing import catches
 
 # Strands refuses an id that is not its own `os.path.basename`. This does so on every system.
 _SEPARATOR = "/"
-_PASS_IT_ON = "give the outer agent `agent.as_tool()`, or look at the result's `stop_reason`"
+_CHECKS_IDS = Release("strands-agents", (1, 5, 0))
+_OF_A_PAUSE = frozenset(
+    {"interrupted_nodes", "interrupts", "status", "stop", "stop_reason", "to_dict"}
+    | {"multiagent_node_interrupt", "tool_interrupt_event"}
+)
+_STATES = frozenset({"invocation_state", "state"})
 _MOVE_IT = "move it after the call of `interrupt`"
-
-
-def facts(vm: Interpreter) -> Iterator[Fact]:
-    yield from agents.inner_runs(vm, FRAMEWORK, _shows_pause, _PASS_IT_ON)
-    yield from catches(vm, FRAMEWORK)
-    yield from turns(vm, FRAMEWORK)
-    for place, option, value, reserved in vm.noted(Identified):
-        if vm.is_own(place):
-            yield KeyGiven(where(vm, place), value, option, _SEPARATOR, reserved)
-    for _, trial in agents.own_trials(vm, FRAMEWORK):
-        for asking in replayed_in(vm, FRAMEWORK, trial, _MOVE_IT):
-            # The agent's state may hold a record of what was done.
-            before = (x for x in asking.before if all(y.kind != CONTEXT for y in x.conditions))
-            yield asking._replace(before=tuple(before))
+_KEEP_IT = "work it out once and keep it in the agent's `state`, or take it from the tool's input"
+_STORE_IT = "give it a `session_manager` with the same `session_id` in each request"
 
 
 def _shows_pause(use: Use) -> bool:
-    shows = use.steps in (("interrupts",), ("stop_reason",), ("to_dict",))
-    return shows or agents.is_handed_on(use, ())
+    named = use.detail if isinstance(use.detail, tuple) else (use.detail,)
+    return not _OF_A_PAUSE.isdisjoint([*(use.steps or ()), *named])
+
+
+def _holds_pause(steps: Steps) -> bool:
+    """A result, a stream, one of its events, or the result in the last of those."""
+    return all(each in (ANY_ITEM, "result") for each in steps)
+
+
+_RESULTS = Results(
+    FRAMEWORK,
+    _shows_pause,
+    _holds_pause,
+    how_to_look="show the result's `interrupts`, and send an `interruptResponse` for each",
+    how_to_pass_on="give the outer agent `agent.as_tool()`, or look at the result's `interrupts`",
+    errors=(ERROR,),
+)
+
+
+def facts(vm: Interpreter) -> Iterator[Fact]:
+    yield from facts_of_agents(vm, _RESULTS)
+    yield from _in_memory(vm)
+    yield from catches(vm, FRAMEWORK)
+    yield from _askings(vm)
+    yield from (each.fact for each in vm.noted(Answered) if vm.is_own(each.place))
+    for place, option, value, reserved in vm.noted(Identified):
+        if vm.is_own(place):
+            yield KeyGiven(where(vm, place), value, option, _SEPARATOR, reserved, _CHECKS_IDS)
+
+
+def _in_memory(vm: Interpreter) -> Iterator[Fact]:
+    runs = [each for each in vm.noted(Held) if vm.is_own(each.place)]
+    resumed = {each.agent for each in runs if each.ran.is_resume and not each.is_new}
+    for held in runs:
+        if not held.agent.is_stored and (fate := _fate(held, is_resumed=held.agent in resumed)):
+            yield from in_memory(vm, held.ran, held.agent.place, held.agent.kind, fate, _STORE_IT)
+
+
+def _fate(held: Held, *, is_resumed: bool) -> Fate | None:
+    agent, entry = held.agent, held.ran.situation.entry
+    is_dropped = held.lifetime == "request" and not (
+        agent.is_handed_on or agent.memory.is_kept_later
+    )
+    if (
+        held.ran.is_resume
+        and held.is_new
+        and not agent.is_handed_on
+        and not held.ran.situation.loops
+    ):
+        return "new" if is_dropped or not entry.is_request else None
+    if held.lifetime == "request" and not agent.memory.is_kept_later:
+        return "dropped" if is_dropped and not is_resumed else None
+    return "kept" if entry.is_request else None
+
+
+def _askings(vm: Interpreter) -> Iterator[Fact]:
+    interrupts = {where(vm, each.place): each for each in vm.noted(Interrupted)}
+    # The agent's state may hold a record of what was done.
+    records = describing.origins(
+        vm,
+        frozenset(
+            each.context
+            for each in vm.noted(ContextGiven)
+            if any(not _STATES.isdisjoint(use.steps or ()) for use in each.context.uses)
+        ),
+    )
+    for asking in askings(vm, FRAMEWORK):
+        interrupt = interrupts[asking.where]
+        is_hosted = asking.situation.entry.kind == "hosted"
+        before = (
+            action
+            for action in asking.before
+            if records.isdisjoint(action.conditions)
+            and (is_hosted or all(each.kind != PARAMETER for each in action.conditions))
+        )
+        yield asking._replace(
+            before=tuple(before),
+            advice=_MOVE_IT,
+            how_to_keep=_KEEP_IT,
+            id_from=describing.origins(vm, interrupt.named_from),
+            guarded=interrupt.guarded,
+        )

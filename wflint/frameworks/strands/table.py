@@ -1,41 +1,39 @@
 """All that is known of Strands, by qualified name."""
 
-from dataclasses import dataclass
+import dataclasses
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.blind import closure_of
-from wflint.evaluate.classes import Instance
-from wflint.evaluate.functions import Awaitable, Partial, parameters_left
+from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.places import Place
-from wflint.evaluate.sources import Source
-from wflint.evaluate.values import MISSING, Unknown, Value
+from wflint.evaluate.values import Unknown, Value
 from wflint.facts.values import Data
+from wflint.facts.versions import Release
 from wflint.frameworks import agents, describing, retries
-from wflint.frameworks.actions import note_asking
-from wflint.frameworks.agents import Tool, hand_over, listed, make_tool
-from wflint.frameworks.concurrency import is_on_an_event_loop
+from wflint.frameworks.agents import Tool, hand_over, listed, text_of
 from wflint.frameworks.describing import describe
 from wflint.frameworks.fresh import MemoryStore
-from wflint.frameworks.pausing import note_pause, unconditional_place
-from wflint.frameworks.sessions import Conversation, Rewritten, note_turn
-from wflint.source.file import Site
+from wflint.frameworks.pausing import unconditional_place
+from wflint.frameworks.sessions import Conversation, Rewritten
+from wflint.frameworks.strands import interrupts, model
+from wflint.frameworks.strands.interrupts import LIBRARIES, add_hook, as_tool
+from wflint.frameworks.strands.model import Runnable
 
-FRAMEWORK = "strands"
-CONTEXT = "context"
-"""The kind of source that a tool's context and a hook's event are."""
+FRAMEWORK = model.FRAMEWORK
 
 _MANAGERS = {"FileSessionManager": "file", "S3SessionManager": "s3"}
-_EVENTS = ("BeforeModelCallEvent", "BeforeNodeCallEvent", "BeforeToolCallEvent", "BeforeToolsEvent")
-_INTERRUPTS = tuple(f".{name}().interrupt" for name in ("ToolContext", *_EVENTS))
 _LASTING = (".LocalFileStorage()", ".S3Storage()")
-_TOOL = "<tool>"
-_OF_AGENTS = Table()
+_HOOKS = ("hooks", "interventions", "plugins")
+_REFUSES_OVERLAP = Release("strands-agents", (1, 22, 0))
+_OF_BUILDERS = Table()
 
-TABLE = Table(retries.TABLE)
-ROOTS = frozenset({"Agent", "ToolContext", *_EVENTS, *_MANAGERS, "SnapshotSessionManager"})
+TABLE = Table(retries.TABLE | interrupts.TABLE)
+ROOTS = frozenset(
+    {"Agent", "GraphBuilder", "Swarm", "Confirm", "HumanInTheLoop", "SnapshotSessionManager"}
+    | {*interrupts.GUARDED, *interrupts.MIDDLEWARE.values(), *_MANAGERS}
+)
 ROOT_KEYS = frozenset[str]()
 
 
@@ -48,34 +46,8 @@ class Identified(NamedTuple):
     reserved: tuple[str, ...]
 
 
-@dataclass(eq=False, kw_only=True)
-class _Agent(agents.Agent):
-    methods = _OF_AGENTS
-
-    messages: Conversation
-    session: Conversation | None = None
-    is_reentrant: bool = False
-
-    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        if name in ("load_snapshot", "messages"):
-            vm.events.append(Rewritten(unconditional_place(vm, at), self.messages))
-        return self if name == "hooks" else super().attribute(vm, name, at)
-
-    def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
-        self.attribute(vm, name, at)
-        super().assign(vm, name, value, at)
-
-    def call(self, vm: Interpreter, call: Call) -> Value:
-        # A call that blocks the event loop lets no other coroutine in.
-        return self.run(vm, call, "__call__", may_overlap=not is_on_an_event_loop(vm))
-
-    def run(self, vm: Interpreter, call: Call, method: str, *, may_overlap: bool = True) -> Value:
-        may_overlap &= not self.is_reentrant and "idempotency_token" not in call.named
-        for conversation in filter(None, (self.messages, self.session)):
-            note_turn(vm, call.at, conversation, self, may_overlap=may_overlap)
-        is_whole = method != "stream_async"
-        name = f"strands.Agent().{method}"
-        return agents.note_run(vm, call, self, name, returns_pauses=is_whole)[1]
+class _Builder(Runnable):
+    methods = _OF_BUILDERS
 
 
 def _note_id(vm: Interpreter, call: Call, option: str, value: Value, *reserved: str) -> None:
@@ -84,97 +56,134 @@ def _note_id(vm: Interpreter, call: Call, option: str, value: Value, *reserved: 
         vm.events.append(Identified(place, option, describe(vm, value), reserved))
 
 
+def _new(vm: Interpreter, call: Call, kind: str, of: type[Runnable] = Runnable) -> Runnable:
+    place, memory = unconditional_place(vm, call.at), MemoryStore(vm, call.at)
+    made = of(FRAMEWORK, place, kind=kind, memory=memory, lost=call.more_named)
+    made.is_stored = bool(call.more_named) or call.named.get("session_manager") is not None
+    for hook in listed(vm, call.at, *map(call.named.get, _HOOKS)):
+        made.is_stored |= isinstance(hook, Conversation)  # A session manager is a hook too.
+        add_hook(vm, call, made, hook)
+    return made
+
+
 @TABLE.handles("strands.Agent", "strands.agent.Agent", "strands.agent.agent.Agent")
 def _agent(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
-    own = Conversation(FRAMEWORK, "agent", call.at, MemoryStore(vm, call.at), refuses_overlap=True)
-    agent = _Agent(FRAMEWORK, unconditional_place(vm, call.at), messages=own)
-    agent.name = name if isinstance(name := options.get("name"), str) else ""
+    agent = _new(vm, call, "agent")
+    agent.messages = Conversation(FRAMEWORK, "agent", call.at, agent.memory, refuses_overlap=True)
+    agent.messages.refuses_since = _REFUSES_OVERLAP
+    agent.name = text_of(options.get("name"))
     agent.is_reentrant = "concurrent_invocation_mode" in options
+    agent.is_serial = "tool_executor" in options
+    agent.has_listener = options.get("callback_handler") is not None
     agent_id = options.get("agent_id", call.more_named)
     _note_id(vm, call, "agent_id", agent_id)
     if isinstance(manager := vm.paths.known.refine(options.get("session_manager")), Conversation):
         address = (*manager.address, describe(vm, agent_id or "default"))
-        agent.session = Conversation(FRAMEWORK, "session", manager.at, key=manager.key)
-        agent.session.address = address
+        agent.session = dataclasses.replace(manager, address=address)
         if isinstance(agent_id, Unknown):  # It may be what tells users apart.
             vm.events.append(Rewritten(agent.place, agent.session))
-    for each in listed(vm, call, options.get("tools")):
-        closure = closure_of(each)
-        tool = closure.slots.get(_TOOL) if closure else each
-        agent.members += [tool] if isinstance(tool, Tool) else []
-    for hook in listed(vm, call, options.get("hooks")):
-        _add_hook(vm, call, agent, hook)
+    at = call.sites.get("tools", call.at)
+    agent.add((as_tool(vm, at, each) for each in listed(vm, at, options.get("tools"))), *LIBRARIES)
     agents.note_made(vm, agent)
-    hand_over(vm, call, "strands.Agent")
+    hand_over(vm, call, "strands.Agent", "tools", *_HOOKS)
     return agent
 
 
-@_OF_AGENTS.handles("invoke_async")
-def _invoke(vm: Interpreter, call: Call, agent: _Agent, /, *given: Value, **rest: Value) -> Value:
-    start = len(vm.events)
-    return Awaitable(agent.run(vm, call, "invoke_async"), vm.events[start:], call.at)
+def _node(vm: Interpreter, call: Call, executor: Value, name: Value = None) -> Tool:
+    name = text_of(name) or (executor.name if isinstance(executor, Tool) else "")
+    node = Tool(FRAMEWORK, unconditional_place(vm, call.at), kind="node", name=name)
+    node.add([executor])
+    return node
 
 
-@_OF_AGENTS.handles("stream_async")
-def _stream(vm: Interpreter, call: Call, agent: _Agent, /, *given: Value, **rest: Value) -> Value:
-    return agent.run(vm, call, "stream_async")
+@TABLE.handles("strands.multiagent.Swarm", "strands.multiagent.swarm.Swarm")
+def _swarm(vm: Interpreter, call: Call, /, nodes: Value, **options: Value) -> Value:
+    swarm = _new(vm, call, "swarm")
+    swarm.members += [_node(vm, call, each) for each in listed(vm, call.at, nodes)]
+    for each in swarm.speakers():  # A swarm clears an agent's messages before each of its turns.
+        vm.events.extend(Rewritten(swarm.place, one) for one in [each.messages] if one)
+    if isinstance(options.get("session_manager"), Conversation):
+        _note_id(vm, call, "id", options.get("id"))
+    agents.note_made(vm, swarm)
+    return swarm
 
 
-@_OF_AGENTS.handles("as_tool")
-def _as_tool(vm: Interpreter, call: Call, agent: _Agent, /, **options: Value) -> Value:
-    return Tool(FRAMEWORK, unconditional_place(vm, call.at), members=[agent])
+@TABLE.handles("strands.multiagent.GraphBuilder", "strands.multiagent.graph.GraphBuilder")
+def _builder(vm: Interpreter, call: Call) -> Value:
+    return _new(vm, call, "graph", _Builder)
 
 
-@_OF_AGENTS.handles("add_hook")
-def _add_hook(
-    vm: Interpreter, call: Call, agent: _Agent, /, callback: Value, event_type: Value = None
-) -> None:
-    if isinstance(callback, Instance):
-        vm.call(vm.attribute(callback, "register_hooks", call.at), call.with_arguments(agent))
-    elif closure_of(callback):
-        name = event_type.qualified_name if isinstance(event_type, Unknown) else ""
-        events = (parameters_left(callback) or ())[:1] if name.endswith(_EVENTS) else ()
-        given = {each.name: _context(vm, call.at, name) for each in events}
-        agent.members.append(hook := make_tool(vm, FRAMEWORK, call.at, callback, given=given))
-        hook.is_hook = True
-
-
-@_OF_AGENTS.handles("add_callback")
-def _add_callback(
-    vm: Interpreter, call: Call, agent: _Agent, /, event_type: Value, callback: Value, **rest: Value
-) -> None:
-    """An agent stands in for its own registry of hooks."""
-    _add_hook(vm, call, agent, callback, event_type)
-
-
-def _context(vm: Interpreter, at: Site, class_name: str) -> Value:
-    return vm.tracked(Source(CONTEXT, at), "is given by Strands", f"{class_name}()")
-
-
-@TABLE.handles("strands.tool", "strands.tools.tool", "strands.tools.decorator.tool")
-def _tool(
-    vm: Interpreter, call: Call, /, func: Value = None, context: Value = False, **options: Value
+@_OF_BUILDERS.handles("add_node")
+def _add_node(
+    vm: Interpreter, call: Call, builder: _Builder, /, executor: Value, node_id: Value = None
 ) -> Value:
-    """The function can still be called, as a method too."""
-    if func is None:
-        return Partial(TABLE["strands.tool"], call)
-    if closure := closure_of(func):
-        name = "tool_context" if context is True else context
-        given = (
-            {name: _context(vm, call.at, "strands.ToolContext")} if isinstance(name, str) else {}
-        )
-        vm.heap.write(closure, _TOOL, make_tool(vm, FRAMEWORK, call.at, func, given=given))
-    return func
+    builder.members.append(node := _node(vm, call, executor, node_id))
+    return node
 
 
-def _interrupt(vm: Interpreter, call: Call, callee: Unknown) -> Value:
-    name = callee.qualified_name
-    if not (name.startswith("strands.") and name.endswith(_INTERRUPTS)):
-        return MISSING
-    lineage = ("InterruptException", "Exception", "BaseException")
-    note_asking(vm, note_pause(vm, call.at, FRAMEWORK, lineage=lineage))
-    vm.risks += 1
-    return vm.unknown(call.whole, "is a person's answer")
+def _name_of(node: Value) -> str:
+    return node.name if isinstance(node, Tool) else text_of(node)
+
+
+@_OF_BUILDERS.handles("add_edge")
+def _add_edge(
+    vm: Interpreter,
+    call: Call,
+    builder: _Builder,
+    /,
+    from_node: Value,
+    to_node: Value,
+    condition: Value = None,
+) -> None:
+    label = "" if condition is None else "if chosen"
+    builder.edges.append((_name_of(from_node), _name_of(to_node), label))
+
+
+@_OF_BUILDERS.handles("set_entry_point")
+def _set_entry(vm: Interpreter, call: Call, builder: _Builder, /, node_id: Value) -> Value:
+    builder.edges.append(("START", _name_of(node_id), ""))
+    return builder
+
+
+@_OF_BUILDERS.handles("set_hook_providers", "set_plugins")
+def _set_hooks(
+    vm: Interpreter, call: Call, builder: _Builder, /, *given: Value, **named: Value
+) -> Value:
+    # Providers register with what has the methods of an agent.
+    registry = _new(vm, call.with_arguments(hooks=(*given, *named.values(), None)[0]), "graph")
+    builder.members += registry.members
+    return builder
+
+
+@_OF_BUILDERS.handles("set_session_manager")
+def _set_manager(
+    vm: Interpreter, call: Call, builder: _Builder, /, session_manager: Value
+) -> Value:
+    builder.is_stored = session_manager is not None
+    return builder
+
+
+@_OF_BUILDERS.handles("reset_on_revisit", "set_graph_id", "set_max_node_executions")
+@_OF_BUILDERS.handles("set_execution_timeout", "set_node_timeout")
+def _set(vm: Interpreter, call: Call, builder: _Builder, /, *given: Value, **named: Value) -> Value:
+    return builder
+
+
+@_OF_BUILDERS.handles("build")
+def _build(vm: Interpreter, call: Call, builder: _Builder, /) -> Value:
+    graph = _new(vm, call, "graph")
+    graph.members, graph.edges = list(builder.members), list(dict.fromkeys(builder.edges))
+    graph.is_stored = builder.is_stored or builder.is_handed_on
+    agents.note_made(vm, graph)
+    return graph
+
+
+@TABLE.handles(
+    *(f"strands.types.interrupt.InterruptResponse{each}" for each in ("", "Content")),
+    "strands.types.content.ContentBlock",
+)
+def _typed_dict(vm: Interpreter, call: Call, /, **entries: Value) -> Value:
+    return Dict(entries, at=call.at)
 
 
 def _manager(name: str) -> Native:
@@ -197,7 +206,8 @@ def _manager(name: str) -> Native:
 def _snapshots(
     vm: Interpreter, call: Call, /, session_id: Value = "default-session", **options: Value
 ) -> Value:
-    _note_id(vm, call, "session_id", session_id, "", ".", "..")
+    blank = text_of(session_id) if text_of(session_id).isspace() else ""
+    _note_id(vm, call, "session_id", session_id, blank, ".", "..")
     storage = options.get("storage")
     if not (isinstance(storage, Unknown) and storage.qualified_name.endswith(_LASTING)):
         return hand_over(vm, call, "strands.session.SnapshotSessionManager")
@@ -205,7 +215,6 @@ def _snapshots(
     return Conversation(FRAMEWORK, "session", call.at, key=key, address=address)
 
 
-TABLE["*.interrupt"] = _interrupt
 for _name, _kind in _MANAGERS.items():
     for _module in ("strands.session", f"strands.session.{_kind}_session_manager"):
         TABLE[f"{_module}.{_name}"] = _manager(f"{_module}.{_name}")

@@ -1,0 +1,232 @@
+"""Makes facts of the agents and runs that `agents` describes."""
+
+import functools
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from wflint.effects import effect_of
+from wflint.effects.table import KNOWN
+from wflint.evaluate.blind import closure_of
+from wflint.evaluate.exceptions import caught_by
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.outside import reached_from
+from wflint.evaluate.places import Place
+from wflint.evaluate.sources import Steps, Use
+from wflint.evaluate.state import Root
+from wflint.evaluate.values import External, Unknown, Value
+from wflint.evaluate.wording import where
+from wflint.facts import Fact, Where
+from wflint.facts.actions import Prompts
+from wflint.facts.agents import AgentMade, AgentRun, Fate, PauseInMemory, Sight
+from wflint.facts.pauses import InnerRun
+from wflint.facts.unknowns import Followed, NotFollowed
+from wflint.findings import Location
+from wflint.frameworks.agents import Agent, Made, Ran, Tool, first_stop, own_pauses, own_trials
+from wflint.frameworks.pausing import try_function
+from wflint.frameworks.prompts import prompts_among, prompts_together
+from wflint.frameworks.sessions import turns
+from wflint.source import syntax
+from wflint.source.file import Site
+
+_MAKES_TEXT = ("dataclasses.", "json.")
+_PROMPTS = frozenset(name for row in KNOWN if row.kind == "prompt" for name in row.calls.split())
+_SHARE_IT = "keep the paused run in a database that all workers share"
+
+
+class Results(NamedTuple):
+    """How a framework's results show a pause."""
+
+    framework: str
+    shows_pause: Callable[[Use], bool]
+    holds_pause: Callable[[Steps], bool]
+    """Whether the part that these steps lead to has the pause in it."""
+    how_to_look: str
+    how_to_pass_on: str
+    errors: tuple[str, ...] = ()
+    """The exceptions that a tool pauses with."""
+
+
+class _Kept(NamedTuple):
+    place: Place
+    ran: Ran
+
+
+def facts_of_agents(vm: Interpreter, results: Results) -> Iterator[Fact]:
+    framework = results.framework
+    yield from _inner_runs(vm, results)
+    for ran in vm.noted(Ran):
+        is_outer = ran.situation.entry.kind != "hosted"
+        if ran.framework == framework and vm.is_own(ran.place) and is_outer:
+            yield from _run(vm, ran, results)
+    for place, tool, is_in_a_test in vm.noted(Made):
+        if tool.framework == framework and isinstance(tool, Agent) and vm.is_own(place):
+            yield _made(vm, tool)
+            yield from () if is_in_a_test else (*_prompts(vm, tool), _tools_followed(tool))
+    for place, ran in vm.noted(_Kept):
+        if ran.framework == framework and isinstance(ran.agent, Agent) and vm.is_own(place):
+            yield from in_memory(vm, ran, place, "result", "kept", _SHARE_IT)
+    yield from turns(vm, framework)
+    yield from prompts_together(vm)
+
+
+def _inner_runs(vm: Interpreter, results: Results) -> Iterator[InnerRun]:
+    for tool, trial in own_trials(vm, results.framework):
+        for ran in (each for each in trial.events if isinstance(each, Ran)):
+            is_inner = ran.framework == results.framework and ran.returns_pauses
+            if is_inner and isinstance(ran.agent, Agent) and (stop := first_stop(vm, ran.agent)):
+                place = ran.place._replace(callers=(*tool.place.callers, *ran.place.callers))
+                yield InnerRun(
+                    where(vm, place),
+                    results.framework,
+                    stop.pause.as_witness(),
+                    _sight(ran, results, is_inner=True) != "ignored",
+                    is_sure=stop.is_sure,
+                    advice=results.how_to_pass_on,
+                )
+
+
+def _run(vm: Interpreter, ran: Ran, results: Results) -> Iterator[Fact]:
+    agent = ran.agent
+    stop = first_stop(vm, agent) if isinstance(agent, Agent) and ran.returns_pauses else None
+    yield AgentRun(
+        where(vm, ran.place),
+        ran.framework,
+        ran.situation,
+        agent.place.at.location() if isinstance(agent, Agent) else None,
+        stop.pause.as_witness() if stop else None,
+        stop is not None and stop.is_sure,
+        _sight(ran, results, is_inner=False),
+        results.how_to_look,
+        ran.is_resume,
+        ran.is_stream,
+        _expected_at(vm, ran, results) if stop else None,
+    )
+    if not ran.situation.entry.is_test:
+        yield verdict(ran.place.at, "the agent", agent if isinstance(agent, Unknown) else None)
+
+
+def _sight(ran: Ran, results: Results, *, is_inner: bool) -> Sight:
+    uses = ran.result.uses
+    if any(map(results.shows_pause, uses)):
+        return "looked at"
+    # What a tool returns or prints goes to no person who could answer.
+    is_watched = not (is_inner or ran.situation.entry.is_request)
+    for use in uses:
+        if use.steps is not None and results.holds_pause(use.steps):
+            is_shown = use.kind == "shown" or (use.kind == "passed" and _only_shows(use))
+            is_sent = use.kind in ("stored", "raised", "matched", "passed", "spread")
+            if is_watched if is_shown else is_sent or (use.kind == "returned" and not is_inner):
+                return "passed on"
+    return "ignored"
+
+
+def _only_shows(use: Use) -> bool:
+    callee = use.detail if isinstance(use.detail, str) else ""
+    return callee.startswith(_MAKES_TEXT) or effect_of(callee).kind == "log"
+
+
+def _expected_at(vm: Interpreter, ran: Ran, results: Results) -> Location | None:
+    for node, scope, *_ in ran.enclosures if results.errors else ():
+        for handler in node.handlers if isinstance(node, syntax.Try) else ():
+            with vm.afresh(Root(handler.at, is_hosted=True)):
+                classes = caught_by(vm, handler, scope)
+            if all(isinstance(x, External) and x.name.endswith(results.errors) for x in classes):
+                return handler.at.location()
+    return None
+
+
+def _made(vm: Interpreter, agent: Agent) -> AgentMade:
+    parts = agent.with_members()
+    gates = [each.place.at for tool in parts for each in own_pauses(vm, tool)]
+    # Agents that hand over to each other count as the one that was made last.
+    made = [each.tool for each in vm.noted(Made)]
+    later = made[made.index(agent) :]
+    inner = (
+        each
+        for each in parts
+        if isinstance(each, Agent) and not (each in later and agent in each.with_members())
+    )
+    return AgentMade(
+        where(vm, agent.place),
+        tuple(each.location() for each in gates),
+        tuple(each.place.at.location() for each in inner if each.place.at != agent.place.at),
+    )
+
+
+def _tools_followed(agent: Agent) -> NotFollowed | Followed:
+    lost = (each.lost for each in (agent, *_own_tools(agent)) if each.lost)
+    return verdict(agent.place.at, "a tool", next(lost, None))
+
+
+def verdict(at: Site, part: str, lost: Unknown | None) -> NotFollowed | Followed:
+    """It is shown at its own place, whichever file led there."""
+    location = at.location()
+    own = Where(location, (), location.path)
+    if lost is None:
+        return Followed(own, part)
+    source = lost.at.location()
+    return NotFollowed(own, part, lost.reason, source, is_shared=True, needs_a_pause=True)
+
+
+def _own_tools(agent: Agent) -> list[Tool]:
+    """Those that its own model calls, through any toolsets."""
+    found = [each for each in agent.members if not isinstance(each, Agent)]
+    for tool in found:
+        found += [x for x in tool.members if not isinstance(x, Agent) and x not in found]
+    return found
+
+
+def _prompts(vm: Interpreter, agent: Agent) -> Iterator[Prompts]:
+    """The calls of one turn run at once, and plain functions each in a thread."""
+    tools = _own_tools(agent)
+    asking = [each for each in tools if each.kind == "tool" and _may_prompt(each.function)]
+    if len(asking) < 2 or any(each.is_serial for each in (agent, *tools)):
+        return
+    arms = []
+    for tool in asking:
+        trial = try_function(vm, tool.function, tool.place.at, **tool.given)
+        prompts = (each for each in prompts_among(vm, trial.events) if not each.holds_the_loop)
+        arms.append((f'"{tool.name}"', tuple(prompts)))
+    yield Prompts(where(vm, agent.place), tuple(arms))
+
+
+def _may_prompt(function: Value, depth: int = 3) -> bool:
+    """Spares running every tool. It names a prompt, or a function that does."""
+    closure = closure_of(function)
+    if closure is None:
+        return False
+    read = closure.node.usage.read
+    named = (closure.home.enclosing.find(name) for name in sorted(read))
+    return not _PROMPTS.isdisjoint(read) or any(
+        (isinstance(each, External) and each.name.rpartition(".")[2] in _PROMPTS)
+        or (depth > 0 and _may_prompt(each, depth - 1))
+        for each in named
+    )
+
+
+def watch_for_keeping(vm: Interpreter, ran: Ran, *parts: str) -> None:
+    """`parts` are those of the result from which the run can be resumed."""
+    if ran.situation.entry.is_request and ran.returns_pauses:
+        vm.stack.endings.append(functools.partial(_note_if_kept, vm, ran, parts))
+
+
+def _note_if_kept(vm: Interpreter, ran: Ran, parts: tuple[str, ...]) -> None:
+    def resumes(steps: Steps | None) -> bool:
+        return steps is not None and (not steps or steps[0] in parts)
+
+    kept = reached_from(vm.heap.written_to_older(vm.stack.root.began))
+    accesses = (each.access for each in kept if isinstance(each, Unknown) and each.access)
+    is_kept = any(each.source is ran.result and resumes(each.steps) for each in accesses)
+    sent = (use for use in ran.result.uses if use.kind in ("passed", "returned"))
+    if is_kept and not any(resumes(use.steps) for use in sent):
+        vm.events.append(_Kept(ran.place, ran))
+
+
+def in_memory(
+    vm: Interpreter, ran: Ran, holder: Place, noun: str, fate: Fate, advice: str
+) -> Iterator[PauseInMemory]:
+    stop = first_stop(vm, ran.agent) if isinstance(ran.agent, Agent) else None
+    if stop and not ran.situation.entry.is_test:
+        made, run_at = where(vm, holder._replace(callers=())), ran.place.at.location()
+        pause = stop.pause.as_witness()
+        yield PauseInMemory(made, ran.situation, noun, fate, run_at, pause, stop.is_sure, advice)

@@ -1,0 +1,40 @@
+"""Describes the agents of `agents` for `wflint graph`."""
+
+from collections.abc import Iterator
+
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.values import Value
+from wflint.frameworks.agents import Agent, Tool, own_pauses, own_tools
+from wflint.outline import Edge, Part
+
+
+def workflows(vm: Interpreter, framework: str) -> Iterator[Part]:
+    return filter(None, (describe(vm, each, framework) for each in own_tools(vm, framework)))
+
+
+def describe(vm: Interpreter, value: Value, framework: str) -> Part | None:
+    if isinstance(value, Agent) and value.framework == framework:
+        return _part(vm, value, "", set())
+    return None
+
+
+def _part(vm: Interpreter, tool: Tool, path: str, drawn: set[Tool]) -> Part:
+    """What is reached again, as by a handoff back, is drawn without its members."""
+    members = [] if tool in drawn else tool.members
+    drawn.add(tool)
+    children = [_part(vm, each, f"{path}/{each.name}".lstrip("/"), drawn) for each in members]
+    if tool.lost:
+        at = tool.lost.at.location()
+        children.append(Part("unknown", "", path, at, unknown=tool.lost.reason))
+    reasons = (
+        "approval" if pause.place.at == tool.gate else "request" for pause in own_pauses(vm, tool)
+    )
+    return Part(
+        tool.kind,
+        tool.name or (tool.kind if tool.kind == "graph" else ""),
+        path,
+        tool.place.at.location(),
+        pauses=tuple(dict.fromkeys(reasons)),
+        children=tuple(children),
+        edges=tuple(Edge(*each) for each in tool.edges) if isinstance(tool, Agent) else (),
+    )

@@ -1,0 +1,144 @@
+"""Agents, graphs and swarms. Each keeps its own messages and pauses, unless it has a session."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.containers import Dict
+from wflint.evaluate.functions import Awaitable
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.native import Table
+from wflint.evaluate.places import Place
+from wflint.evaluate.values import Unknown, Value, alternatives
+from wflint.evaluate.wording import where
+from wflint.facts.runs import Resume
+from wflint.facts.workflows import Lifetime
+from wflint.frameworks import agents, describing
+from wflint.frameworks.concurrency import is_on_an_event_loop
+from wflint.frameworks.fresh import MemoryStore
+from wflint.frameworks.pausing import unconditional_place
+from wflint.frameworks.sessions import Conversation, Rewritten, note_turn
+from wflint.source.file import Site
+
+FRAMEWORK = "strands"
+
+METHODS = Table()
+_HOLD_THE_STATE = frozenset(
+    {"_interrupt_state", "deserialize_state", "load_snapshot", "serialize_state", "take_snapshot"}
+)
+
+
+@dataclass(eq=False, kw_only=True)
+class Runnable(agents.Agent):
+    methods = METHODS
+
+    memory: MemoryStore
+    messages: Conversation | None = None
+    session: Conversation | None = None
+    is_stored: bool = False
+    """A session manager, or the code itself, may carry its pauses to another object."""
+    is_handed_on: bool = False
+    is_reentrant: bool = False
+    has_listener: bool = False
+    """Its results also go to a callback."""
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if self.messages and name in ("load_snapshot", "messages"):
+            vm.events.append(Rewritten(unconditional_place(vm, at), self.messages))
+        self.is_stored |= name in _HOLD_THE_STATE
+        return self if name == "hooks" else super().attribute(vm, name, at)
+
+    def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
+        self.attribute(vm, name, at)
+        super().assign(vm, name, value, at)
+
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
+        self.is_handed_on = True
+        return ()
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        # A call that blocks the event loop lets no other coroutine in.
+        return _run(vm, call, self, "__call__", may_overlap=not is_on_an_event_loop(vm))
+
+    def speakers(self) -> Iterator["Runnable"]:
+        """The agents whose messages a run of it adds to."""
+        yield self
+        for each in self.members:
+            is_kept = self.kind != "agent" or each.kind == "lasting tool"
+            for member in each.members if is_kept else ():
+                yield from member.speakers() if isinstance(member, Runnable) else ()
+
+
+class Held(NamedTuple):
+    """A run, and how long its agent lives."""
+
+    place: Place
+    ran: agents.Ran
+    agent: Runnable
+    lifetime: Lifetime
+    is_new: bool
+    """It was made on the way here, and this is its first run."""
+
+
+class Answered(NamedTuple):
+    place: Place
+    fact: Resume
+
+
+def _run(
+    vm: Interpreter, call: Call, agent: Runnable, method: str, *, may_overlap: bool = True
+) -> Value:
+    may_overlap &= "idempotency_token" not in call.named
+    for each in agent.speakers():
+        for conversation in filter(None, (each.messages, each.session)):
+            is_open = may_overlap and not each.is_reentrant
+            note_turn(vm, call.at, conversation, each, may_overlap=is_open)
+    is_new = agent.memory.made is not None and agent.memory.made_in == describing.entry(vm)
+    is_new &= not any(each.agent is agent for each in vm.noted(Held))
+    lifetime = agent.memory.lifetime(vm, agent)
+    is_resume = note_answers(vm, call)
+    ran, result = agents.note_run(
+        vm,
+        call,
+        FRAMEWORK,
+        agent,
+        f"strands.Agent().{method}",
+        returns_pauses=not agent.has_listener,
+        is_resume=is_resume,
+        is_stream=method == "stream_async",
+    )
+    vm.events.append(Held(ran.place, ran, agent, lifetime, is_new))
+    return result
+
+
+def note_answers(vm: Interpreter, call: Call) -> bool:
+    """Returns whether the prompt of a call answers interrupts."""
+    prompts = [each for each in call.values if not isinstance(each, agents.Tool)][:1]
+    blocks = (each for each in agents.listed(vm, call.at, *prompts) if isinstance(each, Dict))
+    replies = [x for each in blocks for x in alternatives(each.slots.get("interruptResponse"))]
+    for reply in replies:
+        if isinstance(reply, Dict) and "response" in reply.slots:
+            place = unconditional_place(vm, call.at)
+            value = describing.describe(vm, reply.slots["response"])
+            fact = Resume(where(vm, place), FRAMEWORK, describing.situation(vm), value, True)
+            vm.events.append(Answered(place, fact))
+    return any(each is not None for each in replies)
+
+
+@METHODS.handles("invoke_async")
+def _invoke(vm: Interpreter, call: Call, agent: Runnable, /, *given: Value, **rest: Value) -> Value:
+    start = len(vm.events)
+    return Awaitable(_run(vm, call, agent, "invoke_async"), vm.events[start:], call.at)
+
+
+@METHODS.handles("stream_async")
+def _stream(vm: Interpreter, call: Call, agent: Runnable, /, *given: Value, **rest: Value) -> Value:
+    return _run(vm, call, agent, "stream_async")
+
+
+@METHODS.handles("as_tool")
+def _as_tool(vm: Interpreter, call: Call, agent: Runnable, /, **options: Value) -> Value:
+    kind = "lasting tool" if options.get("preserve_context") is True else "tool"
+    place, name = unconditional_place(vm, call.at), agents.text_of(options.get("name"))
+    return agents.Tool(FRAMEWORK, place, members=[agent], kind=kind, name=name)
