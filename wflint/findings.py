@@ -42,6 +42,51 @@ class Fix(NamedTuple):
     edits: tuple[Edit, ...]
 
 
+class LetThrough(NamedTuple):
+    """Before the handler here, add one that raises a library's exception again."""
+
+    at: Location
+    module: str
+    name: str
+
+
+class CatchOnlyErrors(NamedTuple):
+    """Narrow the handler here to `Exception`."""
+
+    at: Location
+
+
+class DropCall(NamedTuple):
+    """Remove the statement that calls the method here."""
+
+    at: Location
+    title: str
+
+
+class RespellKey(NamedTuple):
+    """Change a key of the dict that is written, passed or returned here."""
+
+    at: Location
+    wrong: str
+    right: str
+
+
+class RespellDestination(NamedTuple):
+    """Change a name that the call here is given, or that the function here returns."""
+
+    at: Location
+    wrong: str
+    right: str
+    router: Location | None = None
+    """A function that returns the name to the call."""
+    constant: tuple[str, str] | None = None
+    """The module and name of a library's constant that stands for `right`."""
+
+
+Repair: TypeAlias = LetThrough | CatchOnlyErrors | DropCall | RespellKey | RespellDestination
+"""A fix as a rule can state it, without the source text. It becomes edits when an editor asks."""
+
+
 class Finding(NamedTuple):
     """One fault. Its name comes from the rule with its code."""
 
@@ -51,7 +96,7 @@ class Finding(NamedTuple):
     label: str = ""
     related: tuple[Related, ...] = ()
     notes: tuple[str, ...] = ()
-    fixes: tuple[Fix, ...] = ()
+    fixes: tuple[Fix | Repair, ...] = ()
     severity: Literal["error", "warning"] = "error"
     formerly: tuple[tuple[Location, ...], ...] = ()
     """For each way into the fault, the places at which an earlier release could report it."""

@@ -1,4 +1,4 @@
-"""The edit that turns a finding off."""
+"""The edits that add and remove `# noqa` comments."""
 
 import contextlib
 import tokenize
@@ -8,7 +8,8 @@ from flake8.defaults import NOQA_INLINE_REGEXP
 
 from wflint.findings import Edit, Finding, Fix, Location
 
-_NEVER_SILENCED = ("AWF001", "AWF904")
+_UNUSED = "AWF904"
+_NEVER_SILENCED = ("AWF001", _UNUSED)
 
 
 def noqa_fixes(finding: Finding, lines: Sequence[str]) -> Iterator[Fix]:
@@ -43,3 +44,24 @@ def _tokens_sharing_a_comment(number: int, lines: Sequence[str]) -> list[tokeniz
                     return tokens
                 tokens.clear()
     return []
+
+
+def noqa_removal(finding: Finding, lines: Sequence[str]) -> Iterator[Fix]:
+    """Takes out an unused code, and with the last one the `# noqa`, which would silence all."""
+    at = finding.location
+    if finding.code != _UNUSED:
+        return
+    line, start, end = lines[at.line - 1], at.column - 1, at.end_column - 1
+    title = f"Remove {line[start:end]} from the comment"
+    comment = next(each for each in NOQA_INLINE_REGEXP.finditer(line) if each.end() >= end)
+    first, codes = comment.start("codes"), comment["codes"].rstrip(", \t")
+    if start > first:
+        start = len(line[:start].rstrip(", \t"))
+    elif end < first + len(codes):
+        end = len(line) - len(line[end:].lstrip(", \t"))
+    elif line[comment.end() :].strip():  # What follows stays a comment.
+        start = comment.start() + len("# ") * (line[comment.end()] != "#")
+        end = comment.end()
+    else:
+        start, end = len(line[: comment.start()].rstrip()), len(line)
+    yield Fix(title, (Edit(at._replace(column=start + 1, end_column=end + 1), ""),))

@@ -36,6 +36,8 @@ class Caught(NamedTuple):
     pause: Witness
     mended_in: Release | None = None
     """Set if the catcher is a library's, and only its earlier releases do this."""
+    error: str = ""
+    """The name of the pause's class, if the framework has no single one."""
 
 
 class InnerRun(NamedTuple):

@@ -100,6 +100,8 @@ class Node(NamedTuple):
     actions: tuple[Action, ...] = ()
     updates: tuple[Update, ...] = ()
     jumps: tuple[Jump, ...] = ()
+    defined_at: Location | None = None
+    """The name of its function."""
 
 
 class Edge(NamedTuple):

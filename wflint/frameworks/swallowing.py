@@ -134,6 +134,7 @@ def _caught(vm: Interpreter, meeting: _Meeting, pause: Pause, depth: int) -> Cau
         meeting.at.excerpt(),
         meeting.outcome,
         pause.as_witness(depth),
+        error=next(iter(pause.lineage), ""),
     )
 
 

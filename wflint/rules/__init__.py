@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Literal, NamedTuple
 
 from wflint.facts import Facts, Where
-from wflint.findings import Finding, Fix, Location, Related
+from wflint.findings import Finding, Fix, Location, Related, Repair
 
 
 class Fault(NamedTuple):
@@ -20,7 +20,7 @@ class Fault(NamedTuple):
     notes: tuple[str, ...] = ()
     culprit: Hashable = None
     """With the rule and the place, tells whether two sightings are of one fault."""
-    fixes: tuple[Fix, ...] = ()
+    fixes: tuple[Fix | Repair, ...] = ()
     is_guess: bool = False
     """It rests on something that source does not prove, so it is a warning."""
     formerly: tuple[Location, ...] = ()

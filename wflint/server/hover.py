@@ -1,102 +1,51 @@
-"""What a hover says of a step: where it is used, where it is isolated, and what it writes."""
+"""Finds what is under the pointer, and the text about it."""
 
-import contextlib
-import re
-from collections import defaultdict
-from collections.abc import Iterator
+import ast
+from collections.abc import Callable
 from pathlib import Path
 
-from wflint.errors import UsageError
 from wflint.findings import Location
-from wflint.outline import Outline, Part, outermost
+from wflint.server.graph_hover import GraphHover, Subject
+from wflint.server.markup import Markup
+from wflint.server.script import Script, holds
+from wflint.server.step_hover import StepHover
 from wflint.session import Session
-from wflint.text import printable
-
-_MAX_FILES = 50
-_MAX_USES = 20
-_UNKNOWN_PIECE = "{...}"
-_KINDS = {"agent": "agent step", "step": "function step"}
 
 
-class Hover:
-    """The text about one step, in Markdown or plain."""
-
-    def __init__(self, session: Session, root: Path, *, is_markdown: bool) -> None:
-        self._session = session
-        self._root = root
-        self._is_markdown = is_markdown
-
-    def text(self, step: Part, path: Path, own: Outline) -> str:
-        """`own` is the outline of `path`, the file that mentions the step."""
-        home = step.location.path if step.location else path
-        others = [each for each in self._importers(home, path) if each != path]
-        workflows = list(own.workflows)
-        for other in others[:_MAX_FILES]:
-            with contextlib.suppress(UsageError):  # Another project's settings are its own affair.
-                workflows += self._session.outline(other).workflows
-        uses = list(dict.fromkeys(self._uses(step, workflows)))
-        blocks = [f"{_KINDS.get(step.kind, step.kind)} {self._literal(step.name)}"]
-        if step.pauses:
-            blocks[0] += f", which pauses for: {', '.join(step.pauses)}"
-        if uses:
-            blocks += ["Used in:", "\n".join(uses[:_MAX_USES])]
-        else:
-            blocks += ["No workflow was found that uses it.", "\n".join(self._facts(step))]
-        if len(uses) > _MAX_USES:
-            blocks.append(f"And in {len(uses) - _MAX_USES} more places.")
-        if len(others) > _MAX_FILES:
-            blocks.append(f"{len(others) - _MAX_FILES} more files that may use it were not read.")
-        return "\n\n".join(filter(None, blocks))
-
-    def _uses(self, step: Part, workflows: list[Part]) -> Iterator[str]:
-        for workflow in outermost(workflows):
-            for part in workflow.with_descendants():
-                if _is_use_of(step, part):
-                    name = self._literal(f"{workflow.name}/{part.path}")
-                    facts = (f"  {fact}" for fact in self._facts(part))
-                    yield "\n".join([f"- {name}{self._place(part.placed_at)}", *facts])
-
-    def _facts(self, part: Part) -> Iterator[str]:
-        if part.isolated:
-            yield f"- isolated: {self._escaped(part.isolated)}"
-        if part.conversation:
-            yield f"- writes {self._escaped(part.conversation)}"
-
-    def _place(self, at: Location | None) -> str:
-        if at is None:
-            return ""
-        shown = at.path.relative_to(self._root) if at.path.is_relative_to(self._root) else at.path
-        return f" at {self._literal(self._session.cells.name(at, str(shown)).rpartition(':')[0])}"
-
-    def _literal(self, text: str) -> str:
-        text = printable(text)
-        if not self._is_markdown:
-            return text
-        fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-        return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
-
-    def _escaped(self, text: str) -> str:
-        text = printable(text)
-        return re.sub(r"[\\`*_\[\]<>&~$]", r"\\\g<0>", text) if self._is_markdown else text
-
-    def _importers(self, home: Path, asked_in: Path) -> list[Path]:
-        """`home` and a superset of the files whose imports lead to it, nearest first."""
-        importers: defaultdict[str, list[str]] = defaultdict(list)
-        for importer, modules in sorted(self._session.imports(asked_in).items()):
-            for module in modules:
-                importers[module].append(importer)
-        found = [str(home)]
-        seen = set(found)
-        for path in found:
-            found += (each for each in importers[path] if each not in seen)
-            seen.update(importers[path])
-        return list(map(Path, found))
+def hover(
+    session: Session, path: Path, is_under: Callable[[Location], bool], markup: Markup
+) -> tuple[Location, str] | None:
+    """The innermost span that there is something to say of. Raises UsageError."""
+    frameworks = session.frameworks(path)
+    if "langgraph" in frameworks and (found := _on_a_graph(session, path, is_under, markup)):
+        return found
+    if not frameworks - {"langgraph", "web"}:
+        return None
+    outline = session.outline(path)
+    under = [(at, step) for at, step in outline.mentions if is_under(at)]
+    if not under:
+        return None
+    at, step = max(under, key=lambda each: each[0][:3])
+    return at, StepHover(session, markup).text(step, path, outline)
 
 
-def _is_use_of(step: Part, part: Part) -> bool:
-    """In a factory that only other files call, a step is open where they fill it in."""
-    return (
-        (part.location, part.kind) == (step.location, step.kind)
-        and (_UNKNOWN_PIECE in step.name or step.name == (part.made_as or part.name))
-        and (step.key is None or _UNKNOWN_PIECE in step.key or step.key == part.key)
-    )
+def _on_a_graph(
+    session: Session, path: Path, is_under: Callable[[Location], bool], markup: Markup
+) -> tuple[Location, str] | None:
+    graphs = GraphHover(session.facts(path), markup)
+    subjects = [each for each in graphs.subjects() if each.at.path == path]
+    if under := [each for each in subjects if each.name is None and is_under(each.at)]:
+        at = max(each.at for each in under)
+        return at, graphs.text(each for each in under if each.at == at)
+    script = Script(path, "\n".join(session.lines(path)) if subjects else "")
+    for call in (each for each in script.parents if isinstance(each, ast.Call)):
+        for literal in (each for each in call.args if isinstance(each, ast.Constant)):
+            if is_under(at := script.span(literal)):
+                named = [each for each in subjects if _is_named_in(script, call, literal, each)]
+                return (at, graphs.text(named)) if named else None
+    return None
+
+
+def _is_named_in(script: Script, call: ast.Call, literal: ast.Constant, node: Subject) -> bool:
+    is_named = node.name is not None and node.name == literal.value
+    return is_named and holds(script.span(call.func), node.at)

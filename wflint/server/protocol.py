@@ -4,10 +4,11 @@ import asyncio
 import gc
 import json
 import os
+import tempfile
 import traceback
 from collections.abc import Iterable
 from pathlib import Path
-from urllib.parse import unquote
+from urllib.parse import unquote, urlparse
 
 from lsprotocol import types
 from pygls.lsp.server import LanguageServer
@@ -16,11 +17,12 @@ from pygls.uris import to_fs_path
 from wflint import __version__
 from wflint.errors import UsageError
 from wflint.findings import Finding, Location, distinct
-from wflint.server.hover import Hover
+from wflint.server.hover import hover
+from wflint.server.markup import Markup
+from wflint.server.repairs import fixes_of
 from wflint.server.wire import Wire
 from wflint.server.workspace import Checked, Workspace
 from wflint.session import Cache, is_notebook
-from wflint.suppression import noqa_fixes
 from wflint.text import printable
 
 DEBOUNCE_SECONDS = 0.05
@@ -41,6 +43,7 @@ class Server(LanguageServer):
         self._files = Workspace(cache)
         self._uris: dict[Path, list[str]] = {}
         """Of each open file, or of its cells in order."""
+        self._untitled: dict[str, Path] = {}
         self._checked: dict[Path, Checked] = {}
         self._published: dict[str, tuple[int | None, list[types.Diagnostic]]] = {}
         self._published_closed: set[Path] = set()
@@ -68,8 +71,8 @@ class Server(LanguageServer):
 
     def _open(self, params: types.DidOpenTextDocumentParams) -> None:
         document = params.text_document
-        path = _path(document.uri)
-        if path and (path.suffix == ".py" or document.language_id == "python"):
+        path = self._path(document.uri)
+        if path and (document.uri.endswith(".py") or document.language_id == "python"):
             self._edit(path, [document.uri])
 
     def _change(self, params: types.DidChangeTextDocumentParams) -> None:
@@ -77,7 +80,7 @@ class Server(LanguageServer):
             self._edit(path, self._uris[path])
 
     def _read_cells(self, uri: str) -> None:
-        notebook, path = self.workspace.get_notebook_document(notebook_uri=uri), _path(uri)
+        notebook, path = self.workspace.get_notebook_document(notebook_uri=uri), self._path(uri)
         if notebook and path and is_notebook(path.name):
             code = (cell for cell in notebook.cells if cell.kind == types.NotebookCellKind.Code)
             documents = (self.workspace.get_text_document(cell.document) for cell in code)
@@ -100,7 +103,7 @@ class Server(LanguageServer):
             self.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, []))
 
     def _close(self, uri: str) -> None:
-        if (path := _path(uri)) and path in self._uris:
+        if (path := self._path(uri)) and path in self._uris:
             self._files.close(path)
             for by_path in (self._checked, self._complaints):
                 by_path.pop(path, None)
@@ -138,7 +141,7 @@ class Server(LanguageServer):
             fix: wire.diagnostic(finding, self._rule_pages)
             for finding in checked.findings
             if is_asked_for(finding.location)
-            for fix in (*finding.fixes, *noqa_fixes(finding, wire.lines(path)))
+            for fix in fixes_of(finding, wire.lines)
         }
         return [wire.action(fix, diagnostic, path) for fix, diagnostic in diagnostics.items()]
 
@@ -148,26 +151,22 @@ class Server(LanguageServer):
             return None
         self._files.notice_disk()
         session = self._files.session()
-        try:
-            outline = session.outline(path)
-        except UsageError:  # The next check tells the user.
-            return None
-        wire = self._wire(Checked([], session.lines, session.cells))
-        spans = (
-            (wire.range(at), step)
-            for at, step in outline.mentions
-            if unquote(wire.uri(at)) == unquote(params.text_document.uri)
-        )
-        under = [(span, step) for span, step in spans if span.start <= params.position < span.end]
-        if not under:
-            return None
-        span, step = max(under, key=lambda each: each[0].start)
-        kind = self._hover_format()
-        hover = Hover(
+        wire, kind = self._wire(Checked([], session.lines, session.cells)), self._hover_format()
+        markup = Markup(
             session, self._root(path) or path.parent, is_markdown=kind == types.MarkupKind.Markdown
         )
-        text = hover.text(step, path, outline)
-        return types.Hover(types.MarkupContent(kind, text), span)
+
+        def is_under(at: Location) -> bool:
+            if at.path != path or unquote(wire.uri(at)) != unquote(params.text_document.uri):
+                return False
+            span = wire.range(at)
+            return span.start <= params.position < span.end
+
+        try:
+            found = hover(session, path, is_under, markup)
+        except UsageError:  # The next check tells the user.
+            return None
+        return found and types.Hover(types.MarkupContent(kind, found[1]), wire.range(found[0]))
 
     def _hover_format(self) -> types.MarkupKind:
         document = self.client_capabilities.text_document
@@ -242,16 +241,30 @@ class Server(LanguageServer):
 
     def _open_path(self, uri: str) -> Path | None:
         notebook = self.workspace.get_notebook_document(cell_uri=uri)
-        path = _path(notebook.uri if notebook else uri)
+        path = self._path(notebook.uri if notebook else uri)
         return path if path in self._uris else None
+
+    def _path(self, uri: str) -> Path | None:
+        """A buffer that was never saved stands in the first folder, so that its imports work."""
+        scheme, _, name, *_ = urlparse(uri)
+        if scheme != "untitled":
+            return _file_path(uri)
+        if uri not in self._untitled:
+            folder = next(iter(self._folders()), Path(tempfile.gettempdir()))
+            name = f"unsaved {os.path.basename(unquote(name))}"
+            self._untitled[uri] = folder / (name if is_notebook(name) else f"{name}.py")
+        return self._untitled[uri]
+
+    def _folders(self) -> list[Path]:
+        uris = [folder.uri for folder in self.workspace.folders.values()]
+        return list(filter(None, map(_file_path, uris or [self.workspace.root_uri or ""])))
 
     def _root(self, path: Path) -> Path | None:
         """The innermost of the editor's folders that holds a file."""
-        uris = [folder.uri for folder in self.workspace.folders.values()]
-        roots = {_path(uri) for uri in uris or [self.workspace.root_uri or ""]}
+        roots = self._folders()
         return next((folder for folder in path.parents if folder in roots), None)
 
 
-def _path(uri: str) -> Path | None:
+def _file_path(uri: str) -> Path | None:
     name = to_fs_path(uri)
     return Path(os.path.abspath(name)) if name else None

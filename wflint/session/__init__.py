@@ -12,6 +12,7 @@ from wflint.cells import Cells
 from wflint.coverage import NOT_FOLLOWED, Coverage
 from wflint.discovery import OnError, is_excluded
 from wflint.errors import UsageError
+from wflint.facts import Facts
 from wflint.facts.serving import Served
 from wflint.findings import Failure, Finding, Location, Progress, distinct, unsilenced
 from wflint.noqa import Comments
@@ -161,6 +162,15 @@ class Session:
 
     def has_noqa(self, finding: Finding, place: Location) -> bool:
         return self._comments(place.path).silence(place.line, finding.code)
+
+    def frameworks(self, path: Path) -> set[str]:
+        """The names of the front ends that the file's project uses."""
+        return set(self._pipeline_of(path).index.front_ends)
+
+    def facts(self, path: Path) -> Facts:
+        """Those that the findings of the file's project rest on."""
+        self._results_for([path])
+        return self._pipeline_of(path).facts()
 
     def outline(self, path: Path, asked: Sequence[str] = ()) -> "Outline":
         """The shapes of the file's workflows, and of what the `asked` factories make."""

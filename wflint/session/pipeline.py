@@ -103,6 +103,13 @@ class Pipeline:
             tuple(sorted((*key, count) for key, count in seen.items() if key[0] in self._checked)),
         )
 
+    def facts(self) -> Facts:
+        """After a check. If its result was remembered, so were the facts of each file."""
+        if not self._facts:
+            self.plan()
+        evaluated = (fact for _, its in sorted(self._facts.items()) for fact in its)
+        return Facts([*self._served, *evaluated])
+
     def _plan(self, paths: Sequence[str]) -> Task:
         earlier = self._earlier
         stale = [

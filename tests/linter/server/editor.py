@@ -33,7 +33,7 @@ class Editor:
         self._version = 0
 
     def uri(self, name):
-        return (self.root / name).as_uri()
+        return name if name.startswith("untitled:") else (self.root / name).as_uri()
 
     def move_to(self, root):
         """Close every file, and make a new folder the workspace."""
@@ -43,8 +43,9 @@ class Editor:
         self.texts.clear()
         self.client.messages.clear()
         root.mkdir()
+        added, removed = ([types.WorkspaceFolder(each.as_uri(), "")] for each in (root, self.root))
+        event = types.WorkspaceFoldersChangeEvent(added, removed)
         self.root = root
-        event = types.WorkspaceFoldersChangeEvent([types.WorkspaceFolder(root.as_uri(), "")], [])
         self.client.workspace_did_change_workspace_folders(
             types.DidChangeWorkspaceFoldersParams(event)
         )

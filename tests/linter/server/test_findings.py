@@ -66,6 +66,15 @@ async def test_an_import_finds_a_file_that_was_never_saved(editor):
 
 
 @in_session
+async def test_a_buffer_without_a_file_name_is_checked_with_the_projects_modules(editor):
+    write(editor.root, {"steps.py": ASKING})
+    [found] = await editor.type("untitled:Untitled-1", FLOW)
+    assert found.code == "AWF101"
+    action = (await editor.actions("untitled:Untitled-1", found))["Add # noqa: AWF101"]
+    assert await editor.type("untitled:Untitled-1", editor.applied(action)) == []
+
+
+@in_session
 async def test_a_fault_that_an_edit_causes_in_a_closed_file_is_shown_there(editor):
     write(editor.root, {"steps.py": QUIET, "flow.py": FLOW})
     assert await editor.type("steps.py", ASKING) == []

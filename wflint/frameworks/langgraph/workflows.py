@@ -19,7 +19,7 @@ from wflint.frameworks.langgraph.functional import Entrypoint
 from wflint.frameworks.langgraph.graphs import Graph, Node
 from wflint.frameworks.langgraph.middleware import AsksPerCall
 from wflint.frameworks.langgraph.model import FRAMEWORK, Runnable
-from wflint.frameworks.langgraph.nodes import pauses_of, try_node
+from wflint.frameworks.langgraph.nodes import as_declared, pauses_of, try_node
 from wflint.frameworks.langgraph.routes import decisions_of, jumps_of
 from wflint.frameworks.langgraph.runs import Invoked
 from wflint.frameworks.langgraph.savers import store_of
@@ -104,6 +104,7 @@ def _node(vm: Interpreter, node: Node) -> workflows.Node:
     if not any(isinstance(each, Model) for each in options):
         return plain
     trial, state = try_node(vm, action, at)
+    function = closure_of(as_declared(action))
     return plain._replace(
         kind="function",
         runs=_runs(trial),
@@ -111,6 +112,7 @@ def _node(vm: Interpreter, node: Node) -> workflows.Node:
         state_uses=describing.uses(state),
         actions=actions(vm, trial.history),
         jumps=jumps_of(trial.returned),
+        defined_at=function.node.at.location() if function else None,
     )
 
 

@@ -7,7 +7,7 @@ from wflint.facts.runs import Run
 from wflint.facts.schedule import Schedule
 from wflint.facts.values import Mapping, Record, is_none, options
 from wflint.facts.workflows import Gate, Node, ToolDefined, Workflow
-from wflint.findings import Related
+from wflint.findings import DropCall, Related, RespellKey
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.bypasses import bypasses
 from wflint.rules.queries.runs import earlier_runs
@@ -44,6 +44,7 @@ def _gate_on_nothing(facts: Facts, agent: Workflow, gate: Gate) -> Iterator[Faul
             "guards nothing",
             notes=tuple(f"did you mean {quoted(each)}?" for each in close),
             culprit=gate.tool,
+            fixes=tuple(RespellKey(gate.where.at, gate.tool, each) for each in close),
             is_guess=not agent.is_complete,
         )
 
@@ -56,12 +57,15 @@ def _ways_around(schedule: Schedule) -> Iterator[Fault]:
     graph = schedule.graph
     for gate, edge, guarded, when in bypasses(schedule):
         if when != "before" or not _checks_the_answer(schedule.nodes[guarded], gate):
+            # The gate's own choice still leads there. An edge that comes too soon may be needed.
+            removal = DropCall(edge.where.at, f"Remove the fixed edge to {quoted(guarded)}")
             yield Fault(
                 f"{quoted(guarded)} runs {when} the answer that {quoted(gate.name)} asks for",
                 edge.where.through(graph.where),
                 "this edge is always taken",
                 gate.pause.calls if gate.pause else (Related(graph.where.at, "stops here"),),
                 (gate.pause.note,) if gate.pause else (),
+                fixes=(removal,) if when == "regardless of" else (),
             )
 
 

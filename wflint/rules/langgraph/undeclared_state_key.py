@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from wfengine.shape import quoted
 from wflint.facts import Facts
 from wflint.facts.workflows import Workflow
-from wflint.findings import Location, Related
+from wflint.findings import Location, Related, RespellKey
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.state import in_words, listing, parts_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
@@ -49,6 +49,7 @@ def _dropped(workflow: Workflow, kept: set[tuple[Location, str]]) -> Iterator[Fa
                 "is not kept",
                 (Related(state.at, "the state is declared here"),) if state.at else (),
                 tuple(f"did you mean {quoted(each)}?" for each in close),
+                fixes=tuple(RespellKey(update.at, keys[0], each) for each in close),
                 is_guess=is_guess,
                 help=f"declare {them} in `{state.name}`, or write a key that it has"
                 if state.at

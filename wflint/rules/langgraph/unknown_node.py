@@ -6,7 +6,7 @@ from typing import NamedTuple
 from wfengine.shape import quoted
 from wflint.facts import Facts
 from wflint.facts.workflows import END, START, Decision, Workflow
-from wflint.findings import Location, Related
+from wflint.findings import Location, Related, RespellDestination
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.state import in_words, parts_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
@@ -53,7 +53,9 @@ def _routes(graph: Workflow) -> Iterator[_Way]:
         yield from (_Way(router, name, None) for name in decision.mapped if router)
         for name, at, _ in decision.unmapped:
             message = f"{who} may return {quoted(name)}, which is not in its map"
+            repairs = _respellings(graph, name, router, decision.mapped) if router else []
             unmapped = _fault(graph, name, at, message, decision.mapped)._replace(
+                fixes=tuple(each for each in repairs if each.right in decision.mapped),
                 label="raises KeyError when it does",
                 related=(Related(router, "the router"),) if router else (),
                 help=f"add {quoted(name)} to the map, or to the router's Literal[...] result",
@@ -65,7 +67,7 @@ def _routes(graph: Workflow) -> Iterator[_Way]:
             if name in settled or (at, name) in jumps:
                 continue
             story = f"{who} {'sends' if is_sent else 'may lead'} to {quoted(name)}"
-            fault = _missing(graph, name, at, story)
+            fault = _missing(graph, name, at, story, None if is_sent else router)
             if is_sent or decision.mapped or not fault:
                 yield _Way(at if is_sent or decision.mapped else router or at, name, fault)
             else:
@@ -79,25 +81,40 @@ def _weighed(fault: Fault, decision: Decision, name: str) -> Fault:
     return fault._replace(is_guess=not is_sure)
 
 
-def _missing(graph: Workflow, name: str, at: Location, story: str) -> Fault | None:
+def _missing(
+    graph: Workflow, name: str, at: Location, story: str, router: Location | None = None
+) -> Fault | None:
     names = [node.name for node in graph.nodes]
     if graph.kind != "graph" or not graph.is_complete or name in (END, START, *names):
         return None
-    return _fault(graph, name, at, f"{story}, but there is no such node", names)
+    fault = _fault(graph, name, at, f"{story}, but there is no such node", names)
+    repairs = _respellings(graph, name, at, names)
+    return fault._replace(fixes=tuple(each._replace(router=router) for each in repairs))
+
+
+def _respellings(
+    graph: Workflow, name: str, at: Location, names: Collection[str]
+) -> list[RespellDestination]:
+    """One, if the name is a near miss of END, or of one of `names` that no route leads to."""
+    if name != END and name.strip("_").lower() == "end":
+        return [RespellDestination(at, name, END, constant=("langgraph.graph", "END"))]
+    taken = {each.name for choice in graph.decisions for route in choice.routes for each in route}
+    close = difflib.get_close_matches(name, sorted(set(names) - taken - {name}), 1, 0.5)
+    return [RespellDestination(at, name, each) for each in close]
 
 
 def _fault(graph: Workflow, name: str, at: Location, message: str, names: Collection[str]) -> Fault:
-    """It has a note if the name is a near miss of one that no route leads to."""
-    taken = {each.name for choice in graph.decisions for route in choice.routes for each in route}
-    spare = sorted(set(names) - taken - {name})
-    close = [quoted(each) for each in difflib.get_close_matches(name, spare, 1, 0.5)]
-    is_end = name != END and name.strip("_").lower() == "end"
+    """It has a note if the name is a near miss."""
+    meant = (
+        "the constant END" if each.constant else quoted(each.right)
+        for each in _respellings(graph, name, at, names)
+    )
     return Fault(
         message,
         graph.where._replace(at=at, callers=(*graph.where.callers, graph.where.at)),
         "leads nowhere",
         (Related(graph.where.at, "the graph is compiled here"),),
-        tuple(f"did you mean {each}?" for each in (["the constant END"] if is_end else close)),
+        tuple(f"did you mean {each}?" for each in meant),
         culprit=name,
     )
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from wflint.facts import Facts
 from wflint.facts.pauses import Caught
+from wflint.findings import CatchOnlyErrors, LetThrough, Repair
 from wflint.rules import Fault
 from wflint.rules.queries.versions import in_words, older_than
 
@@ -33,9 +34,22 @@ def swallowed_pauses(facts: Facts, *frameworks: str) -> Iterator[Fault]:
                 message.format(caught.code), caught.where, label, pause.calls, (pause.note,)
             )
             if (release := caught.mended_in) is None:
-                yield fault
+                yield fault._replace(fixes=tuple(_repairs(caught)))
             elif version := older_than(facts, caught.where, release):
                 yield fault._replace(
                     message=f"{fault.message}, with {in_words(version)}",
                     help=f"upgrade to {release} or later, or leave this tool out of its `tools`",
                 )
+
+
+def _repairs(caught: Caught) -> Iterator[Repair]:
+    at = caught.where.at
+    match caught.catcher, caught.framework:
+        case "handler", "langgraph":
+            yield LetThrough(at, "langgraph.errors", "GraphBubbleUp")
+        case "handler", "pydantic-ai":
+            yield LetThrough(at, "pydantic_ai", caught.error)
+        case "handler", "strands":
+            yield LetThrough(at, "strands.interrupt", "InterruptException")
+        case "handler", "adk":
+            yield CatchOnlyErrors(at)  # Its pause is no `Exception`.
