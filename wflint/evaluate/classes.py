@@ -12,7 +12,17 @@ from wflint.evaluate.interpreter import Deferred, Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Native
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import MISSING, SCALARS, Choice, External, Object, Unknown, Value, join
+from wflint.evaluate.values import (
+    MISSING,
+    SCALARS,
+    Choice,
+    External,
+    Object,
+    Unknown,
+    Value,
+    alternatives,
+    join,
+)
 from wflint.source.file import Site
 
 _UNSEEN_ATTRIBUTES = "<unseen>"
@@ -47,9 +57,9 @@ class Base(Subscriptable):
     members: ClassVar[Mapping[str, Value]] = {}
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        is_known = name == "__setattr__"
+        is_known = name in ("__new__", "__setattr__")
         return (
-            vm.external("builtins.object.__setattr__", at)
+            vm.external(f"builtins.object.{name}", at)
             if is_known
             else super().attribute(vm, name, at)
         )
@@ -156,17 +166,23 @@ class Class(Cell, Subscriptable):
     def call(self, vm: Interpreter, call: Call) -> Value:
         if any(name in each.slots for each in self.own_classes() for name in _NOT_FOLLOWED):
             return vm.call_unknown(self, call, "makes an object in a way that is not followed")
-        instance = Instance(self)
         initialiser = self.lookup("__init__")
         # A class with `__new__` or a metaclass is most often a singleton, made by an earlier call.
         may_be_kept = any("__new__" in each.slots for each in self.own_classes())
         with vm.filling_a_cache() if may_be_kept else contextlib.nullcontext():
+            instance = self._new(vm, call)
             if initialiser is not MISSING:
                 vm.call(self.bind(vm, initialiser, instance, call.at), call)
         if may_be_kept:
             instance.forget_constants(vm, vm.unknown(call.whole, "may be made earlier").as_lost())
             instance.born = BEGINNING
         return instance
+
+    def _new(self, vm: Interpreter, call: Call) -> "Instance":
+        new = self.lookup("__new__")
+        is_run = isinstance(new, Closure) and new.reaches(vm)
+        made = alternatives(vm.call(new, call.with_leading(self))) if is_run else []
+        return next((each for each in made if isinstance(each, Instance)), None) or Instance(self)
 
 
 class Instance(Cell, Subscriptable):
@@ -288,6 +304,8 @@ class Super(Model):
         member = cls.lookup(name, self.after)
         if member is MISSING and name == "__init__":
             return Native(name, _do_nothing)
+        if member is MISSING and name == "__new__":
+            return vm.external("builtins.object.__new__", at)
         return cls.bind(vm, member, MISSING if cls is self.receiver else self.receiver, at)
 
 

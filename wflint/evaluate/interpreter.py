@@ -147,6 +147,8 @@ class Interpreter(abc.ABC):
         """What front ends have noted, to make facts of."""
         self.limits_hit: dict[Site, tuple[Site, str]] = {}
         """By root: the first code that may bear on a workflow and was passed over, and why."""
+        self.texts_let_out: set[int] = set()
+        """The symbols of partly known strings that are shown, returned or given to unknown code."""
         self.memo: dict[Hashable, Any] = {}
         """What is worked out once in an evaluation."""
         self.stack = Stack(Root(entry))
@@ -303,6 +305,8 @@ class Interpreter(abc.ABC):
     def note_use(self, value: Value, kind: UseKind, at: Site, detail: Hashable = None) -> None:
         if not isinstance(value, Unknown):
             return
+        if type(value) is Template and kind != "truth":
+            self.texts_let_out.add(value.symbol)
         watching = self.stack.watches
         for source in value.influences:
             is_noted = type(source) is not Reading and (

@@ -58,7 +58,16 @@ def allow_for_writers_of_attribute(
         return
     setters = [each for each in cls.methods() if name in each.node.usage.assigned_attributes]
     if not _is_set(owner.slots.get(name)):
-        own = (each for each in setters if owner is not cls or _is_a_class_method(cls, each))
+        storing = {each for _, each in vm.program.writers(str(cls.whole.file.path), name)}
+        is_a_registry = isinstance(owner.slots.get(name), List | Dict)
+        fillers = (
+            e for e in cls.methods() if is_a_registry and e.node.name in storing - {"__init__"}
+        )
+        own = (
+            each
+            for each in (*setters, *fillers)
+            if owner is not cls or _is_a_class_method(cls, each)
+        )
         for setter in [each for each in own if each.reaches(vm)][:_MAX_WRITERS]:
             _start_up(vm, setter, owner)
     is_unset = owner.slots.get(name) is None and cls.lookup(name) in (None, MISSING)

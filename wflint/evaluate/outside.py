@@ -113,6 +113,8 @@ def call_of(vm: Interpreter, callee: Unknown, call: Call) -> Value:
     if isinstance(callee, Entry) and call.positional and isinstance(call.positional[0], str):
         part = part_of(vm, callee.mapping, call.positional[0], call.whole)
         default = next(iter(call.positional[1:]), None)
+        if isinstance(default, str | bool) and default:
+            vm.note_use(part, "defaulted", call.whole, default)
         is_blank = default is None or vm.truth(default, call.at) is False
         return part if is_blank else join([part, default], part.derive("default").as_lost())
     result = vm.call_unknown(callee, call)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from wflint.facts import Where
+from wflint.facts.workflows import Reference, Store
 
 
 class Served(NamedTuple):
@@ -16,6 +17,25 @@ class Served(NamedTuple):
     """The variable of that file that holds the graph, or the function that makes it."""
     graph_id: str
     """The name by which clients call it."""
+
+
+class ServedAs(NamedTuple):
+    """What the `Served` of the same place comes to."""
+
+    where: Where
+    workflow: Reference
+
+
+class HandedOver(NamedTuple):
+    """A workflow is an argument of a call into an installed package, which may run it."""
+
+    where: Where
+    workflow: Reference
+    store: Store
+    to: str
+    """The callee's qualified name."""
+    is_a_server: bool
+    """It is known to run and resume the workflow, and to supply no store."""
 
 
 class Workers(NamedTuple):

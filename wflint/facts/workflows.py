@@ -27,6 +27,8 @@ class Store(NamedTuple):
     """Why it is no working store at all."""
     interface: Literal["both", "sync", "async"] = "both"
     """The calls that it takes on an event loop."""
+    passed_over: Location | None = None
+    """If there is none: one that the code which makes the workflow has at hand."""
 
     @property
     def is_absent(self) -> bool:

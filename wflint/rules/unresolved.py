@@ -4,13 +4,14 @@ from wflint.facts import Facts
 from wflint.facts.unknowns import Followed, NotFollowed
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
+from wflint.rules.queries.loose_ends import loose_ends
 from wflint.rules.queries.understood import understood
 
 
 def check(facts: Facts) -> Iterator[Fault]:
     settled = {(each.where.at, each.part) for each in facts.of(Followed)}
     has_pauses = any(each.kind in ("pause", "resume") for each in facts.derived(understood))
-    for lost in facts.of(NotFollowed):
+    for lost in (*facts.of(NotFollowed), *loose_ends(facts)):
         where, part = lost.where, lost.part
         if (where.at, part) in settled or (lost.needs_a_pause and not has_pauses):
             continue
@@ -32,8 +33,10 @@ RULE = Rule(
 
         That is a step, a graph that is run on a thread, a node, a router, an edge, a tool, a
         policy of approval, or the checkpointer or thread of a resume. It is also a call that a
-        limit on work cuts short, or a statement that is too large to parse. A place that any
-        caller in the project does follow is not reported, nor is a LangGraph graph in a test.
+        limit on work cuts short, a statement that is too large to parse, a graph that can pause
+        and is left to an installed package to run, or a graph with no checkpointer that a resume
+        may or may not get. A place that any caller in the project does follow is not reported, nor
+        is a LangGraph graph in a test.
 
         The summary of a check counts these places. The message says why. Turn the rule on
         with `--extend-select AWF901`; a bare `AWF` leaves it off.

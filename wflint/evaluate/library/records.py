@@ -179,6 +179,11 @@ def as_dict(vm: Interpreter, call: Call, record: Value, /) -> Value:
     )
 
 
+@TABLE.handles("builtins.object.__new__")
+def _new(vm: Interpreter, call: Call, cls: Value, /, *given: Value, **named: Value) -> Value:
+    return Instance(cls) if isinstance(cls, Class) else vm.call_unknown(None, call)
+
+
 @TABLE.handles("builtins.object.__setattr__")
 def _set_frozen(vm: Interpreter, call: Call, owner: Value, name: Value, value: Value, /) -> None:
     if isinstance(owner, Instance) and isinstance(name, str):

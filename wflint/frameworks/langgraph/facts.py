@@ -24,7 +24,8 @@ from wflint.frameworks.langgraph.nodes import pauses_of
 from wflint.frameworks.langgraph.receptions import expectation_around, reception_of
 from wflint.frameworks.langgraph.runs import Invoked
 from wflint.frameworks.langgraph.savers import as_it_ended
-from wflint.frameworks.langgraph.serving import served
+from wflint.frameworks.langgraph.serving import handed_over, served
+from wflint.frameworks.langgraph.threads import is_let_out
 from wflint.frameworks.langgraph.tool_retry import retried_pauses
 from wflint.frameworks.langgraph.tools import Wrapped
 from wflint.frameworks.langgraph.unknowns import unknowns
@@ -40,6 +41,7 @@ _SHOW_A_PAUSE = ("__interrupt__", "interrupts")
 def facts(vm: Interpreter) -> Iterator[Fact]:
     yield from served(vm)
     yield from _workflows(vm)
+    yield from handed_over(vm)
     yield from unknowns(vm)
     yield from retried_pauses(vm)
     yield from _runs(vm)
@@ -89,6 +91,7 @@ def _runs(vm: Interpreter) -> Iterator[Fact]:
     runs = [
         each.fact._replace(
             result=describing.uses(each.result),
+            is_thread_let_out=is_let_out(vm, each.config.entries.get("thread_id")),
             store=as_it_ended(each.fact.store, each.runnable and each.runnable.checkpointer),
         )
         for each in invoked

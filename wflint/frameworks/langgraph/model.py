@@ -8,6 +8,7 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Class
 from wflint.evaluate.containers import List
+from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Table
 from wflint.evaluate.outside import note_passed
@@ -16,6 +17,7 @@ from wflint.evaluate.values import Unknown, Value, first_gap
 from wflint.facts.workflows import Breakpoints, Reference
 from wflint.frameworks.describing import entry
 from wflint.frameworks.langgraph.configs import Config
+from wflint.frameworks.langgraph.savers import saver_at_hand
 from wflint.frameworks.pausing import Pause, unconditional_place
 from wflint.frameworks.swallowing import Recovery
 from wflint.source.file import Site
@@ -34,6 +36,7 @@ class Runnable(Model):
         self.checkpointer = call.more_named if checkpointer is None else checkpointer
         if not self.checkpointer and _rests_on_a_default(vm):
             self.checkpointer = vm.unknown(call.at, "may be made otherwise by a real caller")
+        self.passed_over = None if self.checkpointer is not None else saver_at_hand(vm)
         self.name = call.named.get("name")
         self.breakpoints = breakpoints_of(vm, call)
         self.made_in = entry(vm)
@@ -79,6 +82,11 @@ class Runnable(Model):
             vm.events.append(GivenAStore(unconditional_place(vm, at), self))
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
+        if cause.access and cause.access.name:
+            history = vm.paths.history.moments
+            vm.events.append(
+                Escaped(unconditional_place(vm, cause.at), self, history, len(history))
+            )
         return self.parts()
 
     def parts(self) -> Iterable[Value]:
@@ -107,6 +115,16 @@ class Made(NamedTuple):
 class GivenAStore(NamedTuple):
     place: Place
     runnable: Runnable | None
+
+
+class Escaped(NamedTuple):
+    """Code outside the project can reach a workflow."""
+
+    place: Place
+    runnable: Runnable
+    history: Sequence[Moment]
+    position: int
+    """Where the history is about to have the call of that code."""
 
 
 class Hosted(NamedTuple):

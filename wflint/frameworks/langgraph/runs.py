@@ -33,6 +33,7 @@ from wflint.frameworks.langgraph.model import (
     breakpoints_of,
 )
 from wflint.frameworks.langgraph.savers import store_of
+from wflint.frameworks.langgraph.threads import watch_thread
 from wflint.frameworks.langgraph.tools import Tool, recovery_of
 from wflint.frameworks.pausing import note_pause, unconditional_place
 from wflint.source import syntax
@@ -83,6 +84,7 @@ def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) 
     has_own_thread = "thread_id" in config.entries and not config.others
     result = vm.tracked(source, f"is the {source.kind} of a graph")
     if not is_expected_to_fail(vm):
+        watch_thread(vm, config.entries.get("thread_id"), given)
         fact = _fact(vm, call, runnable, method, given, config)
         invoked = Invoked(
             unconditional_place(vm, call.at),
@@ -173,6 +175,8 @@ def _fact(
 def _store(vm: Interpreter, runnable: Runnable) -> Store:
     """One that is not known lives at least as long as the graph that holds it."""
     store, made_in = store_of(vm, runnable.checkpointer), runnable.made_in
+    if runnable.passed_over and store.is_absent:
+        return store._replace(passed_over=runnable.passed_over.location())
     is_shared = store.kind == "unknown" and (made_in.is_script or made_in.role == "startup")
     return store._replace(lifetime="process") if is_shared else store
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Literal
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.classes import Instance
 from wflint.evaluate.functions import Awaitable
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model
@@ -199,3 +200,13 @@ def _any_store(vm: Interpreter, savers: Choice) -> Store:
     if all(each._replace(origin=None) == first._replace(origin=None) for each in others):
         return first._replace(origin=origin)
     return Store(first.kind, first.name * all(each.name == first.name for each in others), origin)
+
+
+def saver_at_hand(vm: Interpreter) -> Site | None:
+    """Where one is made that the running function surely has, in a variable or in its object."""
+    if not vm.stack.frames or vm.stack.handlers_running:
+        return None
+    held = list(vm.stack.frames[-1].scope.slots.values())
+    held += [each for one in held if isinstance(one, Instance) for each in one.slots.values()]
+    savers = (vm.paths.known.refine(each) for each in held)
+    return next((each.source.at for each in savers if isinstance(each, MemorySaver | _Saver)), None)

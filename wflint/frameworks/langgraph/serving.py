@@ -1,22 +1,38 @@
-"""Graphs that a langgraph.json names. The platform makes them, and gives them a checkpointer."""
+"""Graphs that the project leaves to others to run: to a platform, or to an installed server."""
 
 from collections.abc import Iterator
 
+from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.outside import contents
 from wflint.evaluate.values import Unknown
+from wflint.evaluate.wording import where
 from wflint.facts import Where
+from wflint.facts.serving import HandedOver, ServedAs
 from wflint.facts.unknowns import NotFollowed
 from wflint.frameworks.factories import each_made_by
 from wflint.frameworks.langgraph.graphs import Graph
-from wflint.frameworks.langgraph.model import Made, Runnable
+from wflint.frameworks.langgraph.model import Escaped, Made, Runnable
+from wflint.frameworks.langgraph.savers import store_of
+
+_SERVERS = frozenset(
+    {"ag_ui_langgraph.LangGraphAgent", "ag_ui_langgraph.agent.LangGraphAgent"}
+    | {"copilotkit.LangGraphAGUIAgent", "copilotkit.langgraph_agui_agent.LangGraphAGUIAgent"}
+    | {
+        f"langchain_azure_ai.agents.hosting.{kind}HostServer"
+        for kind in ("Invocations", "Responses")
+    }
+)
 
 
-def served(vm: Interpreter) -> Iterator[NotFollowed]:
+def served(vm: Interpreter) -> Iterator[ServedAs | NotFollowed]:
+    """Those that a langgraph.json names. The platform makes them, and gives them a checkpointer."""
     entry = vm.entry_site
     for name, at in vm.program.served(str(entry.file.path)):
-        where, made = Where(at, (), at.path), each_made_by(vm, name, lambda value: value)
+        listed, made = Where(at, (), at.path), each_made_by(vm, name, lambda value: value)
         graphs = [each for each in made if isinstance(each, Runnable)]
         for graph in graphs:
+            yield ServedAs(listed, graph.reference)
             is_compiled_there = (
                 isinstance(graph, Graph) and graph.place.at == graph.builder.made_with.at
             )
@@ -26,4 +42,20 @@ def served(vm: Interpreter) -> Iterator[NotFollowed]:
             lost = next((each for each in made if isinstance(each, Unknown) and each.at.text), None)
             why = lost.reason if lost else f"{entry.file.path.name} has no graph of that name"
             source = lost.at.location() if lost else at
-            yield NotFollowed(where, f'the served graph "{name}"', why, source)
+            yield NotFollowed(listed, f'the served graph "{name}"', why, source)
+
+
+def handed_over(vm: Interpreter) -> Iterator[HandedOver]:
+    for place, runnable, history, position in vm.noted(Escaped):
+        made = history[position].happening if position < len(history) else None
+        if vm.is_own(place) and isinstance(made, OutsideCall) and _may_run(made, runnable):
+            store = store_of(vm, runnable.checkpointer)
+            yield HandedOver(
+                where(vm, place), runnable.reference, store, made.name, made.name in _SERVERS
+            )
+
+
+def _may_run(made: OutsideCall, runnable: Runnable) -> bool:
+    """An object that only holds a workflow is passed on for many other reasons."""
+    only_looks = made.name.startswith(("builtins.", "IPython.")) or made.effect.kind == "log"
+    return not only_looks and any(each is runnable for each in contents(made.call.values))

@@ -39,7 +39,7 @@ _MAX_NESTED_DEPENDENCIES = 8
 _FROM_THE_REQUEST = ("Body", "Cookie", "Form", "Header", "Path", "Query")
 
 
-class _Depends(Model):
+class Depends(Model):
     __slots__ = ("dependency", "is_shared")
 
     def __init__(self, dependency: Value, *, is_shared: bool) -> None:
@@ -59,7 +59,9 @@ class _RequestPart(Model):
     *(f"fastapi.{module}{name}" for module in ("", "params.") for name in ("Depends", "Security"))
 )
 def _depends(vm: Interpreter, call: Call, dependency: Value = None, **options: Value) -> Value:
-    return _Depends(dependency, is_shared=options.get("use_cache") is not False)
+    if isinstance(dependency, Depends):  # Another library's marker.
+        return dependency
+    return Depends(dependency, is_shared=options.get("use_cache") is not False)
 
 
 @TABLE.handles(*(f"fastapi.{name}" for name in _FROM_THE_REQUEST))
@@ -77,11 +79,11 @@ class _WebHost(Host):
             return MISSING
         default = function.defaults.get(parameter.name, MISSING)
         is_in_a_request = _is_given_the_request(vm, function)
-        if not (is_in_a_request or isinstance(default, _Depends) or default in (MISSING, None)):
+        if not (is_in_a_request or isinstance(default, Depends) or default in (MISSING, None)):
             return MISSING
         type_ = declared(vm, parameter.annotation, function.home)
         for marker in (default, *type_.extras):
-            if isinstance(marker, _Depends):
+            if isinstance(marker, Depends):
                 return _resolve(vm, marker, type_, at)
         if host := _host_that_passes_its_application(vm, function, type_.kind):
             return application(at, host, f"{APPLICATIONS[host]}()")
@@ -100,7 +102,7 @@ TABLE[Host.NAME] = _WebHost()
 
 
 def _dependencies_being_called(vm: Interpreter) -> list[Closure | None]:
-    functions: list[Closure | None] = vm.memo.setdefault((_Depends, vm.stack.root.began), [])
+    functions: list[Closure | None] = vm.memo.setdefault((Depends, vm.stack.root.began), [])
     return functions
 
 
@@ -122,7 +124,7 @@ def _host_that_passes_its_application(vm: Interpreter, function: Closure, kind: 
     return host if host in APPLICATIONS else ""
 
 
-def _resolve(vm: Interpreter, depends: _Depends, type_: Declared, at: Site) -> Value:
+def _resolve(vm: Interpreter, depends: Depends, type_: Declared, at: Site) -> Value:
     dependency = type_.kind if depends.dependency is None else depends.dependency
     key = _resolve, vm.stack.root.began, dependency
     if key not in vm.memo or not depends.is_shared:

@@ -3,6 +3,7 @@
 from wflint.frameworks.web import (
     applications,
     background,
+    injection,
     pages,
     parameters,
     routes,
@@ -10,7 +11,7 @@ from wflint.frameworks.web import (
     sessions,
 )
 
-_PARTS = (applications, background, pages, parameters, routes, servers, sessions)
+_PARTS = (applications, background, injection, pages, parameters, routes, servers, sessions)
 
 TABLE = {name: value for part in _PARTS for name, value in part.TABLE.items()}
 ROOTS = frozenset({"Granian", "run"})

@@ -14,6 +14,7 @@ from wflint.rules.queries.answers import (
     asks_for_a_decision,
     hosts_of,
     invites_free_text,
+    is_a_verdicts_key,
     may_hold_a_verdict,
     own_askings,
     refusal_offered,
@@ -27,6 +28,8 @@ from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import schedule_of
 
 _TIDYING = frozenset({"__str__", "casefold", "lower", "strip", "upper"})
+
+_HOLD_A_YES = ("deny", "not approved", "not ok", "do not confirm", "do not accept")
 
 
 class _Reading(NamedTuple):
@@ -69,6 +72,12 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
     shown = _written(verdict)
     if test.kind == "truth":
         story, label = f"the refusal {shown} is true here, so it", "any answer but a blank passes"
+    elif test.kind == "sought":
+        story = f"{_literal(test.detail)} is in the refusal {shown}, so it"
+        label = "only asks whether it is there"
+    elif test.kind == "defaulted":
+        story = f"the refusal {shown} has no {_literal((test.steps or ())[-1])}, so it"
+        label = f"is {_literal(test.detail)} by default"
     else:
         words = " or ".join(map(_literal, _constants(test)))
         story, label = f"only {words} is taken as a refusal, so {shown}", "does not catch it"
@@ -95,7 +104,9 @@ def _typed_refusal(asking: Asking, verdict: Verdict, uses: Sequence[Use]) -> str
     )
     if not (offered or is_unread or (verdict.kind == "text" and is_a_yes_or_no)):
         return None
-    words = (offered, "no", "reject", "deny")
+    sought = [str(each.detail) for each in uses if each.kind == "sought" and approves(each.detail)]
+    holding = (each for each in _HOLD_A_YES if any(word in each for word in sought))
+    words = (*holding, offered, "no", "reject", "deny")
     return next((each for each in words if each and each not in listed), None)
 
 
@@ -103,9 +114,13 @@ def _read(verdict: Verdict, uses: Sequence[Use]) -> _Reading:
     depth = len(verdict.steps)
     path = _any_item(verdict.steps)
     own = [e for e in uses if e.steps is not None and _any_item(e.steps[:depth]) == path]
+    if depth and own and {each.at for each in own} == {e.at for e in own if e.kind == "sought"}:
+        return _Reading(next(each for each in own if each.kind == "sought"))
     if own or not depth:
         return _read_part(verdict.value, own, depth)
     outer = [each for each in uses if each.steps == verdict.steps[: len(each.steps or ())]]
+    if lenient := _approving_default(verdict, uses):
+        return _Reading(lenient)
     # An entry that is not sent is None, and that is no refusal either.
     absent = [each for each in uses if each.kind == "compared" and each not in outer]
     if any(map(approves, (word for each in absent for word in _constants(each)))):
@@ -115,6 +130,18 @@ def _read(verdict: Verdict, uses: Sequence[Use]) -> _Reading:
     refusing = (each for each in absent if any(map(refuses, _constants(each))))
     whole = [each._replace(steps=()) for each in (*outer, *refusing)]
     return _read_part(verdict.steps, whole, 0)._replace(is_understood=False)
+
+
+def _approving_default(verdict: Verdict, uses: Sequence[Use]) -> Use | None:
+    """The code goes by an entry that is not sent, and takes it to say yes."""
+    tested = {each.steps for each in uses if each.kind in ("truth", "compared")}
+    for use in uses if verdict.is_all_known else ():
+        steps = use.steps or ()
+        is_beside = steps[:-1] == verdict.steps[:-1] and steps not in verdict.beside
+        is_lenient = use.kind == "defaulted" and approves(use.detail)
+        if is_lenient and is_beside and steps in tested and is_a_verdicts_key(steps[-1]):
+            return use
+    return None
 
 
 def _any_item(steps: Sequence[Hashable]) -> list[Hashable]:
@@ -138,10 +165,16 @@ def _read_part(value: Hashable, uses: Sequence[Use], depth: int) -> _Reading:
     if "builtins.bool" in types or (isinstance(value, tuple) and types - {"builtins.dict"}):
         uses = [each for each in uses if each.kind != "truth"]
     type_tests = {each.at for each in uses if each.kind == "matched"}
-    passes: list[Use] = []
+    searches = {each.at: each for each in uses if _searches_text(each, value, depth)}
+    found = [each for each in searches.values() if _is_found(each, value, depth)]
+    if searches and not (found and all(approves(each.detail) for each in found)):
+        return _Reading(is_understood=True)
+    passes = found[:1]
     has_choices = False
     for use in uses:
         steps = (use.steps or ())[depth:]
+        if use.at in searches:
+            continue
         seen = _tidied(value, steps)
         if seen is None:  # Under a test of its type, another way is for answers of another shape.
             if types and steps[0] not in dir(value):
@@ -166,6 +199,15 @@ def _read_part(value: Hashable, uses: Sequence[Use], depth: int) -> _Reading:
     # Among choices that are not known to approve, only a test for a refusal tells the ways apart.
     telling = (each for each in passes if not has_choices or any(_constants(each)))
     return _Reading(min(telling, key=lambda each: _constants(each) == (None,), default=None))
+
+
+def _searches_text(use: Use, value: Hashable, depth: int) -> bool:
+    steps = (use.steps or ())[depth:]
+    return use.kind == "sought" and bool(steps) and isinstance(_tidied(value, steps[:-1]), str)
+
+
+def _is_found(search: Use, value: Hashable, depth: int) -> bool:
+    return str(search.detail) in str(_tidied(value, (search.steps or ())[depth:-1]))
 
 
 def _tidied(value: Hashable, steps: Sequence[Hashable]) -> Hashable:
@@ -193,7 +235,7 @@ def _is_kept(asking: Asking, verdict: Verdict) -> bool:
 
 def _decides(facts: Facts, asking: Asking, test: Use, verdict: Verdict) -> bool:
     """An answer that is kept may be tested only for being there, and be read elsewhere."""
-    is_about_words = any(map(refuses, _constants(test)))
+    is_about_words = test.kind in ("defaulted", "sought") or any(map(refuses, _constants(test)))
     if is_about_words or not _is_kept(asking, verdict):
         return True
     if test.kind != "truth" or (asking.situation.loops and not asks_for_a_decision(asking)):
@@ -236,7 +278,9 @@ RULE = Rule(
 
         The answer is followed from where it is sent, through the pause and the state, to the tests
         of it. It is a fault if they only ask whether it is true, and the refusal is `"no"` or
-        `{"approved": False}`, or if they catch one word for no and another is sent. A bool, and
+        `{"approved": False}`, or if they catch one word for no and another is sent. So it is if
+        they look for `"approve"` in `"not approved"`, ask only whether `"approved"` is there, or
+        read an entry that is not sent with a default that approves. A bool, and
         free text that is only tested for being empty, do not count. Where a person types the
         answer to a question that asks for approval, the finding is a warning.
     """,

@@ -2,14 +2,17 @@ from collections.abc import Iterator
 
 from wflint.facts import Facts, Where
 from wflint.facts.runs import Resume, Run
-from wflint.facts.serving import Served
-from wflint.facts.values import Mapping, Origin, influences, is_none, made_from, options
-from wflint.facts.workflows import StoreAssigned, Workflow
+from wflint.facts.serving import HandedOver
+from wflint.facts.values import Mapping, Origin, influences, is_none, made_from
+from wflint.facts.workflows import StoreAssigned
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
-from wflint.rules.queries.runs import earlier_runs, outermost_runs, sightings_of
+from wflint.rules.queries import storeless
+from wflint.rules.queries.pausing import is_pausing
+from wflint.rules.queries.runs import earlier_runs, sightings_of
+from wflint.rules.queries.threads import Mismatch, in_words, mismatches
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
-from wflint.rules.queries.workflows import outermost_workflows, workflow_of
+from wflint.rules.queries.workflows import workflow_of
 
 _NO_STORE = "the graph has no checkpointer, so there is no pause to resume"
 
@@ -21,51 +24,65 @@ def check(facts: Facts) -> Iterator[Fault]:
         if is_empty and resume.is_alone and resume.framework == "langgraph":
             message = "an empty resume value is no answer, so the pause is not resumed"
             yield Fault(message, resume.where, "counts as no resume value", culprit="value")
-    for run in facts.derived(outermost_runs):
-        if run.takes_input and (run.answers or any(map(is_none, options(run.input)))):
-            yield from _without_a_store(facts, run)
-            yield from _out_of_reach(facts, run)
+    yield from _without_a_store(facts)
+    yield from _served_without_a_store(facts)
+    out_of_reach = set()
+    for run in facts.derived(storeless.resumes):
+        yield from _of_an_unknown_graph(facts, run)
+        for fault in _out_of_reach(facts, run):
+            out_of_reach.add(run.where.at)
+            yield fault
+    yield from (
+        _on_another_thread(e) for e in mismatches(facts) if e.resume.where.at not in out_of_reach
+    )
 
 
-def _without_a_store(facts: Facts, run: Run) -> Iterator[Fault]:
-    given_later = {each.workflow and each.workflow.at for each in facts.of(StoreAssigned)}
-    if None in given_later:
-        return
-    others = [each for each in sightings_of(facts, run) if each.workflow]
-    if run.workflow and run.store.is_absent and run.workflow.at not in given_later:
-        # One way of making the graph may be meant for runs that never come here.
-        same = (
-            each for each in others if each.where == run.where or not each.situation.entry.is_test
-        )
-        is_ever_kept = any(
-            each.store.kind != "unknown" or each.where == run.where
-            for each in same
-            if not each.store.is_absent and _may_stand_in(facts, each, run)
-        )
-        if not is_ever_kept and (run.answers or run.thread is not None):
-            yield _fault(_NO_STORE, run.where, run.workflow.at, "made without one")
-    elif not others and not given_later:
-        graph = facts.derived(_pausing_graph_if_none_has_a_store)
-        if graph and not run.situation.entry.is_test:
-            message = "no graph of the project has a checkpointer, so there is no pause to resume"
-            yield _fault(message, run.where, graph.where.at, "made without one")._replace(
-                is_guess=True
+def _without_a_store(facts: Facts) -> Iterator[Fault]:
+    for run, workflow, is_resumed in facts.derived(storeless.storeless):
+        fault = _fault(_NO_STORE, run.where, workflow.at, "made without one")
+        if is_resumed == "surely":
+            yield fault
+        elif is_resumed == "likely" and (at_hand := run.store.passed_over):
+            yield fault._replace(
+                message="one of the graphs that this may resume has no checkpointer",
+                related=(*fault.related, Related(at_hand, "is at hand there")),
+                is_guess=True,
             )
 
 
-def _may_stand_in(facts: Facts, other: Run, run: Run) -> bool:
-    """Unless the two are different workflows that both pause, as in a registry of agents."""
-    one, own = workflow_of(facts, other.workflow), workflow_of(facts, run.workflow)
-    if not (one and own and one.pause and own.pause):
-        return True
-    return one.kind == own.kind and one.pause.at == own.pause.at
+def _served_without_a_store(facts: Facts) -> Iterator[Fault]:
+    handed = [each for each in facts.of(HandedOver) if each.is_a_server]
+    kept = {each.where for each in handed if not each.store.is_absent}
+    for where, reference, _, server, _ in handed:
+        workflow = workflow_of(facts, reference)
+        if where in kept or storeless.may_get_a_store(facts, reference):
+            continue
+        if workflow and is_pausing(workflow) and not workflow.is_in_a_test:
+            name = server.rpartition(".")[2]
+            message = f"the graph has no checkpointer, so {name} has no pause to resume"
+            yield _fault(message, where, reference.at, "made without one")
 
 
-def _pausing_graph_if_none_has_a_store(facts: Facts) -> Workflow | None:
-    graphs = [each for each in outermost_workflows(facts) if not each.is_in_a_test]
-    if facts.of(Served) or not all(each.store.is_absent for each in graphs):
-        return None
-    return next((each for each in graphs if each.may_pause), None)
+def _of_an_unknown_graph(facts: Facts, run: Run) -> Iterator[Fault]:
+    is_known = any(each.workflow for each in sightings_of(facts, run))
+    if is_known or facts.of(StoreAssigned) or run.situation.entry.is_test:
+        return
+    if graph := facts.derived(storeless.pausing_workflow_if_none_has_a_store):
+        message = "no graph of the project has a checkpointer, so there is no pause to resume"
+        yield _fault(message, run.where, graph.where.at, "made without one")._replace(is_guess=True)
+
+
+def _on_another_thread(mismatch: Mismatch) -> Fault:
+    resume, start, is_certain = mismatch
+    verb = "is" if is_certain else "seems to be"
+    message = (
+        f"the run {verb} started on the thread {in_words(start.thread)} and resumed on "
+        f"{in_words(resume.thread)}, which has no pause"
+    )
+    return _fault(message, resume.where, start.where.at, "starts the run")._replace(
+        is_guess=not is_certain,
+        help="make the thread id in one place, for the start and the resume",
+    )
 
 
 def _out_of_reach(facts: Facts, run: Run) -> Iterator[Fault]:
@@ -114,7 +131,11 @@ RULE = Rule(
         A resume cannot reach its pause.
 
         Its value is `None` or `{}`; its thread id or in-memory checkpointer has only just been
-        made; or the graph has no checkpointer.
+        made; its thread id is not the one that the run was started with; or the graph has no
+        checkpointer, and the project or an installed server such as AG-UI's resumes it.
+
+        It is a warning if only one of several graphs lacks a checkpointer that is at hand, or if
+        the two ids differ only in a text that the client is not seen to get.
     """,
     why="""
         The answer is dropped or the call raises, and the paused run waits for ever. `False`, `0`,

@@ -5,10 +5,11 @@ from wflint.facts.actions import Asking
 from wflint.facts.pauses import PauseInAThread
 from wflint.facts.runs import Run
 from wflint.facts.versions import Release
-from wflint.facts.workflows import HostedFunction, Store, StoreAssigned, Workflow
+from wflint.facts.workflows import HostedFunction, Store, Workflow
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.pausing import own_runs
+from wflint.rules.queries.storeless import may_get_a_store
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.versions import older_than
 from wflint.rules.queries.workflows import workflow_of
@@ -33,10 +34,9 @@ _IN_A_RUN = "call interrupt() in a node or a tool of a running graph"
 def check(facts: Facts) -> Iterator[Fault]:
     yield from _workflows(facts)
     yield from _pauses_outside_a_run(facts)
-    given_later = {each.workflow and each.workflow.at for each in facts.of(StoreAssigned)}
     inner = {each.at for workflow in facts.of(Workflow) for each in workflow.inner}
     for run in facts.derived(own_runs):
-        if run.workflow and given_later.isdisjoint((None, run.workflow.at)):
+        if run.workflow and not may_get_a_store(facts, run.workflow):
             entry = run.situation.entry
             # A function whose caller is not seen may be called inside another graph's run.
             is_root = entry.is_script or bool(entry.host) or run.thread is not None

@@ -23,7 +23,7 @@ from wflint.rules.queries.decisions import ALL_DECISIONS, flaws_of_answer
 from wflint.rules.queries.replies import Restart, restarts
 from wflint.rules.queries.runs import earlier_on_its_thread, earlier_runs
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
-from wflint.rules.queries.workflows import workflow_of
+from wflint.rules.queries.workflows import with_inner, workflow_of
 
 _WITH_AN_ANSWER = "send the answer as Command(resume=answer)"
 _PAST_A_BREAKPOINT = (
@@ -164,7 +164,7 @@ def _has_raised_pauses(facts: Facts) -> bool:
 def _wrong_decisions(
     facts: Facts, where: Where, answer: Data, workflow: Workflow
 ) -> Iterator[Fault]:
-    parts = pausing.with_inner(facts, workflow)
+    parts = with_inner(facts, workflow)
     gates = [gate for each in parts for gate in each.gates]
     if not gates or not workflow.takes_only_decisions:
         return

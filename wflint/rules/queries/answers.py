@@ -16,7 +16,7 @@ from wflint.rules.queries.workflows import workflow_of
 
 _REFUSES = re.compile(
     r"n|no|nope|false|abort(ed)?|cancel(l?ed)?|decline[d]?|den(y|ied)|disapproved?|not[ _]approved"
-    r"|refused?|reject(ed)?"
+    r"|refused?|reject(ed)?|(do not|don't) (approve|confirm|proceed|accept)|not ok"
 )
 _APPROVES = re.compile(
     r"y|yes|true|ok(ay)?|accept(ed)?|allow(ed)?|approved?|confirm(ed)?|continue|go|proceed"
@@ -42,6 +42,10 @@ class Verdict(NamedTuple):
     kind: Literal["refusal", "text", "anything"]
     """A constant that refuses, any text that a person types, or a value of unknown type."""
     value: Hashable = None
+    beside: frozenset[Steps] = frozenset()
+    """The other entries of the dict that it is in."""
+    is_all_known: bool = True
+    """That dict has no more."""
 
 
 class Sent(NamedTuple):
@@ -75,6 +79,10 @@ def may_hold_a_verdict(key: Hashable) -> bool:
     return any(each.search(name) for each in (_FLAG, _VERDICT, _REFUSING_FLAG))
 
 
+def is_a_verdicts_key(key: Hashable) -> bool:
+    return any(each.search(str(key).lower()) for each in (_FLAG, _VERDICT))
+
+
 def verdicts(data: Data, steps: Steps = ()) -> Iterator[Verdict]:
     key = str(steps[-1]).lower() if steps else ""
     is_flag, is_named = not steps or _FLAG.search(key), not steps or _VERDICT.search(key)
@@ -96,9 +104,16 @@ def verdicts(data: Data, steps: Steps = ()) -> Iterator[Verdict]:
             case Items(parts):
                 for position, value in enumerate(parts):
                     yield from verdicts(value, (*steps, position))
-            case Mapping(entries) | Record(fields=Mapping(entries)):
+            case Mapping(entries, others) | Record(fields=Mapping(entries, others)):
+                beside = frozenset((*steps, step) for step, _ in entries)
                 for step, value in entries:
-                    yield from verdicts(value, (*steps, step))
+                    for found in verdicts(value, (*steps, step)):
+                        is_own = found.steps in beside
+                        yield (
+                            found._replace(beside=beside, is_all_known=not others)
+                            if is_own
+                            else found
+                        )
 
 
 def words_of(question: Data | None) -> str:

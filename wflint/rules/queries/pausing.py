@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from wflint.facts import Facts, Where
 from wflint.facts.actions import Asking
 from wflint.facts.runs import Resume, Run
-from wflint.facts.serving import Served
 from wflint.facts.values import Record, is_none, options
 from wflint.facts.workflows import START, Workflow
 from wflint.findings import Location, Related
 from wflint.rules.queries.runs import outermost_runs
-from wflint.rules.queries.workflows import schedule_of, workflow_of
+from wflint.rules.queries.serving import is_handed_over, may_be_served
+from wflint.rules.queries.workflows import schedule_of, with_inner
 
 
 def own_runs(facts: Facts) -> list[Run]:
@@ -39,23 +39,25 @@ def goes_on(run: Run) -> bool:
     )
 
 
+def may_start(run: Run) -> bool:
+    """Whether its input may be anything but an answer or `None`."""
+    given = options(run.input)
+    return not given or not all(
+        is_none(each) or (isinstance(each, Record) and each.fields.get("resume")) for each in given
+    )
+
+
 def is_answered(facts: Facts, workflow: Workflow) -> bool:
-    """Whether an answer may ever be sent to it, by the project or by a platform."""
-    if facts.of(Served) or any(run.answers for run in runs_that_may_be_of(facts, workflow)):
+    """Whether an answer may ever be sent to it, by the project or by something that serves it."""
+    if may_be_served(facts, workflow) or is_handed_over(facts, workflow):
+        return True
+    if any(run.answers for run in runs_that_may_be_of(facts, workflow)):
         return True
     sent = {
         each.at for run in facts.of(Run) for each in options(run.input) if isinstance(each, Record)
     }
     own = (each for each in facts.of(Resume) if each.framework == workflow.framework)
     return any(each.where.at not in sent and not each.situation.entry.is_test for each in own)
-
-
-def with_inner(facts: Facts, workflow: Workflow) -> list[Workflow]:
-    found = [workflow]
-    for each in found:
-        inner = (workflow_of(facts, reference) for reference in each.inner)
-        found += [one for one in inner if one and not any(one is other for other in found)]
-    return found
 
 
 def has_breakpoints(facts: Facts, workflow: Workflow) -> bool:

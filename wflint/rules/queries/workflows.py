@@ -28,6 +28,14 @@ def outermost_workflows(facts: Facts) -> list[Workflow]:
     return [each for each in workflows if each.where.at not in inner]
 
 
+def with_inner(facts: Facts, workflow: Workflow) -> list[Workflow]:
+    found = [workflow]
+    for each in found:
+        inner = (workflow_of(facts, reference) for reference in each.inner)
+        found += [one for one in inner if one and not any(one is other for other in found)]
+    return found
+
+
 def runs_calls_together(graph: Workflow, node: Node) -> bool:
     """Whether a node may get several calls of tools. One `Send` a call gives each its own."""
     targets = (each for decision in graph.decisions for route in decision.routes for each in route)

@@ -1,0 +1,24 @@
+"""What becomes of a thread id."""
+
+from wflint.evaluate.containers import Dict
+from wflint.evaluate.heap import Mark
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.outside import reached_from
+from wflint.evaluate.values import Template, Value
+
+
+def watch_thread(vm: Interpreter, thread: Value, given: Value) -> None:
+    """An id that is left in the state, or in a long-lived object, may be handed out later."""
+
+    def look() -> None:
+        kept = reached_from([given, *vm.heap.written_to_older(vm.stack.root.began)])
+        holders = (*kept, *vm.heap.changed_since(Mark(0, vm.stack.root.began)))
+        keys = (key for each in holders if isinstance(each, Dict) for key in each.slots)
+        vm.texts_let_out.update(each.symbol for each in (*kept, *keys) if type(each) is Template)
+
+    if isinstance(thread, Template):
+        vm.stack.endings.append(look)
+
+
+def is_let_out(vm: Interpreter, thread: Value) -> bool:
+    return not isinstance(thread, Template) or thread.symbol in vm.texts_let_out

@@ -1,0 +1,41 @@
+"""What is not followed, as only the facts of the whole project can tell."""
+
+from collections.abc import Iterator
+
+from wflint.facts import Facts, Where
+from wflint.facts.serving import HandedOver
+from wflint.facts.unknowns import NotFollowed
+from wflint.findings import Location
+from wflint.rules.queries import pausing, storeless
+from wflint.rules.queries.workflows import workflow_of
+
+
+def loose_ends(facts: Facts) -> Iterator[NotFollowed]:
+    yield from _left_to_packages(facts)
+    found = facts.derived(storeless.storeless)
+    reported = {each.workflow.at for each in found if each.is_resumed != "perhaps"}
+    for run, reference, _ in found:
+        workflow = workflow_of(facts, reference)
+        if reference.at in reported or run.situation.entry.is_test:
+            continue
+        if workflow and workflow.may_pause and not storeless.is_given_a_store(facts, reference):
+            reason = "it has no checkpointer, but a resume may get another graph, or give it one"
+            yield _at(reference.at, "whether this graph is resumed", reason, run.where.at)
+
+
+def _left_to_packages(facts: Facts) -> Iterator[NotFollowed]:
+    resumed = {
+        run.workflow.at
+        for run in facts.derived(pausing.own_runs)
+        if run.workflow and pausing.goes_on(run)
+    }
+    for where, reference, _, to, _ in facts.of(HandedOver):
+        workflow = workflow_of(facts, reference)
+        is_own = workflow and not workflow.is_in_a_test
+        if is_own and pausing.is_pausing(workflow) and reference.at not in resumed:
+            reason = f"it is handed to `{to}`, which comes from outside the project"
+            yield _at(where.at, "how this graph is run and resumed", reason, reference.at)
+
+
+def _at(at: Location, part: str, reason: str, source: Location) -> NotFollowed:
+    return NotFollowed(Where(at, (), at.path), part, reason, source, is_shared=True)

@@ -1,0 +1,114 @@
+"""Finds a resume on a thread that is not the one on which the run was started."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wfengine.shape import quoted
+from wflint.facts import Facts
+from wflint.facts.runs import Run
+from wflint.facts.values import Constant, Data, Open, Text, made_from
+from wflint.findings import Location
+from wflint.rules.queries import pausing
+from wflint.rules.queries.runs import earlier_runs
+from wflint.rules.queries.workflows import workflow_of
+
+
+class Mismatch(NamedTuple):
+    resume: Run
+    start: Run
+    is_certain: bool
+
+
+def mismatches(facts: Facts) -> Iterator[Mismatch]:
+    by_workflow: defaultdict[Location | None, list[Run]] = defaultdict(list)
+    for run in facts.derived(pausing.own_runs):
+        if run.verb != "read":
+            by_workflow[run.workflow.at if run.workflow else None].append(run)
+    unknown = by_workflow.pop(None, [])
+    for runs in by_workflow.values():
+        if pausing.is_pausing(workflow_of(facts, runs[0].workflow)):
+            yield from _in_a_script(facts, runs)
+            yield from _between_requests([*runs, *unknown])
+
+
+def _in_a_script(facts: Facts, runs: list[Run]) -> Iterator[Mismatch]:
+    """A store that is made here holds only the threads that were run here."""
+    for run in runs:
+        made = run.store.origin and run.store.origin.made
+        if not (_only_resumes(run) and made and made.entry == run.situation.entry):
+            continue
+        earlier = [each for each in earlier_runs(facts, run) if each.verb != "read"]
+        # A notebook's cells may be run in any order, and a loop's later call comes round first.
+        is_in_any_order = run.situation.entry.is_notebook or run.situation.loops
+        others = [*earlier, *(runs if is_in_any_order else ())]
+        starts = [each for each in others if not _only_resumes(each)]
+        own = [each for each in earlier if each in starts and each.store.origin == run.store.origin]
+        if own and all(_differ(run.thread, each.thread) for each in starts):
+            yield Mismatch(run, own[-1], is_certain=True)
+
+
+def _between_requests(runs: list[Run]) -> Iterator[Mismatch]:
+    starts = [run for run in runs if not _only_resumes(run)]
+    resumes = [run for run in runs if pausing.goes_on(run)]
+    resume = pausing.first(run for run in resumes if run.situation.entry.is_request)
+    if resume is None or not all(run.workflow for run in resumes):
+        return
+    for start in sorted(starts, key=lambda run: pausing.order_of(run.where)):
+        # One of several ways to start may be for runs that nobody is to answer.
+        is_alone = all(each.where.at == start.where.at for each in starts)
+        is_to_be_answered = is_alone or start.reception.sight == "looked at"
+        if not (start.workflow and start.situation.entry.is_request and is_to_be_answered):
+            continue
+        if all(
+            _differ(each.thread, start.thread) or _is_kept_from(each, start) for each in resumes
+        ):
+            is_certain = is_alone and all(_differ(each.thread, start.thread) for each in resumes)
+            yield Mismatch(resume, start, is_certain)
+            return
+
+
+def _only_resumes(run: Run) -> bool:
+    return run.takes_input and not pausing.may_start(run)
+
+
+def _is_kept_from(resume: Run, start: Run) -> bool:
+    """One takes the client's id as it is, and the other adds a text that the client never sees."""
+    if _is_from_the_client(resume):
+        return _has_fixed_text(start.thread) and not start.is_thread_let_out
+    part_of = start.thread.part_of if isinstance(start.thread, Open) else None
+    is_bare = _is_from_the_client(start) or (part_of is not None and part_of.made is not None)
+    return is_bare and _has_fixed_text(resume.thread)
+
+
+def _is_from_the_client(run: Run) -> bool:
+    thread = run.thread
+    part_of = thread.part_of if isinstance(thread, Open) else None
+    return run.situation.entry.is_request and part_of is not None and part_of.kind == "parameter"
+
+
+def _has_fixed_text(thread: Data | None) -> bool:
+    return isinstance(thread, Text) and any(_ends(thread)) and bool(made_from(thread))
+
+
+def _differ(one: Data | None, other: Data | None) -> bool:
+    """Whether two ids cannot be the same. LangGraph makes text of a number."""
+    if isinstance(one, Constant) and isinstance(other, Constant):
+        return str(one.value) != str(other.value)
+    (head, tail), (other_head, other_tail) = _ends(one), _ends(other)
+    heads_fit = head.startswith(other_head) or other_head.startswith(head)
+    return not (heads_fit and (tail.endswith(other_tail) or other_tail.endswith(tail)))
+
+
+def _ends(thread: Data | None) -> tuple[str, str]:
+    """The texts that an id is known to start and end with."""
+    parts = thread.parts if isinstance(thread, Text) else (thread,)
+    head, tail = (
+        str(each.value) if isinstance(each, Constant) else "" for each in (parts[0], parts[-1])
+    )
+    return head, tail
+
+
+def in_words(thread: Data | None) -> str:
+    parts = thread.parts if isinstance(thread, Text) else (thread,)
+    return quoted("".join(str(e.value) if isinstance(e, Constant) else "<id>" for e in parts))
