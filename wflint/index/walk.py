@@ -15,34 +15,13 @@ from wflint.index.summary import (
     Store,
     Summary,
 )
+from wflint.source.fields import BLOCK_FIELDS, EXPRESSION_FIELDS
 
 _ADDS_TO_CONTAINER = frozenset(
     ("add", "append", "extend", "insert", "put", "register", "set", "setdefault", "update")
 )
 _DOTTED_NAME = re.compile(r"[^\W\d][\w.]*")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-_BLOCKS = ("body", "handlers", "cases", "orelse", "finalbody")
-_NO_NODES = frozenset(("arg", "conversion", "ctx", "is_async", "name", "op", "ops", "type_comment"))
-
-
-def _node_kinds(base: type[ast.AST]) -> Iterator[Any]:
-    for kind in base.__subclasses__():
-        yield kind
-        yield from _node_kinds(kind)
-
-
-_BLOCK_FIELDS: dict[type, tuple[str, ...]] = {
-    kind: tuple(field for field in _BLOCKS if field in kind._fields)
-    for kind in (*_node_kinds(ast.stmt), ast.ExceptHandler, ast.match_case)
-}
-_EXPRESSION_FIELDS = {
-    kind: tuple(
-        field
-        for field in kind._fields
-        if field not in _NO_NODES and field not in _BLOCK_FIELDS.get(kind, ())
-    )
-    for kind in _node_kinds(ast.AST)
-}
 
 
 def summary_of(tree: ast.Module) -> Summary:
@@ -69,7 +48,7 @@ def _definitions(block: Iterable[Any], owner: str, imports: list[Import]) -> Ite
             yield from _definitions(node.body, node.name, imports)
         else:
             yield walker.outer_statement(node)
-            for field in _BLOCK_FIELDS[type(node)]:
+            for field in BLOCK_FIELDS[type(node)]:
                 yield from _definitions(getattr(node, field), owner, imports)
 
 
@@ -196,7 +175,7 @@ class _Walker:
                 self._inner_definition(node)
             elif kind is not ast.Nonlocal:
                 self._own_expressions(node)
-                for field in _BLOCK_FIELDS[kind]:
+                for field in BLOCK_FIELDS[kind]:
                     self._block(getattr(node, field))
 
     def _inner_definition(self, node: Any) -> None:
@@ -294,7 +273,7 @@ class _Walker:
                     stored.append(("attribute", f"{self._written(node.args[0])}.{name}"))
                 elif _is_call_of(node, "getattr") and (name := _second_identifier(node)):
                     found.add(f"{self._written(node.args[0])}.{name}")
-            elif fields := _EXPRESSION_FIELDS.get(kind):
+            elif fields := EXPRESSION_FIELDS.get(kind):
                 for field in fields:
                     child = getattr(node, field)
                     if type(child) is list:

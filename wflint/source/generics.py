@@ -6,9 +6,14 @@ One generic function would otherwise send a whole file to libcst, which takes ma
 import re
 from collections.abc import Iterator
 
-from wflint.source.tokens import TOKEN
+from wflint.source.tokens import STRING, TOKEN
 
-_MAY_BE_GENERIC = re.compile(r"(?:def|class)[ \t]+\w+[ \t]*\[|type[ \t]+\w+[ \t]*[\[=]")
+# Comments and strings are matched only to be passed over.
+_HEADER = re.compile(
+    rf"""(?=[\#"'cdt]) (?: \#.* | {STRING}
+    | \b(?P<keyword>def|class|type) [ \t]+ (?P<name>\w+) [ \t]* (?P<sign>[\[=]) )""",
+    re.VERBOSE,
+)
 _OPENING = re.compile(r"[ \t]*\(")
 
 
@@ -23,17 +28,17 @@ def without_generics(text: str) -> str:
 
 
 def _edits(text: str) -> Iterator[tuple[int, str]]:
-    headers = {match.start(): match for match in _MAY_BE_GENERIC.finditer(text)}
-    tokens = TOKEN.finditer(text)
-    for token in tokens if headers else ():
-        if not (header := headers.get(token.start())):
+    end = 0
+    for header in _HEADER.finditer(text):
+        if not header["keyword"] or header.start() < end:
             continue
-        start, bracket = header.start(), header.end() - 1
-        alias = header[0][4:-1].strip() if token[0] == "type" else None
-        if alias and text[bracket] == "=":
-            yield start, alias.ljust(bracket - start)
+        start, bracket = header.start(), header.start("sign")
+        alias = header["name"] if header["keyword"] == "type" else None
+        if header["sign"] == "=":
+            yield start, alias.ljust(bracket - start) if alias else ""
             continue
-        end = _after_brackets(tokens)
+        if not (end := _after_brackets(TOKEN.finditer(text, bracket))):
+            return
         if not _are_type_parameters(text[bracket:end]):
             continue
         blank = re.sub(".", " ", text[bracket + 1 : end - 1])
@@ -41,7 +46,7 @@ def _edits(text: str) -> Iterator[tuple[int, str]]:
             yield start, f"({alias}".ljust(header.end() - start) + f"{blank})"
         elif opening := _OPENING.match(text, end):
             yield bracket, f"({blank} {' ' * len(opening[0])}"
-        elif token[0] == "class":
+        elif header["keyword"] == "class":
             yield bracket, f"({blank})"
 
 
@@ -57,4 +62,4 @@ def _after_brackets(tokens: Iterator[re.Match[str]]) -> int:
 def _are_type_parameters(text: str) -> bool:
     from wflint.source.newer import parse_libcst
 
-    return bool(text) and parse_libcst(f"class C{text}: pass") is not None
+    return parse_libcst(f"class C{text}: pass") is not None

@@ -2,24 +2,21 @@
 
 import ast
 import contextlib
-import re
+import itertools
 import warnings
 from collections.abc import Iterator
 from typing import Any
 
 from wflint.source.file import Unreadable
 
+_DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
+
 
 class HostTree:
-    """Raises `Unreadable`, also for most syntax that only a newer Python has.
+    """Raises `Unreadable`, also for most syntax that only a newer Python has."""
 
-    If the text is a piece of a file, `shift` turns its offsets into the file's.
-    """
-
-    def __init__(self, text: str, shift: int = 0) -> None:
+    def __init__(self, text: str) -> None:
         self._text = text
-        self._shift = shift
-        self._line_starts: list[int] = []
         try:
             self.module = parse_host(text)
         except Unreadable:
@@ -29,24 +26,26 @@ class HostTree:
             if self._text == text:
                 raise
             self.module = parse_host(self._text)
+        lines = self._text.split("\n")
+        self._line_starts = [0, 0, *itertools.accumulate([len(line) + 1 for line in lines])]
+        self._wide = {n: line.encode() for n, line in enumerate(lines, 1) if not line.isascii()}
 
     def start(self, node: Any) -> int:
         """As an offset in the text. A definition starts at its first decorator."""
-        if decorators := getattr(node, "decorator_list", None):
-            return self._shift + self._text.rfind("@", 0, self.start(decorators[0]) - self._shift)
+        if type(node) in _DEFINITIONS and node.decorator_list:
+            return self._text.rfind("@", 0, self.start(node.decorator_list[0]))
         return self._offset(node.lineno, node.col_offset)
 
     def end(self, node: Any) -> int:
         return self._offset(node.end_lineno, node.end_col_offset)
 
+    def is_elif(self, node: ast.stmt) -> bool:
+        return type(node) is ast.If and self._text.startswith("el", self.start(node))
+
     def _offset(self, line: int, utf8_column: int) -> int:
-        if not self._line_starts:
-            self._line_starts = [0, *(each.end() for each in re.finditer("\n", self._text))]
-        start = self._line_starts[line - 1]
-        before = self._text[start : start + utf8_column]
-        if not before.isascii():
-            before = before.encode()[:utf8_column].decode()
-        return self._shift + start + len(before)
+        if line in self._wide:
+            return self._line_starts[line] + len(self._wide[line][:utf8_column].decode())
+        return self._line_starts[line] + utf8_column
 
 
 def parse_host(text: str) -> ast.Module:

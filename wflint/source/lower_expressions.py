@@ -10,6 +10,7 @@ import libcst as cst
 from wflint.source import syntax
 from wflint.source.cursor import Cursor
 from wflint.source.file import Site, SourceFile
+from wflint.source.host import without_warnings
 from wflint.source.syntax import Expression
 from wflint.source.usage import Names
 
@@ -60,14 +61,13 @@ class ExpressionLowering:
         self,
         name: syntax.Name,
         node: cst.FunctionDef | cst.Lambda,
-        lower_body: Callable[[], Sequence[syntax.Statement]],
+        lower_body: Callable[[], syntax.Block],
     ) -> syntax.Function:
         parameters = tuple(self._parameters(node.params))
         returns = self.annotation(getattr(node, "returns", None))
-        outer, inner = self.names, Names(name.id)
-        self.names = inner
+        outer, self.names = self.names, Names(name.id)
         body = lower_body()
-        self.names = outer
+        inner, self.names = self.names, outer
         outer.include(inner)
         return syntax.Function(
             name.at,
@@ -119,7 +119,7 @@ class ExpressionLowering:
 
     def _SimpleString(self, node: cst.SimpleString) -> Expression:
         is_plain = node.value[0] in "'\"" and "\\" not in node.value
-        value = node.raw_value if is_plain else node.evaluated_value
+        value = node.raw_value if is_plain else _literal(node.value)
         return syntax.Constant(self.take(node.value), value)
 
     def _ConcatenatedString(self, node: cst.BaseExpression) -> Expression:
@@ -347,5 +347,10 @@ _TRAILERS = (cst.Attribute, cst.Call, cst.Subscript)
 def _unescape(text: str) -> str:
     # The padding keeps a final quote or backslash from running into the closing quotes.
     quotes = "'''" if '"""' in text else '"""'
-    unescaped: str = ast.literal_eval(f"{quotes}{text} {quotes}")
+    unescaped: str = _literal(f"{quotes}{text} {quotes}")
     return unescaped[:-1]
+
+
+def _literal(text: str) -> Any:
+    with without_warnings():
+        return ast.literal_eval(text)

@@ -13,7 +13,7 @@ from wflint.source.syntax import Block, Expression, Statement
 class StatementLowering(PatternLowering):
     def module(self, node: cst.Module) -> syntax.Module:
         body = self.statements(node.body)
-        return syntax.Module(self.file, body, self.names.usage(), len(self.file.text))
+        return syntax.Module(self.file, tuple(body), self.names.usage(), len(self.file.text))
 
     def statements(self, nodes: Iterable[cst.CSTNode]) -> Block:
         lowered: list[Statement] = []
@@ -24,7 +24,7 @@ class StatementLowering(PatternLowering):
     def block(self, node: cst.BaseSuite) -> Block:
         return self.statements(node.body)
 
-    def function_body(self, node: cst.BaseSuite) -> Sequence[Statement]:
+    def function_body(self, node: cst.BaseSuite) -> Block:
         return self.block(node)
 
     def _SimpleStatementLine(self, node: cst.SimpleStatementLine) -> Block:
@@ -88,9 +88,7 @@ class StatementLowering(PatternLowering):
 
     def _Global(self, node: cst.Global | cst.Nonlocal) -> Block:
         names = {self.identifier(item.name).id for item in node.names}
-        is_global = isinstance(node, cst.Global)
-        (self.names.global_names if is_global else self.names.nonlocal_names).update(names)
-        self.names.rebound |= names
+        self.names.declare(names, is_global=isinstance(node, cst.Global))
         return ()
 
     _Nonlocal = _Global

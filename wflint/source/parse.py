@@ -2,8 +2,9 @@
 
 from wflint.source import syntax
 from wflint.source.file import SourceFile, Unreadable
-from wflint.source.host import HostTree, without_warnings
-from wflint.source.lower_spans import SpanLowering
+from wflint.source.host import HostTree
+from wflint.source.layout import layout_of
+from wflint.source.lower_spans import lazy_module
 from wflint.source.lower_statements import StatementLowering
 from wflint.source.newer import parse_libcst
 
@@ -15,8 +16,7 @@ def parse(file: SourceFile) -> syntax.Module:
             tree = HostTree(file.text)
         except Unreadable as refusal:
             return _parse_whole(file, refusal)
-        with without_warnings():
-            return SpanLowering(file, tree).lazy_module()
+        return lazy_module(file, layout_of(tree))
     except RecursionError:
         raise Unreadable("it is nested too deeply") from None
 
@@ -26,7 +26,6 @@ def _parse_whole(file: SourceFile, refusal: Unreadable) -> syntax.Module:
     if (module := parse_libcst(file.text)) is None:
         raise refusal
     try:
-        with without_warnings():
-            return StatementLowering(file).module(module)
+        return StatementLowering(file).module(module)
     except (SyntaxError, ValueError):  # A bad literal shows only when it is lowered.
         raise refusal from None

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
-DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
+_DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
 
 
 class Needs(NamedTuple):
@@ -28,7 +28,7 @@ def postponable(body: Sequence[ast.stmt]) -> dict[ast.stmt, Needs]:
         bound_later.update(_bound_by(node))
         if "*" in bound_later:
             break
-        needs = _needs(node) if isinstance(node, DEFINITIONS) else None
+        needs = _needs(node) if isinstance(node, _DEFINITIONS) else None
         if needs and bound_later.isdisjoint(needs.reads):
             found[node] = needs
     return found
@@ -37,7 +37,7 @@ def postponable(body: Sequence[ast.stmt]) -> dict[ast.stmt, Needs]:
 def _bound_by(statement: ast.stmt) -> Iterator[str]:
     pending: list[ast.AST] = [statement]
     for node in pending:
-        if isinstance(node, DEFINITIONS):
+        if isinstance(node, _DEFINITIONS):
             yield node.name
         elif isinstance(node, ast.alias):
             yield node.asname or node.name.partition(".")[0]
@@ -56,7 +56,7 @@ def _needs(definition: ast.stmt) -> Needs | None:
     has_calls = False
     pending: list[Any] = [definition]
     for node in pending:
-        if isinstance(node, DEFINITIONS):
+        if isinstance(node, _DEFINITIONS):
             for each in node.decorator_list:
                 head = each.func if isinstance(each, ast.Call) else each
                 while isinstance(head, ast.Attribute):

@@ -178,7 +178,7 @@ class Function(NamedTuple):
     at: Site
     name: str
     parameters: tuple[Parameter, ...]
-    body: "Sequence[Statement]"
+    body: "Block"
     returns: "Expression | None"
     is_async: bool
     is_generator: bool
@@ -296,7 +296,7 @@ class Postponable(NamedTuple):
     at: Site
     name: str
     needs: Needs
-    block: "Sequence[Statement]"
+    block: "Block"
 
 
 class Module(NamedTuple):
@@ -346,4 +346,5 @@ Statement: TypeAlias = (
     | With
     | Jump
 )
-Block: TypeAlias = tuple[Statement, ...]
+Block: TypeAlias = Sequence[Statement]
+"""Asking for its statements, or for their number, may have them parsed."""

@@ -2,10 +2,10 @@
 
 import re
 
-_STRING = r"""
+STRING = r"""
     "{3}(?:[^"\\]|\\[\s\S]|"(?!""))*+(?:"{3})? | "(?:[^"\\\n]|\\[\s\S])*+"?
   | '{3}(?:[^'\\]|\\[\s\S]|'(?!''))*+(?:'{3})? | '(?:[^'\\\n]|\\[\s\S])*+'?
 """
 TOKEN = re.compile(
-    rf"\#.* | (?P<prefix>[rR]?[fFtT][rR]?)?(?:{_STRING}) | \w+ | \\\n | \S | \n", re.VERBOSE
+    rf"\#.* | (?P<prefix>[rR]?[fFtT][rR]?)?(?:{STRING}) | \w+ | \\\n | \S | \n", re.VERBOSE
 )

@@ -1,16 +1,21 @@
 """What a function or module does with names."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 from wflint.source import syntax
+from wflint.source.fields import EXPRESSION_FIELDS
 
-_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_AROUND_AN_ARGUMENT = frozenset({ast.Starred, ast.keyword})
+_TELLING = frozenset({ast.Return, ast.ClassDef, ast.Yield, ast.YieldFrom})
+
+PackedNames: TypeAlias = tuple[tuple[Any, ...], ...]
+"""They are kept for every function of a file, and tuples are a tenth the size of sets."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Names:
     """Gathers it for the function or module that is being lowered."""
 
@@ -21,9 +26,26 @@ class Names:
     passed: set[str] = field(default_factory=set)
     global_names: set[str] = field(default_factory=set)
     nonlocal_names: set[str] = field(default_factory=set)
-    yields: bool = False
     returns_empty: set[bool] = field(default_factory=set)
     """For each `return`, whether it is of an empty list or tuple."""
+    yields: bool = False
+
+    def packed(self) -> PackedNames:
+        used = self.read, self.assigned_attributes, self.rebound, self.passed
+        own = self.global_names, self.nonlocal_names, self.returns_empty
+        return (self.name, self.yields), *map(tuple, used), *map(tuple, own)
+
+    @classmethod
+    def unpacked(cls, packed: PackedNames) -> "Names":
+        name, yields = packed[0]
+        sets: Any = map(set, packed[1:])
+        names = cls(name, *sets)
+        names.yields = yields
+        return names
+
+    def declare(self, names: Collection[str], *, is_global: bool) -> None:
+        (self.global_names if is_global else self.nonlocal_names).update(names)
+        self.rebound.update(names)
 
     def include(self, inner: "Names") -> None:
         self.read |= inner.read
@@ -37,44 +59,48 @@ class Names:
         )
 
 
-def gather_names(nodes: Iterable[ast.AST], names: Names) -> None:
-    """Adds what lowering these nodes of the host's tree would add, at a fraction of the cost."""
-    pending: list[Any] = list(nodes)
-    while pending:
-        node = pending.pop()
+def gather_names(statement: ast.AST, names: Names) -> int:
+    """Adds what lowering it would add, apart from its blocks. Returns how many nodes that took."""
+    read = names.read
+    nodes: list[Any] = [statement]
+    for node in nodes:
         kind = type(node)
         if kind is ast.Name:
-            names.read.add(node.id)
+            read.add(node.id)
+        elif kind is ast.Constant:
+            continue
         elif kind is ast.Attribute:
-            names.read.add(node.attr)
+            read.add(node.attr)
             if type(node.ctx) is not ast.Load and names.name not in syntax.CONSTRUCTORS:
                 names.assigned_attributes.add(node.attr)
-            pending.append(node.value)
+            nodes.append(node.value)
         elif kind is ast.Call:
-            values = [each.value if type(each) is ast.Starred else each for each in node.args]
-            values += [each.value for each in node.keywords]
-            names.passed.update([each.id for each in values if type(each) is ast.Name])
-            pending += (node.func, *values)
-        elif kind in _FUNCTIONS:
-            inner = Names(getattr(node, "name", ""))
-            gather_names([node.body] if kind is ast.Lambda else node.body, inner)
+            nodes.append(node.func)
+            for each in node.args + node.keywords:
+                value = each.value if type(each) in _AROUND_AN_ARGUMENT else each
+                if type(value) is ast.Name:
+                    names.passed.add(value.id)
+                nodes.append(value)
+        elif kind is ast.Lambda:
+            gather_names(node.body, inner := Names())
             names.include(inner)
-            pending += (node.args, getattr(node, "returns", None))
-            pending += getattr(node, "decorator_list", ())
-        elif kind is ast.Return:
-            value = node.value
-            names.returns_empty.add(isinstance(value, ast.List | ast.Tuple) and not value.elts)
-            pending.append(value)
-        elif kind is ast.Global or kind is ast.Nonlocal:
-            (names.global_names if kind is ast.Global else names.nonlocal_names).update(node.names)
-            names.rebound.update(node.names)
-        elif kind is not ast.Constant and isinstance(node, ast.AST):
-            names.yields |= kind is ast.Yield or kind is ast.YieldFrom
-            if isinstance(node, ast.ClassDef):
-                names.passed.update([each.id for each in node.bases if type(each) is ast.Name])
-            for name in node._fields:
-                child = getattr(node, name)
-                if type(child) is list:
-                    pending += child
-                else:
-                    pending.append(child)
+            nodes.append(node.args)
+        elif fields := EXPRESSION_FIELDS.get(kind):
+            for name in fields:
+                if type(child := getattr(node, name)) is list:
+                    nodes += child
+                elif child:
+                    nodes.append(child)
+            if kind in _TELLING:
+                _note(node, names)
+    return len(nodes)
+
+
+def _note(node: ast.AST, names: Names) -> None:
+    if isinstance(node, ast.Return):
+        value = node.value
+        names.returns_empty.add(isinstance(value, ast.List | ast.Tuple) and not value.elts)
+    elif isinstance(node, ast.ClassDef):
+        names.passed.update([each.id for each in node.bases if isinstance(each, ast.Name)])
+    else:
+        names.yields = True

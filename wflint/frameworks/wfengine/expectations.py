@@ -1,6 +1,6 @@
 """Recognises code that expects a commit to fail."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from wflint.evaluate.exceptions import caught_by
 from wflint.evaluate.interpreter import Interpreter, swallowed_by
@@ -78,8 +78,8 @@ def _is_dotted_name(node: syntax.Expression) -> bool:
 
 def _nodes_in(node: object) -> Iterator[object]:
     if isinstance(node, syntax.Function):
-        yield from _nodes_in(tuple(node.body))
-    elif isinstance(node, tuple) and not isinstance(node, Site):
+        yield from _nodes_in(node.body)
+    elif isinstance(node, Sequence) and not isinstance(node, Site | str | bytes):
         yield node
         for child in node:
             yield from _nodes_in(child)
