@@ -97,7 +97,7 @@ def _is_whole(part: Part) -> bool:
 
 
 def _named_if_a_graph(part: Part, variable: str) -> Part:
-    return part._replace(name=variable) if part.is_nameless_graph else part
+    return part._replace(name=variable) if part.is_nameless_graph or not part.name else part
 
 
 def _forced(vm: Interpreter, value: Value) -> Value:

@@ -26,10 +26,10 @@ def environment():
     return {**os.environ, **NO_TELEMETRY}
 
 
-def run(program, folder):
+def run(program, folder, python=PYTHON):
     """Returns the exit status and all that was printed."""
     done = subprocess.run(
-        [PYTHON, program],
+        [python, program],
         cwd=folder,
         env=environment(),
         capture_output=True,

@@ -1,10 +1,11 @@
 """Runs each failing fixture and its twin on the real framework, to notice a fix upstream."""
 
 import re
+import sys
 
 import pytest
 
-from tests.linter.real_frameworks import needs_frameworks, run
+from tests.linter.real_frameworks import PYTHON, needs_frameworks, run
 from tests.linter.support import ROOT
 
 FAILING = {
@@ -50,6 +51,8 @@ SYMPTOMS = {
         "close_account got <answer to refund|refund got <answer to close",
         "close_account got <answer to close",
     ),
+    "wfengine_arms_share_a_key": ("AWF202 step", "committed"),
+    "wfengine_separator_in_key": ("AWF201 step", "committed"),
     "agno_duplicate_step_name": (r"\{'check': '\w+ ok'\}", "price ok.*stock ok"),
     "agno_gate_in_nested_workflow": NEVER_PAUSED,
     "agno_gate_in_parallel": PAID_UNASKED,
@@ -81,11 +84,12 @@ def test_every_failing_fixture_has_a_symptom():
 @pytest.mark.parametrize("name", FAILING)
 def test_the_fault_is_still_there_and_the_twin_is_free_of_it(name, tmp_path_factory):
     fault, success = SYMPTOMS.get(name, ("FAULT:", "OK:"))
-    _, printed = run(FAILING[name], tmp_path_factory.mktemp("failing"))
+    python = sys.executable if name.startswith("wfengine") else PYTHON
+    _, printed = run(FAILING[name], tmp_path_factory.mktemp("failing"), python)
     assert re.search(fault, printed), f"the fault may have been fixed upstream:\n{printed}"
 
     twin = FAILING[name].with_name(f"{name}_good.py")
-    status, printed = run(twin, tmp_path_factory.mktemp("twin"))
+    status, printed = run(twin, tmp_path_factory.mktemp("twin"), python)
     assert status == 0, printed
     assert re.search(success, printed)
     assert not re.search(fault, printed)

@@ -32,8 +32,8 @@ print("REFUSED", json.dumps(refused))
 @needs_frameworks
 def test_the_ids_that_are_reported_are_those_that_strands_refuses(tmp_path):
     chance = random.Random(0)
-    ids = {"".join(chance.choices("ab/.-:é", k=chance.randrange(5))) for _ in range(80)}
-    calls = [call.format(each) for call in CALLS for each in sorted({*ids, ".", ".."})]
+    ids = {"".join(chance.choices("ab/.-:é ", k=chance.randrange(5))) for _ in range(80)}
+    calls = [call.format(each) for call in CALLS for each in sorted({*ids, ".", "..", " "})]
     asking = tmp_path / "asking.py"
     asking.write_text(HEAD + ASK_STRANDS.format(calls=calls), encoding="utf-8")
     status, printed = run(asking, tmp_path)

@@ -16,7 +16,7 @@ from wflint.source.imports import COMMON_NAMES
 
 
 class Module(Model):
-    __slots__ = ("as_imported", "failure", "path", "resolving", "scope")
+    __slots__ = ("as_imported", "failure", "path", "resolving", "scope", "shadows")
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -25,6 +25,8 @@ class Module(Model):
         """Its variables when it had just run, before any importer could rebind them."""
         self.failure: str | None = None
         self.resolving: set[str] = set()
+        self.shadows = ""
+        """The framework that has its name, and supplies what it does not define."""
 
     def load(self, vm: Interpreter) -> Scope | None:
         """Evaluates the module, once. In an import cycle, gives what there is so far."""
@@ -72,6 +74,8 @@ class Module(Model):
                 return value
         if submodule:
             return module_at(vm, submodule)
+        if self.shadows and not self.failure:
+            return vm.external(f"{self.shadows}.{name}", at)
         why = (
             f"is in a file that cannot be read: {self.failure}" if self.failure else "was not found"
         )
@@ -143,6 +147,8 @@ def run_import(vm: Interpreter, node: syntax.Import, scope: Scope) -> None:
             vm.assign(scope, variable, vm.external(qualified, node.at))
         return
     module = module_at(vm, path)
+    if bound_module in COMMON_NAMES and vm.names.covers(bound_module):
+        module.shadows = bound_module
     if node.name == "*":
         _import_all(vm, module, scope, node.at)
         return

@@ -71,7 +71,13 @@ def facts_of_agents(vm: Interpreter, results: Results) -> Iterator[Fact]:
 
 def _inner_runs(vm: Interpreter, results: Results) -> Iterator[InnerRun]:
     for tool, trial in own_trials(vm, results.framework):
-        for ran in (each for each in trial.events if isinstance(each, Ran)):
+        runs = [each for each in trial.events if isinstance(each, Ran)]
+        decided = [
+            each.agent
+            for each in runs
+            if each.is_resume or any(map(results.shows_pause, each.result.uses))
+        ]
+        for ran in runs:
             is_inner = ran.framework == results.framework and ran.returns_pauses
             if is_inner and isinstance(ran.agent, Agent) and (stop := first_stop(vm, ran.agent)):
                 place = ran.place._replace(callers=(*tool.place.callers, *ran.place.callers))
@@ -79,7 +85,7 @@ def _inner_runs(vm: Interpreter, results: Results) -> Iterator[InnerRun]:
                     where(vm, place),
                     results.framework,
                     stop.pause.as_witness(),
-                    _sight(ran, results, is_inner=True) != "ignored",
+                    ran.agent in decided or _sight(ran, results, is_inner=True) != "ignored",
                     is_sure=stop.is_sure,
                     advice=results.how_to_pass_on,
                 )

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import Value
-from wflint.frameworks.agents import Agent, Tool, own_pauses, own_tools
+from wflint.frameworks.agents import Agent, Made, Tool, own_pauses, own_tools
 from wflint.outline import Edge, Part
 
 
@@ -13,14 +13,19 @@ def workflows(vm: Interpreter, framework: str) -> Iterator[Part]:
 
 
 def describe(vm: Interpreter, value: Value, framework: str) -> Part | None:
-    if isinstance(value, Agent) and value.framework == framework:
+    is_made = any(each.tool is value for each in vm.noted(Made))  # A builder is not.
+    if is_made and isinstance(value, Agent) and value.framework == framework:
         return _part(vm, value, "", set())
     return None
 
 
+def _is_an_empty_list(tool: Tool) -> bool:
+    return tool.kind in ("handoffs", "servers", "tools") and not (tool.members or tool.lost)
+
+
 def _part(vm: Interpreter, tool: Tool, path: str, drawn: set[Tool]) -> Part:
     """What is reached again, as by a handoff back, is drawn without its members."""
-    members = [] if tool in drawn else tool.members
+    members = [] if tool in drawn else [x for x in tool.members if not _is_an_empty_list(x)]
     drawn.add(tool)
     children = [_part(vm, each, f"{path}/{each.name}".lstrip("/"), drawn) for each in members]
     if tool.lost:
@@ -31,9 +36,10 @@ def _part(vm: Interpreter, tool: Tool, path: str, drawn: set[Tool]) -> Part:
     )
     return Part(
         tool.kind,
-        tool.name or (tool.kind if tool.kind == "graph" else ""),
+        tool.name,
         path,
         tool.place.at.location(),
+        made_as=tool.name or tool.kind,
         pauses=tuple(dict.fromkeys(reasons)),
         children=tuple(children),
         edges=tuple(Edge(*each) for each in tool.edges) if isinstance(tool, Agent) else (),

@@ -10,8 +10,8 @@ from wflint.index.basis import Basis
 from wflint.index.names import FrontEnd, Global, Names, Vocabulary
 from wflint.index.prefilter import Prefilter, Search
 from wflint.index.reach import Reach
-from wflint.index.summary import Summary
-from wflint.source.imports import Resolver
+from wflint.index.summary import Import, Summary
+from wflint.source.imports import COMMON_NAMES, Resolver
 
 
 def build_index(
@@ -48,12 +48,15 @@ class _Builder:
         """By module, the names that have been searched for."""
         self._unsearched: list[Global] = []
         self._takers: dict[Global, list[Global]] = defaultdict(list)
+        self._in_doubt: list[tuple[str, Import, str]] = []
+        """Imports from a module of the project's that has a framework's name, with its path."""
 
     def add(self, summaries: Iterable[tuple[str, Summary]]) -> None:
         in_use = len(self._vocabulary.roots)
         for path, summary in summaries:
             self._note_imports(path, summary)
             self._reach.add(path, summary)
+        self._settle_doubts()
         if len(self._vocabulary.roots) > in_use:
             self._reach.start_again()
         self._reach.settle()
@@ -111,12 +114,28 @@ class _Builder:
                     self._unsearched.append(bound)
                 continue
             self._pass_on(Global(module.path, name or "*"), bound)
+            if name and each["module"] in COMMON_NAMES:
+                self._in_doubt.append((path, each, module.path))
             if (
                 name
                 and each["is_aliased"]
                 and (inner := self._resolver.submodule(module.path, name))
             ):
                 self._pass_on(Global(inner, "*"), bound)
+
+    def _settle_doubts(self) -> None:
+        """A name that the project's own module does not have can only be the framework's."""
+        doubts, self._in_doubt = self._in_doubt, []
+        for path, imported, module in doubts:
+            name, summary = imported["name"] or "", self._reach.summaries.get(module)
+            if self._resolver.submodule(module, name):
+                continue
+            if summary is None and module.endswith(".py"):
+                self._reach.wanted.add(module)
+                self._in_doubt.append((path, imported, module))
+            elif summary is None or not _binds(summary, name):
+                self._vocabulary.notice(imported)
+                self._unsearched.append(Global(path, imported["bound"]))
 
     def _pass_on(self, source: Global, bound: Global) -> None:
         """A `source` named `*` stands for every name of its module."""
@@ -172,6 +191,14 @@ class _Builder:
         words.update(*self._exports.values())
         methods = sorted(self._vocabulary.run_methods)
         return index, Basis(list(self._searches), sorted(words - {""}), methods, holding)
+
+
+def _binds(summary: Summary, name: str) -> bool:
+    own = (each for each in summary["imports"] if each["module"] not in COMMON_NAMES)
+    return any(each["bound"] in (name, "*") for each in own) or any(
+        name in (each["name"], *(store["target"] for store in each["stores"]))
+        for each in summary["definitions"]
+    )
 
 
 def _bound_as(bound: Global, name: str) -> Global:

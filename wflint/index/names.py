@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from wflint.index.summary import Import, Summary
-from wflint.source.imports import Resolver
+from wflint.source.imports import COMMON_NAMES, Resolver
 
 
 class Words(NamedTuple):
@@ -169,5 +169,7 @@ class Names:
                 yield f"{module}.{original}"
                 continue
             yield Global(module.path, original)
+            if each["module"] in COMMON_NAMES:
+                yield f"{each['module']}.{original}"
             if submodule := self._resolver.submodule(module.path, original):
                 yield Global(submodule, "")

@@ -7,7 +7,8 @@ from pathlib import Path
 _INIT = f"{os.sep}__init__.py"
 
 COMMON_NAMES = frozenset({"agents"})
-"""A framework has this name, and so do many projects' own modules, which come first."""
+"""A framework has this name, and so do many projects' own modules, which come first for the
+names that they define."""
 
 
 class Resolver:

@@ -1,5 +1,7 @@
 """Sessions, which keep a conversation under an id."""
 
+from collections.abc import Callable
+
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
@@ -66,7 +68,7 @@ def _wrapper(
     return underlying_session
 
 
-_HANDLERS = {
+_HANDLERS: dict[str, Callable[..., Value]] = {
     "EncryptedSession": _wrapper,
     "OpenAIConversationsSession": on_a_server,
     "OpenAIResponsesCompactionSession": _wrapper,

@@ -1,6 +1,6 @@
 """All that is known of pydantic-ai, by qualified name."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -253,7 +253,7 @@ _OF_AGENTS["__enter__"] = _OF_TOOLSETS["__enter__"]
 _OF_TOOLSETS["approval_required"] = Native("approval_required", _gated)
 TABLE.update({f"*.{method}": _run_outside for method in (*_RUNS, *_STREAMS)})
 TABLE.update({"*.approval_required": _gated_outside, "*.ApprovalRequired": _note_question})
-for _handler, _qualified in (
+_CLASSES: Iterable[tuple[Callable[..., Value], list[str]]] = (
     (_agent, _names("Agent", "agent")),
     (_tool, _names("Tool", "tools")),
     (_toolset, _names("FunctionToolset", "toolsets", "toolsets.function")),
@@ -261,7 +261,8 @@ for _handler, _qualified in (
     (_gated, _names("ApprovalRequiredToolset", "toolsets", "toolsets.approval_required")),
     (_gated, _names("ExternalToolset", "toolsets", "toolsets.external")),
     *((_same, _names(f"{x}Toolset", "toolsets", f"toolsets.{x.lower()}")) for x in _WRAPPERS),
-):
+)
+for _handler, _qualified in _CLASSES:
     TABLE.update({name: GenericClass(name, _handler) for name in _qualified})
 for _error in ERRORS:
     TABLE.update({f"raise {name}": _raiser(_error) for name in _names(_error, "exceptions")})

@@ -117,7 +117,9 @@ def _attach(vm: Interpreter, call: Call, agent: Tool, callback: Value, event: st
     events = (parameters_left(callback) or ())[:1]
     can_pause = event in GUARDED or event in MIDDLEWARE.values()
     given = {each.name: _context(vm, call.at, event) for each in events if can_pause}
-    hook = make_tool(vm, FRAMEWORK, call.at, callback, given=given)
+    # A provider's own file does not show that it is ever used, so its hooks count as the agent's.
+    at = call.at if call.at.file is agent.place.at.file else agent.place.at
+    hook = make_tool(vm, FRAMEWORK, at, callback, given=given)
     hook.kind = "hook"
     agent.members.append(hook)
 
