@@ -3,12 +3,16 @@
 import ast
 import contextlib
 import itertools
+import re
 import warnings
 from collections.abc import Iterator
 from typing import Any
 
 from wflint.source.file import Unreadable
+from wflint.source.tokens import TOKEN
 
+# The host's parser takes two kilobytes for each field of an f-string.
+_MAX_FIELDS = 20_000
 _DEFINITIONS = frozenset({ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef})
 
 
@@ -39,6 +43,9 @@ class HostTree:
     def end(self, node: Any) -> int:
         return self._offset(node.end_lineno, node.end_col_offset)
 
+    def count(self, sign: str, node: ast.AST) -> int:
+        return self._text.count(sign, self.start(node), self.end(node))
+
     def is_elif(self, node: ast.stmt) -> bool:
         return type(node) is ast.If and self._text.startswith("el", self.start(node))
 
@@ -52,7 +59,7 @@ def parse_host(text: str) -> ast.Module:
     """Raises `Unreadable`, or `RecursionError`."""
     try:
         with without_warnings():
-            return ast.parse(text)
+            return ast.parse(_with_few_fields(text))
     except SyntaxError as error:
         line, column = error.lineno or 1, max(error.offset or 1, 1)
         raise Unreadable(f"syntax error: {error.msg}", line, column) from None
@@ -60,6 +67,23 @@ def parse_host(text: str) -> ast.Module:
         raise Unreadable(f"syntax error: {error}") from None
     except MemoryError:  # This is how the parser says that its own stack is full.
         raise RecursionError from None
+
+
+def _with_few_fields(text: str) -> str:
+    """The f-strings past the limit become plain strings of the same length."""
+    if text.count("{") <= _MAX_FIELDS:
+        return text
+    fields = 0
+
+    def plain_if_past_it(token: re.Match[str]) -> str:
+        nonlocal fields
+        if not (prefix := token["prefix"]):
+            return token[0]
+        fields += token[0].count("{")
+        plain = f"r{token[0].removeprefix(prefix)}".ljust(len(token[0]))
+        return plain if fields > _MAX_FIELDS else token[0]
+
+    return TOKEN.sub(plain_if_past_it, text)
 
 
 @contextlib.contextmanager

@@ -138,6 +138,7 @@ class _Scope:
         size = gather_names(node, self.names)
         start, end = self._tree.start(node), self._tree.end(node)
         if end - start > _UNCOUNTED_TEXT:
+            size = max(size, 2 * self._tree.count("{", node))  # The host may not have seen fields.
             if size > self._nodes_left:
                 return opaque(node, start, end)
             self._nodes_left -= size
