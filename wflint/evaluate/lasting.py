@@ -58,16 +58,8 @@ def allow_for_writers_of_attribute(
         return
     setters = [each for each in cls.methods() if name in each.node.usage.assigned_attributes]
     if not _is_set(owner.slots.get(name)):
-        storing = {each for _, each in vm.program.writers(str(cls.whole.file.path), name)}
-        is_a_registry = isinstance(owner.slots.get(name), List | Dict)
-        fillers = (
-            e for e in cls.methods() if is_a_registry and e.node.name in storing - {"__init__"}
-        )
-        own = (
-            each
-            for each in (*setters, *fillers)
-            if owner is not cls or _is_a_class_method(cls, each)
-        )
+        own = [*setters, *_fillers(vm, owner, cls, name)]
+        own = [each for each in own if owner is not cls or _is_a_class_method(cls, each)]
         for setter in [each for each in own if each.reaches(vm)][:_MAX_WRITERS]:
             _start_up(vm, setter, owner)
     is_unset = owner.slots.get(name) is None and cls.lookup(name) in (None, MISSING)
@@ -79,6 +71,14 @@ def allow_for_writers_of_attribute(
     elif isinstance(value := owner.slots.get(name), List | Dict) and not value.parts():
         with vm.afresh(Root(cls.whole)):
             value.loosen(vm, Unknown(cls.whole, _WHY, hash((cls.whole, name))))
+
+
+def _fillers(vm: Interpreter, owner: Instance | Class, cls: Class, name: str) -> list[Closure]:
+    """The methods that put part of a workflow into a list or a dict of their object's."""
+    if not isinstance(owner.slots.get(name), List | Dict):
+        return []
+    names = {each for _, each in vm.program.writers(str(cls.whole.file.path), f".{name}")}
+    return [each for each in cls.methods() if each.node.name in names - {"__init__"}]
 
 
 def _is_a_class_method(cls: Class, function: Closure) -> bool:

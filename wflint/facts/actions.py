@@ -68,6 +68,8 @@ class Asking(NamedTuple):
     """The framework acts on the answer itself."""
     guarded: str = ""
     """In words, what the framework goes on to run unless the function stops it."""
+    accepts: Data | None = None
+    """The answers that a person can give, if it is a form and the function is the next step."""
 
 
 class LostChange(NamedTuple):

@@ -22,6 +22,8 @@ class Turn(NamedTuple):
     store: Store
     workflow: Reference | None
     is_resume: bool = False
+    key_at: Location | None = None
+    """Where the key is written, if it is a constant and that is known."""
 
 
 class Writer(NamedTuple):

@@ -100,8 +100,8 @@ class Mapping(NamedTuple):
     others: "Open | None" = None
     """Set if there may be more entries."""
     at: Location | None = None
-    unnamed: tuple["Data", ...] = ()
-    """The values whose keys are not known."""
+    unnamed: tuple[tuple["Open", "Data"], ...] = ()
+    """The entries whose keys are not known."""
 
     def get(self, key: Hashable) -> "Data | None":
         return next((value for name, value in self.entries if name == key), None)

@@ -91,15 +91,15 @@ def deciding_exits(vm: Interpreter) -> Sources:
 def replayed_in(vm: Interpreter, framework: str, trial: Trial, advice: str) -> Iterator[Asking]:
     """The pauses of a tool that a resume calls again. Only what it does before is followed."""
     own = [each for each in trial.events if isinstance(each, Asked)]
-    for asking in _askings(vm, framework, own):
+    for asking in askings_among(vm, framework, own):
         yield asking._replace(conditions=frozenset(), rounds=frozenset(), advice=advice)
 
 
 def askings(vm: Interpreter, framework: str) -> Iterator[Asking]:
-    return _askings(vm, framework, vm.noted(Asked))
+    return askings_among(vm, framework, vm.noted(Asked))
 
 
-def _askings(vm: Interpreter, framework: str, noted: Sequence[Asked]) -> Iterator[Asking]:
+def askings_among(vm: Interpreter, framework: str, noted: Sequence[Asked]) -> Iterator[Asking]:
     for asked in noted:
         pause = asked.pause
         if pause.framework != framework or not vm.is_own(asked.place):

@@ -139,12 +139,12 @@ def describe_entries(
             known.append((_plain(key), describe(vm, value, depth - 1)))
         elif others is None:
             others = key if isinstance(key, Unknown) else value if isinstance(value, Gap) else None
-    unnamed = [value for key, value in entries.items() if isinstance(key, Unknown)][:2]
+    unnamed = [(key, value) for key, value in entries.items() if isinstance(key, Unknown)][:2]
     return data.Mapping(
         tuple(known),
         _open(vm, others) if others else None,
         at.location() if at else None,
-        tuple(describe(vm, each, depth - 1) for each in unnamed),
+        tuple((_open(vm, key), describe(vm, each, depth - 1)) for key, each in unnamed),
     )
 
 

@@ -21,7 +21,17 @@ TABLE = Table()
 
 
 @TABLE.handles(
-    "secrets.token_hex", "secrets.token_urlsafe", "uuid.uuid1", "uuid.uuid4", "uuid.uuid7"
+    "secrets.token_hex",
+    "secrets.token_urlsafe",
+    "uuid.uuid1",
+    "uuid.uuid4",
+    "uuid.uuid7",
+    "nanoid.generate",
+    "shortuuid.uuid",
+    "ulid.new",
+    "uuid6.uuid7",
+    "uuid_utils.uuid4",
+    "uuid_utils.uuid7",
 )
 def _random_id(vm: Interpreter, call: Call, /, *given: Value) -> Value:
     made = vm.tracked(FreshValue(vm, RANDOM_ID, call.at), "is new each time")

@@ -39,6 +39,7 @@ def turns_and_answers(runs: Sequence[Run]) -> Iterator[Turn | Answering]:
                 run.store,
                 run.workflow,
                 is_resume,
+                run.thread_at,
             )
         if run.answers:
             is_plain = any(all(map(is_no_map_of_ids, options(each))) for each in run.answers)

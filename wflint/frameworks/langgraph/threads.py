@@ -3,8 +3,11 @@
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.heap import Mark
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.literals import written_at
 from wflint.evaluate.outside import reached_from
 from wflint.evaluate.values import Template, Value
+from wflint.findings import Location
+from wflint.frameworks.describing import entry
 
 
 def watch_thread(vm: Interpreter, thread: Value, given: Value) -> None:
@@ -22,3 +25,9 @@ def watch_thread(vm: Interpreter, thread: Value, given: Value) -> None:
 
 def is_let_out(vm: Interpreter, thread: Value) -> bool:
     return not isinstance(thread, Template) or thread.symbol in vm.texts_let_out
+
+
+def place_of_constant(vm: Interpreter, thread: Value) -> Location | None:
+    is_a_fault = isinstance(thread, str | int) and entry(vm).is_request
+    site = written_at(vm, thread) if is_a_fault else None
+    return site.location() if site else None

@@ -113,7 +113,7 @@ def _is_optional(item: Value) -> bool:
 
 def _lost_thread(thread: Value, entry: Entry) -> Unknown | None:
     """One that comes from the request, or from any library, is as known as a thread can be."""
-    is_called_by_a_host = entry.is_request or entry.kind == "hosted"
+    is_called_by_a_host = entry.is_request or entry.kind == "hosted" or bool(entry.decorators)
 
     def is_lost(value: Value) -> bool:
         if isinstance(value, Template):

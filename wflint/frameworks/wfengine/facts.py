@@ -15,6 +15,7 @@ from wflint.frameworks.wfengine.callbacks import tasks_run
 from wflint.frameworks.wfengine.model import StepMade, Unresolved
 from wflint.frameworks.wfengine.prompts import prompts_of_steps
 from wflint.frameworks.wfengine.purity import impurities
+from wflint.frameworks.wfengine.questionnaires import answers_to_forms
 from wflint.frameworks.wfengine.results import early_lookups
 from wflint.frameworks.wfengine.tasks import ResultActedOn, TaskRun
 from wflint.frameworks.wfengine.violations import refusals
@@ -29,6 +30,7 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     yield from (each.fact for each in vm.noted(Answered) if vm.is_own(each.place))
     yield from prompts_together(vm)
     yield from prompts_of_steps(vm)
+    yield from answers_to_forms(vm)
     yield from policies(vm)
     yield from impurities(vm)
     for place, part, value in vm.noted(Unresolved):

@@ -79,6 +79,12 @@ class StepMade(NamedTuple):
     step: shape.AnyStep[Any]
 
 
+class FormGiven(NamedTuple):
+    place: Place
+    step: shape.AnyStep[Any]
+    schema: Value
+
+
 class Committed(NamedTuple):
     place: Place
     draft: shape.CommittedWorkflow

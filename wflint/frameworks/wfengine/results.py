@@ -10,7 +10,7 @@ from wflint.evaluate.values import Value
 from wflint.evaluate.wording import where
 from wflint.facts.results import EarlyLookup
 from wflint.frameworks.wfengine.callbacks import Read, results_read
-from wflint.frameworks.wfengine.model import Callback, Made
+from wflint.frameworks.wfengine.model import Callback, Committed, Made
 from wflint.frameworks.wfengine.violations import commits
 
 Position = tuple[tuple[shape.Node, int], ...]
@@ -41,6 +41,10 @@ def early_lookups(vm: Interpreter) -> Iterator[EarlyLookup]:
                 made.at.location(),
                 is_readable_elsewhere=(read.at, commit.at) in readable,
             )
+
+
+def nodes_looked_up(vm: Interpreter, commit: Committed) -> list[shape.Node]:
+    return [each.found for each in _lookups(vm) if each.commit is commit.place]
 
 
 def _lookups(vm: Interpreter) -> Iterator[_Lookup]:

@@ -13,7 +13,7 @@ from wflint.evaluate.native import Table
 from wflint.evaluate.values import Value
 from wflint.frameworks.wfengine.approvals import note_policy
 from wflint.frameworks.wfengine.convert import Converter
-from wflint.frameworks.wfengine.model import EngineClass, Made, Origin, StepMade
+from wflint.frameworks.wfengine.model import EngineClass, FormGiven, Made, Origin, StepMade
 
 TABLE = Table()
 
@@ -29,6 +29,8 @@ def _construct(cls: Callable[..., Any], vm: Interpreter, call: Call) -> Value:
         place = vm.place(call.at)
         made = shape.amended(made, origin=Origin(place, bound.sites))
         vm.events.append(StepMade(place, made))
+        if isinstance(made, shape.Questionnaire):
+            vm.events.append(FormGiven(place, made, bound.values.get("output")))
         note_policy(vm, call.at, f"step {shape.quoted(made.name)}", bound.values, bound.sites)
     return Made(made, TABLE[f"wfengine.{cls.__name__}"], bound.values)
 

@@ -44,6 +44,8 @@ def check(facts: Facts) -> Iterator[Fault]:
         is_certain = any(each.is_sure and not each.rivals for each in refusals)
         words = words_of(asking.question)
         may_refuse = any(not isinstance(each.value, Constant) and not each.rivals for each in sent)
+        if asking.accepts:  # Not every form is there to decide something.
+            may_refuse = bool(refusals)
         is_a_question = asks_for_a_decision(asking) or _QUESTION_MARK.search(words) or may_refuse
         if not is_certain and (_ONLY_WAITS.search(words) or not is_a_question):
             continue
@@ -121,7 +123,8 @@ RULE = Rule(
     name="answer-ignored",
     what="""
         Nothing reads the answer to a pause, and an [effect](../effects.md) follows, in the same
-        function or in the next nodes.
+        function or in the next nodes. On wfengine, the function step after a `Questionnaire` acts
+        without reading its yes or no, and no other step looks that up.
 
         A pause that only waits, as for a login, does not count, nor does an answer that is stored
         or returned. The finding is an error if the project is seen to send a refusal to this

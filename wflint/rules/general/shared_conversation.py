@@ -26,6 +26,8 @@ def check(facts: Facts) -> Iterator[Fault]:
     reported: dict[object, set[Path]] = {}
     for turn in _turns_of_requests(facts):
         shared = _Shared(turn.key_name) if turn.key is None else _shared(turn.key)
+        if shared and turn.key_at:
+            shared = shared._replace(at=turn.key_at)
         if shared and _is_common(facts, turn) and not _is_in_a_variable_of_a_page(turn):
             # One key in several handlers is one fault, which is shown where a conversation starts.
             paths = reported.setdefault((shared.words, turn.workflow and turn.workflow.at), set())

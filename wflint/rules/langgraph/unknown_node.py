@@ -8,6 +8,7 @@ from wflint.facts import Facts
 from wflint.facts.workflows import END, START, Decision, Workflow
 from wflint.findings import Location, Related, RespellDestination
 from wflint.rules import Fault, Rule
+from wflint.rules.queries.breakpoints import Stray, strays
 from wflint.rules.queries.state import in_words, parts_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import workflows_outside_tests
@@ -32,7 +33,22 @@ def check(facts: Facts) -> Iterator[Fault]:
         is_surest = chooser not in faults or faults[chooser].is_guess
         if fault and is_surest and (chooser, name) not in known:
             faults[chooser] = fault
-    return iter(faults.values())
+    yield from faults.values()
+    yield from map(_breakpoint_at_nothing, strays(facts))
+
+
+def _breakpoint_at_nothing(stray: Stray) -> Fault:
+    where, name, workflow, is_for_one_call = stray
+    outcome = "the run never stops there" if is_for_one_call else "building the graph raises"
+    close = difflib.get_close_matches(name, [node.name for node in workflow.nodes], 1, 0.5)
+    return Fault(
+        f"the breakpoint names {quoted(name)}, which is no node, so {outcome}",
+        where,
+        "stops nothing",
+        notes=tuple(f"did you mean {quoted(each)}?" for each in close),
+        culprit=name,
+        help='stop before "tools", or gate the tool with interrupt_on' * (workflow.kind == "agent"),
+    )
 
 
 def _jumps(facts: Facts, workflow: Workflow) -> Iterator[_Way]:
@@ -131,9 +147,9 @@ RULE = Rule(
     code="AWF511",
     name="unknown-node",
     what="""
-        A `goto`, a `Send` or a router names a node that the graph does not have, or a router can
-        return something that is not in its map of paths. A router's result is a warning if it is
-        no near miss, since it may be a last resort that is never needed.
+        A `goto`, a `Send`, a router or a breakpoint names a node that the graph does not have, or a
+        router can return something that is not in its map of paths. A router's result is a warning
+        if it is no near miss, since it may be a last resort that is never needed.
 
         With `Command.PARENT`, the nodes of the parent graph count. The rule is silent in tests, and
         if another graph uses the same function and has the node.

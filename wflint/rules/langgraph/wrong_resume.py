@@ -19,7 +19,8 @@ from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
 from wflint.rules.queries.answers import is_refusal
-from wflint.rules.queries.decisions import ALL_DECISIONS, flaws_of_answer
+from wflint.rules.queries.breakpoints import unread_verdict
+from wflint.rules.queries.decisions import ALL_DECISIONS, call_without_a_request, flaws_of_answer
 from wflint.rules.queries.replies import Restart, restarts
 from wflint.rules.queries.runs import earlier_on_its_thread, earlier_runs
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
@@ -43,12 +44,14 @@ def check(facts: Facts) -> Iterator[Fault]:
         if workflow and run.takes_input and not run.store.is_absent:
             yield from _no_answer(facts, run, workflow)
             yield from _buried_commands(run, workflow)
+            yield from _refusal_in_the_state(facts, run, workflow)
             for command in options(run.input):
                 answer = command.fields.get("resume") if isinstance(command, Record) else None
                 if isinstance(command, Record) and answer is not None:
                     yield from _wrong_decisions(
                         facts, run.where._replace(at=command.at), answer, workflow
                     )
+                    yield from _keyed_by_another_id(run.where._replace(at=command.at), answer)
                     if len(command.fields.entries) == 1:
                         yield from _refusal_at_a_breakpoint(facts, run, answer, workflow)
 
@@ -170,15 +173,45 @@ def _wrong_decisions(
         return
     is_whole = all(each.is_complete for each in parts)
     allowed = {name for gate in gates for name in (is_whole and gate.decisions) or ALL_DECISIONS}
-    for flaw in flaws_of_answer(answer, allowed):
+    flaw = next(flaws_of_answer(answer, allowed), None)
+    free = "" if flaw else call_without_a_request(facts, answer, workflow)
+    if flaw or free:
+        flaw = flaw or f"it has a decision for every tool call, but {quoted(free)} needs none"
+        verb = "may fail to" if free else "cannot"
         yield Fault(
-            f"the gate on {quoted(gates[0].tool)} cannot read this answer: {flaw}",
+            f"the gate on {quoted(gates[0].tool)} {verb} read this answer: {flaw}",
             where,
             "is not what the gate asks for",
             (Related(gates[0].where.at, "asks for decisions"),),
+            is_guess=bool(free),
             help=_AS_DECISIONS,
         )
-        return
+
+
+def _keyed_by_another_id(where: Where, answer: Data) -> Iterator[Fault]:
+    entries = answer.unnamed if isinstance(answer, Mapping) and not answer.entries else ()
+    key = entries[0][0] if entries else None
+    if key and key.part_of and key.part_of.kind == "random id" and key.steps == ("hex",):
+        yield Fault(
+            "the key looks like an interrupt's id but is a new one, so the answer is dropped",
+            where,
+            "answers no pause",
+            (Related(key.part_of.at, "makes the key"),),
+            help="use the id of the pending interrupt as the key",
+        )
+
+
+def _refusal_in_the_state(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
+    if is_none(run.input) and (unread := unread_verdict(facts, run, workflow)):
+        update, key, guarded = unread
+        yield Fault(
+            f"nothing in the graph reads {quoted(key)}, so {quoted(guarded.name)} runs even after "
+            "a refusal",
+            run.where,
+            "goes on whatever was decided",
+            (Related(update.where.at, "may write a refusal"), *pausing.pause_of(workflow)),
+            help=f"route by {quoted(key)}, or do not resume on a refusal",
+        )
 
 
 def _refusal_at_a_breakpoint(
@@ -211,9 +244,12 @@ RULE = Rule(
         A person's reply is sent in a form that the pause cannot read as its answer.
 
         That is `None` for an `interrupt()`; new input for an `interrupt()` or a breakpoint;
-        `decisions` of the wrong shape, type or order for an agent's gate; or a refusal sent to a
-        breakpoint. `None` after a breakpoint or a crash is right, and so is new input for a new
-        turn. Where the source does not prove that the thread is paused, the finding is a warning.
+        `decisions` of the wrong shape, type, number or order for an agent's gate; an answer under
+        an id that is no interrupt's; or a refusal that is sent to a breakpoint, or written there to
+        a key that nothing reads. `None` after a breakpoint or a crash is right, and so is new input
+        for a new turn.
+
+        Where the source does not prove that the thread is paused, the finding is a warning.
     """,
     why="""
         With `None` the node asks again. New input drops the pause and starts the run from its top.

@@ -198,6 +198,8 @@ def _written(asking: Asking, node: Node) -> Iterator[tuple[Steps, Steps]]:
 
 
 def sent_to(facts: Facts, asking: Asking) -> Sequence[Sent]:
+    if asking.accepts:
+        return [Sent(asking.where, asking.accepts, is_sure=False, rivals=())]
     return facts.derived(_sent_by_pause)[_identity(asking)]
 
 

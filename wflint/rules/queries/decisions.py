@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterator
 
 from wfengine.shape import quoted
-from wflint.facts.runs import is_no_map_of_ids
+from wflint.facts import Facts
+from wflint.facts.runs import Run, is_no_map_of_ids
 from wflint.facts.values import (
     FOR_EACH,
     REORDERED,
@@ -13,8 +14,10 @@ from wflint.facts.values import (
     Mapping,
     Open,
     is_none,
+    open_parts,
     options,
 )
+from wflint.facts.workflows import Workflow
 
 ALL_DECISIONS = ("approve", "edit", "reject", "respond")
 
@@ -28,7 +31,7 @@ def flaws_of_answer(answer: Data, allowed: Collection[str]) -> Iterator[str]:
         elif is_no_map_of_ids(option) and not is_open:
             yield 'the resume value has no "decisions" key'
         elif isinstance(option, Mapping) and not option.entries:
-            for under_an_id in option.unnamed:
+            for _, under_an_id in option.unnamed:
                 yield from flaws_of_answer(under_an_id, allowed)
 
 
@@ -64,3 +67,20 @@ def _flaw_of(decision: Data, allowed: Collection[str]) -> str | None:
     if kind == Constant("edit") and not (decision.get("edited_action") or decision.others):
         return 'an "edit" decision has no "edited_action"'
     return None
+
+
+def call_without_a_request(facts: Facts, answer: Data, agent: Workflow) -> str:
+    """A tool that is not gated, if there is a decision for each tool call whatever its name."""
+    decisions = answer.get("decisions") if isinstance(answer, Mapping) else None
+    rounds = [each for each in open_parts(decisions) if FOR_EACH in each.steps]
+    is_by_calls = any("tool_calls" in each.steps for each in rounds)
+    if not is_by_calls or agent.calls_one_tool_a_turn or not agent.is_complete:
+        return ""
+    uses = (use for run in facts.of(Run) for use in run.result if use.kind == "compared")
+    names = {tool.name for tool in agent.tools}
+    for use in uses:
+        words = use.detail if isinstance(use.detail, tuple) else ()
+        if "name" in (use.steps or ()) or not names.isdisjoint(words):
+            return ""
+    gated = {gate.tool for gate in agent.gates}
+    return next((tool.name for tool in agent.tools if tool.name and tool.name not in gated), "")

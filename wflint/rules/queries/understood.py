@@ -50,7 +50,8 @@ def _agents(facts: Facts) -> Iterator[Seen]:
 
 
 def _calls(facts: Facts) -> Iterator[Seen]:
-    yield from (Seen("pause", each.where.at) for each in facts.of(Asking) if not each.is_inner)
+    askings = (each for each in facts.of(Asking) if not (each.is_inner or each.accepts))
+    yield from (Seen("pause", each.where.at) for each in askings)
     yield from (Seen("resume", each.where.at) for each in facts.of(Resume))
     for run in facts.of(Run):
         at, stops = run.where.at, run.breakpoints

@@ -1,0 +1,85 @@
+"""What is wrong with a workflow's breakpoints, or with the way past them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wflint.facts import Facts, Where
+from wflint.facts.runs import Run
+from wflint.facts.values import Mapping, influences, options
+from wflint.facts.workflows import START, Breakpoints, Node, Workflow
+from wflint.rules.queries.answers import verdicts
+from wflint.rules.queries.effects import effects_of
+from wflint.rules.queries.pausing import own_runs
+from wflint.rules.queries.runs import earlier_on_its_thread
+from wflint.rules.queries.workflows import workflow_of, workflows_outside_tests
+
+_EVERY_NODE = "*"
+
+
+class Stray(NamedTuple):
+    """A breakpoint that names no node."""
+
+    where: Where
+    name: str
+    workflow: Workflow
+    is_for_one_call: bool
+
+
+def strays(facts: Facts) -> Iterator[Stray]:
+    for workflow in workflows_outside_tests(facts):
+        for name in _unknown(workflow.breakpoints, workflow):
+            yield Stray(workflow.where, name, workflow, is_for_one_call=False)
+    runs = [(run, workflow_of(facts, run.workflow)) for run in facts.derived(own_runs)]
+    named = [(run, set(_unknown(run.breakpoints, each)), each) for run, each in runs if each]
+    for run, names, workflow in named:
+        # One call may serve several graphs, each of which has only some of the nodes.
+        same = (others for each, others, _ in named if each.where.at == run.where.at)
+        for name in sorted(names.intersection(*same)) if names else ():
+            yield Stray(run.where, name, workflow, is_for_one_call=True)
+
+
+def _unknown(breakpoints: Breakpoints, workflow: Workflow) -> list[str]:
+    names = [*breakpoints.before, *breakpoints.after]
+    if workflow.kind == "agent":
+        tools = {tool.name for tool in workflow.tools} - {"agent", "model", "tools"}
+        return [name for name in names if name in tools]
+    known = {_EVERY_NODE, START, *(node.name for node in workflow.nodes)}
+    is_known = workflow.kind == "graph" and workflow.is_complete
+    return [name for name in names if is_known and name not in known]
+
+
+class UnreadVerdict(NamedTuple):
+    update: Run
+    key: str
+    guarded: Node
+
+
+def unread_verdict(facts: Facts, run: Run, workflow: Workflow) -> UnreadVerdict | None:
+    """A yes or no is written to the state before a run goes on, and nothing reads it."""
+    update = next(reversed(earlier_on_its_thread(facts, run)), None)
+    acting = (each for each in workflow.nodes if each.name in workflow.breakpoints.before)
+    guarded = next(
+        (each for each in acting if each.kind == "tools" or effects_of(each.actions)), None
+    )
+    if not (update and guarded and update.verb == "update" and isinstance(update.input, Mapping)):
+        return None
+    is_known = workflow.is_complete and all(e.kind in ("function", "tools") for e in workflow.nodes)
+    if update.options.get("as_node") or update.input.others or not is_known:
+        return None
+    uses = [use for node in workflow.nodes for use in node.state_uses]
+    uses += [use for decision in workflow.decisions for use in decision.state_uses]
+    read = {
+        use.steps[0] if use.steps else None for use in uses if use.steps or use.kind == "passed"
+    }
+    if (
+        None in read
+        or not read.isdisjoint(key for key, _ in update.input.entries)
+        or "messages" in dict(update.input.entries)
+    ):
+        return None
+    for key, value in update.input.entries:
+        is_tested = not influences(value).isdisjoint(run.conditions)
+        found = (each for option in options(value) for each in verdicts(option, (key,)))
+        if not is_tested and any(each.kind == "refusal" for each in found):
+            return UnreadVerdict(update, str(key), guarded)
+    return None
