@@ -33,6 +33,14 @@ class Write(NamedTuple):
     """The part first reads what the state held."""
 
 
+class Read(NamedTuple):
+    """A key of the session's state is read as a part starts."""
+
+    key: str
+    at: Location
+    is_optional: bool
+
+
 class Question(NamedTuple):
     """A pause that a part makes through its own function or tools."""
 
@@ -55,6 +63,8 @@ class Part(NamedTuple):
     passes_on: Witness | None = None
     """A pause of one of its children that a run of it returns."""
     writes: tuple[Write, ...] = ()
+    reads: tuple[Read, ...] = ()
+    named_at: Location | None = None
     overlap_at: Location | None = None
     """What makes its arms or items run at once, if they surely do."""
     fan_outs: tuple[tuple[Positions, ...], ...] = ()
@@ -87,6 +97,16 @@ class GateReplaced(NamedTuple):
     gate: Witness
     given: frozenset[str]
     """The options that the step spells out."""
+
+
+class GateByName(NamedTuple):
+    """A toolkit, all of whose tools are known, is given the names of those that are to wait."""
+
+    where: Where
+    framework: str
+    option: str
+    names: tuple[str, ...]
+    tools: tuple[str, ...]
 
 
 class AgentAsTool(NamedTuple):

@@ -64,12 +64,17 @@ class NoPlaceForPause(NamedTuple):
     advice: str
     run_at: Location | None
     """A run that does not make up for it."""
+    subject: str = "a tool can pause"
+    since: Release | None = None
+    """Set if earlier releases need nothing of the kind, or offer nothing."""
 
 
 class MayBeHeld(NamedTuple):
     """A run of the agent that is made here, or unknown code, may supply what holds a pause."""
 
     where: Where
+    is_for_every_run: bool = False
+    """It is given to the agent itself."""
 
 
 class PauseInAThread(NamedTuple):

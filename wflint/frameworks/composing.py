@@ -1,12 +1,13 @@
 """What front ends share whose agents and steps are made from options, and nested."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.places import Place
-from wflint.evaluate.values import Value
+from wflint.evaluate.values import Forks, Gap, Unknown, Value, possible_items
 from wflint.frameworks.pausing import unconditional_place
 from wflint.source.file import Site
 
@@ -17,6 +18,9 @@ class Configured(Model):
     """It is made from options, to which code may assign later."""
 
     assigned: Cell
+    place: Place
+    conditions: Forks
+    """Those that it was made under."""
 
     def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
         vm.heap.write(self.assigned, name, vm.unknown(at, "is assigned later"))
@@ -44,3 +48,43 @@ def positions(root: Node, children_of: Callable[[Node], Iterable[Node]]) -> dict
                 found[child] = len(found)
                 pending.append(child)
     return found
+
+
+def with_rounds(items: Iterable[Value]) -> Iterator[Value]:
+    """The items of a list, each gap followed by the parts that a loop has put in it."""
+    for item in items:
+        yield item
+        held = list(dict.fromkeys(_held_by(item))) if isinstance(item, Gap) else []
+        # A gap may hold alternatives, and a condition on the item may hold for one item alone.
+        # So only what each round makes under the same conditions counts.
+        rounds = Counter((each.place, each.conditions) for each in held)
+        yield from (each for each in held if rounds[each.place, each.conditions] > 1)
+
+
+def _held_by(gap: Gap, depth: int = 4) -> Iterator[Configured]:
+    for value in gap.holds:
+        if isinstance(value, Configured):
+            yield value
+        elif isinstance(value, Gap) and depth:
+            yield from _held_by(value, depth - 1)
+
+
+def conditions_here(vm: Interpreter) -> Forks:
+    assumptions, passed = vm.paths.circumstances()
+    return frozenset([*passed, *(each.test for each in assumptions)])
+
+
+def first_lost(values: Iterable[Value], library: str) -> Unknown | None:
+    """The first that is known under no condition, and is not the library's own."""
+    for value in values:
+        options = list(possible_items([value]))
+        if not any(isinstance(each, Model) for each in options):
+            for each in options:
+                if isinstance(each, Unknown) and not _is_from(each, library):
+                    return each
+    return None
+
+
+def _is_from(value: Unknown, library: str) -> bool:
+    is_given = value.access is not None and value.access.source is not None
+    return not is_given and value.qualified_name.startswith(f"{library}.")

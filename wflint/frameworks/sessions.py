@@ -42,6 +42,8 @@ class Conversation(Model):
     """All else that tells where the messages are stored."""
     refuses_overlap: bool = False
     refuses_since: Release | None = None
+    store: MemoryStore | None = None
+    """Set if a store in memory keeps it under its key."""
 
 
 class Spoken(NamedTuple):
@@ -76,7 +78,7 @@ class _Continued(NamedTuple):
 def note_turn(
     vm: Interpreter, at: Site, conversation: Conversation, holder: Model, *, may_overlap: bool
 ) -> None:
-    memory = conversation.memory
+    memory = conversation.memory or conversation.store
     store = Store("durable")
     if memory:
         origin = describing.origin(vm, memory)

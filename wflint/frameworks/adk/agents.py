@@ -1,23 +1,34 @@
-"""Building agents and their tools."""
+"""Building agents."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections import ChainMap
+from collections.abc import Mapping
 from typing import ClassVar
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Base, Instance
+from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.places import Place
-from wflint.evaluate.values import Gap, Unknown, Value
-from wflint.frameworks.adk.model import Built, Kind, Tool, Unit, Wrapped
+from wflint.evaluate.values import Unknown, Value
+from wflint.frameworks.adk.model import Built, Kind, Tool, Unit
+from wflint.frameworks.composing import conditions_here, with_rounds
 from wflint.frameworks.pausing import unconditional_place
 from wflint.source.file import Site
 
 TABLE = Table()
+METHODS = Table()
+"""Those that an instance of the project's own class of agents inherits."""
 
 _UNIT = "<adk>"
-_RUNS_ITS_OWN_WAY = ("run_async", "_run_async_impl", "_run_impl")
+_BODY = "_run_async_impl"
+_RUNS_ITS_OWN_WAY = ("run_async", "_run_impl")
+_KINDS: dict[str, Kind] = {
+    "Agent": "agent",
+    "LlmAgent": "agent",
+    "LoopAgent": "loop",
+    "ParallelAgent": "parallel",
+    "SequentialAgent": "sequence",
+}
 
 
 def settled(vm: Interpreter, value: Value) -> Value:
@@ -35,11 +46,16 @@ def as_unit(vm: Interpreter, value: Value, at: Site) -> Unit:
         value = value.slots.get(_UNIT, value)
     if isinstance(value, Unit):
         return value
+    place = unconditional_place(vm, at)
     if isinstance(value, Unknown):
-        return Unit("unknown", unconditional_place(vm, at), {"reason": value.reason}, {})
-    function = value.function if isinstance(value, Tool) else value
-    name = vm.attribute(function, "__name__", at)
-    return Unit("node", unconditional_place(vm, at), {"name": name}, {}, function=function)
+        return Unit("unknown", place, {}, {}, unknown=value)
+    if isinstance(value, Tool):
+        options = {"require_confirmation": value.confirmation, "rerun_on_resume": True}
+        sites, function = {"require_confirmation": value.place.at}, value.function
+    else:
+        options, sites, function = {}, {}, value
+    options["name"] = vm.attribute(function, "__name__", at)
+    return Unit("node", place, options, sites, function=function)
 
 
 def built(vm: Interpreter, unit: Unit) -> Unit:
@@ -50,43 +66,25 @@ def built(vm: Interpreter, unit: Unit) -> Unit:
     return unit
 
 
-def _listed(vm: Interpreter, values: Value, at: Site) -> Iterator[Value]:
-    for value in () if values is None else vm.iterate(settled(vm, values), at):
-        yield settled(vm, value)
-        if isinstance(value, Gap):
-            yield from _made_by_a_loop(value)
-
-
-def _made_by_a_loop(gap: Gap) -> list[Unit]:
-    """A gap may hold alternatives, so only what each round of a loop put there counts."""
-    units = list(dict.fromkeys(_held_by(gap)))
-    # A condition on the item differs from round to round, and may hold for one item alone.
-    rounds = Counter((unit.place, unit.conditions) for unit in units)
-    return [unit for unit in units if rounds[unit.place, unit.conditions] > 1]
-
-
-def _held_by(gap: Gap, depth: int = 4) -> Iterator[Unit]:
-    for value in gap.holds:
-        if isinstance(value, Unit):
-            yield value
-        elif isinstance(value, Gap) and depth:
-            yield from _held_by(value, depth - 1)
+def listed(vm: Interpreter, values: Value, at: Site) -> list[Value]:
+    items = () if values is None else vm.iterate(settled(vm, values), at)
+    return list(with_rounds(settled(vm, each) for each in items))
 
 
 def _agent(vm: Interpreter, call: Call, kind: Kind) -> Unit:
     options = {**call.named, "output_key": settled(vm, call.named.get("output_key"))}
-    children = _listed(vm, options.get("sub_agents"), call.at)
-    if options["output_key"] is not None or options.get("tools") is not None:
-        vm.carried_over += 1  # A second round shows that a loop makes more than one.
-    assumptions, passed = vm.paths.circumstances()
+    if call.more_named:
+        options.setdefault("rerun_on_resume", call.more_named)
+    children = listed(vm, options.get("sub_agents"), call.at)
+    vm.carried_over += 1  # A second round shows that a loop makes more than one.
     unit = Unit(
         kind,
         unconditional_place(vm, call.at),
         options,
         call.sites,
         children=[as_unit(vm, child, call.at) for child in children],
-        tools=list(_listed(vm, options.get("tools"), call.at)),
-        conditions=frozenset([*passed, *(each.test for each in assumptions)]),
+        tools=listed(vm, options.get("tools"), call.at),
+        conditions=conditions_here(vm),
     )
     return built(vm, unit)
 
@@ -95,18 +93,46 @@ def _initialise(vm: Interpreter, call: Call, instance: Instance, /, **options: V
     cls = instance.cls
     for name, value in options.items():
         vm.heap.write(instance, name, value)
-    if any(name in each.slots for each in cls.own_classes() for name in _RUNS_ITS_OWN_WAY):
+    own = {name for each in cls.own_classes() for name in each.slots}
+    kind = next(each.kind for each in cls.ancestors if isinstance(each, _AgentClass))
+    if _BODY in own and own.isdisjoint(_RUNS_ITS_OWN_WAY):
+        place, body = unconditional_place(vm, call.at), vm.attribute(instance, _BODY, call.at)
+        if "rerun_on_resume" in own or call.more_named:
+            options.setdefault("rerun_on_resume", vm.unknown(call.at, "is set by its class"))
+        unit = built(vm, Unit("custom", place, options, call.sites, function=body))
+    elif kind == "custom" or not own.isdisjoint(_RUNS_ITS_OWN_WAY):
         unit = as_unit(vm, vm.unknown(call.whole, "is an agent that runs in its own way"), call.at)
     else:
-        kind = next(each.kind for each in cls.ancestors if isinstance(each, _AgentClass))
         unit = _agent(vm, call, kind)
     vm.heap.write(instance, _UNIT, unit)
+
+
+def _find(vm: Interpreter, call: Call, agent: Instance, /, name: Value) -> Value:
+    children = listed(vm, agent.slots.get("sub_agents"), call.at)
+    named = (each for each in children if as_unit(vm, each, call.at).option("name") == name)
+    found = next(named, None) if isinstance(name, str) else None
+    return found or vm.unknown(call.whole, "is an agent that is looked up by name")
+
+
+@Unit.methods.handles("clone")
+def _clone(vm: Interpreter, call: Call, unit: Unit, /, update: Value = None) -> Value:
+    changes = update.slots if isinstance(update, Dict) and not update.others else None
+    if unit.kind not in _KINDS.values() or (changes is None and update is not None):
+        return vm.unknown(call.whole, "is a copy with changes that are not known")
+    named = {name: value for name, value in (changes or {}).items() if isinstance(name, str)}
+    options = {**unit.options, **unit.assigned.slots, **named}
+    sites = {**unit.sites, **dict.fromkeys(named, call.sites.get("update", call.at))}
+    return _agent(vm, Call(call.at, call.whole, (), options, sites=sites), unit.kind)
 
 
 class _AgentClass(Base):
     __slots__ = ("kind",)
 
-    members: ClassVar[Mapping[str, Value]] = {"__init__": Native("__init__", _initialise)}
+    members: ClassVar[Mapping[str, Value]] = ChainMap(
+        {"__init__": Native("__init__", _initialise)},
+        dict.fromkeys(("find_agent", "find_sub_agent"), Native("find_agent", _find)),
+        METHODS,
+    )
 
     def __init__(self, kind: Kind) -> None:
         self.kind = kind
@@ -115,55 +141,8 @@ class _AgentClass(Base):
         return _agent(vm, call, self.kind)
 
 
-def _in_tools(module: str, name: str) -> tuple[str, str]:
-    return f"google.adk.tools.{name}", f"google.adk.tools.{module}.{name}"
-
-
-def _confirmation_place(vm: Interpreter, call: Call) -> Place:
-    return unconditional_place(vm, call.sites.get("require_confirmation", call.at))
-
-
-@TABLE.handles(*_in_tools("function_tool", "FunctionTool"))
-def _function_tool(
-    vm: Interpreter, call: Call, func: Value, require_confirmation: Value = False, **options: Value
-) -> Tool:
-    return Tool(_confirmation_place(vm, call), func, settled(vm, require_confirmation))
-
-
-@TABLE.handles(
-    *(
-        name
-        for module in ("mcp_tool", "mcp_tool.mcp_toolset")
-        for spelling in ("McpToolset", "MCPToolset")
-        for name in _in_tools(module, spelling)
-    )
-)
-def _toolset(
-    vm: Interpreter, call: Call, *, require_confirmation: Value = False, **options: Value
-) -> Tool:
-    return Tool(_confirmation_place(vm, call), None, settled(vm, require_confirmation))
-
-
-@TABLE.handles(*_in_tools("long_running_tool", "LongRunningFunctionTool"))
-def _long_running_tool(vm: Interpreter, call: Call, func: Value, **options: Value) -> Tool:
-    return Tool(unconditional_place(vm, call.at), func, is_long_running=True)
-
-
-@TABLE.handles(*_in_tools("agent_tool", "AgentTool"))
-def _agent_tool(vm: Interpreter, call: Call, agent: Value, *rest: Value, **options: Value) -> Tool:
-    place = unconditional_place(vm, call.at)
-    vm.events.append(Wrapped(place, as_unit(vm, agent, call.at)))
-    return Tool(place, None)
-
-
-_CLASSES: tuple[tuple[str, str, Kind], ...] = (
-    ("llm_agent", "Agent", "agent"),
-    ("llm_agent", "LlmAgent", "agent"),
-    ("loop_agent", "LoopAgent", "loop"),
-    ("parallel_agent", "ParallelAgent", "parallel"),
-    ("sequential_agent", "SequentialAgent", "sequence"),
-)
-for _module, _name, _kind in _CLASSES:
+for _name, _kind in {**_KINDS, "BaseAgent": "custom"}.items():
+    _module = "llm" if _kind == "agent" else _name.removesuffix("Agent").lower()
     TABLE[f"google.adk.agents.{_name}"] = _AgentClass(_kind)
-    TABLE[f"google.adk.agents.{_module}.{_name}"] = TABLE[f"google.adk.agents.{_name}"]
+    TABLE[f"google.adk.agents.{_module}_agent.{_name}"] = TABLE[f"google.adk.agents.{_name}"]
 TABLE["google.adk.Agent"] = TABLE["google.adk.agents.Agent"]

@@ -47,6 +47,8 @@ def _node(
         return Partial(TABLE["google.adk.workflow.node"], call)
     inner = as_unit(vm, node_like or func, call.at)
     options = {**inner.options, **inner.assigned.slots, "parallel_worker": False, **options}
+    if call.more_named:
+        options.setdefault("rerun_on_resume", call.more_named)
     unit = dataclasses.replace(inner, options=options, sites={**inner.sites, **call.sites})
     return built(vm, unit)
 
@@ -74,11 +76,14 @@ def _workflow(vm: Interpreter, call: Call, *, edges: Value = (), **options: Valu
         Link(None if source == START else position(source), position(target), route)
         for source, target, route in hops
     ]
-    is_complete = all(isinstance(item, tuple | _Edge) for item in items) and not any(
-        isinstance(end, Gap) for hop in hops for end in hop
-    )
+    odd = (item for item in items if not isinstance(item, tuple | _Edge))
+    gaps = (end for hop in hops for end in hop if isinstance(end, Gap))
+    lost = [
+        each if isinstance(each, Unknown) else vm.unknown(call.at, "has an edge of no known form")
+        for each in (*odd, *gaps)
+    ]
     unit = Unit("graph", unconditional_place(vm, call.at), options, call.sites, children)
-    return built(vm, dataclasses.replace(unit, links=links, is_complete=is_complete))
+    return built(vm, dataclasses.replace(unit, links=links, lost_edge=next(iter(lost), None)))
 
 
 def _hops(item: Value) -> Iterator[_Hop]:

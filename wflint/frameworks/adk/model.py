@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.places import Place
-from wflint.evaluate.values import NO_FORKS, Forks, Value
+from wflint.evaluate.native import Method, Table
+from wflint.evaluate.places import Enclosure, Place
+from wflint.evaluate.sources import Source
+from wflint.evaluate.values import NO_FORKS, Forks, Unknown, Value
 from wflint.frameworks.composing import Configured
 from wflint.frameworks.pausing import Pause
 from wflint.source.file import Site
@@ -15,7 +17,7 @@ from wflint.source.file import Site
 FRAMEWORK = "adk"
 
 Kind: TypeAlias = Literal[
-    "agent", "sequence", "parallel", "loop", "graph", "foreach", "node", "unknown"
+    "agent", "sequence", "parallel", "loop", "graph", "foreach", "node", "custom", "unknown"
 ]
 
 
@@ -31,6 +33,8 @@ class Link(NamedTuple):
 class Unit(Configured):
     """An agent or a node: anything that ADK can run."""
 
+    methods: ClassVar[Table] = Table()
+
     kind: Kind
     place: Place
     options: Mapping[str, Value]
@@ -38,17 +42,30 @@ class Unit(Configured):
     children: Sequence["Unit"] = ()
     tools: Sequence[Value] = ()
     function: Value = None
+    """That of a node, or the body of a custom agent."""
     links: Sequence[Link] = ()
-    is_complete: bool = True
-    """False if it has edges that are not known."""
+    lost_edge: Unknown | None = None
     conditions: Forks = NO_FORKS
-    """Those that it was made under."""
+    unknown: Unknown | None = None
     assigned: Cell = field(default_factory=Cell, init=False)
 
     @property
     def name(self) -> str:
         name = self.option("name")
         return name if isinstance(name, str) else "?"
+
+    @property
+    def is_complete(self) -> bool:
+        return self.lost_edge is None
+
+    @property
+    def is_rerun(self) -> bool | None:
+        """Whether it is called again once its pause is answered. None if that is not known."""
+        flag = self.option("rerun_on_resume")
+        if flag is None:
+            is_gated = self.option("require_confirmation") not in (None, False)
+            return is_gated or self.kind in ("agent", "graph", "foreach")
+        return flag if isinstance(flag, bool) else None
 
     def option(self, name: str) -> Value:
         return self.assigned.slots.get(name, self.options.get(name))
@@ -57,6 +74,8 @@ class Unit(Configured):
         return self.sites.get(option, self.place.at)
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name in self.methods:
+            return Method(self.methods[name], self)
         value = self.option(name)
         return value if isinstance(value, str) else super().attribute(vm, name, at)
 
@@ -75,6 +94,16 @@ class Request(NamedTuple):
     place: Place
     pause: Pause
     interrupt_id: Value = None
+    question: Value = None
+    """Set if it asks for input, which is then the output of a node that is not run again."""
+
+
+class Hosted(NamedTuple):
+    """One of the project's functions, as ADK will call it."""
+
+    function: Value
+    at: Site
+    role: Literal["node", "tool", "gated tool", "callback", "body"]
 
 
 class Built(NamedTuple):
@@ -94,6 +123,17 @@ class Ran(NamedTuple):
 
     place: Place
     unit: Unit
+
+
+class Delegated(NamedTuple):
+    """A hosted function runs an agent itself, and gets its events."""
+
+    place: Place
+    pause: Pause | None
+    events: Source
+    enclosures: tuple[Enclosure, ...]
+    has_own_session: bool = False
+    """It is run by another runner, so the outer run cannot resume it."""
 
 
 def with_descendants(*roots: Unit) -> Iterator[Unit]:

@@ -7,16 +7,19 @@ from wfengine.shape import MAX_LEVELS, MAX_NODES
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import SCALARS, Value
 from wflint.frameworks.adk.model import Unit, own_units
-from wflint.frameworks.adk.requests import own_requests
+from wflint.frameworks.adk.requests import is_a_workflow, own_requests
+from wflint.frameworks.adk.runners import App, Runner
 from wflint.outline import Edge, Part
 
 
 def workflows(vm: Interpreter) -> Iterator[Part]:
-    return (_part(vm, unit, "", itertools.count()) for unit in own_units(vm) if unit.children)
+    drawn = (unit for unit in own_units(vm) if is_a_workflow(vm, unit))
+    return (_part(vm, unit, "", itertools.count()) for unit in drawn)
 
 
 def describe(vm: Interpreter, value: Value) -> Part | None:
-    return _part(vm, value, "", itertools.count()) if isinstance(value, Unit) else None
+    unit = value.root if isinstance(value, App | Runner) else value
+    return _part(vm, unit, "", itertools.count()) if isinstance(unit, Unit) else None
 
 
 def _part(vm: Interpreter, unit: Unit, path: str, drawn: Iterator[int]) -> Part:
@@ -26,16 +29,15 @@ def _part(vm: Interpreter, unit: Unit, path: str, drawn: Iterator[int]) -> Part:
         return Part("unknown", unit.name, path, at, unknown="it is too large to draw")
     key = unit.option("output_key") if unit.kind == "agent" else None
     pauses = unit.kind != "foreach" and any(own_requests(vm, unit))
-    reason = unit.options.get("reason")
     return Part(
-        unit.kind,
+        "agent" if unit.kind == "custom" else unit.kind,
         unit.name,
         path,
         at,
         overlap=_overlap(unit),
         pauses=("request",) * pauses,
         key=key if isinstance(key, str) else None,
-        unknown=(reason if isinstance(reason, str) else None)
+        unknown=(unit.unknown.reason if unit.unknown else None)
         if unit.is_complete
         else "some of its edges are not known from source",
         children=tuple(

@@ -1,11 +1,15 @@
 """All that is known of ADK, by qualified name."""
 
-from wflint.frameworks.adk import agents, graphs, requests
+from wflint.frameworks.adk import agents, delegation, graphs, requests, runners, sessions, tools
 
-TABLE = {**agents.TABLE, **graphs.TABLE, **requests.TABLE}
+_PARTS = (agents, delegation, graphs, requests, runners, sessions, tools)
 
-# Most tools have no gate. The code that makes one with a gate is known by the option.
-_TOOLS = {"FunctionTool", "MCPToolset", "McpToolset"}
-_MODELLED = frozenset(name.rpartition(".")[2] for name in TABLE if "*" not in name)
-ROOTS = _MODELLED.union(requests.TOOLS_THAT_ASK) - _TOOLS
+TABLE = {name: value for part in _PARTS for name, value in part.TABLE.items()} | runners.REPLIES
+
+# The rest matters only where one of these gets it. A tool with a gate is known by the option.
+_BUILDERS = {name.rpartition(".")[2] for name in (*agents.TABLE, *graphs.TABLE)} - {"BaseAgent"}
+ROOTS = frozenset(
+    {*_BUILDERS, *requests.TOOLS_THAT_ASK, "AgentTool", "LongRunningFunctionTool", "RequestInput"}
+    | {"App", "InMemoryRunner", "Runner", sessions.VERTEX}
+)
 ROOT_KEYS = frozenset(["require_confirmation"])

@@ -8,9 +8,11 @@ from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Method, Table
 from wflint.evaluate.values import Unknown, Value
-from wflint.frameworks.agno.agents import host, items_of
+from wflint.frameworks.agno.agents import configure
 from wflint.frameworks.agno.gates import Replaced, Review, decoration_of, own_gates, review_of
 from wflint.frameworks.agno.model import Component, Gate, Made, through
+from wflint.frameworks.agno.tools import host, items_of
+from wflint.frameworks.composing import conditions_here
 from wflint.frameworks.pausing import unconditional_place
 
 TABLE = Table()
@@ -54,10 +56,12 @@ def _leaf(
     vm: Interpreter, call: Call, name: Value, gates: Sequence[Gate], body: Value
 ) -> Component:
     step = Component("Step", name, unconditional_place(vm, call.at), gates)
+    step.conditions = conditions_here(vm)
+    vm.carried_over += 1  # A second round shows that a loop makes more than one.
     if not isinstance(body, Component):
         step.function = host(vm, call, body)
-    elif body.pause:
-        step.pause = through(call.at, body.pause)
+    else:
+        step.tools, step.pause = [body], body.pause and through(call.at, body.pause)
     return step
 
 
@@ -90,6 +94,7 @@ def _container(
     vm: Interpreter, call: Call, kind: str, name: Value, children: Sequence[Component | Unknown]
 ) -> Component | Unknown:
     made = Component(kind, name, unconditional_place(vm, call.at), own_gates(vm, call), children)
+    made.conditions = conditions_here(vm)
     made.size += sum(part.size for part in made.known_children)
     made.levels += max((part.levels for part in made.known_children), default=0)
     if made.size > _MAX_SIZE or made.levels > _MAX_LEVELS:
@@ -172,5 +177,7 @@ def _workflow(
     **options: Value,
 ) -> Value:
     if isinstance(steps, Closure | Method):  # It is called as it is, so `@pause` means nothing.
-        return _container(vm, call, "Workflow", name, [_leaf(vm, call, name, (), steps)])
-    return _container(vm, call, "Workflow", name, list(_as_steps(vm, call, steps)))
+        made = _container(vm, call, "Workflow", name, [_leaf(vm, call, name, (), steps)])
+    else:
+        made = _container(vm, call, "Workflow", name, list(_as_steps(vm, call, steps)))
+    return configure(vm, call, made) if isinstance(made, Component) else made

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Native, Table
@@ -47,11 +48,31 @@ def gate_at(option: str, at: Site) -> Gate:
 
 def gates_in(vm: Interpreter, call: Call, options: Sequence[str] = _STEP_GATES) -> list[Gate]:
     """Those of `options` that the call surely switches on."""
-    return [
+    gates = [
         gate_at(option, call.sites.get(option, call.at))
         for option in options
         if vm.decide(call.named.get(option), call.at) is True
     ]
+    fields, message = _fields(call), call.named.get("user_input_message")
+    return [
+        each._replace(fields=fields, message=message) if each.option == _STEP_GATES[1] else each
+        for each in gates
+    ]
+
+
+def _fields(call: Call) -> tuple[str, ...]:
+    """A tool lists their names, and a step describes each."""
+    given = call.named.get("user_input_fields") or call.named.get("user_input_schema")
+    names = (
+        each.slots.get("name") if isinstance(each, Dict) else each
+        for each in (given.items if isinstance(given, List) else ())
+    )
+    return tuple(each for each in names if isinstance(each, str))
+
+
+@TABLE.handles("agno.workflow.UserInputField", "agno.workflow.types.UserInputField")
+def _field(vm: Interpreter, call: Call, /, name: Value, *given: Value, **options: Value) -> Value:
+    return Dict({**options, "name": name})
 
 
 def review_of(vm: Interpreter, call: Call) -> Value:

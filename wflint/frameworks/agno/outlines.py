@@ -1,25 +1,41 @@
 """Describes workflows for `wflint graph`."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
 from wfengine import shape
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import Unknown, Value
-from wflint.frameworks.agno.model import Component, own_components
+from wflint.frameworks.agno.model import Component, outermost_agents, own_components
 from wflint.outline import Part
 
 _KINDS = {"Steps": "sequence"}
 
 
 def workflows(vm: Interpreter) -> Iterator[Part]:
-    return (_whole(each) for each in own_components(vm) if each.kind == "Workflow")
+    flows = [each for each in own_components(vm) if each.kind == "Workflow"]
+    agents = [each for each in outermost_agents(vm) if each.pause]
+    return itertools.chain(map(_whole, flows), map(_agent, agents))
 
 
 def describe(vm: Interpreter, value: Value) -> Part | None:
-    if isinstance(value, Component) and value.kind not in ("Agent", "Team"):
-        return _whole(value)
-    return None
+    if not isinstance(value, Component):
+        return None
+    return _agent(value) if value.kind in ("Agent", "Team") else _whole(value)
+
+
+def _agent(agent: Component, above: str = "") -> Part:
+    path = f"{above}/{agent.known_name}".lstrip("/") if above else ""
+    members = [each for each in agent.tools if isinstance(each, Component)]
+    return Part(
+        agent.kind.lower(),
+        agent.known_name,
+        path,
+        agent.place.at.location(),
+        pauses=("tool",) * bool(agent.gates),
+        children=tuple(_agent(each, path or "/") for each in members),
+    )
 
 
 def _whole(component: Component) -> Part:

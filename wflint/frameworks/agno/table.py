@@ -1,10 +1,12 @@
 """All that is known of Agno, by qualified name."""
 
-from wflint.frameworks.agno import agents, components, gates
+from wflint.frameworks.agno import agents, answers, components, gates, runs, tools
 
-TABLE = {**agents.TABLE, **components.TABLE, **gates.TABLE}
+_PARTS = (agents, answers, components, gates, runs, tools)
 
-# Most tools have no gate. The code that makes one with a gate is known by the option.
-_TOOLS = {"*", "Function", "Toolkit", "tool"}
-ROOTS = frozenset(name.rpartition(".")[2] for name in TABLE) - _TOOLS
-ROOT_KEYS = frozenset([*agents.TOOL_GATES, *agents.TOOLKIT_GATES])
+TABLE = {name: value for part in _PARTS for name, value in part.TABLE.items()}
+
+# The rest matters only where one of these gets it. A tool with a gate is known by the option.
+_BUILDERS = {name.rpartition(".")[2] for name in (*agents.TABLE, *components.TABLE)}
+ROOTS = frozenset({*_BUILDERS, "HumanReview", "approval", "pause"})
+ROOT_KEYS = frozenset([*tools.TOOL_GATES, *tools.TOOLKIT_GATES])

@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
+from wfengine.shape import quoted
 from wflint.facts import Facts
-from wflint.facts.compositions import Composition, Part
+from wflint.facts.compositions import Composition, GateByName, Part
 from wflint.facts.pauses import Witness
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.compositions import Claim, clashes, in_words, own_parts
@@ -18,6 +19,18 @@ def check(facts: Facts) -> Iterator[Fault]:
             yield from _below_the_top(whole, holder)
         if holder.kind == "parallel":
             yield from _tools_in_arms(whole, holder)
+    for where, framework, option, names, tools in facts.of(GateByName):
+        # A list that several toolkits share also names tools of the others.
+        others = {tool for each in facts.of(GateByName) for tool in each.tools}
+        for name in names if framework == "agno" and set(tools).difference(names) else ():
+            if name not in others:
+                yield Fault(
+                    f"`{option}` names {quoted(name)}, which is no tool of this toolkit",
+                    where,
+                    "gates nothing",
+                    culprit=name,
+                    help=f"name one of its tools: {', '.join(map(quoted, tools))}",
+                )
 
 
 def _in_nested_workflow(whole: Composition, step: Part) -> Iterator[Fault]:
@@ -55,7 +68,8 @@ RULE = Rule(
     name="gate-ignored",
     what="""
         An Agno gate stands below the top level, in a container or a nested workflow, or an agent
-        with a gated tool runs under `Parallel`.
+        with a gated tool runs under `Parallel`, or a toolkit of your own gates a name that is none
+        of its tools.
 
         A gate is `@pause`, or a `HumanReview` that requires confirmation, input or a review. The
         containers are `Parallel`, `Steps`, `Loop`, `Condition` and `Router`. A gate on a top-level
@@ -65,6 +79,7 @@ RULE = Rule(
         A workflow looks for gates on its own steps alone. Inside a container the step runs and
         nobody is asked. A nested workflow does stop, but the outer one goes on as if it had
         finished. Under `Parallel`, a tool's pause fails the run after the other arms have acted.
+        For a name that is no tool Agno only logs a warning, and the tool runs without asking.
     """,
     example="""
         from agno.workflow import HumanReview, Parallel, Step, Workflow

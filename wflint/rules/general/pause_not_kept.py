@@ -9,6 +9,7 @@ from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
 from wflint.rules.queries.stores import pauses_in_memory, workers_of, workers_serving
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
+from wflint.rules.queries.versions import older_than
 
 
 def check(facts: Facts) -> Iterator[Fault]:
@@ -21,14 +22,17 @@ def _without_a_place(facts: Facts) -> Iterator[Fault]:
     lacks = facts.of(NoPlaceForPause)
     run = {each.where.at for each in lacks if each.run_at}
     held = {each.where.at for each in facts.of(MayBeHeld)}
+    equipped = {each.where.at for each in facts.of(MayBeHeld) if each.is_for_every_run}
     for lack in lacks:
+        if lack.where.at in equipped or (lack.since and older_than(facts, lack.where, lack.since)):
+            continue
         if lack.run_at or lack.where.at not in run | held:
             related = [Related(lack.run_at, "runs it")] if lack.run_at else []
             # What a function makes and no run is seen of may go to a caller outside the project.
             is_guess = not lack.run_at and bool(lack.where.callers)
             doubt = ", unless its caller makes up for that" if is_guess else ""
             yield Fault(
-                f"a tool can pause, but {lack.lack}{doubt}",
+                f"{lack.subject}, but {lack.lack}{doubt}",
                 lack.where,
                 "cannot hold a pause",
                 (*lack.pause.calls[-1:], *related),

@@ -57,6 +57,25 @@ def in_words(part: Part) -> str:
     return f"{kind} {shape.quoted(part.name)}" if part.name else f"a {kind}"
 
 
+def within(whole: Composition, *roots: Part) -> list[Part]:
+    """These parts and all that is in them, each once, in the order of a search from the top."""
+    found: dict[int, Part] = {}
+    pending = list(reversed(roots))
+    while pending:
+        part = pending.pop()
+        if id(part) not in found:
+            found[id(part)] = part
+            pending += reversed(whole.children_of(part))
+    return list(found.values())
+
+
+def forks_of(whole: Composition, part: Part) -> Iterator[list[list[Part]]]:
+    """For each set of arms that a part starts at once: all that is in each arm."""
+    forks = [[(each,) for each in part.children]] if part.kind == "parallel" else part.fan_outs
+    for arms in forks:
+        yield [within(whole, *(whole.parts[each] for each in arm)) for arm in arms]
+
+
 def clashes(
     whole: Composition,
     root: Part,

@@ -1,0 +1,72 @@
+"""Calls the project's functions as ADK would, with a context that traces a person's answers."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from wflint.evaluate.blind import closure_of
+from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.sources import Source
+from wflint.evaluate.types import declared
+from wflint.evaluate.values import External, Object, Unknown, Value
+from wflint.frameworks.pausing import Trial, try_function
+from wflint.source.file import Site
+
+_CLASSES = (".CallbackContext", ".Context", ".ToolContext")
+_NAMES = ("ctx", "tool_context")
+
+
+class Context(Model):
+    """It stands for that of the first call and that of the call after an answer alike."""
+
+    __slots__ = ("answers", "confirmation", "inputs", "others", "rest")
+
+    def __init__(self, vm: Interpreter, at: Site) -> None:
+        self.confirmation, self.inputs = Source("answer", at), Source("answer", at)
+        self.others = Source("context", at)
+        """All else in it, such as the session's state."""
+        self.answers = {
+            "tool_confirmation": vm.tracked(self.confirmation, "is a person's answer"),
+            "resume_inputs": vm.tracked(self.inputs, "holds a person's answers"),
+        }
+        self.rest = vm.tracked(self.others, "is given by ADK")
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        return self.answers[name] if name in self.answers else vm.attribute(self.rest, name, at)
+
+    def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
+        vm.escape([value], vm.unknown(at, "is handed to ADK"))
+
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
+        return (*self.answers.values(), self.rest)
+
+
+class Tried(NamedTuple):
+    trial: Trial = Trial()
+    context: Context | None = None
+
+
+def tried(vm: Interpreter, function: Value, at: Site) -> Tried:
+    if not isinstance(function, Object) or isinstance(function, Unknown):
+        return Tried()
+    key = Tried, id(function)
+    if key not in vm.memo:
+        name = context_parameter(vm, function)
+        context = Context(vm, at) if name else None
+        given: dict[str, Value] = {name: context} if name else {}
+        node_input = vm.unknown(at, "is a node's input")
+        trial = try_function(vm, function, at, node_input=node_input, **given)
+        vm.memo[key] = Tried(trial, context)
+    found: Tried = vm.memo[key]
+    return found
+
+
+def context_parameter(vm: Interpreter, function: Value) -> str:
+    """ADK goes by the annotation, and else by the name."""
+    closure = closure_of(function)
+    if closure is None:
+        return ""
+    for each in closure.node.parameters:
+        kind = declared(vm, each.annotation, closure.home).kind
+        if isinstance(kind, External) and kind.name.endswith(_CLASSES):
+            return each.name
+    return next((each.name for each in closure.parameters if each.name in _NAMES), "")

@@ -1,0 +1,44 @@
+"""Agents, teams and workflows that must find their paused run in a database, and have none."""
+
+from collections.abc import Container, Iterator
+
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.places import Place
+from wflint.evaluate.wording import where
+from wflint.facts import Fact
+from wflint.facts.pauses import MayBeHeld, NoPlaceForPause
+from wflint.facts.versions import Release
+from wflint.frameworks.agno.model import Component
+from wflint.frameworks.agno.runs import Run, Served, database_of
+from wflint.frameworks.composing import Configured
+
+_FORGETS_ITS_RUNS = Release("agno", (2, 0, 0))
+
+
+def missing_databases(
+    vm: Interpreter, changed: Container[tuple[Configured, str]]
+) -> Iterator[Fact]:
+    """One without a database is fine until something continues it."""
+    needed: list[tuple[Place, Component]] = []
+    for place, components, has_a_database in vm.noted(Served):
+        if has_a_database:
+            yield from (MayBeHeld(where(vm, x.place), is_for_every_run=True) for x in components)
+        else:
+            needed += ((place, each) for each in components)
+    for place, component, run, is_by_id in vm.noted(Run):
+        if component and run.is_resume and not run.situation.entry.is_test:
+            is_cached = component.option("cache_session") not in (None, False)
+            if component.kind == "Workflow" or (is_by_id and not is_cached):
+                needed.append((place, component))
+    for place, component in needed:
+        is_without = database_of(vm, component) is None and (component, "db") not in changed
+        if is_without and component.pause and vm.is_own(place):
+            yield NoPlaceForPause(
+                where(vm, component.place),
+                component.pause.as_witness(),
+                "it has no `db`, so its paused run cannot be found again",
+                "give it a `db`",
+                place.at.location(),
+                subject=f"this {component.kind.lower()} can pause",
+                since=_FORGETS_ITS_RUNS,
+            )

@@ -1,0 +1,39 @@
+"""For a framework that pauses between functions, and hands the answer to the next of them."""
+
+from collections.abc import Callable, Iterator
+
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.native import Native
+from wflint.evaluate.sources import Source
+from wflint.evaluate.values import External, Unknown, Value
+from wflint.facts.actions import Asking
+from wflint.frameworks.actions import note_asking, replayed_in
+from wflint.frameworks.pausing import Pause, Trial, try_hosted
+from wflint.source.file import Site
+
+
+def is_bool(kind: Value) -> bool:
+    """An answer that is declared so is parsed, and "no" reaches the code as False."""
+    return isinstance(kind, External | Native) and kind.name == "builtins.bool"
+
+
+def handed_on(
+    vm: Interpreter,
+    pause: Pause,
+    question: Value,
+    function: Value,
+    at: Site,
+    go_on: Callable[[Unknown], Value],
+) -> Iterator[Asking]:
+    """`go_on` calls `function` with the answer, and gives what that returns."""
+
+    def call() -> Value:
+        answer = Source("answer", pause.place.at)
+        note_asking(vm, pause, question, answer)
+        return go_on(vm.tracked(answer, "is a person's answer"))
+
+    start = len(vm.events)
+    try_hosted(vm, function, at, call, (handed_on, pause.place))
+    asked = vm.events[start : start + 1]
+    del vm.events[start:]  # What else the function does is noted where it is tried on its own.
+    return replayed_in(vm, pause.framework, Trial(events=asked), "")
