@@ -11,7 +11,7 @@ from wflint.evaluate.exceptions import caught_by
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.outside import reached_from
 from wflint.evaluate.places import Place
-from wflint.evaluate.sources import Steps, Use
+from wflint.evaluate.sources import Source, Steps, Use
 from wflint.evaluate.state import Root
 from wflint.evaluate.values import External, Unknown, Value
 from wflint.evaluate.wording import where
@@ -20,6 +20,7 @@ from wflint.facts.actions import Prompts
 from wflint.facts.agents import AgentMade, AgentRun, Fate, PauseInMemory, Sight
 from wflint.facts.pauses import InnerRun
 from wflint.facts.unknowns import Followed, NotFollowed
+from wflint.facts.values import Entry
 from wflint.findings import Location
 from wflint.frameworks.agents import Agent, Made, Ran, Tool, first_stop, own_pauses, own_trials
 from wflint.frameworks.pausing import try_function
@@ -85,7 +86,7 @@ def _inner_runs(vm: Interpreter, results: Results) -> Iterator[InnerRun]:
                     where(vm, place),
                     results.framework,
                     stop.pause.as_witness(),
-                    ran.agent in decided or _sight(ran, results, is_inner=True) != "ignored",
+                    ran.agent in decided or sight_of(ran.result, results, None) != "ignored",
                     is_sure=stop.is_sure,
                     advice=results.how_to_pass_on,
                 )
@@ -101,7 +102,7 @@ def _run(vm: Interpreter, ran: Ran, results: Results) -> Iterator[Fact]:
         agent.place.at.location() if isinstance(agent, Agent) else None,
         stop.pause.as_witness() if stop else None,
         stop is not None and stop.is_sure,
-        _sight(ran, results, is_inner=False),
+        sight_of(ran.result, results, ran.situation.entry),
         results.how_to_look,
         ran.is_resume,
         ran.is_stream,
@@ -111,12 +112,13 @@ def _run(vm: Interpreter, ran: Ran, results: Results) -> Iterator[Fact]:
         yield verdict(ran.place.at, "the agent", agent if isinstance(agent, Unknown) else None)
 
 
-def _sight(ran: Ran, results: Results, *, is_inner: bool) -> Sight:
-    uses = ran.result.uses
+def sight_of(result: Source, results: Results, entry: Entry | None) -> Sight:
+    """A run that a tool makes has no entry."""
+    uses, is_inner = result.uses, entry is None
     if any(map(results.shows_pause, uses)):
         return "looked at"
     # What a tool returns or prints goes to no person who could answer.
-    is_watched = not (is_inner or ran.situation.entry.is_request)
+    is_watched = entry is not None and not entry.is_request
     for use in uses:
         if use.steps is not None and results.holds_pause(use.steps):
             is_shown = use.kind == "shown" or (use.kind == "passed" and _only_shows(use))
@@ -185,7 +187,7 @@ def _own_tools(agent: Agent) -> list[Tool]:
 def _prompts(vm: Interpreter, agent: Agent) -> Iterator[Prompts]:
     """The calls of one turn run at once, and plain functions each in a thread."""
     tools = _own_tools(agent)
-    asking = [each for each in tools if each.kind == "tool" and _may_prompt(each.function)]
+    asking = [each for each in tools if each.kind == "tool" and may_prompt(each.function)]
     if len(asking) < 2 or any(each.is_serial for each in (agent, *tools)):
         return
     arms = []
@@ -196,7 +198,7 @@ def _prompts(vm: Interpreter, agent: Agent) -> Iterator[Prompts]:
     yield Prompts(where(vm, agent.place), tuple(arms))
 
 
-def _may_prompt(function: Value, depth: int = 3) -> bool:
+def may_prompt(function: Value, depth: int = 3) -> bool:
     """Spares running every tool. It names a prompt, or a function that does."""
     closure = closure_of(function)
     if closure is None:
@@ -205,7 +207,7 @@ def _may_prompt(function: Value, depth: int = 3) -> bool:
     named = (closure.home.enclosing.find(name) for name in sorted(read))
     return not _PROMPTS.isdisjoint(read) or any(
         (isinstance(each, External) and each.name.rpartition(".")[2] in _PROMPTS)
-        or (depth > 0 and _may_prompt(each, depth - 1))
+        or (depth > 0 and may_prompt(each, depth - 1))
         for each in named
     )
 

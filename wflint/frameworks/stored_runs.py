@@ -64,7 +64,7 @@ def facts_of_a_run(
     entry = run.situation.entry
     if entry.kind == "hosted" or not vm.is_own(run.place):
         return
-    sight = sight_of(run.result.uses, results, is_inner=False, is_request=entry.is_request)
+    sight = sight_of(run.result, results, entry)
     yield AgentRun(
         where(vm, run.place),
         results.framework,

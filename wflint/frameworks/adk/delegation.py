@@ -91,7 +91,7 @@ def inner_runs(vm: Interpreter, unit: Unit) -> Iterator[InnerRun]:
                 continue
             is_lost = run.has_own_session or run.events not in yielded
             is_harmless = not is_lost and not _goes_on(vm, trial, moment, run)
-            sight = sight_of(run.events.uses, RESULTS, is_inner=True, is_request=False)
+            sight = sight_of(run.events, RESULTS, None)
             yield InnerRun(
                 where(vm, run.place),
                 FRAMEWORK,
