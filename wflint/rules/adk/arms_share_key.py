@@ -99,11 +99,11 @@ def _shared_names(whole: Composition) -> Iterator[Fault]:
         if holder.kind in ("graph", "foreach") or holder.class_name == "node":
             continue
         children = whole.children_of(holder)
-        first: dict[str, tuple[Part, Part]] = {}
-        for child in children:
+        first: dict[str, tuple[Part, int]] = {}
+        for position, child in enumerate(children):
             for part in _agents_in(whole, child):
-                rival, arm = first.setdefault(part.name, (part, child))
-                if arm is not child and (harm := _harm(whole, holder, rival, part, children)):
+                rival, arm = first.setdefault(part.name, (part, position))
+                if arm != position and (harm := _harm(whole, holder, rival, part, children)):
                     made = holder.where
                     yield Fault(
                         f"two agents have the name {name_of(part)}, so {harm}",
