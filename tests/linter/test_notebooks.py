@@ -94,27 +94,35 @@ def test_the_server_reports_and_fixes_in_cells(project):
             [diagnostic] = shown[second]
             assert (diagnostic.range.start, list(shown[first])) == (types.Position(3, 4), [])
 
-            [action] = await client.text_document_code_action_async(
+            action, _ = await client.text_document_code_action_async(
                 types.CodeActionParams(
                     types.TextDocumentIdentifier(second),
                     diagnostic.range,
                     types.CodeActionContext([diagnostic]),
                 )
             )
-            editor.texts[second] = ASK
-            change = types.NotebookDocumentCellContentChanges(
-                types.VersionedTextDocumentIdentifier(2, second),
-                [types.TextDocumentContentChangeWholeDocument(editor.applied(action))],
-            )
+            # As VS Code sends them: ranges, whatever the server asked for.
+            changes = [
+                types.NotebookDocumentCellContentChanges(
+                    types.VersionedTextDocumentIdentifier(2, cell),
+                    [types.TextDocumentContentChangePartial(e.range, e.new_text) for e in edits],
+                )
+                for cell, edits in action.edit.changes.items()
+            ]
+            assert {each.document.uri for each in changes} == {first, second}
             client.notebook_document_did_change(
                 types.DidChangeNotebookDocumentParams(
                     types.VersionedNotebookDocumentIdentifier(2, uri),
                     types.NotebookDocumentChangeEvent(
-                        cells=types.NotebookDocumentCellChanges(text_content=[change])
+                        cells=types.NotebookDocumentCellChanges(text_content=changes)
                     ),
                 )
             )
             await editor.until(lambda: not shown[second])
+            hover = await client.text_document_hover_async(
+                types.HoverParams(types.TextDocumentIdentifier(second), types.Position(2, 28))
+            )
+            assert "Pause" in hover.contents.value
 
             [as_script] = await editor.type("script.ipynb", f"{SET_UP}\n{ASK}")
             assert as_script.range.start == types.Position(5, 4)

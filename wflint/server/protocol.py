@@ -17,6 +17,7 @@ from pygls.uris import to_fs_path
 from wflint import __version__
 from wflint.errors import UsageError
 from wflint.findings import Finding, Location, distinct
+from wflint.server.cell_edits import CellEditsProtocol
 from wflint.server.hover import hover
 from wflint.server.markup import Markup
 from wflint.server.repairs import fixes_of
@@ -37,7 +38,13 @@ class Server(LanguageServer):
 
     def __init__(self, rule_pages: Path, cache: Cache) -> None:
         # pygls's incremental sync corrupts a buffer that holds a form feed.
-        super().__init__("wflint", __version__, types.TextDocumentSyncKind.Full, _PYTHON_CELLS)
+        super().__init__(
+            "wflint",
+            __version__,
+            types.TextDocumentSyncKind.Full,
+            _PYTHON_CELLS,
+            protocol_cls=CellEditsProtocol,
+        )
         self.was_shut_down = False
         self._rule_pages = rule_pages
         self._files = Workspace(cache)

@@ -16,7 +16,7 @@ from wflint.session import is_notebook
 from wflint.text import printable
 
 # Unlike str.splitlines, which pygls uses, the protocol ends no line at a form feed.
-_LINE_END = re.compile(r"\r\n?|\n")
+LINE_END = re.compile(r"\r\n?|\n")
 _SEVERITIES = {"error": types.DiagnosticSeverity.Error, "warning": types.DiagnosticSeverity.Warning}
 
 
@@ -69,7 +69,7 @@ class Wire:
         changes: dict[str, list[types.TextEdit]] = {}
         for at, text in fix.edits:
             document = self._document(at)
-            line_end = _LINE_END.search(document.source if document else "")
+            line_end = LINE_END.search(document.source if document else "")
             edit = types.TextEdit(
                 self.range(at), text.replace("\n", line_end[0] if line_end else "\n")
             )
@@ -94,7 +94,7 @@ class Wire:
         # A byte order mark and the indentation of a whole cell are not in what is checked.
         if document and (shown_line == 1 or is_notebook(path.name)):
             shown = "".join(
-                _LINE_END.split(document.source, shown_line)[shown_line - 1 : shown_line]
+                LINE_END.split(document.source, shown_line)[shown_line - 1 : shown_line]
             )
             if shown.endswith(checked):
                 before = shown.removesuffix(checked) + before
