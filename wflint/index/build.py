@@ -41,7 +41,7 @@ class _Builder:
         self._searches: dict[Search, None] = {}
         self._resolver = resolver
         self._vocabulary = Vocabulary(front_ends)
-        self._names = Names(resolver)
+        self._names = Names(resolver, self._vocabulary)
         self._reach = Reach(self._names, self._vocabulary)
         self._framework_users: set[str] = set()
         self._exports: dict[str, set[str]] = defaultdict(set)
@@ -73,7 +73,7 @@ class _Builder:
     def wanted(self) -> set[str]:
         """A module can be had from a file that imports it and names nothing in it."""
         modules = self._exporting_modules()
-        passing_on = {path for path, name in self._reach.unread_names if name in modules}
+        passing_on = {path for path, name in self._names.unread if name in modules}
         return self._reach.wanted | passing_on
 
     def _new(self, searches: Iterable[Search]) -> list[Search]:

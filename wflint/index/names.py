@@ -1,5 +1,6 @@
 """Follows a name through imports to the definitions, modules and packages that it may mean."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
 from typing import NamedTuple
 
@@ -40,6 +41,8 @@ class Global(NamedTuple):
 
 Meaning = Global | str
 """A string is a qualified name outside the project."""
+LookedUp = tuple[set[Meaning], tuple[str, ...]]
+"""What a use may stand for, and the files without a summary that could add to that."""
 
 
 class Vocabulary:
@@ -79,7 +82,7 @@ class Vocabulary:
         return self.roots.get(front_end.name, frozenset()) if front_end else frozenset()
 
     def is_in_a_package(self, qualified: str) -> bool:
-        return self._front_end(qualified) is not None
+        return f"{qualified}.".startswith(self._prefixes)
 
     def is_root(self, qualified: str) -> bool:
         names = qualified.split(".")[1:]
@@ -108,20 +111,39 @@ class Vocabulary:
 class Names:
     """Knows the imports of the files that have been summarised so far."""
 
-    def __init__(self, resolver: Resolver) -> None:
+    def __init__(self, resolver: Resolver, vocabulary: Vocabulary) -> None:
+        self.unread: set[Global] = set()
+        """The names that were looked for in a file that had no summary."""
         self._resolver = resolver
+        self._vocabulary = vocabulary
         self._imports: dict[str, dict[str, list[Import]]] = {}
+        self._known: dict[tuple[str, str], LookedUp] = {}
+        self._looked_into: dict[str, list[tuple[str, str]]] = defaultdict(list)
 
     def add(self, path: str, summary: Summary) -> None:
+        for key in self._looked_into.pop(path, ()):
+            self._known.pop(key, None)
         bindings = self._imports[path] = {}
         for each in summary["imports"]:
             bindings.setdefault(each["bound"], []).append(each)
 
-    def meanings(self, path: str, use: str, visit: Callable[[Global], None]) -> set[Meaning]:
-        """What a dotted name may stand for. It is followed up to the first part that is no module.
+    def look_up(self, path: str, use: str) -> LookedUp:
+        """A dotted name is followed up to the first part that is no module."""
+        if (known := self._known.get((path, use))) is not None:
+            return known
+        head, bindings = use.partition(".")[0], self._imports.get(path)
+        is_plain = bindings is not None and head not in bindings and "*" not in bindings
+        if is_plain and not self._resolver.submodule(path, head):
+            return {Global(path, head)}, ()
+        meanings = self._follow(path, use)
+        named = [each for each in meanings if isinstance(each, Global) and each.name]
+        self.unread.update(unread := [each for each in named if each.path not in self._imports])
+        known = self._known[path, use] = meanings, tuple({each.path for each in unread})
+        for each in known[1]:
+            self._looked_into[each].append((path, use))
+        return known
 
-        `visit` is told of each name that is looked up, and may want the summary of its file.
-        """
+    def _follow(self, path: str, use: str) -> set[Meaning]:
         found: set[Meaning] = set()
         pending: list[tuple[Meaning, tuple[str, ...]]] = [(Global(path, ""), (*use.split("."),))]
         seen = set()
@@ -131,10 +153,10 @@ class Names:
             seen.add(step)
             meaning, rest = step
             if isinstance(meaning, str):
-                found.add(".".join((meaning, *rest)))
+                if self._vocabulary.is_in_a_package(qualified := ".".join((meaning, *rest))):
+                    found.add(qualified)
             elif meaning.name:
                 found.add(meaning)
-                visit(meaning)
                 pending += [(origin, rest) for origin in self._origins(meaning)]
             elif not rest:
                 found.add(meaning)

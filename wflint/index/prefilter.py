@@ -15,9 +15,10 @@ from wflint.facts.values import is_a_test_file
 _WORD_BYTES = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz"
 _ONLY_WORDS = bytes(byte if byte in _WORD_BYTES else 32 for byte in range(256))
 # Splitting a file into words costs about as much as searching it this many times.
-_SEARCHES_BEFORE_SPLITTING = 40
+_SEARCHES_BEFORE_SPLITTING = 30
 _SPACE = b" \t\f"
-_CONTINUED = (b"\\\n", b"\\\r\n", b"\\\r")
+_AFTER_FROM = re.compile(rb"from(?=(?:[ \t\f]|\\\s*)+(\w+))")
+_AFTER_IMPORT = re.compile(rb"import\b((?:[^\r\n\\#]++|\\\s*)*+)")
 _STAR_IMPORT = re.compile(rb"import[\s\\]*\*")
 
 # What may follow a word.
@@ -61,13 +62,14 @@ class Prefilter:
                 self._importers[each].append(path)
         self._searches = 0
         self._words: dict[str, frozenset[bytes]] = {}
+        self._imported: dict[str, bytes] = {}
         self._has_a_star: dict[str, bool] = {}
 
     def take(self, searches: Iterable[Search], wanted: Iterable[str] = ()) -> list[str]:
         """The files that are found or wanted, and were not taken before."""
         taken = self._remove(wanted)
         for search in searches:
-            self._searches += 1
+            self._searches += search[0] in ("attribute", "module")
             taken += self._remove(self._find(*search))
         return sorted(taken)
 
@@ -98,10 +100,19 @@ class Prefilter:
 
     def _importing_package(self, paths: Iterable[str], package: str) -> list[str]:
         first, *others = package.split(".")
-        found = self._having(paths, first, before=(b"from", b"import", b",", *_CONTINUED))
+        wanted = f" {first} ".encode()
+        found = [path for path in paths if wanted in self._imported_words(path)]
         for word in others:
             found = self._having(found, word)
         return found
+
+    def _imported_words(self, path: str) -> bytes:
+        """Those that may be a package that it imports, with spaces around them."""
+        if path not in self._imported:
+            content = self._unread[path]
+            found = b"", *_AFTER_FROM.findall(content), *_AFTER_IMPORT.findall(content), b""
+            self._imported[path] = b" ".join(found).translate(_ONLY_WORDS)
+        return self._imported[path]
 
     def _importing_module(self, module: str, names: Sequence[str]) -> list[str]:
         # What the project's own code does is checked from its own roots, and not from its tests.

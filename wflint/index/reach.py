@@ -6,10 +6,10 @@ holds. Marks only ever grow, up to a limit, so the work is done in a fixed order
 """
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
-from typing import TypeAlias
+from collections.abc import Iterator
 
 from wflint.facts.values import is_a_test_file
+from wflint.index.agenda import Agenda, Key
 from wflint.index.bearing import heir_word
 from wflint.index.drivers import drivers_in
 from wflint.index.marks import (
@@ -31,8 +31,6 @@ from wflint.index.marks import (
 from wflint.index.names import Global, Meaning, Names, Vocabulary
 from wflint.index.summary import ARGUMENTS, INNER, RESULT, UNNAMED, Definition, Store, Summary
 
-_Key: TypeAlias = tuple[str, int]
-"""A file, and the position of a definition in its summary."""
 _CONSTRUCTORS = ("__init__", "__new__", "__post_init__")
 _BASE = "<base>"
 """The member that stands for all that a class inherits from outside the project."""
@@ -43,19 +41,19 @@ class Reach:
         self._names = names
         self._vocabulary = vocabulary
         self.summaries: dict[str, Summary] = {}
-        self.marked: dict[_Key, bool] = {}
+        self.marked: dict[Key, bool] = {}
         """The definitions that use something with marks, and whether each reaches."""
-        self.holding: set[_Key] = set()
+        self.holding: set[Key] = set()
         """Those of them that use something that holds, or that reach."""
-        self.stored: dict[_Key, set[str]] = defaultdict(set)
+        self.stored: dict[Key, set[str]] = defaultdict(set)
         """The targets in which each stores something with marks."""
         self.globals: dict[str, dict[str, Marks]] = defaultdict(dict)
         self.shared: dict[str, dict[str, Marks]] = defaultdict(dict)
         """Attributes such as `app.state.graph`: by name, then by the name of what holds them."""
         self.wanted: set[str] = set()
         """Files that are needed, though no word in them may show it."""
-        self.unread_names: set[Global] = set()
-        """Those that were looked for in a file that had no summary."""
+        self._naming: dict[str, set[Key]] = defaultdict(set)
+        """By attribute, the definitions that name it."""
         self._drivers: dict[str, set[str]] = defaultdict(set)
         """The names of the functions that run whatever they are given. A test's are by its file."""
         self._members: dict[Global, dict[str, Marks]] = defaultdict(dict)
@@ -65,41 +63,35 @@ class Reach:
         self._has_new_bases = False
         self._families: dict[Global, list[Global]] = {}
         self._by_member: dict[str, set[Global]] = defaultdict(set)
-        self._carriers: set[_Key] = set()
+        self._carriers: set[Key] = set()
         """The definitions that use something which carries a class."""
-        self._meanings: dict[tuple[str, str], tuple[set[Meaning], set[str]]] = {}
-        self._looked_into: dict[str, list[tuple[str, str]]] = defaultdict(list)
-        self._readers: dict[Hashable, set[_Key]] = defaultdict(set)
-        self._pending: dict[_Key, None] = {}
-        self._current: _Key = ("", 0)
+        self._agenda = Agenda(self.summaries)
 
     def add(self, path: str, summary: Summary) -> None:
         self.summaries[path] = summary
         self._names.add(path, summary)
-        for key in self._looked_into.pop(path, ()):
-            self._meanings.pop(key, None)
-        self._changed(path)
+        self._agenda.changed(path)
+        self._agenda.add_file(path)
         self._note_drivers(path, summary)
         for position, definition in enumerate(summary["definitions"]):
-            self._pending[path, position] = None
+            key = path, position
             for attribute in definition["attributes"]:
-                self._readers["attribute", attribute].add((path, position))
+                self._naming[attribute].add(key)
 
     def start_again(self) -> None:
         """For when there are new root names."""
         for path, summary in self.summaries.items():
             self._note_drivers(path, summary)
-            self._pending.update({(path, n): None for n in range(len(summary["definitions"]))})
+            self._agenda.add_file(path)
 
     def settle(self) -> None:
-        while self._pending:
-            batch, self._pending = self._pending, {}
-            for self._current in sorted(batch):
-                self._pending.pop(self._current, None)
-                path, position = self._current
+        while True:
+            for path, position in self._agenda:
                 self._visit(path, self.summaries[path]["definitions"][position])
-            if self._has_new_bases and not self._pending:
-                self._has_new_bases, self._pending = False, dict.fromkeys(self._carriers)
+            if not self._has_new_bases:
+                return
+            self._has_new_bases = False
+            self._agenda.add(self._carriers)
 
     def words(self) -> set[str]:
         """All the names by which a definition can get a mark from another."""
@@ -148,15 +140,15 @@ class Reach:
                 self._store(path, owner, store, stored)
 
     def _note(self, reaches: bool, *, holds: bool) -> None:
-        self.marked[self._current] = reaches or self.marked.get(self._current, False)
+        self.marked[self._agenda.current] = reaches or self.marked.get(self._agenda.current, False)
         if reaches or holds:
-            self.holding.add(self._current)
+            self.holding.add(self._agenda.current)
 
     def _note_drivers(self, path: str, summary: Summary) -> None:
         drivers = self._drivers[path if is_a_test_file(path) else ""]
         for name in drivers_in(summary, self._vocabulary.run_methods) - drivers:
             drivers.add(name)
-            self._changed(("driver", name))
+            self._agenda.changed(("driver", name))
 
     def _drives(self, definition: Definition) -> bool:
         """Whether it may run or build what it holds, itself or through a helper."""
@@ -164,15 +156,15 @@ class Reach:
         if not self._vocabulary.methods.isdisjoint(definition["attributes"]):
             return True
         for name in named:
-            self._readers["driver", name].add(self._current)
-        return any(not self._drivers[of].isdisjoint(named) for of in ("", self._current[0]))
+            self._agenda.reads(("driver", name))
+        return any(not self._drivers[of].isdisjoint(named) for of in ("", self._agenda.current[0]))
 
     def _keep_arguments(self, path: str, function: Definition) -> None:
         """A setter reaches once it is given something that does. Its other callers do not."""
         if not function["stores"]:
             return
         name = Global(path, function["name"])
-        self._readers["arguments", name].add(self._current)
+        self._agenda.reads(("arguments", name))
         if not (marks := self._arguments[path].get(name.name)):
             return
         of_locals = through_locals(function, {ARGUMENTS: marks})
@@ -187,14 +179,17 @@ class Reach:
         attributes = set(definition["attributes"])
         marks_of = {}
         family = list(filter(None, self._members_of(owner))) if owner else []
+        idle = self._agenda.idle[path]
         for use in definition["uses"]:
+            if use in idle:
+                continue
             if use[0] == "=":
-                if use[1:] in self._vocabulary.keys:
-                    is_an_option = use[1:] in self._vocabulary.run_keys
-                    marks_of[use] = {OPTION, PART} if is_an_option else {HOLDS, RUNS}
-            elif marks := (
-                _of_member(use, family) if use[0] == "." else self._of_use(path, use, attributes)
-            ):
+                marks = self._of_key(path, use)
+            elif use[0] == ".":
+                marks = _of_member(use, family) if family else set()
+            else:
+                marks = self._of_use(path, use, attributes)
+            if marks:
                 marks_of[use] = marks
         for attribute in () if is_a_test_file(path) else attributes & self.shared.keys():
             for holder, marks in self.shared[attribute].items():
@@ -207,8 +202,18 @@ class Reach:
             for use, marks in marks_of.items()
         }
 
+    def _of_key(self, path: str, use: str) -> Marks:
+        if use[1:] not in self._vocabulary.keys:
+            self._agenda.leave_idle(path, use, until=())
+            return set()
+        return {OPTION, PART} if use[1:] in self._vocabulary.run_keys else {HOLDS, RUNS}
+
     def _of_use(self, path: str, use: str, attributes: set[str]) -> Marks:
         marks: Marks = set()
+        meanings, unread = self._names.look_up(path, use)
+        if not any(map(self._may_have_marks, meanings)):
+            self._agenda.leave_idle(path, use, until=(*meanings, *unread))
+            return marks
         for meaning in self._meanings_of(path, use):
             if isinstance(meaning, str):
                 # A framework's module that is passed on whole may be asked for any attribute.
@@ -223,6 +228,12 @@ class Reach:
                     marks.update(*map(self._of_meaning, self._meanings_of(meaning.path, attribute)))
         return marks
 
+    def _may_have_marks(self, meaning: Meaning) -> bool:
+        """Those of a module depend on which of its attributes are named."""
+        if isinstance(meaning, str) or not meaning.name:
+            return True
+        return meaning.name in self.globals[meaning.path]
+
     def _of_meaning(self, meaning: Meaning) -> Marks:
         if isinstance(meaning, str):
             if not self._vocabulary.is_root(meaning):
@@ -232,38 +243,23 @@ class Reach:
             return {HOLDS, RUNS} if self._vocabulary.has_methods(meaning) else {HOLDS, RUNS, COUNTS}
         # What the project's own code does is checked from its own roots, so a test adds to that
         # only if it names something of a framework's itself.
-        if is_a_test_file(self._current[0]) and not is_a_test_file(meaning.path):
+        if is_a_test_file(self._agenda.current[0]) and not is_a_test_file(meaning.path):
             return set()
-        self._readers[meaning].add(self._current)
+        self._agenda.reads(meaning)
         return self.globals[meaning.path].get(meaning.name, set())
 
     def _meanings_of(self, path: str, use: str) -> set[Meaning]:
-        if (known := self._meanings.get((path, use))) is None:
-            unread: set[str] = set()
-
-            def visit(name: Global) -> None:
-                if name.path not in self.summaries:
-                    unread.add(name.path)
-                    self.unread_names.add(name)
-
-            meanings = {
-                each
-                for each in self._names.meanings(path, use, visit)
-                if isinstance(each, Global) or self._vocabulary.is_in_a_package(each)
-            }
-            known = self._meanings[path, use] = meanings, unread
-            for each in unread:
-                self._looked_into[each].append((path, use))
-        for each in known[1]:
-            self._readers[each].add(self._current)
-        return known[0]
+        meanings, unread = self._names.look_up(path, use)
+        for each in unread:
+            self._agenda.reads(each)
+        return meanings
 
     def _with_members(self, marks: Marks, attributes: set[str], taken: set[str]) -> Marks:
         """Adds the marks of those members of carried classes that are named."""
         if COUNTS in marks or marks <= NO_CLASSES:
             return marks
         # Far fewer definitions name a member than carry its class, so they are found by that name.
-        self._carriers.add(self._current)
+        self._carriers.add(self._agenda.current)
         named = [(name, self._by_member[name]) for name in attributes & self._by_member.keys()]
         marks, kinds = set(marks), marks - NO_CLASSES
         while named and kinds:
@@ -293,7 +289,7 @@ class Reach:
     def _with_ancestors(self, kind: Global) -> list[Global]:
         family = self._ancestors(kind)
         for each in family:
-            self._readers["members", each].add(self._current)
+            self._agenda.reads(("members", each))
         return family
 
     def _inherit(self, kind: Global, header: Definition) -> None:
@@ -304,7 +300,7 @@ class Reach:
                 elif meaning not in self._bases[kind]:
                     self._bases[kind].add(meaning)
                     self._families.clear()
-                    self._changed(("members", kind))
+                    self._agenda.changed(("members", kind))
                     self._has_new_bases = True
         marks: Marks = set()
         for use in header["uses"]:
@@ -330,7 +326,7 @@ class Reach:
     def _store(self, path: str, owner: Global | None, store: Store, marks: Marks) -> None:
         how, target = store["how"], store["target"]
         if how != "argument":
-            self.stored[self._current].add(target)
+            self.stored[self._agenda.current].add(target)
         *holders, name = target.split(".")
         if holders == [""]:
             if owner:
@@ -346,7 +342,7 @@ class Reach:
                     self._arguments[callee.path], callee.name, marks
                 ):
                     self.wanted.add(callee.path)
-                    self._changed(("arguments", callee))
+                    self._agenda.changed(("arguments", callee))
             return
         if holders[:1] not in ([""], [UNNAMED]) and how != "key":
             # To bind an imported name again changes nothing in the module that it came from.
@@ -358,7 +354,7 @@ class Reach:
         if len(holders) > (1 if how == "item" else 0) and not self._is_a_frameworks(path, holders):
             holder = holders[-1]
             if holder != UNNAMED and grow(self.shared[name], holder, marks - {CALLBACK}):
-                self._changed(("attribute", name))
+                self._agenda.add(self._naming[name])
 
     def _is_a_frameworks(self, path: str, holders: list[str]) -> bool:
         """To patch a framework's class keeps nothing for the application."""
@@ -370,7 +366,7 @@ class Reach:
         self._patched.add(name.name)
         if name.path not in self.summaries:
             self.wanted.add(name.path)
-            self._readers[name.path].add(self._current)
+            self._agenda.reads(name.path)
             return True
         summary = self.summaries[name.path]
         defined = (each["name"] for each in summary["definitions"] if not each["owner"])
@@ -381,18 +377,17 @@ class Reach:
     def _mark_global(self, name: Global, marks: Marks) -> None:
         if name.name and grow(self.globals[name.path], name.name, marks):
             self.wanted.add(name.path)
-            self._changed(name)
+            self._agenda.changed(name)
 
     def _mark_member(self, kind: Global, name: str, marks: Marks) -> None:
-        if grow(self._members[kind], name, marks):
-            self.wanted.add(kind.path)
-            self._by_member[name].add(kind)
-            self._changed(("members", kind))
-            naming = self._readers.get(("attribute", name), set())
-            self._pending.update(dict.fromkeys(naming & self._carriers))
-
-    def _changed(self, what: Hashable) -> None:
-        self._pending.update(dict.fromkeys(self._readers.get(what, ())))
+        is_first = not self._members[kind]
+        if not grow(self._members[kind], name, marks):
+            return
+        self.wanted.add(kind.path)
+        self._by_member[name].add(kind)
+        inside, naming = self._agenda.readers["members", kind], self._naming[name]
+        self._agenda.add(inside if is_first or name == _BASE else inside & naming)
+        self._agenda.add(naming & self._carriers)
 
 
 def _of_member(use: str, family: list[dict[str, Marks]]) -> Marks:

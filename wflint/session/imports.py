@@ -10,8 +10,11 @@ from collections.abc import Callable, Iterable, Iterator
 from wflint.source.imports import Resolver
 
 # Starts with a literal, which `re` finds many times faster than the start of a line.
-_IMPORT = re.compile(rb"import\b[ \t]*(\([^)#]*(?:#.*[^)#]*)*|(?:[^\r\n#;\\]+|\\(?:\r\n?|\n))*)")
-_FROM = re.compile(rb"from[ \t]*([.\w\x80-\xff]+)[ \t]*(?:\\(?:\r\n?|\n)[ \t]*)?\Z")
+_IMPORT = re.compile(
+    rb"import(?<!\wimport)\b[ \t]*(\([^)#]*(?:#.*[^)#]*)*|(?:[^\r\n#;\\]+|\\(?:\r\n?|\n))*)"
+)
+_FROM = re.compile(rb"from(?<![\w.]from)\b((?:[.\w\x80-\xff \t]++|\\(?:\r\n?|\n))++)\Z")
+_LONGEST_SOURCE = 200
 _NAME = re.compile(rb"#[^\r\n]*|\bas\s+\w+|([.\w\x80-\xff]+)")
 
 
@@ -43,9 +46,9 @@ def _statements(content: bytes) -> Iterator[tuple[str | None, Iterator[str]]]:
     """What follows each `from`, if there is one, and its `import`."""
     for statement in _IMPORT.finditer(content):
         start = statement.start()
-        before = content.rfind(b"from", max(0, start - 200), start)
-        source = _FROM.match(content, before, start) if before >= 0 else None
-        yield source[1].decode(errors="replace") if source else None, _names(statement[1])
+        found = _FROM.search(content, max(0, start - _LONGEST_SOURCE), start)
+        source = found and found[1].translate(None, b" \t\\\r\n").decode(errors="replace")
+        yield source, _names(statement[1])
 
 
 def _imported(path: str, content: bytes, resolver: Resolver) -> Iterator[str | None]:

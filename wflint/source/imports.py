@@ -28,13 +28,20 @@ class Resolver:
         self._listing = listing
         self._extra_roots = roots
         self._installed = {package.partition(".")[0] for package in packages} - COMMON_NAMES
+        self._resolved: dict[tuple[str, str], str | None] = {}
+        self._found: dict[tuple[str, str], str | None] = {}
         self._top_level: dict[str, dict[str, list[str]]] = {}
         self._packages: dict[str, str | None] = {}
         self._roots: dict[str, list[str]] = {}
 
     def resolve(self, importer: str, module: str) -> str | None:
         """The project's module that `module`, with any leading dots, means in `importer`."""
-        folder = os.path.dirname(importer)
+        key = importer.rpartition(os.sep)[0] or os.sep, module
+        if key not in self._resolved:
+            self._resolved[key] = self._resolve(*key)
+        return self._resolved[key]
+
+    def _resolve(self, folder: str, module: str) -> str | None:
         name = module.lstrip(".")
         parts = name.split(".") if name else []
         if name == module:
@@ -79,6 +86,11 @@ class Resolver:
         return self._roots[folder]
 
     def _find_in(self, folder: str, name: str) -> str | None:
+        if (folder, name) not in self._found:
+            self._found[folder, name] = self._look_in(folder, name)
+        return self._found[folder, name]
+
+    def _look_in(self, folder: str, name: str) -> str | None:
         names = self._listing(folder)
         package = self._package(os.path.join(folder, name)) if name in names else None
         if f"{name}.py" in names and not (package and package.endswith(".py")):
