@@ -122,7 +122,8 @@ def _any_entry(vm: Interpreter, mapping: Dict, key: Unknown, default: Value, at:
     ):
         vm.risks += 1
         unknown = vm.unknown(at, "is looked up by a key that is not known", key, mapping)
-        return _perhaps(gap_for(mapping.parts(), unknown), unknown)
+        made = [] if isinstance(default, List | Dict) else [default]  # As `setdefault` is given.
+        return _perhaps(gap_for([*mapping.parts(), *made], unknown), unknown)
     if default is MISSING and vm.paths.is_within("raise") and not isinstance(key, Comparison):
         # Whether a handler is reached hangs on the key, and is no condition of its own.
         is_there = Comparison(key, Test(key.symbol, "in", tuple(keys)))

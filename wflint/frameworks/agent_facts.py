@@ -23,6 +23,7 @@ from wflint.facts.unknowns import Followed, NotFollowed
 from wflint.facts.values import Entry
 from wflint.findings import Location
 from wflint.frameworks.agents import Agent, Made, Ran, Tool, first_stop, own_pauses, own_trials
+from wflint.frameworks.histories import turns_of_histories
 from wflint.frameworks.pausing import try_function
 from wflint.frameworks.prompts import prompts_among, prompts_together
 from wflint.frameworks.sessions import turns
@@ -67,6 +68,7 @@ def facts_of_agents(vm: Interpreter, results: Results) -> Iterator[Fact]:
         if ran.framework == framework and isinstance(ran.agent, Agent) and vm.is_own(place):
             yield from in_memory(vm, ran, place, "result", "kept", _SHARE_IT)
     yield from turns(vm, framework)
+    yield from turns_of_histories(vm, framework)
     yield from prompts_together(vm)
 
 

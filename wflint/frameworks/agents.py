@@ -6,20 +6,31 @@ from typing import ClassVar, NamedTuple
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
+from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import List
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
-from wflint.evaluate.native import Method, Native
+from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.outside import influences_on
 from wflint.evaluate.paths import Circumstances
 from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.sources import Source
-from wflint.evaluate.values import External, Gap, Unknown, Value, alternatives, possible_items
+from wflint.evaluate.values import (
+    MISSING,
+    External,
+    Gap,
+    Unknown,
+    Value,
+    alternatives,
+    possible_items,
+)
 from wflint.facts.values import Situation
 from wflint.frameworks import describing
 from wflint.frameworks.pausing import Pause, Trial, try_function, unconditional_place
 from wflint.frameworks.swallowing import is_stopped
 from wflint.source.file import Site
+
+_BASE = "<base>"
 
 
 class GenericClass(Native, Subscriptable):
@@ -90,6 +101,9 @@ class Agent(Tool):
     edges: list[tuple[str, str, str]] = field(default_factory=list)
     """Between members, by name, each with a label."""
 
+    def extended_by(self, vm: Interpreter, instance: Instance) -> None:
+        """It is the base of an instance, whose methods get at its attributes unseen."""
+
 
 class Made(NamedTuple):
     place: Place
@@ -153,12 +167,35 @@ def listed(vm: Interpreter, at: Site, *lists: Value) -> list[Value]:
             items += vm.iterate(each, at)
         elif isinstance(each, Unknown):
             items.append(each)
-    return [each for each in possible_items(items) if not _is_optional(each)]
+    return [model_of(each) for each in possible_items(items) if not _is_optional(each)]
 
 
 def _is_optional(item: Value) -> bool:
     """Whether it stands for known items that are there under a condition."""
     return isinstance(item, Gap) and bool(item.holds) and not item.is_lost
+
+
+def allow_subclasses(table: Table, *classes: str) -> None:
+    """An instance of a subclass holds the model of its base, which gets the inherited calls."""
+
+    def inherited(vm: Interpreter, call: Call, callee: Unknown) -> Value:
+        cls, _, method = callee.qualified_name.rpartition(".")
+        receiver = next((each for each in callee.holds if isinstance(each, Instance)), None)
+        if receiver and cls in classes and method == "__init__":
+            vm.heap.write(receiver, _BASE, base := vm.call(table[cls], call))
+            if isinstance(base, Agent):
+                base.extended_by(vm, receiver)
+            return None
+        if not isinstance(base := model_of(receiver), Tool):
+            return MISSING
+        return vm.call(base if method == "__call__" else vm.attribute(base, method, call.at), call)
+
+    table.update({f"{each}.*": inherited for each in classes})
+
+
+def model_of(value: Value) -> Value:
+    """That of its base, for an instance of a subclass."""
+    return value.slots.get(_BASE, value) if isinstance(value, Instance) else value
 
 
 def hand_over(vm: Interpreter, call: Call, name: str, *but: str) -> Unknown:

@@ -4,12 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from wflint.evaluate.containers import List
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.places import Place
-from wflint.evaluate.sources import Source
 from wflint.evaluate.state import Stack
-from wflint.evaluate.values import Value, alternatives
 from wflint.evaluate.wording import where
 from wflint.facts import Fact
 from wflint.facts.conversations import Turn, TurnsAtOnce, Writer
@@ -66,15 +63,6 @@ class Rewritten(NamedTuple):
     conversation: Conversation
 
 
-class _Continued(NamedTuple):
-    place: Place
-    framework: str
-    situation: Situation
-    variable: str
-    result: Source
-    readers: Sequence[str]
-
-
 def note_turn(
     vm: Interpreter, at: Site, conversation: Conversation, holder: Model, *, may_overlap: bool
 ) -> None:
@@ -98,19 +86,6 @@ def note_turn(
     vm.carried_over += spoken.may_overlap and bool(vm.stack.threads or is_on_an_event_loop(vm))
 
 
-def note_history(
-    vm: Interpreter, at: Site, framework: str, history: Value, result: Source, *readers: str
-) -> None:
-    """A run is given earlier messages. `readers` are the methods that give the later ones."""
-    frames = vm.stack.frames if any(isinstance(x, List) for x in alternatives(history)) else []
-    for frame in frames:
-        for name, value in frame.scope.module.slots.items():
-            if value is history:
-                place, situation = unconditional_place(vm, at), describing.situation(vm)
-                vm.events.append(_Continued(place, framework, situation, name, result, readers))
-                return
-
-
 def turns(vm: Interpreter, framework: str) -> Iterator[Fact]:
     rewritten = {each.conversation for each in vm.noted(Rewritten)}
     for spoken in vm.noted(Spoken):
@@ -127,10 +102,6 @@ def turns(vm: Interpreter, framework: str) -> Iterator[Fact]:
             if is_on_the_way and earlier.place != spoken.place:
                 arms = tuple(_writers(vm, [each], framework) for each in (earlier, spoken))
                 yield TurnsAtOnce(where(vm, spoken.place), arms, is_sure=False)
-    for place, of, situation, variable, result, readers in vm.noted(_Continued):
-        if of == framework and any(use.detail in readers for use in result.uses):
-            store = Store("memory", lifetime="process")
-            yield Turn(where(vm, place), situation, None, f"list `{variable}`", store, None)
     for together in vm.noted(Together):
         found = (_turns_in(member.events) for member in together.members)
         arms = tuple(filter(None, (_writers(vm, each, framework) for each in found)))

@@ -3,12 +3,15 @@
 from collections.abc import Callable
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.classes import Instance
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.values import Value
 from wflint.frameworks.describing import describe
 from wflint.frameworks.fresh import MemoryStore
-from wflint.frameworks.sessions import Conversation
+from wflint.frameworks.histories import is_a_global
+from wflint.frameworks.pausing import unconditional_place
+from wflint.frameworks.sessions import Conversation, Rewritten
 
 FRAMEWORK = "openai-agents"
 
@@ -66,6 +69,18 @@ def _wrapper(
     **options: Value,
 ) -> Value:
     return underlying_session
+
+
+def model_of(vm: Interpreter, session: Value) -> Value:
+    """One object of the project's own class is one conversation, wherever it keeps that."""
+    if not (isinstance(session, Instance) and session.has("add_items")):
+        return session
+    if (model_of, session) not in vm.memo:
+        vm.memo[model_of, session] = made = Conversation(FRAMEWORK, "session", session.cls.whole)
+        if not is_a_global(vm, session):  # It may be one user's.
+            vm.events.append(Rewritten(unconditional_place(vm, made.at), made))
+    conversation: Conversation = vm.memo[model_of, session]
+    return conversation
 
 
 _HANDLERS: dict[str, Callable[..., Value]] = {

@@ -16,9 +16,10 @@ from wflint.frameworks import agents, describing
 from wflint.frameworks.agent_facts import watch_for_keeping
 from wflint.frameworks.agents import GenericClass, Tool, gate_of, hand_over, listed, make_tool
 from wflint.frameworks.describing import Record
+from wflint.frameworks.histories import note_history
 from wflint.frameworks.openai_agents import sessions
 from wflint.frameworks.pausing import unconditional_place
-from wflint.frameworks.sessions import Conversation, note_history, note_turn
+from wflint.frameworks.sessions import Conversation, note_turn
 from wflint.source.file import Site
 
 FRAMEWORK = sessions.FRAMEWORK
@@ -137,7 +138,7 @@ def _handoff(
     vm: Interpreter, call: Call, /, agent: Value, *given: Value, **options: Value
 ) -> Value:
     hand_over(vm, call, "agents.handoff", "agent")
-    return agent
+    return agents.model_of(agent)
 
 
 @_OF_AGENTS.handles("as_tool")
@@ -219,7 +220,7 @@ def _is_a_state(given: Value) -> bool:
 
 
 def _to_run(vm: Interpreter, call: Call, given: Value) -> agents.Agent | Unknown:
-    found = alternatives(vm.paths.known.refine(given))
+    found = map(agents.model_of, alternatives(vm.paths.known.refine(given)))
     known: list[Tool] = [each for each in found if isinstance(each, _Agent)]
     if len(known) == 1 and isinstance(known[0], _Agent):
         return known[0]
@@ -234,7 +235,7 @@ def _note_session(vm: Interpreter, call: Call, options: dict[str, Value]) -> Non
     given = vm.paths.known.refine(options.get("session"))
     if (key := options.get("conversation_id")) is not None and given is None:
         given = sessions.on_a_server(vm, call, key)
-    found = [each for each in alternatives(given) if each is not None]
+    found = [sessions.model_of(vm, each) for each in alternatives(given) if each is not None]
     for session in (each for each in found if isinstance(each, Conversation)):
         # Of several that it may be, each call may get another.
         note_turn(vm, call.at, session, session, may_overlap=len(found) == 1)
@@ -262,7 +263,7 @@ def _runner(method: str) -> Native:
             is_resume=_is_a_state(input),
             is_stream=method == "run_streamed",
         )
-        note_history(vm, call.at, FRAMEWORK, input, ran.result, "to_input_list")
+        note_history(vm, ran, input)
         watch_for_keeping(vm, ran, "to_state")
         return Awaitable(result, vm.events[start:], call.at) if method == "run" else result
 
@@ -271,5 +272,6 @@ def _runner(method: str) -> Native:
 
 for _name in (*_names("agent", "Agent"), *_names("sandbox", "SandboxAgent")):
     TABLE[_name] = GenericClass(_name, _agent)
+    agents.allow_subclasses(TABLE, _name)
 for _method in ("run", "run_streamed", "run_sync"):
     TABLE.update(dict.fromkeys(_names("run", f"Runner.{_method}"), _runner(_method)))

@@ -59,9 +59,12 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
 
 
 def _unheld(vm: Interpreter) -> Iterator[Fact]:
-    for place, agent, added in vm.noted(Started):
+    for place, agent, added, is_narrowed in vm.noted(Started):
         if added is None:
             yield MayBeHeld(where(vm, agent.place))
+        elif is_narrowed and vm.is_own(place) and (stop := agents.first_stop(vm, agent, *added)):
+            lack, pause = _LACK.replace("agent", "run"), stop.pause.as_witness()
+            yield NoPlaceForPause(where(vm, place), pause, lack, _ADD_IT, place.at.location())
         elif vm.is_own(place):
             yield from _lack(vm, agent, [agent, *added], place)
     made = (each.tool for each in vm.noted(agents.Made))

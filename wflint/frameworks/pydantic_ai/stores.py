@@ -51,6 +51,7 @@ def _load(
     conversation = Conversation(FRAMEWORK, "conversation", call.at, refuses_overlap=True)
     conversation.key, conversation.key_name = describe(vm, conversation_id), "conversation_id"
     conversation.address = (describe(vm, store),)
+    conversation.store = store.memory
     return vm.tracked(_Loaded(conversation), "is a stored conversation")
 
 
@@ -58,7 +59,7 @@ def _load(
 def _save(
     vm: Interpreter, call: Call, store: _Store, /, conversation: Value, **options: Value
 ) -> Value:
-    if store.memory.lifetime(vm, store) == "process" and "scope" not in options:
+    if "scope" not in options:
         loaded = (each for each in influences_on(conversation) if isinstance(each, _Loaded))
         for each in sorted(loaded, key=lambda each: each.order)[-1:]:
             note_turn(vm, call.at, each.conversation, store, may_overlap=True)

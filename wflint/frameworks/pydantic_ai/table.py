@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
-from wflint.evaluate.classes import Class
+from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.functions import Awaitable, Closure, Partial
+from wflint.evaluate.functions import Awaitable, Closure, Partial, awaited
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.places import Place
@@ -18,9 +18,9 @@ from wflint.frameworks import agents, describing, retries
 from wflint.frameworks.actions import note_asking
 from wflint.frameworks.agent_facts import watch_for_keeping
 from wflint.frameworks.agents import GenericClass, Tool, gate_of, hand_over, listed, make_tool
-from wflint.frameworks.pausing import note_pause, unconditional_place
+from wflint.frameworks.histories import note_history
+from wflint.frameworks.pausing import note_pause, try_function, unconditional_place
 from wflint.frameworks.pydantic_ai import stores
-from wflint.frameworks.sessions import note_history
 
 FRAMEWORK = stores.FRAMEWORK
 ERRORS = ("ApprovalRequired", "CallDeferred")
@@ -68,6 +68,8 @@ class Started(NamedTuple):
     agent: Agent
     added: list[Tool] | None
     """The toolsets of this run alone. None if the run may have its own way to take a pause."""
+    is_narrowed: bool = False
+    """Its own `output_type` stands in for one that would take a pause."""
 
 
 def _names(name: str, *modules: str) -> list[str]:
@@ -104,7 +106,10 @@ def _may_serialise(call: Call) -> bool:
 
 def _tools(vm: Interpreter, call: Call, *lists: Value) -> Iterator[Value]:
     for each in listed(vm, call.at, *lists):
-        yield make_tool(vm, FRAMEWORK, call.at, each) if closure_of(each) else each
+        if isinstance(each, Instance) and closure_of(each.cls.lookup("call_tool")):
+            yield make_tool(vm, FRAMEWORK, call.at, vm.attribute(each, "call_tool", call.at))
+        else:
+            yield make_tool(vm, FRAMEWORK, call.at, each) if closure_of(each) else each
 
 
 def _agent(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
@@ -125,6 +130,8 @@ def _tool(vm: Interpreter, call: Call, /, function: Value, **options: Value) -> 
         agents.text_of(options.get("name")) or tool.name,
         _may_serialise(call),
     )
+    if closure_of(validator := options.get("args_validator")):
+        tool.members.append(make_tool(vm, FRAMEWORK, call.at, validator))
     return tool
 
 
@@ -183,7 +190,8 @@ def _dynamic(
 ) -> Value:
     if func is None:
         return Partial(_OF_AGENTS["toolset"], call)
-    agent.add([vm.unknown(call.at, "makes a toolset for each run")])
+    made = awaited(try_function(vm, func, call.at).returned)
+    agent.add(_tools(vm, call, (made,)), _LIBRARY)
     return func
 
 
@@ -200,8 +208,7 @@ def _run(vm: Interpreter, call: Call, agent: Agent | Unknown, method: str) -> Va
         is_resume=options.get("deferred_tool_results") is not None,
         is_stream=method in _STREAMS,
     )
-    history = options.get("message_history")
-    note_history(vm, call.at, FRAMEWORK, history, ran.result, "all_messages", "new_messages")
+    note_history(vm, ran, options.get("message_history"))
     watch_for_keeping(vm, ran, "all_messages", "all_messages_json", "conversation")
     return Awaitable(result, vm.events[start:], call.at) if method == "run" else result
 
@@ -211,9 +218,11 @@ def _note_start(vm: Interpreter, call: Call, agent: Agent) -> bool:
     is_open, output = _may_decide_pauses(vm, call), call.named.get("output_type")
     may_defer = not _is_plain_output(output)
     added = _Toolset(FRAMEWORK, unconditional_place(vm, call.at))
-    added.add(listed(vm, call.at, call.named.get("toolsets")))
+    added.add(_tools(vm, call, call.named.get("toolsets")))
     if not describing.entry(vm).is_test:
-        vm.events.append(Started(added.place, agent, None if is_open or may_defer else [added]))
+        tools: list[Tool] | None = None if is_open or may_defer else [added]
+        is_narrowed = output is not None and agent.returns_pauses
+        vm.events.append(Started(added.place, agent, tools, is_narrowed))
     agent.is_serial |= _may_serialise(call)
     return not is_open and (agent.returns_pauses if output is None else may_defer)
 
@@ -264,5 +273,6 @@ _CLASSES: Iterable[tuple[Callable[..., Value], list[str]]] = (
 )
 for _handler, _qualified in _CLASSES:
     TABLE.update({name: GenericClass(name, _handler) for name in _qualified})
+agents.allow_subclasses(TABLE, *_names("Agent", "agent"))
 for _error in ERRORS:
     TABLE.update({f"raise {name}": _raiser(_error) for name in _names(_error, "exceptions")})

@@ -12,6 +12,8 @@ from wflint.facts.versions import Release
 from wflint.frameworks import describing
 from wflint.frameworks.actions import askings
 from wflint.frameworks.agent_facts import Results, facts_of_agents, in_memory
+from wflint.frameworks.agents import trial_of
+from wflint.frameworks.sessions import Spoken
 from wflint.frameworks.strands.interrupts import ERROR, ContextGiven, Interrupted
 from wflint.frameworks.strands.model import FRAMEWORK, Answered, Held
 from wflint.frameworks.strands.table import Identified
@@ -51,6 +53,7 @@ _RESULTS = Results(
 
 
 def facts(vm: Interpreter) -> Iterator[Fact]:
+    _note_turns_of_tools(vm)
     yield from facts_of_agents(vm, _RESULTS)
     yield from _in_memory(vm)
     yield from catches(vm, FRAMEWORK)
@@ -59,6 +62,18 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     for place, option, value, reserved in vm.noted(Identified):
         if vm.is_own(place):
             yield KeyGiven(where(vm, place), value, option, _SEPARATOR, reserved, _CHECKS_IDS)
+
+
+def _note_turns_of_tools(vm: Interpreter) -> None:
+    """An agent that is made once, and that a tool calls, hears from every request."""
+    for held in vm.noted(Held):
+        situation = held.ran.situation
+        tools = held.agent.with_members() if situation.entry.is_request else []
+        for spoken in (x for tool in tools for x in trial_of(vm, tool).events):
+            memory = spoken.conversation.memory if isinstance(spoken, Spoken) else None
+            if isinstance(spoken, Spoken) and memory and memory.made_in.is_script:
+                place = spoken.place._replace(callers=(*held.place.callers, held.place.at))
+                vm.events.append(spoken._replace(place=place, situation=situation, running=()))
 
 
 def _in_memory(vm: Interpreter) -> Iterator[Fact]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import Awaitable
 from wflint.evaluate.interpreter import Interpreter
@@ -52,6 +53,10 @@ class Runnable(agents.Agent):
     def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
         self.attribute(vm, name, at)
         super().assign(vm, name, value, at)
+
+    def extended_by(self, vm: Interpreter, instance: Instance) -> None:
+        for name in sorted({x for each in instance.cls.methods() for x in each.node.usage.read}):
+            self.attribute(vm, name, self.place.at)
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         self.is_handed_on = True

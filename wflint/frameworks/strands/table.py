@@ -9,7 +9,7 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import Unknown, Value
-from wflint.facts.values import Data
+from wflint.facts.values import Constant, Data, Open, Text
 from wflint.facts.versions import Release
 from wflint.frameworks import agents, describing, retries
 from wflint.frameworks.agents import Tool, hand_over, listed, text_of
@@ -23,7 +23,12 @@ from wflint.frameworks.strands.model import Runnable
 
 FRAMEWORK = model.FRAMEWORK
 
-_MANAGERS = {"FileSessionManager": "file", "S3SessionManager": "s3"}
+_AGENT = ("strands.Agent", "strands.agent.Agent", "strands.agent.agent.Agent")
+_MANAGERS = {
+    "FileSessionManager": "file",
+    "RepositorySessionManager": "repository",
+    "S3SessionManager": "s3",
+}
 _LASTING = (".LocalFileStorage()", ".S3Storage()")
 _HOOKS = ("hooks", "interventions", "plugins")
 _REFUSES_OVERLAP = Release("strands-agents", (1, 22, 0))
@@ -49,11 +54,16 @@ class Identified(NamedTuple):
 class _Builder(Runnable):
     methods = _OF_BUILDERS
 
+    naming: tuple[Call, Value] | None = None
+    checks_ids = False
+
 
 def _note_id(vm: Interpreter, call: Call, option: str, value: Value, *reserved: str) -> None:
     if value is not None and not describing.entry(vm).is_test:
-        place = vm.place(call.sites.get(option, call.at))
-        vm.events.append(Identified(place, option, describe(vm, value), reserved))
+        place, key = vm.place(call.sites.get(option, call.at)), describe(vm, value)
+        if isinstance(key, Open) and key.name in ("os.path.join()", "posixpath.join()"):
+            key = Text((key, Constant("/"), key))
+        vm.events.append(Identified(place, option, key, reserved))
 
 
 def _new(vm: Interpreter, call: Call, kind: str, of: type[Runnable] = Runnable) -> Runnable:
@@ -66,7 +76,7 @@ def _new(vm: Interpreter, call: Call, kind: str, of: type[Runnable] = Runnable) 
     return made
 
 
-@TABLE.handles("strands.Agent", "strands.agent.Agent", "strands.agent.agent.Agent")
+@TABLE.handles(*_AGENT)
 def _agent(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
     agent = _new(vm, call, "agent")
     agent.messages = Conversation(FRAMEWORK, "agent", call.at, agent.memory, refuses_overlap=True)
@@ -92,7 +102,7 @@ def _agent(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> V
 def _node(vm: Interpreter, call: Call, executor: Value, name: Value = None) -> Tool:
     name = text_of(name) or (executor.name if isinstance(executor, Tool) else "")
     node = Tool(FRAMEWORK, unconditional_place(vm, call.at), kind="node", name=name)
-    node.add([executor])
+    node.add([agents.model_of(executor)])
     return node
 
 
@@ -160,10 +170,17 @@ def _set_manager(
     vm: Interpreter, call: Call, builder: _Builder, /, session_manager: Value
 ) -> Value:
     builder.is_stored = session_manager is not None
+    builder.checks_ids = isinstance(session_manager, Conversation)
     return builder
 
 
-@_OF_BUILDERS.handles("reset_on_revisit", "set_graph_id", "set_max_node_executions")
+@_OF_BUILDERS.handles("set_graph_id")
+def _set_id(vm: Interpreter, call: Call, builder: _Builder, /, graph_id: Value) -> Value:
+    builder.naming = call, graph_id
+    return builder
+
+
+@_OF_BUILDERS.handles("reset_on_revisit", "set_max_node_executions")
 @_OF_BUILDERS.handles("set_execution_timeout", "set_node_timeout")
 def _set(vm: Interpreter, call: Call, builder: _Builder, /, *given: Value, **named: Value) -> Value:
     return builder
@@ -174,6 +191,8 @@ def _build(vm: Interpreter, call: Call, builder: _Builder, /) -> Value:
     graph = _new(vm, call, "graph")
     graph.members, graph.edges = list(builder.members), list(dict.fromkeys(builder.edges))
     graph.is_stored = builder.is_stored or builder.is_handed_on
+    if builder.naming and builder.checks_ids:
+        _note_id(vm, builder.naming[0], "graph_id", builder.naming[1])
     agents.note_made(vm, graph)
     return graph
 
@@ -190,8 +209,9 @@ def _manager(name: str) -> Native:
     def make(
         vm: Interpreter, call: Call, /, session_id: Value, *given: Value, **options: Value
     ) -> Value:
-        _note_id(vm, call, "session_id", session_id)
-        where = (options.get(each) for each in ("storage_dir", "bucket", "prefix"))
+        if "Repository" not in name:  # Only its repository could refuse an id.
+            _note_id(vm, call, "session_id", session_id)
+        where = map(options.get, ("storage_dir", "bucket", "prefix", "session_repository"))
         address = tuple(describe(vm, each) for each in (*given, *where, call.more_named))
         key = describe(vm, session_id)
         return Conversation(FRAMEWORK, "session", call.at, key=key, address=address)
@@ -215,6 +235,7 @@ def _snapshots(
     return Conversation(FRAMEWORK, "session", call.at, key=key, address=address)
 
 
+agents.allow_subclasses(TABLE, *_AGENT)
 for _name, _kind in _MANAGERS.items():
     for _module in ("strands.session", f"strands.session.{_kind}_session_manager"):
         TABLE[f"{_module}.{_name}"] = _manager(f"{_module}.{_name}")
