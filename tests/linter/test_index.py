@@ -121,6 +121,12 @@ WAYS_TO_NAME = {
         "from lib import people",
         "people.ask(1)",
     ),
+    "submodule of a package": (
+        {"pkg/__init__.py": "", "pkg/a.py": ASKS},
+        "import pkg",
+        "pkg.a.ask(1)",
+    ),
+    "submodule of a folder": ({"pkg/a.py": ASKS, "pkg/b.py": ""}, "import pkg.b", "pkg.a.ask(1)"),
     "relative": (
         {"pkg/__init__.py": ASKS, "pkg/a.py": "from . import ask\ndef b(): ask(1)"},
         "from pkg.a import b",
@@ -413,6 +419,7 @@ def test_a_test_that_names_no_root_is_not_read(indexed):
         ("(x.  # why\n  invoke)", True),
         ("getattr(x, 'invoke')", True),
         ("from lib.other import ask", False),
+        ("lib = ask = 1", False),
         ("from lib import (\n  ask)", True),
     ],
 )
@@ -461,5 +468,6 @@ def test_an_edit_that_changes_no_mark_needs_no_new_index(indexed, old, new, is_t
 def test_a_file_that_was_not_read_is_read_once_an_edit_makes_it_matter(indexed):
     project = indexed({"lib.py": ASKS, "main.py": "import lib"})
     path = str(project.folder / "main.py")
-    assert project.revision.takes_unread({path: b"import lib\nlib.shout(1)"}, {})
-    assert not project.revision.takes_unread({path: b"import lib\nlib.ask(1)"}, {})
+    imports = {path: [str(project.folder / "lib.py")]}
+    assert project.revision.takes_unread({path: b"import lib\nlib.shout(1)"}, imports)
+    assert not project.revision.takes_unread({path: b"import lib\nlib.ask(1)"}, imports)

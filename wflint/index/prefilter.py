@@ -19,6 +19,8 @@ _SEARCHES_BEFORE_SPLITTING = 30
 _SPACE = b" \t\f"
 _AFTER_FROM = re.compile(rb"from(?=(?:[ \t\f]|\\\s*)+(\w+))")
 _AFTER_IMPORT = re.compile(rb"import\b((?:[^\r\n\\#]++|\\\s*)*+)")
+# At the start of a line, the dot may be on an earlier one.
+_BEFORE_AN_ATTRIBUTE = (b".", b"'", b'"', b"\n", b"\r")
 _STAR_IMPORT = re.compile(rb"import[\s\\]*\*")
 
 # What may follow a word.
@@ -50,16 +52,17 @@ def module_name(path: str) -> str:
 
 
 class Prefilter:
-    """`imports` gives the files that each file may import."""
+    """`imports` gives the modules that each file may import."""
 
     def __init__(self, contents: Mapping[str, bytes], imports: Mapping[str, Sequence[str]]) -> None:
         self._unread = {path: _searchable(path, content) for path, content in contents.items()}
         self._code = {path for path in contents if not is_a_test_file(path)}
         self._tests = contents.keys() - self._code
-        self._importers: dict[str, list[str]] = defaultdict(list)
+        self._importers: dict[str, set[str]] = defaultdict(set)
         for path, imported in imports.items():
             for each in imported:
-                self._importers[each].append(path)
+                self._importers[each].add(path)
+        self._around: dict[str, set[str]] = {}
         self._searches = 0
         self._words: dict[str, frozenset[bytes]] = {}
         self._imported: dict[str, bytes] = {}
@@ -91,8 +94,7 @@ class Prefilter:
         if kind == "key":
             return self._having(self._unread, name, _A_VALUE)
         if kind == "attribute":
-            # At the start of a line, the dot may be on an earlier one.
-            found = self._having(self._code, name, before=(b".", b"'", b'"', b"\n", b"\r"))
+            found = self._having(self._code, name, before=_BEFORE_AN_ATTRIBUTE)
             for word in words:
                 found = self._having(found, word)
             return found
@@ -116,23 +118,37 @@ class Prefilter:
 
     def _importing_module(self, module: str, names: Sequence[str]) -> list[str]:
         # What the project's own code does is checked from its own roots, and not from its tests.
-        paths = self._leading_to(module) if is_a_test_file(module) else self._code
-        word = module_name(module)
-        found = self._having(paths, word, _NO_SUBMODULE)
+        allowed = self._unread.keys() if is_a_test_file(module) else self._code
+        word, leading = module_name(module), self._leading_to(module) & allowed
+        found = self._having(leading, word, _NO_SUBMODULE)
         renaming = self._having(found, word, _AN_ALIAS)
-        if module.endswith("__init__.py"):  # `from . import name` does not spell the package.
-            inside = module.removesuffix("__init__.py")
-            found += [path for path in paths if path.startswith(inside)]
+        # `from . import name` does not spell the package.
+        found += filter(leading.__contains__, self._importers.get(module, ()))
+        # A package has its modules as attributes, whoever imported them.
+        around = self._leading_to_packages(os.path.dirname(module)) & allowed
+        named = self._having(around - leading, word, _NO_SUBMODULE)
+        found += self._having(named, word, _NO_SUBMODULE, _BEFORE_AN_ATTRIBUTE)
+        found += self._with_any(named, ())
         return renaming + self._with_any(found, names)
 
     def _leading_to(self, module: str) -> set[str]:
-        """The files not yet taken that import a module, through any number of others."""
+        """The files that import a module, through any number of others."""
         found, pending = set[str](), [module]
         while pending:
-            new = set(self._importers.get(pending.pop(), ())) - found
+            new = self._importers.get(pending.pop(), found) - found
             found |= new
             pending += new
-        return found & self._unread.keys()
+        return found
+
+    def _leading_to_packages(self, folder: str) -> set[str]:
+        """As `_leading_to`, for a folder and those around it."""
+        if folder not in self._around:
+            outer = os.path.dirname(folder)
+            self._around[folder] = self._leading_to(folder).union(
+                self._leading_to(os.path.join(folder, "__init__.py")),
+                self._leading_to_packages(outer) if outer != folder else (),
+            )
+        return self._around[folder]
 
     def _with_any(self, paths: Sequence[str], names: Sequence[str]) -> list[str]:
         """Those that have one of the names, or may get it by a star."""
@@ -163,7 +179,7 @@ class Prefilter:
         return [
             path
             for path in found
-            if any(not before or each.endswith(before) for each in _lead_ins(pattern, unread[path]))
+            if any(not before or each in before for each in _lead_ins(pattern, unread[path]))
         ]
 
     def _split(self, path: str) -> frozenset[bytes]:
@@ -172,13 +188,13 @@ class Prefilter:
 
 
 def _lead_ins(pattern: re.Pattern[bytes], content: bytes) -> Iterator[bytes]:
-    """For each match that starts a word, the last few bytes before it that are not space."""
+    """For each match that starts a word, the last byte before it that is no space."""
     for match in pattern.finditer(content):
         end = match.start()
         if not end or content[end - 1] not in _WORD_BYTES:
             while end and content[end - 1] in _SPACE:
                 end -= 1
-            yield content[max(0, end - len(b"import")) : end] or b"\n"
+            yield content[end - 1 : end] or b"\n"
 
 
 def _searchable(path: str, content: bytes) -> bytes:

@@ -1,4 +1,4 @@
-"""Finds the files outside a project that it imports, so that they are indexed with it.
+"""Finds what each file may import, and so the files outside a project to index with it.
 
 This is a search of raw bytes. It can only err toward reading more.
 """
@@ -11,9 +11,9 @@ from wflint.source.imports import Resolver
 
 # Starts with a literal, which `re` finds many times faster than the start of a line.
 _IMPORT = re.compile(
-    rb"import(?<!\wimport)\b[ \t]*(\([^)#]*(?:#.*[^)#]*)*|(?:[^\r\n#;\\]+|\\(?:\r\n?|\n))*)"
+    rb"import(?<!\w\wimport)\b[ \t]*(\([^)#]*(?:#.*[^)#]*)*|(?:[^\r\n#;\\]+|\\(?:\r\n?|\n))*)"
 )
-_FROM = re.compile(rb"from(?<![\w.]from)\b((?:[.\w\x80-\xff \t]++|\\(?:\r\n?|\n))++)\Z")
+_FROM = re.compile(rb"from\b((?:[.\w\x80-\xff \t]++|\\(?:\r\n?|\n))++)\Z")
 _LONGEST_SOURCE = 200
 _NAME = re.compile(rb"#[^\r\n]*|\bas\s+\w+|([.\w\x80-\xff]+)")
 
@@ -27,13 +27,14 @@ def import_graph(
     for path in pending:
         if path not in graph:
             graph[path] = imported_files(path, read(path), resolver)
-            pending += graph[path]
+            pending += (each for each in graph[path] if each.endswith(".py"))
     return dict(sorted(graph.items()))
 
 
 def imported_files(path: str, content: bytes, resolver: Resolver) -> list[str]:
+    """With the folder of each namespace package."""
     modules = _imported(path, content, resolver)
-    return sorted({each for each in modules if each and each.endswith(".py")})
+    return sorted({each for each in modules if each})
 
 
 def top_level_names(content: bytes) -> Iterator[str]:
