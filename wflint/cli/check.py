@@ -14,7 +14,7 @@ from wflint.errors import UsageError
 from wflint.findings import SEVERITIES, Finding
 from wflint.report import Report, render
 from wflint.selection import Selection, known_prefixes
-from wflint.session import Cache, Session, usable_cores
+from wflint.session import Cache, Session, garbage, usable_cores
 from wflint.text import count, display_path
 
 
@@ -122,8 +122,7 @@ def _fails(finding: Finding, arguments: argparse.Namespace, session: Session) ->
 
 
 def _collect_garbage_rarely() -> None:
-    """Modules and syntax trees are many objects and no garbage, so most searches are wasted."""
-    gc.set_threshold(200_000, 1, 1)  # Each evaluation leaves cycles, which grow old meanwhile.
+    garbage.collect_rarely()
     atexit.register(gc.freeze)
 
 

@@ -14,8 +14,8 @@ from wflint.evaluate.functions import (
 )
 from wflint.evaluate.heap import BEGINNING, Era, no_later_than
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.modules import open_registries
 from wflint.evaluate.native import Method
+from wflint.evaluate.registries import open_registries
 from wflint.evaluate.sources import PARAMETER, Source
 from wflint.evaluate.state import Root
 from wflint.evaluate.types import Declared, declared, type_name_of

@@ -35,15 +35,17 @@ class Allowance(NamedTuple):
     for_detours_elsewhere: int
     for_a_steps_detours_elsewhere: int
     for_a_roots_replays: int
+    statements_before_frugality: int
+    starts_up_when_frugal: bool
 
     def for_the_next_function(self, work_so_far: int) -> int:
         times_over = min(2, work_so_far // self.for_all_functions)
         return self.for_a_function >> (3 * times_over)
 
 
-OF_A_FILE = Allowance(40_000, 150_000, 5_000, 20_000, 400_000)
+OF_A_FILE = Allowance(40_000, 150_000, 5_000, 20_000, 400_000, 600, True)
 # Tests are most of a large project's roots, and what they call is checked from its own.
-OF_A_TEST_FILE = Allowance(8_000, 30_000, 300, 300, 20_000)
+OF_A_TEST_FILE = Allowance(8_000, 30_000, 300, 300, 20_000, 100, False)
 
 
 class Quota:
@@ -71,6 +73,11 @@ class Budget:
         self._limit = limit
         self._limit_with_reserves = 2 * limit
         self._detour_limit: int | None = None
+
+    @classmethod
+    def after(cls, work: int) -> "Budget":
+        """For a module's statement that is run late, when others have taken `work`."""
+        return cls(max(MAX_WORK - work, _RESERVE))
 
     @property
     def is_spent(self) -> bool:

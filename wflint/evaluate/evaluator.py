@@ -39,7 +39,7 @@ class Evaluator(Interpreter):
 
     def attribute(self, value: Value, name: str, at: Site) -> Value:
         if isinstance(value, Model):
-            if isinstance(value, Instance | Class | Module) and self.stack.root.function:
+            if isinstance(value, (Instance, Class, Module)) and self.stack.root.function:
                 lasting.allow_for_writers_of_attribute(self, value, name, at)
             return value.attribute(self, name, at)
         if isinstance(value, Unknown):
@@ -71,7 +71,7 @@ class Evaluator(Interpreter):
                 return stored
             if isinstance(key, Slice) and key.bounds in _FIRST_ONLY and container.access:
                 return List([outside.part_of(self, container, 0, at)])
-            if isinstance(key, str | int):
+            if isinstance(key, (str, int)):
                 self.risks += 1
                 return outside.part_of(self, container, key, at)
             if isinstance(key, Unknown) and (value := outside.under_own_key(container, key)):
@@ -91,7 +91,7 @@ class Evaluator(Interpreter):
             found = value.iterate(self, at)
         elif isinstance(value, Unknown):
             found = (items.gap_of(self, value, at),)
-        elif isinstance(value, tuple | str) and len(value) <= MAX_ITEMS:
+        elif isinstance(value, (tuple, str)) and len(value) <= MAX_ITEMS:
             found = tuple(value)
         else:
             found = (self.unknown(at, "has items that are not followed").as_gap(),)

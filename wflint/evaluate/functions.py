@@ -8,7 +8,7 @@ from wflint.evaluate.arguments import Call, Parameter, bind
 from wflint.evaluate.budget import MAX_CALL_DEPTH, MAX_NAMES_IN_A_FAR_DETOUR
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.heap import Cell
-from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.interpreter import Deferred, Interpreter, Model
 from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.native import Method
 from wflint.evaluate.outside import note_call
@@ -182,13 +182,22 @@ class Closure(Cell, Model):
             if leaves and vm.stack.root.function:
                 vm.detours_elsewhere[vm.is_hosted] += vm.budget.spent - spent
 
+    def holds(self, vm: Interpreter) -> bool:
+        """Whether it may pass a workflow on, or be a decorator's wrapper around part of one."""
+        path = str(self.node.at.file.path)
+        return self.home.function is not None or self.node.name in vm.program.holding(path)
+
     def _is_a_far_detour(self, vm: Interpreter) -> bool:
+        if vm.is_frugal and not vm.runs_own_code:
+            return True
         if self.node.at.file is vm.entry_site.file or not vm.stack.root.function:
             return _is_far(vm)
         allowed = vm.allowance.for_detours_elsewhere, vm.allowance.for_a_steps_detours_elsewhere
         return vm.detours_elsewhere[vm.is_hosted] > allowed[vm.is_hosted] or _is_far(vm)
 
     def _is_worth_a_far_detour(self, vm: Interpreter, call: Call) -> bool:
+        if vm.is_frugal and not vm.runs_own_code:
+            return self.holds(vm) or any(_is_part_of_a_workflow(vm, each) for each in call.values)
         if len(self.node.usage.read) <= MAX_NAMES_IN_A_FAR_DETOUR:
             return vm.budget.far_detours.admit()
         return any(map(_is_watched, call.values))
@@ -215,6 +224,8 @@ class Closure(Cell, Model):
             if (owner := self.home.enclosing.owner_of(name)) is None:
                 continue
             value = owner.slots[name]
+            if isinstance(value, Deferred) and value.may_change and not vm.is_frugal:
+                value = value.force(vm)
             if name in usage.rebound:
                 vm.heap.write(owner, name, cause.derive(name))
             if isinstance(value, Closure):
@@ -241,6 +252,12 @@ def _is_watched(value: Value) -> bool:
     if isinstance(value, Unknown):
         return any(each.kind != PARAMETER for each in value.sources)
     return isinstance(value, Model) and not isinstance(value, Cell | Method)
+
+
+def _is_part_of_a_workflow(vm: Interpreter, value: Value) -> bool:
+    if isinstance(value, Closure):
+        return value.reaches(vm)
+    return _is_watched(value) and not (vm.is_hosted and isinstance(value, Unknown))
 
 
 def _doubts(vm: Interpreter) -> int:

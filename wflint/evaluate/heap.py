@@ -91,24 +91,27 @@ def lasting_cell(memo: dict[Hashable, Any], key: Hashable, kind: type[Cell] = Ce
 
 class Heap:
     def __init__(self) -> None:
-        self._trail: list[tuple[Cell, Hashable, Value]] = []
+        self._trail: list[tuple[Slot, Value]] = []
         self._written: set[Slot] = set()
         self._entries_read = 0
 
     def write(self, cell: Cell, key: Hashable, value: Value) -> None:
-        self._trail.append((cell, key, cell.slots.get(key, MISSING)))
-        self._written.add((cell, key))
+        slot = cell, key
+        self._trail.append((slot, cell.slots.get(key, MISSING)))
+        self._written.add(slot)
         _store(cell, key, value)
 
     def mark(self) -> Mark:
         return Mark(len(self._trail), next(_clock.get()))
 
     def state_since(self, mark: Mark) -> State:
-        changes = {(cell, key): cell.slots.get(key, MISSING) for cell, key in self._before(mark)}
+        changes = {slot: slot[0].slots.get(slot[1], MISSING) for slot in self._before(mark)}
         return State(changes, next(_clock.get()))
 
     def roll_back(self, mark: Mark) -> None:
         """Cells made since the mark keep their content: only what made them can refer to them."""
+        if len(self._trail) <= mark.position:
+            return
         before = self._before(mark)
         for (cell, key), value in before.items():
             if cell.born < mark.time:
@@ -126,9 +129,10 @@ class Heap:
             values = [
                 state.changes.get(slot, original) for state in states if cell.born < state.time
             ]
-            if any(value is not current for value in values):
-                agreed = all(value is values[0] for value in values)
-                self.write(cell, key, values[0] if agreed else cell.merged(key, values, cause))
+            if len(set(map(id, values))) > 1:
+                self.write(cell, key, cell.merged(key, values, cause))
+            elif values and values[0] is not current:
+                self.write(cell, key, values[0])
         self._entries_read += len(before) * len(states)
         _restore_order(before)
 
@@ -143,14 +147,10 @@ class Heap:
 
         Those are all but the first write to a slot, and any to a cell born since `time`.
         """
-        first: dict[Slot, Value] = {}
-        for cell, key, value in self._trail[mark.position :]:
-            if cell.born < time:
-                first.setdefault((cell, key), value)
         self._trail[mark.position :] = [
-            (cell, key, value)
-            for (cell, key), value in first.items()
-            if cell.slots.get(key, MISSING) is not value
+            ((cell, key), value)
+            for (cell, key), value in _first_values(self._trail[mark.position :]).items()
+            if cell.born < time and cell.slots.get(key, MISSING) is not value
         ]
 
     def blur(self, mark: Mark, cause: Unknown) -> None:
@@ -171,7 +171,7 @@ class Heap:
 
     def written_to_older(self, time: int, kinds: tuple[type[Cell], ...] = (Cell,)) -> list[Value]:
         """What the slots hold that were written, in the program's cells born before `time`."""
-        slots = {(cell, key): None for cell, key, _ in self._trail if cell.born < time}
+        slots = {(cell, key): None for (cell, key), _ in self._trail if cell.born < time}
         own = (each for each in slots if isinstance(each[0], kinds) and not each[0].is_bookkeeping)
         return [cell.slots.get(key) for cell, key in own]
 
@@ -185,11 +185,16 @@ class Heap:
 
     def _before(self, mark: Mark) -> dict[Slot, Value]:
         """What each slot written since the mark held at the mark."""
-        before: dict[Slot, Value] = {}
-        for cell, key, value in self._trail[mark.position :]:
-            before.setdefault((cell, key), value)
         self._entries_read += len(self._trail) - mark.position
-        return before
+        return _first_values(self._trail[mark.position :])
+
+
+def _first_values(entries: list[tuple[Slot, Value]]) -> dict[Slot, Value]:
+    """In the order of each slot's first entry."""
+    values = dict(entries)
+    if len(values) < len(entries):
+        values.update(reversed(entries))
+    return values
 
 
 def _restore_order(slots: Iterable[Slot]) -> None:

@@ -15,7 +15,7 @@ from wflint.evaluate.paths import Action, Assumption, Circumstances, Jump, Paths
 from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.program import Program
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.sources import PARAMETER, Access, Reading, Source, Steps, Use, UseKind
+from wflint.evaluate.sources import PARAMETER, Access, Source, Steps, Use, UseKind
 from wflint.evaluate.state import Conditions, Root, Stack
 from wflint.evaluate.values import (
     MISSING,
@@ -119,8 +119,10 @@ def _steps_to(value: Unknown, source: Source, kind: UseKind) -> list[Steps | Non
         return [value.access.steps]
     if type(value) is Choice and kind in ("truth", "compared"):
         parts: Sequence[Value] = alternatives(value)
+    elif type(value) is Template and kind in ("passed", "kept"):
+        parts = value.pieces
     else:
-        parts = value.pieces if type(value) is Template and kind in ("passed", "kept") else ()
+        return [None]
     accesses = (each.access for each in parts if isinstance(each, Unknown))
     return [None, *(each.steps for each in accesses if each and each.source is source)]
 
@@ -129,6 +131,11 @@ class Deferred(Object):
     """A variable's value that is only worked out if it is read."""
 
     __slots__ = ()
+
+    @property
+    def may_change(self) -> bool:
+        """Whether it may be a container or a builder of its module's own."""
+        return False
 
     def force(self, vm: "Interpreter") -> Value:
         raise NotImplementedError
@@ -162,6 +169,8 @@ class Interpreter(abc.ABC):
         """Counts operations that could raise unseen."""
         self.allowance = OF_A_TEST_FILE if is_a_test_file(entry.file.path) else OF_A_FILE
         self.work_in_functions = 0
+        self.statements_elsewhere = [0, 0]
+        """Those run in other files' functions: outside a workflow's steps, and in them."""
         self.detours_elsewhere = Counter[bool]()
         """The work in other files' functions that reach no workflow, by whether it was hosted."""
         self.far_work = 0
@@ -209,6 +218,8 @@ class Interpreter(abc.ABC):
     # Control
 
     def execute(self, block: Sequence[syntax.Statement], scope: Scope) -> None:
+        if scope.function and scope.source.file is not self.entry_site.file:
+            self.statements_elsewhere[self.stack.root.is_hosted] += len(block)
         for statement in block:
             self.evaluate(statement, scope)
 
@@ -286,11 +297,11 @@ class Interpreter(abc.ABC):
     def unknown(self, at: Site, why: str, *inputs: Value) -> Unknown:
         """A new unknown value, made from `inputs`. Its symbol is the same in every replay."""
         stack = self.stack
-        stack.visits[at] += 1
-        symbol = hash((at, stack.root.at, stack.visits[at]))
+        stack.visits[at] = visit = stack.visits.get(at, 0) + 1
+        symbol = hash((at, stack.root.at, visit))
         if not inputs:
             return Unknown(at, why, symbol)
-        holds = [value for value in inputs if isinstance(value, Object | tuple)]
+        holds = [value for value in inputs if isinstance(value, (Object, tuple))]
         unknown = Unknown(at, why, symbol, forks_of(holds), holds)
         unknown.inherit(holds)
         return unknown
@@ -307,14 +318,15 @@ class Interpreter(abc.ABC):
             return
         if type(value) is Template and kind != "truth":
             self.texts_let_out.add(value.symbol)
-        watching = self.stack.watches
+        watching, callers = self.stack.watches, None
         for source in value.influences:
-            is_noted = type(source) is not Reading and (
-                source.kind != PARAMETER or kind == "counted"
-            )
+            is_noted = source.are_uses_noted or (kind == "counted" and source.kind == PARAMETER)
             watches = watching and [each for each in watching if source in each.sources]
-            for steps in _steps_to(value, source, kind) if is_noted or watches else ():
-                use = Use(kind, steps, at, self.callers, detail)
+            if not (is_noted or watches):
+                continue
+            callers = callers or self.callers
+            for steps in _steps_to(value, source, kind):
+                use = Use(kind, steps, at, callers, detail)
                 if is_noted and kind != "kept":
                     source.uses[use] = None
                 for watch in watches:
@@ -353,6 +365,25 @@ class Interpreter(abc.ABC):
     @property
     def is_hosted(self) -> bool:
         return self.stack.root.is_hosted
+
+    @property
+    def is_frugal(self) -> bool:
+        """Whether other files' code is by now followed only where it has to do with a workflow.
+
+        Those files are checked in full from their own roots. The steps of a workflow that the
+        evaluated file puts together are not, so they are spared.
+        """
+        root = self.stack.root
+        if root.is_hosted and root.at.file is self.entry_site.file:
+            return False
+        return (
+            self.statements_elsewhere[root.is_hosted] > self.allowance.statements_before_frugality
+        )
+
+    @property
+    def runs_own_code(self) -> bool:
+        frames = self.stack.frames
+        return (frames[-1].function if frames else self.stack.root).at.file is self.entry_site.file
 
     def place(self, at: Site) -> Place:
         assumptions, passed = self.paths.circumstances()

@@ -19,7 +19,7 @@ from wflint.evaluate.interpreter import Deferred, Interpreter, Model
 from wflint.evaluate.modules import Module, module_at
 from wflint.evaluate.native import Method
 from wflint.evaluate.paths import Jump
-from wflint.evaluate.postponed import define_function
+from wflint.evaluate.postponed import define_function, run_for_effect
 from wflint.evaluate.program import Definition
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import ANY_ITEM, CALL, PARAMETER
@@ -30,6 +30,7 @@ from wflint.source.file import Site, Unreadable
 _MAX_WRITERS = 4
 _MAX_CALLERS_UP = 2
 _MAX_SIZE_OF_A_WRITERS_FILE = 200_000
+_OF_AN_APPLICATION = ("app", "application", "current_app", "state")
 _WHY = "may be changed by an earlier call"
 
 
@@ -141,13 +142,11 @@ def allow_for_other_tasks(vm: Interpreter, at: Site) -> None:
 
 def store_outside(vm: Interpreter, owner: Unknown, name: Value, value: Value) -> bool:
     """Keeps part of a workflow that is put in a store such as `app.state`, by its name there."""
-    is_kept = (
-        isinstance(name, str)
-        and _is_a_store(owner)
-        and any(map(_is_worth_keeping, alternatives(value)))
-    )
-    if is_kept:
-        vm.heap.write(_outside_store(vm), name, value)
+    if not isinstance(name, str) or not _is_a_store(owner):
+        return False
+    store, is_kept = _outside_store(vm), any(map(_is_worth_keeping, alternatives(value)))
+    # Even what is not kept shows that this root needs no other to fill the store.
+    vm.heap.write(store, name, value if is_kept else store.slots.get(name, MISSING))
     return is_kept
 
 
@@ -157,7 +156,7 @@ def stored_outside(vm: Interpreter, owner: Unknown, name: Value) -> Value:
         return MISSING
     store = _outside_store(vm)
     if name not in store.slots:
-        run_writers_of(vm, store, name)
+        run_writers_of(vm, store, name, holder=str(owner.access and owner.access.steps[-1]))
     if name not in store.slots and vm.stack.root.function:
         for handler in vm.names.handlers_for(f"{owner.qualified_name}[]"):
             if (value := handler(vm, Call(owner.at, owner.at, (name,)), owner)) is not MISSING:
@@ -166,12 +165,18 @@ def stored_outside(vm: Interpreter, owner: Unknown, name: Value) -> Value:
 
 
 def run_writers_of(
-    vm: Interpreter, store: Cell, name: str, others: Iterable[Definition] = ()
+    vm: Interpreter, store: Cell, name: str, others: Iterable[Definition] = (), holder: str = ""
 ) -> None:
     """Runs what stores under a name in the application that is being read, and the `others`."""
-    if vm.stack.root.function and _is_first(vm, store, name):
-        reader = vm.scope.source.file if vm.scope else vm.entry_site.file
-        _run_writers(vm, (*vm.program.writers(str(reader.path), name), *others), name)
+    if not vm.stack.root.function or vm.heap.has_written(store, name):
+        return
+    if _is_first(vm, store, (holder, name)):
+        reader = str((vm.scope.source.file if vm.scope else vm.entry_site.file).path)
+        writers = vm.program.writers(reader, f"{holder}.{name}") if holder else ()
+        # An application goes by many names. Any other store is reached as its writer reached it.
+        if not writers and (holder in ("", *_OF_AN_APPLICATION) or holder.endswith(CALL)):
+            writers = vm.program.writers(reader, name)
+        _run_writers(vm, (*writers, *others), name)
 
 
 def run_writers_elsewhere(vm: Interpreter, store: Cell, name: str) -> None:
@@ -229,6 +234,8 @@ def _may_be_anything(vm: Interpreter, holder: Cell, name: str) -> None:
 def _run_writers(
     vm: Interpreter, writers: Iterable[Definition], stored: str, level: int = 0
 ) -> None:
+    if not _may_start_up(vm, level):
+        return
     for path, name in list(writers)[:_MAX_WRITERS]:
         for closure in _closures(vm, path, name, stored):
             # A function that stores what it is given is no use without its callers.
@@ -239,12 +246,22 @@ def _run_writers(
                 _run_writers(vm, callers, stored, level + 1)
 
 
+def _may_start_up(vm: Interpreter, level: int) -> bool:
+    """One start-up function leads to the next, so that they would run a whole application."""
+    if not vm.is_frugal:
+        return True
+    is_for_a_start_up = vm.stack.root.at.file is not vm.entry_site.file
+    return vm.allowance.starts_up_when_frugal and not is_for_a_start_up and level < _MAX_CALLERS_UP
+
+
 def _closures(vm: Interpreter, path: str, name: str, stored: str) -> Iterator[Closure]:
     """A definition's function, and then those that it defines for a host to start up with."""
     module = module_at(vm, path)
     scope = module.scope or (None if _is_too_large(vm, path) else module.load(vm))
     if scope:
         define_function(vm, scope, name)
+    if scope and not name:
+        run_for_effect(vm, scope)
     known = definitions(vm, scope) if scope else []
     for outer in [each for each in known if each.node.name == name and not each.home.function]:
         yield outer

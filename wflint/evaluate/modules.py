@@ -2,11 +2,11 @@
 
 import contextlib
 
-from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.heap import Cell, Era, no_later_than
+from wflint.evaluate.heap import Era, no_later_than
 from wflint.evaluate.interpreter import Deferred, Interpreter, Model
 from wflint.evaluate.paths import Jump
-from wflint.evaluate.postponed import define, define_classes
+from wflint.evaluate.postponed import note_imported, run_for_effect, run_or_postpone
+from wflint.evaluate.registries import open_registries
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.state import Root
 from wflint.evaluate.values import MISSING, Unknown, Value
@@ -51,6 +51,7 @@ class Module(Model):
                 vm.conditions.on_import.append(vm.paths.known)
                 _run(vm, scope)
                 open_registries(vm, scope)
+                note_imported(vm, scope)
         self.as_imported = dict(scope.slots)
         return scope
 
@@ -59,6 +60,8 @@ class Module(Model):
 
     def member(self, vm: Interpreter, name: str, at: Site, *, as_imported: bool) -> Value:
         submodule = vm.program.submodule(self.path, name)
+        if not submodule and self._is_passed_over(vm):
+            return Unknown(at, "is too far from any workflow", hash((self.path, name))).as_lost()
         # A package need not be parsed to reach a submodule that it never mentions.
         if name not in self.resolving and (not submodule or self._mentions(vm, name)):
             scope = self.load(vm)
@@ -80,6 +83,12 @@ class Module(Model):
             f"is in a file that cannot be read: {self.failure}" if self.failure else "was not found"
         )
         return Unknown(at, why, hash((self.path, name)))
+
+    def _is_passed_over(self, vm: Interpreter) -> bool:
+        """A package may pass on what the index knows under another file."""
+        if self.scope or self.path.endswith("__init__.py") or vm.runs_own_code:
+            return False
+        return vm.is_frugal and not vm.program.holding(self.path)
 
     def _mentions(self, vm: Interpreter, name: str) -> bool:
         try:
@@ -111,9 +120,10 @@ def module_at(vm: Interpreter, path: str) -> Module:
 def _run(vm: Interpreter, scope: Scope) -> None:
     with contextlib.suppress(Jump):
         for part in scope.source.parts:
+            vm.budget.spent += 1
             vm.budget.top_up()
             if isinstance(part, syntax.Postponable):
-                define(vm, part, scope)
+                run_or_postpone(vm, part, scope)
             else:
                 vm.evaluate(part, scope)
 
@@ -169,15 +179,17 @@ def _import_for_effect(
     vm: Interpreter, node: syntax.Import, importer: str, package: Module
 ) -> None:
     """A module that is imported but not used is there to register or configure something."""
-    project = vm.program
+    project, is_own = vm.program, importer == str(vm.entry_site.file.path)
+    if vm.is_frugal and not is_own:
+        return
     path = (
         project.submodule(package.path, node.name)
         if node.name
         else project.resolve(importer, node.module)
     )
-    is_due = path and (importer == str(vm.entry_site.file.path) or _may_register(vm, path))
+    is_due = path and (is_own or _may_register(vm, path))
     if path and is_due and (scope := module_at(vm, path).load(vm)):
-        define_classes(vm, scope)
+        run_for_effect(vm, scope)
 
 
 def _may_register(vm: Interpreter, path: str) -> bool:
@@ -200,14 +212,3 @@ def _import_all(vm: Interpreter, module: Module, scope: Scope, at: Site) -> None
         names = list(listed) if all(isinstance(name, str) for name in listed) else names
     for name in names:
         vm.assign(scope, name, source.slots.get(name, _Imported(module, name, at)))
-
-
-def open_registries(vm: Interpreter, holder: Cell) -> None:
-    """A container that a module leaves empty is for others to fill, and not all of them are run."""
-    for name, value in list(holder.slots.items()):
-        if isinstance(value, List | Dict):
-            at = vm.stack.root.at
-            if value.truth(vm, at) is False:
-                value.loosen(
-                    vm, Unknown(at, f"may be run after `{name}` is filled elsewhere", hash(name))
-                )

@@ -213,7 +213,7 @@ def reached_from(values: Iterable[Value]) -> list[Value]:
             value.slots.values() if isinstance(value, Cell) and isinstance(value, Model) else ()
         )
         parts += value.items if isinstance(value, ListVersion) else ()
-        parts += value.holds if isinstance(value, Choice | Gap) else ()
+        parts += value.holds if isinstance(value, (Choice, Gap)) else ()
         parts += value if isinstance(value, tuple) else ()
         for part in parts:
             if id(part) not in found:
@@ -231,14 +231,14 @@ def hand_over(
     cause.access = access
     pending, seen = list(values), dict[int, Value]()
     for value in pending:
-        if isinstance(value, Object | tuple) and id(value) not in seen:
+        if isinstance(value, (Object, tuple)) and id(value) not in seen:
             seen[id(value)] = value
             if isinstance(value, Model):
                 pending += value.escape(vm, cause)
             elif isinstance(value, Unknown):
                 vm.note_use(value, "stored" if name is None else "passed", cause.at, name)
                 pending += value.objects()
-                for option in value.holds if isinstance(value, Choice | Gap) else ():
+                for option in value.holds if isinstance(value, (Choice, Gap)) else ():
                     vm.note_use(option, "stored" if name is None else "passed", cause.at, name)
             elif isinstance(value, tuple):
                 pending += value
@@ -252,9 +252,9 @@ def contents(values: Iterable[Value]) -> list[Value]:
     for value in found:
         if id(value) not in seen:
             seen.add(id(value))
-            if isinstance(value, Choice | Gap):
+            if isinstance(value, (Choice, Gap)):
                 found += value.objects()
-            elif isinstance(value, List | Dict | tuple):
+            elif isinstance(value, (List, Dict, tuple)):
                 found += value if isinstance(value, tuple) else value.parts()
     return found
 

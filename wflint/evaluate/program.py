@@ -31,6 +31,9 @@ class Program(Protocol):
     def reaching(self, path: str) -> frozenset[str]:
         """The names of the file's functions that reach something that a front end models."""
 
+    def holding(self, path: str) -> frozenset[str]:
+        """Those, and the ones that pass a workflow on. Empty if nothing in the file does either."""
+
     def writers(self, reader: str, name: str) -> tuple[Definition, ...]:
         """The reaching definitions of the reader's application that store under `name`."""
 

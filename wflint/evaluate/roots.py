@@ -8,9 +8,10 @@ from wflint.evaluate.blind import blind_call, call_blind, callbacks, closure_of
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.functions import Closure, awaited, definitions, entered
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.modules import module_at, open_registries
+from wflint.evaluate.modules import module_at
 from wflint.evaluate.outside import contents, note_kept
 from wflint.evaluate.paths import Action
+from wflint.evaluate.registries import open_registries
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.state import Root
 from wflint.evaluate.values import Choice, External, Gap, Value

@@ -1,12 +1,14 @@
 """Where an unknown value comes from, and what the code does with it."""
 
 import itertools
+import operator
 from collections.abc import Hashable
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from wflint.source.file import Site
 
 _order = itertools.count()
+_weight = operator.attrgetter("weight")
 
 PARAMETER = "parameter"
 _MAX_SOURCES = 16
@@ -52,13 +54,17 @@ class Use(NamedTuple):
 class Source:
     """A value whose uses are noted: a parameter, a person's answer, a result or a random id."""
 
-    __slots__ = ("at", "kind", "order", "uses")
+    __slots__ = ("are_uses_noted", "at", "kind", "order", "uses", "weight")
 
     def __init__(self, kind: str, at: Site) -> None:
         self.kind = kind
         self.at = at
         self.order = next(_order)
         self.uses: dict[Use, None] = {}
+        is_a_reading, is_a_parameter = type(self) is Reading, kind == PARAMETER
+        self.are_uses_noted = not (is_a_reading or is_a_parameter)
+        """Of a parameter, only that it is counted. A reading's matter only to a `Watch`."""
+        self.weight = not is_a_reading, not is_a_parameter, self.order
 
 
 class Supplied(Source):
@@ -99,10 +105,6 @@ def merged(some: Sources, others: Sources) -> Sources:
     if len(both) <= _MAX_SOURCES:
         return both
     return frozenset(sorted(both, key=_weight)[-_MAX_SOURCES:])
-
-
-def _weight(source: Source) -> tuple[bool, bool, int]:
-    return type(source) is not Reading, source.kind != PARAMETER, source.order
 
 
 class Access(NamedTuple):

@@ -1,7 +1,6 @@
 """What an evaluation keeps track of: its conditions, and the root that is running."""
 
 import dataclasses
-from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -80,7 +79,7 @@ class Stack:
     """What is changed in place and where, if that is asked for."""
     endings: list[Callable[[], None]] = dataclasses.field(default_factory=list)
     """What is to look at the heap as the root leaves it."""
-    visits: Counter[Site] = dataclasses.field(default_factory=Counter)
+    visits: dict[Site, int] = dataclasses.field(default_factory=dict)
 
     def end(self) -> None:
         while self.endings:

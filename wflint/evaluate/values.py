@@ -133,7 +133,7 @@ class Unknown(Object):
                     if isinstance(held, Unknown) and type(held) in _PLAIN
                     else (held,)
                 ):
-                    if isinstance(each, Object | tuple):
+                    if isinstance(each, (Object, tuple)):
                         found[id(each)] = each
             self._objects = tuple(found.values())[-_MAX_OBJECTS:]
         return self._objects
@@ -276,8 +276,12 @@ def is_same(left: Value, right: Value) -> bool:
 
 def join(values: Sequence[Value], cause: Unknown, slot: Hashable = None) -> Value:
     """One value for all that several ways through the code leave in one place."""
-    if all(is_same(values[0], value) for value in values):
-        return values[0]
+    first = values[0]
+    for value in values:
+        if value is not first and not is_same(first, value):
+            break
+    else:
+        return first
     symbol = hash((cause.symbol, slot, *map(_fingerprint, values)))
     choice = Choice(cause.at, cause.why, symbol, cause.forks | forks_of(values), values)
     choice.condition = cause.condition if type(cause) is Split and len(values) == 2 else None

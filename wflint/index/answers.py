@@ -84,6 +84,11 @@ class Index(NamedTuple):
         found = (each for each in self.definitions.get(path, ()) if each["reaches"])
         return frozenset(name for each in found for name in (each["name"], *each["nested"]) if name)
 
+    def holding(self, path: str) -> frozenset[str]:
+        """As `reaching`, with those that only pass a workflow on. A statement's name is empty."""
+        found = self.definitions.get(path, ())
+        return frozenset(name for each in found for name in (each["name"], *each["nested"]))
+
     def users(self, name: str) -> tuple[tuple[str, str], ...]:
         """The definitions that mention a name. A test is no part of an application's start-up."""
         word = _joined([name])

@@ -17,7 +17,7 @@ from wflint.facts.serving import Served
 from wflint.findings import Failure, Finding, Location, Progress, distinct, unsilenced
 from wflint.noqa import Comments
 from wflint.selection import Selection, is_enabled
-from wflint.session import langgraph_json, unused_noqa
+from wflint.session import garbage, langgraph_json, unused_noqa
 from wflint.session.cache import Cache
 from wflint.session.disk import Disk
 from wflint.session.files import Buffers, Files, Trees
@@ -296,7 +296,7 @@ class Session:
         from wflint.session.workers import Workers
 
         workers = Workers(self._files, self._projects, self._jobs, self._progress)
-        with contextlib.closing(workers):
+        with contextlib.closing(workers), garbage.collecting_rarely():
             yield workers
 
 

@@ -62,6 +62,9 @@ class RecordedProgram(Recorder):
     def reaching(self, path: str) -> frozenset[str]:
         return self._noted("reaching", self._index.reaching, path)
 
+    def holding(self, path: str) -> frozenset[str]:
+        return self._noted("holding", self._index.holding, path)
+
     def writers(self, reader: str, name: str) -> tuple["Definition", ...]:
         return self._noted("writers", self._index.writers, reader, name)
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from wflint.findings import Failure, Progress
 from wflint.index import Index, summarise
+from wflint.session import garbage
 from wflint.session.codec import Encoded
 from wflint.session.disk import Disk
 from wflint.session.evaluation import evaluate
@@ -135,6 +136,7 @@ def _evaluate(files: Files, projects: Projects, task: Task) -> Iterator[Encoded 
     resolver = make_resolver(environment)
     for path in task.paths:
         yield evaluate(RecordedProgram(environment, resolver, task.project_index), path)
+        garbage.collect_new()
 
 
 _of_this_worker: tuple[Files, Projects]
@@ -145,7 +147,7 @@ def _start(buffers: Buffers) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends a worker without a traceback.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.freeze()
-    gc.set_threshold(200_000, 1, 1)  # Each evaluation leaves cycles, which grow old meanwhile.
+    garbage.collect_rarely()
     disk = Disk()
     _of_this_worker = Files(disk, buffers, Trees()), Projects(disk)
 

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from wflint.source.fields import BLOCK_FIELDS
 from wflint.source.host import HostTree
-from wflint.source.postponing import Needs, postponable
+from wflint.source.postponing import postponable
+from wflint.source.syntax import Needs
 from wflint.source.usage import Names, PackedNames, gather_names
 
 # A statement with more nodes is a table of data, on which libcst would spend seconds.
@@ -57,9 +58,8 @@ class Suite(NamedTuple):
 
 
 class Waiting(NamedTuple):
-    """A definition of the module that means the same whenever it is run."""
+    """A statement of the module that may be run later."""
 
-    name: str
     needs: Needs
     span: Piece
 
@@ -70,13 +70,20 @@ class Layout(NamedTuple):
 
 
 def layout_of(tree: HostTree) -> Layout:
-    scope, needs = _Scope(tree, ""), postponable(tree.module.body)
-    parts: list[Piece | Waiting] = []
-    statements: list[Any] = tree.module.body
-    for node in statements:
-        pieces = scope.pieces([node])
-        parts += [Waiting(node.name, needs[node], *pieces)] if node in needs else pieces
-    return Layout(tuple(parts), scope.names)
+    scope, names = _Scope(tree, ""), Names()
+    pieces: dict[ast.stmt, list[Piece]] = {}
+    mentions: dict[ast.stmt, set[str]] = {}
+    for node in tree.module.body:
+        scope.names = Names()
+        pieces[node], mentions[node] = scope.pieces([node]), scope.names.read
+        names.include(scope.names)
+    needs = postponable(mentions)
+    parts = (
+        Waiting(needs[node], piece) if node in needs else piece
+        for node, its in pieces.items()
+        for piece in its
+    )
+    return Layout(tuple(parts), names)
 
 
 def opaque(node: ast.stmt, start: int, end: int) -> Opaque:

@@ -31,7 +31,7 @@ def lazy_module(file: SourceFile, layout: Layout) -> syntax.Module:
     for part in layout.parts:
         if isinstance(part, Waiting):
             at, block = Site(file, part.span.start, part.span.end), LazyBlock(file, [part.span])
-            parts.append(syntax.Postponable(at, part.name, part.needs, block))
+            parts.append(syntax.Postponable(at, part.needs, block))
         else:
             parts += lowering.lower(part)
     return syntax.Module(file, tuple(parts), layout.names.usage(), len(file.text))

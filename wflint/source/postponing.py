@@ -1,37 +1,48 @@
-"""Which of a module's definitions mean the same whenever they are run."""
+"""Which of a module's statements may be run later, and what running them takes."""
 
 import ast
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Mapping, Set
+from typing import Any
+
+from wflint.source.syntax import Needs
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
 
 
-class Needs(NamedTuple):
-    """What running a definition takes. The bodies of its functions have no part in that."""
+def postponable(mentions: Mapping[ast.stmt, Set[str]]) -> dict[ast.stmt, Needs]:
+    """Those that read no name which a later statement may bind.
 
-    reads: frozenset[str]
-    decorators: frozenset[str]
-    """The names that its decorators start from, and those of its methods."""
-    functions: frozenset[str]
-    """Its own name if it is a function, else those of its methods."""
-    has_calls: bool
-    """Besides those that make its decorators."""
-
-
-def postponable(body: Sequence[ast.stmt]) -> dict[ast.stmt, Needs]:
-    """The definitions that read no name which a later statement may bind."""
+    It is given a module's statements in order, each with all the names that occur in it.
+    """
+    bound = {node: set(_bound_by(node)) for node in mentions}
+    variables = set[str]().union(*bound.values())
+    in_bodies: dict[str, set[str]] = {}
+    for node, names in mentions.items():
+        if isinstance(node, _DEFINITIONS):
+            in_bodies.setdefault(node.name, set()).update(variables & names)
     found: dict[ast.stmt, Needs] = {}
     bound_later: set[str] = set()
-    for node in reversed(body):
-        bound_later.update(_bound_by(node))
+    for node in reversed(bound):
+        bound_later |= bound[node]
         if "*" in bound_later:
             break
-        needs = _needs(node) if isinstance(node, _DEFINITIONS) else None
+        needs = _needs(node)
+        if needs and needs.has_calls and not isinstance(node, _DEFINITIONS):
+            needs = needs._replace(reads=_with_those_of_callees(needs, in_bodies))
         if needs and bound_later.isdisjoint(needs.reads):
             found[node] = needs
     return found
+
+
+def _with_those_of_callees(needs: Needs, in_bodies: Mapping[str, Set[str]]) -> frozenset[str]:
+    """Adds what the module's own functions and classes may read if they are called."""
+    seen, reads = {needs.name, *needs.reads}, list(needs.reads)
+    for name in reads:
+        if name in in_bodies:
+            reads += in_bodies[name] - seen
+            seen |= in_bodies[name]
+    return frozenset(reads)
 
 
 def _bound_by(statement: ast.stmt) -> Iterator[str]:
@@ -48,7 +59,33 @@ def _bound_by(statement: ast.stmt) -> Iterator[str]:
             pending += ast.iter_child_nodes(node)
 
 
-def _needs(definition: ast.stmt) -> Needs | None:
+def _needs(statement: ast.stmt) -> Needs | None:
+    if isinstance(statement, _DEFINITIONS):
+        return _of_definition(statement)
+    if not isinstance(statement, ast.Assign | ast.AnnAssign | ast.Expr):
+        return None
+    nodes = list(ast.walk(statement.value)) if statement.value else []
+    if not nodes or any(type(each) is ast.NamedExpr for each in nodes):
+        return None
+    reads = frozenset(each.id for each in nodes if type(each) is ast.Name)
+    has_calls = any(type(each) is ast.Call for each in nodes)
+    if isinstance(statement, ast.Expr):
+        head = _head(statement.value) if has_calls else None
+        return Needs("call", "", reads, frozenset([head]), frozenset(), True) if head else None
+    target, *others = statement.targets if type(statement) is ast.Assign else [statement.target]
+    if others or not isinstance(target, ast.Name):
+        return None
+    return Needs("assignment", target.id, reads, frozenset(), frozenset(), has_calls)
+
+
+def _head(node: ast.expr) -> str | None:
+    """The name that a chain of attributes and calls starts from."""
+    while isinstance(node, ast.Attribute | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else None
+
+
+def _of_definition(definition: Any) -> Needs | None:
     """None if a decorator starts from no name, or a class has a metaclass."""
     reads: set[str] = set()
     decorators: set[str] = set()
@@ -58,12 +95,9 @@ def _needs(definition: ast.stmt) -> Needs | None:
     for node in pending:
         if isinstance(node, _DEFINITIONS):
             for each in node.decorator_list:
-                head = each.func if isinstance(each, ast.Call) else each
-                while isinstance(head, ast.Attribute):
-                    head = head.value
-                if not isinstance(head, ast.Name):
+                if (head := _head(each)) is None:
                     return None
-                decorators.add(head.id)
+                decorators.add(head)
                 pending += ast.iter_child_nodes(each) if isinstance(each, ast.Call) else [each]
         if isinstance(node, _FUNCTIONS):
             functions.add(node.name)
@@ -80,4 +114,9 @@ def _needs(definition: ast.stmt) -> Needs | None:
         elif type(node) is not ast.Constant:
             has_calls |= type(node) is ast.Call
             pending += ast.iter_child_nodes(node)
-    return Needs(frozenset(reads), frozenset(decorators), frozenset(functions), has_calls)
+    return Needs(
+        "class" if isinstance(definition, ast.ClassDef) else "function",
+        definition.name,
+        *(frozenset(reads), frozenset(decorators), frozenset(functions)),
+        has_calls,
+    )

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.source.file import Site, SourceFile
-from wflint.source.postponing import Needs
 
 CONSTRUCTORS = ("__init__", "__post_init__")
 
@@ -290,13 +289,31 @@ class Jump(NamedTuple):
     value: "Expression | None" = None
 
 
+class Needs(NamedTuple):
+    """What running a statement takes. The bodies of functions that it defines are no part of it."""
+
+    kind: Literal["function", "class", "assignment", "call"]
+    name: str
+    """The one that it binds. Empty for a call."""
+    reads: frozenset[str]
+    acts_on: frozenset[str]
+    """The name that a call starts from, or those that its decorators and its methods' do."""
+    functions: frozenset[str]
+    """Its own name if it is a function, else those of its methods."""
+    has_calls: bool
+    """Besides those that make its decorators."""
+
+
 class Postponable(NamedTuple):
-    """A definition that means the same whenever it is run. It is lowered only then."""
+    """A statement of a module that may be run later. It is lowered only then."""
 
     at: Site
-    name: str
     needs: Needs
     block: "Block"
+
+    @property
+    def name(self) -> str:
+        return self.needs.name
 
 
 class Module(NamedTuple):
@@ -308,7 +325,7 @@ class Module(NamedTuple):
 
     @property
     def body(self) -> "Block":
-        """This lowers every definition. Imports can be had from `parts` at no cost."""
+        """This lowers every statement. Imports can be had from `parts` at no cost."""
         blocks = (each.block if isinstance(each, Postponable) else [each] for each in self.parts)
         return tuple(statement for block in blocks for statement in block)
 

@@ -8,8 +8,8 @@ from wflint.evaluate.functions import Closure, Partial
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import as_key
-from wflint.evaluate.modules import open_registries
 from wflint.evaluate.native import Method, Native, Table
+from wflint.evaluate.registries import open_registries
 from wflint.evaluate.values import MISSING, Object, Unknown, Value
 from wflint.source.file import Site
 

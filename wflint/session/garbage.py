@@ -1,0 +1,27 @@
+"""Syntax trees and summaries are many objects and no garbage, so most searches for it are wasted."""
+
+import contextlib
+import gc
+from collections.abc import Iterator
+
+_OBJECTS_BETWEEN_SEARCHES = 1_000_000
+
+
+def collect_rarely() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_SEARCHES)
+
+
+@contextlib.contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """For a process that is not the linter's own."""
+    threshold = gc.get_threshold()
+    collect_rarely()
+    try:
+        yield
+    finally:
+        gc.set_threshold(*threshold)
+
+
+def collect_new() -> None:
+    """An evaluation leaves cycles. What outlives it is not searched again."""
+    gc.collect(0)
