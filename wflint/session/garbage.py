@@ -1,4 +1,4 @@
-"""Syntax trees and summaries are many objects and no garbage, so most searches for it are wasted."""
+"""Syntax trees and summaries are many objects and no garbage, so most searches are wasted."""
 
 import contextlib
 import gc

@@ -72,7 +72,7 @@ def _needs(statement: ast.stmt) -> Needs | None:
     if isinstance(statement, ast.Expr):
         head = _head(statement.value) if has_calls else None
         return Needs("call", "", reads, frozenset([head]), frozenset(), True) if head else None
-    target, *others = statement.targets if type(statement) is ast.Assign else [statement.target]
+    target, *others = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
     if others or not isinstance(target, ast.Name):
         return None
     return Needs("assignment", target.id, reads, frozenset(), frozenset(), has_calls)
