@@ -31,5 +31,7 @@ def _constants(nodes: Iterable[object]) -> Iterator[syntax.Constant]:
     for node in nodes:
         if isinstance(node, syntax.Constant):
             yield node
+        elif isinstance(node, syntax.Postponable):
+            yield from _constants(node.block if node.needs.kind == "assignment" else ())
         elif isinstance(node, tuple) and not isinstance(node, _GIVE_NO_VALUE):
             yield from _constants(node)
