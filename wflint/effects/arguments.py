@@ -13,6 +13,7 @@ _ADDS_TO_ITSELF = re.compile(r"\b(\w+) ?= ?(\w+\.)?\1 ?(\+|-|\*|\|\|)")
 _CHANGES = re.compile(r"^(alter|delete|drop|merge|replace|truncate|update)\b|\.(delete|update)\(\)")
 _READS = re.compile(r"^(describe|explain|match|select|show|with)\b|\.select\(\)")
 _PREPARES = re.compile(r"^(begin|create|pragma|set|use)\b")
+_LOG_FILE = re.compile(r"(?<![a-z])(logs?|traces?)(?![a-z])", re.IGNORECASE)
 _APPENDS = re.compile(r"a[bt+]*")
 _REPLACES = re.compile(r"[wx][bt+]*")
 
@@ -81,7 +82,7 @@ def _of_request(effect: Effect, method: str, arguments: Arguments) -> Effect:
 
 
 def _of_opening(effect: Effect, arguments: Arguments) -> Effect:
-    if any(text.endswith(".log") for text in arguments.texts):
+    if any(map(_LOG_FILE.search, arguments.texts)):
         return Effect("log", "logs")
     if any(map(_APPENDS.fullmatch, arguments.texts)):
         return Effect("write", effect.does)

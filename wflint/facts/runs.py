@@ -57,6 +57,8 @@ class Run(NamedTuple):
     """Unknown code was given its thread in a config, and may have started a run on it."""
     thread_at: Location | None = None
     """Where a request's thread id is written, if it is a constant and that is known."""
+    is_thread_one_of_several: bool = False
+    """Its id is a constant that is made from the item of a loop."""
     is_thread_let_out: bool = True
     """False for an id that is put together here and goes nowhere else, so no client can know it."""
     reception: Reception = Reception()

@@ -33,7 +33,7 @@ from wflint.frameworks.langgraph.model import (
     breakpoints_of,
 )
 from wflint.frameworks.langgraph.savers import store_of
-from wflint.frameworks.langgraph.threads import place_of_constant, watch_thread
+from wflint.frameworks.langgraph.threads import is_from_a_loop, place_of_constant, watch_thread
 from wflint.frameworks.langgraph.tools import Tool, recovery_of
 from wflint.frameworks.pausing import note_pause, unconditional_place
 from wflint.source import syntax
@@ -161,6 +161,7 @@ def _fact(
         any(use.kind == "counted" for each in deciding | deciding_exits(vm) for use in each.uses),
         _is_shown(config.entries.get("thread_id"), earlier),
         thread_at=place_of_constant(vm, config.entries.get("thread_id")),
+        is_thread_one_of_several=is_from_a_loop(vm, config.entries.get("thread_id")),
         pending=_pending(vm, [each for each in earlier if isinstance(each, Invoked)], call),
         conditions=describing.origins(vm, influences_on(*causes) | deciding_exits(vm)),
         guards=frozenset(

@@ -4,7 +4,7 @@ from wflint.evaluate.containers import Dict
 from wflint.evaluate.heap import Mark
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.literals import written_at
-from wflint.evaluate.outside import reached_from
+from wflint.evaluate.outside import contents, reached_from
 from wflint.evaluate.values import Template, Value
 from wflint.findings import Location
 from wflint.frameworks.describing import entry
@@ -31,3 +31,8 @@ def place_of_constant(vm: Interpreter, thread: Value) -> Location | None:
     is_a_fault = isinstance(thread, str | int) and entry(vm).is_request
     site = written_at(vm, thread) if is_a_fault else None
     return site.location() if site else None
+
+
+def is_from_a_loop(vm: Interpreter, thread: Value) -> bool:
+    items = contents(each.item for each in vm.enclosures) if isinstance(thread, str | int) else ()
+    return any(isinstance(each, str | int) and str(each) in str(thread) for each in items)

@@ -6,9 +6,9 @@ from wflint.facts.state import Key, Update
 from wflint.facts.workflows import Node, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
-from wflint.rules.queries.state import keys_set_before, listing, may_be_given, parts_of
+from wflint.rules.queries.state import keys_set_before, listing, may_be_given
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
-from wflint.rules.queries.workflows import workflows_outside_tests
+from wflint.rules.queries.workflows import schedule_of, workflows_outside_tests
 
 
 def check(facts: Facts) -> Iterator[Fault]:
@@ -16,31 +16,33 @@ def check(facts: Facts) -> Iterator[Fault]:
         keys = [
             key for key in (graph.state.keys if graph.state else ()) if key.merging == "appends"
         ]
-        keys = [key for key in keys if _is_in_use(facts, graph, key.name)]
         for node in graph.nodes if keys else ():
             for update in node.updates:
                 doubled = [
                     key for key in keys if (w := update.write_to(key.name)) and w.holds_given
                 ]
-                if doubled and node.kind == "workflow":
-                    # A subgraph that is the first to fill a key is the usual way to collect.
-                    had = keys_set_before(facts, graph, node.name, filled=True)
-                    doubled = [key for key in doubled if key.name in had]
+                doubled = [key for key in doubled if _may_be_filled(facts, graph, node, key.name)]
                 if doubled:
                     yield _fault(node, update, doubled)
 
 
-def _is_in_use(facts: Facts, graph: Workflow, key: str) -> bool:
-    """A key that nothing fills stays empty, however often it is doubled."""
-    parts = parts_of(graph)
-    writes = (update.write_to(key) for part in parts for update in part.updates)
-    uses = [use for node in graph.nodes for use in node.state_uses]
-    uses += [use for decision in graph.decisions for use in decision.state_uses]
-    return (
-        any(write and not write.is_handed_back for write in writes)
-        or any(use.steps and use.steps[0] == key for use in uses)
-        or may_be_given(facts, graph, key)
+def _may_be_filled(facts: Facts, graph: Workflow, node: Node, key: str) -> bool:
+    """An empty list stays empty, however often it is doubled."""
+    if node.kind == "workflow":  # One that is the first to fill a key is the usual way to collect.
+        return key in keys_set_before(facts, graph, node.name, filled=True)
+    schedule = schedule_of(facts, graph)
+    earlier = [
+        e for e in graph.nodes if node.name in schedule.reachable(schedule.following(e.name))
+    ]
+    # A node that adds to the key is wrong from a thread's second turn on, if not before.
+    writers = [node, *earlier, *(tool for each in earlier for tool in each.tools)]
+    writes = (update.write_to(key) for each in writers for update in each.updates)
+    is_written = any(write and not write.is_handed_back for write in writes)
+    uses = (use.steps or () for each in (node, *earlier) for use in each.state_uses)
+    is_added_to = any(
+        steps[:2] in ((key, "append"), (key, "extend"), (key, "insert")) for steps in uses
     )
+    return is_written or is_added_to or may_be_given(facts, graph, key)
 
 
 def _fault(node: Node, update: Update, keys: list[Key]) -> Fault:
