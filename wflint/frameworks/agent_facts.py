@@ -22,7 +22,8 @@ from wflint.facts.pauses import InnerRun
 from wflint.facts.unknowns import Followed, NotFollowed
 from wflint.facts.values import Entry
 from wflint.findings import Location
-from wflint.frameworks.agents import Agent, Made, Ran, Tool, first_stop, own_pauses, own_trials
+from wflint.frameworks.agent_tools import first_stop, own_pauses, own_trials
+from wflint.frameworks.agents import Agent, Made, Ran, Tool
 from wflint.frameworks.histories import turns_of_histories
 from wflint.frameworks.pausing import try_function
 from wflint.frameworks.prompts import prompts_among, prompts_together

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import Value
-from wflint.frameworks.agents import Agent, Made, Tool, own_pauses, own_tools
+from wflint.frameworks.agent_tools import own_pauses, own_tools
+from wflint.frameworks.agents import Agent, Made, Tool
 from wflint.outline import Edge, Part
 
 

@@ -1,6 +1,6 @@
 """What front ends share whose agents are a model with tools, and whose runs return a pause."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
@@ -12,7 +12,6 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.outside import influences_on
-from wflint.evaluate.paths import Circumstances
 from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.sources import Source
 from wflint.evaluate.values import (
@@ -26,8 +25,7 @@ from wflint.evaluate.values import (
 )
 from wflint.facts.values import Situation
 from wflint.frameworks import describing
-from wflint.frameworks.pausing import Pause, Trial, try_function, unconditional_place
-from wflint.frameworks.swallowing import is_stopped
+from wflint.frameworks.pausing import unconditional_place
 from wflint.source.file import Site
 
 _BASE = "<base>"
@@ -58,6 +56,8 @@ class Tool(Model):
     members: list["Tool"] = field(default_factory=list)
     kind: str = "tool"
     name: str = ""
+    errors: tuple[str, ...] = ()
+    """The exceptions that its function may pause with."""
     is_serial: bool = False
     """No call of it, or of its members, runs beside another."""
     lost: Unknown | None = None
@@ -236,44 +236,3 @@ def note_run(
     result.influences |= influences
     vm.events.append(ran)
     return ran, result
-
-
-def own_tools(vm: Interpreter, framework: str) -> Sequence[Tool]:
-    made = (each for each in vm.noted(Made) if vm.is_own(each.place))
-    return [each.tool for each in made if each.tool.framework == framework]
-
-
-def trial_of(vm: Interpreter, tool: Tool) -> Trial:
-    closure = closure_of(tool.function)
-    if closure is None or not (tool.given or closure.reaches(vm)):
-        return Trial()
-    return try_function(vm, tool.function, tool.place.at, **tool.given)
-
-
-def own_trials(vm: Interpreter, framework: str) -> list[tuple[Tool, Trial]]:
-    return [(tool, trial_of(vm, tool)) for tool in own_tools(vm, framework)]
-
-
-def own_pauses(vm: Interpreter, tool: Tool) -> Iterator[Pause]:
-    """Those that get out of it, without its members'."""
-    if tool.gate:
-        yield Pause(Place(tool.gate, (), Circumstances()), tool.framework, ())
-    for event in trial_of(vm, tool).events:
-        if isinstance(event, Gated):
-            yield Pause(event.place, tool.framework, ())
-        elif isinstance(event, Pause) and event.framework == tool.framework:
-            yield from () if is_stopped(vm, event) else (event,)
-
-
-class Stop(NamedTuple):
-    pause: Pause
-    is_sure: bool
-    """False if it is a hook's, which may let all of an agent's calls pass."""
-
-
-def first_stop(vm: Interpreter, *tools: Tool) -> Stop | None:
-    """A pause of any of them or their members, and a sure one if there is one."""
-    parts = [each for tool in tools for each in tool.with_members()]
-    parts.sort(key=lambda each: each.kind == "hook")
-    stops = (Stop(pause, each.kind != "hook") for each in parts for pause in own_pauses(vm, each))
-    return next(stops, None)

@@ -12,6 +12,7 @@ from wflint.facts.pauses import MayBeHeld, NoPlaceForPause
 from wflint.frameworks import agents
 from wflint.frameworks.actions import replayed_in
 from wflint.frameworks.agent_facts import Results, facts_of_agents
+from wflint.frameworks.agent_tools import first_stop, own_trials
 from wflint.frameworks.calls import actions
 from wflint.frameworks.describing import Record
 from wflint.frameworks.pausing import try_function
@@ -62,7 +63,7 @@ def _unheld(vm: Interpreter) -> Iterator[Fact]:
     for place, agent, added, is_narrowed in vm.noted(Started):
         if added is None:
             yield MayBeHeld(where(vm, agent.place))
-        elif is_narrowed and vm.is_own(place) and (stop := agents.first_stop(vm, agent, *added)):
+        elif is_narrowed and vm.is_own(place) and (stop := first_stop(vm, agent, *added)):
             lack, pause = _LACK.replace("agent", "run"), stop.pause.as_witness()
             yield NoPlaceForPause(where(vm, place), pause, lack, _ADD_IT, place.at.location())
         elif vm.is_own(place):
@@ -76,7 +77,7 @@ def _unheld(vm: Interpreter) -> Iterator[Fact]:
 def _lack(
     vm: Interpreter, agent: Agent, tools: list[agents.Tool], run: Place | None
 ) -> Iterator[NoPlaceForPause]:
-    if agent.fails_on_a_pause and (stop := agents.first_stop(vm, *tools)):
+    if agent.fails_on_a_pause and (stop := first_stop(vm, *tools)):
         run_at = run.at.location() if run else None
         pause = stop.pause.as_witness()
         yield NoPlaceForPause(where(vm, agent.place), pause, _LACK, _ADD_IT, run_at)
@@ -84,7 +85,7 @@ def _lack(
 
 def _askings(vm: Interpreter) -> Iterator[Fact]:
     """An approved call is made again, but may then take another way."""
-    for tool, trial in agents.own_trials(vm, FRAMEWORK):
+    for tool, trial in own_trials(vm, FRAMEWORK):
         for asking in replayed_in(vm, FRAMEWORK, trial, _MOVE_IT):
             repeated = set()
             for parameter in (parameters_left(tool.function) or ())[:1] if asking.before else ():

@@ -21,6 +21,7 @@ from wflint.frameworks.agents import GenericClass, Tool, gate_of, hand_over, lis
 from wflint.frameworks.histories import note_history
 from wflint.frameworks.pausing import note_pause, try_function, unconditional_place
 from wflint.frameworks.pydantic_ai import stores
+from wflint.source.file import Site
 
 FRAMEWORK = stores.FRAMEWORK
 ERRORS = ("ApprovalRequired", "CallDeferred")
@@ -104,12 +105,18 @@ def _may_serialise(call: Call) -> bool:
     return is_limited or not (settings is None or is_plain)
 
 
+def _function(vm: Interpreter, call: Call, function: Value, gate: Site | None = None) -> Tool:
+    tool = make_tool(vm, FRAMEWORK, call.at, function, gate)
+    tool.errors = ERRORS
+    return tool
+
+
 def _tools(vm: Interpreter, call: Call, *lists: Value) -> Iterator[Value]:
     for each in listed(vm, call.at, *lists):
         if isinstance(each, Instance) and closure_of(each.cls.lookup("call_tool")):
-            yield make_tool(vm, FRAMEWORK, call.at, vm.attribute(each, "call_tool", call.at))
+            yield _function(vm, call, vm.attribute(each, "call_tool", call.at))
         else:
-            yield make_tool(vm, FRAMEWORK, call.at, each) if closure_of(each) else each
+            yield _function(vm, call, each) if closure_of(each) else each
 
 
 def _agent(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
@@ -125,13 +132,13 @@ def _agent(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> V
 
 
 def _tool(vm: Interpreter, call: Call, /, function: Value, **options: Value) -> Tool:
-    tool = make_tool(vm, FRAMEWORK, call.at, function, gate_of(vm, call, "requires_approval"))
+    tool = _function(vm, call, function, gate_of(vm, call, "requires_approval"))
     tool.name, tool.is_serial = (
         agents.text_of(options.get("name")) or tool.name,
         _may_serialise(call),
     )
     if closure_of(validator := options.get("args_validator")):
-        tool.members.append(make_tool(vm, FRAMEWORK, call.at, validator))
+        tool.members.append(_function(vm, call, validator))
     return tool
 
 

@@ -12,7 +12,7 @@ from wflint.facts.versions import Release
 from wflint.frameworks import describing
 from wflint.frameworks.actions import askings
 from wflint.frameworks.agent_facts import Results, facts_of_agents, in_memory
-from wflint.frameworks.agents import trial_of
+from wflint.frameworks.agent_tools import trial_of
 from wflint.frameworks.sessions import Spoken
 from wflint.frameworks.strands.interrupts import ERROR, ContextGiven, Interrupted
 from wflint.frameworks.strands.model import FRAMEWORK, Answered, Held
@@ -69,7 +69,7 @@ def _note_turns_of_tools(vm: Interpreter) -> None:
     for held in vm.noted(Held):
         situation = held.ran.situation
         tools = held.agent.with_members() if situation.entry.is_request else []
-        for spoken in (x for tool in tools for x in trial_of(vm, tool).events):
+        for spoken in (x for tool in tools for x in trial_of(vm, tool, anywhere=True).events):
             memory = spoken.conversation.memory if isinstance(spoken, Spoken) else None
             if isinstance(spoken, Spoken) and memory and memory.made_in.is_script:
                 place = spoken.place._replace(callers=(*held.place.callers, held.place.at))
