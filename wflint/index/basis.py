@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from wflint.index.answers import Index, definitions_of
-from wflint.index.bearing import bearing_of
+from wflint.index.bearing import new_positions
 from wflint.index.drivers import drivers_in
 from wflint.index.prefilter import Prefilter, Search
 from wflint.index.summary import Summary
@@ -41,20 +41,13 @@ class Revision:
         """Whether an edit leaves every mark as it was. The file's own entries then follow it."""
         if before == after:
             return True
-        methods = set(self.basis.run_methods)
-        old, new = (
-            bearing_of(each, self._words, lambda name: bool(self._resolver.resolve(path, name)))
-            for each in (before, after)
-        )
-        if (
-            before["problem"]
-            or after["problem"]
-            or not old.is_like(new)
-            or drivers_in(before, methods) != drivers_in(after, methods)
-        ):
+        methods, resolve = set(self.basis.run_methods), self._resolver.resolve
+        if before["problem"] or after["problem"]:
+            return False
+        moved = new_positions(before, after, self._words, lambda name: bool(resolve(path, name)))
+        if moved is None or drivers_in(before, methods) != drivers_in(after, methods):
             return False
         if holding := self.basis.holding.get(path):
-            moved = dict(zip(old.definitions, new.definitions, strict=True))
             holding = [(moved[position], reaches) for position, reaches in holding]
             self.basis.holding[path] = holding
             self.index.definitions[path] = definitions_of(after, holding)

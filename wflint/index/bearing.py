@@ -4,20 +4,10 @@ Marks start from known words and spread only through words that come to have the
 of those words never had a mark, so an edit that adds or removes it leaves every mark as it was.
 """
 
+import functools
 from collections.abc import Callable, Iterable, Set
-from typing import NamedTuple
 
 from wflint.index.summary import ARGUMENTS, INNER, Definition, Import, Store, Summary
-
-
-class Bearing(NamedTuple):
-    imports: list[Import]
-    definitions: dict[int, Definition]
-    """By their positions in the summary."""
-
-    def is_like(self, other: "Bearing") -> bool:
-        mine, theirs = (list(each.definitions.values()) for each in (self, other))
-        return self.imports == other.imports and mine == theirs
 
 
 def heir_word(owner: str) -> str:
@@ -25,39 +15,58 @@ def heir_word(owner: str) -> str:
     return f"{owner}()"
 
 
-def bearing_of(summary: Summary, words: Set[str], is_own: Callable[[str], bool]) -> Bearing:
-    """`words` are all that have marks. `is_own` says whether a module is the project's."""
-    imports = [
+def new_positions(
+    before: Summary, after: Summary, words: Set[str], is_own: Callable[[str], bool]
+) -> dict[int, int] | None:
+    """Where an edit has moved the definitions that have a bearing. None if it has changed that.
+
+    `words` are all that have marks. `is_own` says whether a module is the project's.
+    """
+    if _imports(before, words, is_own) != _imports(after, words, is_own):
+        return None
+    old, new = _definitions(before, words), _definitions(after, words)
+    are_alike = len(old) == len(new) and all(
+        one == other or _cut_down(one, words) == _cut_down(other, words)
+        for one, other in zip(old.values(), new.values(), strict=True)
+    )
+    return dict(zip(old, new, strict=True)) if are_alike else None
+
+
+def _imports(summary: Summary, words: Set[str], is_own: Callable[[str], bool]) -> list[Import]:
+    return [
         each
         for each in summary["imports"]
         if _has_one(f"{each['bound']}.{each['module']}", words) or is_own(each["module"])
     ]
-    definitions = {
-        position: cut
+
+
+def _definitions(summary: Summary, words: Set[str]) -> dict[int, Definition]:
+    """By position. Marks pass through a class, even one that has none of its own."""
+    return {
+        position: each
         for position, each in enumerate(summary["definitions"])
-        if (cut := _cut_down(each, words))
+        if each["kind"] == "class"
+        or not words.isdisjoint([each["name"], heir_word(each["owner"]), *each["attributes"]])
+        or _has_one(".".join(each["uses"]), words)
     }
-    return Bearing(imports, definitions)
 
 
 def _has_one(use: str, words: Set[str]) -> bool:
     return not words.isdisjoint(use.split("."))
 
 
-def _cut_down(definition: Definition, words: Set[str]) -> Definition | None:
-    """None if nothing is left."""
-    if definition["kind"] == "class":  # Marks pass through a class that has none of its own.
+def _cut_down(definition: Definition, words: Set[str]) -> Definition:
+    if definition["kind"] == "class":
         return definition
     is_an_heir = heir_word(definition["owner"]) in words
 
+    @functools.cache
     def matters(use: str) -> bool:
         return _has_one(use, words) or (is_an_heir and use.startswith("."))
 
     uses = list(filter(matters, definition["uses"]))
     attributes = [each for each in definition["attributes"] if each in words]
     is_named = definition["name"] in words
-    if not (uses or attributes or is_named):
-        return None
     carriers = _carriers(definition, matters, {INNER, ARGUMENTS} if is_named else {INNER})
 
     def cut(sources: Iterable[str]) -> list[str]:
