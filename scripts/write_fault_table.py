@@ -23,7 +23,8 @@ _HEAD = """\
 
 Each kind of fault is found on a framework, cannot happen there, or is not checked. Where a cell
 names a code, the fault is reported under that code. Every "found" has a failing program and a
-correct twin, and CI runs both on the real framework. The sections below link to those programs,
+correct twin, and CI runs both on the real framework, in the version that
+[`tests/frameworks.txt`](../tests/frameworks.txt) names. The sections below link to those programs,
 and give the reason for every other cell.
 """
 

@@ -107,7 +107,9 @@ RULE = Rule(
         several workers or makes the store for each request, or a pydantic-ai agent has no
         `DeferredToolRequests` among its output types.
 
-        A store in memory that lives from the start of a run to its resume is left alone.
+        A Strands agent without a session manager is such a store, and so is a dict in which a
+        server keeps paused runs. A store in memory that lives from the start of a run to its resume
+        is left alone.
     """,
     why="""
         The answer reaches a process or a store that knows of no such pause. With several workers it
