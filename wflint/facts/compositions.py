@@ -34,11 +34,12 @@ class Write(NamedTuple):
 
 
 class Read(NamedTuple):
-    """A key of the session's state is read as a part starts."""
+    """A key of the session's state is read by a part."""
 
     key: str
     at: Location
-    is_optional: bool
+    is_required: bool
+    """It is read as the part starts, and the run fails if it is not there."""
 
 
 class Question(NamedTuple):

@@ -52,6 +52,8 @@ class InnerRun(NamedTuple):
     """False if the pause is a hook's, which may let all of this agent's calls pass."""
     advice: str = ""
     """How this framework passes a pause on."""
+    may_be_made_up_for: bool = False
+    """What the caller goes on with may itself hold back while the pause is open."""
 
 
 class NoPlaceForPause(NamedTuple):

@@ -80,7 +80,9 @@ def first_lost(values: Iterable[Value], library: str) -> Unknown | None:
         options = list(possible_items([value]))
         if not any(isinstance(each, Model) for each in options):
             for each in options:
-                if isinstance(each, Unknown) and not _is_from(each, library):
+                # A gap that holds something stands for known items that are there on some ways.
+                is_optional = isinstance(each, Gap) and bool(each.holds) and not each.is_lost
+                if isinstance(each, Unknown) and not (is_optional or _is_from(each, library)):
                     return each
     return None
 

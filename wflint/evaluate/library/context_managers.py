@@ -52,3 +52,20 @@ def _exit_stack(vm: Interpreter, call: Call, /) -> Value:
 @TABLE.handles("contextlib.suppress")
 def _suppress(vm: Interpreter, call: Call, /, *classes: Value) -> Value:
     return Swallower(classes, is_a_test=False)
+
+
+class _Closing(Model):
+    __slots__ = ("thing",)
+
+    def __init__(self, thing: Value) -> None:
+        self.thing = thing
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name in ("__aenter__", "__enter__"):
+            return Native(name, lambda vm, call: self.thing)
+        return super().attribute(vm, name, at)
+
+
+@TABLE.handles("contextlib.aclosing")
+def _closing(vm: Interpreter, call: Call, thing: Value) -> Value:
+    return _Closing(thing)

@@ -121,9 +121,10 @@ def _once_answered(
 def _sources_of_the_id(waited: Waited, asked: Asked, context: Context) -> Sources:
     """None unless the answer is looked for under an id, with no help from the session's state."""
     uses, of_the_state = context.inputs.uses, frozenset([context.others])
+    looked_up = [each for each in uses if each.steps != () or each.kind != "truth"]
     is_by_id = waited.kind == "node" or (
-        bool(uses)
-        and not any(each.steps in _WITHOUT_AN_ID for each in uses)
+        bool(looked_up)
+        and not any(each.steps in _WITHOUT_AN_ID for each in looked_up)
         and not _sides(asked.moment, of_the_state, waited.branches)
     )
     pieces = waited.id.pieces if isinstance(waited.id, Template) else (waited.id,)

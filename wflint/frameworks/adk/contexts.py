@@ -11,8 +11,8 @@ from wflint.evaluate.values import External, Object, Unknown, Value
 from wflint.frameworks.pausing import Trial, try_function
 from wflint.source.file import Site
 
-_CLASSES = (".CallbackContext", ".Context", ".ToolContext")
-_NAMES = ("ctx", "tool_context")
+_CLASSES = (".CallbackContext", ".Context", ".ReadonlyContext", ".ToolContext")
+_NAMES = ("context", "ctx", "readonly_context", "tool_context")
 
 
 class Context(Model):
@@ -61,7 +61,7 @@ def tried(vm: Interpreter, function: Value, at: Site) -> Tried:
 
 
 def context_parameter(vm: Interpreter, function: Value) -> str:
-    """ADK goes by the annotation, and else by the name."""
+    """By the annotation, and else by the usual names."""
     closure = closure_of(function)
     if closure is None:
         return ""

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.history import Moment
-from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.native import Native, Table
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.library import LIBRARY
+from wflint.evaluate.native import Table
 from wflint.evaluate.outside import influences_on, reached_from
 from wflint.evaluate.sources import ANY_ITEM, Source
 from wflint.evaluate.values import Unknown, Value
@@ -19,9 +20,8 @@ from wflint.frameworks.adk.requests import first_request, hosted_by, may_ask
 from wflint.frameworks.agent_facts import Results, sight_of
 from wflint.frameworks.calls import actions
 from wflint.frameworks.pausing import Pause, Trial, unconditional_place
-from wflint.source.file import Site
 
-TABLE = Table()
+TABLE = Table({"google.adk.utils.context_utils.Aclosing": LIBRARY["contextlib.aclosing"]})
 
 _SHOW_A_PAUSE = frozenset(
     {"function_call", "get_function_calls", "long_running_tool_ids"}
@@ -64,23 +64,6 @@ def _run_async(vm: Interpreter, call: Call, agent: Value, /, parent_context: Val
     return delegate(vm, call, agents.as_unit(vm, agent, call.at), has_own_session=False)[1]
 
 
-class _Closing(Model):
-    __slots__ = ("events",)
-
-    def __init__(self, events: Value) -> None:
-        self.events = events
-
-    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        if name in ("__aenter__", "__enter__"):
-            return Native(name, lambda vm, call: self.events)
-        return super().attribute(vm, name, at)
-
-
-@TABLE.handles("contextlib.aclosing", "google.adk.utils.context_utils.Aclosing")
-def _closing(vm: Interpreter, call: Call, events: Value, /) -> Value:
-    return _Closing(events)
-
-
 def inner_runs(vm: Interpreter, unit: Unit) -> Iterator[InnerRun]:
     for function, at, role in hosted_by(vm, unit):
         trial = tried(vm, function, at).trial if may_ask(vm, function, role) else Trial()
@@ -90,32 +73,30 @@ def inner_runs(vm: Interpreter, unit: Unit) -> Iterator[InnerRun]:
             if not (isinstance(run, Delegated) and run.pause):
                 continue
             is_lost = run.has_own_session or run.events not in yielded
-            is_harmless = not is_lost and not _goes_on(vm, trial, moment, run)
+            sequel = [] if is_lost else list(_sequel(vm, trial, moment, run))
             sight = sight_of(run.events, RESULTS, None)
             yield InnerRun(
                 where(vm, run.place),
                 FRAMEWORK,
                 run.pause.as_witness(len(run.place.callers)),
-                is_harmless or sight != "ignored",
+                sight != "ignored" or not (is_lost or sequel),
                 advice=RESULTS.how_to_pass_on if run.has_own_session else _STOP,
+                may_be_made_up_for=not is_lost and all(isinstance(x, Delegated) for x in sequel),
             )
 
 
-def _goes_on(vm: Interpreter, trial: Trial, start: Moment, run: Delegated) -> bool:
-    """Whether it acts, tells the user something or runs an agent, whatever has come of the run."""
+def _sequel(vm: Interpreter, trial: Trial, start: Moment, run: Delegated) -> Iterator[object]:
+    """The effects, words to the user and runs of agents that follow, whatever came of the run."""
     for moment in trial.history:
         happening = moment.happening
         items = (each.item for each in getattr(happening, "enclosures", ()))
         is_for_an_event = run.events in influences_on(*items)
         if is_for_an_event or _doubts(moment) > _doubts(start) or start not in moment.earlier():
             continue
-        if isinstance(happening, Delegated) or (
-            isinstance(happening, OutsideCall) and happening.name == "builtins.print"
-        ):
-            return True
-        if any(each.effect.changes_something for each in actions(vm, [moment])):
-            return True
-    return False
+        is_printed = isinstance(happening, OutsideCall) and happening.name == "builtins.print"
+        is_an_effect = any(each.effect.changes_something for each in actions(vm, [moment]))
+        if is_printed or is_an_effect or isinstance(happening, Delegated):
+            yield happening
 
 
 def _doubts(moment: Moment) -> int:

@@ -27,6 +27,7 @@ from wflint.frameworks.adk.model import (
 )
 from wflint.frameworks.adk.requests import (
     first_request,
+    first_wait,
     hosted_by,
     is_a_workflow,
     own_requests,
@@ -85,7 +86,7 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
 def _runs(vm: Interpreter) -> Iterator[Fact]:
     for place, runner, run, replies in vm.noted(Run):
         root = runner.root
-        request = first_request(vm, root)
+        request = first_wait(vm, root) if replies else first_request(vm, root)
         pause = request.pause.as_witness() if request else None
         shown = run._replace(is_stream=run.is_stream and not vm.noted(HistoryRead))
         yield from facts_of_a_run(vm, shown, None if root.unknown else root.place, pause, RESULTS)
@@ -169,7 +170,7 @@ def _composition(vm: Interpreter, root: Unit, changed: Container[object]) -> Com
                 Question(each.pause.as_witness(), _text(each.interrupt_id)) for each in requests
             ),
             writes=(Write(key, unit.site_of("output_key").location()),) if key else (),
-            reads=tuple(reads_of(unit)) if unit.kind == "agent" else (),
+            reads=tuple(reads_of(vm, unit)) if unit.kind == "agent" else (),
             named_at=unit.site_of("name").location(),
             overlap_at=unit.site_of("parallel_worker").location() if overlaps else None,
             fan_outs=tuple(

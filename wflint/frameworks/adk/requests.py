@@ -130,6 +130,13 @@ def first_request(vm: Interpreter, unit: Unit) -> Request | None:
     return next((each for part in with_descendants(unit) for each in own_requests(vm, part)), None)
 
 
+def first_wait(vm: Interpreter, unit: Unit) -> Request | None:
+    """As `first_request`, or a long-running tool, whose late result also needs the session."""
+    tools = (tool for each in with_descendants(unit) for tool in tools_of(vm, each))
+    slow = (each.place for each in tools if isinstance(each, Tool) and each.is_long_running)
+    return first_request(vm, unit) or next((_request(x._replace(callers=())) for x in slow), None)
+
+
 def own_requests(vm: Interpreter, unit: Unit) -> Iterator[Request]:
     if _confirms(vm, unit.option("require_confirmation"), unit.place.at):
         yield _request(unit.place._replace(at=unit.site_of("require_confirmation"), callers=()))

@@ -63,7 +63,7 @@ def _long_running_tool(vm: Interpreter, call: Call, func: Value, **options: Valu
     return Tool(unconditional_place(vm, call.at), func, is_long_running=True)
 
 
-def _always_confirming(vm: Interpreter, call: Call, **options: Value) -> Tool:
+def _confirming_tool(vm: Interpreter, call: Call, **options: Value) -> Tool:
     return Tool(unconditional_place(vm, call.at), None, confirmation=True)
 
 
@@ -79,7 +79,8 @@ def _agent_tool(vm: Interpreter, call: Call, agent: Value, *rest: Value, **optio
 
 _add(_function_tool, "FunctionTool", "function_tool")
 _add(_long_running_tool, "LongRunningFunctionTool", "long_running_tool")
-_add(_always_confirming, "ExecuteBashTool", "bash_tool")
+_add(_confirming_tool, "ExecuteBashTool", "bash_tool")
+_add(_confirming_tool, "ComputerUseToolset", "computer_use.computer_use_toolset")
 _add(_authenticated_tool, "AuthenticatedFunctionTool", "authenticated_function_tool")
 for _name in ("McpToolset", "MCPToolset"):
     _add(_mcp_tools, _name, "mcp_tool", "mcp_tool.mcp_toolset")

@@ -81,15 +81,11 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
 
 
 def _agent(vm: Interpreter, agent: Component) -> AgentMade:
-    agents = list(positions(agent, _members))
+    agents = list(positions(agent, Component.held))
     gates = tuple(gate.pause.place.at.location() for each in agents for gate in each.gates)
     return AgentMade(
         where(vm, agent.place), gates, tuple(x.place.at.location() for x in agents[1:])
     )
-
-
-def _members(holder: Component) -> list[Component]:
-    return [*holder.known_children, *(each for each in holder.tools if isinstance(each, Component))]
 
 
 def _tools(holder: Component) -> list[Tools]:
@@ -120,7 +116,7 @@ def _of_a_container(vm: Interpreter, container: Component) -> Iterator[Fact]:
 
 
 def _prompts(vm: Interpreter, arm: Component) -> Iterator[Action]:
-    for part in positions(arm, _members):
+    for part in positions(arm, Component.held):
         functions: Sequence[Value] = [part.function, *(each.function for each in _tools(part))]
         for function in filter(may_prompt, functions):
             yield from prompts_among(vm, trial_of(vm, function, part.place.at).events)

@@ -66,6 +66,10 @@ class Component(Configured):
     def known_children(self) -> list["Component"]:
         return [child for child in self.children if isinstance(child, Component)]
 
+    def held(self) -> list["Component"]:
+        """Its steps, its members, or its agent."""
+        return [each for each in (*self.children, *self.tools) if isinstance(each, Component)]
+
     def option(self, name: str) -> Value:
         return self.assigned.slots.get(name, self.options.get(name, self.more_options))
 

@@ -27,14 +27,13 @@ def describe(vm: Interpreter, value: Value) -> Part | None:
 
 def _agent(agent: Component, above: str = "") -> Part:
     path = f"{above}/{agent.known_name}".lstrip("/") if above else ""
-    members = [each for each in agent.tools if isinstance(each, Component)]
     return Part(
         agent.kind.lower(),
         agent.known_name,
         path,
         agent.place.at.location(),
         pauses=("tool",) * bool(agent.gates),
-        children=tuple(_agent(each, path or "/") for each in members),
+        children=tuple(_agent(each, path or "/") for each in agent.held()),
     )
 
 

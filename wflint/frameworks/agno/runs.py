@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import Awaitable
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
@@ -14,6 +15,7 @@ from wflint.evaluate.values import MISSING, External, Unknown, Value, possible_i
 from wflint.frameworks import describing
 from wflint.frameworks.agno.model import FRAMEWORK, Component, Ran
 from wflint.frameworks.agno.tools import items_of
+from wflint.frameworks.composing import positions
 from wflint.frameworks.pausing import note_pause, unconditional_place
 from wflint.frameworks.sessions import Conversation, note_turn
 from wflint.frameworks.stored_runs import InMemory, Started, started
@@ -90,10 +92,7 @@ def _continue_another(vm: Interpreter, call: Call, callee: Unknown) -> Value:
 def _note_turn(vm: Interpreter, call: Call, component: Component) -> None:
     database, noun = database_of(vm, component), component.kind.lower()
     is_kept = database is not None or component.options.get("cache_session") is True
-    is_read = any(
-        call.named.get(each, component.options.get(each)) is True for each in _READ_THE_SESSION
-    )
-    if not (is_kept and is_read and component.messages) or call.more_named:
+    if not (is_kept and component.messages and _reads_its_session(call, component)):
         return
     key = call.named.get("session_id") or component.option("session_id")
     at = component.place.at
@@ -107,6 +106,14 @@ def _note_turn(vm: Interpreter, call: Call, component: Component) -> None:
         conversation.store = database.memory if isinstance(database, InMemory) else None
         holder = database if isinstance(database, InMemory) else component
         note_turn(vm, call.at, conversation, holder, may_overlap=True)
+
+
+def _reads_its_session(call: Call, component: Component) -> bool:
+    """A team and a workflow hand their session on to their agents."""
+    given = [call.named, *(each.options for each in positions(component, Component.held))]
+    has_state = isinstance(component.options.get("session_state"), Dict)
+    is_read = any(options.get(each) is True for options in given for each in _READ_THE_SESSION)
+    return (has_state or is_read) and not call.more_named
 
 
 def _is_for_someone(database: Value) -> bool:

@@ -23,6 +23,7 @@ TABLE = Table()
 
 TOOL_GATES = ("requires_confirmation", "requires_user_input", "external_execution")
 TOOLKIT_GATES = ("requires_confirmation_tools", "external_execution_required_tools")
+_FILTERS = ("exclude_tools", "include_tools")
 _SLOT = "<tools>"
 
 
@@ -146,9 +147,6 @@ def _gates_by_default(vm: Interpreter, call: Call, toolkit: str) -> list[Gate]:
         is_on = toolkit == "StudioTools" and option not in options
     is_filtered = call.more_named or not options.keys().isdisjoint(_FILTERS)
     return [gate_at(option, call.at)] if is_on and not is_filtered else []
-
-
-_FILTERS = ("exclude_tools", "include_tools")
 
 
 def _toolkit(vm: Interpreter, call: Call) -> Tools:

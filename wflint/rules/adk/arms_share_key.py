@@ -71,24 +71,24 @@ def _keys_read_too_early(facts: Facts) -> Iterator[Fault]:
             for readers, others in itertools.permutations(arms, 2):
                 written = {each.key: (part, each) for part in others for each in part.writes}
                 for reader, read in ((part, each) for part in readers for each in part.reads):
-                    is_meant = read.is_optional and construct.where.at in looped
+                    is_meant = not read.is_required and construct.where.at in looped
                     if read.key in written and writers[read.key] == 1 and not is_meant:
                         yield _too_early(construct, reader, read, *written[read.key])
 
 
 def _too_early(construct: Part, reader: Part, read: Read, writer: Part, write: Write) -> Fault:
-    made, harm = construct.where, "finds nothing" if read.is_optional else "raises KeyError"
+    made, harm = construct.where, "raises KeyError" if read.is_required else "may find nothing"
     return Fault(
         f"{name_of(reader)} reads the output_key {quoted(read.key)} of an arm that runs beside it,"
-        f" so it {harm} or gets an earlier turn's value",
+        f" so it {harm}, unless an earlier turn has left a value",
         made._replace(at=read.at, callers=()).through(made),
-        "is filled in before the other arm ends",
+        "does not wait for the other arm",
         (
             Related(write.at, f"{name_of(writer)} writes it"),
             Related(construct.overlap_at or made.at, "runs its arms at once"),
         ),
         culprit=(made.at, read.key),
-        is_guess=read.is_optional,
+        is_guess=not read.is_required,
         help=f"run {name_of(reader)} after {name_of(writer)}",
     )
 
@@ -99,7 +99,7 @@ def _shared_names(whole: Composition) -> Iterator[Fault]:
         if holder.kind in ("graph", "foreach") or holder.class_name == "node":
             continue
         children = whole.children_of(holder)
-        first: dict[str, tuple[Part, int]] = {}
+        first = {holder.name: (holder, -1)}
         for position, child in enumerate(children):
             for part in _agents_in(whole, child):
                 rival, arm = first.setdefault(part.name, (part, position))
@@ -123,7 +123,7 @@ def _agents_in(whole: Composition, root: Part) -> list[Part]:
 
 
 def _harm(whole: Composition, holder: Part, first: Part, second: Part, children: list[Part]) -> str:
-    asking = (first, second) if holder.kind == "parallel" else (second,)
+    asking = (first, second) if holder.kind == "parallel" and first is not holder else (second,)
     if any(each.questions for each in within(whole, *asking)):
         return "an answer goes to the wrong one"
     if first in children and second in children and holder.kind == "parallel":
@@ -142,9 +142,9 @@ RULE = Rule(
 
         They overlap in a `ParallelAgent`, in a fan-out of a `Workflow`, under
         `parallel_worker=True`, or as calls of `run_node` that are gathered. Using one key again
-        in sequence is fine. A key that is read as `{key?}` gives a warning. A shared name is
-        reported for arms, for the sub-agents of an `LlmAgent`, and where an agent that can pause is
-        not the first of its name.
+        in sequence is fine. A key that is read as `{key?}`, or by a function, gives a warning. A
+        shared name is reported for arms, for the sub-agents of an `LlmAgent`, and where an agent
+        that can pause is not the first of its name.
     """,
     why="""
         All arms write one session state, so the last to finish overwrites the others. An answer

@@ -5,7 +5,7 @@ from wflint.facts import Facts
 from wflint.facts.conversations import TurnsAtOnce, Writer
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
-from wflint.rules.queries.versions import OPENAI_AGENTS, PYDANTIC_AI, STRANDS, older_than
+from wflint.rules.queries.versions import ADK, AGNO, OPENAI_AGENTS, PYDANTIC_AI, STRANDS, older_than
 
 
 def check(facts: Facts) -> Iterator[Fault]:
@@ -90,7 +90,7 @@ RULE = Rule(
             await asyncio.gather(Agent().invoke_async("price?"), Agent().invoke_async("stock?"))
     """,
     help="give each call its own agent or session, or make the calls one after another",
-    seen_on=f"{PYDANTIC_AI}, {OPENAI_AGENTS} and {STRANDS}",
+    seen_on=f"{AGNO}, {ADK}, {PYDANTIC_AI}, {OPENAI_AGENTS} and {STRANDS}",
     check=check,
     blames_caller=False,
 )

@@ -4,7 +4,7 @@ from wflint.facts import Facts
 from wflint.facts.pauses import InnerRun
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.inner_runs import lost_inner_pauses
-from wflint.rules.queries.versions import OPENAI_AGENTS, PYDANTIC_AI, STRANDS
+from wflint.rules.queries.versions import ADK, OPENAI_AGENTS, PYDANTIC_AI, STRANDS
 
 _WITH_A_CODE_OF_THEIR_OWN = {"agno", "langgraph"}
 
@@ -18,7 +18,7 @@ def check(facts: Facts) -> Iterator[Fault]:
             run.where,
             "returns early instead of pausing the outer run",
             run.pause.calls,
-            is_guess=not run.is_sure,
+            is_guess=not run.is_sure or run.may_be_made_up_for,
             help=run.advice,
         )
 
@@ -27,11 +27,13 @@ RULE = Rule(
     code="AWF809",
     name="inner-pause-lost",
     what="""
-        A tool runs an agent that can pause, and never looks at whether that run paused.
+        A tool or a custom agent runs an agent that can pause, and never looks at whether that run
+        paused.
 
         Reading the part of the result that shows a pause counts as looking, and so does handing
         the result to code that the linter cannot read. Agno and LangGraph have codes of their own
-        for this fault.
+        for this fault. A custom agent of ADK's that passes the events on is reported only if it
+        then goes on, and with a warning if it only goes on to other agents.
     """,
     why="""
         The inner run returns its pause as a value. The outer model reads that as an answer, so
@@ -59,7 +61,7 @@ RULE = Rule(
         boss = Agent("boss", tools=[payer.as_tool("ask_payer", "Pays refunds.")])
     """,
     help="pass the pause on to the outer run, or decide it here",
-    seen_on=f"{PYDANTIC_AI}, {OPENAI_AGENTS} and {STRANDS}",
+    seen_on=f"{ADK}, {PYDANTIC_AI}, {OPENAI_AGENTS} and {STRANDS}",
     check=check,
     blames_caller=False,
 )

@@ -6,7 +6,7 @@ from wflint.facts import Facts
 from wflint.facts.conversations import KeyGiven
 from wflint.facts.values import Constant, Data, Text, options
 from wflint.rules import Fault, Rule
-from wflint.rules.queries.versions import STRANDS, older_than
+from wflint.rules.queries.versions import ADK, STRANDS, older_than
 
 
 def check(facts: Facts) -> Iterator[Fault]:
@@ -41,11 +41,12 @@ RULE = Rule(
         The id of a session or an agent contains something that the framework refuses.
 
         Strands makes paths of these ids, and refuses one that contains `/`. Its snapshot manager
-        also refuses a blank id, `.` and `..`. Only the parts of an id that the source shows are
-        judged. A project that keeps strands-agents below 1.5 is left alone.
+        also refuses a blank id, `.` and `..`. ADK's `VertexAiSessionService` takes only ASCII
+        letters, digits, `_` and `-`. Only the parts of an id that the source shows are judged. A
+        project that keeps strands-agents below 1.5 is left alone.
     """,
     why="""
-        The constructor raises `ValueError`, often not until the first real user's request.
+        The call raises `ValueError`, often not until the first real user's request.
     """,
     example="""
         from strands.session import FileSessionManager
@@ -62,7 +63,7 @@ RULE = Rule(
             return FileSessionManager(f"{tenant}--{user}")
     """,
     help="leave out what the framework refuses",
-    seen_on=STRANDS,
+    seen_on=f"{ADK} and {STRANDS}",
     check=check,
     blames_caller=False,
 )

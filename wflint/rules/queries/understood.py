@@ -52,7 +52,8 @@ def _agents(facts: Facts) -> Iterator[Seen]:
 def _calls(facts: Facts) -> Iterator[Seen]:
     askings = (each for each in facts.of(Asking) if not (each.is_inner or each.accepts))
     yield from (Seen("pause", each.where.at) for each in askings)
-    yield from (Seen("resume", each.where.at) for each in facts.of(Resume))
+    # An agent's resume is counted at its run, and not again where its answer is made.
+    yield from (Seen("resume", x.where.at) for x in facts.of(Resume) if x.framework == "langgraph")
     for run in facts.of(Run):
         at, stops = run.where.at, run.breakpoints
         yield from (Seen("pause", at, name) for name in (*stops.before, *stops.after))
