@@ -1,6 +1,5 @@
 """Makes facts of the agents and runs that `agents` describes."""
 
-import functools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -9,9 +8,8 @@ from wflint.effects.table import KNOWN
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.exceptions import caught_by
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.outside import reached_from
 from wflint.evaluate.places import Place
-from wflint.evaluate.sources import Source, Steps, Use
+from wflint.evaluate.sources import ANY_ITEM, Source, Steps, Use
 from wflint.evaluate.state import Root
 from wflint.evaluate.values import External, Unknown, Value
 from wflint.evaluate.wording import where
@@ -22,7 +20,7 @@ from wflint.facts.pauses import InnerRun
 from wflint.facts.unknowns import Followed, NotFollowed
 from wflint.facts.values import Entry
 from wflint.findings import Location
-from wflint.frameworks.agent_tools import first_stop, own_pauses, own_trials
+from wflint.frameworks.agent_tools import Stop, first_stop, own_pauses, own_trials
 from wflint.frameworks.agents import Agent, Made, Ran, Tool
 from wflint.frameworks.histories import turns_of_histories
 from wflint.frameworks.pausing import try_function
@@ -47,11 +45,8 @@ class Results(NamedTuple):
     how_to_pass_on: str
     errors: tuple[str, ...] = ()
     """The exceptions that a tool pauses with."""
-
-
-class _Kept(NamedTuple):
-    place: Place
-    ran: Ran
+    resumed_from: tuple[str, ...] = ()
+    """The parts of a result that the caller has to keep, if the framework keeps nothing."""
 
 
 def facts_of_agents(vm: Interpreter, results: Results) -> Iterator[Fact]:
@@ -61,13 +56,12 @@ def facts_of_agents(vm: Interpreter, results: Results) -> Iterator[Fact]:
         is_outer = ran.situation.entry.kind != "hosted"
         if ran.framework == framework and vm.is_own(ran.place) and is_outer:
             yield from _run(vm, ran, results)
+            if ran.situation.entry.is_request and _is_only_in_memory(ran, results):
+                yield from in_memory(vm, ran, ran.place, "result", "kept", _SHARE_IT)
     for place, tool, is_in_a_test in vm.noted(Made):
         if tool.framework == framework and isinstance(tool, Agent) and vm.is_own(place):
             yield _made(vm, tool)
             yield from () if is_in_a_test else (*_prompts(vm, tool), _tools_followed(tool))
-    for place, ran in vm.noted(_Kept):
-        if ran.framework == framework and isinstance(ran.agent, Agent) and vm.is_own(place):
-            yield from in_memory(vm, ran, place, "result", "kept", _SHARE_IT)
     yield from turns(vm, framework)
     yield from turns_of_histories(vm, framework)
     yield from prompts_together(vm)
@@ -82,8 +76,8 @@ def _inner_runs(vm: Interpreter, results: Results) -> Iterator[InnerRun]:
             if each.is_resume or any(map(results.shows_pause, each.result.uses))
         ]
         for ran in runs:
-            is_inner = ran.framework == results.framework and ran.returns_pauses
-            if is_inner and isinstance(ran.agent, Agent) and (stop := first_stop(vm, ran.agent)):
+            is_inner = ran.framework == results.framework
+            if is_inner and (stop := _returned_stop(vm, ran)):
                 place = ran.place._replace(callers=(*tool.place.callers, *ran.place.callers))
                 yield InnerRun(
                     where(vm, place),
@@ -95,9 +89,16 @@ def _inner_runs(vm: Interpreter, results: Results) -> Iterator[InnerRun]:
                 )
 
 
+def _returned_stop(vm: Interpreter, ran: Ran) -> Stop | None:
+    """A pause that only the run's result tells of."""
+    if isinstance(ran.agent, Agent) and ran.returns_pauses and not ran.agent.is_watched:
+        return first_stop(vm, ran.agent)
+    return None
+
+
 def _run(vm: Interpreter, ran: Ran, results: Results) -> Iterator[Fact]:
     agent = ran.agent
-    stop = first_stop(vm, agent) if isinstance(agent, Agent) and ran.returns_pauses else None
+    stop = _returned_stop(vm, ran)
     yield AgentRun(
         where(vm, ran.place),
         ran.framework,
@@ -117,18 +118,22 @@ def _run(vm: Interpreter, ran: Ran, results: Results) -> Iterator[Fact]:
 
 def sight_of(result: Source, results: Results, entry: Entry | None) -> Sight:
     """A run that a tool makes has no entry."""
-    uses, is_inner = result.uses, entry is None
-    if any(map(results.shows_pause, uses)):
+    if any(map(results.shows_pause, result.uses)):
         return "looked at"
-    # What a tool returns or prints goes to no person who could answer.
-    is_watched = entry is not None and not entry.is_request
-    for use in uses:
-        if use.steps is not None and results.holds_pause(use.steps):
-            is_shown = use.kind == "shown" or (use.kind == "passed" and _only_shows(use))
-            is_sent = use.kind in ("stored", "raised", "matched", "passed", "spread")
-            if is_watched if is_shown else is_sent or (use.kind == "returned" and not is_inner):
-                return "passed on"
-    return "ignored"
+    holding = (
+        use for use in result.uses if use.steps is not None and results.holds_pause(use.steps)
+    )
+    return "passed on" if any(_passes_on(use, entry) for use in holding) else "ignored"
+
+
+def _passes_on(use: Use, entry: Entry | None) -> bool:
+    """What a tool returns or prints goes to no person who could answer."""
+    if use.kind == "shown" or (use.kind == "passed" and _only_shows(use)):
+        is_an_event = ANY_ITEM in (use.steps or ())
+        return entry is not None and (is_an_event or not entry.is_request)
+    if use.kind == "returned":
+        return entry is not None
+    return use.kind in ("kept", "matched", "passed", "raised", "spread", "stored")
 
 
 def _only_shows(use: Use) -> bool:
@@ -215,22 +220,12 @@ def may_prompt(function: Value, depth: int = 3) -> bool:
     )
 
 
-def watch_for_keeping(vm: Interpreter, ran: Ran, *parts: str) -> None:
-    """`parts` are those of the result from which the run can be resumed."""
-    if ran.situation.entry.is_request and ran.returns_pauses:
-        vm.stack.endings.append(functools.partial(_note_if_kept, vm, ran, parts))
-
-
-def _note_if_kept(vm: Interpreter, ran: Ran, parts: tuple[str, ...]) -> None:
-    def resumes(steps: Steps | None) -> bool:
-        return steps is not None and (not steps or steps[0] in parts)
-
-    kept = reached_from(vm.heap.written_to_older(vm.stack.root.began))
-    accesses = (each.access for each in kept if isinstance(each, Unknown) and each.access)
-    is_kept = any(each.source is ran.result and resumes(each.steps) for each in accesses)
-    sent = (use for use in ran.result.uses if use.kind in ("passed", "returned"))
-    if is_kept and not any(resumes(use.steps) for use in sent):
-        vm.events.append(_Kept(ran.place, ran))
+def _is_only_in_memory(ran: Ran, results: Results) -> bool:
+    """Whether what a run can be resumed from is kept for a later request, and sent nowhere."""
+    uses = (use for use in ran.result.uses if use.steps is not None)
+    kinds = {use.kind for use in uses if not use.steps or use.steps[0] in results.resumed_from}
+    is_kept = "kept" in kinds and kinds.isdisjoint(("passed", "returned"))
+    return is_kept and bool(results.resumed_from) and ran.returns_pauses
 
 
 def in_memory(

@@ -1,5 +1,6 @@
 """What front ends share whose agents are a model with tools, and whose runs return a pause."""
 
+import functools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
@@ -11,9 +12,9 @@ from wflint.evaluate.containers import List
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.outside import influences_on
+from wflint.evaluate.outside import influences_on, reached_from
 from wflint.evaluate.places import Enclosure, Place
-from wflint.evaluate.sources import Source
+from wflint.evaluate.sources import Source, Use
 from wflint.evaluate.values import (
     MISSING,
     External,
@@ -98,6 +99,8 @@ def _is_from(value: Unknown, libraries: tuple[str, ...]) -> bool:
 class Agent(Tool):
     kind: str = "agent"
     returns_pauses: bool = True
+    is_watched: bool = False
+    """Code can learn of its pauses other than from a run's result."""
     edges: list[tuple[str, str, str]] = field(default_factory=list)
     """Between members, by name, each with a label."""
 
@@ -235,4 +238,13 @@ def note_run(
     result = vm.tracked(ran.result, "is the result of a run")
     result.influences |= influences
     vm.events.append(ran)
+    if vm.stack.root.function and isinstance(agent, Agent):
+        vm.stack.endings.append(functools.partial(_note_if_stored, vm, ran))
     return ran, result
+
+
+def _note_if_stored(vm: Interpreter, ran: Ran) -> None:
+    """A later call may look at what is put in an older object."""
+    for each in reached_from(vm.heap.written_to_older(vm.stack.root.began)):
+        if isinstance(each, Unknown) and each.access and each.access.source is ran.result:
+            ran.result.uses[Use("kept", each.access.steps, ran.place.at, ())] = None

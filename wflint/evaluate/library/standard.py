@@ -11,6 +11,7 @@ from wflint.evaluate.library.built_ins import inspect_only
 from wflint.evaluate.library.container_methods import deep_copy, shallow_copy
 from wflint.evaluate.modules import module_at
 from wflint.evaluate.native import Native, Table
+from wflint.evaluate.outside import contents
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.types import FORMS, LiteralType
 from wflint.evaluate.values import MISSING, External, Object, Shared, Unknown, Value
@@ -140,4 +141,10 @@ def _get_logger(vm: Interpreter, call: Call, name: Value = None) -> Value:
 TABLE.handles(*(f"logging.{level}" for level in ("debug", "info", "warning", "error")))(
     inspect_only
 )
-TABLE.handles("json.dumps", "pprint.pprint")(inspect_only)
+
+
+@TABLE.handles("json.dumps", "pprint.pprint")
+def _show(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
+    for each in contents(values):
+        vm.note_use(each, "shown", call.whole)
+    return inspect_only(vm, call)

@@ -14,6 +14,7 @@ _RESULTS = Results(
     how_to_look="test the result's `interruptions`, show them, and keep its `to_state()`",
     how_to_pass_on="give the outer agent `agent.as_tool(...)`, or decide the result's "
     "`interruptions`",
+    resumed_from=("to_state",),
 )
 
 

@@ -13,7 +13,6 @@ from wflint.evaluate.outside import contents
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import Unknown, Value, alternatives
 from wflint.frameworks import agents, describing
-from wflint.frameworks.agent_facts import watch_for_keeping
 from wflint.frameworks.agents import GenericClass, Tool, gate_of, hand_over, listed, make_tool
 from wflint.frameworks.describing import Record
 from wflint.frameworks.histories import note_history
@@ -264,7 +263,6 @@ def _runner(method: str) -> Native:
             is_stream=method == "run_streamed",
         )
         note_history(vm, ran, input)
-        watch_for_keeping(vm, ran, "to_state")
         return Awaitable(result, vm.events[start:], call.at) if method == "run" else result
 
     return Native(method, run)

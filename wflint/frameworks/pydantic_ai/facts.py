@@ -49,6 +49,7 @@ _RESULTS = Results(
     how_to_pass_on="test `.output` for DeferredToolRequests, and decide them or raise "
     "ApprovalRequired",
     errors=ERRORS,
+    resumed_from=("all_messages", "all_messages_json", "conversation"),
 )
 
 

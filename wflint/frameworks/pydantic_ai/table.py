@@ -16,7 +16,6 @@ from wflint.evaluate.types import Form
 from wflint.evaluate.values import MISSING, External, Unknown, Value
 from wflint.frameworks import agents, describing, retries
 from wflint.frameworks.actions import note_asking
-from wflint.frameworks.agent_facts import watch_for_keeping
 from wflint.frameworks.agents import GenericClass, Tool, gate_of, hand_over, listed, make_tool
 from wflint.frameworks.histories import note_history
 from wflint.frameworks.pausing import note_pause, try_function, unconditional_place
@@ -216,7 +215,6 @@ def _run(vm: Interpreter, call: Call, agent: Agent | Unknown, method: str) -> Va
         is_stream=method in _STREAMS,
     )
     note_history(vm, ran, options.get("message_history"))
-    watch_for_keeping(vm, ran, "all_messages", "all_messages_json", "conversation")
     return Awaitable(result, vm.events[start:], call.at) if method == "run" else result
 
 

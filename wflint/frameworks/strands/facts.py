@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.sources import ANY_ITEM, PARAMETER, Steps, Use
+from wflint.evaluate.sources import ANY_ITEM, CALL, PARAMETER, Steps, Use
 from wflint.evaluate.wording import where
 from wflint.facts import Fact
 from wflint.facts.agents import Fate
@@ -39,7 +39,7 @@ def _shows_pause(use: Use) -> bool:
 
 def _holds_pause(steps: Steps) -> bool:
     """A result, a stream, one of its events, or the result in the last of those."""
-    return all(each in (ANY_ITEM, "result") for each in steps)
+    return all(each in (ANY_ITEM, CALL, "items", "result", "values", 1) for each in steps)
 
 
 _RESULTS = Results(
@@ -78,7 +78,8 @@ def _note_turns_of_tools(vm: Interpreter) -> None:
 
 def _in_memory(vm: Interpreter) -> Iterator[Fact]:
     runs = [each for each in vm.noted(Held) if vm.is_own(each.place)]
-    resumed = {each.agent for each in runs if each.ran.is_resume and not each.is_new}
+    # Whatever a second run is given may be the answer.
+    resumed = {each.agent for each in runs if not each.is_new or each.ran.situation.loops}
     for held in runs:
         if not held.agent.is_stored and (fate := _fate(held, is_resumed=held.agent in resumed)):
             yield from in_memory(vm, held.ran, held.agent.place, held.agent.kind, fate, _STORE_IT)

@@ -41,13 +41,12 @@ class Runnable(agents.Agent):
     """A session manager, or the code itself, may carry its pauses to another object."""
     is_handed_on: bool = False
     is_reentrant: bool = False
-    has_listener: bool = False
-    """Its results also go to a callback."""
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if self.messages and name in ("load_snapshot", "messages"):
             vm.events.append(Rewritten(unconditional_place(vm, at), self.messages))
-        self.is_stored |= name in _HOLD_THE_STATE
+        if name in _HOLD_THE_STATE:
+            self.is_stored = self.is_watched = True
         return self if name == "hooks" else super().attribute(vm, name, at)
 
     def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
@@ -109,7 +108,6 @@ def _run(
         FRAMEWORK,
         agent,
         f"strands.Agent().{method}",
-        returns_pauses=not agent.has_listener,
         is_resume=is_resume,
         is_stream=method == "stream_async",
     )
