@@ -1,8 +1,9 @@
 """Lints the public projects of projects.tsv, and holds each finding against verdicts.tsv.
 
-python -m benchmarks.accuracy.precision FOLDER
+python -m benchmarks.accuracy.precision FOLDER [--set NAME]
 
 FOLDER has a folder `owner+name` for each project. Those that are missing are fetched with git.
+NAME is a folder beside this file that has both tables for another set of projects.
 """
 
 import argparse
@@ -34,13 +35,15 @@ def _print_counts(title: str, counts: Counter[tuple[str, str]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parent = parser.parse_args().folder
+    parser.add_argument("--set", default=".", metavar="NAME")
+    arguments = parser.parse_args()
+    parent = arguments.folder
     found: dict[Place, str] = {}
-    for row in table("projects.tsv"):
+    for row in table(f"{arguments.set}/projects.tsv"):
         found |= severities(row["project"], _checkout(row["project"], row["commit"], parent))
     verdicts = {
         Place(row["project"], row["path"], int(row["line"]), row["code"]): row["verdict"]
-        for row in table("verdicts.tsv")
+        for row in table(f"{arguments.set}/verdicts.tsv")
     }
     for label, places in (("new", found.keys() - verdicts), ("gone", verdicts.keys() - found)):
         for place in sorted(places):
