@@ -100,13 +100,13 @@ def _wait(vm: Interpreter, call: Call, given: Value, /, **options: Value) -> Val
 def _spawn(vm: Interpreter, call: Call, member: Value, /, **options: Value) -> Value:
     if isinstance(member, Awaitable) and member.events:
         place = unconditional_place(vm, call.at)
-        earlier = [
-            each.member for each in vm.noted(_Spawned) if each.place.callers == place.callers
-        ]
+        spawned = [each.happening for each in vm.earlier() if isinstance(each.happening, _Spawned)]
+        earlier = [each.member for each in spawned if each.place.callers == place.callers]
         running = [each for each in earlier if not each.is_awaited]
         if running:
             _note(vm, call.at, [*running, member])
-        vm.events.append(_Spawned(place, member))
+        vm.events.append(spawn := _Spawned(place, member))
+        vm.happen(spawn)
     return member
 
 

@@ -90,6 +90,9 @@ class Builder(Model):
             return Method(BUILDER_METHODS[name], self)
         return Harmless(vm.unknown(at, "is part of a graph").part(name))
 
+    def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
+        """`compile()` reads none of the attributes that people set."""
+
     def add(self, vm: Interpreter, call: Call, part: Node | Edge | Router | None) -> "Builder":
         """None stands for a part with a name that is not known."""
         unknown = vm.unknown(call.at, "is given a name that is not known").as_gap()

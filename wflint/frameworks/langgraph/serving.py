@@ -50,9 +50,8 @@ def handed_over(vm: Interpreter) -> Iterator[HandedOver]:
         made = history[position].happening if position < len(history) else None
         if vm.is_own(place) and isinstance(made, OutsideCall) and _may_run(made, runnable):
             store = store_of(vm, runnable.checkpointer)
-            yield HandedOver(
-                where(vm, place), runnable.reference, store, made.name, made.name in _SERVERS
-            )
+            name = made.name.removesuffix(".__init__")
+            yield HandedOver(where(vm, place), runnable.reference, store, name, name in _SERVERS)
 
 
 def _may_run(made: OutsideCall, runnable: Runnable) -> bool:

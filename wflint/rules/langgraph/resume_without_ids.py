@@ -32,7 +32,11 @@ def check(facts: Facts) -> Iterator[Fault]:
 
 def _crowd(facts: Facts, workflow: Workflow, run: Run) -> tuple[str, Witness] | None:
     """Who pauses together, in words, and one of their pauses."""
+    # In a test or a notebook, the author has seen what the model does with the one prompt.
+    is_tried = run.situation.entry.is_test or run.situation.entry.is_notebook
     if workflow.kind == "agent" and workflow.together and not workflow.calls_one_tool_a_turn:
+        if is_tried:
+            return None
         name, pause = workflow.together[0]
         return f"several calls of the subagent {quoted(name)} can pause", pause
     if workflow.kind == "function" and workflow.together:

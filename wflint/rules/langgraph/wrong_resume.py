@@ -110,7 +110,8 @@ def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
     if is_a_replay or pausing.has_breakpoints(facts, workflow) or facts.derived(_has_raised_pauses):
         return
     earlier = earlier_on_its_thread(facts, run)
-    started = next((each for each in reversed(earlier) if each.takes_input), None)
+    giving = (each for each in reversed(earlier) if each.takes_input and not is_none(each.input))
+    started = next(giving, None)
     updates = [each for each in earlier if each.verb == "update"]
     is_certain = pausing.always_pauses(facts, workflow)
     if updates or not any(map(is_none, given)):
@@ -120,7 +121,7 @@ def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
             return
     elif started and started.guards - run.guards:
         return  # It may have crashed.
-    elif not (started or run.pending == "pause") and pausing.is_answered(facts, workflow):
+    elif not (started or run.pending == "pause") and _is_answered_elsewhere(facts, workflow):
         return  # It may be there to go on after a crash.
     answers = sum(bool(each.answers) for each in earlier)
     may_be_over = answers and answers >= pausing.certain_pauses(facts, workflow)
@@ -135,6 +136,14 @@ def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
         pausing.pause_of(workflow),
         is_guess=not is_certain,
         help=_WITH_AN_ANSWER,
+    )
+
+
+def _is_answered_elsewhere(facts: Facts, workflow: Workflow) -> bool:
+    """With a resume value, or with a value in the state that makes the node skip its pause."""
+    is_updated = any(run.verb == "update" for run in pausing.runs_that_may_be_of(facts, workflow))
+    return pausing.is_answered(facts, workflow) or (
+        is_updated and not _has_no_way_past(facts, workflow)
     )
 
 

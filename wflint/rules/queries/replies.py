@@ -19,6 +19,7 @@ from wflint.facts.values import (
 )
 from wflint.facts.workflows import StoreAssigned, Workflow
 from wflint.rules.queries import pausing
+from wflint.rules.queries.answers import is_a_verdicts_key
 from wflint.rules.queries.runs import earlier_on_its_thread
 from wflint.rules.queries.workflows import workflow_of
 
@@ -211,4 +212,12 @@ def _answer_keys(facts: Facts, workflow: Workflow) -> set[Hashable]:
                 for use in node.state_uses
                 if use.steps and use.kind in ("truth", "compared") and asking.conditions
             )
-    return keys - {"messages"}
+    return (keys | _keys_tested_at_a_breakpoint(workflow)) - {"messages"}
+
+
+def _keys_tested_at_a_breakpoint(workflow: Workflow) -> set[Hashable]:
+    stops = pausing.stops(workflow)
+    uses = [use for node in workflow.nodes if node.name in stops for use in node.state_uses]
+    uses += [use for each in workflow.decisions if each.source in stops for use in each.state_uses]
+    tested = (use.steps[0] for use in uses if use.steps and use.kind in ("truth", "compared"))
+    return set(filter(is_a_verdicts_key, tested))

@@ -6,7 +6,7 @@ from wfengine.shape import quoted
 from wflint.facts import Facts
 from wflint.facts.runs import Run
 from wflint.facts.state import Update
-from wflint.facts.values import Constant, Data, Items, Mapping, is_none, options
+from wflint.facts.values import Constant, Data, Items, Mapping, Record, is_none, options
 from wflint.facts.workflows import Node, Tool, Workflow
 from wflint.rules.queries.workflows import schedule_of
 
@@ -61,7 +61,12 @@ def may_be_given(facts: Facts, graph: Workflow, key: str) -> bool:
 def _inputs(facts: Facts, graph: Workflow) -> list[Data]:
     runs = (run for run in facts.of(Run) if run.workflow and run.workflow.at == graph.where.at)
     given = (each for run in runs if not run.answers for each in options(run.input))
-    return [each for each in given if not is_none(each)]
+    return [_as_entries(each) for each in given if not is_none(each)]
+
+
+def _as_entries(given: Data) -> Data:
+    """A state may be given as an instance of its class."""
+    return given.fields if isinstance(given, Record) and given.kind != "Command" else given
 
 
 def _is_blank(value: Data | None) -> bool:

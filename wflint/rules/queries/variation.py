@@ -26,7 +26,8 @@ def variations(asking: Asking) -> Iterator[Variation]:
         is_shown = result in asking.shown
         use = _later_use(asking, action, result) if is_shown else None
         is_outside = kind in ("fetch", "read")
-        is_decisive = result in asking.conditions
+        # The date is the same for most resumes.
+        is_decisive = result in asking.conditions and not action.name.endswith("date.today")
         if result in asking.id_from and not is_outside:
             yield Variation(action, "id")
         elif use and not (is_decisive and use.kind == "kept"):
