@@ -1,6 +1,5 @@
 """Operations on unknown values, and what handing a value to unknown code does to it."""
 
-import functools
 import itertools
 from collections.abc import Iterable, Sequence
 
@@ -17,7 +16,17 @@ from wflint.evaluate.containers import (
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.heap import Cell, lasting_cell
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.sources import ANY_ITEM, CALL, NO_SOURCES, PARAMETER, Reading, Sources, merged
+from wflint.evaluate.sources import (
+    ANY_ITEM,
+    CALL,
+    NO_SOURCES,
+    PARAMETER,
+    Reading,
+    Sources,
+    UseKind,
+    merged,
+    trimmed,
+)
 from wflint.evaluate.values import (
     MISSING,
     Choice,
@@ -229,19 +238,27 @@ def hand_over(
     access = cause.access
     cause = Unknown(cause.at, cause.why, cause.symbol, cause.forks).as_lost()
     cause.access = access
-    pending, seen = list(values), dict[int, Value]()
-    for value in pending:
-        if isinstance(value, (Object, tuple)) and id(value) not in seen:
+    kind: UseKind = "stored" if name is None else "passed"
+    given, seen, noted = list(values), dict[int, Value](), vm.stack.handed_over
+    in_objects: list[Value] = []
+    for pending in (given, in_objects):
+        for value in pending:
+            if id(value) in seen or not isinstance(value, (Object, tuple)):
+                continue
             seen[id(value)] = value
             if isinstance(value, Model):
-                pending += value.escape(vm, cause)
-            elif isinstance(value, Unknown):
-                vm.note_use(value, "stored" if name is None else "passed", cause.at, name)
-                pending += value.objects()
-                for option in value.holds if isinstance(value, (Choice, Gap)) else ():
-                    vm.note_use(option, "stored" if name is None else "passed", cause.at, name)
+                is_an_object = isinstance(value, Cell) and not isinstance(value, (List, Dict))
+                (in_objects if is_an_object else pending).extend(value.escape(vm, cause))
             elif isinstance(value, tuple):
                 pending += value
+            elif isinstance(value, Unknown):
+                pending += value.objects()
+                # An object may be handed over on every line, with all that it holds.
+                if pending is given or value not in noted:
+                    noted.add(value)
+                    options = value.holds if isinstance(value, (Choice, Gap)) else ()
+                    for each in (value, *options):
+                        vm.note_use(each, kind, cause.at, name)
     vm.budget.spent += len(seen) // 2
     return list(seen.values())
 
@@ -265,5 +282,5 @@ def influences_on(*values: Value) -> Sources:
 
 
 def _influences(values: Iterable[Value]) -> Sources:
-    found = (each.influences for each in values if isinstance(each, Unknown))
-    return functools.reduce(merged, found, NO_SOURCES)
+    found = [each.influences for each in values if isinstance(each, Unknown)]
+    return trimmed(NO_SOURCES.union(*found))

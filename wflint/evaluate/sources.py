@@ -98,13 +98,16 @@ NO_SOURCES: Sources = frozenset()
 
 
 def merged(some: Sources, others: Sources) -> Sources:
-    """Past a limit, the oldest are dropped: a value that hangs on so many says little of any."""
     if others <= some or not some:
         return some or others
-    both = some | others
-    if len(both) <= _MAX_SOURCES:
-        return both
-    return frozenset(sorted(both, key=_weight)[-_MAX_SOURCES:])
+    return trimmed(some | others)
+
+
+def trimmed(sources: Sources) -> Sources:
+    """Past a limit, the oldest are dropped: a value that hangs on so many says little of any."""
+    if len(sources) <= _MAX_SOURCES:
+        return sources
+    return frozenset(sorted(sources, key=_weight)[-_MAX_SOURCES:])
 
 
 class Access(NamedTuple):

@@ -79,6 +79,8 @@ class Stack:
     """What is changed in place and where, if that is asked for."""
     endings: list[Callable[[], None]] = dataclasses.field(default_factory=list)
     """What is to look at the heap as the root leaves it."""
+    handed_over: set[Unknown] = dataclasses.field(default_factory=set)
+    """Those that are already noted as given to unknown code."""
     visits: dict[Site, int] = dataclasses.field(default_factory=dict)
 
     def end(self) -> None:

@@ -141,16 +141,24 @@ class Unknown(Object):
     def inherit(self, values: Iterable[Value]) -> None:
         """Notes, of a new value, that it is made from these."""
         for value in values:
-            if isinstance(value, Unknown) and value.influences:
-                self.sources = self.sources | value.sources if self.sources else value.sources
+            if not (isinstance(value, Unknown) and value.influences):
+                continue
+            if not self.influences:
+                self.sources, self.influences = value.sources, value.influences
+                continue
+            if value.sources is not self.sources:
+                self.sources = self.sources | value.sources
+            if value.influences is not self.influences:
                 self.influences = merged(self.influences, value.influences)
 
     def derive(self, operation: Hashable, *others: Value) -> "Unknown":
         """The result of a pure operation: doing it again gives the same value."""
         symbol = hash((operation, self.symbol, *map(_fingerprint, others)))
-        forks = self.forks | forks_of(others) if others else self.forks
-        derived = Unknown(self.at, self.why, symbol, forks, self.holds)
-        derived.inherit((self, *others))
+        derived = Unknown(self.at, self.why, symbol, self.forks, self.holds)
+        derived.sources, derived.influences = self.sources, self.influences
+        if others:
+            derived.forks |= forks_of(others)
+            derived.inherit(others)
         return derived
 
     def part(self, step: Hashable) -> "Unknown":
