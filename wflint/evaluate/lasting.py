@@ -29,6 +29,7 @@ from wflint.source.file import Site, Unreadable
 
 _MAX_WRITERS = 4
 _MAX_CALLERS_UP = 2
+_MAX_DEPTH = 3
 _MAX_SIZE_OF_A_WRITERS_FILE = 200_000
 _OF_AN_APPLICATION = ("app", "application", "current_app", "state")
 _WHY = "may be changed by an earlier call"
@@ -248,10 +249,11 @@ def _run_writers(
 
 def _may_start_up(vm: Interpreter, level: int) -> bool:
     """One start-up function leads to the next, so that they would run a whole application."""
+    root = vm.stack.root
     if not vm.is_frugal:
-        return True
-    is_for_a_start_up = vm.stack.root.at.file is not vm.entry_site.file
-    return vm.allowance.starts_up_when_frugal and not is_for_a_start_up and level < _MAX_CALLERS_UP
+        return root.depth < _MAX_DEPTH
+    is_first = not (root.depth or root.is_hosted) and level < _MAX_CALLERS_UP
+    return is_first and vm.allowance.starts_up_when_frugal
 
 
 def _closures(vm: Interpreter, path: str, name: str, stored: str) -> Iterator[Closure]:
@@ -291,8 +293,9 @@ def _run_for_good(vm: Interpreter, function: Closure, receiver: Instance | Class
     key, at = (_run_for_good, function, receiver), function.node.at
     if key not in vm.memo and vm.budget.start_ups.admit():
         vm.memo[key] = MISSING
+        root = Root(at, function, depth=vm.stack.root.depth + 1)
         budget = Budget(MAX_WORK_IN_A_START_UP, vm.budget.start_ups)
-        with no_later_than(Era.START_UP), vm.afresh(Root(at, function)), entering(vm, function):
+        with no_later_than(Era.START_UP), vm.afresh(root), entering(vm, function):
             vm.budget = budget
             mark = vm.heap.mark()
             with contextlib.suppress(Jump):

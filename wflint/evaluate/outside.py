@@ -46,6 +46,7 @@ _PURE_MODULES = ("collections", "fnmatch", "itertools", "json", "math", "operato
 _MAX_OPTIONS = 24
 _MAX_UNKNOWN_OPTIONS = 3
 _MAX_HELD = 8
+_MAX_SLOTS_SEARCHED_AGAIN = 24
 _MAX_REACHED = 2_000
 
 
@@ -247,8 +248,12 @@ def hand_over(
                 continue
             seen[id(value)] = value
             if isinstance(value, Model):
-                is_an_object = isinstance(value, Cell) and not isinstance(value, (List, Dict))
-                (in_objects if is_an_object else pending).extend(value.escape(vm, cause))
+                held = value.escape(vm, cause)
+                if not isinstance(value, Cell) or isinstance(value, (List, Dict)):
+                    pending += held
+                elif len(value.slots) <= _MAX_SLOTS_SEARCHED_AGAIN or value not in noted:
+                    noted.add(value)
+                    in_objects += held
             elif isinstance(value, tuple):
                 pending += value
             elif isinstance(value, Unknown):

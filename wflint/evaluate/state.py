@@ -47,6 +47,8 @@ class Root(NamedTuple):
     """It is tried as a framework would call it, inside a run."""
     began: int = 0
     """Cells that were born before this outlive it."""
+    depth: int = 0
+    """Of a start-up function: how many are running, with itself."""
 
 
 class Return(NamedTuple):
@@ -79,7 +81,7 @@ class Stack:
     """What is changed in place and where, if that is asked for."""
     endings: list[Callable[[], None]] = dataclasses.field(default_factory=list)
     """What is to look at the heap as the root leaves it."""
-    handed_over: set[Unknown] = dataclasses.field(default_factory=set)
+    handed_over: set[Value] = dataclasses.field(default_factory=set)
     """Those that are already noted as given to unknown code."""
     visits: dict[Site, int] = dataclasses.field(default_factory=dict)
 

@@ -34,6 +34,7 @@ MISSING: Final = Missing()
 SCALARS = (str, int, float, complex, bytes, NoneType, EllipsisType)
 
 _MAX_STEPS = 12
+_MAX_FORKS = 100
 _MAX_OBJECTS = 200
 _MAX_ALTERNATIVES = 64
 
@@ -117,7 +118,7 @@ class Unknown(Object):
     @property
     def is_conditional(self) -> bool:
         """Whether a replay may make it known."""
-        return bool(self.forks - _LOST)
+        return not self.forks <= _LOST
 
     @property
     def is_lost(self) -> bool:
@@ -147,7 +148,7 @@ class Unknown(Object):
                 self.sources, self.influences = value.sources, value.influences
                 continue
             if value.sources is not self.sources:
-                self.sources = self.sources | value.sources
+                self.sources = merged(self.sources, value.sources)
             if value.influences is not self.influences:
                 self.influences = merged(self.influences, value.influences)
 
@@ -157,7 +158,7 @@ class Unknown(Object):
         derived = Unknown(self.at, self.why, symbol, self.forks, self.holds)
         derived.sources, derived.influences = self.sources, self.influences
         if others:
-            derived.forks |= forks_of(others)
+            derived.forks = forks_of((self, *others))
             derived.inherit(others)
         return derived
 
@@ -177,7 +178,8 @@ class Unknown(Object):
 
         It hangs on a test that is never decided, so neither side of a condition on it counts.
         """
-        lost = Unknown(self.at, self.why, self.symbol, self.forks | _LOST, self.holds)
+        forks = self.forks if self.is_lost else self.forks | _LOST
+        lost = Unknown(self.at, self.why, self.symbol, forks, self.holds)
         lost.access, lost.sources, lost.influences = self.access, self.sources, self.influences
         return lost
 
@@ -261,8 +263,15 @@ _PLAIN = frozenset({Choice, Comparison, External, Gap, Shared, Split, Template, 
 def forks_of(values: Iterable[Value]) -> Forks:
     forks = NO_FORKS
     for value in values:
-        if isinstance(value, Unknown) and not value.forks <= forks:
-            forks = forks | value.forks if forks else value.forks
+        if not isinstance(value, Unknown) or value.forks is forks or value.forks <= forks:
+            continue
+        if forks <= value.forks:
+            forks = value.forks
+        elif len(forks) + len(value.forks) <= _MAX_FORKS:
+            forks |= value.forks
+        else:  # No replay would make a value known that hangs on so many.
+            forks = max(forks, value.forks, key=len)
+            return forks if forks >= _LOST else forks | _LOST
     return forks
 
 
@@ -291,7 +300,7 @@ def join(values: Sequence[Value], cause: Unknown, slot: Hashable = None) -> Valu
     else:
         return first
     symbol = hash((cause.symbol, slot, *map(_fingerprint, values)))
-    choice = Choice(cause.at, cause.why, symbol, cause.forks | forks_of(values), values)
+    choice = Choice(cause.at, cause.why, symbol, forks_of((cause, *values)), values)
     choice.condition = cause.condition if type(cause) is Split and len(values) == 2 else None
     choice.inherit((cause, *values))
     choice.sources = NO_SOURCES
