@@ -35,7 +35,7 @@ def test_a_body_is_parsed_when_it_is_first_run(monkeypatch):
     assert (function.is_generator, function.global_names) == (True, {"g"})
     assert (function.usage.read, function.usage.passed) == ({"g", "h", "a"}, {"a"})
     assert text[function.at.start : function.end].endswith("h(a)")
-    assert given == ["x = 1\n", "def f(a):\n    pass\n"]
+    assert given == ["def f(a):\n    pass\n", "x = 1\n"]
     assert len(function.body) == 1
     assert given[-1] == "g = yield h(a)\n"
     assert "Prose" not in "".join(given)
@@ -115,3 +115,19 @@ def test_a_notebook_in_another_language_has_no_code():
 def test_what_is_no_notebook_says_so(content):
     with pytest.raises(Unreadable, match="not a notebook"):
         SourceFile(Path("a.ipynb"), content)
+
+
+def test_a_branch_is_parsed_when_it_is_first_run(monkeypatch):
+    [choice] = parsed("if a:\n    x = 1\nelse:\n    y = 2\n").body
+    given, parse_module = [], libcst.parse_module
+    monkeypatch.setattr(
+        libcst, "parse_module", lambda text: parse_module(given.append(text) or text)
+    )
+    assert choice.otherwise[0].value.value == 2
+    assert given == ["y = 2\n"]
+
+
+def test_f_strings_past_the_limit_leave_the_rest_in_place():
+    prompt = "x = rf'" + "{{}}" * 10_001 + "{a}'; y = 1\n"
+    text, after = parsed(prompt).body
+    assert (type(text.value), after.at.start) == (syntax.Text, prompt.index("y ="))

@@ -9,7 +9,7 @@ from pathlib import Path
 from wflint.index.summary import Summary
 from wflint.index.walk import summary_of
 from wflint.source.file import SourceFile, Unreadable
-from wflint.source.host import HostTree, parse_host
+from wflint.source.host import parse_host, parse_with_generics
 from wflint.source.limits import with_deep_stack
 from wflint.source.tokens import TOKEN
 
@@ -27,7 +27,7 @@ def summarise(content: bytes | str, *, is_notebook: bool = False) -> Summary:
             content = "\n".join(_JSON_STRING.findall(content)).replace("\\n", "\n")
         return _salvage(content.replace("\r", "\n"), problem)
     with contextlib.suppress(Unreadable, RecursionError):
-        return summary_of(parse_host(text))
+        return summary_of(parse_with_generics(text)[0])
     return with_deep_stack(lambda: _summarise_unusual(text))
 
 
@@ -37,7 +37,7 @@ def _summarise_unusual(text: str) -> Summary:
 
     try:
         try:
-            return summary_of(HostTree(text).module)
+            return summary_of(parse_with_generics(text)[0])
         except Unreadable as refusal:
             tree = as_host_tree(text)
             return summary_of(tree) if tree else _salvage(text.replace("\0", ""), refusal)

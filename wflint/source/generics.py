@@ -3,8 +3,10 @@
 One generic function would otherwise send a whole file to libcst, which takes many times as long.
 """
 
+import ast
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from wflint.source.tokens import STRING, TOKEN
 
@@ -60,6 +62,10 @@ def _after_brackets(tokens: Iterator[re.Match[str]]) -> int:
 
 
 def _are_type_parameters(text: str) -> bool:
-    from wflint.source.newer import parse_libcst
-
-    return parse_libcst(f"class C{text}: pass") is not None
+    """Without their stars, they are written as a function's parameters are."""
+    parameters = text[1:-1].replace("*", "")
+    try:
+        function: Any = ast.parse(f"def f({parameters}\n): pass").body[0]
+    except (SyntaxError, ValueError, MemoryError):
+        return False
+    return bool(function.args.args) and not function.args.posonlyargs

@@ -20,16 +20,7 @@ class HostTree:
     """Raises `Unreadable`, also for most syntax that only a newer Python has."""
 
     def __init__(self, text: str) -> None:
-        self._text = text
-        try:
-            self.module = parse_host(text)
-        except Unreadable:
-            from wflint.source.generics import without_generics
-
-            self._text = without_generics(text)
-            if self._text == text:
-                raise
-            self.module = parse_host(self._text)
+        self.module, self._text = parse_with_generics(text)
         lines = self._text.split("\n")
         self._line_starts = [0, 0, *itertools.accumulate([len(line) + 1 for line in lines])]
         self._wide = {n: line.encode() for n, line in enumerate(lines, 1) if not line.isascii()}
@@ -53,6 +44,18 @@ class HostTree:
         if line in self._wide:
             return self._line_starts[line] + len(self._wide[line][:utf8_column].decode())
         return self._line_starts[line] + utf8_column
+
+
+def parse_with_generics(text: str) -> tuple[ast.Module, str]:
+    """As `parse_host`. Also gives the text that was parsed, which has the same offsets."""
+    try:
+        return parse_host(text), text
+    except Unreadable:
+        from wflint.source.generics import without_generics
+
+        if (older := without_generics(text)) == text:
+            raise
+        return parse_host(older), older
 
 
 def parse_host(text: str) -> ast.Module:
@@ -80,7 +83,9 @@ def _with_few_fields(text: str) -> str:
         if not (prefix := token["prefix"]):
             return token[0]
         fields += token[0].count("{")
-        plain = f"r{token[0].removeprefix(prefix)}".ljust(len(token[0]))
+        string = token[0].removeprefix(prefix)
+        opening = 3 if string.startswith(3 * string[0]) else 1
+        plain = f"r{string[:opening]}{' ' * (len(prefix) - 1)}{string[opening:]}"
         return plain if fields > _MAX_FIELDS else token[0]
 
     return TOKEN.sub(plain_if_past_it, text)
