@@ -23,6 +23,8 @@ def write_baseline(
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(baseline.render(entries), encoding="utf-8", newline="\n")
     print(f"Wrote {count(len(entries), 'finding')} to {printable(display_path(file))}.")
+    if all(session.settings.for_file(path).baseline != file for path in files):
+        print("To use it, name it as `baseline` under [tool.wflint] in pyproject.toml.")
 
 
 def add_noqa(files: Sequence[Path], findings: Sequence[Finding]) -> list[Finding]:
