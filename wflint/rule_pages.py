@@ -5,6 +5,14 @@ import textwrap
 
 from wflint.rules import Rule, all_rules
 
+_GROUPS = {
+    "Every framework": ("AWF0", "AWF8", "AWF9"),
+    "LangGraph": ("AWF5",),
+    "Agno": ("AWF6",),
+    "Google ADK": ("AWF7",),
+    "wfengine": ("AWF1", "AWF2", "AWF3", "AWF4"),
+}
+
 
 def page(rule: Rule) -> str:
     blocks = (
@@ -45,17 +53,21 @@ def all_pages() -> dict[str, str]:
 
 
 def _index() -> str:
+    return (
+        "# Rules\n\n"
+        "`wflint rule CODE` prints the same pages. They are generated from `wflint/rules/` by\n"
+        "`scripts/write_rule_pages.py`.\n"
+    ) + "".join(_table(title, prefixes) for title, prefixes in _GROUPS.items())
+
+
+def _table(title: str, prefixes: tuple[str, ...]) -> str:
     rows = "".join(
         f"| {rule.code} | [{rule.name}]({page_name(rule)}) "
         f"| {standing(rule)} | {_summary(rule)} |\n"
         for rule in all_rules().values()
+        if rule.code.startswith(prefixes)
     )
-    return (
-        "# Rules\n\n"
-        "`wflint rule CODE` prints the same pages. They are generated from `wflint/rules/` by\n"
-        "`scripts/write_rule_pages.py`.\n\n"
-        f"| Code | Name | Severity | Reported when |\n|---|---|---|---|\n{rows}"
-    )
+    return f"\n## {title}\n\n| Code | Name | Severity | Reported when |\n|---|---|---|---|\n{rows}"
 
 
 def _summary(rule: Rule) -> str:

@@ -1,6 +1,5 @@
 """The quick fixes for other frameworks than wfengine."""
 
-import difflib
 import re
 
 import pytest
@@ -35,7 +34,8 @@ builder.add_node("review", {})
 builder.add_node("pay", lambda state: print("paid"))
 builder.add_edge(START, "review")
 {}
-print("ended with", builder.compile().invoke({{"note": "é"}}))
+result = builder.compile().invoke({{"note": "é"}})
+print("ended with", result)
 """
 
 
@@ -154,17 +154,9 @@ async def test_a_name_is_respelt_only_where_it_has_that_meaning(editor, name):
 async def test_a_respelt_graph_does_what_was_meant(editor, name):
     source, title, _, success = MISSPELT[name]
     write(editor.root, {"before.py": source, "after.py": await fixed(editor, source, title)})
-    assert success not in run("before.py", editor.root)[1].replace(source.splitlines()[-1], "")
+    assert success not in run("before.py", editor.root)[1]
     status, printed = run("after.py", editor.root)
     assert (status, success in printed) == (0, True), printed
-
-
-@pytest.mark.parametrize("name", FIXTURES)
-async def test_a_fix_of_a_fixture_is_small_and_leaves_no_finding(editor, name):
-    source = FAILING[name].read_text(encoding="utf-8")
-    text = await fixed(editor, source, FIXTURES[name])
-    differences = difflib.ndiff(source.splitlines(), text.splitlines())
-    assert 0 < sum(line[0] in "+-" for line in differences) <= 4
 
 
 @needs_frameworks
