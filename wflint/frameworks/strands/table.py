@@ -60,7 +60,7 @@ class _Builder(Runnable):
 
 def _note_id(vm: Interpreter, call: Call, option: str, value: Value, *reserved: str) -> None:
     if value is not None and not describing.entry(vm).is_test:
-        place, key = vm.place(call.sites.get(option, call.at)), describe(vm, value)
+        place, key = unconditional_place(vm, call.sites.get(option, call.at)), describe(vm, value)
         if isinstance(key, Open) and key.name in ("os.path.join()", "posixpath.join()"):
             key = Text((key, Constant("/"), key))
         vm.events.append(Identified(place, option, key, reserved))
