@@ -1,9 +1,10 @@
-"""For a framework that pauses between functions, and hands the answer to the next of them."""
+"""Calls a function with a person's answer, for a framework that pauses between functions."""
 
 from collections.abc import Callable, Iterator
 
+from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.native import Native
+from wflint.evaluate.native import Method, Native
 from wflint.evaluate.sources import Source
 from wflint.evaluate.values import External, Unknown, Value
 from wflint.facts.actions import Asking
@@ -15,6 +16,14 @@ from wflint.source.file import Site
 def is_bool(kind: Value) -> bool:
     """An answer that is declared so is parsed, and "no" reaches the code as False."""
     return isinstance(kind, External | Native) and kind.name == "builtins.bool"
+
+
+def undecorated(function: Value) -> Value:
+    """What `functools.wraps` has hidden, by whose parameters a framework goes."""
+    if isinstance(function, Method):
+        return Method(undecorated(function.function), function.receiver)
+    inner = function.slots.get("__wrapped__") if isinstance(function, Closure) else None
+    return undecorated(inner) if isinstance(inner, Closure) and inner is not function else function
 
 
 def handed_on(

@@ -86,6 +86,16 @@ def facts_of_a_run(
         )
 
 
+def served_run(
+    vm: Interpreter, place: Place, situation: Situation, agent: Place | None, results: Results
+) -> AgentRun:
+    """The framework's own server shows each pause of an agent, or of any if that is None."""
+    at, made_at = where(vm, place), agent.at.location() if agent else None
+    return AgentRun(
+        at, results.framework, situation, made_at, None, True, "looked at", "", False, False, None
+    )
+
+
 def _fate(vm: Interpreter, run: Started, store: InMemory) -> Fate | None:
     runs: list[Started] = vm.memo[started, store]
     beside = (each for each in runs if each.situation.entry == run.situation.entry)

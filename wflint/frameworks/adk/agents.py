@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Base, Instance
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
@@ -47,7 +48,7 @@ def as_unit(vm: Interpreter, value: Value, at: Site) -> Unit:
     if isinstance(value, Unit):
         return value
     place = unconditional_place(vm, at)
-    if isinstance(value, Unknown):
+    if isinstance(value, Unknown) and not closure_of(value):
         return Unit("unknown", place, {}, {}, unknown=value)
     if isinstance(value, Tool):
         options = {"require_confirmation": value.confirmation, "rerun_on_resume": True}

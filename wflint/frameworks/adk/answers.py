@@ -12,7 +12,7 @@ from wflint.evaluate.sources import ANY_ITEM, CALL, NO_SOURCES, Source, Sources
 from wflint.evaluate.types import declared
 from wflint.evaluate.values import Template, Test, Unknown, Value, alternatives
 from wflint.facts.actions import Asking
-from wflint.facts.values import Use
+from wflint.facts.values import Constant, Use
 from wflint.frameworks import describing
 from wflint.frameworks.actions import Asked, replayed_in
 from wflint.frameworks.adk.contexts import Context, tried
@@ -20,7 +20,7 @@ from wflint.frameworks.adk.model import FRAMEWORK, Hosted, Unit
 from wflint.frameworks.adk.requests import Waited, hosted_by, may_ask, own_requests
 from wflint.frameworks.calls import actions
 from wflint.frameworks.pausing import Trial
-from wflint.frameworks.resumed import handed_on, is_bool
+from wflint.frameworks.resumed import handed_on, is_bool, undecorated
 
 _ADVICE = {
     "confirmation": "do it only while `tool_confirmation` is None, or only once it is confirmed",
@@ -29,6 +29,8 @@ _ADVICE = {
     "node": "make it a node of its own, since `run_node` gives a finished node's output again",
 }
 _KEEP_IT = "work it out once, and keep it in `ctx.state` or take it from the input"
+_YES_OR_NO = Constant("confirm?")
+"""What a confirmation asks, whatever its hint says."""
 _WITHOUT_AN_ID = ((), (ANY_ITEM,), ("items",), ("keys",), ("values",))
 
 
@@ -85,6 +87,7 @@ def _of_a_rerun(vm: Interpreter, hosted: Hosted, waited: Waited, asked: Asked) -
             )
             uses = _of_a_confirmation if waited.kind == "confirmation" else _of_an_input
             yield asking._replace(
+                question=_YES_OR_NO if waited.kind == "confirmation" else asking.question,
                 answer=describing.origin(vm, answer),
                 uses=tuple(uses(describing.uses(answer), waited.id)),
                 after=tuple(each._replace(conditions=frozenset()) for each in actions(vm, after)),
@@ -162,7 +165,10 @@ def _of_the_next_nodes(vm: Interpreter, asking: Unit, after: Sequence[Unit]) -> 
 
     def go_on(answer: Unknown) -> Value:
         at = asking.place.at
-        calls = ((each, blind_call(vm, each.function, at, node_input=answer)) for each in after)
+        calls = (
+            (each, blind_call(vm, undecorated(each.function), at, node_input=answer))
+            for each in after
+        )
         return tuple(awaited(vm.call(each.function, call)) for each, call in calls)
 
     first = after[0]
@@ -171,8 +177,8 @@ def _of_the_next_nodes(vm: Interpreter, asking: Unit, after: Sequence[Unit]) -> 
 
 def _is_plain(vm: Interpreter, node: Unit) -> bool:
     """Whether it is a function that gets its input as it was sent, and asks nothing itself."""
-    closure = closure_of(node.function) if node.kind == "node" else None
-    if closure is None or "parameter_binding" in node.options or "__wrapped__" in closure.slots:
+    closure = closure_of(undecorated(node.function)) if node.kind == "node" else None
+    if closure is None or "parameter_binding" in node.options:
         return False
     inputs = (each for each in closure.node.parameters if each.name == "node_input")
     kinds = (declared(vm, each.annotation, closure.home).kind for each in inputs)

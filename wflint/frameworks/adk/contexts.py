@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from wflint.evaluate.blind import closure_of
+from wflint.evaluate.blind import blind_call, closure_of
+from wflint.evaluate.classes import Instance
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.sources import Source
 from wflint.evaluate.types import declared
-from wflint.evaluate.values import External, Object, Unknown, Value
-from wflint.frameworks.pausing import Trial, try_function
+from wflint.evaluate.values import External, Unknown, Value
+from wflint.frameworks.pausing import Trial, try_function, try_hosted
+from wflint.frameworks.resumed import undecorated
 from wflint.source.file import Site
 
 _CLASSES = (".CallbackContext", ".Context", ".ReadonlyContext", ".ToolContext")
@@ -46,23 +48,29 @@ class Tried(NamedTuple):
 
 
 def tried(vm: Interpreter, function: Value, at: Site) -> Tried:
-    if not isinstance(function, Object) or isinstance(function, Unknown):
+    if isinstance(function, Instance):
+        return Tried(try_function(vm, function, at))
+    if closure_of(function) is None:
         return Tried()
     key = Tried, id(function)
     if key not in vm.memo:
         name = context_parameter(vm, function)
         context = Context(vm, at) if name else None
         given: dict[str, Value] = {name: context} if name else {}
-        node_input = vm.unknown(at, "is a node's input")
-        trial = try_function(vm, function, at, node_input=node_input, **given)
-        vm.memo[key] = Tried(trial, context)
+
+        def call() -> Value:
+            node_input = vm.unknown(at, "is a node's input")
+            arguments = blind_call(vm, undecorated(function), at, node_input=node_input, **given)
+            return vm.call(function, arguments)
+
+        vm.memo[key] = Tried(try_hosted(vm, function, at, call, Tried), context)
     found: Tried = vm.memo[key]
     return found
 
 
 def context_parameter(vm: Interpreter, function: Value) -> str:
     """By the annotation, and else by the usual names."""
-    closure = closure_of(function)
+    closure = closure_of(undecorated(function))
     if closure is None:
         return ""
     for each in closure.node.parameters:

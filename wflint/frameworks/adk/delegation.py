@@ -93,10 +93,17 @@ def _sequel(vm: Interpreter, trial: Trial, start: Moment, run: Delegated) -> Ite
         is_for_an_event = run.events in influences_on(*items)
         if is_for_an_event or _doubts(moment) > _doubts(start) or start not in moment.earlier():
             continue
-        is_printed = isinstance(happening, OutsideCall) and happening.name == "builtins.print"
         is_an_effect = any(each.effect.changes_something for each in actions(vm, [moment]))
-        if is_printed or is_an_effect or isinstance(happening, Delegated):
+        if _tells_the_user(happening) or is_an_effect or isinstance(happening, Delegated):
             yield happening
+
+
+def _tells_the_user(happening: object) -> bool:
+    if not isinstance(happening, OutsideCall):
+        return False
+    name = happening.name
+    is_an_event = name.startswith("google.adk.") and name.endswith(".Event")
+    return name == "builtins.print" or (is_an_event and "content" in happening.call.named)
 
 
 def _doubts(moment: Moment) -> int:

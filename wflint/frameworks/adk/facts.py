@@ -34,14 +34,14 @@ from wflint.frameworks.adk.requests import (
     tools_of,
 )
 from wflint.frameworks.adk.resumability import apps_that_stop, nodes_not_rerun
-from wflint.frameworks.adk.runners import Run
+from wflint.frameworks.adk.runners import Run, Served
 from wflint.frameworks.adk.sessions import HistoryRead, Identified
 from wflint.frameworks.agent_facts import may_prompt, verdict
 from wflint.frameworks.composing import first_lost, positions, reassigned
 from wflint.frameworks.concurrency import Together
 from wflint.frameworks.prompts import prompts_among, prompts_together
 from wflint.frameworks.sessions import turns
-from wflint.frameworks.stored_runs import facts_of_a_run
+from wflint.frameworks.stored_runs import facts_of_a_run, served_run
 from wflint.frameworks.swallowing import catches
 
 _CLASS_NAMES = {
@@ -84,6 +84,7 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
 
 
 def _runs(vm: Interpreter) -> Iterator[Fact]:
+    yield from (served_run(vm, *each, None, RESULTS) for each in vm.noted(Served))
     for place, runner, run, replies in vm.noted(Run):
         root = runner.root
         request = first_wait(vm, root) if replies else first_request(vm, root)

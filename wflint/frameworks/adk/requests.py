@@ -78,8 +78,7 @@ def _request_input(
 def _request_confirmation(vm: Interpreter, call: Call, method: Unknown) -> None:
     vm.events.append(request := _request(unconditional_place(vm, call.at)))
     waited = Waited(request.place, request.pause, "confirmation", tuple(vm.paths.assumptions))
-    # ADK's own words make it a yes or a no, whatever the hint says.
-    _note(vm, waited, ("confirm", *call.named.values()))
+    _note(vm, waited, tuple(call.named.values()))
 
 
 def _request_credential(vm: Interpreter, call: Call, method: Unknown) -> None:
@@ -121,8 +120,9 @@ TABLE["*.run_node"] = _run_node
 
 
 def is_a_workflow(vm: Interpreter, unit: Unit) -> bool:
-    """An agent on its own is of interest only if it can pause."""
-    return bool(unit.children) or (unit.kind != "node" and any(own_requests(vm, unit)))
+    """An agent on its own counts if it can pause. One without a name only stands for its class."""
+    is_an_agent = unit.kind != "node" and "name" in unit.options
+    return bool(unit.children) or (is_an_agent and any(own_requests(vm, unit)))
 
 
 def first_request(vm: Interpreter, unit: Unit) -> Request | None:
@@ -187,7 +187,7 @@ def hosted_by(vm: Interpreter, unit: Unit) -> Iterator[Hosted]:
         elif method := _own_method(vm, tool, "run_async", at):
             has_a_gate = _own_method(vm, tool, "check_require_confirmation", at)
             yield Hosted(method, at, "gated tool" if has_a_gate else "tool")
-        elif not isinstance(tool, Tool | Unit | Unknown):
+        elif closure_of(tool) or isinstance(tool, Instance):
             yield Hosted(tool, at, "tool")
     callbacks = unit.option("before_tool_callback")
     for callback in callbacks.items if isinstance(callbacks, List) else filter(None, [callbacks]):

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 
 from wfengine.shape import quoted
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.sources import CALL, Use
 from wflint.evaluate.wording import where
 from wflint.facts.pauses import NoPlaceForPause
 from wflint.facts.versions import Release
@@ -61,6 +62,15 @@ def nodes_not_rerun(vm: Interpreter, units: Sequence[Unit]) -> Iterator[NoPlaceF
             yield from _needs_a_rerun(vm, inner)
 
 
+def _decides(use: Use) -> bool:
+    """A node that only hands its answer on does the same without being run again."""
+    constants = use.detail if isinstance(use.detail, tuple) else ()
+    if use.kind == "compared":
+        return any(each is not None for each in constants)
+    steps = [each for each in use.steps or () if each not in ("get", CALL)]
+    return use.kind == "truth" and len(steps) > 1
+
+
 def _needs_a_rerun(vm: Interpreter, node: Unit) -> Iterator[NoPlaceForPause]:
     trial, context = tried(vm, node.function, node.place.at)
     name, made_at = quoted(node.name), node.place.at.location()
@@ -75,7 +85,7 @@ def _needs_a_rerun(vm: Interpreter, node: Unit) -> Iterator[NoPlaceForPause]:
         )
         return
     request = first_request(vm, node)
-    if request and (node.kind != "node" or (context and context.inputs.uses)):
+    if request and (node.kind != "node" or (context and any(map(_decides, context.inputs.uses)))):
         what = "the code that reads the answer" if node.kind == "node" else "the rest of it"
         yield NoPlaceForPause(
             where(vm, node.place),

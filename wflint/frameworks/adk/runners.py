@@ -12,7 +12,7 @@ from wflint.evaluate.native import Method, Table
 from wflint.evaluate.outside import reached_from
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import MISSING, NO_FORKS, External, Forks, Unknown, Value, alternatives
-from wflint.facts.values import Constant, Data, Text, open_parts
+from wflint.facts.values import Constant, Data, Situation, Text, open_parts
 from wflint.frameworks import describing
 from wflint.frameworks.adk.agents import as_unit, settled
 from wflint.frameworks.adk.delegation import delegate
@@ -86,6 +86,13 @@ class Assembled(NamedTuple):
     app: App
 
 
+class Served(NamedTuple):
+    """ADK's own server is set up."""
+
+    place: Place
+    situation: Situation
+
+
 class Run(NamedTuple):
     place: Place
     runner: Runner
@@ -138,6 +145,15 @@ def _runner(
 def _in_memory_runner(vm: Interpreter, call: Call, agent: Value = None, **options: Value) -> Runner:
     service = Service(vm, call, "InMemorySessionService")
     return _runner(vm, call, agent=agent, **{**options, "session_service": service})
+
+
+@TABLE.handles("google.adk.cli.fast_api.get_fast_api_app")
+def _serve(vm: Interpreter, call: Call, /, **options: Value) -> Value:
+    vm.events.append(Served(unconditional_place(vm, call.at), describing.situation(vm)))
+    return vm.call(
+        vm.external("fastapi.FastAPI", call.at),
+        call.with_arguments(lifespan=options.get("lifespan")),
+    )
 
 
 @_METHODS.handles("run", "run_async")

@@ -83,7 +83,7 @@ def note_id(vm: Interpreter, call: Call, service: Service, session_id: Value) ->
     for each in alternatives(vm.paths.known.refine(session_id)):
         if isinstance(each, str):
             *path, last = each.split("/")
-            key = describing.describe(vm, last if path[-1:] == ["sessions"] else each)
+            key = describing.describe(vm, last if last and path[-1:] == ["sessions"] else each)
             vm.events.append(Identified(place, key))
         elif isinstance(each, Template) and not any("sessions/" in x for x in each.literals):
             vm.events.append(Identified(place, describing.describe(vm, each)))

@@ -10,6 +10,6 @@ TABLE = {name: value for part in _PARTS for name, value in part.TABLE.items()} |
 _BUILDERS = {name.rpartition(".")[2] for name in (*agents.TABLE, *graphs.TABLE)} - {"BaseAgent"}
 ROOTS = frozenset(
     {*_BUILDERS, *requests.TOOLS_THAT_ASK, "AgentTool", "LongRunningFunctionTool", "RequestInput"}
-    | {"App", "InMemoryRunner", "Runner", sessions.VERTEX}
+    | {"App", "InMemoryRunner", "Runner", "get_fast_api_app", sessions.VERTEX}
 )
 ROOT_KEYS = frozenset(["require_confirmation"])

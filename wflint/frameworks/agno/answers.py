@@ -18,7 +18,7 @@ from wflint.facts.runs import Resume
 from wflint.frameworks import describing
 from wflint.frameworks.agno.model import FRAMEWORK, Gate
 from wflint.frameworks.pausing import unconditional_place
-from wflint.frameworks.resumed import handed_on, is_bool
+from wflint.frameworks.resumed import handed_on, is_bool, undecorated
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -58,8 +58,9 @@ TABLE["*.provide_user_input"] = TABLE["*.set_user_input"] = _provide
 
 
 def askings(vm: Interpreter, gate: Gate, function: Value, *, is_a_step: bool) -> Iterator[Asking]:
-    closure, at = closure_of(function), gate.pause.place.at
-    if closure is None or not gate.fields or "__wrapped__" in closure.slots:
+    inner, at = undecorated(function), gate.pause.place.at
+    closure = closure_of(inner)
+    if closure is None or not gate.fields:
         return
     # Agno turns the argument of a tool into the type that it is declared with.
     flags = [
@@ -73,9 +74,9 @@ def askings(vm: Interpreter, gate: Gate, function: Value, *, is_a_step: bool) ->
         given.update({name: answer.part(name).part("as a bool") for name in flags})
         if is_a_step:
             given = {"step_input": _StepInput(answer, vm.unknown(at, "is given by Agno"), vm)}
-        call = blind_call(vm, function, at, **given)
+        call = blind_call(vm, inner, at, **given)
         if is_a_step and "step_input" not in call.named:
-            call = blind_call(vm, function, at, (given["step_input"],))
+            call = blind_call(vm, inner, at, (given["step_input"],))
         return awaited(vm.call(function, call))
 
     yield from handed_on(vm, gate.pause, (gate.message, *gate.fields), function, at, go_on)

@@ -20,7 +20,7 @@ def missing_databases(
 ) -> Iterator[Fact]:
     """One without a database is fine until something continues it."""
     needed: list[tuple[Place, Component]] = []
-    for place, components, has_a_database in vm.noted(Served):
+    for place, components, has_a_database, _ in vm.noted(Served):
         if has_a_database:
             yield from (MayBeHeld(where(vm, x.place), is_for_every_run=True) for x in components)
         else:

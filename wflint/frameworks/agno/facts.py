@@ -37,12 +37,12 @@ from wflint.frameworks.agno.model import (
     through,
 )
 from wflint.frameworks.agno.results import RESULTS, shows_pause
-from wflint.frameworks.agno.runs import Run
+from wflint.frameworks.agno.runs import Run, Served
 from wflint.frameworks.agno.tools import GatedByName, Tools
 from wflint.frameworks.composing import first_lost, positions, reassigned
 from wflint.frameworks.prompts import prompts_among, prompts_together
 from wflint.frameworks.sessions import turns
-from wflint.frameworks.stored_runs import facts_of_a_run
+from wflint.frameworks.stored_runs import facts_of_a_run, served_run
 
 _KINDS: dict[str, Kind] = {
     "Condition": "choice",
@@ -67,6 +67,8 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     for _, component, run, _ in vm.noted(Run):
         pause = component.pause.as_witness() if component and component.pause else None
         yield from facts_of_a_run(vm, run, component and component.place, pause, RESULTS)
+    for place, served, _, situation in vm.noted(Served):
+        yield from (served_run(vm, place, situation, x.place, RESULTS) for x in served if x.pause)
     yield from (each.fact for each in vm.noted(Provided) if vm.is_own(each.place))
     yield from turns(vm, FRAMEWORK)
     yield from prompts_together(vm)

@@ -12,6 +12,7 @@ from wflint.evaluate.outside import influences_on
 from wflint.evaluate.places import Place
 from wflint.evaluate.sources import PARAMETER, Source
 from wflint.evaluate.values import MISSING, External, Unknown, Value, possible_items
+from wflint.facts.values import Situation
 from wflint.frameworks import describing
 from wflint.frameworks.agno.model import FRAMEWORK, Component, Ran
 from wflint.frameworks.agno.tools import items_of
@@ -45,6 +46,7 @@ class Served(NamedTuple):
     place: Place
     components: Sequence[Component]
     has_a_database: bool
+    situation: Situation
 
 
 def database_of(vm: Interpreter, component: Component) -> Value:
@@ -132,7 +134,8 @@ def _in_memory(vm: Interpreter, call: Call) -> Value:
 def _serve(vm: Interpreter, call: Call, /, *given: Value, db: Value = None, **rest: Value) -> Value:
     lists = (items_of(vm, call, rest.get(name)) for name in ("agents", "teams", "workflows"))
     served = [each for one in lists for each in possible_items(one) if isinstance(each, Component)]
-    vm.events.append(Served(unconditional_place(vm, call.at), served, db is not None))
+    place = unconditional_place(vm, call.at)
+    vm.events.append(Served(place, served, db is not None, describing.situation(vm)))
     return vm.call_unknown(External(call.at, "agno.os.AgentOS"), call)
 
 
