@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import logging
 import sys
 import tempfile
 from pathlib import Path
@@ -18,6 +19,8 @@ def serve() -> int:
     importlib.import_module("wflint.source.parse")
     gc.freeze()
     gc.set_threshold(200_000)
+    # pygls warns of each request that an editor cancels after it was answered.
+    logging.getLogger("pygls").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory(prefix="wflint-rules-") as folder:
         for name, page in all_pages().items():
             Path(folder, name).write_text(page, encoding="utf-8")

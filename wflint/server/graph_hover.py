@@ -219,14 +219,16 @@ class GraphHover:
             yield f"Saver and thread: those of its parent, {self._named(parents[0])}."
             return
         is_served = any(each.path == graph.where.at.path for each in self._facts.of(Served))
-        if is_served and graph.store.kind == "none":
-            yield "Saver: none of its own. A server that runs langgraph.json supplies one."
-        else:
-            yield self._saver(graph.store)
+        # A factory makes its graph once for each caller, and once more with unknown arguments.
+        stores = [each.store for each in self._workflows if each.where.at == graph.where.at]
+        for store in [each for each in stores if each.kind != "unknown"] or stores:
+            if is_served and store.kind == "none":
+                yield "Saver: none of its own. A server that runs langgraph.json supplies one."
+            else:
+                yield self._saver(store)
         runs = sorted(self._facts.derived(pausing.own_runs), key=lambda run: run.where.at)
         calls = dict.fromkeys(
-            f"{'Resumed' if pausing.goes_on(run) else 'Run'} at {self._place(run.where.at)}. "
-            f"Thread: {self._thread(run)}."
+            f"{_verb(run)} at {self._place(run.where.at)}. Thread: {self._thread(run)}."
             for run in runs
             if run.takes_input and run.workflow and run.workflow.at == graph.where.at
         )
@@ -287,6 +289,11 @@ class GraphHover:
 
     def _place(self, at: Location) -> str:
         return self._markup.place(at)
+
+
+def _verb(run: Run) -> str:
+    kinds = {pausing.goes_on(run._replace(input=each)) for each in options(run.input)}
+    return "Run or resumed" if len(kinds) > 1 else "Resumed" if True in kinds else "Run"
 
 
 def _way(pause: Witness) -> tuple[Location, ...]:

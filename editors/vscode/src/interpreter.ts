@@ -1,6 +1,7 @@
 // Which command runs wflint.
 
 import { execFile } from "node:child_process";
+import { resolve } from "node:path";
 import { promisify } from "node:util";
 import * as vscode from "vscode";
 
@@ -25,7 +26,7 @@ export async function selectedPython(environments?: Environments): Promise<strin
   const folder = vscode.workspace.workspaceFolders?.[0]?.uri;
   const configured = vscode.workspace.getConfiguration("wflint").get<string>("interpreter");
   if (configured) {
-    return configured.replace("${workspaceFolder}", () => folder?.fsPath ?? ".");
+    return resolve(folder?.fsPath ?? "", configured.replace("${workspaceFolder}", "."));
   }
   const active = await environments?.resolveEnvironment(environments.getActiveEnvironmentPath(folder));
   return active?.executable.uri?.fsPath;

@@ -112,6 +112,19 @@ async def test_a_resume_tells_its_thread_and_follows_unsaved_edits_elsewhere(ser
     assert "Saver: none, so no pause is kept." in await service.hover("app.py", "resume=")
 
 
+@in_session
+async def test_a_factorys_graph_has_one_block_with_the_saver_of_each_caller(editor):
+    factory = (
+        "def build(saver):\n"
+        '    made = StateGraph(dict).add_node("pack", print).add_edge(START, "pack")\n'
+        "    return made.compile(checkpointer=saver)\n"
+        "kept, plain = build(InMemorySaver()), build(None)\n"
+    )
+    await editor.type("graph.py", GRAPH.partition("@task")[0] + factory)
+    text = await editor.hover("graph.py", 'pack")')
+    assert (text.count("Node `pack`"), text.count("- Saver: ")) == (1, 2)
+
+
 def test_a_hover_evaluates_nothing_that_a_check_has_evaluated(tmp_path, monkeypatch):
     write(tmp_path, {"project/graph.py": GRAPH, "project/app.py": APP})
     path, cache = tmp_path / "project/graph.py", Cache(str(tmp_path / "cache"))
