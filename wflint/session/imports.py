@@ -43,7 +43,7 @@ def top_level_names(content: bytes) -> Iterator[str]:
         yield from (each.partition(".")[0] for each in ([source] if source else names))
 
 
-def _statements(content: bytes) -> Iterator[tuple[str | None, Iterator[str]]]:
+def _statements(content: bytes) -> Iterator[tuple[str | None, list[str]]]:
     """What follows each `from`, if there is one, and its `import`."""
     for statement in _IMPORT.finditer(content):
         start = statement.start()
@@ -54,21 +54,22 @@ def _statements(content: bytes) -> Iterator[tuple[str | None, Iterator[str]]]:
 
 def _imported(path: str, content: bytes, resolver: Resolver) -> Iterator[str | None]:
     for source, names in _statements(content):
-        if source:
-            package = resolver.resolve(path, source)
-            yield package
-            if package and (not package.endswith(".py") or _is_package(package)):
-                yield from (resolver.submodule(package, name) for name in names)
-            continue
-        for name in names:
-            while name:  # `import a.b` binds `a`, so the names of both are within reach.
-                yield resolver.resolve(path, name)
-                name = name.rpartition(".")[0]
+        if not source:
+            for name in names:
+                while name[:1].strip("."):  # `import a.b` binds `a`, so both are within reach.
+                    yield resolver.resolve(path, name)
+                    name = name.rpartition(".")[0]
+        elif module := resolver.resolve(path, source):
+            is_a_file = module.endswith(".py")
+            if is_a_file or not names:  # Only a star takes more of a folder than is named.
+                yield module
+            if not is_a_file or _is_package(module):
+                yield from (resolver.submodule(module, name) for name in names)
 
 
 def _is_package(path: str) -> bool:
     return os.path.basename(path) == "__init__.py"
 
 
-def _names(listed: bytes) -> Iterator[str]:
-    return (name.decode(errors="replace") for name in _NAME.findall(listed) if name)
+def _names(listed: bytes) -> list[str]:
+    return [name.decode(errors="replace") for name in _NAME.findall(listed) if name]

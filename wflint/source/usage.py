@@ -11,7 +11,7 @@ from wflint.source.fields import EXPRESSION_FIELDS
 _AROUND_AN_ARGUMENT = frozenset({ast.Starred, ast.keyword})
 _TELLING = frozenset({ast.Return, ast.ClassDef, ast.Yield, ast.YieldFrom})
 
-PackedNames: TypeAlias = tuple[tuple[Any, ...], ...]
+PackedNames: TypeAlias = tuple[object, ...]
 """They are kept for every function of a file, and tuples are a tenth the size of sets."""
 
 
@@ -26,22 +26,18 @@ class Names:
     passed: set[str] = field(default_factory=set)
     global_names: set[str] = field(default_factory=set)
     nonlocal_names: set[str] = field(default_factory=set)
+    yields: bool = False
     returns_empty: set[bool] = field(default_factory=set)
     """For each `return`, whether it is of an empty list or tuple."""
-    yields: bool = False
 
     def packed(self) -> PackedNames:
-        used = self.read, self.assigned_attributes, self.rebound, self.passed
-        own = self.global_names, self.nonlocal_names, self.returns_empty
-        return (self.name, self.yields), *map(tuple, used), *map(tuple, own)
+        values = [getattr(self, name) for name in self.__match_args__]
+        return tuple([tuple(each) if type(each) is set else each for each in values])
 
     @classmethod
     def unpacked(cls, packed: PackedNames) -> "Names":
-        name, yields = packed[0]
-        sets: Any = map(set, packed[1:])
-        names = cls(name, *sets)
-        names.yields = yields
-        return names
+        values: Any = [set(each) if type(each) is tuple else each for each in packed]
+        return cls(*values)
 
     def declare(self, names: Collection[str], *, is_global: bool) -> None:
         (self.global_names if is_global else self.nonlocal_names).update(names)
