@@ -120,7 +120,6 @@ def module_at(vm: Interpreter, path: str) -> Module:
 def _run(vm: Interpreter, scope: Scope) -> None:
     with contextlib.suppress(Jump):
         for part in scope.source.parts:
-            vm.budget.spent += 1
             vm.budget.top_up()
             if isinstance(part, syntax.Postponable):
                 run_or_postpone(vm, part, scope)

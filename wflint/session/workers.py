@@ -82,22 +82,23 @@ class Workers:
         if not pool:
             return [list(counted(_evaluate(self._files, self._projects, each))) for each in tasks]
         share = self._share(all_sizes)
-        submitted = [
-            [
-                (paths, pool.submit(_evaluate_in_worker, task._replace(paths=paths)))
-                for paths in _shares(task.paths, its_sizes, share)
-            ]
+        shares = [
+            task._replace(paths=paths)
             for task, its_sizes in zip(tasks, sizes, strict=True)
+            for paths in _shares(task.paths, its_sizes, share)
         ]
-        results: list[list[Encoded | Failure]] = []
-        for shares in submitted:
-            results.append([])
-            for paths, future in shares:
-                try:
-                    results[-1] += counted(future.result())
-                except Exception as error:  # The worker died.
-                    results[-1] += (Failure.of(Path(path), error) for path in paths)
-        return results
+        # The largest file goes first, so that no worker is left with it at the end.
+        largest = [max(len(self._files.content(path)) for path in each.paths) for each in shares]
+        order = sorted(range(len(shares)), key=lambda each: -largest[each])
+        futures = {each: pool.submit(_evaluate_in_worker, shares[each]) for each in order}
+        done: dict[int, list[Encoded | Failure]] = {}
+        for each, future in futures.items():
+            try:
+                done[each] = list(counted(future.result()))
+            except Exception as error:  # The worker died.
+                done[each] = [Failure.of(Path(path), error) for path in shares[each].paths]
+        in_order = (result for each in sorted(done) for result in done[each])
+        return [list(itertools.islice(in_order, len(task.paths))) for task in tasks]
 
     def _share(self, sizes: Sequence[int]) -> int:
         return sum(sizes) // (self._jobs * _SHARES_A_WORKER)
