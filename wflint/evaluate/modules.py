@@ -88,6 +88,8 @@ class Module(Model):
         """A package may pass on what the index knows under another file."""
         if self.scope or self.path.endswith("__init__.py") or vm.runs_own_code:
             return False
+        if not vm.stack.root.function:  # What a module defines is kept for every reader.
+            return False
         return vm.is_frugal and not vm.program.holding(self.path)
 
     def _mentions(self, vm: Interpreter, name: str) -> bool:
