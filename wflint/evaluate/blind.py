@@ -162,8 +162,10 @@ def _receiver(vm: Interpreter, closure: Closure) -> tuple[Value, ...]:
 
 
 def new_instance(vm: Interpreter, cls: Class, at: Site) -> Value:
-    arguments = blind_call(vm, cls.lookup("__init__"), at, (None,))
-    return vm.call(cls, arguments._replace(positional=arguments.positional[1:]))
+    initialiser = cls.lookup("__init__")
+    closure = closure_of(initialiser)
+    arguments = blind_call(vm, initialiser, closure.node.at if closure else at, (None,))
+    return vm.call(cls, arguments._replace(at=at, whole=at, positional=arguments.positional[1:]))
 
 
 def some_instance(vm: Interpreter, cls: Class) -> Value:
@@ -192,7 +194,7 @@ def _forget_blanks(vm: Interpreter, holder: Class | Instance, cause: Unknown) ->
 
 
 def _is_hook(vm: Interpreter, value: Value) -> bool:
-    """A method that does nothing, or gives nothing, is there to be overridden."""
+    """A method that does nothing, gives nothing or is not implemented is there to be overridden."""
     function = value.function if isinstance(value, Decorated) else value
     if not isinstance(function, Closure) or function.node.name.startswith("__"):
         return False
@@ -200,11 +202,14 @@ def _is_hook(vm: Interpreter, value: Value) -> bool:
         return False
     if function.node.gives_no_items and not function.reaches(vm):
         return True
-    if len(function.node.usage.read) > 1:  # Spares parsing its body.
+    read = function.node.usage.read
+    if len(read) > 1 and "NotImplementedError" not in read:  # Spares parsing its body.
         return False
     for statement in function.node.body:
         returned = statement.value if isinstance(statement, syntax.Jump) else statement
         is_empty = isinstance(returned, syntax.Display) and not returned.items
+        if isinstance(statement, syntax.Jump) and statement.kind == "raise":
+            return "NotImplementedError" in read
         if isinstance(statement, syntax.Jump) and isinstance(returned, syntax.Constant):
             return not returned.value
         if not (is_empty or isinstance(returned, syntax.Constant | None)):

@@ -28,6 +28,7 @@ def concatenate(vm: Interpreter, parts: Iterable[Value], at: Site) -> Value:
         if isinstance(part, str):
             literals[-1].append(part)
         elif isinstance(part, Template):
+            vm.texts_let_out.add(part.symbol)
             literals[-1].append(part.literals[0])
             literals += [[literal] for literal in part.literals[1:]]
             pieces += part.pieces

@@ -114,6 +114,12 @@ class Resume(NamedTuple):
     """The answers in a dict whose keys are not known, and so most likely the ids of pauses."""
 
 
+class ThreadReadBack(NamedTuple):
+    """A thread's id is taken out of a config that the framework has made."""
+
+    where: Where
+
+
 class Arm(NamedTuple):
     """One of several awaitables or threads that run at once."""
 

@@ -27,13 +27,13 @@ class ServedAs(NamedTuple):
 
 
 class HandedOver(NamedTuple):
-    """A workflow is an argument of a call into an installed package, which may run it."""
+    """A workflow is an argument of a call that is not followed, which may run it."""
 
     where: Where
     workflow: Reference
     store: Store
     to: str
-    """The callee's qualified name."""
+    """The callee's qualified name or, if that is not known, its name as it is written."""
     is_a_server: bool
     """It is known to run and resume the workflow, and to supply no store."""
 

@@ -34,7 +34,7 @@ RULE = Rule(
         That is a step, a graph that is run on a thread, a node, a router, an edge, a tool, a
         policy of approval, or the checkpointer or thread of a resume. It is also a call that a
         limit on work cuts short, a statement that is too large to parse, a graph that can pause
-        and is left to an installed package to run, or a graph with no checkpointer that a resume
+        and is left to unknown code to run, or a graph with no checkpointer that a resume
         may or may not get. A place that any caller in the project does follow is not reported, nor
         is a LangGraph graph in a test.
 

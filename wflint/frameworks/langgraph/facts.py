@@ -10,7 +10,7 @@ from wflint.evaluate.values import Value
 from wflint.evaluate.wording import where
 from wflint.facts import Fact
 from wflint.facts.pauses import InnerRun
-from wflint.facts.runs import Arm, Overlap
+from wflint.facts.runs import Arm, Overlap, ThreadReadBack
 from wflint.facts.values import Use
 from wflint.facts.workflows import HostedFunction, StoreAssigned, ToolDefined
 from wflint.frameworks import describing
@@ -25,7 +25,7 @@ from wflint.frameworks.langgraph.receptions import expectation_around, reception
 from wflint.frameworks.langgraph.runs import Invoked
 from wflint.frameworks.langgraph.savers import as_it_ended
 from wflint.frameworks.langgraph.serving import handed_over, served
-from wflint.frameworks.langgraph.threads import is_let_out
+from wflint.frameworks.langgraph.threads import ReadBack, is_let_out
 from wflint.frameworks.langgraph.tool_retry import retried_pauses
 from wflint.frameworks.langgraph.tools import Wrapped
 from wflint.frameworks.langgraph.unknowns import unknowns
@@ -56,6 +56,7 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     for event in vm.events:
         if isinstance(event, Resumed | Stranded | TurnTaken) and vm.is_own(event.place):
             yield event.fact
+    yield from (ThreadReadBack(where(vm, each.place)) for each in vm.noted(ReadBack)[:1])
     for place, given in vm.noted(GivenAStore):
         yield StoreAssigned(where(vm, place), given.reference if given else None)
     for place, _, name in vm.noted(Hosted):

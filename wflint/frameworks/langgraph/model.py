@@ -82,11 +82,8 @@ class Runnable(Model):
             vm.events.append(GivenAStore(unconditional_place(vm, at), self))
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
-        if cause.access and cause.access.name:
-            history = vm.paths.history.moments
-            vm.events.append(
-                Escaped(unconditional_place(vm, cause.at), self, history, len(history))
-            )
+        place, history = unconditional_place(vm, cause.at), vm.paths.history.moments
+        vm.events.append(Escaped(place, self, history, len(history)))
         return self.parts()
 
     def parts(self) -> Iterable[Value]:
@@ -118,7 +115,7 @@ class GivenAStore(NamedTuple):
 
 
 class Escaped(NamedTuple):
-    """Code outside the project can reach a workflow."""
+    """Code that is not followed can reach a workflow."""
 
     place: Place
     runnable: Runnable

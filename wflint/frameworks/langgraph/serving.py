@@ -48,10 +48,16 @@ def served(vm: Interpreter) -> Iterator[ServedAs | NotFollowed]:
 def handed_over(vm: Interpreter) -> Iterator[HandedOver]:
     for place, runnable, history, position in vm.noted(Escaped):
         made = history[position].happening if position < len(history) else None
-        if vm.is_own(place) and isinstance(made, OutsideCall) and _may_run(made, runnable):
+        if (
+            vm.is_own(place)
+            and isinstance(made, OutsideCall)
+            and made.call.whole == place.at
+            and _may_run(made, runnable)
+        ):
             store = store_of(vm, runnable.checkpointer)
             name = made.name.removesuffix(".__init__")
-            yield HandedOver(where(vm, place), runnable.reference, store, name, name in _SERVERS)
+            callee = name if name[:1].isalpha() else made.call.at.excerpt()
+            yield HandedOver(where(vm, place), runnable.reference, store, callee, name in _SERVERS)
 
 
 def _may_run(made: OutsideCall, runnable: Runnable) -> bool:

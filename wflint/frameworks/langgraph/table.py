@@ -13,6 +13,7 @@ from wflint.frameworks.langgraph import (
     runs,
     savers,
     teams,
+    threads,
     tools,
 )
 
@@ -30,6 +31,7 @@ _PARTS = (
     tools,
     remote,
     teams,
+    threads,
 )
 
 TABLE = {name: value for part in _PARTS for name, value in part.TABLE.items()}

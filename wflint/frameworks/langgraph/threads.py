@@ -1,13 +1,19 @@
 """What becomes of a thread id."""
 
+from typing import NamedTuple
+
+from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.heap import Mark
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.literals import written_at
+from wflint.evaluate.native import Table
 from wflint.evaluate.outside import contents, reached_from
-from wflint.evaluate.values import Template, Value
+from wflint.evaluate.places import Place
+from wflint.evaluate.values import MISSING, Template, Unknown, Value
 from wflint.findings import Location
 from wflint.frameworks.describing import entry
+from wflint.frameworks.pausing import unconditional_place
 
 
 def watch_thread(vm: Interpreter, thread: Value, given: Value) -> None:
@@ -36,3 +42,16 @@ def place_of_constant(vm: Interpreter, thread: Value) -> Location | None:
 def is_from_a_loop(vm: Interpreter, thread: Value) -> bool:
     items = contents(each.item for each in vm.enclosures) if isinstance(thread, str | int) else ()
     return any(isinstance(each, str | int) and str(each) in str(thread) for each in items)
+
+
+class ReadBack(NamedTuple):
+    place: Place
+
+
+def _read_entry(vm: Interpreter, call: Call, owner: Unknown) -> Value:
+    if "thread_id" in call.positional[:1] and ".configurable" in owner.qualified_name:
+        vm.events.append(ReadBack(unconditional_place(vm, call.at)))
+    return MISSING
+
+
+TABLE = Table(dict.fromkeys(("*.configurable[]", "*.get"), _read_entry))

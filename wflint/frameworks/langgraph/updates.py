@@ -179,7 +179,9 @@ def _updates(
         writes = tuple(_writes(_entries(update, schema), given))
         is_failure = bool(returns) and _are_failures(returns)
         written_at = update.at if isinstance(update, Dict) else None
-        site = written_at or (returns[0].at if returns else at)
+        # A state that is changed in place has all its changes only at the last `return`.
+        own = [each for each in returns if each.depth == returns[0].depth]
+        site = written_at or (own[-1].at if own else at)
         found.append(Update(site.location(), writes, is_failure))
     return tuple(dict.fromkeys(found))
 

@@ -63,6 +63,8 @@ class _Provider(Cell, Model):
             with entering(vm, closure):
                 return vm.call(self.function, arguments)
         made = vm.call(self.function, arguments)
+        if made is None:
+            return vm.unknown(call.whole, "is a placeholder, to be overridden")
         return enter(vm, made, call.at) if isinstance(made, Manager) else awaited(made)
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:

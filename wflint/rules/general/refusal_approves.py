@@ -114,11 +114,13 @@ def _read(verdict: Verdict, uses: Sequence[Use]) -> _Reading:
     depth = len(verdict.steps)
     path = _any_item(verdict.steps)
     own = [e for e in uses if e.steps is not None and _any_item(e.steps[:depth]) == path]
-    if depth and own and {each.at for each in own} == {e.at for e in own if e.kind == "sought"}:
-        return _Reading(next(each for each in own if each.kind == "sought"))
+    outer = [each for each in uses if each.steps == verdict.steps[: len(each.steps or ())]]
+    searches = [each for each in own if each.kind == "sought" and len(each.steps or ()) == depth]
+    if searches and {each.at for each in own} == {each.at for each in searches}:
+        is_handed_on = any(each.kind in ("passed", "spread", "stored") for each in outer)
+        return _Reading(None if is_handed_on else searches[0])
     if own or not depth:
         return _read_part(verdict.value, own, depth)
-    outer = [each for each in uses if each.steps == verdict.steps[: len(each.steps or ())]]
     if lenient := _approving_default(verdict, uses):
         return _Reading(lenient)
     # An entry that is not sent is None, and that is no refusal either.
@@ -235,7 +237,8 @@ def _is_kept(asking: Asking, verdict: Verdict) -> bool:
 
 def _decides(facts: Facts, asking: Asking, test: Use, verdict: Verdict) -> bool:
     """An answer that is kept may be tested only for being there, and be read elsewhere."""
-    is_about_words = test.kind in ("defaulted", "sought") or any(map(refuses, _constants(test)))
+    is_a_search = test.kind == "sought" and len(test.steps or ()) > len(verdict.steps)
+    is_about_words = is_a_search or test.kind == "defaulted" or any(map(refuses, _constants(test)))
     if is_about_words or not _is_kept(asking, verdict):
         return True
     if test.kind != "truth" or (asking.situation.loops and not asks_for_a_decision(asking)):

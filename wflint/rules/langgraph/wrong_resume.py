@@ -214,11 +214,12 @@ def _refusal_in_the_state(facts: Facts, run: Run, workflow: Workflow) -> Iterato
     if is_none(run.input) and (unread := unread_verdict(facts, run, workflow)):
         update, key, guarded = unread
         yield Fault(
-            f"nothing in the graph reads {quoted(key)}, so {quoted(guarded.name)} runs even after "
+            f"no node or router reads {quoted(key)}, so {quoted(guarded.name)} runs even after "
             "a refusal",
             run.where,
             "goes on whatever was decided",
             (Related(update.where.at, "may write a refusal"), *pausing.pause_of(workflow)),
+            is_guess=guarded.kind == "tools",  # A tool may be given the state.
             help=f"route by {quoted(key)}, or do not resume on a refusal",
         )
 

@@ -1,6 +1,6 @@
 """What is wrong with a workflow's breakpoints, or with the way past them."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from wflint.facts import Facts, Where
@@ -54,6 +54,16 @@ class UnreadVerdict(NamedTuple):
     guarded: Node
 
 
+def _may_be_read(workflow: Workflow, key: Hashable) -> bool:
+    uses = [use for node in workflow.nodes for use in node.state_uses]
+    uses += [use for decision in workflow.decisions for use in decision.state_uses]
+    read = {use.steps[0] for use in uses if use.steps}
+    declared = {each.name for each in (workflow.state.keys if workflow.state else ())} or read
+    is_handed_on = any(use.steps == () and use.kind in ("passed", "spread") for use in uses)
+    # What is read and is no key is a method or a property. A tool node reads the messages.
+    return key in (*read, "messages") or is_handed_on or not read <= declared
+
+
 def unread_verdict(facts: Facts, run: Run, workflow: Workflow) -> UnreadVerdict | None:
     """A yes or no is written to the state before a run goes on, and nothing reads it."""
     update = next(reversed(earlier_on_its_thread(facts, run)), None)
@@ -66,16 +76,7 @@ def unread_verdict(facts: Facts, run: Run, workflow: Workflow) -> UnreadVerdict 
     is_known = workflow.is_complete and all(e.kind in ("function", "tools") for e in workflow.nodes)
     if update.options.get("as_node") or update.input.others or not is_known:
         return None
-    uses = [use for node in workflow.nodes for use in node.state_uses]
-    uses += [use for decision in workflow.decisions for use in decision.state_uses]
-    read = {
-        use.steps[0] if use.steps else None for use in uses if use.steps or use.kind == "passed"
-    }
-    if (
-        None in read
-        or not read.isdisjoint(key for key, _ in update.input.entries)
-        or "messages" in dict(update.input.entries)
-    ):
+    if any(_may_be_read(workflow, key) for key, _ in update.input.entries):
         return None
     for key, value in update.input.entries:
         is_tested = not influences(value).isdisjoint(run.conditions)

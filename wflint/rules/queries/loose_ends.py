@@ -11,7 +11,7 @@ from wflint.rules.queries.workflows import workflow_of
 
 
 def loose_ends(facts: Facts) -> Iterator[NotFollowed]:
-    yield from _left_to_packages(facts)
+    yield from _handed_over(facts)
     found = facts.derived(storeless.storeless)
     reported = {each.workflow.at for each in found if each.is_resumed != "perhaps"}
     for run, reference, _ in found:
@@ -23,7 +23,7 @@ def loose_ends(facts: Facts) -> Iterator[NotFollowed]:
             yield _at(reference.at, "whether this graph is resumed", reason, run.where.at)
 
 
-def _left_to_packages(facts: Facts) -> Iterator[NotFollowed]:
+def _handed_over(facts: Facts) -> Iterator[NotFollowed]:
     resumed = {
         run.workflow.at
         for run in facts.derived(pausing.own_runs)
@@ -33,7 +33,7 @@ def _left_to_packages(facts: Facts) -> Iterator[NotFollowed]:
         workflow = workflow_of(facts, reference)
         is_own = workflow and not workflow.is_in_a_test
         if is_own and pausing.is_pausing(workflow) and reference.at not in resumed:
-            reason = f"it is handed to `{to}`, which comes from outside the project"
+            reason = f"it is handed to `{to}`, which the linter cannot follow"
             yield _at(where.at, "how this graph is run and resumed", reason, reference.at)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wfengine.shape import quoted
 from wflint.facts import Facts
-from wflint.facts.runs import Run
+from wflint.facts.runs import Run, ThreadReadBack
 from wflint.facts.values import Constant, Data, Open, Text, made_from
 from wflint.findings import Location
 from wflint.rules.queries import pausing
@@ -29,7 +29,7 @@ def mismatches(facts: Facts) -> Iterator[Mismatch]:
     for runs in by_workflow.values():
         if pausing.is_pausing(workflow_of(facts, runs[0].workflow)):
             yield from _in_a_script(facts, runs)
-            yield from _between_requests([*runs, *unknown])
+            yield from _between_requests(facts, [*runs, *unknown])
 
 
 def _in_a_script(facts: Facts, runs: list[Run]) -> Iterator[Mismatch]:
@@ -48,7 +48,7 @@ def _in_a_script(facts: Facts, runs: list[Run]) -> Iterator[Mismatch]:
             yield Mismatch(run, own[-1], is_certain=True)
 
 
-def _between_requests(runs: list[Run]) -> Iterator[Mismatch]:
+def _between_requests(facts: Facts, runs: list[Run]) -> Iterator[Mismatch]:
     starts = [run for run in runs if not _only_resumes(run)]
     resumes = [run for run in runs if pausing.goes_on(run)]
     resume = pausing.first(run for run in resumes if run.situation.entry.is_request)
@@ -61,7 +61,8 @@ def _between_requests(runs: list[Run]) -> Iterator[Mismatch]:
         if not (start.workflow and start.situation.entry.is_request and is_to_be_answered):
             continue
         if all(
-            _differ(each.thread, start.thread) or _is_kept_from(each, start) for each in resumes
+            _differ(each.thread, start.thread) or _is_kept_from(facts, each, start)
+            for each in resumes
         ):
             is_certain = is_alone and all(_differ(each.thread, start.thread) for each in resumes)
             yield Mismatch(resume, start, is_certain)
@@ -72,10 +73,11 @@ def _only_resumes(run: Run) -> bool:
     return run.takes_input and not pausing.may_start(run)
 
 
-def _is_kept_from(resume: Run, start: Run) -> bool:
+def _is_kept_from(facts: Facts, resume: Run, start: Run) -> bool:
     """One takes the client's id as it is, and the other adds a text that the client never sees."""
     if _is_from_the_client(resume):
-        return _has_fixed_text(start.thread) and not start.is_thread_let_out
+        may_be_seen = start.is_thread_let_out or facts.of(ThreadReadBack)
+        return _has_fixed_text(start.thread) and not may_be_seen
     part_of = start.thread.part_of if isinstance(start.thread, Open) else None
     is_bare = _is_from_the_client(start) or (part_of is not None and part_of.made is not None)
     return is_bare and _has_fixed_text(resume.thread)
