@@ -35,8 +35,9 @@ def outline(program: Program, path: str, asked: Sequence[str] = ()) -> Outline:
 
 @functools.cache
 def names_for(front_ends: tuple[str, ...]) -> Names:
-    tables = [frameworks.load(name, "table").TABLE for name in sorted({*front_ends, "web"})]
-    return Names([LIBRARY, concurrency.TABLE, fresh.TABLE, *tables])
+    loaded = [frameworks.load(name, "table") for name in sorted({*front_ends, "web"})]
+    roots = {name for each in loaded for name in each.TABLE if name.split(".")[-1] in each.ROOTS}
+    return Names([LIBRARY, concurrency.TABLE, fresh.TABLE, *(each.TABLE for each in loaded)], roots)
 
 
 def _report(vm: Interpreter) -> Iterator[Fact]:

@@ -43,9 +43,27 @@ class Allowance(NamedTuple):
         return self.for_a_function >> (3 * times_over)
 
 
-OF_A_FILE = Allowance(40_000, 150_000, 5_000, 20_000, 400_000, 600, True)
+OF_A_FILE = Allowance(
+    for_a_function=40_000,
+    for_all_functions=150_000,
+    for_detours_elsewhere=5_000,
+    for_a_steps_detours_elsewhere=20_000,
+    for_a_roots_replays=400_000,
+    statements_before_frugality=400,
+    starts_up_when_frugal=True,
+)
+# No other file shows the workflows that it makes, so it must see more of their parts.
+OF_A_FILE_THAT_NAMES_A_ROOT = OF_A_FILE._replace(statements_before_frugality=4_000)
 # Tests are most of a large project's roots, and what they call is checked from its own.
-OF_A_TEST_FILE = Allowance(8_000, 30_000, 300, 300, 20_000, 100, False)
+OF_A_TEST_FILE = Allowance(
+    for_a_function=8_000,
+    for_all_functions=30_000,
+    for_detours_elsewhere=300,
+    for_a_steps_detours_elsewhere=300,
+    for_a_roots_replays=20_000,
+    statements_before_frugality=100,
+    starts_up_when_frugal=False,
+)
 
 
 class Quota:

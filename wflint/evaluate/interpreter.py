@@ -7,7 +7,13 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
 from wflint.evaluate.arguments import Call, Parameter
-from wflint.evaluate.budget import MAX_WORK, OF_A_FILE, OF_A_TEST_FILE, Budget
+from wflint.evaluate.budget import (
+    MAX_WORK,
+    OF_A_FILE,
+    OF_A_FILE_THAT_NAMES_A_ROOT,
+    OF_A_TEST_FILE,
+    Budget,
+)
 from wflint.evaluate.heap import Era, no_later_than
 from wflint.evaluate.history import Moment
 from wflint.evaluate.names import Names
@@ -350,6 +356,9 @@ class Interpreter(abc.ABC):
 
     def external(self, name: str, at: Site) -> Value:
         value = self.names.model_of(name)
+        is_a_root = name in self.names.roots and at.file is self.entry_site.file
+        if is_a_root and self.allowance is OF_A_FILE:
+            self.allowance = OF_A_FILE_THAT_NAMES_A_ROOT
         return External(at, name) if value is MISSING else value
 
     # For front ends

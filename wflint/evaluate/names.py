@@ -1,7 +1,7 @@
 """The qualified names that have a model."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from typing import TypeAlias
 
 from wflint.evaluate.values import MISSING, Value
@@ -19,7 +19,11 @@ class Names:
     The model under `raise name` is called where an exception of that class is raised.
     """
 
-    def __init__(self, tables: Iterable[Mapping[str, Value | CallHandler]]) -> None:
+    def __init__(
+        self, tables: Iterable[Mapping[str, Value | CallHandler]], roots: Set[str]
+    ) -> None:
+        self.roots = roots
+        """Those that make a workflow, a store or a pause."""
         self._models: dict[str, Value] = {}
         self._patterns: defaultdict[str, list[CallHandler]] = defaultdict(list)
         for table in tables:
