@@ -27,6 +27,9 @@ TABLE = Table(sessions.TABLE)
 PARTS = frozenset({"Agent", "SandboxAgent"})
 ROOTS = frozenset({*sessions.NAMES, *PARTS, "Runner"})
 ROOT_KEYS = frozenset({"needs_approval", "require_approval"})
+# Every run names `Runner`, so code that only holds an agent or a session can be left alone.
+RUN_METHODS = frozenset({"run_streamed"})
+OTHER_METHODS = frozenset({"as_tool"})
 
 _LISTS = {"tools": "tools", "handoffs": "handoffs", "mcp_servers": "servers"}
 _OF_AGENTS = Table()
