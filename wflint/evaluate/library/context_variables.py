@@ -56,9 +56,10 @@ def _reset(vm: Interpreter, call: Call, variable: _Variable, token: Value, /) ->
 def _get(vm: Interpreter, call: Call, variable: _Variable, default: Value = None, /) -> Value:
     if vm.heap.has_written(variable, _HELD) and _HELD in variable.slots:
         return variable.slots[_HELD]
-    named = variable.home.slots.items() if variable.home else ()
-    users = {user for name, each in named if each is variable for user in vm.program.users(name)}
-    if setters := sorted(users.intersection(vm.program.users("set"))):
+    if home := variable.home:
+        path = str(home.source.file.path)
+        names = [name for name, each in home.slots.items() if each is variable]
+        setters = [each for name in names for each in vm.program.writers(path, name)]
         lasting.run_writers_of(vm, variable, _HELD, setters)
     return _set_by_a_caller(vm, call, variable)
 
