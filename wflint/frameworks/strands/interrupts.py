@@ -17,7 +17,7 @@ from wflint.frameworks import agents
 from wflint.frameworks.actions import note_asking
 from wflint.frameworks.agents import Tool, make_tool
 from wflint.frameworks.pausing import note_pause, unconditional_place
-from wflint.frameworks.strands.model import FRAMEWORK, METHODS
+from wflint.frameworks.strands.model import FRAMEWORK, METHODS, Runnable
 from wflint.source.file import Site
 
 ERROR = "InterruptException"
@@ -121,6 +121,9 @@ def _attach(vm: Interpreter, call: Call, agent: Tool, callback: Value, event: st
     at = call.at if call.at.file is agent.place.at.file else agent.place.at
     hook = make_tool(vm, FRAMEWORK, at, callback, given=given)
     hook.kind = "hook"
+    closure = closure_of(callback)
+    if isinstance(agent, Runnable) and closure and "interrupts" in closure.node.usage.read:
+        agent.is_watched = agent.is_stored = True  # It may show a pause, or answer it at once.
     agent.members.append(hook)
 
 

@@ -84,7 +84,7 @@ def _agent(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> V
     agent.name = text_of(options.get("name"))
     agent.is_reentrant = "concurrent_invocation_mode" in options
     agent.is_serial = "tool_executor" in options
-    agent.is_watched = options.get("callback_handler") is not None
+    agent.is_watched |= options.get("callback_handler") is not None
     agent_id = options.get("agent_id", call.more_named)
     _note_id(vm, call, "agent_id", agent_id)
     if isinstance(manager := vm.paths.known.refine(options.get("session_manager")), Conversation):
