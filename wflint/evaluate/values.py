@@ -4,6 +4,7 @@ Constants and tuples are Python's own. Everything else is an `Object`: a `Model`
 is known, and an `Unknown` if it cannot be worked out from source.
 """
 
+import builtins
 import enum
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from types import EllipsisType, NoneType
@@ -255,6 +256,12 @@ class External(Unknown):
         super().__init__(at, "comes from outside the project", hash(name))
         self.name = name
         self.access = Access(None, name)
+
+    @property
+    def reason(self) -> str:
+        module, _, name = self.name.partition(".")
+        is_undefined = module == "builtins" and not hasattr(builtins, name.partition(".")[0])
+        return f"`{self.at.excerpt()}` is not defined" if is_undefined else super().reason
 
 
 _PLAIN = frozenset({Choice, Comparison, External, Gap, Shared, Split, Template, Unknown})

@@ -37,7 +37,7 @@ def unknowns(vm: Interpreter) -> Iterator[NotFollowed | Followed]:
             yield _verdict(place.at, "which tools need approval", _lost_policy(policy))
     for each in vm.noted(Invoked):
         if vm.is_own(each.place) and not each.fact.situation.entry.is_test:
-            yield from _of_run(each)
+            yield from _of_run(vm, each)
     for resumed in vm.noted(Resumed):
         at = resumed.fact.where.at
         if not (resumed.is_sent or resumed.fact.situation.entry.is_test):
@@ -69,7 +69,7 @@ def _lost_policy(policy: Value) -> Unknown | None:
     return next(filter(None, map(_lost, keys if known else [policy])), None)
 
 
-def _of_run(invoked: Invoked) -> Iterator[NotFollowed | Followed]:
+def _of_run(vm: Interpreter, invoked: Invoked) -> Iterator[NotFollowed | Followed]:
     run, at = invoked.fact, invoked.place.at
     if not run.takes_input:
         return
@@ -79,7 +79,19 @@ def _of_run(invoked: Invoked) -> Iterator[NotFollowed | Followed]:
         config = invoked.config
         thread = config.entries.get("thread_id", config.others)
         yield _verdict(at, "the checkpointer", _lost(invoked.runnable.checkpointer))
-        yield _verdict(at, "the thread", _lost_thread(thread, run.situation.entry))
+        yield _verdict(
+            at,
+            "the thread",
+            _lost_thread(thread, run.situation.entry)
+            if _has_callers(vm, run.situation.entry)
+            else None,
+        )
+
+
+def _has_callers(vm: Interpreter, entry: Entry) -> bool:
+    """If not, the project has nothing more to show of a function's arguments."""
+    own = str(entry.at.path), entry.name
+    return entry.kind != "function" or any(each != own for each in vm.program.users(entry.name))
 
 
 def _commands(run: Run) -> Iterator[Location]:
