@@ -76,13 +76,15 @@ def look_up(vm: Interpreter, mapping: Dict, key: Value, default: Value, at: Site
         found = mapping.others or default
     if isinstance(found, Gap):
         vm.risks += 1
-        return _perhaps(found, found.derive("entry", key, default))
+        return _perhaps(vm, found, found.derive("entry", key, default))
     return vm.fail(KeyError, at) if found is MISSING else found
 
 
-def _perhaps(gap: Gap, unknown: Unknown) -> Value:
+def _perhaps(vm: Interpreter, gap: Gap, unknown: Unknown) -> Value:
     """An unknown entry, which may be any object that is known to have been put there."""
-    objects = [each for each in possible_items(gap.holds) if _has_a_model(each)]
+    held = list(possible_items(gap.holds))
+    vm.budget.spent += len(held) // 4
+    objects = [each for each in held if _has_a_model(each)]
     return join([*objects, unknown], unknown.as_lost()) if objects else unknown
 
 
@@ -123,7 +125,7 @@ def _any_entry(vm: Interpreter, mapping: Dict, key: Unknown, default: Value, at:
         vm.risks += 1
         unknown = vm.unknown(at, "is looked up by a key that is not known", key, mapping)
         made = [] if isinstance(default, List | Dict) else [default]  # As `setdefault` is given.
-        return _perhaps(gap_for([*mapping.parts(), *made], unknown), unknown)
+        return _perhaps(vm, gap_for([*mapping.parts(), *made], unknown), unknown)
     if default is MISSING and vm.paths.is_within("raise") and not isinstance(key, Comparison):
         # Whether a handler is reached hangs on the key, and is no condition of its own.
         is_there = Comparison(key, Test(key.symbol, "in", tuple(keys)))
