@@ -1,7 +1,5 @@
 """Caps work by count, never by time, so that findings are the same on every machine."""
 
-from typing import NamedTuple
-
 MAX_WORK = 300_000
 MAX_WORK_IN_A_START_UP = 10_000
 MAX_START_UPS = 12
@@ -20,50 +18,10 @@ _WORK_BEFORE_DETOURS_ARE_LATE = 10_000
 # A function of another file is checked in full from there. Here it only shows what it does for us.
 _MAX_WORK_IN_A_FAR_CALL = 10_000
 _MAX_WORK_IN_LATE_FAR_CALLS = 1_000
-_FAR_WORK_BEFORE_IT_IS_LATE = 25_000
 MAX_NAMES_IN_A_FAR_DETOUR = 16
 _MAX_FAR_DETOURS = 40
 _NEARNESS = 4
 """A detour in the evaluated file itself may take this many times as much."""
-
-
-class Allowance(NamedTuple):
-    """What one evaluation of a file may take. Past each amount, it goes on with less."""
-
-    for_a_function: int
-    for_all_functions: int
-    for_detours_elsewhere: int
-    for_a_steps_detours_elsewhere: int
-    for_a_roots_replays: int
-    statements_before_frugality: int
-    starts_up_when_frugal: bool
-
-    def for_the_next_function(self, work_so_far: int) -> int:
-        times_over = min(2, work_so_far // self.for_all_functions)
-        return self.for_a_function >> (3 * times_over)
-
-
-OF_A_FILE = Allowance(
-    for_a_function=40_000,
-    for_all_functions=150_000,
-    for_detours_elsewhere=5_000,
-    for_a_steps_detours_elsewhere=20_000,
-    for_a_roots_replays=400_000,
-    statements_before_frugality=400,
-    starts_up_when_frugal=True,
-)
-# No other file shows the workflows that it makes, so it must see more of their parts.
-OF_A_FILE_THAT_NAMES_A_ROOT = OF_A_FILE._replace(statements_before_frugality=4_000)
-# Tests are most of a large project's roots, and what they call is checked from its own.
-OF_A_TEST_FILE = Allowance(
-    for_a_function=8_000,
-    for_all_functions=30_000,
-    for_detours_elsewhere=300,
-    for_a_steps_detours_elsewhere=300,
-    for_a_roots_replays=20_000,
-    statements_before_frugality=100,
-    starts_up_when_frugal=False,
-)
 
 
 class Quota:
@@ -126,9 +84,8 @@ class Budget:
             self._detour_limit = min(self._limit, self.spent + allowance)
         return limits
 
-    def go_far(self, far_work: int) -> None:
-        """Narrows a share for a call into another file, given what such calls have taken so far."""
-        is_late = far_work > _FAR_WORK_BEFORE_IT_IS_LATE
+    def go_far(self, *, is_late: bool) -> None:
+        """Narrows a share for a call into another file."""
         allowance = _MAX_WORK_IN_LATE_FAR_CALLS if is_late else _MAX_WORK_IN_A_FAR_CALL
         self._limit = min(self._limit, self.spent + allowance)
 

@@ -15,7 +15,6 @@ from wflint.evaluate.outside import note_call
 from wflint.evaluate.places import Enclosure, Frame
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import PARAMETER
-from wflint.evaluate.state import Root
 from wflint.evaluate.values import MISSING, Choice, Object, Unknown, Value, alternatives, join
 from wflint.source import syntax
 from wflint.source.file import Site
@@ -168,8 +167,8 @@ class Closure(Cell, Model):
         leaves = is_detour and not is_near and not vm.budget.is_in_a_detour
         limits = vm.budget.share(is_detour=is_detour, is_far=is_far, is_near=is_near)
         is_elsewhere = not is_near and not is_detour
-        if goes_far := is_elsewhere and not is_far and _is_a_plain_function(vm.stack.root):
-            vm.budget.go_far(vm.far_work)
+        if goes_far := is_elsewhere and not is_far and _must_share(vm):
+            vm.budget.go_far(is_late=vm.effort.is_past_its_far_calls())
         vm.stack.frames.append(Frame(node, scope, call.at, _doubts(vm)))
         mark = vm.heap.mark()
         try:
@@ -178,9 +177,9 @@ class Closure(Cell, Model):
             vm.heap.compact(mark, min(scope.born, mark.time))
             vm.stack.frames.pop()
             vm.budget.restore(limits)
-            vm.far_work += vm.budget.spent - spent if goes_far else 0
+            vm.effort.in_far_calls += vm.budget.spent - spent if goes_far else 0
             if leaves and vm.stack.root.function:
-                vm.detours_elsewhere[vm.is_hosted] += vm.budget.spent - spent
+                vm.effort.in_detours_elsewhere[vm.is_hosted] += vm.budget.spent - spent
 
     def holds(self, vm: Interpreter) -> bool:
         """Whether it may pass a workflow on, or be a decorator's wrapper around part of one."""
@@ -192,8 +191,7 @@ class Closure(Cell, Model):
             return True
         if self.node.at.file is vm.entry_site.file or not vm.stack.root.function:
             return _is_far(vm)
-        allowed = vm.allowance.for_detours_elsewhere, vm.allowance.for_a_steps_detours_elsewhere
-        return vm.detours_elsewhere[vm.is_hosted] > allowed[vm.is_hosted] or _is_far(vm)
+        return vm.effort.is_past_its_detours(is_hosted=vm.is_hosted) or _is_far(vm)
 
     def _is_worth_a_far_detour(self, vm: Interpreter, call: Call) -> bool:
         if vm.is_frugal and not vm.runs_own_code:
@@ -242,9 +240,9 @@ def _is_far(vm: Interpreter) -> bool:
     return any(each.name in vm.program.reaching(str(each.at.file.path)) for each in far)
 
 
-def _is_a_plain_function(root: Root) -> bool:
-    """A module's body and a workflow's step get all the work that they need."""
-    return root.function is not None and not root.is_hosted
+def _must_share(vm: Interpreter) -> bool:
+    """A workflow's step gets all the work that it needs, and so at first does a module's body."""
+    return not vm.is_hosted and (vm.stack.root.function is not None or vm.is_frugal)
 
 
 def _is_watched(value: Value) -> bool:

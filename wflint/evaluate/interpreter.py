@@ -2,18 +2,12 @@
 
 import abc
 import contextlib
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
 from wflint.evaluate.arguments import Call, Parameter
-from wflint.evaluate.budget import (
-    MAX_WORK,
-    OF_A_FILE,
-    OF_A_FILE_THAT_NAMES_A_ROOT,
-    OF_A_TEST_FILE,
-    Budget,
-)
+from wflint.evaluate.budget import MAX_WORK, Budget
+from wflint.evaluate.effort import Effort
 from wflint.evaluate.heap import Era, no_later_than
 from wflint.evaluate.history import Moment
 from wflint.evaluate.names import Names
@@ -21,21 +15,19 @@ from wflint.evaluate.paths import Action, Assumption, Circumstances, Jump, Paths
 from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.program import Program
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.sources import PARAMETER, Access, Source, Steps, Use, UseKind
+from wflint.evaluate.sources import PARAMETER, Access, Source, Use, UseKind
 from wflint.evaluate.state import Conditions, Root, Stack
+from wflint.evaluate.uses import steps_to
 from wflint.evaluate.values import (
     MISSING,
-    Choice,
     External,
     Object,
     Template,
     Test,
     Unknown,
     Value,
-    alternatives,
     forks_of,
 )
-from wflint.facts.values import is_a_test_file
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -119,20 +111,6 @@ def swallowed_by(manager: Value) -> Sequence[Value]:
     return manager.swallows if isinstance(manager, Model) else ()
 
 
-def _steps_to(value: Unknown, source: Source, kind: UseKind) -> list[Steps | None]:
-    """The parts of a source that a value may be or, if it is a text that is handed on, holds."""
-    if value.access and value.access.source is source:
-        return [value.access.steps]
-    if type(value) is Choice and kind in ("truth", "compared"):
-        parts: Sequence[Value] = alternatives(value)
-    elif type(value) is Template and kind in ("passed", "kept"):
-        parts = value.pieces
-    else:
-        return [None]
-    accesses = (each.access for each in parts if isinstance(each, Unknown))
-    return [None, *(each.steps for each in accesses if each and each.source is source)]
-
-
 class Deferred(Object):
     """A variable's value that is only worked out if it is read."""
 
@@ -173,14 +151,7 @@ class Interpreter(abc.ABC):
         """The scope of the call being made, for `super()`."""
         self.risks = 0
         """Counts operations that could raise unseen."""
-        self.allowance = OF_A_TEST_FILE if is_a_test_file(entry.file.path) else OF_A_FILE
-        self.work_in_functions = 0
-        self.statements_elsewhere = [0, 0]
-        """Those run in other files' functions: outside a workflow's steps, and in them."""
-        self.detours_elsewhere = Counter[bool]()
-        """The work in other files' functions that reach no workflow, by whether it was hosted."""
-        self.far_work = 0
-        """What calls into other files' functions have taken, in all roots."""
+        self.effort = Effort(entry.file.path)
         self.carried_over = 0
         """Counts operations whose outcome matters to the next round of a loop."""
 
@@ -225,7 +196,7 @@ class Interpreter(abc.ABC):
 
     def execute(self, block: Sequence[syntax.Statement], scope: Scope) -> None:
         if scope.function and scope.source.file is not self.entry_site.file:
-            self.statements_elsewhere[self.stack.root.is_hosted] += len(block)
+            self.effort.statements_elsewhere[self.stack.root.is_hosted] += len(block)
         for statement in block:
             self.evaluate(statement, scope)
 
@@ -276,7 +247,7 @@ class Interpreter(abc.ABC):
         saved = self.stack, self.budget, self.paths, self.heap, self.scope, self.risks
         self.paths = Paths(self.conditions.decisions, self.conditions.wordings, root.at)
         self.heap = self.paths.heap
-        for_a_function = self.allowance.for_the_next_function(self.work_in_functions)
+        for_a_function = self.effort.for_the_next_function()
         self.budget = Budget(for_a_function if root.function else MAX_WORK)
         self.stack = Stack(root._replace(began=self.heap.mark().time))
         try:
@@ -284,7 +255,7 @@ class Interpreter(abc.ABC):
         finally:
             self.stack.end()
             self.conditions.work += self.budget.spent
-            self.work_in_functions += self.budget.spent if root.function else 0
+            self.effort.in_functions += self.budget.spent if root.function else 0
             self.stack, self.budget, self.paths, self.heap, self.scope, self.risks = saved
 
     def try_out(self, action: Callable[[], Outcome]) -> Outcome | Unknown:
@@ -331,7 +302,7 @@ class Interpreter(abc.ABC):
             if not (is_noted or watches):
                 continue
             callers = callers or self.callers
-            for steps in _steps_to(value, source, kind):
+            for steps in steps_to(value, source, kind):
                 use = Use(kind, steps, at, callers, detail)
                 if is_noted and kind != "kept":
                     source.uses[use] = None
@@ -356,9 +327,8 @@ class Interpreter(abc.ABC):
 
     def external(self, name: str, at: Site) -> Value:
         value = self.names.model_of(name)
-        is_a_root = name in self.names.roots and at.file is self.entry_site.file
-        if is_a_root and self.allowance is OF_A_FILE:
-            self.allowance = OF_A_FILE_THAT_NAMES_A_ROOT
+        if name in self.names.roots and at.file is self.entry_site.file:
+            self.effort.note_a_root_name()
         return External(at, name) if value is MISSING else value
 
     # For front ends
@@ -385,9 +355,7 @@ class Interpreter(abc.ABC):
         root = self.stack.root
         if root.is_hosted and root.at.file is self.entry_site.file:
             return False
-        return (
-            self.statements_elsewhere[root.is_hosted] > self.allowance.statements_before_frugality
-        )
+        return self.effort.is_past_its_statements(is_hosted=root.is_hosted)
 
     @property
     def runs_own_code(self) -> bool:

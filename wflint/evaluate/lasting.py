@@ -59,7 +59,7 @@ def allow_for_writers_of_attribute(
     if owner.born >= vm.stack.root.began or not _is_first(vm, owner, name):
         return
     setters = [each for each in cls.methods() if name in each.node.usage.assigned_attributes]
-    if not _is_set(owner.slots.get(name)):
+    if not _is_set(owner.slots.get(name)) and vm.stack.root.depth < _MAX_DEPTH - vm.is_frugal:
         own = [*setters, *_fillers(vm, owner, cls, name)]
         own = [each for each in own if owner is not cls or _is_a_class_method(cls, each)]
         for setter in [each for each in own if each.reaches(vm)][:_MAX_WRITERS]:
@@ -253,7 +253,7 @@ def _may_start_up(vm: Interpreter, level: int) -> bool:
     if not vm.is_frugal:
         return root.depth < _MAX_DEPTH
     is_first = not (root.depth or root.is_hosted) and level < _MAX_CALLERS_UP
-    return is_first and vm.allowance.starts_up_when_frugal
+    return is_first and vm.effort.allowance.starts_up_when_frugal
 
 
 def _closures(vm: Interpreter, path: str, name: str, stored: str) -> Iterator[Closure]:

@@ -37,7 +37,7 @@ def facts_under_conditions(
     replays, work = Counter[Site](), Counter[Site]()
     for scenario, parent in pending:
         wording = parent.conditions.wordings[scenario[-1][0]]
-        is_spent = work[wording.root] > first.allowance.for_a_roots_replays
+        is_spent = work[wording.root] > first.effort.allowance.for_a_roots_replays
         if is_spent or replays[wording.root] >= MAX_REPLAYS:
             at = where(first, first.branch_place(wording.root))
             yield NotFollowed(at, "a condition", _TOO_MANY, at.at)

@@ -1,0 +1,20 @@
+"""Which part of a source a value stands for where it is used."""
+
+from collections.abc import Sequence
+
+from wflint.evaluate.sources import Source, Steps, UseKind
+from wflint.evaluate.values import Choice, Template, Unknown, Value, alternatives
+
+
+def steps_to(value: Unknown, source: Source, kind: UseKind) -> list[Steps | None]:
+    """The parts of a source that a value may be or, if it is a text that is handed on, holds."""
+    if value.access and value.access.source is source:
+        return [value.access.steps]
+    if type(value) is Choice and kind in ("truth", "compared"):
+        parts: Sequence[Value] = alternatives(value)
+    elif type(value) is Template and kind in ("passed", "kept"):
+        parts = value.pieces
+    else:
+        return [None]
+    accesses = (each.access for each in parts if isinstance(each, Unknown))
+    return [None, *(each.steps for each in accesses if each and each.source is source)]
