@@ -7,7 +7,7 @@ from wflint.effects import effect_of
 from wflint.effects.table import KNOWN
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.exceptions import caught_by
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Deferred, Interpreter
 from wflint.evaluate.places import Place
 from wflint.evaluate.sources import ANY_ITEM, Source, Steps, Use
 from wflint.evaluate.state import Root
@@ -195,27 +195,29 @@ def _own_tools(agent: Agent) -> list[Tool]:
 def _prompts(vm: Interpreter, agent: Agent) -> Iterator[Prompts]:
     """The calls of one turn run at once, and plain functions each in a thread."""
     tools = _own_tools(agent)
-    asking = [each for each in tools if each.kind == "tool" and may_prompt(each.function)]
-    if len(asking) < 2 or any(each.is_serial for each in (agent, *tools)):
+    is_near = any(each.place.at.file is vm.entry_site.file for each in (agent, *tools))
+    if not is_near or any(each.is_serial for each in (agent, *tools)):
         return
+    asking = [each for each in tools if each.kind == "tool" and may_prompt(vm, each.function)]
     arms = []
-    for tool in asking:
+    for tool in asking if len(asking) > 1 else ():
         trial = try_function(vm, tool.function, tool.place.at, **tool.given)
         prompts = (each for each in prompts_among(vm, trial.events) if not each.holds_the_loop)
         arms.append((f'"{tool.name}"', tuple(prompts)))
     yield Prompts(where(vm, agent.place), tuple(arms))
 
 
-def may_prompt(function: Value, depth: int = 3) -> bool:
+def may_prompt(vm: Interpreter, function: Value, depth: int = 2) -> bool:
     """Spares running every tool. It names a prompt, or a function that does."""
     closure = closure_of(function)
     if closure is None:
         return False
     read = closure.node.usage.read
-    named = (closure.home.enclosing.find(name) for name in sorted(read))
+    found = (closure.home.enclosing.find(name) for name in sorted(read))
+    named = (each.force(vm) if depth and isinstance(each, Deferred) else each for each in found)
     return not _PROMPTS.isdisjoint(read) or any(
         (isinstance(each, External) and each.name.rpartition(".")[2] in _PROMPTS)
-        or (depth > 0 and may_prompt(each, depth - 1))
+        or (depth > 0 and may_prompt(vm, each, depth - 1))
         for each in named
     )
 

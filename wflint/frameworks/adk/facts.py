@@ -123,7 +123,7 @@ def _prompts_in(vm: Interpreter, arm: Sequence[Unit]) -> Iterator[Action]:
     """ADK calls plain functions on its event loop, so only prompts in threads can overlap."""
     for unit in with_descendants(*arm):
         for function, at, _ in hosted_by(vm, unit):
-            trial = tried(vm, function, at).trial if may_prompt(function) else None
+            trial = tried(vm, function, at).trial if may_prompt(vm, function) else None
             if trial and trial.functions and trial.functions[0].is_async:
                 yield from (x for x in prompts_among(vm, trial.events) if not x.holds_the_loop)
 

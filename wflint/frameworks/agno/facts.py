@@ -120,7 +120,7 @@ def _of_a_container(vm: Interpreter, container: Component) -> Iterator[Fact]:
 def _prompts(vm: Interpreter, arm: Component) -> Iterator[Action]:
     for part in positions(arm, Component.held):
         functions: Sequence[Value] = [part.function, *(each.function for each in _tools(part))]
-        for function in filter(may_prompt, functions):
+        for function in (each for each in functions if may_prompt(vm, each)):
             yield from prompts_among(vm, trial_of(vm, function, part.place.at).events)
 
 
