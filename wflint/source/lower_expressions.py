@@ -109,10 +109,14 @@ class ExpressionLowering:
         self.names.read.add(name.id)
         return name
 
-    def _Integer(self, node: cst.Integer | cst.Float | cst.Imaginary) -> Expression:
-        return syntax.Constant(self.take(node.value), node.evaluated_value)
+    def _Integer(self, node: cst.Integer) -> Expression:
+        return syntax.Constant(self.take(node.value), int(node.value, base=0))
 
-    _Float = _Imaginary = _Integer
+    def _Float(self, node: cst.Float) -> Expression:
+        return syntax.Constant(self.take(node.value), float(node.value))
+
+    def _Imaginary(self, node: cst.Imaginary) -> Expression:
+        return syntax.Constant(self.take(node.value), complex(node.value))
 
     def _Ellipsis(self, node: cst.Ellipsis) -> Expression:
         return syntax.Constant(self.take("..."), ...)
