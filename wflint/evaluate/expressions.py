@@ -6,13 +6,16 @@ from typing import Any
 from wflint.evaluate import items, lasting, loops, operators, text
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_ITEMS
+from wflint.evaluate.classes import Class
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import YIELDED, Closure, Entrance, awaited
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.iterators import OnePass
+from wflint.evaluate.native import Native
 from wflint.evaluate.paths import Suspension
 from wflint.evaluate.plain import TOO_LARGE
 from wflint.evaluate.scopes import Scope
+from wflint.evaluate.types import Form
 from wflint.evaluate.values import Choice, Comparison, Gap, Slice, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
@@ -160,7 +163,14 @@ def _conditional(vm: Interpreter, node: syntax.Conditional, scope: Scope) -> Val
 
 def _binary(vm: Interpreter, node: syntax.Binary, scope: Scope) -> Value:
     left, right = vm.evaluate(node.left, scope), vm.evaluate(node.right, scope)
+    if node.operator == "BitOr" and _is_a_union((left, right)):
+        return Form("Union", (left, right))
     return operators.binary(vm, node.operator, left, right, node.at)
+
+
+def _is_a_union(operands: tuple[Value, Value]) -> bool:
+    are_types = all(isinstance(each, Class | Form | Native | None) for each in operands)
+    return are_types and any(isinstance(each, Class | Form) for each in operands)
 
 
 def _walrus(vm: Interpreter, node: syntax.Walrus, scope: Scope) -> Value:

@@ -7,13 +7,10 @@ from typing import Any
 
 from wflint.evaluate import items, text
 from wflint.evaluate.budget import MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT
-from wflint.evaluate.classes import Class
 from wflint.evaluate.conditions import ORDERINGS, as_test
 from wflint.evaluate.containers import Dict, List, gap_for, remembered
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.native import Native
 from wflint.evaluate.plain import TOO_LARGE, NotPlain, compute, require_room, to_python
-from wflint.evaluate.types import Form
 from wflint.evaluate.values import (
     SCALARS,
     Comparison,
@@ -115,16 +112,9 @@ def binary(vm: Interpreter, name: str, left: Value, right: Value, at: Site) -> V
             return text.concatenate(vm, operands, at)
     elif name == "Modulo" and isinstance(left, str):
         return text.fill_percents(vm, left, right, at)
-    elif name == "BitOr" and _is_a_union(operands):
-        return Form("Union", operands)
     elif (combined := _combine(vm, name, left, right, at)) is not None:
         return combined
     return compute(vm, at, _ARITHMETIC[name], operands)
-
-
-def _is_a_union(operands: tuple[Value, Value]) -> bool:
-    are_types = all(isinstance(each, Class | Form | Native | None) for each in operands)
-    return are_types and any(isinstance(each, Class | Form) for each in operands)
 
 
 def _combine(vm: Interpreter, name: str, left: Value, right: Value, at: Site) -> Value:
