@@ -124,6 +124,9 @@ def _in_a_later_call(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[
         own = _keys(run.input)
         others = [_keys(each.input) for each in runs if each.where != run.where]
         is_unlike_a_start = any(each and not each <= own for each in others)
+        state = workflow.state
+        if own == {"resume"} and state and state.is_complete and not state.key("resume"):
+            return True
         is_only_an_answer = own <= answer_keys or not is_resumed
         return (
             bool(own & answer_keys)
