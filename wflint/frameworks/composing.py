@@ -1,7 +1,7 @@
 """What front ends share whose agents and steps are made from options, and nested."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Set
 from typing import NamedTuple, TypeVar
 
 from wflint.evaluate.heap import Cell
@@ -34,9 +34,9 @@ class _Reassigned(NamedTuple):
     option: str
 
 
-def reassigned(vm: Interpreter) -> set[tuple[Configured, str]]:
+def reassigned(vm: Interpreter) -> Set[tuple[Configured, str]]:
     """The options that any root assigns to. The heap forgets a root's changes when it ends."""
-    return {(each.owner, each.option) for each in vm.noted(_Reassigned)}
+    return {(each.owner, each.option): None for each in vm.noted(_Reassigned)}.keys()
 
 
 def positions(root: Node, children_of: Callable[[Node], Iterable[Node]]) -> dict[Node, int]:

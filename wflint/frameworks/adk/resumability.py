@@ -1,17 +1,19 @@
 """The options without which ADK does not go on from a pause."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from wfengine.shape import quoted
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.sources import CALL, Use
 from wflint.evaluate.wording import where
-from wflint.facts.pauses import NoPlaceForPause
+from wflint.facts import Fact
+from wflint.facts.pauses import MayBeHeld, NoPlaceForPause
 from wflint.facts.versions import Release
 from wflint.frameworks.adk.contexts import tried
 from wflint.frameworks.adk.model import FRAMEWORK, Ran, Unit
 from wflint.frameworks.adk.requests import first_request
 from wflint.frameworks.adk.runners import Assembled
+from wflint.frameworks.composing import Configured
 from wflint.frameworks.pausing import Pause
 
 _CAN_RESUME = Release("google-adk", (1, 16, 0))
@@ -19,13 +21,13 @@ _CONFIG = "resumability_config=ResumabilityConfig(is_resumable=True)"
 _RERUN = "give it `rerun_on_resume=True`, as in `node(..., rerun_on_resume=True)`"
 
 
-def apps_that_stop(vm: Interpreter, changed: Container[object]) -> Iterator[NoPlaceForPause]:
+def apps_that_stop(vm: Interpreter, changed: Iterable[tuple[Configured, str]]) -> Iterator[Fact]:
     """Without resumability the answer reaches the agent that asked, and none of those around it."""
+    given_later = (each for each, option in changed if option == "resumability_config")
+    yield from (MayBeHeld(where(vm, each.place), is_for_every_run=True) for each in given_later)
     for place, app in vm.noted(Assembled):
-        is_unable = app.is_resumable is False and (app, "resumability_config") not in changed
-        for holder, child, following in (
-            _sequels(app.root) if is_unable and vm.is_own(place) else ()
-        ):
+        is_unable = app.is_resumable is False and vm.is_own(place)
+        for holder, child, following in _sequels(app.root) if is_unable else ():
             if request := first_request(vm, child):
                 lacks = "a runner without an App" if app.is_implied else "this App"
                 does = f"give the runner an App with `{_CONFIG}`"

@@ -1,6 +1,6 @@
 """Agents, teams and workflows that must find their paused run in a database, and have none."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterable, Iterator
 
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.places import Place
@@ -15,10 +15,10 @@ from wflint.frameworks.composing import Configured
 _FORGETS_ITS_RUNS = Release("agno", (2, 0, 0))
 
 
-def missing_databases(
-    vm: Interpreter, changed: Container[tuple[Configured, str]]
-) -> Iterator[Fact]:
+def missing_databases(vm: Interpreter, changed: Iterable[tuple[Configured, str]]) -> Iterator[Fact]:
     """One without a database is fine until something continues it."""
+    given_later = (each for each, option in changed if option == "db")
+    yield from (MayBeHeld(where(vm, each.place), is_for_every_run=True) for each in given_later)
     needed: list[tuple[Place, Component]] = []
     for place, components, has_a_database, _ in vm.noted(Served):
         if has_a_database:
@@ -31,8 +31,7 @@ def missing_databases(
             if component.kind == "Workflow" or (is_by_id and not is_cached):
                 needed.append((place, component))
     for place, component in needed:
-        is_without = database_of(vm, component) is None and (component, "db") not in changed
-        if is_without and component.pause and vm.is_own(place):
+        if database_of(vm, component) is None and component.pause and vm.is_own(place):
             yield NoPlaceForPause(
                 where(vm, component.place),
                 component.pause.as_witness(),
