@@ -12,7 +12,14 @@ from wflint.session.imports import import_graph
 from wflint.source.file import read_bytes
 from wflint.source.imports import Resolver
 
-GRAPH_WORDS = Words({"interrupt", "StateGraph"}, {"configurable"}, {"thread"}, {"invoke"})
+GRAPH_WORDS = Words(
+    {"interrupt", "StateGraph", "agent"},
+    {"configurable"},
+    {"thread"},
+    {"invoke"},
+    agents={"agent"},
+    agent_options={"checkpointer"},
+)
 FRONT_ENDS = [
     FrontEnd("graphs", ("langgraph",), lambda: GRAPH_WORDS),
     FrontEnd("adk", ("google.adk",), lambda: Words({"Agent"}, set())),
@@ -471,3 +478,16 @@ def test_a_file_that_was_not_read_is_read_once_an_edit_makes_it_matter(indexed):
     imports = {path: [str(project.folder / "lib.py")]}
     assert project.revision.takes_unread({path: b"import lib\nlib.shout(1)"}, imports)
     assert not project.revision.takes_unread({path: b"import lib\nlib.ask(1)"}, imports)
+
+
+def test_an_agent_in_a_test_reaches_only_with_something_that_may_pause(indexed):
+    text = """\
+        from langgraph import agent
+        from lib import ask, shout
+        def plain(): agent([shout]).invoke(1)
+        def asking(): agent([ask]).invoke(1)
+        def kept(saver): agent(checkpointer=saver).invoke(1)
+    """
+    found = indexed({"lib.py": ASKS, "main.py": text, "test_a.py": text})
+    assert found.reaching("test_a.py") == {"asking", "kept"}
+    assert found.reaching("main.py") == {"plain", "asking", "kept"}

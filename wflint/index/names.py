@@ -21,6 +21,10 @@ class Words(NamedTuple):
     """With these, all that act on what a root name makes. With none at all, any use may."""
     parts: Set[str] = frozenset()
     """The root names that make something which matters only inside a workflow."""
+    agents: Set[str] = frozenset()
+    """The root names that make a whole agent. Most tests of one give it no way to pause."""
+    agent_options: Set[str] = frozenset()
+    """The keys and names by which an agent may come to pause, or to keep a thread."""
     internals: Set[str] = frozenset()
     """Subpackages that are not modelled, though they may have names like the roots'."""
 
@@ -57,6 +61,8 @@ class Vocabulary:
         self.run_keys: set[str] = set()
         self.run_methods: set[str] = set()
         self.methods: set[str] = set()
+        self.agent_options: set[str] = set()
+        """Written both as names and as keys."""
         self._words: dict[str, Words] = {}
 
     def notice(self, imported: Import) -> bool:
@@ -67,6 +73,7 @@ class Vocabulary:
             self.roots[front_end.name] = words.roots
             self.keys.update(words.keys, words.run_keys)
             self.run_keys.update(words.run_keys)
+            self.agent_options.update(*({each, f"={each}"} for each in words.agent_options))
             self.run_methods.update(words.run_methods)
             self.methods.update(words.run_methods, words.other_methods)
         return front_end is not None
@@ -74,7 +81,8 @@ class Vocabulary:
     def words(self) -> set[str]:
         """All that it knows, written as the parts of a use are."""
         packages = {part for each in self._by_package for part in each.split(".") if part}
-        return packages.union(*self.roots.values(), self.methods, (f"={key}" for key in self.keys))
+        keys = (f"={key}" for key in self.keys)
+        return packages.union(*self.roots.values(), self.methods, keys, self.agent_options)
 
     def roots_under(self, qualified: str) -> Set[str]:
         """The root names of the package that a qualified name is in."""
@@ -92,6 +100,9 @@ class Vocabulary:
 
     def is_a_part(self, root: str) -> bool:
         return not self._words_for(root).parts.isdisjoint(root.split(".")[1:])
+
+    def is_an_agent(self, root: str) -> bool:
+        return not self._words_for(root).agents.isdisjoint(root.split(".")[1:])
 
     def has_methods(self, root: str) -> bool:
         return bool(self._words_for(root).run_methods)

@@ -236,7 +236,7 @@ class Reach:
 
     def _of_meaning(self, meaning: Meaning) -> Marks:
         if isinstance(meaning, str):
-            if not self._vocabulary.is_root(meaning):
+            if not self._vocabulary.is_root(meaning) or self._is_a_tests_plain_agent(meaning):
                 return set()
             if self._vocabulary.is_a_part(meaning):
                 return {HOLDS, PART}
@@ -247,6 +247,21 @@ class Reach:
             return set()
         self._agenda.reads(meaning)
         return self.globals[meaning.path].get(meaning.name, set())
+
+    def _is_a_tests_plain_agent(self, root: str) -> bool:
+        """Whether the definition in hand is a test's, and gives the agent nothing that matters."""
+        path, position = self._agenda.current
+        if not (is_a_test_file(path) and self._vocabulary.is_an_agent(root)):
+            return False
+        definition = self.summaries[path]["definitions"][position]
+        uses = definition["uses"]
+        if not self._vocabulary.agent_options.isdisjoint([*uses, *definition["attributes"]]):
+            return False
+        meanings = (self._meanings_of(path, use) for use in uses if use[0] not in ".=")
+        names = [each for of_use in meanings for each in of_use if isinstance(each, Global)]
+        for name in names:
+            self._agenda.reads(name)
+        return not any(name.name in self.globals[name.path] for name in names)
 
     def _meanings_of(self, path: str, use: str) -> set[Meaning]:
         meanings, unread = self._names.look_up(path, use)

@@ -39,10 +39,15 @@ PARTS = frozenset(
     {"InMemorySaver", "MemorySaver"}
     | {f"{kind}{name}Saver" for kind in ("", "Async") for name in ("Postgres", "Redis", "Sqlite")}
 )
+AGENTS = frozenset({"create_agent", "create_deep_agent", "create_react_agent"})
+AGENT_OPTIONS = frozenset(
+    {"HumanInTheLoopMiddleware", "checkpointer", "permissions", "subagents"}
+    | {"interrupt_after", "interrupt_before", "interrupt_on"}
+)
 ROOTS = frozenset(
     {"Graph", "MessageGraph", "StateGraph", "entrypoint"}
     | PARTS
-    | {"create_agent", "create_deep_agent", "create_react_agent"}
+    | AGENTS
     | {"create_supervisor", "create_swarm", "RemoteGraph", "RunnableWithMessageHistory"}
     | {"NodeInterrupt", "interrupt"}
 )
