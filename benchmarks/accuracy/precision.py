@@ -40,7 +40,8 @@ def main() -> None:
     parent = arguments.folder
     found: dict[Place, str] = {}
     for row in table(f"{arguments.set}/projects.tsv"):
-        found |= severities(row["project"], _checkout(row["project"], row["commit"], parent))
+        checkout = _checkout(row["project"], row["commit"], parent)
+        found |= severities(row["project"], checkout / row.get("folder", "."))
     verdicts = {
         Place(row["project"], row["path"], int(row["line"]), row["code"]): row["verdict"]
         for row in table(f"{arguments.set}/verdicts.tsv")
