@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from wflint.facts import Facts, Where
 from wflint.facts.runs import Resume, Run
 from wflint.facts.serving import HandedOver
-from wflint.facts.values import Mapping, Origin, influences, is_none, made_from
+from wflint.facts.values import Mapping, Open, Origin, influences, is_none, made_from, options
 from wflint.facts.workflows import StoreAssigned
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
@@ -91,7 +91,7 @@ def _out_of_reach(facts: Facts, run: Run) -> Iterator[Fault]:
     earlier = [each for each in earlier_runs(facts, run) if is_script or each.verb != "read"]
     store = run.store.origin
     is_unused = not any(_is_one(each.store.origin, store) or not each.workflow for each in earlier)
-    if store and is_unused and _is_made_for(store, run):
+    if store and is_unused and _is_made_for(store, run) and not _may_only_start(run):
         message = "the in-memory checkpointer is new here, so it holds no pause to resume"
         yield _fault(message, run.where, store.at, "starts empty")
     elif not run.is_config_shown:
@@ -103,6 +103,12 @@ def _out_of_reach(facts: Facts, run: Run) -> Iterator[Fault]:
             if _is_made_for(born, run) and not is_used:
                 message = "the thread id is new here, so it has no pause to resume"
                 yield _fault(message, run.where, born.at, "differs each time")
+
+
+def _may_only_start(run: Run) -> bool:
+    """It resumes only for want of an input that is not known, and no client steers it."""
+    is_open = any(isinstance(each, Open) for each in options(run.input))
+    return is_open and not run.situation.entry.is_request
 
 
 def _is_one(one: Origin | None, other: Origin | None) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from wflint.facts import Facts, Where
+from wflint.facts.runs import Run
 from wflint.facts.serving import HandedOver
 from wflint.facts.unknowns import NotFollowed
 from wflint.findings import Location
@@ -13,10 +14,14 @@ from wflint.rules.queries.workflows import workflow_of
 def loose_ends(facts: Facts) -> Iterator[NotFollowed]:
     yield from _handed_over(facts)
     found = facts.derived(storeless.storeless)
-    reported = {each.workflow.at for each in found if each.is_resumed != "perhaps"}
+    settled = {each.workflow.at for each in found if each.is_resumed != "perhaps"}
+    # Start-up code often makes a graph again, in the same place, once it has a store.
+    settled |= {
+        run.workflow.at for run in facts.of(Run) if run.workflow and not run.store.is_absent
+    }
     for run, reference, _ in found:
         workflow = workflow_of(facts, reference)
-        if reference.at in reported or run.situation.entry.is_test:
+        if reference.at in settled or run.situation.entry.is_test:
             continue
         if workflow and workflow.may_pause and not storeless.is_given_a_store(facts, reference):
             reason = "it has no checkpointer, but a resume may get another graph, or give it one"
