@@ -50,6 +50,8 @@ def _bound_by(statement: ast.stmt) -> Iterator[str]:
     for node in pending:
         if isinstance(node, _DEFINITIONS):
             yield node.name
+        elif isinstance(node, ast.comprehension):  # Its target is its own.
+            pending += (node.iter, *node.ifs)
         elif isinstance(node, ast.alias):
             yield node.asname or node.name.partition(".")[0]
         elif isinstance(node, ast.Name):

@@ -42,7 +42,7 @@ def _nested_runs(vm: Interpreter) -> Iterator[WorkerRun | RunInStep]:
         if run.pauses and run.orchestrator and not run.has_id:
             yield WorkerRun(where(vm, run.place), _pauses(run.pauses, run.pauses), run.orchestrator)
     for made, step in vm.noted(StepMade):
-        for run in tasks_run(vm, step):
+        for run in tasks_run(vm, step) if vm.is_own(made) else ():
             if run.pauses and not run.orchestrator:
                 place = run.place._replace(callers=(*made.callers, made.at, *run.place.callers[1:]))
                 pauses = _pauses(run.pauses, run.pauses)
