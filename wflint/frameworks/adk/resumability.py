@@ -70,7 +70,7 @@ def _decides(use: Use) -> bool:
     if use.kind == "compared":
         return any(each is not None for each in constants)
     steps = [each for each in use.steps or () if each not in ("get", CALL)]
-    return use.kind == "truth" and len(steps) > 1
+    return use.kind in ("sought", "truth") and len(steps) > 1
 
 
 def _needs_a_rerun(vm: Interpreter, node: Unit) -> Iterator[NoPlaceForPause]:

@@ -211,7 +211,7 @@ def _note_turn(
         key = Text((*open_parts(session), *open_parts(user)))
     address = (*service.address, user, session)
     conversation = Conversation(FRAMEWORK, "session", service.at, None, key, name, address)
-    conversation.store = service.store and service.store.memory
+    conversation.store = service.store.memory if service.store else None
     note_turn(vm, call.at, conversation, service.store or service, may_overlap=True)
     if service.is_for_someone or service.forgets:
         vm.events.append(Rewritten(unconditional_place(vm, call.at), conversation))

@@ -66,7 +66,7 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     yield from (_agent(vm, each) for each in outermost_agents(vm) if each.pause)
     for _, component, run, _ in vm.noted(Run):
         pause = component.pause.as_witness() if component and component.pause else None
-        yield from facts_of_a_run(vm, run, component and component.place, pause, RESULTS)
+        yield from facts_of_a_run(vm, run, component.place if component else None, pause, RESULTS)
     for place, served, _, situation in vm.noted(Served):
         yield from (served_run(vm, place, situation, x.place, RESULTS) for x in served if x.pause)
     yield from (each.fact for each in vm.noted(Provided) if vm.is_own(each.place))
