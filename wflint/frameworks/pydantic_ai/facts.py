@@ -24,7 +24,7 @@ _WITHOUT_THE_PAUSE = frozenset(
     {"all_messages", "all_messages_json", "new_messages", "new_messages_json"}
     | {"conversation_id", "run_id", "stream_text", "timestamp", "usage"}
 )
-_LACK = "this agent has no `DeferredToolRequests` in its `output_type`, so the run fails"
+_LACK = "this {} has no `DeferredToolRequests` in its `output_type`, so the run fails"
 _ADD_IT = "add DeferredToolRequests to `output_type`"
 _MOVE_IT = "do it only if `ctx.tool_call_approved`, or only if not"
 _KEEP_IT = "work it out only if not `ctx.tool_call_approved`, and send it back with the approval"
@@ -64,24 +64,23 @@ def _unheld(vm: Interpreter) -> Iterator[Fact]:
     for place, agent, added, is_narrowed in vm.noted(Started):
         if added is None:
             yield MayBeHeld(where(vm, agent.place))
-        elif is_narrowed and vm.is_own(place) and (stop := first_stop(vm, agent, *added)):
-            lack, pause = _LACK.replace("agent", "run"), stop.pause.as_witness()
-            yield NoPlaceForPause(where(vm, place), pause, lack, _ADD_IT, place.at.location())
-        elif vm.is_own(place):
-            yield from _lack(vm, agent, [agent, *added], place)
+        elif is_narrowed and vm.is_own(place):
+            yield from _lack(vm, place, "run", [agent, *added], place)
+        elif agent.fails_on_a_pause and vm.is_own(place):
+            yield from _lack(vm, agent.place, "agent", [agent, *added], place)
     made = (each.tool for each in vm.noted(agents.Made))
     for agent in (each for each in made if isinstance(each, Agent)):
-        if any(vm.is_own(each.place) for each in agent.with_members()):
-            yield from _lack(vm, agent, [agent], None)
+        if agent.fails_on_a_pause and any(vm.is_own(each.place) for each in agent.with_members()):
+            yield from _lack(vm, agent.place, "agent", [agent], None)
 
 
 def _lack(
-    vm: Interpreter, agent: Agent, tools: list[agents.Tool], run: Place | None
+    vm: Interpreter, place: Place, noun: str, tools: list[agents.Tool], run: Place | None
 ) -> Iterator[NoPlaceForPause]:
-    if agent.fails_on_a_pause and (stop := first_stop(vm, *tools)):
+    if (stop := first_stop(vm, *tools)) and stop.is_sure:
         run_at = run.at.location() if run else None
         pause = stop.pause.as_witness()
-        yield NoPlaceForPause(where(vm, agent.place), pause, _LACK, _ADD_IT, run_at)
+        yield NoPlaceForPause(where(vm, place), pause, _LACK.format(noun), _ADD_IT, run_at)
 
 
 def _askings(vm: Interpreter) -> Iterator[Fact]:

@@ -112,8 +112,11 @@ def _function(vm: Interpreter, call: Call, function: Value, gate: Site | None = 
 
 def _tools(vm: Interpreter, call: Call, *lists: Value) -> Iterator[Value]:
     for each in listed(vm, call.at, *lists):
-        if isinstance(each, Instance) and closure_of(each.cls.lookup("call_tool")):
-            yield _function(vm, call, vm.attribute(each, "call_tool", call.at))
+        if isinstance(each, Instance) and (method := closure_of(each.cls.lookup("call_tool"))):
+            toolset = _function(vm, call, vm.attribute(each, "call_tool", call.at))
+            # One that goes by the run's `deps` may, like a hook, let all of an agent's calls pass.
+            toolset.kind = "hook" if "deps" in method.node.usage.read else "toolset"
+            yield toolset
         else:
             yield _function(vm, call, each) if closure_of(each) else each
 
