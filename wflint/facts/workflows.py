@@ -139,6 +139,8 @@ class Decision(NamedTuple):
     """What that map has."""
     has_unused_path: bool = False
     """The router never returns one of those."""
+    sees_the_update: bool = False
+    """The router names no schema, so it is given even those keys that the state does not have."""
 
 
 class Breakpoints(NamedTuple):

@@ -16,6 +16,7 @@ from wflint.frameworks.describing import Record, uses
 from wflint.frameworks.langgraph.commands import PARENT
 from wflint.frameworks.langgraph.graphs import Graph, Router
 from wflint.frameworks.langgraph.nodes import as_declared, try_node
+from wflint.frameworks.langgraph.schemas import annotated_schemas, fields_of
 from wflint.frameworks.langgraph.updates import commands_in
 from wflint.source.file import Site
 
@@ -70,6 +71,9 @@ def _decision_of(vm: Interpreter, router: Router) -> Decision:
         mapped,
         has_unused_path=not any(isinstance(each, Unknown) for each in values)
         and not mapped.issubset(returned),
+        sees_the_update=not any(
+            fields_of(vm, each).keys for each in annotated_schemas(vm, router.function)
+        ),
     )
 
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.outside import contents
-from wflint.evaluate.values import Unknown
+from wflint.evaluate.values import Unknown, possible_items
 from wflint.evaluate.wording import where
 from wflint.facts import Where
 from wflint.facts.serving import HandedOver, ServedAs
@@ -63,4 +63,6 @@ def handed_over(vm: Interpreter) -> Iterator[HandedOver]:
 def _may_run(made: OutsideCall, runnable: Runnable) -> bool:
     """An object that only holds a workflow is passed on for many other reasons."""
     only_looks = made.name.startswith(("builtins.", "IPython.")) or made.effect.kind == "log"
-    return not only_looks and any(each is runnable for each in contents(made.call.values))
+    given = list(possible_items(made.call.values))
+    inside = (part for each in given if isinstance(each, List | Dict) for part in each.parts())
+    return not only_looks and any(each is runnable for each in (*given, *possible_items(inside)))

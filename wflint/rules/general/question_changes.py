@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from wflint.facts import Facts
-from wflint.facts.actions import Asking
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.effects import explained, parting
+from wflint.rules.queries.outside_runs import replayed_askings
 from wflint.rules.queries.variation import variations
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 
@@ -17,7 +17,7 @@ _OUTCOMES = {
 
 
 def check(facts: Facts) -> Iterator[Fault]:
-    for asking in facts.of(Asking):
+    for asking in facts.derived(replayed_askings):
         found = () if asking.situation.entry.is_test else variations(asking)
         for action, decides, use in found:
             where, name = parting(action, asking)

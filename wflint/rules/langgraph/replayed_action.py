@@ -1,14 +1,14 @@
 from collections.abc import Iterator
 
 from wflint.facts import Facts
-from wflint.facts.actions import Asking
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.effects import parting, repeated_in_a_loop
+from wflint.rules.queries.outside_runs import replayed_askings
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 
 
 def check(facts: Facts) -> Iterator[Fault]:
-    for asking in facts.of(Asking):
+    for asking in facts.derived(replayed_askings):
         for action in repeated_in_a_loop(asking)[:1] if asking.framework == "langgraph" else ():
             where, name = parting(action, asking)
             message = f"`{name}` runs again each time a later round is resumed"

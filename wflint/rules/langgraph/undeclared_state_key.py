@@ -1,8 +1,9 @@
 import difflib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from wfengine.shape import quoted
 from wflint.facts import Facts
+from wflint.facts.values import Use
 from wflint.facts.workflows import Workflow
 from wflint.findings import Location, Related, RespellKey
 from wflint.rules import Fault, Rule
@@ -37,6 +38,7 @@ def _dropped(workflow: Workflow, kept: set[tuple[Location, str]]) -> Iterator[Fa
         for update in sorted(part.updates):
             keys = [each.key for each in update.writes if not each.is_handed_back]
             keys = [key for key in keys if key not in seen and (update.at, key) not in kept]
+            keys = [key for key in keys if not _is_for_the_router(workflow, part.name, key)]
             if not keys:
                 continue
             seen.update(keys)
@@ -57,6 +59,15 @@ def _dropped(workflow: Workflow, kept: set[tuple[Location, str]]) -> Iterator[Fa
             )
 
 
+def _is_for_the_router(graph: Workflow, node: str | None, key: str) -> bool:
+    def reads(uses: Iterable[Use]) -> bool:
+        return any(use.steps and use.steps[0] == key for use in uses)
+
+    own = (each for each in graph.decisions if each.source == node and each.sees_the_update)
+    is_read_later = any(reads(each.state_uses) for each in graph.nodes)
+    return any(reads(each.state_uses) for each in own) and not is_read_later
+
+
 RULE = Rule(
     code="AWF512",
     name="undeclared-state-key",
@@ -65,7 +76,9 @@ RULE = Rule(
 
         The state, input and output schemas count, and so do those that nodes and routers name for
         their first parameter. The rule is silent for `StateGraph(dict)`, for a schema with a base
-        that it does not know, and in tests. Each key is reported once, where it is first written.
+        that it does not know, and in tests. A router that names no schema is given the node's whole
+        update, so a key that only it reads is fine. Each key is reported once, where it is first
+        written.
     """,
     why="""
         LangGraph drops such a key without a word. The next node reads nothing, so an approval

@@ -1,13 +1,13 @@
 from collections.abc import Iterator
 
 from wflint.facts import Facts, Where
-from wflint.facts.actions import Asking
 from wflint.facts.pauses import PauseInAThread
 from wflint.facts.runs import Run
 from wflint.facts.versions import Release
-from wflint.facts.workflows import HostedFunction, Store, Workflow
+from wflint.facts.workflows import Store, Workflow
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
+from wflint.rules.queries.outside_runs import askings_outside_a_run, pauses_in_a_run
 from wflint.rules.queries.pausing import own_runs
 from wflint.rules.queries.storeless import may_get_a_store
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
@@ -125,38 +125,17 @@ def _pauses_outside_a_run(facts: Facts) -> Iterator[Fault]:
             pause.calls[-1:],
             help="ask in the node itself, or use asyncio.to_thread or ContextThreadPoolExecutor",
         )
-    hosted = {each.where.at for each in facts.of(HostedFunction)}
-    stranded = {each.pause.at for each in facts.of(PauseInAThread)}
-    own = (each for each in facts.of(Asking) if each.framework == "langgraph")
-    askings = [each for each in own if each.answer and each.where.at not in stranded]
-    in_a_run = {each.where.at for each in askings if each.situation.entry.kind == "hosted"}
-    for asking in askings:
-        where, entry = asking.where, asking.situation.entry
-        if entry.kind == "hosted" or entry.at in hosted or entry.is_test:
-            continue
-        is_a_handler = entry.is_request and bool(entry.decorators or entry.kind == "module")
-        is_certain = is_a_handler or entry.is_script
-        if is_certain or (where.at not in in_a_run and _comes_before_a_root_run(facts, asking)):
-            verb = "is" if is_certain else "seems to be"
-            yield Fault(
-                f"interrupt() {verb} reached while no graph runs, so it raises instead of pausing",
-                _where_it_leaves_the_graph(where, in_a_run),
-                "needs a current run",
-                tuple(Related(at, "leads to it") for at in (*where.callers[-3:], where.at)),
-                is_guess=not is_certain,
-                help=_IN_A_RUN,
-            )
-
-
-def _comes_before_a_root_run(facts: Facts, asking: Asking) -> bool:
-    """A function that goes on to start a graph on its own thread is a caller, not a node."""
-    runs = [
-        run
-        for run in facts.derived(own_runs)
-        if run.situation.entry == asking.situation.entry and run.thread is not None
-        if run.where.callers == asking.where.callers
-    ]
-    return bool(runs) and all(run.where.at > asking.where.at for run in runs)
+    in_a_run = facts.derived(pauses_in_a_run)
+    for asking, is_certain in facts.derived(askings_outside_a_run):
+        where, verb = asking.where, "is" if is_certain else "seems to be"
+        yield Fault(
+            f"interrupt() {verb} reached while no graph runs, so it raises instead of pausing",
+            _where_it_leaves_the_graph(where, in_a_run),
+            "needs a current run",
+            tuple(Related(at, "leads to it") for at in (*where.callers[-3:], where.at)),
+            is_guess=not is_certain,
+            help=_IN_A_RUN,
+        )
 
 
 def _where_it_leaves_the_graph(pause: Where, hosted: set[Location]) -> Where:

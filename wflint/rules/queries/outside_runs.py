@@ -1,0 +1,62 @@
+"""Finds the pauses that are reached while no graph runs, where they only raise."""
+
+from wflint.facts import Facts
+from wflint.facts.actions import Asking
+from wflint.facts.pauses import PauseInAThread
+from wflint.facts.workflows import HostedFunction
+from wflint.findings import Location
+from wflint.rules.queries.pausing import own_runs
+
+
+def pauses_in_a_run(facts: Facts) -> set[Location]:
+    return {each.where.at for each in facts.of(Asking) if each.situation.entry.kind == "hosted"}
+
+
+def askings_outside_a_run(facts: Facts) -> list[tuple[Asking, bool]]:
+    """Each with whether that is certain."""
+    hosted = {each.where.at for each in facts.of(HostedFunction)}
+    stranded = {each.pause.at for each in facts.of(PauseInAThread)}
+    found = []
+    for asking in facts.of(Asking):
+        at, entry = asking.where.at, asking.situation.entry
+        if asking.framework != "langgraph" or not asking.answer or at in stranded:
+            continue
+        if entry.kind == "hosted" or entry.at in hosted or entry.is_test:
+            continue
+        is_a_handler = entry.is_request and bool(entry.decorators or entry.kind == "module")
+        if is_a_handler or entry.is_script:
+            found.append((asking, True))
+        elif at not in facts.derived(pauses_in_a_run) and _comes_before_a_root_run(facts, asking):
+            found.append((asking, False))
+    return found
+
+
+def replayed_askings(facts: Facts) -> list[Asking]:
+    """All but those that only raise, after which nothing is resumed."""
+    outside = [each for each, _ in facts.derived(askings_outside_a_run)]
+    never = {each.where.at for each in outside} - facts.derived(pauses_in_a_run)
+    # A helper on such a way may also have been run as a root, without its caller.
+    ways = {
+        (*each.where.callers[n:], each.where.at)
+        for each in outside
+        for n in range(1, len(each.where.callers) + 1)
+    }
+
+    def only_raises(asking: Asking) -> bool:
+        where, entry = asking.where, asking.situation.entry
+        is_on_such_a_way = entry.kind != "hosted" and (*where.callers[1:], where.at) in ways
+        return where.at in never or (is_on_such_a_way and entry.at not in hosted)
+
+    hosted = {each.where.at for each in facts.of(HostedFunction)}
+    return [each for each in facts.of(Asking) if not only_raises(each)]
+
+
+def _comes_before_a_root_run(facts: Facts, asking: Asking) -> bool:
+    """A function that goes on to start a graph on its own thread is a caller, not a node."""
+    runs = [
+        run
+        for run in facts.derived(own_runs)
+        if run.situation.entry == asking.situation.entry and run.thread is not None
+        if run.where.callers == asking.where.callers
+    ]
+    return bool(runs) and all(run.where.at > asking.where.at for run in runs)
