@@ -4,7 +4,7 @@ import pytest
 
 from tests.linter.support import codes, write
 
-BUSY = "def busy(value):\n" + "    value = value.step()\n" * 500 + "    return value\n"
+BUSY = "def rest(): ...\n\ndef busy(value):\n" + "    rest()\n" * 450
 GRAPH = """
 from langgraph.graph import START, StateGraph
 from langgraph.types import interrupt

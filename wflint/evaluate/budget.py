@@ -1,7 +1,6 @@
 """Caps work by count, never by time, so that findings are the same on every machine."""
 
 MAX_WORK = 300_000
-MAX_WORK_IN_A_START_UP = 10_000
 MAX_START_UPS = 12
 MAX_CALL_DEPTH = 60
 MAX_ITEMS = 20_000

@@ -164,8 +164,10 @@ class Closure(Cell, Model):
         vm.budget.spent += 3
         is_far = self._is_a_far_detour(vm) if is_detour else _is_far(vm)
         is_near, spent = node.at.file is vm.entry_site.file, vm.budget.spent
+        vm.effort.calls_elsewhere[vm.is_hosted] += not is_near
         leaves = is_detour and not is_near and not vm.budget.is_in_a_detour
-        limits = vm.budget.share(is_detour=is_detour, is_far=is_far, is_near=is_near)
+        is_a_step = vm.is_hosted and not vm.stack.frames
+        limits = vm.budget.share(is_detour=is_detour, is_far=is_far, is_near=is_near or is_a_step)
         is_elsewhere = not is_near and not is_detour
         if goes_far := is_elsewhere and not is_far and _must_share(vm):
             vm.budget.go_far(is_late=vm.effort.is_past_its_far_calls())
@@ -182,9 +184,8 @@ class Closure(Cell, Model):
                 vm.effort.in_detours_elsewhere[vm.is_hosted] += vm.budget.spent - spent
 
     def holds(self, vm: Interpreter) -> bool:
-        """Whether it may pass a workflow on, or be a decorator's wrapper around part of one."""
-        path = str(self.node.at.file.path)
-        return self.home.function is not None or self.node.name in vm.program.holding(path)
+        """Whether it may pass a workflow on."""
+        return self.node.name in vm.program.holding(str(self.node.at.file.path))
 
     def _is_a_far_detour(self, vm: Interpreter) -> bool:
         if vm.is_frugal and not vm.runs_own_code:
@@ -194,8 +195,11 @@ class Closure(Cell, Model):
         return vm.effort.is_past_its_detours(is_hosted=vm.is_hosted) or _is_far(vm)
 
     def _is_worth_a_far_detour(self, vm: Interpreter, call: Call) -> bool:
+        if self.holds(vm):
+            return True
         if vm.is_frugal and not vm.runs_own_code:
-            return self.holds(vm) or any(_is_part_of_a_workflow(vm, each) for each in call.values)
+            may_be_a_wrapper = self.home.function is not None
+            return may_be_a_wrapper or any(_is_part_of_a_workflow(vm, each) for each in call.values)
         if len(self.node.usage.read) <= MAX_NAMES_IN_A_FAR_DETOUR:
             return vm.budget.far_detours.admit()
         return any(map(_is_watched, call.values))
@@ -241,8 +245,9 @@ def _is_far(vm: Interpreter) -> bool:
 
 
 def _must_share(vm: Interpreter) -> bool:
-    """A workflow's step gets all the work that it needs, and so at first does a module's body."""
-    return not vm.is_hosted and (vm.stack.root.function is not None or vm.is_frugal)
+    """Steps and start-up functions have budgets of their own, and so at first has a module."""
+    root = vm.stack.root
+    return not (root.is_hosted or root.depth) and (root.function is not None or vm.is_frugal)
 
 
 def _is_watched(value: Value) -> bool:

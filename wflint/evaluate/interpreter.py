@@ -151,7 +151,7 @@ class Interpreter(abc.ABC):
         """The scope of the call being made, for `super()`."""
         self.risks = 0
         """Counts operations that could raise unseen."""
-        self.effort = Effort(entry.file.path)
+        self.effort = Effort(entry.file.path, is_one_of_many=program.is_large())
         self.carried_over = 0
         """Counts operations whose outcome matters to the next round of a loop."""
 
@@ -195,8 +195,6 @@ class Interpreter(abc.ABC):
     # Control
 
     def execute(self, block: Sequence[syntax.Statement], scope: Scope) -> None:
-        if scope.function and scope.source.file is not self.entry_site.file:
-            self.effort.statements_elsewhere[self.stack.root.is_hosted] += len(block)
         for statement in block:
             self.evaluate(statement, scope)
 
@@ -355,7 +353,7 @@ class Interpreter(abc.ABC):
         root = self.stack.root
         if root.is_hosted and root.at.file is self.entry_site.file:
             return False
-        return self.effort.is_past_its_statements(is_hosted=root.is_hosted)
+        return self.effort.is_past_its_calls(is_hosted=root.is_hosted)
 
     @property
     def runs_own_code(self) -> bool:

@@ -17,6 +17,9 @@ class Program(Protocol):
     def front_ends(self) -> tuple[str, ...]:
         """The names of those whose packages the project imports."""
 
+    def is_large(self) -> bool:
+        """Whether many of its functions, tests apart, reach a workflow."""
+
     def parsed(self, path: str) -> syntax.Module:
         """Raises `Unreadable`."""
 

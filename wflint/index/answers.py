@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, TypedDict
 from wflint.facts.values import is_a_test_file
 from wflint.index.summary import Definition, Summary
 
+_REACHING_IN_A_LARGE_PROJECT = 100
+
 
 class Reaching(TypedDict):
     """The definitions of one name in one file that matter. Words are joined, to load quickly."""
@@ -78,6 +80,10 @@ class Index(NamedTuple):
         return [
             path for path, of in self.definitions.items() if any(each["reaches"] for each in of)
         ]
+
+    def is_large(self) -> bool:
+        own = (of for path, of in self.definitions.items() if not is_a_test_file(path))
+        return sum(each["reaches"] for of in own for each in of) > _REACHING_IN_A_LARGE_PROJECT
 
     def reaching(self, path: str) -> frozenset[str]:
         """The bare names of the file's reaching functions and methods, and of those inside them."""

@@ -40,6 +40,9 @@ class RecordedProgram(Recorder):
     def front_end_names(self) -> tuple[str, ...]:
         return self._noted("front_end_names", lambda: tuple(self._index.front_ends))
 
+    def is_large(self) -> bool:
+        return self._noted("is_large", self._index.is_large)
+
     def digest(self, path: str) -> str:
         return self._noted("digest", self._environment.digest, path)
 
