@@ -64,7 +64,7 @@ def facts_of_a_run(
     entry = run.situation.entry
     if entry.kind == "hosted" or not vm.is_own(run.place):
         return
-    sight = sight_of(run.result, results, entry)
+    sight = "passed on" if is_blurred(run.result) else sight_of(run.result, results, entry)
     yield AgentRun(
         where(vm, run.place),
         results.framework,
@@ -86,6 +86,13 @@ def facts_of_a_run(
         )
 
 
+def is_blurred(result: Source) -> bool:
+    """It was joined with other values at once, so which of its parts are used is not known."""
+    return any(use.steps is None and use.kind == "read" for use in result.uses) and not any(
+        use.steps and use.kind == "read" for use in result.uses
+    )
+
+
 def served_run(
     vm: Interpreter, place: Place, situation: Situation, agent: Place | None, results: Results
 ) -> AgentRun:
@@ -99,7 +106,11 @@ def served_run(
 def _fate(vm: Interpreter, run: Started, store: InMemory) -> Fate | None:
     runs: list[Started] = vm.memo[started, store]
     beside = (each for each in runs if each.situation.entry == run.situation.entry)
-    if store.is_refilled or any(each.is_resume and each.follows_a_run for each in beside):
+    # A later round of a loop, as over a socket's messages, may bring the answer.
+    is_answered_here = any(
+        each.situation.loops or (each.is_resume and each.follows_a_run) for each in beside
+    )
+    if store.is_refilled or is_answered_here:
         return None
     if run.lifetime == "request" and not store.memory.is_kept_later:
         return "new" if run.is_resume else "dropped"

@@ -20,6 +20,7 @@ from wflint.frameworks.adk.requests import first_request, hosted_by, may_ask
 from wflint.frameworks.agent_facts import Results, sight_of
 from wflint.frameworks.calls import actions
 from wflint.frameworks.pausing import Pause, Trial, unconditional_place
+from wflint.frameworks.stored_runs import is_blurred
 
 TABLE = Table({"google.adk.utils.context_utils.Aclosing": LIBRARY["contextlib.aclosing"]})
 
@@ -79,7 +80,7 @@ def inner_runs(vm: Interpreter, unit: Unit) -> Iterator[InnerRun]:
                 where(vm, run.place),
                 FRAMEWORK,
                 run.pause.as_witness(len(run.place.callers)),
-                sight != "ignored" or not (is_lost or sequel),
+                sight != "ignored" or is_blurred(run.events) or not (is_lost or sequel),
                 advice=RESULTS.how_to_pass_on if run.has_own_session else _STOP,
                 may_be_made_up_for=not is_lost and all(isinstance(x, Delegated) for x in sequel),
             )

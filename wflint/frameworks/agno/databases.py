@@ -25,11 +25,9 @@ def missing_databases(vm: Interpreter, changed: Iterable[tuple[Configured, str]]
             yield from (MayBeHeld(where(vm, x.place), is_for_every_run=True) for x in components)
         else:
             needed += ((place, each) for each in components)
-    for place, component, run, is_by_id in vm.noted(Run):
-        if component and run.is_resume and not run.situation.entry.is_test:
-            is_cached = component.option("cache_session") not in (None, False)
-            if component.kind == "Workflow" or (is_by_id and not is_cached):
-                needed.append((place, component))
+    for place, component, run, needs_one in vm.noted(Run):
+        if component and needs_one and run.is_resume and not run.situation.entry.is_test:
+            needed.append((place, component))
     for place, component in needed:
         if database_of(vm, component) is None and component.pause and vm.is_own(place):
             yield NoPlaceForPause(

@@ -64,7 +64,8 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     opened = {each.component for each in vm.noted(Opened)}
     yield from (_composition(vm, each, changed, opened) for each in components if each not in held)
     yield from (_agent(vm, each) for each in outermost_agents(vm) if each.pause)
-    for _, component, run, _ in vm.noted(Run):
+    for _, component, run, needs_its_database in vm.noted(Run):
+        run = run if needs_its_database else run._replace(store=None)
         pause = component.pause.as_witness() if component and component.pause else None
         yield from facts_of_a_run(vm, run, component.place if component else None, pause, RESULTS)
     for place, served, _, situation in vm.noted(Served):

@@ -1,12 +1,14 @@
 """The parts of a run's result, or of its events, that tell a paused run from a finished one."""
 
-from wflint.evaluate.sources import ANY_ITEM, CALL, Steps, Use
+from collections.abc import Hashable, Iterable
+
+from wflint.evaluate.sources import ANY_ITEM, CALL, Use
 from wflint.frameworks.agent_facts import Results
 from wflint.frameworks.agno.model import FRAMEWORK
 
 _PAUSE_ATTRIBUTES = frozenset({"is_paused", "requirements", "status"})
 # Such as `active_requirements`, `steps_requiring_confirmation` and `paused_step_name`.
-_PAUSE_WORDS = frozenset({"awaiting", "paused", "requirements", "requiring"})
+_PAUSE_WORDS = frozenset({"awaiting", "paused", "requirements", "requires", "requiring"})
 _KEEP_THE_WHOLE = (ANY_ITEM, CALL, "to_dict", "to_json")
 _TELL_NOTHING = ("compared", "matched", "read", "shown", "sought", "spread", "truth")
 _RESUMES = (".continue_run", ".acontinue_run")
@@ -24,7 +26,7 @@ def _names_a_pause(use: Use) -> bool:
     return isinstance(detail, str) and detail.endswith(_RESUMES)
 
 
-def _is_whole(steps: Steps) -> bool:
+def _is_whole(steps: Iterable[Hashable]) -> bool:
     return all(step in _KEEP_THE_WHOLE for step in steps)
 
 
@@ -39,7 +41,7 @@ def shows_pause(use: Use) -> bool:
 RESULTS = Results(
     FRAMEWORK,
     _names_a_pause,
-    _is_whole,
+    lambda steps: _is_whole([each for each in steps if each != "tools"]),
     "look at `is_paused` on the result, show its requirements, and call `continue_run`",
     "",
 )

@@ -36,8 +36,8 @@ class Run(NamedTuple):
     place: Place
     component: Component | None
     started: Started
-    is_by_id: bool = False
-    """It is continued without the paused result, which must then come from a database."""
+    needs_its_database: bool = False
+    """A workflow always does, and an agent or a team if it is not handed its paused result."""
 
 
 class Served(NamedTuple):
@@ -74,7 +74,9 @@ def _method(name: str) -> Native:
         store = database_of(vm, component)
         began = started(vm, source, store, is_resume=is_resume, is_stream=is_stream)
         is_by_id = not (given or call.more_named or options.get("run_response"))
-        vm.events.append(Run(began.place, component, began, is_resume and is_by_id))
+        is_cached = component.option("cache_session") not in (None, False)
+        needs_it = component.kind == "Workflow" or (is_resume and is_by_id and not is_cached)
+        vm.events.append(Run(began.place, component, began, needs_it))
         vm.risks += 1
         result = vm.tracked(source, "is the result of a run")
         if name.endswith("print_response") and not vm.is_hosted:
