@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.values import Unknown, possible_items
+from wflint.evaluate.values import Gap, Unknown, Value, alternatives
 from wflint.evaluate.wording import where
 from wflint.facts import Where
 from wflint.facts.serving import HandedOver, ServedAs
@@ -63,6 +63,13 @@ def handed_over(vm: Interpreter) -> Iterator[HandedOver]:
 def _may_run(made: OutsideCall, runnable: Runnable) -> bool:
     """An object that only holds a workflow is passed on for many other reasons."""
     only_looks = made.name.startswith(("builtins.", "IPython.")) or made.effect.kind == "log"
-    given = list(possible_items(made.call.values))
-    inside = (part for each in given if isinstance(each, List | Dict) for part in each.parts())
-    return not only_looks and any(each is runnable for each in (*given, *possible_items(inside)))
+    given = [each for each in made.call.values if isinstance(each, List | Dict)]
+    # The call has just left a gap in place of each item.
+    gaps = (part for each in given for part in each.parts() if isinstance(part, Gap))
+    values = (*made.call.values, *(held for gap in gaps for held in gap.holds))
+    graphs = (found for found in map(alternatives, values) if all(map(_is_a_graph_or_none, found)))
+    return not only_looks and any(each is runnable for found in graphs for each in found)
+
+
+def _is_a_graph_or_none(value: Value) -> bool:
+    return value is None or isinstance(value, Runnable)

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from wfengine.shape import quoted
 from wflint.facts import Facts
 from wflint.facts.state import Key, Update
-from wflint.facts.workflows import Node, Workflow
+from wflint.facts.workflows import Node, Tool, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.state import keys_set_before, listing, may_be_given
@@ -35,7 +35,11 @@ def _may_be_filled(facts: Facts, graph: Workflow, node: Node, key: str) -> bool:
         e for e in graph.nodes if node.name in schedule.reachable(schedule.following(e.name))
     ]
     # A node that adds to the key is wrong from a thread's second turn on, if not before.
-    writers = [node, *earlier, *(tool for each in earlier for tool in each.tools)]
+    writers: list[Node | Tool] = [
+        node,
+        *earlier,
+        *(tool for each in earlier for tool in each.tools),
+    ]
     writes = (update.write_to(key) for each in writers for update in each.updates)
     is_written = any(write and not write.is_handed_back for write in writes)
     uses = (use.steps or () for each in (node, *earlier) for use in each.state_uses)
