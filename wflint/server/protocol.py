@@ -157,7 +157,9 @@ class Server(LanguageServer):
         if path is None:
             return None
         self._files.notice_disk()
-        session = self._files.session()
+        if path in self._files.stale:
+            self._check(path)
+        session = self._files.session(path)
         wire, kind = self._wire(Checked([], session.lines, session.cells)), self._hover_format()
         markup = Markup(
             session, self._root(path) or path.parent, is_markdown=kind == types.MarkupKind.Markdown
@@ -189,12 +191,16 @@ class Server(LanguageServer):
         """Checks one file at a time, so that a newer edit need not wait for the others."""
         if not self._files.stale:
             self._files.notice_disk()
-        if self._files.stale:
+        is_busy = bool(self._files.stale)
+        if is_busy:
             self._check(self._files.stale[0])
-            if not self._files.stale:
+            is_busy = bool(self._files.stale)
+            if not is_busy and not self._files.has_previews:
                 self._publish_closed()
                 gc.collect()  # Now, while nobody waits.
-        self._work_in(0.001 if self._files.stale else _POLL_SECONDS)
+        elif is_busy := self._files.has_previews:  # The user has stopped typing.
+            self._files.advance()
+        self._work_in(0.001 if is_busy else _POLL_SECONDS)
 
     def _check(self, path: Path) -> None:
         checked = Checked([], lambda path: [])

@@ -26,6 +26,9 @@ class Workspace:
         self.stale: list[Path] = []
         """The open files to check again, most urgent first."""
         self._session = Session(cache=cache)
+        self._last_final: dict[Path, Session] = {}
+        self._previews: dict[Path, Session] = {}
+        """Of the open files whose findings are not final yet."""
         self._has_changed = False
 
     def edit(self, path: Path, text: str) -> None:
@@ -34,6 +37,7 @@ class Workspace:
 
     def close(self, path: Path) -> None:
         del self.buffers[path]
+        self._last_final.pop(path, None)
         self._note_change()
 
     def notice_disk(self) -> None:
@@ -48,11 +52,31 @@ class Workspace:
         """An open file's findings, as a check of `root` gives them. Raises UsageError."""
         self.stale = [each for each in self.stale if each != path]
         session = self.session()
-        findings, failures = session.check([] if session.is_excluded(path, root) else [path])
+        if session.is_excluded(path, root):
+            return Checked([], session.lines, session.cells)
+        earlier = self._last_final.get(path)
+        if preview := earlier and session.preview(path, earlier):
+            session = self._previews[path] = preview
+        else:
+            self._last_final[path] = session
+        findings, failures = session.check([path])
         return Checked(findings, session.lines, session.cells, failures)
 
-    def session(self) -> Session:
-        """One that sees the buffers as they are."""
+    @property
+    def has_previews(self) -> bool:
+        return bool(self._previews)
+
+    def advance(self) -> None:
+        """Does a little toward a file's final findings. It is stale again once they are near."""
+        path = next(iter(self._previews))
+        if not self.session().advance(path):
+            del self._previews[path]
+            self.stale.append(path)
+
+    def session(self, path: Path | None = None) -> Session:
+        """One that sees the buffers as they are, and answers quickly about `path`."""
+        if path in self._previews:
+            return self._previews[path]
         if self._has_changed:
             self._session = Session(buffers=self.buffers, previous=self._session)
             self._has_changed = False
@@ -60,4 +84,5 @@ class Workspace:
 
     def _note_change(self) -> None:
         self._has_changed = True
+        self._previews.clear()
         self.stale = list(self.buffers)

@@ -1,10 +1,11 @@
 """The one way in for every entry point: files go in, and their findings come out."""
 
 import contextlib
+import copy
 import functools
 import os
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
 __all__ = ["Cache", "Outcome", "Session", "is_notebook", "usable_cores"]
 
 _MAX_DEFAULT_JOBS = 8
+_FILES_WORTH_WAITING_FOR = 8
 
 
 class Outcome(NamedTuple):
@@ -84,8 +86,9 @@ class Session:
         self._standings: dict[frozenset[Path], list[Standing]] = {}
         self._pipelines: dict[Project, Pipeline] = {}
         self.settings = self._projects.settings
-        self.text = functools.partial(_text, self._files)
-        self.lines = lines = functools.cache(functools.partial(_lines, self._files))
+        files = self._files
+        self.text: Callable[[Path], str | None] = lambda path: files.text(str(path))
+        self.lines = lines = functools.cache(lambda path: files.lines(str(path)))
         self.cells = Cells(functools.cache(functools.partial(_notebook, self._files)))
         self._comments = functools.cache(lambda path: Comments(lines(path)))
 
@@ -120,6 +123,34 @@ class Session:
         ]
         failures = dict.fromkeys(failure for result in results for failure in result.failures)
         return Outcome(unsilenced(selected, self._is_ignored), list(failures))
+
+    def preview(self, path: Path, earlier: "Session") -> "Session | None":
+        """For an editor, if a check of the file would take long: a session that answers at once.
+
+        It has evaluated this file, and takes the other files to do what they did in `earlier`.
+        """
+        [project] = self._projects.of([path], self._files.buffers)
+        if self._recall(project) or not self._memory.parts(project):
+            return None
+        if len(self._pipeline_of(path).plan().paths) <= _FILES_WORTH_WAITING_FOR:
+            return None
+        self._evaluate(path, lambda due: [each for each in due if each == str(path)])
+        pipeline, preview = self._pipelines[project], copy.copy(self)
+        stand_ins = pipeline.earlier_facts(pipeline.plan().paths, earlier._files)
+        preview._results, preview._standings = {project: pipeline.finish(stand_ins)}, {}
+        return preview
+
+    def advance(self, path: Path) -> bool:
+        """Evaluates one of the files that a preview has left. False if there was none."""
+        return self._evaluate(path, lambda due: due[:1])
+
+    def _evaluate(self, path: Path, choose: Callable[[Sequence[str]], Sequence[str]]) -> bool:
+        pipeline = self._pipeline_of(path)
+        task = pipeline.plan()
+        task = task._replace(paths=choose(task.paths))
+        with self._workers() as workers:
+            pipeline.accept(task, *workers.evaluate([task]))
+        return bool(task.paths)
 
     def standings(self, paths: Iterable[Path]) -> list["Standing"]:
         """How the baselines of these files compare with their findings."""
@@ -318,17 +349,3 @@ def _notebook(files: Files, path: Path) -> SourceFile | None:
         return files.source(str(path)) if is_notebook(path.name) else None
     except Unreadable:
         return None
-
-
-def _text(files: Files, path: Path) -> str | None:
-    """With every line ending in `\\n`. None if the file cannot be decoded."""
-    try:
-        return files.source(str(path)).text
-    except Unreadable:
-        return None
-
-
-def _lines(files: Files, path: Path) -> list[str]:
-    """The physical lines of a file, without their ends."""
-    text = _text(files, path)
-    return [] if text is None else text.removesuffix("\n").split("\n")

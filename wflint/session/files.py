@@ -95,6 +95,18 @@ class Files:
             raise error.with_traceback(None)
         return SourceFile(Path(path), self.content(path))
 
+    def text(self, path: str) -> str | None:
+        """With every line ending in `\\n`. None if the file cannot be decoded."""
+        try:
+            return self.source(path).text
+        except Unreadable:
+            return None
+
+    def lines(self, path: str) -> list[str]:
+        """The physical lines of a file, without their ends."""
+        text = self.text(path)
+        return [] if text is None else text.removesuffix("\n").split("\n")
+
     def parsed(self, path: str) -> "syntax.Module":
         """Raises `Unreadable`."""
         return self._trees.parsed(path, self)

@@ -8,7 +8,7 @@ from wflint import frameworks
 from wflint.index import Basis, FrontEnd, Index, Revision, Summary, Words, build_index
 from wflint.session.codec import decode, encode
 from wflint.session.imports import import_graph, imported_files
-from wflint.session.inputs import Environment, Inputs
+from wflint.session.inputs import Environment, Inputs, digests_in
 from wflint.session.memory import Indexed
 from wflint.session.projects import Project
 from wflint.session.workers import Workers
@@ -65,7 +65,7 @@ class Indexer:
         inputs: Inputs = decode(earlier.inputs)
         if not self._environment.still_gives(tuple(x for x in inputs if x[0][0] != "digest")):
             return None
-        digests = {words[0]: digest for (name, *words), digest in inputs if name == "digest"}
+        digests = digests_in(inputs)
         edited = {
             path: self._files.code(path)
             for path in earlier.imports

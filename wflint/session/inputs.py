@@ -17,6 +17,11 @@ Inputs: TypeAlias = tuple[tuple[tuple[str, ...], object], ...]
 Answer = TypeVar("Answer")
 
 
+def digests_in(inputs: Inputs) -> dict[str, object]:
+    """Of the files that were read, by path."""
+    return {words[0]: answer for (name, *words), answer in inputs if name == "digest"}
+
+
 class Recorder:
     """A subclass has a method for each question, which passes its answer through `_noted`."""
 

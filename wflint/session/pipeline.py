@@ -13,9 +13,11 @@ from wflint.findings import Failure
 from wflint.session import langgraph_json, start_commands
 from wflint.session.codec import Encoded, decode
 from wflint.session.evaluation import Evaluated, unreadable
+from wflint.session.files import Files
 from wflint.session.indexing import Indexer
-from wflint.session.inputs import Environment
+from wflint.session.inputs import Environment, digests_in
 from wflint.session.memory import Parts, Result
+from wflint.session.moving import Shift, moved
 from wflint.session.program import RecordedProgram, make_resolver
 from wflint.session.projects import Project, with_parents
 from wflint.session.workers import Task, Workers
@@ -41,6 +43,7 @@ class Pipeline:
         self._checked = frozenset(project.paths)
         self._resolver = make_resolver(environment)
         self._facts: dict[str, tuple[Fact, ...]] = {}
+        self._looked_up: set[str] = set()
         self._failures: list[Failure] = []
         self._is_consistent = True
         summaries.update(earlier.indexed.summaries if earlier else {})
@@ -68,8 +71,23 @@ class Pipeline:
                 self._is_consistent = False
                 self._facts[path] = decode(result).facts
 
-    def finish(self) -> Result:
+    def earlier_facts(self, paths: Iterable[str], earlier: Files) -> Iterator[Fact]:
+        """Those that the files had when all stood as in `earlier`, at today's lines."""
+        for path in filter(self._earlier.__contains__, paths):
+            evaluated: Evaluated = decode(self._earlier[path])
+            read = digests_in(evaluated.inputs)
+            edited = [each for each in read if self._files.digest(each) != read[each]]
+            if all(earlier.digest(each) == read[each] for each in edited):
+                shifts = {
+                    Path(each): Shift.between(earlier.lines(each), self._files.lines(each))
+                    for each in edited
+                }
+                yield from moved(evaluated.facts, shifts)
+
+    def finish(self, stand_ins: Iterable[Fact] = ()) -> Result:
+        """`stand_ins` take the place of the facts of files that are still to be evaluated."""
         own_facts = [*self._unreadable(), *self._served, *self._versions(), *self._started()]
+        own_facts += stand_ins
         if not own_facts and not self._facts:
             return Result(self._project, self._environment.inputs, failures=tuple(self._failures))
 
@@ -111,11 +129,12 @@ class Pipeline:
         return Facts([*self._served, *evaluated])
 
     def _plan(self, paths: Sequence[str]) -> Task:
-        earlier = self._earlier
-        stale = [
-            path for path in paths if not (path in earlier and self._take(path, earlier[path]))
-        ]
-        return Task(self.index, stale)
+        for path in paths:
+            if path in self._earlier and path not in self._looked_up:
+                self._take(path, self._earlier[path])
+        self._looked_up.update(paths)
+        done = {*self._facts, *(str(each.path) for each in self._failures)}
+        return Task(self.index, [path for path in paths if path not in done])
 
     def _take(self, path: str, encoded: Encoded) -> bool:
         """Uses the facts of a file if its inputs are still the same."""
