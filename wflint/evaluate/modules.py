@@ -123,10 +123,22 @@ def _run(vm: Interpreter, scope: Scope) -> None:
     with contextlib.suppress(Jump):
         for part in scope.source.parts:
             vm.budget.top_up()
-            if isinstance(part, syntax.Postponable):
-                run_or_postpone(vm, part, scope)
-            else:
+            if not isinstance(part, syntax.Postponable):
                 vm.evaluate(part, scope)
+            elif _may_change_an_imported_builder(vm, part.needs, scope):
+                vm.execute(part.block, scope)
+            else:
+                run_or_postpone(vm, part, scope)
+
+
+def _may_change_an_imported_builder(vm: Interpreter, needs: syntax.Needs, scope: Scope) -> bool:
+    """What another module defines is not known until it is read."""
+    return (
+        needs.kind in ("assignment", "call")
+        and needs.has_calls
+        and any(isinstance(scope.find(name), _Imported | Module) for name in needs.reads)
+        and "" in vm.program.holding(str(scope.source.file.path))
+    )
 
 
 class _Imported(Deferred):

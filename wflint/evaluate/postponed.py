@@ -78,7 +78,7 @@ class _Postponed(Deferred):
 
     def changers(self, vm: Interpreter) -> list["_Postponed"]:
         """The statements that may change its value, or must see it before others do."""
-        if not (_is_settled(self.value) or vm.is_frugal):
+        if _is_a_builder(self.value) or not (_is_settled(self.value) or vm.is_frugal):
             return self.readers
         if type(self.value) in (Unknown, External):
             return []
@@ -104,6 +104,13 @@ def run_or_postpone(vm: Interpreter, part: syntax.Postponable, scope: Scope) -> 
 def note_imported(vm: Interpreter, module: Scope) -> None:
     """From here on, none of the module's own statements fills what is empty."""
     vm.memo[_Postponed, module] = True
+
+
+def run_readers(vm: Interpreter, module: Scope, name: str) -> None:
+    """Runs the assignments that wait to read a name, since its value is about to be changed."""
+    for each in _waiting_assignments(module, list(module.slots)):
+        if name in each.part.needs.reads:
+            each.force(vm)
 
 
 def define_function(vm: Interpreter, module: Scope, name: str) -> None:
@@ -136,14 +143,13 @@ def _can_wait(vm: Interpreter, part: syntax.Postponable, scope: Scope) -> bool:
     if needs.kind == "assignment" and part.name in source.usage.rebound:
         return False
     waiting = {each.part.name for each in _waiting_assignments(scope, needs.acts_on)}
-    acted_on = [scope.find(name) for name in needs.acts_on - waiting]
+    acted_on = [_as_far_as_known(scope.find(name)) for name in needs.acts_on - waiting]
     if needs.kind == "call" and acted_on:
         return False
+    read = [_as_far_as_known(scope.find(name)) for name in needs.reads]
     if vm.is_frugal and not is_entry:
-        return all(map(_is_settled, acted_on))
-    return all(_is_settled(scope.find(name)) for name in needs.reads) and all(
-        _is_plain_decorator(vm, each) for each in acted_on
-    )
+        return all(map(_is_settled, acted_on)) and not any(map(_is_a_builder, read))
+    return all(map(_is_settled, read)) and all(_is_plain_decorator(vm, each) for each in acted_on)
 
 
 def _waiting_assignments(module: Scope, names: Iterable[str]) -> list[_Postponed]:
@@ -154,13 +160,19 @@ def _waiting_assignments(module: Scope, names: Iterable[str]) -> list[_Postponed
 
 def _is_settled(value: Value) -> bool:
     """No later statement changes it in place, and no subclass registers with it."""
-    if isinstance(value, _Postponed) and value.has_begun:
-        return _is_settled(value.value)
     if isinstance(value, Cell | Choice):
         return isinstance(value, Choice) and all(map(_is_settled, value.objects()))
     if isinstance(value, tuple):
         return all(map(_is_settled, value))
-    return not (isinstance(value, Model) and value.is_builder)
+    return not _is_a_builder(value)
+
+
+def _is_a_builder(value: Value) -> bool:
+    return isinstance(value, Model) and value.is_builder
+
+
+def _as_far_as_known(value: Value) -> Value:
+    return value.value if isinstance(value, _Postponed) and value.has_begun else value
 
 
 def _is_plain_decorator(vm: Interpreter, value: Value) -> bool:

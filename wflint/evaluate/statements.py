@@ -12,6 +12,7 @@ from wflint.evaluate import (
     managers,
     modules,
     operators,
+    postponed,
 )
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
@@ -55,8 +56,8 @@ def bind_target(vm: Interpreter, target: syntax.Expression, value: Value, scope:
 
 
 def set_attribute(vm: Interpreter, owner: Value, name: str, value: Value, at: Site) -> None:
-    if isinstance(owner, modules.Module):
-        owner = owner.load(vm)
+    if isinstance(owner, modules.Module) and (owner := owner.load(vm)):
+        postponed.run_readers(vm, owner, name)
     lasting.note_cleared(vm, owner, name, value)
     items.note_stored(vm, owner, name, value, at)
     if isinstance(owner, Unknown):

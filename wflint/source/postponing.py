@@ -11,38 +11,60 @@ _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
 
 
 def postponable(mentions: Mapping[ast.stmt, Set[str]]) -> dict[ast.stmt, Needs]:
-    """Those that read no name which a later statement may bind.
+    """Those that read no name which a later statement may bind, or store into.
 
     It is given a module's statements in order, each with all the names that occur in it.
     """
     bound = {node: set(_bound_by(node)) for node in mentions}
-    variables = set[str]().union(*bound.values())
-    in_bodies: dict[str, set[str]] = {}
-    for node, names in mentions.items():
-        if isinstance(node, _DEFINITIONS):
-            in_bodies.setdefault(node.name, set()).update(variables & names)
+    in_calls = _read_in_calls(mentions, bound)
     found: dict[ast.stmt, Needs] = {}
     bound_later: set[str] = set()
+    stored_into_later: set[str | None] = set()
     for node in reversed(bound):
         bound_later |= bound[node]
         if "*" in bound_later:
             break
-        needs = _needs(node)
-        if needs and needs.has_calls and not isinstance(node, _DEFINITIONS):
-            needs = needs._replace(reads=_with_those_of_callees(needs, in_bodies))
-        if needs and bound_later.isdisjoint(needs.reads):
+        if not (needs := _needs(node)):
+            stored_into_later.update(_stored_into(node))
+            continue
+        if needs.has_calls:
+            needs = needs._replace(reads=_with_those_of_callees(needs, in_calls))
+        if bound_later.isdisjoint(needs.reads) and (
+            needs.kind != "assignment" or stored_into_later.isdisjoint(needs.reads)
+        ):
             found[node] = needs
     return found
 
 
-def _with_those_of_callees(needs: Needs, in_bodies: Mapping[str, Set[str]]) -> frozenset[str]:
+def _read_in_calls(
+    mentions: Mapping[ast.stmt, Set[str]], bound: Mapping[ast.stmt, Set[str]]
+) -> dict[str, set[str]]:
+    """The variables that each definition names, and the definitions that any other may hold."""
+    variables = set[str]().union(*bound.values())
+    defined = {node.name for node in mentions if isinstance(node, _DEFINITIONS)}
+    read: dict[str, set[str]] = {}
+    for node, names in mentions.items():
+        named = names & (variables if isinstance(node, _DEFINITIONS) else defined)
+        for name in bound[node] if named else ():
+            read.setdefault(name, set()).update(named)
+    return read
+
+
+def _with_those_of_callees(needs: Needs, in_calls: Mapping[str, Set[str]]) -> frozenset[str]:
     """Adds what the module's own functions and classes may read if they are called."""
     seen, reads = {needs.name, *needs.reads}, list(needs.reads)
     for name in reads:
-        if name in in_bodies:
-            reads += in_bodies[name] - seen
-            seen |= in_bodies[name]
+        if name in in_calls:
+            reads += in_calls[name] - seen
+            seen |= in_calls[name]
     return frozenset(reads)
+
+
+def _stored_into(statement: ast.stmt) -> Iterator[str | None]:
+    """The names whose attributes or items it sets."""
+    for node in () if isinstance(statement, _DEFINITIONS) else ast.walk(statement):
+        if isinstance(node, ast.Attribute | ast.Subscript) and type(node.ctx) is not ast.Load:
+            yield _head(node.value)
 
 
 def _bound_by(statement: ast.stmt) -> Iterator[str]:
