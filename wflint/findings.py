@@ -7,6 +7,9 @@ from typing import Literal, NamedTuple, TypeAlias
 SEVERITIES = ("warning", "error")
 """From the least to the worst."""
 
+UNREADABLE = "AWF001"
+UNUSED_NOQA = "AWF904"
+
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Is told what is being done, to how many files so far, and of how many."""
 

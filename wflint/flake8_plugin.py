@@ -13,7 +13,7 @@ from flake8.discover_files import expand_paths
 from flake8.exceptions import ExecutionError
 
 from wflint.errors import UsageError
-from wflint.findings import unsilenced
+from wflint.findings import UNREADABLE, unsilenced
 from wflint.selection import FAMILY, Selection
 from wflint.session import Cache, Session, usable_cores
 from wflint.text import printable
@@ -122,7 +122,7 @@ class Plugin:
 
 
 def _internal(error: str) -> str:
-    return f"AWF001 internal error in wflint: {error}"
+    return f"{UNREADABLE} internal error in wflint: {error}"
 
 
 def _describe(error: UsageError) -> str:

@@ -14,6 +14,13 @@ class ListedCode(NamedTuple):
     column: int
 
 
+class JoinedLines(NamedTuple):
+    """A line, with those that a string or a backslash joins to it. They share one comment."""
+
+    numbers: range
+    tokens: list[tokenize.TokenInfo]
+
+
 class Comments:
     """Those of one file."""
 
@@ -42,7 +49,8 @@ class Comments:
 
         from flake8.defaults import NOQA_INLINE_REGEXP
 
-        for lines, comment in _joined_lines(self._lines) or ():
+        for lines, tokens in joined_lines(self._lines):
+            comment = next((each for each in tokens if each.type == tokenize.COMMENT), None)
             found = comment and NOQA_INLINE_REGEXP.search(comment.string)
             if comment and found and found["codes"]:
                 start = comment.start[1] + found.start("codes") + 1
@@ -52,26 +60,21 @@ class Comments:
     @functools.cached_property
     def _searched(self) -> dict[int, str]:
         """By line number, the text in which a comment counts."""
-        groups = _joined_lines(self._lines)
-        if groups is None:
+        if not (groups := joined_lines(self._lines)):
             return dict(enumerate(self._lines, start=1))
         texts = ((each, "\n".join(self._lines[each[0] - 1 : each[-1]])) for each, _ in groups)
         return {number: text for numbers, text in texts for number in numbers}
 
 
-def _joined_lines(lines: Sequence[str]) -> list[tuple[range, tokenize.TokenInfo | None]] | None:
-    """Lines joined by a multi-line string or a backslash share the one comment at their end.
-
-    None if the text is not Python.
-    """
-    groups, first, comment = [], 1, None
+def joined_lines(lines: Sequence[str]) -> list[JoinedLines]:
+    """Empty if the text is not Python."""
+    groups, first, tokens = [], 1, []
     try:
         for token in tokenize.generate_tokens((f"{line}\n" for line in lines).__next__):
-            if token.type == tokenize.COMMENT:
-                comment = token
-            elif token.type in (tokenize.NL, tokenize.NEWLINE):
-                groups.append((range(first, token.end[0] + 1), comment))
-                first, comment = token.end[0] + 1, None
+            tokens.append(token)
+            if token.type in (tokenize.NL, tokenize.NEWLINE):
+                groups.append(JoinedLines(range(first, token.end[0] + 1), tokens))
+                first, tokens = token.end[0] + 1, []
     except (tokenize.TokenError, SyntaxError):
-        return None
+        return []
     return groups

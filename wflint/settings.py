@@ -38,6 +38,8 @@ class Settings(NamedTuple):
     named_calls: NamedCalls = NamedCalls()
     baseline: Path | None = None
     fail_on: str = "warning"
+    folder: Path | None = None
+    """That of the pyproject.toml."""
 
     def ignored_in(self, path: Path) -> tuple[str, ...]:
         """The code prefixes that `per-file-ignores` turns off in a file."""
@@ -135,6 +137,7 @@ def _parse(table: Mapping[str, object], root: Path) -> Settings:
         src=_roots(root, table["src"]) if "src" in table else (root, root / "src"),
         baseline=_file(root, "baseline", table["baseline"]) if "baseline" in table else None,
         fail_on=_severity(table.get("fail-on", "warning")),
+        folder=root,
     )
 
 

@@ -1,26 +1,25 @@
 """The edits that add and remove `# noqa` comments."""
 
-import contextlib
 import tokenize
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from flake8.defaults import NOQA_INLINE_REGEXP
 
-from wflint.findings import Edit, Finding, Fix, Location
-
-_UNUSED = "AWF904"
-_NEVER_SILENCED = ("AWF001", _UNUSED)
+from wflint.findings import UNREADABLE, UNUSED_NOQA, Edit, Finding, Fix, Location
+from wflint.noqa import joined_lines
 
 
-def noqa_fixes(finding: Finding, lines: Sequence[str]) -> Iterator[Fix]:
+def noqa_addition(finding: Finding, lines: Sequence[str]) -> Fix | None:
     """Adds a `# noqa`, or extends the one that is there: flake8 reads only a line's first."""
-    tokens = _tokens_sharing_a_comment(finding.location.line, lines)
-    if not tokens or finding.code in _NEVER_SILENCED:
-        return
+    groups = (each for each in joined_lines(lines) if finding.location.line in each.numbers)
+    joined = next(groups, None)
+    if joined is None or finding.code in (UNREADABLE, UNUSED_NOQA):
+        return None
     # flake8 takes a string's text for the comment too, and to extend that would change a prompt.
-    if any(NOQA_INLINE_REGEXP.search(t.string) for t in tokens if t.type != tokenize.COMMENT):
-        return
-    number = tokens[-1].end[0]
+    code = (each.string for each in joined.tokens if each.type != tokenize.COMMENT)
+    if any(map(NOQA_INLINE_REGEXP.search, code)):
+        return None
+    number = joined.numbers[-1]
     line = lines[number - 1]
     comment = NOQA_INLINE_REGEXP.search(line)
     if comment and comment["codes"]:
@@ -30,27 +29,12 @@ def noqa_fixes(finding: Finding, lines: Sequence[str]) -> Iterator[Fix]:
         start, end = len(line.rstrip()), len(line)
         title, text = f"Add # noqa: {finding.code}", f"  # noqa: {finding.code}"
     at = Location(finding.location.path, number, start + 1, number, end + 1)
-    yield Fix(title, (Edit(at, text),))
+    return Fix(title, (Edit(at, text),))
 
 
-def _tokens_sharing_a_comment(number: int, lines: Sequence[str]) -> list[tokenize.TokenInfo]:
-    """Those of a line, and of the lines that a string or a backslash joins to it."""
-    tokens = []
-    with contextlib.suppress(tokenize.TokenError, SyntaxError):
-        for token in tokenize.generate_tokens((f"{line}\n" for line in lines).__next__):
-            tokens.append(token)
-            if token.type in (tokenize.NL, tokenize.NEWLINE):
-                if token.end[0] >= number:
-                    return tokens
-                tokens.clear()
-    return []
-
-
-def noqa_removal(finding: Finding, lines: Sequence[str]) -> Iterator[Fix]:
+def noqa_removal(finding: Finding, lines: Sequence[str]) -> Fix:
     """Takes out an unused code, and with the last one the `# noqa`, which would silence all."""
     at = finding.location
-    if finding.code != _UNUSED:
-        return
     line, start, end = lines[at.line - 1], at.column - 1, at.end_column - 1
     title = f"Remove {line[start:end]} from the comment"
     comment = next(each for each in NOQA_INLINE_REGEXP.finditer(line) if each.end() >= end)
@@ -64,4 +48,4 @@ def noqa_removal(finding: Finding, lines: Sequence[str]) -> Iterator[Fix]:
         end = comment.end()
     else:
         start, end = len(line[: comment.start()].rstrip()), len(line)
-    yield Fix(title, (Edit(at._replace(column=start + 1, end_column=end + 1), ""),))
+    return Fix(title, (Edit(at._replace(column=start + 1, end_column=end + 1), ""),))

@@ -1,5 +1,6 @@
 """Users' text, made safe to show in a terminal."""
 
+import re
 import unicodedata
 from pathlib import Path
 
@@ -14,6 +15,12 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(ascii(char)[1:-1] if _is_unsafe(char) else char for char in text)
+
+
+def code_span(text: str) -> str:
+    """Markdown in which users' text makes no link, image, mention or markup."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence} {printable(text)} {fence}" if "`" in text else f"`{printable(text)}`"
 
 
 def width(text: str) -> int:

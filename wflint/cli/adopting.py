@@ -1,16 +1,16 @@
 """The two ways to accept the findings that a project already has."""
 
-import io
 import itertools
-import tokenize
-from collections.abc import Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from wflint import baseline
+from wflint.baseline import Baseline, render
 from wflint.findings import Finding
 from wflint.noqa import Comments
+from wflint.rewriting import Change, rewrite
 from wflint.session import Session
-from wflint.suppression import noqa_fixes
+from wflint.suppression import noqa_addition
 from wflint.text import count, display_path, printable
 
 
@@ -18,43 +18,46 @@ def write_baseline(
     file: Path, session: Session, files: Sequence[Path], new: Sequence[Finding]
 ) -> None:
     """Entries of files that were not checked stay as they are."""
+    baseline = Baseline(file, session.text)
     kept = [entry for each in session.standings(files) for entry in each.kept]
-    entries = [*kept, *baseline.entries_of(new, file, session.text).values()]
+    entries = [*kept, *map(baseline.entry_for, new)]
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text(baseline.render(entries), encoding="utf-8", newline="\n")
+    file.write_text(render(entries), encoding="utf-8", newline="\n")
     print(f"Wrote {count(len(entries), 'finding')} to {printable(display_path(file))}.")
-    if all(session.settings.for_file(path).baseline != file for path in files):
-        print("To use it, name it as `baseline` under [tool.wflint] in pyproject.toml.")
+    for line in _settings_to_add(file, session, map(baseline.path_of, entries)):
+        print(printable(line))
 
 
-def add_noqa(files: Sequence[Path], findings: Sequence[Finding]) -> list[Finding]:
+def _settings_to_add(baseline: Path, session: Session, paths: Iterable[Path]) -> Iterator[str]:
+    """Each file takes its settings from one pyproject.toml, and a repository may have several."""
+    settings = (session.settings.for_file(path) for path in paths)
+    folders = {each.folder or Path.cwd() for each in settings if each.baseline != baseline}
+    for folder in sorted(folders):
+        relative = Path(os.path.relpath(baseline, folder)).as_posix()
+        pyproject = display_path(folder / "pyproject.toml")
+        yield f'To use it, add baseline = "{relative}" under [tool.wflint] in {pyproject}.'
+
+
+def add_noqa(session: Session, files: Sequence[Path], findings: Sequence[Finding]) -> list[Finding]:
     """Returns the findings that no comment can be added for."""
-    scripts, left = {path for path in files if path.suffix != ".ipynb"}, []
+    named, left = set(files), list[Finding]()
     for path, group in itertools.groupby(findings, lambda finding: finding.location.path):
         in_file = list(group)
-        left += _mark(path, in_file) if path in scripts else in_file
+        left += _mark(path, session.lines(path), in_file) if path in named else in_file
     print(f"Silenced {count(len(findings) - len(left), 'finding')} with # noqa.")
     return left
 
 
-def _mark(path: Path, findings: list[Finding]) -> list[Finding]:
-    if any(finding.code == "AWF001" for finding in findings):
-        return findings
-    content = path.read_bytes()
-    encoding, _ = tokenize.detect_encoding(iter(content.splitlines(keepends=True)).__next__)
-    whole_lines = io.StringIO(content.decode(encoding), newline="").readlines()
-    lines = [line.rstrip("\r\n") for line in whole_lines]
-    ends = [whole[len(line) :] for whole, line in zip(whole_lines, lines, strict=True)]
-    left = []
+def _mark(path: Path, checked: Sequence[str], findings: list[Finding]) -> list[Finding]:
+    lines, changes, left = list(checked), [], []
     for finding in findings:
         if Comments(lines).silence(finding.location.line, finding.code):
             continue  # By the comment that was added for another.
-        fix = next(noqa_fixes(finding, lines), None)
-        if fix is None:
+        if fix := noqa_addition(finding, lines):
+            [(at, text)] = fix.edits
+            line, start = lines[at.line - 1], at.column - 1
+            changes.append(Change(at.line, line[start:], text + line[at.end_column - 1 :]))
+            lines[at.line - 1] = line[:start] + changes[-1].new
+        else:
             left.append(finding)
-        for at, text in fix.edits if fix else ():
-            line = lines[at.line - 1]
-            lines[at.line - 1] = line[: at.column - 1] + text + line[at.end_column - 1 :]
-    if len(left) < len(findings):
-        path.write_bytes("".join(map(str.__add__, lines, ends)).encode(encoding))
-    return left
+    return left if not changes or rewrite(path, changes, lines) else findings

@@ -79,7 +79,7 @@ def _accept(
     if arguments.write_baseline:
         adopting.write_baseline(arguments.write_baseline, session, files, findings)
         return []
-    if left := adopting.add_noqa(files, findings):
+    if left := adopting.add_noqa(session, files, findings):
         _print(arguments, session, files, left)
     return left
 
@@ -107,13 +107,21 @@ def _print(
         findings, len(files), session.lines, _wants_colour(), sys.stdout.encoding, session.cells
     )
     if arguments.format == "full":
-        report = report._replace(coverage=session.coverage(files))
+        report = report._replace(
+            coverage=session.coverage(files), in_baseline=_count_in_baseline(session, files)
+        )
     sys.stdout.write(render(arguments.format, report))
     if arguments.format == "github" and (summary := os.getenv("GITHUB_STEP_SUMMARY")):
         from wflint.report.github import job_summary
 
         with open(summary, "a", encoding="utf-8") as file:
             file.write(job_summary(report))
+
+
+def _count_in_baseline(session: Session, files: list[Path]) -> int:
+    named = set(files)
+    known = (finding for each in session.standings(files) for finding in each.known)
+    return sum(finding.location.path in named for finding in known)
 
 
 def _fails(finding: Finding, arguments: argparse.Namespace, session: Session) -> bool:

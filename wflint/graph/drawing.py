@@ -10,7 +10,7 @@ from typing import NamedTuple
 from wfengine.shape import quoted
 from wflint.cells import Cells
 from wflint.errors import UsageError
-from wflint.findings import Finding, Location
+from wflint.findings import UNREADABLE, Finding, Location
 from wflint.graph.targets import outline_at
 from wflint.outline import Outline, Part
 from wflint.session import Session
@@ -32,7 +32,7 @@ def draw(session: Session, path: Path, name: str | None) -> Drawing:
     paths, outline = outline_at(session, path, name)
     own = _findings(session, paths)
     if not outline.workflows and not outline.asked_for:
-        unreadable = (each.message for each in own if each.code == "AWF001")
+        unreadable = (each.message for each in own if each.code == UNREADABLE)
         raise UsageError(f"{display_path(path)}: {next(unreadable, 'no workflow found')}")
     chosen = (
         outline.workflows

@@ -22,6 +22,8 @@ class Report(NamedTuple):
     encoding: str = "utf-8"
     cells: Cells = Cells()
     coverage: Coverage = Coverage()
+    in_baseline: int = 0
+    """How many findings a baseline has left out."""
 
 
 def render(format_name: str, report: Report) -> str:

@@ -22,7 +22,8 @@ def render(report: Report) -> str:
     found = " and ".join(count(number, noun) for noun, number in sorted(severities.items()))
     are_shown = any(finding.code == NOT_FOLLOWED for finding in report.findings)
     lines += filter(None, [report.coverage.in_words(with_hint=not are_shown)])
-    return "\n".join([*lines, f"Checked {checked}: {found or 'no findings'}.\n"])
+    besides = f", besides {report.in_baseline:,} in the baseline" if report.in_baseline else ""
+    return "\n".join([*lines, f"Checked {checked}: {found or 'no findings'}{besides}.\n"])
 
 
 class _Frame:

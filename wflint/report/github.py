@@ -1,13 +1,11 @@
 """Workflow commands, which GitHub Actions shows as annotations."""
 
-import re
-
 from wflint.cells import Cells
 from wflint.findings import Finding, Location
 from wflint.report import Report
 from wflint.report.paths import checkout_path
 from wflint.rules import all_rules, help_of
-from wflint.text import count, printable
+from wflint.text import code_span, count, printable
 
 _MAX_SUMMARY_BYTES = 1_000_000  # GitHub drops a summary of over 1 MiB.
 _IN_MESSAGE = str.maketrans({char: f"%{ord(char):02X}" for char in "%\r\n"})
@@ -27,18 +25,12 @@ def job_summary(report: Report) -> str:
     size = len(text)
     for shown, finding in enumerate(_worst_first(report)):
         place = _place(finding.location, report.cells)
-        cells = (finding.severity, finding.code, _as_code(place), _as_code(finding.text))
-        row = f"| {' | '.join(cells)} |\n"
+        cells = (finding.severity, finding.code, code_span(place), code_span(finding.text))
+        row = "| " + " | ".join(each.replace("|", "\\|") for each in cells) + " |\n"
         if (size := size + len(row.encode())) > _MAX_SUMMARY_BYTES:
             return f"{text}\nThe log has the other {len(report.findings) - shown:,}.\n"
         text += row
     return text
-
-
-def _as_code(text: str) -> str:
-    """In a code span, users' text makes no link, image, mention or markup."""
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return " ".join((fence, printable(text).replace("|", "\\|"), fence))
 
 
 def _worst_first(report: Report) -> list[Finding]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wflint.findings import Location
 from wflint.session import Session
-from wflint.text import printable
+from wflint.text import code_span, printable
 
 _MAX_EXCERPT = 60
 
@@ -30,11 +30,7 @@ class Markup:
         return self.literal(text if is_whole else f"{text[:_MAX_EXCERPT]}...")
 
     def literal(self, text: str) -> str:
-        text = printable(text)
-        if not self._is_markdown:
-            return text
-        fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-        return f"{fence} {text} {fence}" if "`" in text else f"`{text}`"
+        return code_span(text) if self._is_markdown else printable(text)
 
     def escaped(self, text: str) -> str:
         text = printable(text)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from wflint.findings import (
+    UNUSED_NOQA,
     CatchOnlyErrors,
     DropCall,
     Edit,
@@ -18,7 +19,7 @@ from wflint.findings import (
 )
 from wflint.server import spelling
 from wflint.server.script import Script
-from wflint.suppression import noqa_fixes, noqa_removal
+from wflint.suppression import noqa_addition, noqa_removal
 
 
 def fixes_of(finding: Finding, lines: Callable[[Path], list[str]]) -> Iterator[Fix]:
@@ -28,8 +29,9 @@ def fixes_of(finding: Finding, lines: Callable[[Path], list[str]]) -> Iterator[F
             yield repair
         elif fix := _fix(repair, lambda path: Script(path, "\n".join(lines(path)))):
             yield fix
-    yield from noqa_removal(finding, lines(finding.location.path))
-    yield from noqa_fixes(finding, lines(finding.location.path))
+    comment_fix = noqa_removal if finding.code == UNUSED_NOQA else noqa_addition
+    if fix := comment_fix(finding, lines(finding.location.path)):
+        yield fix
 
 
 def _fix(repair: Repair, script_of: Callable[[Path], Script]) -> Fix | None:

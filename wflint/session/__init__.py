@@ -15,10 +15,10 @@ from wflint.discovery import OnError, is_excluded
 from wflint.errors import UsageError
 from wflint.facts import Facts
 from wflint.facts.serving import Served
-from wflint.findings import Failure, Finding, Location, Progress, distinct, unsilenced
+from wflint.findings import UNUSED_NOQA, Failure, Finding, Location, Progress, distinct, unsilenced
 from wflint.noqa import Comments
 from wflint.selection import Selection, is_enabled
-from wflint.session import garbage, langgraph_json, unused_noqa
+from wflint.session import garbage, langgraph_json
 from wflint.session.cache import Cache
 from wflint.session.disk import Disk
 from wflint.session.files import Buffers, Files, Trees
@@ -26,6 +26,7 @@ from wflint.session.inputs import Environment
 from wflint.session.memory import Memory, Result
 from wflint.session.projects import Project, Projects
 from wflint.session.skipped import why_not_python
+from wflint.session.unused_noqa import unused_noqa
 from wflint.source.file import SourceFile, Unreadable, is_notebook
 from wflint.text import display_path
 
@@ -113,7 +114,7 @@ class Session:
         """As `check`, for a host that reads the comments itself."""
         named = dict.fromkeys(paths)
         results = self._results_for(named)
-        off = {unused_noqa.CODE}.union(*(result.off_by_default for result in results))
+        off = {UNUSED_NOQA}.union(*(result.off_by_default for result in results))
         known = {finding for each in self.standings(named) for finding in each.known}
         selected = [
             finding
@@ -170,9 +171,13 @@ class Session:
         groups: dict[Path | None, list[Finding]] = {}
         for each in findings:
             groups.setdefault(self._baseline_of(each.location.path), []).append(_identity(each))
-        return [
-            standing(each, groups.get(each, ()), named, self._disk, self.text) for each in files
-        ]
+        # After an internal error, a finding that is missing may not have been mended.
+        has_failed = any(result.failures for result in self._results_for(named))
+        standings = []
+        for file in files:
+            checked = [] if has_failed else [p for p in named if self._baseline_of(p) == file]
+            standings.append(standing(file, groups.get(file, ()), checked, self._disk, self.text))
+        return standings
 
     def coverage(self, paths: Iterable[Path]) -> Coverage:
         """How much of these files was understood, whichever rules are selected."""
@@ -255,8 +260,8 @@ class Session:
         results = self._results_for(named)
         findings = [finding for result in results for finding in result.findings]
         if not any(result.failures for result in results):
-            asked = [path for path in named if self._is_on(unused_noqa.CODE, path, False)]
-            findings += list(unused_noqa.unused_noqa(asked, findings, self._comments))
+            asked = [path for path in named if self._is_on(UNUSED_NOQA, path, False)]
+            findings += list(unused_noqa(asked, findings, self._comments))
         return distinct(findings)
 
     def _baseline_of(self, path: Path) -> Path | None:

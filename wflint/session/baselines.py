@@ -1,14 +1,12 @@
 """Holds findings against the baseline of the file that they are in."""
 
-import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from wflint import baseline
-from wflint.baseline import Entry
+from wflint.baseline import Baseline, Entry, parse
 from wflint.errors import UsageError
-from wflint.findings import Finding
+from wflint.findings import UNREADABLE, Finding
 from wflint.session.disk import Disk
 from wflint.source.file import Unreadable
 from wflint.text import display_path
@@ -26,7 +24,7 @@ class Standing(NamedTuple):
 
 def standing(
     file: Path,
-    findings: Iterable[Finding],
+    findings: Collection[Finding],
     checked: Collection[Path],
     disk: Disk,
     text_of: Callable[[Path], str | None],
@@ -38,10 +36,12 @@ def standing(
             f"{display_path(file)}: the baseline cannot be read: {content}; "
             "--write-baseline makes one"
         )
-    entries = baseline.parse(content, file)
-    known, unmatched = baseline.compare(entries, baseline.entries_of(findings, file, text_of))
+    baseline = Baseline(file, text_of)
+    known, unmatched = baseline.compare(parse(content, file), findings)
+    # A syntax error hides a file's other findings, but does not mend them.
+    judged = {*checked} - {each.location.path for each in findings if each.code == UNREADABLE}
     kept, stale = list(known.values()), list[Entry]()
     for entry in unmatched:
-        path = os.path.normpath(file.parent / entry.path)
-        (stale if Path(path) in checked or not disk.exists(path) else kept).append(entry)
+        path = baseline.path_of(entry)
+        (stale if path in judged or not disk.exists(str(path)) else kept).append(entry)
     return Standing(file, known.keys(), kept, stale)

@@ -4,12 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
-from wflint.findings import Finding, Location
+from wflint.findings import UNREADABLE, UNUSED_NOQA, Finding, Location
 from wflint.noqa import Comments
 from wflint.selection import FAMILY
-
-CODE = "AWF904"
-_UNREADABLE = "AWF001"
 
 
 def unused_noqa(
@@ -21,13 +18,13 @@ def unused_noqa(
         for at in (finding.location, *(each for way in finding.formerly for each in way)):
             found[at.path].add((at.line, finding.code))
     for path in paths:
-        if any(code == _UNREADABLE for _, code in found[path]):
+        if any(code == UNREADABLE for _, code in found[path]):
             continue
         for listed in comments_of(path).listed_codes():
             codes = (code for line, code in found[path] if line in listed.lines)
-            is_ours = listed.code.startswith(FAMILY) and listed.code != CODE
+            is_ours = listed.code.startswith(FAMILY) and listed.code != UNUSED_NOQA
             if is_ours and not any(code.startswith(listed.code) for code in codes):
                 line, column = listed.lines[-1], listed.column
                 at = Location(path, line, column, line, column + len(listed.code))
                 message = f"this comment silences no {listed.code} finding"
-                yield Finding(at, CODE, message, "not needed", severity="warning")
+                yield Finding(at, UNUSED_NOQA, message, "not needed", severity="warning")

@@ -5,7 +5,7 @@ import json
 import json.scanner
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from wflint.source.tokens import TOKEN
 
@@ -37,27 +37,43 @@ def code_cells(content: bytes | str) -> list[tuple[int, str]]:
         raise ValueError("it has no list of cells in format 4") from None
 
 
+class JsonString(NamedTuple):
+    """A string of a notebook's file, with the line and the offsets at which it is written."""
+
+    value: str
+    line: int
+    start: int
+    end: int
+
+
 def lines_in_json(content: bytes | str) -> dict[int, list[int]]:
     """For each cell of a valid notebook, the line of the file that holds each of its lines."""
     text = content if isinstance(content, str) else content.decode(json.detect_encoding(content))
-    text, line, counted = text.removeprefix("\ufeff"), 1, 0
+    return {
+        number: [each.line for each in strings for _ in io.StringIO(each.value, newline=None)]
+        for number, strings in source_strings(text.removeprefix("\ufeff")).items()
+    }
 
-    def parse_string(text: str, start: int, strict: bool) -> tuple[tuple[int, str], int]:
+
+def source_strings(text: str) -> dict[int, list[JsonString]]:
+    """For each cell of a valid notebook, the strings that hold its source."""
+    line, counted = 1, 0
+
+    def parse_string(text: str, start: int, strict: bool) -> tuple[JsonString, int]:
         nonlocal line, counted
         line, counted = line + text.count("\n", counted, start), start
-        string, end = plain(text, start, strict)
-        return (line, string), end
+        value, end = plain(text, start, strict)
+        return JsonString(value, line, start - len('"'), end), end
 
     # The scanner that is written in C takes no hook for strings.
     decoder: Any = json.JSONDecoder()
     plain, decoder.parse_string = decoder.parse_string, parse_string
     decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]
-    found = {}
-    for number, cell in enumerate(decoder.decode(text)["cells"], start=1):
-        source = cell.get("source", [])
-        pieces = source if isinstance(source, list) else [source]
-        found[number] = [at for at, piece in pieces for _ in io.StringIO(piece, newline=None)]
-    return found
+    sources = (cell.get("source", []) for cell in decoder.decode(text)["cells"])
+    return {
+        number: source if isinstance(source, list) else [source]
+        for number, source in enumerate(sources, start=1)
+    }
 
 
 def _python(cell: str) -> str:
