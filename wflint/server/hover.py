@@ -7,7 +7,7 @@ from pathlib import Path
 from wflint.findings import Location
 from wflint.server.graph_hover import GraphHover, Subject
 from wflint.server.markup import Markup
-from wflint.server.script import Script, holds
+from wflint.server.script import Script
 from wflint.server.step_hover import StepHover
 from wflint.session import Session
 
@@ -38,14 +38,31 @@ def _on_a_graph(
         at = max(each.at for each in under)
         return at, graphs.text(each for each in under if each.at == at)
     script = Script(path, "\n".join(session.lines(path)) if subjects else "")
-    for call in (each for each in script.parents if isinstance(each, ast.Call)):
-        for literal in (each for each in call.args if isinstance(each, ast.Constant)):
-            if is_under(at := script.span(literal)):
-                named = [each for each in subjects if _is_named_in(script, call, literal, each)]
-                return (at, graphs.text(named)) if named else None
+    for literal in (each for each in script.parents if isinstance(each, ast.Constant)):
+        if is_under(at := script.span(literal)):
+            named = [each for each in subjects if _names(script, literal, each)]
+            return (at, graphs.text(named)) if named else None
     return None
 
 
-def _is_named_in(script: Script, call: ast.Call, literal: ast.Constant, node: Subject) -> bool:
-    is_named = node.name is not None and node.name == literal.value
-    return is_named and holds(script.span(call.func), node.at)
+def _names(script: Script, literal: ast.Constant, node: Subject) -> bool:
+    """Whether a string is the node's name, and is given to a method of the graph's builder."""
+    if node.name is None or node.name != literal.value:
+        return False
+    holder = script.parents[literal]
+    while isinstance(holder, ast.keyword | ast.List | ast.Tuple | ast.Dict):
+        holder = script.parents[holder]
+    adding = script.innermost(node.at, ast.Call)
+    if not isinstance(holder, ast.Call) or adding is None:
+        return False
+    return _builder_of(script, holder) == _builder_of(script, adding)
+
+
+def _builder_of(script: Script, call: ast.Call) -> tuple[ast.AST, str]:
+    """The expression that a chain of method calls starts from, with its scope."""
+    start: ast.expr = call
+    while isinstance(start, ast.Call) and isinstance(start.func, ast.Attribute):
+        start = start.func.value
+    # Two chains that each start with `StateGraph(...)` build different graphs.
+    is_fresh = isinstance(start, ast.Call)
+    return start if is_fresh else next(script.scopes_around(call)), ast.unparse(start)

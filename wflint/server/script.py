@@ -2,9 +2,9 @@
 
 import ast
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeAlias, TypeVar, cast
+from typing import TypeAlias, TypeGuard, TypeVar, cast
 
 from wflint.findings import Edit, Location
 
@@ -48,7 +48,7 @@ class Script:
     def innermost(self, at: Location, *kinds: type[Kind]) -> Kind | None:
         """The smallest node of these kinds that holds all of a span."""
         nodes = (each for each in reversed(self.parents) if isinstance(each, kinds))
-        return next((each for each in nodes if holds(self.span(cast(Placed, each)), at)), None)
+        return next((each for each in nodes if _holds(self.span(cast(Placed, each)), at)), None)
 
     def scopes_around(self, node: ast.AST) -> Iterator[ast.AST]:
         """The functions that hold a node, innermost first, and then the module."""
@@ -66,32 +66,49 @@ class Script:
         None if the file has another use for the name.
         """
         package = module.partition(".")[0]
-        earlier = [each for each in self.tree.body if each.lineno <= user.lineno]
-        imports = [each for each in earlier if isinstance(each, _IMPORTS)]
-        kindred = [
-            each
-            for each in imports
-            if isinstance(each, ast.ImportFrom) and not each.level
-            if str(each.module).partition(".")[0] == package
-        ]
-        for alias in (alias for each in kindred for alias in each.names if alias.name == name):
-            return alias.asname or name, []
-        if any(name == _name_bound_by(node) for node in self.parents):
+
+        def is_kindred(node: ast.AST) -> TypeGuard[ast.ImportFrom]:
+            if not isinstance(node, ast.ImportFrom) or node.level:
+                return False
+            return str(node.module).partition(".")[0] == package
+
+        def imports_in(scope: ast.AST) -> list[ast.Import | ast.ImportFrom]:
+            found = (each for each in ast.iter_child_nodes(scope) if isinstance(each, _IMPORTS))
+            return [each for each in found if each.lineno <= user.lineno]
+
+        visible = (each for scope in self.scopes_around(user) for each in imports_in(scope))
+        for alias in (alias for each in filter(is_kindred, visible) for alias in each.names):
+            if alias.name == name:
+                return alias.asname or name, []
+        binders = (parent for node, parent in self.parents.items() if _name_bound_by(node) == name)
+        if not all(map(is_kindred, binders)):
             return None
+        imports = imports_in(self.tree)
+        kindred = list(filter(is_kindred, imports))
+        return name, [self._new_import(module, name, imports, kindred)]
+
+    def _new_import(
+        self,
+        module: str,
+        name: str,
+        imports: Sequence[ast.Import | ast.ImportFrom],
+        kindred: Sequence[ast.ImportFrom],
+    ) -> Edit:
+        """`kindred` are those of the file's `imports` that are from the same package."""
         for each in kindred:
             if each.module == module and each.names[0].name != "*":
-                return name, [self._added_to(each, name)]
+                return self._added_to(each, name)
         statement = f"from {module} import {name}"
         later = [each for each in kindred if str(each.module) > module]
         if imports and not later:
             *_, line, column = self.span(last := (kindred or imports)[-1])
             rest = self.lines[line - 1][column - 1 :]
             if self.indentation(last) == "" and not rest.lstrip().startswith(";"):
-                return name, [self.insertion(line, column + len(rest), f"\n{statement}")]
+                return self.insertion(line, column + len(rest), f"\n{statement}")
         has_docstring = ast.get_docstring(self.tree) is not None
         first = later[0] if later else self.tree.body[has_docstring]
         line = min(each.lineno for each in (first, *getattr(first, "decorator_list", ())))
-        return name, [self.insertion(line, 1, f"{statement}\n")]
+        return self.insertion(line, 1, f"{statement}\n")
 
     def _added_to(self, statement: ast.ImportFrom, name: str) -> Edit:
         """In the order of isort, which puts constants first."""
@@ -104,7 +121,7 @@ class Script:
         return self.insertion(line, column, f", {name}")
 
 
-def holds(outer: Location, inner: Location) -> bool:
+def _holds(outer: Location, inner: Location) -> bool:
     return outer.path == inner.path and outer[1:3] <= inner[1:3] and inner[3:] <= outer[3:]
 
 

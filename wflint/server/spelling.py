@@ -4,7 +4,7 @@ The same text may stand nearby with another meaning, so only what flows to that 
 """
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from wflint.findings import Location
 from wflint.server.script import FUNCTIONS, Script, own_nodes
@@ -17,16 +17,14 @@ def keys(script: Script, at: Location) -> list[tuple[object, ast.Constant | ast.
     start = script.innermost(at, ast.Dict, ast.Call, ast.keyword, ast.Return)
     value = start.value if isinstance(start, ast.keyword | ast.Return) else start
     assert value is None or isinstance(value, ast.expr)
-    found: list[ast.AST | None] = []
     sources = list(_sources(script, value))
     commands = (each for each in sources if isinstance(each, ast.Call))
-    updates = [each.value for call in commands for each in call.keywords if each.arg == "update"]
-    for each in (*sources, *(each for update in updates for each in _sources(script, update))):
-        if isinstance(each, ast.Dict):
-            found += each.keys
-        elif isinstance(each, ast.Call) and getattr(each.func, "id", None) == "dict":
-            found += each.keywords
-        found += _keys_stored_later(script, each)
+    passed = [each.value for call in commands for each in call.keywords if each.arg == "update"]
+    passed += start.args if isinstance(start, ast.Call) else ()
+    sources += [source for each in passed for source in _sources(script, each)]
+    found = (
+        key for each in sources for key in (*_keys_in(script, each), *_keys_used(script, each))
+    )
     return [
         (each.value if isinstance(each, ast.Constant) else each.arg, each)
         for each in found
@@ -34,11 +32,30 @@ def keys(script: Script, at: Location) -> list[tuple[object, ast.Constant | ast.
     ]
 
 
-def _keys_stored_later(script: Script, made: ast.expr) -> Iterator[ast.expr]:
-    variable = _assigned(script.parents[made])
-    for node in own_nodes(next(script.scopes_around(made))) if variable else ():
+def _keys_in(script: Script, value: ast.expr) -> Sequence[ast.AST | None]:
+    """A function's keywords are the names of its parameters too, so they are left alone."""
+    classes = {"dict", *(each.name for each in script.parents if isinstance(each, ast.ClassDef))}
+    match value:
+        case ast.Dict(written):
+            return written
+        case ast.Call(ast.Name(callee), _, keywords) if callee in classes:
+            return keywords
+    return ()
+
+
+def _keys_used(script: Script, value: ast.expr) -> Iterator[ast.AST | None]:
+    """Those that are written or read through the variable that holds a dict."""
+    variable = value.id if isinstance(value, ast.Name) else _assigned(script.parents[value])
+    for node in own_nodes(next(script.scopes_around(value))) if variable else ():
         match node:
-            case ast.Subscript(ast.Name(name), key) if name == variable:
+            case ast.Call(ast.Attribute(ast.Name(name), "update")) if name == variable:
+                yield from node.keywords
+                yield from (key for each in node.args for key in _keys_in(script, each))
+            case (
+                ast.Subscript(ast.Name(name), key)
+                | ast.Compare(key, [ast.In() | ast.NotIn()], [ast.Name(name)])
+                | ast.Call(ast.Attribute(ast.Name(name), "get" | "pop" | "setdefault"), [key, *_])
+            ) if name == variable:
                 yield key
 
 
@@ -83,8 +100,10 @@ def _sources(script: Script, value: ast.expr | None) -> Iterator[ast.expr]:
                 earlier = [then, otherwise]
             case ast.BoolOp(_, parts) | ast.List(parts) | ast.Tuple(parts):
                 earlier = parts
-            case ast.Name():
-                earlier = _values_of(script, each)
+            case ast.BinOp(left, ast.BitOr(), right):
+                earlier = [left, right]
+            case ast.Name() if values := _values_of(script, each):
+                earlier = values
             case _:
                 earlier = []
                 yield each

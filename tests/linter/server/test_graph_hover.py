@@ -82,6 +82,17 @@ async def test_a_node_is_known_by_its_function_its_name_and_the_call_that_adds_i
 
 
 @in_session
+async def test_a_nodes_name_is_known_in_any_argument_of_its_builder_and_nowhere_else(service):
+    more = (
+        'builder.add_conditional_edges("audit", print, path_map={1: "review"})\nprint("review")\n'
+    )
+    await service.type("graph.py", GRAPH.replace("graph = ", f"{more}graph = "))
+    assert (await service.hover("graph.py", 'review"}')).startswith("Node `review`")
+    assert (await service.hover("graph.py", 'audit"]')).startswith("Node `audit`")
+    assert await service.hover("graph.py", 'review")') is None
+
+
+@in_session
 async def test_each_pause_tells_what_is_done_again_before_it(service):
     await service.open("graph.py")
     first = await service.hover("graph.py", 'interrupt("Ship')

@@ -114,6 +114,24 @@ MISSPELT = {
         {"aproved": "approved"},
         "'approved': True",
     ),
+    "key that is merged in": (
+        node("return state | State(aproved=True)"),
+        TO_APPROVED,
+        {"aproved": "approved"},
+        "'approved': True",
+    ),
+    "key that is put in the state and read back": (
+        node('state.update(aproved=True)\n    assert state.get("aproved")\n    return state'),
+        TO_APPROVED,
+        {"aproved": "approved"},
+        "'approved': True",
+    ),
+    "breakpoint": (
+        router('return "pay"').replace("compile()", 'compile(interrupt_before=["pya"])'),
+        TO_PAY,
+        {"pya": "pay"},
+        "ended with",
+    ),
 }
 
 # Fixtures whose failure on the real framework is known.
@@ -191,6 +209,11 @@ def approve(state):
     [
         (SWALLOWING, {**CLAUSE, "from lang": f"{IMPORT}from lang"}),
         (IMPORT + SWALLOWING, CLAUSE),
+        (SWALLOWING.replace("    try", f"    {IMPORT}    try"), CLAUSE),
+        (
+            f"{SWALLOWING}def other():\n    {IMPORT}",
+            {**CLAUSE, "from langgraph.t": f"{IMPORT}from langgraph.t"},
+        ),
         (
             IMPORT.replace("Up", "Up as Pause") + SWALLOWING,
             {"    except Exc": "    except Pause:\n        raise\n    except Exc"},

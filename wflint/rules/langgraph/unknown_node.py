@@ -47,6 +47,7 @@ def _breakpoint_at_nothing(stray: Stray) -> Fault:
         "stops nothing",
         notes=tuple(f"did you mean {quoted(each)}?" for each in close),
         culprit=name,
+        fixes=tuple(RespellDestination(where.at, name, each) for each in close),
         help='stop before "tools", or gate the tool with interrupt_on' * (workflow.kind == "agent"),
     )
 
