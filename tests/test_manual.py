@@ -29,11 +29,12 @@ from wflint.server.markup import Markup
 from wflint.session import Session
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted({*DOCS.rglob("*.md")} - {*DOCS.glob("rules/*")})]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 ID = re.compile(r"\b(?:q-[0-9a-f]{16}|[0-9a-f]{12})\b")
 # The Python of these pages is whole programs. That of agents.md is run with the agents' tests.
-PROGRAMS = ("engine-first-steps.md", "running.md", "tasks.md", "workflows.md")
+PROGRAMS = [DOCS / f"engine/{name}.md" for name in ("first-steps", "running", "tasks", "workflows")]
 OTHERS_PROGRAMS = ("cd", "code", "curl", "export", "llama-server", "pipx", "temporal")
 
 
@@ -53,7 +54,7 @@ class Reader:
         code = compile(block, self.page.name, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
         if name := re.match(r"# (\w+\.py)\n", block):
             (self.folder / name[1]).write_text(block, encoding="utf-8")
-        elif self.page.name in PROGRAMS:
+        elif self.page in PROGRAMS:
             exec(code, self.variables)
         else:
             check_calls_of_a_runner(block)
@@ -214,8 +215,9 @@ def test_its_links_lead_somewhere(page):
 
 
 def test_the_table_of_contents_has_every_page():
-    contents = (ROOT / "docs/README.md").read_text(encoding="utf-8")
-    assert [p.name for p in PAGES if p.name != "README.md" and f"({p.name}" not in contents] == []
+    contents = (DOCS / "README.md").read_text(encoding="utf-8")
+    names = {page.relative_to(DOCS).as_posix() for page in PAGES[1:]} - {"README.md"}
+    assert {name for name in names if f"({name}" not in contents} == set()
 
 
 def test_no_example_names_a_deprecated_model():

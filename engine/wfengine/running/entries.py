@@ -1,4 +1,4 @@
-"""The entries of a run's log. `docs/store.md` describes them for readers of the files."""
+"""The entries of a run's log. `docs/engine/store.md` describes them for readers of the files."""
 
 from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
 

@@ -1,1 +1,1 @@
-"""Keeps runs in a local folder. `docs/store.md` describes the format."""
+"""Keeps runs in a local folder. `docs/engine/store.md` describes the format."""

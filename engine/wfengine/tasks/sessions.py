@@ -18,7 +18,7 @@ from wfengine.store.folders import Folder, Folders
 from wfengine.store.log import Log
 
 Entry: TypeAlias = dict[str, Any]
-"""An event of a session, as it is stored. `docs/tasks.md` lists the kinds and their fields."""
+"""An event of a session, as it is stored. `docs/engine/tasks.md` lists the kinds and fields."""
 
 
 def part_id(id: str, part: object) -> str:

@@ -72,7 +72,7 @@ def test_code_review_from_the_command_line(tmp_path, provider):
 
 
 def test_the_manuals_tests_pass(tmp_path):
-    page = (ROOT / "docs" / "agents.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/engine/agents.md").read_text(encoding="utf-8")
     blocks = re.findall(r"```python\n(.*?)```", page.partition("## A local model")[0], re.DOTALL)
     (tmp_path / "manual.py").write_text("\n".join(blocks), encoding="utf-8")
     manual = runpy.run_path(str(tmp_path / "manual.py"))
