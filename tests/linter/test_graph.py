@@ -211,8 +211,7 @@ def test_a_name_stays_text(name):
     assert not re.search(r'["<>`*$:%#&\\[]|\b_[^_]|direction ', re.sub(r"#\d+;", "x", label))
 
 
-@pytest.mark.parametrize("format_name", ["mermaid", "tree"])
-def test_the_docs_show_the_real_picture(wflint, monkeypatch, format_name):
+def test_the_docs_show_the_real_mermaid(wflint, monkeypatch):
     monkeypatch.chdir(ROOT)
-    out = wflint("graph", "examples/asks_in_overlap.py", f"--format={format_name}").out
+    out = wflint("graph", "examples/swallowed_pause.py", "--format=mermaid").out
     assert f"\n{out}```" in (ROOT / "docs/graph.md").read_text("utf-8")

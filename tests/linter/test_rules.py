@@ -41,7 +41,8 @@ def test_the_example_gives_exactly_its_code(rule, save):
 def test_the_alternative_is_clean_and_commits(rule, save):
     path = save(rule.instead)
     assert codes_for(rule, path) == set()
-    names = {} if rule.seen_on else runpy.run_path(path)  # Other frameworks are not installed.
+    is_of_another_framework = rule.seen_on or "langgraph" in rule.instead  # None is installed.
+    names = {} if is_of_another_framework else runpy.run_path(path)
     if "Workflow" in names:
         assert names["flow"].nodes
 

@@ -47,19 +47,19 @@ RULE = Rule(
         wfengine's parts when the program runs.
     """,
     example="""
-        import os
+        from acme_nodes import draft
+        from langgraph.graph import StateGraph
+        from langgraph.types import interrupt
 
-        from wfengine import AgentStep, Workflow
-
-        review = AgentStep("review", prompt="Review the file.")
-        chosen = globals()[os.environ.get("REVIEWER", "review")]
-        flow = Workflow("audit").then(chosen).commit()
+        builder = StateGraph(dict).add_node("ask", lambda state: {"ok": interrupt("Ship it?")})
+        graph = builder.add_node("draft", draft).compile()
     """,
     instead="""
-        from wfengine import AgentStep, Workflow
+        from langgraph.graph import StateGraph
+        from langgraph.types import interrupt
 
-        review = AgentStep("review", prompt="Review the file.")
-        flow = Workflow("audit").then(review).commit()
+        builder = StateGraph(dict).add_node("ask", lambda state: {"ok": interrupt("Ship it?")})
+        graph = builder.add_node("draft", lambda state: {"text": "Hello."}).compile()
     """,
     help="build this part from values that are in the source, or check it by other means",
     severity="warning",

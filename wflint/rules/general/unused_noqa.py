@@ -15,14 +15,18 @@ RULE = Rule(
         The comment would hide a fault that is brought back later.
     """,
     example="""
-        from wfengine import AgentStep
+        from langgraph.types import interrupt
 
-        lead = AgentStep("lead", prompt="Go.", resumable="lead")  # noqa: AWF201
+
+        def review(state):
+            return {"answer": interrupt("Ship it?")}  # noqa: AWF803
     """,
     instead="""
-        from wfengine import AgentStep
+        from langgraph.types import interrupt
 
-        lead = AgentStep("lead", prompt="Go.", resumable="lead")
+
+        def review(state):
+            return {"answer": interrupt("Ship it?")}
     """,
     help="remove the code from the comment",
     severity="warning",
