@@ -22,7 +22,8 @@ def note(file, line):
 
 @step
 def pay(verdict: Verdict, ctx):
-    note("ledger", f"{ctx.run_id} {ctx.idempotency_key}")
+    if verdict.pay:
+        note("ledger", f"{ctx.run_id} {ctx.idempotency_key}")
     return ctx.deps
 
 
