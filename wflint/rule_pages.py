@@ -17,7 +17,7 @@ _GROUPS = {
 def page(rule: Rule) -> str:
     blocks = (
         f"# {rule.code}: {rule.name}",
-        f"Severity: {standing(rule)}." + f" Seen on {rule.seen_on}." * bool(rule.seen_on),
+        f"Severity: {severity_in_words(rule)}." + f" Seen on {rule.seen_on}." * bool(rule.seen_on),
         "## What",
         _prose(rule.what),
         "## Why",
@@ -37,7 +37,7 @@ def page_name(rule: Rule) -> str:
     return f"{rule.name}-{rule.code.lower()}.md" if is_shared else f"{rule.name}.md"
 
 
-def standing(rule: Rule) -> str:
+def severity_in_words(rule: Rule) -> str:
     return rule.severity if rule.on_by_default else f"{rule.severity}, off by default"
 
 
@@ -63,7 +63,7 @@ def _index() -> str:
 def _table(title: str, prefixes: tuple[str, ...]) -> str:
     rows = "".join(
         f"| {rule.code} | [{rule.name}]({page_name(rule)}) "
-        f"| {standing(rule)} | {_summary(rule)} |\n"
+        f"| {severity_in_words(rule)} | {_summary(rule)} |\n"
         for rule in all_rules().values()
         if rule.code.startswith(prefixes)
     )

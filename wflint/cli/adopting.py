@@ -19,7 +19,7 @@ def write_baseline(
 ) -> None:
     """Entries of files that were not checked stay as they are."""
     baseline = Baseline(file, session.text)
-    kept = [entry for each in session.standings(files) for entry in each.kept]
+    kept = [entry for each in session.baseline_results(files) for entry in each.kept]
     entries = [*kept, *map(baseline.entry_for, new)]
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(render(entries), encoding="utf-8", newline="\n")

@@ -85,7 +85,7 @@ def _accept(
 
 
 def _mention_stale_entries(session: Session, files: list[Path]) -> None:
-    for file, _, _, stale in session.standings(files):
+    for file, _, _, stale in session.baseline_results(files):
         if stale:
             name = display_path(file)
             listed = ", ".join(dict.fromkeys(f"{each.code} in {each.path}" for each in stale[:3]))
@@ -120,7 +120,7 @@ def _print(
 
 def _count_in_baseline(session: Session, files: list[Path]) -> int:
     named = set(files)
-    known = (finding for each in session.standings(files) for finding in each.known)
+    known = (finding for each in session.baseline_results(files) for finding in each.known)
     return sum(finding.location.path in named for finding in known)
 
 

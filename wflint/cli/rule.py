@@ -4,7 +4,7 @@ import argparse
 
 from wflint.cli.status import Exit
 from wflint.errors import UsageError
-from wflint.rule_pages import page, standing
+from wflint.rule_pages import page, severity_in_words
 from wflint.rules import Rule, all_rules
 
 
@@ -15,7 +15,7 @@ def run(arguments: argparse.Namespace) -> Exit:
     rules = all_rules().values()
     width = max(len(rule.name) for rule in rules)
     for rule in rules:
-        print(f"{rule.code}  {rule.name:{width}}  {standing(rule)}")
+        print(f"{rule.code}  {rule.name:{width}}  {severity_in_words(rule)}")
     return Exit.CLEAN
 
 

@@ -129,20 +129,15 @@ class Server(LanguageServer):
         only = params.context.only
         if path is None or (only and types.CodeActionKind.QuickFix not in only):
             return []
-        self._files.notice_disk()  # An edit to a file that has since changed would damage it.
-        if path in self._files.stale:
-            self._check(path)
+        self._bring_up_to_date(path)  # An edit to a file that has since changed would damage it.
         checked = self._checked[path]
         wire = self._wire(checked)
 
         def is_asked_for(at: Location) -> bool:
+            if not wire.is_in(at, params.text_document.uri):
+                return False
             span, asked = wire.range(at), params.range
-            is_there = at.path == path and unquote(wire.uri(at)) == unquote(
-                params.text_document.uri
-            )
-            return (
-                is_there and span.start.line <= asked.end.line and span.end.line >= asked.start.line
-            )
+            return span.start.line <= asked.end.line and span.end.line >= asked.start.line
 
         diagnostics = {
             fix: wire.diagnostic(finding, self._rule_pages)
@@ -156,9 +151,7 @@ class Server(LanguageServer):
         path = self._open_path(params.text_document.uri)
         if path is None:
             return None
-        self._files.notice_disk()
-        if path in self._files.stale:
-            self._check(path)
+        self._bring_up_to_date(path)
         session = self._files.session(path)
         wire, kind = self._wire(Checked([], session.lines, session.cells)), self._hover_format()
         markup = Markup(
@@ -166,7 +159,7 @@ class Server(LanguageServer):
         )
 
         def is_under(at: Location) -> bool:
-            if at.path != path or unquote(wire.uri(at)) != unquote(params.text_document.uri):
+            if at.path != path or not wire.is_in(at, params.text_document.uri):
                 return False
             span = wire.range(at)
             return span.start <= params.position < span.end
@@ -176,6 +169,11 @@ class Server(LanguageServer):
         except UsageError:  # The next check tells the user.
             return None
         return found and types.Hover(types.MarkupContent(kind, found[1]), wire.range(found[0]))
+
+    def _bring_up_to_date(self, path: Path) -> None:
+        self._files.notice_disk()
+        if path in self._files.stale:
+            self._check(path)
 
     def _hover_format(self) -> types.MarkupKind:
         document = self.client_capabilities.text_document

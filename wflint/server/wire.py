@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from urllib.parse import unquote
 
 from lsprotocol import types
 from pygls.workspace import PositionCodec, TextDocument
@@ -37,6 +38,10 @@ class Wire:
     def uri(self, at: Location) -> str:
         document = self._document(at)
         return document.uri if document else at.path.as_uri()
+
+    def is_in(self, at: Location, uri: str) -> bool:
+        """Editors differ in which characters of an address they escape."""
+        return unquote(self.uri(at)) == unquote(uri)
 
     def range(self, at: Location) -> types.Range:
         document, (cell, in_cell) = self._document(at), self._cells.locate(at)

@@ -32,7 +32,7 @@ from wflint.text import display_path
 
 if TYPE_CHECKING:
     from wflint.outline import Outline
-    from wflint.session.baselines import Standing
+    from wflint.session.baselines import BaselineResult
     from wflint.session.pipeline import Pipeline
     from wflint.session.workers import Workers
 
@@ -84,7 +84,7 @@ class Session:
         self._files = Files(self._disk, dict(buffers or {}), self._trees)
         self._summaries: dict[str, str] = {}  # Projects may share files.
         self._results: dict[Project, Result] = {}
-        self._standings: dict[frozenset[Path], list[Standing]] = {}
+        self._baseline_results: dict[frozenset[Path], list[BaselineResult]] = {}
         self._pipelines: dict[Project, Pipeline] = {}
         self.settings = self._projects.settings
         files = self._files
@@ -115,7 +115,7 @@ class Session:
         named = dict.fromkeys(paths)
         results = self._results_for(named)
         off = {UNUSED_NOQA}.union(*(result.off_by_default for result in results))
-        known = {finding for each in self.standings(named) for finding in each.known}
+        known = {finding for each in self.baseline_results(named) for finding in each.known}
         selected = [
             finding
             for finding in self._findings(named)
@@ -138,7 +138,7 @@ class Session:
         self._evaluate(path, lambda due: [each for each in due if each == str(path)])
         pipeline, preview = self._pipelines[project], copy.copy(self)
         stand_ins = pipeline.earlier_facts(pipeline.plan().paths, earlier._files)
-        preview._results, preview._standings = {project: pipeline.finish(stand_ins)}, {}
+        preview._results, preview._baseline_results = {project: pipeline.finish(stand_ins)}, {}
         return preview
 
     def advance(self, path: Path) -> bool:
@@ -153,19 +153,19 @@ class Session:
             pipeline.accept(task, *workers.evaluate([task]))
         return bool(task.paths)
 
-    def standings(self, paths: Iterable[Path]) -> list["Standing"]:
+    def baseline_results(self, paths: Iterable[Path]) -> list["BaselineResult"]:
         """How the baselines of these files compare with their findings."""
         named = dict.fromkeys(paths)
-        if (key := frozenset(named)) not in self._standings:
-            self._standings[key] = self._compare_with_baselines(named)
-        return self._standings[key]
+        if (key := frozenset(named)) not in self._baseline_results:
+            self._baseline_results[key] = self._compare_with_baselines(named)
+        return self._baseline_results[key]
 
-    def _compare_with_baselines(self, named: Collection[Path]) -> list["Standing"]:
+    def _compare_with_baselines(self, named: Collection[Path]) -> list["BaselineResult"]:
         files = sorted({file for path in named if (file := self._baseline_of(path))})
         if not files:
             return []
 
-        from wflint.session.baselines import standing
+        from wflint.session.baselines import compare_with_baseline
 
         findings = unsilenced(unsilenced(self._findings(named), self._is_ignored), self.has_noqa)
         groups: dict[Path | None, list[Finding]] = {}
@@ -173,11 +173,13 @@ class Session:
             groups.setdefault(self._baseline_of(each.location.path), []).append(_identity(each))
         # After an internal error, a finding that is missing may not have been mended.
         has_failed = any(result.failures for result in self._results_for(named))
-        standings = []
+        results = []
         for file in files:
             checked = [] if has_failed else [p for p in named if self._baseline_of(p) == file]
-            standings.append(standing(file, groups.get(file, ()), checked, self._disk, self.text))
-        return standings
+            results.append(
+                compare_with_baseline(file, groups.get(file, ()), checked, self._disk, self.text)
+            )
+        return results
 
     def coverage(self, paths: Iterable[Path]) -> Coverage:
         """How much of these files was understood, whichever rules are selected."""

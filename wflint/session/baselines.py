@@ -12,7 +12,7 @@ from wflint.source.file import Unreadable
 from wflint.text import display_path
 
 
-class Standing(NamedTuple):
+class BaselineResult(NamedTuple):
     """How one baseline compares with the findings of a check."""
 
     file: Path
@@ -22,13 +22,13 @@ class Standing(NamedTuple):
     stale: list[Entry]
 
 
-def standing(
+def compare_with_baseline(
     file: Path,
     findings: Collection[Finding],
     checked: Collection[Path],
     disk: Disk,
     text_of: Callable[[Path], str | None],
-) -> Standing:
+) -> BaselineResult:
     """`findings` are all that the files' projects have, so that naming files changes nothing."""
     content = disk.read(str(file))
     if isinstance(content, Unreadable):
@@ -44,4 +44,4 @@ def standing(
     for entry in unmatched:
         path = baseline.path_of(entry)
         (stale if path in judged or not disk.exists(str(path)) else kept).append(entry)
-    return Standing(file, known.keys(), kept, stale)
+    return BaselineResult(file, known.keys(), kept, stale)

@@ -66,9 +66,8 @@ def test_a_fault_on_an_edited_line_waits_for_the_other_files(opened):
 @pytest.mark.asyncio(loop_scope="session")
 async def test_the_server_follows_a_preview_with_the_final_findings(editor):
     write(editor.root, {"pyproject.toml": "", **USERS})
-    await editor.type("steps.py", STEPS.replace("True", "False"))
-    assert await editor.type("user_0.py", USER) == []
+    assert await editor.type("steps.py", STEPS.replace("True", "False")) == []
     await editor.type("steps.py", STEPS)
-    await editor.shows("user_0.py", ["AWF101"])
+    await editor.shows("user_9.py", ["AWF101"])
     await editor.type("steps.py", STEPS.replace("True", "False"))
-    await editor.shows("user_0.py", [])
+    await editor.shows("user_9.py", [])
