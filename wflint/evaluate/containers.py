@@ -231,8 +231,14 @@ def remembered(vm: Interpreter, container: Value, found: Value, at: Site) -> Val
     is_open = is_older and isinstance(container, Model) and first_gap(container.parts())
     if is_open and type(found) in (Unknown, Comparison) and isinstance(found, Unknown):
         found = copy.copy(found)
-        found.influences |= {Reading("memory", at)}
+        found.influences |= {reading := Reading("memory", at)}
+        vm.memo[remembered, reading] = container
     return found
+
+
+def is_looked_up_in(vm: Interpreter, value: Value, container: Value) -> bool:
+    sources = value.influences if isinstance(value, Unknown) else ()
+    return any(vm.memo.get((remembered, each)) is container for each in sources)
 
 
 def is_remembered(value: Value) -> bool:

@@ -119,6 +119,11 @@ def module_at(vm: Interpreter, path: str) -> Module:
     return module
 
 
+def loaded_scopes(vm: Interpreter) -> list[Scope]:
+    """Those of all modules that have been evaluated so far."""
+    return [each.scope for each in vm.memo.values() if isinstance(each, Module) and each.scope]
+
+
 def _run(vm: Interpreter, scope: Scope) -> None:
     with contextlib.suppress(Jump):
         for part in scope.source.parts:

@@ -16,7 +16,7 @@ from wflint.evaluate import (
 )
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
-from wflint.evaluate.classes import Class, create_class
+from wflint.evaluate.classes import Class, Instance, create_class
 from wflint.evaluate.containers import Dict, List, is_remembered, note_growth
 from wflint.evaluate.functions import Closure, Wrapped
 from wflint.evaluate.interpreter import Interpreter, Model
@@ -170,9 +170,11 @@ def _jump(vm: Interpreter, node: syntax.Jump, scope: Scope) -> None:
     if node.kind == "raise":
         vm.risks = risks  # Making the exception is no second way to fail.
         vm.note_use(value, "raised", node.at)
-        name = value.qualified_name.removesuffix("()") if isinstance(value, Unknown) else ""
-        if (model := vm.names.model_of(f"raise {name}")) is not MISSING and node.value:
-            vm.call(model, Call(node.value.at, node.at))
+        cls = value.cls if isinstance(value, Instance) else value
+        for each in cls.ancestors if isinstance(cls, Class) else (cls,):
+            name = each.qualified_name.removesuffix("()") if isinstance(each, Unknown) else ""
+            if (model := vm.names.model_of(f"raise {name}")) is not MISSING and node.value:
+                vm.call(model, Call(node.value.at, node.at))
     if node.kind == "raise" and node.value is None:
         value = vm.stack.exception_in_hand or vm.unknown(node.at, "is the exception being handled")
     elif (

@@ -24,6 +24,8 @@ class Turn(NamedTuple):
     is_resume: bool = False
     key_at: Location | None = None
     """Where the key is written, if it is a constant and that is known."""
+    address: tuple[Data, ...] = ()
+    """All else that tells where the messages are stored, such as a path or a prefix."""
 
 
 class Writer(NamedTuple):

@@ -8,7 +8,8 @@ from typing import ClassVar, NamedTuple
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Instance
-from wflint.evaluate.containers import List
+from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.functions import parameters_left
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Native, Table
@@ -241,6 +242,18 @@ def note_run(
     if vm.stack.root.function and isinstance(agent, Agent):
         vm.stack.endings.append(functools.partial(_note_if_stored, vm, ran))
     return ran, result
+
+
+def supply_context(vm: Interpreter, call: Call, agent: Agent | Unknown, option: str) -> None:
+    """A run hands the value of an option to its tools, which matters if that holds an agent."""
+    given = call.named.get(option)
+    held = [given, *(given.slots.values() if isinstance(given, Instance | Dict) else ())]
+    if isinstance(agent, Agent) and any(isinstance(model_of(each), Agent) for each in held):
+        context = describing.Record("RunContext", call.at, {option: given})
+        for tool in agent.with_members():
+            closure = closure_of(tool.function)
+            if closure and option in closure.node.usage.read:
+                tool.given = {x.name: context for x in (parameters_left(tool.function) or ())[:1]}
 
 
 def _note_if_stored(vm: Interpreter, ran: Ran) -> None:

@@ -144,12 +144,26 @@ def _thread(
     vm: Interpreter, call: Call, /, target: Value = None, args: Value = (), **options: Value
 ) -> Value:
     closure = closure_of(target)
-    if closure is None or not closure.reaches(vm) or "kwargs" in options or "context" in options:
+    is_worth_it = closure.reaches(vm) if closure else isinstance(target, Model)
+    if not is_worth_it or "kwargs" in options or "context" in options:
         return vm.call_unknown(External(call.at, "threading.Thread"), call)
     given = call.with_arguments(*vm.iterate(args, call.at))
     # What it raises ends that thread alone.
+    start = len(vm.events)
     vm.paths.landing("raise", lambda: in_a_thread(vm, target, given, has_context=False))
-    return External(call.whole, "threading.Thread()")
+    return _Thread(None, vm.events[start:], call.at)
+
+
+class _Thread(Awaitable):
+    """Its target has been run where it was made."""
+
+    __slots__ = ()
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name == "start":
+            return Method(TABLE["asyncio.create_task"], self)
+        self.is_awaited |= name in ("is_alive", "join")
+        return External(at, f"threading.Thread().{name}")
 
 
 def is_on_an_event_loop(vm: Interpreter) -> bool:

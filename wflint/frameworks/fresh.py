@@ -10,7 +10,7 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Table
 from wflint.evaluate.outside import influences_on, note_call
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import Unknown, Value
+from wflint.evaluate.values import External, Unknown, Value
 from wflint.facts.workflows import Lifetime
 from wflint.frameworks.describing import FreshValue, entry
 from wflint.source.file import Site
@@ -36,6 +36,13 @@ TABLE = Table()
 def _random_id(vm: Interpreter, call: Call, /, *given: Value) -> Value:
     made = vm.tracked(FreshValue(vm, RANDOM_ID, call.at), "is new each time")
     note_call(vm, "uuid.uuid4", call, made)
+    return made
+
+
+@TABLE.handles("tempfile.NamedTemporaryFile", "tempfile.TemporaryDirectory", "tempfile.mkdtemp")
+def _temporary_path(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
+    made = vm.call_unknown(External(call.at, "tempfile.mkdtemp"), call)
+    made.influences |= {FreshValue(vm, "temporary path", call.at)}
     return made
 
 

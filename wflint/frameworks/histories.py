@@ -3,62 +3,98 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wflint.evaluate.classes import Instance
-from wflint.evaluate.containers import Dict, List
+from wflint.evaluate.classes import Class, Instance
+from wflint.evaluate.containers import Dict, List, is_looked_up_in
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.library.function_tools import Cached
+from wflint.evaluate.modules import loaded_scopes
 from wflint.evaluate.outside import influences_on
 from wflint.evaluate.places import Place
-from wflint.evaluate.values import Gap, Shared, Value, alternatives, possible_items
+from wflint.evaluate.values import (
+    Gap,
+    Shared,
+    Template,
+    Unknown,
+    Value,
+    alternatives,
+    first_gap,
+    possible_items,
+)
 from wflint.evaluate.wording import where
 from wflint.facts.conversations import Turn
+from wflint.facts.values import Data
 from wflint.facts.workflows import Store
 from wflint.frameworks.agents import Ran
+from wflint.frameworks.describing import describe
 
 
 class _Continued(NamedTuple):
     place: Place
     ran: Ran
-    variable: str
+    key: Data | None
+    key_name: str
 
 
 def note_history(vm: Interpreter, ran: Ran, history: Value) -> None:
     """A run is given earlier messages, which the whole process may have one list of."""
     entry = ran.situation.entry
-    if not (entry.is_request and entry.kind == "function"):
+    is_a_prompt = isinstance(history, str | Template | None)
+    if is_a_prompt or not (entry.is_request and entry.kind == "function"):
         return
+    holders = _one_for_the_process(vm)
     slots = [
         (holder, name)
-        for holder in _holders(vm)
+        for holder in holders
         for name, value in holder.slots.items()
-        if _comes_from(history, value)
+        if isinstance(name, str) and _comes_from(vm, history, value)
     ]
+    tables = [each for each in holders if isinstance(each, Dict) and _is_entry(vm, history, each)]
 
     def note_if_written_back() -> None:
         for holder, name in slots:
             if ran.result in influences_on(holder.slots.get(name)):
-                vm.events.append(_Continued(ran.place, ran, str(name)))
+                vm.events.append(_Continued(ran.place, ran, None, f"variable `{name}`"))
+        for table in () if slots else tables:
+            keys = [key for key, each in table.slots.items() if ran.result in influences_on(each)]
+            if len(keys) == 1 and isinstance(keys[0], str | Unknown):
+                vm.events.append(_Continued(ran.place, ran, describe(vm, keys[0]), "key"))
 
     vm.stack.endings.append(note_if_written_back)
 
 
 def is_a_global(vm: Interpreter, instance: Instance) -> bool:
-    """Whether a module of the running code has it in a variable."""
-    modules = {frame.scope.module for frame in vm.stack.frames}
-    is_old = instance.born < vm.stack.root.began
-    return is_old and any(each is instance for one in modules for each in one.slots.values())
+    return instance.born < vm.stack.root.began and instance in _one_for_the_process(vm)
 
 
-def _holders(vm: Interpreter) -> list[Cell]:
-    modules = list(dict.fromkeys(frame.scope.module for frame in vm.stack.frames))
-    values = (each for module in modules for each in module.slots.values())
-    return [*modules, *(each for each in values if isinstance(each, Instance))]
+def _one_for_the_process(vm: Interpreter) -> list[Cell]:
+    """Modules, and the objects that they hold in variables and attributes."""
+    found: list[Cell] = [*loaded_scopes(vm)]
+    seen = set(found)
+    for holder in found:
+        if isinstance(holder, Dict):  # Its entries may each be one user's.
+            continue
+        is_cache = isinstance(holder, Cached)
+        # A cache has one entry for the process only under a call with no arguments.
+        for value in [holder.slots.get((None,))] if is_cache else holder.slots.values():
+            for each in alternatives(value):
+                is_lasting = isinstance(each, Cell) and (
+                    is_cache or each.born < vm.stack.root.began
+                )
+                if (
+                    isinstance(each, Cached | Class | Dict | Instance)
+                    and is_lasting
+                    and each not in seen
+                ):
+                    seen.add(each)
+                    found.append(each)
+    return found
 
 
-def _comes_from(history: Value, held: Value) -> bool:
+def _comes_from(vm: Interpreter, history: Value, held: Value) -> bool:
     """It is what a variable holds, a copy of that, or that with more messages."""
     options = alternatives(held)
-    lists: list[Value] = [each for each in options if isinstance(each, List | Shared)]
+    lists: list[Value] = [each for each in options if _may_hold_earlier_turns(vm, each)]
     if not lists or any(isinstance(each, Dict) for each in options):
         return False
     gaps = [x for each in lists if isinstance(each, List) for x in each.items if type(x) is Gap]
@@ -66,8 +102,20 @@ def _comes_from(history: Value, held: Value) -> bool:
     return history is held or any(each in (*gaps, *lists) for each in possible_items(items))
 
 
+def _may_hold_earlier_turns(vm: Interpreter, value: Value) -> bool:
+    if isinstance(value, List):
+        return value.born < vm.stack.root.began or first_gap(value.items) is not None
+    return isinstance(value, Shared)
+
+
+def _is_entry(vm: Interpreter, history: Value, table: Dict) -> bool:
+    items = history.items if isinstance(history, List) else []
+    is_held = any(each is history for each in table.slots.values())
+    return is_held or any(is_looked_up_in(vm, each, table) for each in (history, *items))
+
+
 def turns_of_histories(vm: Interpreter, framework: str) -> Iterator[Turn]:
-    for place, ran, variable in vm.noted(_Continued):
+    for place, ran, key, key_name in vm.noted(_Continued):
         if ran.framework == framework and vm.is_own(place):
             store = Store("memory", lifetime="process")
-            yield Turn(where(vm, place), ran.situation, None, f"list `{variable}`", store, None)
+            yield Turn(where(vm, place), ran.situation, key, key_name, store, None)

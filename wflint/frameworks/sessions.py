@@ -7,6 +7,7 @@ from typing import NamedTuple
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.places import Place
 from wflint.evaluate.state import Stack
+from wflint.evaluate.values import Value
 from wflint.evaluate.wording import where
 from wflint.facts import Fact
 from wflint.facts.conversations import Turn, TurnsAtOnce, Writer
@@ -37,10 +38,17 @@ class Conversation(Model):
     key_name: str = "session_id"
     address: tuple[Data, ...] = ()
     """All else that tells where the messages are stored."""
+    cleared_by: str = ""
+    """The name of the method that empties it."""
     refuses_overlap: bool = False
     refuses_since: Release | None = None
     store: MemoryStore | None = None
     """Set if a store in memory keeps it under its key."""
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name == self.cleared_by:
+            note_rewritten(vm, at, self)
+        return super().attribute(vm, name, at)
 
 
 class Spoken(NamedTuple):
@@ -61,6 +69,20 @@ class Rewritten(NamedTuple):
 
     place: Place
     conversation: Conversation
+    situation: Situation | None = None
+    """None if it may come before any call."""
+
+    def may_precede(self, call: Situation) -> bool:
+        """A handler or a button that resets a conversation is of no help to the others."""
+        own = self.situation
+        if own is None or own.entry.kind == "hosted":
+            return True
+        is_on_the_way = own.entry.kind == "function" or own.branches <= call.branches
+        return own.entry == call.entry and is_on_the_way
+
+
+def note_rewritten(vm: Interpreter, at: Site, conversation: Conversation) -> None:
+    vm.events.append(Rewritten(unconditional_place(vm, at), conversation, describing.situation(vm)))
 
 
 def note_turn(
@@ -87,16 +109,14 @@ def note_turn(
 
 
 def turns(vm: Interpreter, framework: str) -> Iterator[Fact]:
-    rewritten = {each.conversation for each in vm.noted(Rewritten)}
+    rewritten = vm.noted(Rewritten)
     for spoken in vm.noted(Spoken):
         conversation = spoken.conversation
         if conversation.framework != framework or not vm.is_own(spoken.place):
             continue
-        if conversation not in rewritten:
-            key = None if conversation.memory else conversation.key
-            name = conversation.noun if key is None else conversation.key_name
-            made = Reference(conversation.at.location(), ())
-            yield Turn(where(vm, spoken.place), spoken.situation, key, name, spoken.store, made)
+        resets = (each for each in rewritten if each.conversation is conversation)
+        if not any(each.may_precede(spoken.situation) for each in resets):
+            yield _turn(vm, spoken)
         for earlier in spoken.running:
             is_on_the_way = earlier.situation.branches <= spoken.situation.branches
             if is_on_the_way and earlier.place != spoken.place:
@@ -107,6 +127,20 @@ def turns(vm: Interpreter, framework: str) -> Iterator[Fact]:
         arms = tuple(filter(None, (_writers(vm, each, framework) for each in found)))
         if len(arms) > 1:
             yield TurnsAtOnce(where(vm, together.place), arms)
+
+
+def _turn(vm: Interpreter, spoken: Spoken) -> Turn:
+    conversation = spoken.conversation
+    key = None if conversation.memory else conversation.key
+    return Turn(
+        where(vm, spoken.place),
+        spoken.situation,
+        key,
+        conversation.noun if key is None else conversation.key_name,
+        spoken.store,
+        Reference(conversation.at.location(), ()),
+        address=conversation.address,
+    )
 
 
 def _turns_in(events: Iterable[object]) -> list[Spoken]:

@@ -98,6 +98,8 @@ def catches(vm: Interpreter, framework: str, *lineage: str) -> Iterator[Caught]:
             if key not in meetings:
                 meetings[key] = _meet(vm, enclosure, PauseError(*pause.lineage or lineage))
             if meeting := meetings[key]:
+                if _is_raised_anew(vm, pause, enclosure):
+                    meeting = meeting._replace(outcome="unknown")
                 yield _caught(vm, meeting, pause, enclosure.call_depth)
                 if meeting.outcome != "passed on":
                     break
@@ -135,6 +137,20 @@ def _caught(vm: Interpreter, meeting: _Meeting, pause: Pause, depth: int) -> Cau
         meeting.outcome,
         pause.as_witness(depth),
         error=next(iter(pause.lineage), ""),
+    )
+
+
+def _is_raised_anew(vm: Interpreter, pause: Pause, enclosure: Enclosure) -> bool:
+    """A function that names a pause's class may gather several pauses, and then raise one."""
+    function, depth = enclosure.scope.function, enclosure.call_depth
+    if not (pause.lineage and function and pause.lineage[0] in function.usage.read):
+        return False
+    return any(
+        later.lineage == pause.lineage
+        and later.place.callers == pause.place.callers[:depth]
+        and later.place.at.start > enclosure.node.at.start
+        and not any(each.node is enclosure.node for each in later.enclosures)
+        for later in vm.noted(Pause)
     )
 
 

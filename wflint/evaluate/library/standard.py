@@ -1,5 +1,9 @@
 """The standard library, as far as workflows are built with it."""
 
+import inspect
+import textwrap
+from collections.abc import Callable
+
 from wflint.evaluate import operators
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Base, Instance
@@ -13,8 +17,9 @@ from wflint.evaluate.modules import module_at
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.outside import contents
 from wflint.evaluate.paths import Jump
+from wflint.evaluate.plain import compute
 from wflint.evaluate.types import FORMS, LiteralType
-from wflint.evaluate.values import MISSING, External, Object, Shared, Unknown, Value
+from wflint.evaluate.values import MISSING, External, Object, Shared, Template, Unknown, Value
 from wflint.source.file import Site
 
 TABLE = Table({"typing.TYPE_CHECKING": False, **FORMS})
@@ -40,6 +45,21 @@ def _run(vm: Interpreter, call: Call, main: Value, /, **options: Value) -> Value
 @TABLE.handles("operator.add")
 def _add(vm: Interpreter, call: Call, left: Value, right: Value, /) -> Value:
     return operators.binary(vm, "Add", left, right, call.whole)
+
+
+def _dedenter(name: str, dedent: Callable[[str], str]) -> Native:
+    def apply(vm: Interpreter, call: Call, text: Value, /) -> Value:
+        """The margins of a text that is partly known are left as they are."""
+        return text if isinstance(text, Template) else compute(vm, call.whole, dedent, (text,))
+
+    return Native(name, apply)
+
+
+for _name, _dedent in (
+    ("inspect.cleandoc", inspect.cleandoc),
+    ("textwrap.dedent", textwrap.dedent),
+):
+    TABLE[_name] = _dedenter(_name, _dedent)
 
 
 @TABLE.handles("typing.cast")

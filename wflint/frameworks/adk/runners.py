@@ -52,6 +52,7 @@ class Runner(Model):
     app: App
     service: Value
     makes_sessions: bool
+    app_name: Value
 
     @property
     def root(self) -> Unit:
@@ -138,7 +139,9 @@ def _runner(
         root = as_unit(vm, agent or node or app, call.at)
         app = App(place, root, False if app is None else None, is_implied=True)
         vm.events.append(Assembled(place, app))
-    return Runner(app, session_service, options.get("auto_create_session") is True)
+    return Runner(
+        app, session_service, options.get("auto_create_session") is True, options.get("app_name")
+    )
 
 
 @TABLE.handles("google.adk.runners.InMemoryRunner")
@@ -170,7 +173,7 @@ def _run(
     services = alternatives(vm.paths.known.refine(runner.service))
     service = services[0] if all(isinstance(each, Service) for each in services) else None
     if isinstance(service, Service):
-        _note_turn(vm, call, service, user_id, session_id)
+        _note_turn(vm, call, service, runner.app_name, user_id, session_id)
     if isinstance(service, Service) and runner.makes_sessions:
         note_id(vm, call, service, session_id)
     held = reached_from([new_message])
@@ -200,7 +203,12 @@ def _run_debug(
 
 
 def _note_turn(
-    vm: Interpreter, call: Call, service: Service, user_id: Value, session_id: Value
+    vm: Interpreter,
+    call: Call,
+    service: Service,
+    app_name: Value,
+    user_id: Value,
+    session_id: Value,
 ) -> None:
     """A session is known by both ids, so it is shared only if each of them is."""
     user, session = (describing.describe(vm, each) for each in (user_id, session_id))
@@ -209,11 +217,11 @@ def _note_turn(
         key, name = user, "user_id"
     elif not isinstance(user, Constant):
         key = Text((*open_parts(session), *open_parts(user)))
-    address = (*service.address, user, session)
+    address = (*service.address, describing.describe(vm, app_name), user, session)
     conversation = Conversation(FRAMEWORK, "session", service.at, None, key, name, address)
     conversation.store = service.store.memory if service.store else None
     note_turn(vm, call.at, conversation, service.store or service, may_overlap=True)
-    if service.is_for_someone or service.forgets:
+    if service.forgets:
         vm.events.append(Rewritten(unconditional_place(vm, call.at), conversation))
 
 

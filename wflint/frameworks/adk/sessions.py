@@ -6,7 +6,6 @@ from typing import NamedTuple
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.outside import influences_on
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import Template, Value, alternatives, join
 from wflint.facts.values import Data
@@ -28,7 +27,7 @@ _METHODS = Table()
 
 
 class Service(Model):
-    __slots__ = ("address", "at", "forgets", "is_for_someone", "name", "store")
+    __slots__ = ("address", "at", "forgets", "name", "store")
 
     def __init__(self, vm: Interpreter, call: Call, name: str) -> None:
         self.name = name
@@ -37,8 +36,6 @@ class Service(Model):
         self.store = None if name in _LASTING else InMemory(vm, place, "session service")
         given = (self.store,) if self.store else call.values
         self.address = tuple(describing.describe(vm, each) for each in given)
-        self.is_for_someone = any(each.kind == "parameter" for each in influences_on(*given))
-        """Where it keeps its sessions hangs on a caller, so each user may have their own."""
         self.forgets = False
         """The project deletes sessions, so one id may stand for a new session each time."""
 

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.blind import closure_of
+from wflint.evaluate.containers import Dict
+from wflint.evaluate.functions import awaited
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Table
 from wflint.evaluate.values import Value
@@ -10,7 +13,7 @@ from wflint.frameworks.agno.model import AgentBuilt, Component, through
 from wflint.frameworks.agno.tools import Tools, items_of, tools_in
 from wflint.frameworks.composing import conditions_here
 from wflint.frameworks.fresh import MemoryStore
-from wflint.frameworks.pausing import unconditional_place
+from wflint.frameworks.pausing import try_function, unconditional_place
 
 TABLE = Table()
 
@@ -38,7 +41,10 @@ def _with_tools(vm: Interpreter, call: Call, kind: str, members: Sequence[Value]
         vm, call, Component(kind, call.named.get("name"), unconditional_place(vm, call.at))
     )
     made.conditions = conditions_here(vm)
-    _equip(call, made, [*tools_in(vm, call, call.named.get("tools")), *members])
+    tools = call.named.get("tools")
+    if closure_of(tools):  # Agno calls it for each run.
+        tools = awaited(try_function(vm, tools, call.at).returned)
+    _equip(call, made, [*tools_in(vm, call, tools), *members])
     vm.events.append(AgentBuilt(made.place, made))
     return made
 
@@ -50,6 +56,16 @@ def _equip(call: Call, agent: Component, tools: Sequence[Value]) -> None:
         members = (each.pause for each in tools if isinstance(each, Component) and each.pause)
         found = [*(gate.pause for gate in agent.gates), *members]
         agent.pause = through(call.at, found[0]) if found else None
+
+
+@Component.methods.handles("deep_copy")
+def _copy(vm: Interpreter, call: Call, original: Component, /, *, update: Value = None) -> Value:
+    changes = Dict() if update is None else update
+    if original.kind == "Workflow" or not isinstance(changes, Dict) or changes.others:
+        return vm.call_unknown(original, call)
+    options = {**original.options, **original.assigned.slots, **changes.slots}
+    again = call.with_arguments(**options)._replace(more_named=original.more_options)
+    return vm.call(TABLE[f"agno.{original.kind.lower()}.{original.kind}"], again)
 
 
 @Component.methods.handles("add_tool")

@@ -8,9 +8,8 @@ from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import Awaitable
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.outside import influences_on
 from wflint.evaluate.places import Place
-from wflint.evaluate.sources import PARAMETER, Source
+from wflint.evaluate.sources import Source
 from wflint.evaluate.values import MISSING, External, Unknown, Value, possible_items
 from wflint.facts.values import Situation
 from wflint.frameworks import describing
@@ -104,7 +103,7 @@ def _note_turn(vm: Interpreter, call: Call, component: Component) -> None:
         own = Conversation(FRAMEWORK, noun, at, component.messages)
         conversation = vm.memo.setdefault((_note_turn, component), own)
         note_turn(vm, call.at, conversation, component, may_overlap=True)
-    elif database is not None and not _is_for_someone(database):
+    elif _is_built_in(database):
         conversation = Conversation(FRAMEWORK, "session", at, key=describing.describe(vm, key))
         conversation.address = (describing.describe(vm, database),)
         conversation.store = database.memory if isinstance(database, InMemory) else None
@@ -120,11 +119,10 @@ def _reads_its_session(call: Call, component: Component) -> bool:
     return (has_state or is_read) and not call.more_named
 
 
-def _is_for_someone(database: Value) -> bool:
-    is_own = isinstance(database, InMemory) or (
+def _is_built_in(database: Value) -> bool:
+    return isinstance(database, InMemory) or (
         isinstance(database, Unknown) and database.qualified_name.startswith("agno.")
     )
-    return not is_own or any(each.kind == PARAMETER for each in influences_on(database))
 
 
 @TABLE.handles("agno.db.in_memory.InMemoryDb", "agno.db.in_memory.in_memory_db.InMemoryDb")

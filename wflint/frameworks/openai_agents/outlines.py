@@ -1,17 +1,9 @@
 """Describes agents for `wflint graph`."""
 
-from collections.abc import Iterator
+from functools import partial
 
-from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.values import Value
 from wflint.frameworks import agent_outlines
 from wflint.frameworks.openai_agents.table import FRAMEWORK
-from wflint.outline import Part
 
-
-def workflows(vm: Interpreter) -> Iterator[Part]:
-    return agent_outlines.workflows(vm, FRAMEWORK)
-
-
-def describe(vm: Interpreter, value: Value) -> Part | None:
-    return agent_outlines.describe(vm, value, FRAMEWORK)
+describe = partial(agent_outlines.describe, framework=FRAMEWORK)
+workflows = partial(agent_outlines.workflows, framework=FRAMEWORK)

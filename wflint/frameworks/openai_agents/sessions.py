@@ -1,5 +1,6 @@
 """Sessions, which keep a conversation under an id."""
 
+import functools
 from collections.abc import Callable
 
 from wflint.evaluate.arguments import Call
@@ -33,12 +34,14 @@ _BUILT_IN = {
 }
 NAMES = frozenset({*_EXTENSIONS, *_BUILT_IN})
 
+_session = functools.partial(Conversation, FRAMEWORK, "session", cleared_by="clear_session")
+
 
 def _stored(name: str) -> Native:
     def make(
         vm: Interpreter, call: Call, /, session_id: Value, *given: Value, **options: Value
     ) -> Value:
-        made = Conversation(FRAMEWORK, "session", call.at, key=describe(vm, session_id))
+        made = _session(call.at, key=describe(vm, session_id))
         path = next(iter(given), options.get("db_path", call.more_named or ":memory:"))
         if "SQLite" in name and path == ":memory:":
             made.memory = MemoryStore(vm, call.at)
@@ -54,9 +57,9 @@ def on_a_server(
     vm: Interpreter, call: Call, /, conversation_id: Value = None, **options: Value
 ) -> Conversation:
     if conversation_id is None:  # The object makes one when it is first used, and keeps to it.
-        return Conversation(FRAMEWORK, "session", call.at, MemoryStore(vm, call.at))
+        return _session(call.at, MemoryStore(vm, call.at))
     key = describe(vm, conversation_id)
-    return Conversation(FRAMEWORK, "session", call.at, key=key, key_name="conversation_id")
+    return _session(call.at, key=key, key_name="conversation_id")
 
 
 def _wrapper(
@@ -76,7 +79,7 @@ def model_of(vm: Interpreter, session: Value) -> Value:
     if not (isinstance(session, Instance) and session.has("add_items")):
         return session
     if (model_of, session) not in vm.memo:
-        vm.memo[model_of, session] = made = Conversation(FRAMEWORK, "session", session.cls.whole)
+        vm.memo[model_of, session] = made = _session(session.cls.whole)
         if not is_a_global(vm, session):  # It may be one user's.
             vm.events.append(Rewritten(unconditional_place(vm, made.at), made))
     conversation: Conversation = vm.memo[model_of, session]

@@ -265,7 +265,8 @@ def _runner(method: str) -> Native:
             is_resume=_is_a_state(input),
             is_stream=method == "run_streamed",
         )
-        note_history(vm, ran, input)
+        note_history(vm, ran, options.get("previous_response_id") or input)
+        agents.supply_context(vm, call, agent, "context")
         return Awaitable(result, vm.events[start:], call.at) if method == "run" else result
 
     return Native(method, run)

@@ -11,12 +11,12 @@ from wflint.facts import Fact
 from wflint.facts.pauses import MayBeHeld, NoPlaceForPause
 from wflint.frameworks import agents
 from wflint.frameworks.actions import replayed_in
-from wflint.frameworks.agent_facts import Results, facts_of_agents
+from wflint.frameworks.agent_facts import Results, facts_of_agents, in_memory
 from wflint.frameworks.agent_tools import first_stop, own_trials
 from wflint.frameworks.calls import actions
 from wflint.frameworks.describing import Record
 from wflint.frameworks.pausing import try_function
-from wflint.frameworks.pydantic_ai.table import ERRORS, FRAMEWORK, Agent, Started
+from wflint.frameworks.pydantic_ai.table import ERRORS, FRAMEWORK, Agent, AnsweredAfresh, Started
 from wflint.frameworks.swallowing import catches
 
 _OF_A_PAUSE = ("approvals", "build_results", "calls", "deferred_tool_requests")
@@ -26,6 +26,7 @@ _WITHOUT_THE_PAUSE = frozenset(
 )
 _LACK = "this {} has no `DeferredToolRequests` in its `output_type`, so the run fails"
 _ADD_IT = "add DeferredToolRequests to `output_type`"
+_PASS_THEM = "keep the paused run's `all_messages()`, and give them as `message_history`"
 _MOVE_IT = "do it only if `ctx.tool_call_approved`, or only if not"
 _KEEP_IT = "work it out only if not `ctx.tool_call_approved`, and send it back with the approval"
 
@@ -56,6 +57,9 @@ _RESULTS = Results(
 def facts(vm: Interpreter) -> Iterator[Fact]:
     yield from facts_of_agents(vm, _RESULTS)
     yield from _unheld(vm)
+    for place, ran in vm.noted(AnsweredAfresh):
+        if vm.is_own(place):
+            yield from in_memory(vm, ran, place, "conversation", "new", _PASS_THEM)
     yield from catches(vm, FRAMEWORK)
     yield from _askings(vm)
 

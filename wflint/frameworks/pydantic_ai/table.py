@@ -19,11 +19,11 @@ from wflint.frameworks.actions import note_asking
 from wflint.frameworks.agents import GenericClass, Tool, gate_of, hand_over, listed, make_tool
 from wflint.frameworks.histories import note_history
 from wflint.frameworks.pausing import note_pause, try_function, unconditional_place
-from wflint.frameworks.pydantic_ai import stores
+from wflint.frameworks.pydantic_ai import stores, wrappers
 from wflint.source.file import Site
 
 FRAMEWORK = stores.FRAMEWORK
-ERRORS = ("ApprovalRequired", "CallDeferred")
+ERRORS = wrappers.ERRORS
 
 TABLE = Table(retries.TABLE | stores.TABLE)
 # Programs are full of agents that never pause. The users of the others name one of the rest.
@@ -31,6 +31,7 @@ PARTS = frozenset({"Agent"})
 ROOTS = frozenset(
     {*PARTS, *ERRORS, stores.STORE, "DeferredToolRequests", "DeferredToolResults"}
     | {"ApprovalRequiredToolset", "ExternalToolset", "FunctionToolset", "HandleDeferredToolCalls"}
+    | {"WrapperToolset"}
 )
 ROOT_KEYS = frozenset({"deferred_tool_results", "message_history", "requires_approval"})
 
@@ -39,6 +40,7 @@ _RUNS = ("run", "run_sync")
 _STREAMS = ("iter", "run_stream", "run_stream_events", "run_stream_sync")
 _MAY_DECIDE = ("Combined", "Dynamic", "HandleDeferred", "Hooks", "Input", "Prefix", "Wrapper")
 """In the names of the built-in capabilities that may decide a pause, or hold one that does."""
+_BRING_A_HISTORY = ("capabilities", "conversation", "message_history", "spec")
 _MARKERS = (".StructuredDict()", ".TextOutput()", ".ToolOutput()")
 _WRAPPERS = ("Filtered", "Prefixed", "Prepared", "Renamed")
 _OF_AGENTS = Table()
@@ -50,6 +52,7 @@ class Agent(agents.Agent):
     methods = _OF_AGENTS
 
     fails_on_a_pause: bool = False
+    may_load_history: bool = False
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         vm.events.append(Started(unconditional_place(vm, cause.at), self, None))
@@ -70,6 +73,13 @@ class Started(NamedTuple):
     """The toolsets of this run alone. None if the run may have its own way to take a pause."""
     is_narrowed: bool = False
     """Its own `output_type` stands in for one that would take a pause."""
+
+
+class AnsweredAfresh(NamedTuple):
+    """A run is given decisions, and none of the messages that hold their calls."""
+
+    place: Place
+    ran: agents.Ran
 
 
 def _names(name: str, *modules: str) -> list[str]:
@@ -128,6 +138,10 @@ def _agent(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> V
     is_plain, is_open = _is_plain_output(options.get("output_type")), _may_decide_pauses(vm, call)
     agent.fails_on_a_pause = is_plain and not is_open and not describing.entry(vm).is_test
     agent.returns_pauses = not is_plain and not is_open
+    agent.may_load_history = is_open or "capabilities" in options
+    outputs = options.get("output_type")
+    for each in filter(closure_of, [outputs, *listed(vm, call.at, outputs)]):
+        make_tool(vm, FRAMEWORK, call.at, each)  # An output function may run another agent.
     agents.note_made(vm, agent)
     hand_over(vm, call, "pydantic_ai.Agent", "output_type", "tools", "toolsets")
     return agent
@@ -155,7 +169,12 @@ def _gated(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> V
     hand_over(vm, call, "pydantic_ai.ApprovalRequiredToolset")
     toolset = _Toolset(FRAMEWORK, unconditional_place(vm, call.at), call.at)
     toolset.add(each for each in call.values if isinstance(each, Tool))
+    toolset.errors = ERRORS
     return toolset
+
+
+def _external(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
+    return _Toolset(FRAMEWORK, unconditional_place(vm, call.at), call.at)
 
 
 def _gated_outside(vm: Interpreter, call: Call, callee: Unknown) -> Value:
@@ -217,8 +236,16 @@ def _run(vm: Interpreter, call: Call, agent: Agent | Unknown, method: str) -> Va
         is_resume=options.get("deferred_tool_results") is not None,
         is_stream=method in _STREAMS,
     )
-    note_history(vm, ran, options.get("message_history"))
+    note_history(vm, ran, options.get("message_history") or options.get("conversation"))
+    agents.supply_context(vm, call, agent, "deps")
+    if isinstance(agent, Agent) and ran.is_resume and _has_no_history(call, agent):
+        vm.events.append(AnsweredAfresh(ran.place, ran))
     return Awaitable(result, vm.events[start:], call.at) if method == "run" else result
+
+
+def _has_no_history(call: Call, agent: Agent) -> bool:
+    options = (call.named.get(each) for each in _BRING_A_HISTORY)
+    return not (call.more_named or agent.may_load_history or any(x is not None for x in options))
 
 
 def _note_start(vm: Interpreter, call: Call, agent: Agent) -> bool:
@@ -258,7 +285,7 @@ def _note_question(vm: Interpreter, call: Call, callee: Unknown) -> Value:
 
 def _raiser(error: str) -> Native:
     def raise_it(vm: Interpreter, call: Call) -> None:
-        pause = note_pause(vm, call.at, FRAMEWORK, lineage=(error, "Exception", "BaseException"))
+        pause = note_pause(vm, call.at, FRAMEWORK, lineage=wrappers.lineage_of(error))
         if error == "ApprovalRequired":  # A deferred call is not made again.
             note_asking(vm, pause, vm.memo.get((_note_question, call.at)))
 
@@ -267,6 +294,7 @@ def _raiser(error: str) -> Native:
 
 _OF_AGENTS.update({method: _runner(method) for method in (*_RUNS, *_STREAMS)})
 _OF_AGENTS["__enter__"] = _OF_TOOLSETS["__enter__"]
+_OF_TOOLSETS["call_tool"] = Native("call_tool", wrappers.call_tool)
 _OF_TOOLSETS["approval_required"] = Native("approval_required", _gated)
 TABLE.update({f"*.{method}": _run_outside for method in (*_RUNS, *_STREAMS)})
 TABLE.update({"*.approval_required": _gated_outside, "*.ApprovalRequired": _note_question})
@@ -276,11 +304,13 @@ _CLASSES: Iterable[tuple[Callable[..., Value], list[str]]] = (
     (_toolset, _names("FunctionToolset", "toolsets", "toolsets.function")),
     (_toolset, _names("CombinedToolset", "toolsets", "toolsets.combined")),
     (_gated, _names("ApprovalRequiredToolset", "toolsets", "toolsets.approval_required")),
-    (_gated, _names("ExternalToolset", "toolsets", "toolsets.external")),
+    (_external, _names("ExternalToolset", "toolsets", "toolsets.external")),
     *((_same, _names(f"{x}Toolset", "toolsets", f"toolsets.{x.lower()}")) for x in _WRAPPERS),
 )
 for _handler, _qualified in _CLASSES:
     TABLE.update({name: GenericClass(name, _handler) for name in _qualified})
+for _name in _names("WrapperToolset", "toolsets", "toolsets.wrapper"):
+    TABLE[_name] = wrappers.WrapperToolset()
 agents.allow_subclasses(TABLE, *_names("Agent", "agent"))
 for _error in ERRORS:
     TABLE.update({f"raise {name}": _raiser(_error) for name in _names(_error, "exceptions")})

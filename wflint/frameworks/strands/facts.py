@@ -81,8 +81,17 @@ def _in_memory(vm: Interpreter) -> Iterator[Fact]:
     # Whatever a second run is given may be the answer.
     resumed = {each.agent for each in runs if not each.is_new or each.ran.situation.loops}
     for held in runs:
-        if not held.agent.is_stored and (fate := _fate(held, is_resumed=held.agent in resumed)):
-            yield from in_memory(vm, held.ran, held.agent.place, held.agent.kind, fate, _STORE_IT)
+        agent, ran = held.agent, held.ran
+        if not agent.is_stored and (fate := _fate(held, is_resumed=agent in resumed)):
+            yield from in_memory(vm, ran, agent.place, agent.kind, fate, _STORE_IT)
+        elif held.has_a_new_session and _is_first_answered(held) and not agent.is_watched:
+            yield from in_memory(vm, ran, agent.place, "agent's session", "new", _STORE_IT)
+
+
+def _is_first_answered(held: Held) -> bool:
+    """Its first input is an answer."""
+    is_first = held.is_new and not (held.agent.is_handed_on or held.ran.situation.loops)
+    return is_first and held.ran.is_resume
 
 
 def _fate(held: Held, *, is_resumed: bool) -> Fate | None:
@@ -90,12 +99,7 @@ def _fate(held: Held, *, is_resumed: bool) -> Fate | None:
     is_dropped = held.lifetime == "request" and not (
         agent.is_handed_on or agent.memory.is_kept_later
     )
-    if (
-        held.ran.is_resume
-        and held.is_new
-        and not agent.is_handed_on
-        and not held.ran.situation.loops
-    ):
+    if _is_first_answered(held):
         return "new" if is_dropped or not entry.is_request else None
     if held.lifetime == "request" and not agent.memory.is_kept_later:
         return "dropped" if is_dropped and not is_resumed else None

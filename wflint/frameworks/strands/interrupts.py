@@ -121,9 +121,12 @@ def _attach(vm: Interpreter, call: Call, agent: Tool, callback: Value, event: st
     at = call.at if call.at.file is agent.place.at.file else agent.place.at
     hook = make_tool(vm, FRAMEWORK, at, callback, given=given)
     hook.kind = "hook"
-    closure = closure_of(callback)
-    if isinstance(agent, Runnable) and closure and "interrupts" in closure.node.usage.read:
-        agent.is_watched = agent.is_stored = True  # It may show a pause, or answer it at once.
+    if isinstance(agent, Runnable) and (closure := closure_of(callback)):
+        usage = closure.node.usage
+        if "interrupts" in usage.read:  # It may show a pause, or answer it at once.
+            agent.is_watched = agent.is_stored = True
+        if "messages" in usage.assigned_attributes or {"clear", "messages"} <= usage.read:
+            agent.forget_messages(vm)
     agent.members.append(hook)
 
 

@@ -9,25 +9,47 @@ from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import Awaitable
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Table
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import Unknown, Value, alternatives
 from wflint.evaluate.wording import where
 from wflint.facts.runs import Resume
+from wflint.facts.values import made_from
 from wflint.facts.workflows import Lifetime
 from wflint.frameworks import agents, describing
 from wflint.frameworks.concurrency import is_on_an_event_loop
 from wflint.frameworks.fresh import MemoryStore
 from wflint.frameworks.pausing import unconditional_place
-from wflint.frameworks.sessions import Conversation, Rewritten, note_turn
+from wflint.frameworks.sessions import Conversation, Rewritten, note_rewritten, note_turn
 from wflint.source.file import Site
 
 FRAMEWORK = "strands"
 
 METHODS = Table()
+_REPLACE_MESSAGES = ("load_snapshot", "messages")
 _HOLD_THE_STATE = frozenset(
     {"_interrupt_state", "deserialize_state", "load_snapshot", "serialize_state", "take_snapshot"}
 )
+
+
+@dataclass(eq=False)
+class _Messages(Subscriptable):
+    conversation: Conversation
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name in ("clear", "pop", "remove"):
+            note_rewritten(vm, at, self.conversation)
+        return super().attribute(vm, name, at)
+
+    def item(self, vm: Interpreter, key: Value, at: Site) -> Value:
+        return vm.unknown(at, "is among an agent's messages")
+
+    def put(self, vm: Interpreter, key: Value, value: Value, at: Site) -> None:
+        note_rewritten(vm, at, self.conversation)
+
+    def truth(self, vm: Interpreter, at: Site) -> Unknown:
+        return vm.unknown(at, "may be empty")
 
 
 @dataclass(eq=False, kw_only=True)
@@ -43,19 +65,31 @@ class Runnable(agents.Agent):
     is_reentrant: bool = False
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        if self.messages and name in ("load_snapshot", "messages"):
-            vm.events.append(Rewritten(unconditional_place(vm, at), self.messages))
-        if name in _HOLD_THE_STATE:
-            self.is_stored = self.is_watched = True
+        if self.messages and name == "messages":
+            return _Messages(self.messages)
+        self._allow_for_changes(vm, name, at)
         return self if name == "hooks" else super().attribute(vm, name, at)
 
     def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
-        self.attribute(vm, name, at)
+        self._allow_for_changes(vm, name, at)
         super().assign(vm, name, value, at)
 
     def extended_by(self, vm: Interpreter, instance: Instance) -> None:
-        for name in sorted({x for each in instance.cls.methods() for x in each.node.usage.read}):
-            self.attribute(vm, name, self.place.at)
+        named = {name for each in instance.cls.methods() for name in each.node.usage.read}
+        if not named.isdisjoint(_REPLACE_MESSAGES):
+            self.forget_messages(vm)
+        if not named.isdisjoint(_HOLD_THE_STATE):
+            self.is_stored = self.is_watched = True
+
+    def _allow_for_changes(self, vm: Interpreter, name: str, at: Site) -> None:
+        if self.messages and name in _REPLACE_MESSAGES:
+            note_rewritten(vm, at, self.messages)
+        if name in _HOLD_THE_STATE:
+            self.is_stored = self.is_watched = True
+
+    def forget_messages(self, vm: Interpreter) -> None:
+        """Something other than its caller clears them between runs."""
+        vm.events.extend(Rewritten(self.place, each) for each in [self.messages] if each)
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         self.is_handed_on = True
@@ -83,6 +117,8 @@ class Held(NamedTuple):
     lifetime: Lifetime
     is_new: bool
     """It was made on the way here, and this is its first run."""
+    has_a_new_session: bool
+    """The id of its session was made on the way here, and no run has had it."""
 
 
 class Answered(NamedTuple):
@@ -101,7 +137,7 @@ def _run(
     is_new = agent.memory.made is not None and agent.memory.made_in == describing.entry(vm)
     is_new &= not any(each.agent is agent for each in vm.noted(Held))
     lifetime = agent.memory.lifetime(vm, agent)
-    is_resume = note_answers(vm, call)
+    is_resume, has_a_new_session = _note_answers(vm, call), _has_a_new_session(vm, agent)
     ran, result = agents.note_run(
         vm,
         call,
@@ -111,11 +147,18 @@ def _run(
         is_resume=is_resume,
         is_stream=method == "stream_async",
     )
-    vm.events.append(Held(ran.place, ran, agent, lifetime, is_new))
+    vm.events.append(Held(ran.place, ran, agent, lifetime, is_new, has_a_new_session))
     return result
 
 
-def note_answers(vm: Interpreter, call: Call) -> bool:
+def _has_a_new_session(vm: Interpreter, agent: Runnable) -> bool:
+    key = agent.session.key if agent.session else None
+    is_fresh = any(x.made and x.made.entry == describing.entry(vm) for x in made_from(key))
+    earlier = (each.agent.session for each in vm.noted(Held))
+    return is_fresh and not any(each and each.key == key for each in earlier)
+
+
+def _note_answers(vm: Interpreter, call: Call) -> bool:
     """Returns whether the prompt of a call answers interrupts."""
     prompts = [each for each in call.values if not isinstance(each, agents.Tool)][:1]
     blocks = (each for each in agents.listed(vm, call.at, *prompts) if isinstance(each, Dict))

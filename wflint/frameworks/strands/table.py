@@ -4,6 +4,7 @@ import dataclasses
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
@@ -13,10 +14,10 @@ from wflint.facts.values import Constant, Data, Open, Text
 from wflint.facts.versions import Release
 from wflint.frameworks import agents, describing, retries
 from wflint.frameworks.agents import Tool, hand_over, listed, text_of
-from wflint.frameworks.describing import describe
+from wflint.frameworks.describing import Record, describe
 from wflint.frameworks.fresh import MemoryStore
 from wflint.frameworks.pausing import unconditional_place
-from wflint.frameworks.sessions import Conversation, Rewritten
+from wflint.frameworks.sessions import Conversation
 from wflint.frameworks.strands import interrupts, model
 from wflint.frameworks.strands.interrupts import LIBRARIES, add_hook, as_tool
 from wflint.frameworks.strands.model import Runnable
@@ -30,6 +31,11 @@ _MANAGERS = {
     "S3SessionManager": "s3",
 }
 _LASTING = (".LocalFileStorage()", ".S3Storage()")
+_WINDOW_MODULES = (
+    "",
+    ".conversation_manager",
+    ".conversation_manager.sliding_window_conversation_manager",
+)
 _HOOKS = ("hooks", "interventions", "plugins")
 _REFUSES_OVERLAP = Release("strands-agents", (1, 22, 0))
 _OF_BUILDERS = Table()
@@ -69,6 +75,9 @@ def _note_id(vm: Interpreter, call: Call, option: str, value: Value, *reserved: 
 def _new(vm: Interpreter, call: Call, kind: str, of: type[Runnable] = Runnable) -> Runnable:
     place, memory = unconditional_place(vm, call.at), MemoryStore(vm, call.at)
     made = of(FRAMEWORK, place, kind=kind, memory=memory, lost=call.more_named)
+    if kind == "agent":
+        made.messages = Conversation(FRAMEWORK, kind, call.at, memory, refuses_overlap=True)
+        made.messages.refuses_since = _REFUSES_OVERLAP
     made.is_stored = bool(call.more_named) or call.named.get("session_manager") is not None
     for hook in listed(vm, call.at, *map(call.named.get, _HOOKS)):
         made.is_stored |= isinstance(hook, Conversation)  # A session manager is a hook too.
@@ -76,22 +85,43 @@ def _new(vm: Interpreter, call: Call, kind: str, of: type[Runnable] = Runnable) 
     return made
 
 
+def _is_built_in(option: Value) -> bool:
+    return option is None or (
+        isinstance(option, Unknown)
+        and option.qualified_name.startswith("strands.handlers.")
+        and "Composite" not in option.qualified_name
+    )
+
+
+def _may_clear(manager: Value) -> bool:
+    """Whether a conversation manager may leave no message after a run."""
+    is_empty = isinstance(manager, Record) and manager.fields["window_size"] == 0
+    return is_empty or isinstance(manager, Instance)
+
+
+@TABLE.handles(
+    *(f"strands.agent{each}.SlidingWindowConversationManager" for each in _WINDOW_MODULES)
+)
+def _window(
+    vm: Interpreter, call: Call, /, window_size: Value = None, *given: Value, **options: Value
+) -> Value:
+    return Record("SlidingWindowConversationManager", call.at, {"window_size": window_size})
+
+
 @TABLE.handles(*_AGENT)
 def _agent(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
     agent = _new(vm, call, "agent")
-    agent.messages = Conversation(FRAMEWORK, "agent", call.at, agent.memory, refuses_overlap=True)
-    agent.messages.refuses_since = _REFUSES_OVERLAP
     agent.name = text_of(options.get("name"))
     agent.is_reentrant = "concurrent_invocation_mode" in options
     agent.is_serial = "tool_executor" in options
-    agent.is_watched |= options.get("callback_handler") is not None
+    agent.is_watched |= not _is_built_in(options.get("callback_handler"))
+    if _may_clear(options.get("conversation_manager")):
+        agent.forget_messages(vm)
     agent_id = options.get("agent_id", call.more_named)
     _note_id(vm, call, "agent_id", agent_id)
     if isinstance(manager := vm.paths.known.refine(options.get("session_manager")), Conversation):
         address = (*manager.address, describe(vm, agent_id or "default"))
         agent.session = dataclasses.replace(manager, address=address)
-        if isinstance(agent_id, Unknown):  # It may be what tells users apart.
-            vm.events.append(Rewritten(agent.place, agent.session))
     at = call.sites.get("tools", call.at)
     agent.add((as_tool(vm, at, each) for each in listed(vm, at, options.get("tools"))), *LIBRARIES)
     agents.note_made(vm, agent)
@@ -111,7 +141,7 @@ def _swarm(vm: Interpreter, call: Call, /, nodes: Value, **options: Value) -> Va
     swarm = _new(vm, call, "swarm")
     swarm.members += [_node(vm, call, each) for each in listed(vm, call.at, nodes)]
     for each in swarm.speakers():  # A swarm clears an agent's messages before each of its turns.
-        vm.events.extend(Rewritten(swarm.place, one) for one in [each.messages] if one)
+        each.forget_messages(vm)
     if isinstance(options.get("session_manager"), Conversation):
         _note_id(vm, call, "id", options.get("id"))
     agents.note_made(vm, swarm)

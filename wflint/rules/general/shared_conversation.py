@@ -54,6 +54,9 @@ def _is_in_a_variable_of_a_page(turn: Turn) -> bool:
 
 def _is_common(facts: Facts, turn: Turn) -> bool:
     """Whether all users' turns go to one store."""
+    address = {part for each in turn.address for part in open_parts(each)}
+    if any(_differs_by_user(turn, each) for each in address - set(open_parts(turn.key))):
+        return False
     if turn.store.kind != "unknown":
         return _serves_all(turn.store)
     if turn.workflow:
@@ -61,6 +64,14 @@ def _is_common(facts: Facts, turn: Turn) -> bool:
     stores = [each.store for each in outermost_workflows(facts) if not each.is_in_a_test]
     kept = [each for each in stores if not each.is_absent]
     return bool(kept) and all(each.kind == "unknown" or _serves_all(each) for each in kept)
+
+
+def _differs_by_user(turn: Turn, part: Open) -> bool:
+    """It hangs on what the caller or the host supplies, or is new for each request."""
+    return part.name.startswith(f"{turn.situation.entry.host}.") or any(
+        each.kind == "parameter" or (each.made and each.made.entry.is_request)
+        for each in part.influences
+    )
 
 
 def _serves_all(store: Store) -> bool:
