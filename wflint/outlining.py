@@ -83,7 +83,8 @@ def outline_of(program: Program, names: Names, path: str, asked: Sequence[str] =
 
 
 def _front_ends(vm: Interpreter) -> list[ModuleType]:
-    return [frameworks.load(name, "outlines") for name in vm.program.front_ends]
+    """Those with shapes to draw. A web framework only hosts workflows."""
+    return [frameworks.load(name, "outlines") for name in vm.program.front_ends if name != "web"]
 
 
 def _describe(vm: Interpreter, value: Value) -> Part | None:

@@ -100,3 +100,8 @@ def test_a_folder_gives_the_workflows_of_all_but_its_tests(graph):
     assert "deep agent boss" in headings(picture)
     assert "node send" in picture
     assert "tested" not in picture
+
+
+def test_a_project_that_starts_a_web_server_is_drawn(project, graph):
+    write(project, {"app/serve.py": 'import uvicorn\n\nuvicorn.run("app.api:app", workers=2)\n'})
+    assert headings(graph("app/factories.py:make")) == ["graph make"]
