@@ -6,6 +6,7 @@ from typing import NamedTuple
 from wflint.effects import NO_EFFECT, Effect, effect_of
 from wflint.effects.table import IDEMPOTENCY_KEYS, READING_COMMANDS, READING_ENDPOINTS
 
+_OF_FILES = ("os.remove", "os.unlink", "shutil.rmtree")
 _COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
 _UPSERT = re.compile(r"\bon[ _](conflict|duplicate)|\binsert (or )?(ignore|replace)|\bnot exists")
 _INSERT = re.compile(r"^(insert|create \(|copy )|\binsert into\b|\.insert\(\)")
@@ -28,6 +29,8 @@ class Arguments(NamedTuple):
 
 def settled(effect: Effect, name: str, arguments: Arguments) -> Effect:
     method = name.rpartition(".")[2]
+    if name.startswith(_OF_FILES) and _is_temporary(arguments):
+        return NO_EFFECT
     match effect.kind:
         case "statement":
             effect = _of_statement(effect, arguments)
@@ -44,6 +47,10 @@ def settled(effect: Effect, name: str, arguments: Arguments) -> Effect:
     if effect.kind == "write" and any(map(_is_idempotency_key, arguments.keywords)):
         return effect._replace(kind="overwrite")
     return effect
+
+
+def _is_temporary(arguments: Arguments) -> bool:
+    return bool(arguments.texts) and all(each.startswith("tempfile.") for each in arguments.texts)
 
 
 def _is_idempotency_key(keyword: str) -> bool:

@@ -217,7 +217,9 @@ BY_NAME = (
 READING_COMMANDS = frozenset(
     {"cat", "diff", "find", "grep", "head", "log", "ls", "pwd", "rev-parse", "rg", "show", "status"}
     | {"describe", "get", "list", "plan", "which", "--dry-run", "--version"}
+    | {"clone", "fetch", "fmt", "validate", "--check"}
 )
+"""Words of commands that only read, or that do no harm if they are run again."""
 READING_ENDPOINTS = frozenset(
     {"check", "embeddings", "graphql", "lookup", "preview", "query", "quote", "search", "token"}
     | {"validate"}

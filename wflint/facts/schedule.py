@@ -3,13 +3,15 @@
 import functools
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias
 
-from wflint.facts.workflows import START, Edge, Target, Workflow
+from wflint.facts.workflows import END, START, Edge, Target, Workflow
 
 _MAX_STEPS = 300
 _MAX_CHOICES = 30
+
+Route: TypeAlias = tuple[Target, ...]
 
 
 class Step(NamedTuple):
@@ -29,11 +31,24 @@ class Schedule:
     def __init__(self, graph: Workflow) -> None:
         self.graph = graph
         self.nodes = {node.name: node for node in graph.nodes}
-        self.routes: dict[str, list[tuple[Target, ...]]] = {}
+        self.routes: dict[str, list[Route]] = {}
         """The outcomes of all the decisions that follow each node."""
         for decision in graph.decisions:
-            pairs = itertools.product(self.routes.get(decision.source, [()]), decision.routes)
-            self.routes[decision.source] = [a + b for a, b in pairs] or [()]
+            earlier = self.routes.get(decision.source, [()])
+            self.routes[decision.source] = self._combined(earlier, decision.routes) or [()]
+
+    def _combined(self, some: Sequence[Route], others: Sequence[Route]) -> list[Route]:
+        """Two decisions that can each lead nowhere are taken never to both lead on.
+
+        A node that jumps on some answers most often has a router for the others.
+        """
+
+        def leads_on(route: Route) -> bool:
+            return any(target.name != END for target in route)
+
+        take_turns = not all(map(leads_on, some)) and not all(map(leads_on, others))
+        pairs = itertools.product(some, others)
+        return [a + b for a, b in pairs if not (take_turns and leads_on(a) and leads_on(b))]
 
     @functools.cached_property
     def steps(self) -> list[Step]:

@@ -89,7 +89,7 @@ def _texts(value: Value, makers: Mapping[int, OutsideCall]) -> Iterator[str]:
             words = possible_items(each.items if isinstance(each, List) else each)
             yield " ".join(word for word in words if isinstance(word, str))
         elif isinstance(each, Unknown) and (maker := makers.get(each.symbol)):
-            is_wrapper = maker.name.endswith((".text", ".SQL", ".dedent", ".strip"))
+            is_wrapper = maker.name.endswith((".text", ".SQL", ".dedent", ".strip", ".Path"))
             if is_wrapper and maker.call.values:
                 yield from _texts(maker.call.values[0], makers)
             elif maker.name == "urllib.request.Request":
@@ -97,6 +97,8 @@ def _texts(value: Value, makers: Mapping[int, OutsideCall]) -> Iterator[str]:
                 yield "POST" if has_data else "GET"
             else:
                 yield each.qualified_name
+        elif isinstance(each, Unknown) and each.qualified_name.startswith("tempfile."):
+            yield each.qualified_name
 
 
 def _action(

@@ -16,6 +16,7 @@ from wflint.evaluate.outside import contents, note_call, note_passed
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import MISSING, External, Test, Unknown, Value, possible_items
 from wflint.frameworks.actions import note_asking
+from wflint.frameworks.calls import actions
 from wflint.frameworks.langgraph.model import FRAMEWORK, Harmless, Hosted, listed
 from wflint.frameworks.pausing import Pause, Trial, note_pause, try_function, unconditional_place
 from wflint.frameworks.swallowing import Recovery
@@ -112,8 +113,16 @@ def _invoke(
         value = run_any_tool(vm, call, tool)
     done = (each.happening for each in moments[start:])
     if not any(map(_shows_what_it_does, done)):
-        note_call(vm, "", call, vm.unknown(call.whole, "is the result of a tool"), _RUNS_A_TOOL)
+        effect = (
+            RUNS_ANY_TOOL if isinstance(tool, ToolNode) and _may_act(vm, tool) else _RUNS_A_TOOL
+        )
+        note_call(vm, "", call, vm.unknown(call.whole, "is the result of a tool"), effect)
     return value
+
+
+def _may_act(vm: Interpreter, node: ToolNode) -> bool:
+    done = (action for tool in node.tools for action in actions(vm, tool.trial(vm).history))
+    return not node.is_complete or any(each.effect.kind == "write" for each in done)
 
 
 def _shows_what_it_does(happening: object) -> bool:

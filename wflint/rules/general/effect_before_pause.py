@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from wfengine.shape import quoted
 from wflint.facts import Facts
@@ -19,7 +19,8 @@ def check(facts: Facts) -> Iterator[Fault]:
     # A loop that acts between its pauses is one fault, however many effects it has.
     loops = {loop for each in askings if repeated_in_a_loop(each) for loop in each.situation.loops}
     for asking in askings:
-        effects = [each for each in asking.before if adds_up(each)]
+        # A helper that is called again and again is reported at its first call.
+        effects = _first_of_each_place(each for each in asking.before if adds_up(each))
         # Of the calls that only cost money, one tells the story.
         paid = [
             each
@@ -34,6 +35,13 @@ def check(facts: Facts) -> Iterator[Fault]:
         for node in graph.nodes:
             if not graph.is_in_a_test and runs_calls_together(graph, node):
                 yield from _beside(node)
+
+
+def _first_of_each_place(actions: Iterable[Action]) -> list[Action]:
+    first: dict[Hashable, Action] = {}
+    for action in actions:
+        first.setdefault((action.where.at, action.names_on_the_way), action)
+    return list(first.values())
 
 
 def _reported_otherwise(asking: Asking) -> Iterator[Location]:

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from wflint.facts import Facts
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
-from wflint.rules.queries.effects import explained, parting
+from wflint.rules.queries.effects import adds_up, explained, parting
 from wflint.rules.queries.outside_runs import replayed_askings
 from wflint.rules.queries.variation import variations
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
@@ -19,9 +19,12 @@ _OUTCOMES = {
 def check(facts: Facts) -> Iterator[Fault]:
     for asking in facts.derived(replayed_askings):
         found = () if asking.situation.entry.is_test else variations(asking)
+        acting = {parting(each, asking)[0].at for each in asking.before if adds_up(each)}
         for action, decides, use in found:
             where, name = parting(action, asking)
             effect = action.effect
+            if effect.kind != "model" and where.at in acting:  # AWF803 has the same repair.
+                continue
             is_certain = decides in ("question", "id") and effect.kind in ("model", "chance")
             is_certain &= not effect.is_guess
             outcome = _OUTCOMES[decides].format("is not" if is_certain else "may not be")

@@ -22,6 +22,7 @@ _APPROVES = re.compile(
     r"y|yes|true|ok(ay)?|accept(ed)?|allow(ed)?|approved?|confirm(ed)?|continue|go|proceed"
 )
 _FLAG = re.compile(r"accept|allow|approv|confirm|proceed|^ok$|^go$|^yes$|^(answer|decision|value)$")
+_SAYS_IF_IT_IS_NEEDED = re.compile(r"require|need|pending|await")
 _REFUSING_FLAG = re.compile(r"abort|cancel|declin|den[iy]|reject")
 _VERDICT = re.compile(r"action|answer|approv|choice|confirm|decision|response|status|type|verdict")
 _ASKS_FOR_A_DECISION = re.compile(
@@ -85,6 +86,8 @@ def is_a_verdicts_key(key: Hashable) -> bool:
 
 def verdicts(data: Data, steps: Steps = ()) -> Iterator[Verdict]:
     key = str(steps[-1]).lower() if steps else ""
+    if _SAYS_IF_IT_IS_NEEDED.search(key):
+        return
     is_flag, is_named = not steps or _FLAG.search(key), not steps or _VERDICT.search(key)
     for each in options(data):
         match each:
