@@ -8,6 +8,7 @@ from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
 from wflint.rules.queries.agent_runs import unseen_pauses
+from wflint.rules.queries.effects import effects_of
 from wflint.rules.queries.replies import is_ever_resumed, restarts
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import outermost_workflows, workflow_of
@@ -98,6 +99,9 @@ def _tokens_only(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Faul
         if each.reception.sight != "ignored"
     }
     if reading - resuming or not workflow.pause:
+        return []
+    # A node that writes to the outside before it pauses may show the question by itself.
+    if any(effects_of(each.before) for each in pausing.askings_of(facts, workflow.pause.at)):
         return []
     run = pausing.first(
         run

@@ -18,6 +18,7 @@ from wflint.facts.workflows import Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
+from wflint.rules.queries.answer_shapes import Misfit, misfits
 from wflint.rules.queries.answers import is_refusal
 from wflint.rules.queries.breakpoints import unread_verdict
 from wflint.rules.queries.decisions import ALL_DECISIONS, call_without_a_request, flaws_of_answer
@@ -38,6 +39,7 @@ _AS_DECISIONS = (
 
 def check(facts: Facts) -> Iterator[Fault]:
     yield from map(_new_input, facts.derived(restarts))
+    yield from map(_wrong_shape, misfits(facts))
     for run in facts.derived(pausing.own_runs):
         workflow = workflow_of(facts, run.workflow)
         # Without a store there is no pause to read an answer, which is another rule's concern.
@@ -72,6 +74,19 @@ def _new_input(restart: Restart) -> Fault:
         (*related, *pausing.pause_of(workflow)),
         is_guess=not is_certain,
         help=_WITH_AN_ANSWER if workflow.pause else _PAST_A_BREAKPOINT,
+    )
+
+
+def _wrong_shape(misfit: Misfit) -> Fault:
+    sent, asking, read, kind = misfit
+    part = quoted(str(read.detail))
+    lack = "has no such key" if kind is dict else f"is a plain {kind.__name__}"
+    return Fault(
+        f"the code after the pause reads {part} of its answer, but this answer {lack}",
+        sent.where,
+        "is not what the pause expects",
+        (Related(read.at, f"reads {part}"), *asking.witness.calls[-1:]),
+        help="send the answer in the shape that the node reads",
     )
 
 
@@ -253,11 +268,11 @@ RULE = Rule(
     what="""
         A person's reply is sent in a form that the pause cannot read as its answer.
 
-        That is `None` for an `interrupt()`; new input for an `interrupt()` or a breakpoint;
-        `decisions` of the wrong shape, type, number or order for an agent's gate; an answer under
-        an id that is no interrupt's; or a refusal that is sent to a breakpoint, or written there to
-        a key that nothing reads. `None` after a breakpoint or a crash is right, and so is new input
-        for a new turn.
+        That is `None` for an `interrupt()`; new input for an `interrupt()` or a breakpoint; an
+        answer with none of the parts that the node reads; `decisions` of the wrong shape, type,
+        number or order for an agent's gate; an answer under an id that is no interrupt's; or a
+        refusal that is sent to a breakpoint, or written there to a key that nothing reads. `None`
+        after a breakpoint or a crash is right, and so is new input for a new turn.
 
         Where the source does not prove that the thread is paused, the finding is a warning.
     """,
