@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from wflint.facts import Facts, Where
 from wflint.facts.runs import Resume, Run
 from wflint.facts.serving import HandedOver
-from wflint.facts.values import Mapping, Open, Origin, influences, is_none, made_from, options
+from wflint.facts.values import Data, Mapping, Open, Origin, influences, is_none, made_from, options
 from wflint.facts.workflows import StoreAssigned
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
@@ -19,11 +19,8 @@ _NO_STORE = "the graph has no checkpointer, so there is no pause to resume"
 
 def check(facts: Facts) -> Iterator[Fault]:
     for resume in facts.of(Resume):
-        value = resume.value
-        is_empty = is_none(value) or (isinstance(value, Mapping) and value[:2] == ((), None))
-        if is_empty and resume.is_alone and resume.framework == "langgraph":
-            message = "an empty resume value is no answer, so the pause is not resumed"
-            yield Fault(message, resume.where, "counts as no resume value", culprit="value")
+        if resume.is_alone and resume.framework == "langgraph":
+            yield from _without_an_answer(resume)
     yield from _without_a_store(facts)
     yield from _served_without_a_store(facts)
     out_of_reach = set()
@@ -35,6 +32,22 @@ def check(facts: Facts) -> Iterator[Fault]:
     yield from (
         _on_another_thread(e) for e in mismatches(facts) if e.resume.where.at not in out_of_reach
     )
+
+
+def _without_an_answer(resume: Resume) -> Iterator[Fault]:
+    if is_none(resume.value) or _is_an_empty_dict(resume.value):
+        message = "an empty resume value is no answer, so the pause is not resumed"
+        yield Fault(message, resume.where, "counts as no resume value", culprit="value")
+        return
+    # Beside an unknown value, `{}` is most often a default that is tested before it gets here.
+    values = options(resume.value)
+    if any(map(_is_an_empty_dict, values)) and all(isinstance(each, Mapping) for each in values):
+        message = "the resume value may be `{}`, which is no answer, so the pause is not resumed"
+        yield Fault(message, resume.where, "may be empty", culprit="value", is_guess=True)
+
+
+def _is_an_empty_dict(value: Data) -> bool:
+    return isinstance(value, Mapping) and not (value.entries or value.others)
 
 
 def _without_a_store(facts: Facts) -> Iterator[Fault]:
@@ -140,8 +153,9 @@ RULE = Rule(
         made; its thread id is not the one that the run was started with; or the graph has no
         checkpointer, and the project or an installed server such as AG-UI's resumes it.
 
-        It is a warning if only one of several graphs lacks a checkpointer that is at hand, or if
-        the two ids differ only in a text that the client is not seen to get.
+        It is a warning if the value is `{}` only in some cases, if only one of several graphs lacks
+        a checkpointer that is at hand, or if the two ids differ only in a text that the client is
+        not seen to get.
     """,
     why="""
         The answer is dropped or the call raises, and the paused run waits for ever. `False`, `0`,
