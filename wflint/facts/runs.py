@@ -112,6 +112,8 @@ class Resume(NamedTuple):
     """Nothing else is sent with it."""
     by_id: tuple[Data, ...] = ()
     """The answers in a dict whose keys are not known, and so most likely the ids of pauses."""
+    is_true: bool = False
+    """The code has found the value to be true, on every way to here."""
 
 
 class ThreadReadBack(NamedTuple):

@@ -65,7 +65,8 @@ def note_resume(
         entries = value.slots.items() if isinstance(value, Dict) else ()
         answers = (each for key, each in entries if isinstance(key, Unknown))
         by_id = tuple(describing.describe(vm, each) for each in possible_items(answers))
-        fact = Resume(where(vm, place), FRAMEWORK, situation, described, is_alone, by_id)
+        is_true = isinstance(value, Unknown) and bool(vm.paths.decide(value))
+        fact = Resume(where(vm, place), FRAMEWORK, situation, described, is_alone, by_id, is_true)
         vm.events.append(Resumed(place, fact, is_sent))
 
 

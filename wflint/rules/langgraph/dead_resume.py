@@ -38,10 +38,7 @@ def _without_an_answer(resume: Resume) -> Iterator[Fault]:
     if is_none(resume.value) or _is_an_empty_dict(resume.value):
         message = "an empty resume value is no answer, so the pause is not resumed"
         yield Fault(message, resume.where, "counts as no resume value", culprit="value")
-        return
-    # Beside an unknown value, `{}` is most often a default that is tested before it gets here.
-    values = options(resume.value)
-    if any(map(_is_an_empty_dict, values)) and all(isinstance(each, Mapping) for each in values):
+    elif any(map(_is_an_empty_dict, options(resume.value))) and not resume.is_true:
         message = "the resume value may be `{}`, which is no answer, so the pause is not resumed"
         yield Fault(message, resume.where, "may be empty", culprit="value", is_guess=True)
 
