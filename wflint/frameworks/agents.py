@@ -19,7 +19,6 @@ from wflint.evaluate.sources import Source, Use
 from wflint.evaluate.values import (
     MISSING,
     External,
-    Gap,
     Unknown,
     Value,
     alternatives,
@@ -27,6 +26,7 @@ from wflint.evaluate.values import (
 )
 from wflint.facts.values import Situation
 from wflint.frameworks import describing
+from wflint.frameworks.composing import is_from, is_optional
 from wflint.frameworks.pausing import unconditional_place
 from wflint.source.file import Site
 
@@ -87,13 +87,8 @@ class Tool(Model):
         for each in items:
             if isinstance(each, Tool):
                 self.members += [each] if each not in self.members else []
-            elif isinstance(each, Unknown) and not _is_from(each, libraries):
+            elif isinstance(each, Unknown) and not is_from(each, *libraries):
                 self.lost = self.lost or each
-
-
-def _is_from(value: Unknown, libraries: tuple[str, ...]) -> bool:
-    is_given = value.access is not None and value.access.source is not None
-    return not is_given and value.qualified_name.startswith(libraries)
 
 
 @dataclass(eq=False)
@@ -171,12 +166,7 @@ def listed(vm: Interpreter, at: Site, *lists: Value) -> list[Value]:
             items += vm.iterate(each, at)
         elif isinstance(each, Unknown):
             items.append(each)
-    return [model_of(each) for each in possible_items(items) if not _is_optional(each)]
-
-
-def _is_optional(item: Value) -> bool:
-    """Whether it stands for known items that are there under a condition."""
-    return isinstance(item, Gap) and bool(item.holds) and not item.is_lost
+    return [model_of(each) for each in possible_items(items) if not is_optional(each)]
 
 
 def allow_subclasses(table: Table, *classes: str) -> None:

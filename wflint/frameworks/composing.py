@@ -80,13 +80,19 @@ def first_lost(values: Iterable[Value], library: str) -> Unknown | None:
         options = list(possible_items([value]))
         if not any(isinstance(each, Model) for each in options):
             for each in options:
-                # A gap that holds something stands for known items that are there on some ways.
-                is_optional = isinstance(each, Gap) and bool(each.holds) and not each.is_lost
-                if isinstance(each, Unknown) and not (is_optional or _is_from(each, library)):
+                if isinstance(each, Unknown) and not (
+                    is_optional(each) or is_from(each, f"{library}.")
+                ):
                     return each
     return None
 
 
-def _is_from(value: Unknown, library: str) -> bool:
+def is_optional(item: Value) -> bool:
+    """Whether it stands for known items that are there under a condition."""
+    return isinstance(item, Gap) and bool(item.holds) and not item.is_lost
+
+
+def is_from(value: Unknown, *prefixes: str) -> bool:
+    """Whether a library has made it, whose names start with one of the prefixes."""
     is_given = value.access is not None and value.access.source is not None
-    return not is_given and value.qualified_name.startswith(f"{library}.")
+    return not is_given and value.qualified_name.startswith(prefixes)

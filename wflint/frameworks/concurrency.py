@@ -112,7 +112,9 @@ def _spawn(vm: Interpreter, call: Call, member: Value, /, **options: Value) -> V
 
 def unfinished_tasks(vm: Interpreter) -> list[Awaitable]:
     """Those that were started, in any root, and that nothing has waited for or cancelled."""
-    return [each.member for each in vm.noted(_Spawned) if not each.member.is_awaited]
+    # The end of a thread is often waited for through a queue or an event.
+    tasks = (each.member for each in vm.noted(_Spawned) if not isinstance(each.member, _Thread))
+    return [each for each in tasks if not each.is_awaited]
 
 
 @TABLE.handles("asyncio.wait_for", "asyncio.shield")
@@ -227,6 +229,13 @@ def _add(vm: Interpreter, call: Call, pool: _Pool, member: Value, /, **options: 
     return vm.unknown(call.whole, "is a task", member)
 
 
+@_POOL_METHODS.handles("start_soon")
+def _start_soon(
+    vm: Interpreter, call: Call, pool: _Pool, function: Value, /, *given: Value, name: Value = None
+) -> None:
+    _add(vm, call, pool, vm.call(function, call.with_arguments(*given)))
+
+
 @_POOL_METHODS.handles("submit")
 def _submit(
     vm: Interpreter, call: Call, pool: _Pool, function: Value, /, *given: Value, **named: Value
@@ -249,7 +258,8 @@ def _pool(name: str, *, is_grouped: bool) -> Native:
     return Native(name, make)
 
 
-TABLE["asyncio.TaskGroup"] = _pool("asyncio.TaskGroup", is_grouped=True)
+for _name in ("anyio.create_task_group", "asyncio.TaskGroup"):
+    TABLE[_name] = _pool(_name, is_grouped=True)
 for _name in (
     _PLAIN_POOL,
     "langchain_core.runnables.config.ContextThreadPoolExecutor",

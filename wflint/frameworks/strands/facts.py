@@ -16,7 +16,7 @@ from wflint.frameworks.agent_tools import trial_of
 from wflint.frameworks.sessions import Spoken
 from wflint.frameworks.strands.interrupts import ERROR, ContextGiven, Interrupted
 from wflint.frameworks.strands.model import FRAMEWORK, Answered, Held
-from wflint.frameworks.strands.table import Identified
+from wflint.frameworks.strands.sessions import Identified
 from wflint.frameworks.swallowing import catches
 
 # Strands refuses an id that is not its own `os.path.basename`. This does so on every system.
@@ -29,7 +29,7 @@ _OF_A_PAUSE = frozenset(
 _STATES = frozenset({"invocation_state", "state"})
 _MOVE_IT = "move it after the call of `interrupt`"
 _KEEP_IT = "work it out once and keep it in the agent's `state`, or take it from the tool's input"
-_STORE_IT = "give it a `session_manager` with the same `session_id` in each request"
+_STORE_IT = "give it a `session_manager` with one `session_id` and one store for all its requests"
 
 
 def _shows_pause(use: Use) -> bool:

@@ -1,36 +1,25 @@
 """All that is known of Strands, by qualified name."""
 
-import dataclasses
-from typing import NamedTuple
-
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.native import Native, Table
-from wflint.evaluate.places import Place
+from wflint.evaluate.native import Table
 from wflint.evaluate.values import Unknown, Value
-from wflint.facts.values import Constant, Data, Open, Text
 from wflint.facts.versions import Release
-from wflint.frameworks import agents, describing, retries
+from wflint.frameworks import agents, retries
 from wflint.frameworks.agents import Tool, hand_over, listed, text_of
-from wflint.frameworks.describing import Record, describe
+from wflint.frameworks.describing import Record
 from wflint.frameworks.fresh import MemoryStore
 from wflint.frameworks.pausing import unconditional_place
 from wflint.frameworks.sessions import Conversation
-from wflint.frameworks.strands import interrupts, model
+from wflint.frameworks.strands import interrupts, model, sessions
 from wflint.frameworks.strands.interrupts import LIBRARIES, add_hook, as_tool
 from wflint.frameworks.strands.model import Runnable
 
 FRAMEWORK = model.FRAMEWORK
 
 _AGENT = ("strands.Agent", "strands.agent.Agent", "strands.agent.agent.Agent")
-_MANAGERS = {
-    "FileSessionManager": "file",
-    "RepositorySessionManager": "repository",
-    "S3SessionManager": "s3",
-}
-_LASTING = (".LocalFileStorage()", ".S3Storage()")
 _WINDOW_MODULES = (
     "",
     ".conversation_manager",
@@ -40,21 +29,12 @@ _HOOKS = ("hooks", "interventions", "plugins")
 _REFUSES_OVERLAP = Release("strands-agents", (1, 22, 0))
 _OF_BUILDERS = Table()
 
-TABLE = Table(retries.TABLE | interrupts.TABLE)
+TABLE = Table(retries.TABLE | interrupts.TABLE | sessions.TABLE)
 ROOTS = frozenset(
-    {"Agent", "GraphBuilder", "Swarm", "Confirm", "HumanInTheLoop", "SnapshotSessionManager"}
-    | {*interrupts.GUARDED, *interrupts.MIDDLEWARE.values(), *_MANAGERS}
+    {"Agent", "GraphBuilder", "Swarm", "Confirm", "HumanInTheLoop"}
+    | {*interrupts.GUARDED, *interrupts.MIDDLEWARE.values(), *sessions.NAMES}
 )
 ROOT_KEYS = frozenset[str]()
-
-
-class Identified(NamedTuple):
-    """An id is given that becomes part of a path."""
-
-    place: Place
-    option: str
-    value: Data
-    reserved: tuple[str, ...]
 
 
 class _Builder(Runnable):
@@ -62,14 +42,6 @@ class _Builder(Runnable):
 
     naming: tuple[Call, Value] | None = None
     checks_ids = False
-
-
-def _note_id(vm: Interpreter, call: Call, option: str, value: Value, *reserved: str) -> None:
-    if value is not None and not describing.entry(vm).is_test:
-        place, key = unconditional_place(vm, call.sites.get(option, call.at)), describe(vm, value)
-        if isinstance(key, Open) and key.name in ("os.path.join()", "posixpath.join()"):
-            key = Text((key, Constant("/"), key))
-        vm.events.append(Identified(place, option, key, reserved))
 
 
 def _new(vm: Interpreter, call: Call, kind: str, of: type[Runnable] = Runnable) -> Runnable:
@@ -117,11 +89,7 @@ def _agent(vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> V
     agent.is_watched |= not _is_built_in(options.get("callback_handler"))
     if _may_clear(options.get("conversation_manager")):
         agent.forget_messages(vm)
-    agent_id = options.get("agent_id", call.more_named)
-    _note_id(vm, call, "agent_id", agent_id)
-    if isinstance(manager := vm.paths.known.refine(options.get("session_manager")), Conversation):
-        address = (*manager.address, describe(vm, agent_id or "default"))
-        agent.session = dataclasses.replace(manager, address=address)
+    agent.session = sessions.session_of_agent(vm, call)
     at = call.sites.get("tools", call.at)
     agent.add((as_tool(vm, at, each) for each in listed(vm, at, options.get("tools"))), *LIBRARIES)
     agents.note_made(vm, agent)
@@ -143,7 +111,7 @@ def _swarm(vm: Interpreter, call: Call, /, nodes: Value, **options: Value) -> Va
     for each in swarm.speakers():  # A swarm clears an agent's messages before each of its turns.
         each.forget_messages(vm)
     if isinstance(options.get("session_manager"), Conversation):
-        _note_id(vm, call, "id", options.get("id"))
+        sessions.note_id(vm, call, "id", options.get("id"))
     agents.note_made(vm, swarm)
     return swarm
 
@@ -222,7 +190,7 @@ def _build(vm: Interpreter, call: Call, builder: _Builder, /) -> Value:
     graph.members, graph.edges = list(builder.members), list(dict.fromkeys(builder.edges))
     graph.is_stored = builder.is_stored or builder.is_handed_on
     if builder.naming and builder.checks_ids:
-        _note_id(vm, builder.naming[0], "graph_id", builder.naming[1])
+        sessions.note_id(vm, builder.naming[0], "graph_id", builder.naming[1])
     agents.note_made(vm, graph)
     return graph
 
@@ -235,37 +203,4 @@ def _typed_dict(vm: Interpreter, call: Call, /, **entries: Value) -> Value:
     return Dict(entries, at=call.at)
 
 
-def _manager(name: str) -> Native:
-    def make(
-        vm: Interpreter, call: Call, /, session_id: Value, *given: Value, **options: Value
-    ) -> Value:
-        if "Repository" not in name:  # Only its repository could refuse an id.
-            _note_id(vm, call, "session_id", session_id)
-        where = map(options.get, ("storage_dir", "bucket", "prefix", "session_repository"))
-        address = tuple(describe(vm, each) for each in (*given, *where, call.more_named))
-        key = describe(vm, session_id)
-        return Conversation(FRAMEWORK, "session", call.at, key=key, address=address)
-
-    return Native(name, make)
-
-
-@TABLE.handles(
-    "strands.session.SnapshotSessionManager",
-    "strands.session.snapshot_session_manager.SnapshotSessionManager",
-)
-def _snapshots(
-    vm: Interpreter, call: Call, /, session_id: Value = "default-session", **options: Value
-) -> Value:
-    blank = text_of(session_id) if text_of(session_id).isspace() else ""
-    _note_id(vm, call, "session_id", session_id, blank, ".", "..")
-    storage = options.get("storage")
-    if not (isinstance(storage, Unknown) and storage.qualified_name.endswith(_LASTING)):
-        return hand_over(vm, call, "strands.session.SnapshotSessionManager")
-    key, address = describe(vm, session_id), (describe(vm, storage),)
-    return Conversation(FRAMEWORK, "session", call.at, key=key, address=address)
-
-
 agents.allow_subclasses(TABLE, *_AGENT)
-for _name, _kind in _MANAGERS.items():
-    for _module in ("strands.session", f"strands.session.{_kind}_session_manager"):
-        TABLE[f"{_module}.{_name}"] = _manager(f"{_module}.{_name}")
