@@ -23,7 +23,8 @@ from pydantic_ai import Agent, DeferredToolRequests, Tool
 pay = Tool(print, name="pay", requires_approval=True)
 payer = Agent(output_type=[str, DeferredToolRequests], tools=[pay])
 result = await payer.run("pay")
-await payer.run(deferred_tool_results=result.output.build_results(approve_all=True))
+answers = result.output.build_results(approve_all=True)
+await payer.run(message_history=result.all_messages(), deferred_tool_results=answers)
 """
 STRANDS = """\
 from strands import Agent

@@ -9,7 +9,7 @@ from wflint.evaluate.budget import MAX_ITEMS
 from wflint.evaluate.happenings import Growth
 from wflint.evaluate.heap import Cell, Heap
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.sources import Reading
+from wflint.evaluate.sources import Reading, Sources
 from wflint.evaluate.values import (
     MISSING,
     Comparison,
@@ -225,20 +225,21 @@ def note_growth(vm: Interpreter, cell: Cell, call: Call) -> None:
         vm.happen(Growth(place, tuple(vm.enclosures), call, cell, cell.born < root.began))
 
 
-def remembered(vm: Interpreter, container: Value, found: Value, at: Site) -> Value:
+def remembered(vm: Interpreter, container: Value, key: Value, found: Value, at: Site) -> Value:
     """Traces what is looked up in a container that earlier calls may have filled."""
     is_older = isinstance(container, List | Dict) and container.born < vm.stack.root.began
     is_open = is_older and isinstance(container, Model) and first_gap(container.parts())
     if is_open and type(found) in (Unknown, Comparison) and isinstance(found, Unknown):
         found = copy.copy(found)
         found.influences |= {reading := Reading("memory", at)}
-        vm.memo[remembered, reading] = container
+        vm.memo[remembered, reading] = container, key
     return found
 
 
-def is_looked_up_in(vm: Interpreter, value: Value, container: Value) -> bool:
-    sources = value.influences if isinstance(value, Unknown) else ()
-    return any(vm.memo.get((remembered, each)) is container for each in sources)
+def look_ups_behind(vm: Interpreter, sources: Sources) -> list[Pair]:
+    """The container and the key of each of the sources that is a remembered entry."""
+    readings = sorted((each for each in sources if each.kind == "memory"), key=lambda x: x.order)
+    return [vm.memo[remembered, each] for each in readings if (remembered, each) in vm.memo]
 
 
 def is_remembered(value: Value) -> bool:

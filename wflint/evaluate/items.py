@@ -52,11 +52,11 @@ def get_item(vm: Interpreter, container: Value, key: Value, at: Site) -> Value:
     key = vm.paths.known.refine(key)
     if isinstance(container, Dict) and container.factory is not None:
         value = look_up(vm, container, key, vm.call(container.factory, Call(at, at)), at)
-        value = remembered(vm, container, value, at)
+        value = remembered(vm, container, key, value, at)
         set_item(vm, container, key, value, at)
         return value
     if isinstance(container, Dict):
-        return remembered(vm, container, look_up(vm, container, key, MISSING, at), at)
+        return remembered(vm, container, key, look_up(vm, container, key, MISSING, at), at)
     if isinstance(container, tuple | List):
         return _from_sequence(vm, container, key, at)
     if isinstance(container, Subscriptable):

@@ -100,7 +100,7 @@ def binary(vm: Interpreter, name: str, left: Value, right: Value, at: Site) -> V
     left, right = vm.paths.known.refine(left), vm.paths.known.refine(right)
     if (relation := _OPPOSITES.get(name, name)) in _OPPOSITES.values():
         if relation == "In":
-            holds = _boolean(remembered(vm, right, contains(vm, right, left, at), at))
+            holds = _boolean(remembered(vm, right, left, contains(vm, right, left, at), at))
         else:
             holds = equals(vm, left, right, at, by_identity=relation == "Is")
         return negate(holds) if name in _OPPOSITES else holds

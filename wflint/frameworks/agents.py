@@ -169,12 +169,14 @@ def listed(vm: Interpreter, at: Site, *lists: Value) -> list[Value]:
     return [model_of(each) for each in possible_items(items) if not is_optional(each)]
 
 
-def allow_subclasses(table: Table, *classes: str) -> None:
+def allow_subclasses(table: Table, *classes: str, unless_defined: tuple[str, ...] = ()) -> None:
     """An instance of a subclass holds the model of its base, which gets the inherited calls."""
 
     def inherited(vm: Interpreter, call: Call, callee: Unknown) -> Value:
         cls, _, method = callee.qualified_name.rpartition(".")
         receiver = next((each for each in callee.holds if isinstance(each, Instance)), None)
+        if receiver and any(closure_of(receiver.cls.lookup(each)) for each in unless_defined):
+            return MISSING
         if receiver and cls in classes and method == "__init__":
             vm.heap.write(receiver, _BASE, base := vm.call(table[cls], call))
             if isinstance(base, Agent):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from wflint.evaluate.classes import Class, Instance
-from wflint.evaluate.containers import Dict, List, is_looked_up_in
+from wflint.evaluate.containers import Dict, List, look_ups_behind
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.library.function_tools import Cached
@@ -15,10 +15,10 @@ from wflint.evaluate.values import (
     Gap,
     Shared,
     Template,
-    Unknown,
     Value,
     alternatives,
     first_gap,
+    is_same,
     possible_items,
 )
 from wflint.evaluate.wording import where
@@ -49,16 +49,19 @@ def note_history(vm: Interpreter, ran: Ran, history: Value) -> None:
         for name, value in holder.slots.items()
         if isinstance(name, str) and _comes_from(vm, history, value)
     ]
-    tables = [each for each in holders if isinstance(each, Dict) and _is_entry(vm, history, each)]
+    look_ups = look_ups_behind(vm, influences_on(history))
+    entries = [
+        (table, key) for table, key in look_ups if isinstance(table, Dict) and table in holders
+    ]
 
     def note_if_written_back() -> None:
         for holder, name in slots:
             if ran.result in influences_on(holder.slots.get(name)):
                 vm.events.append(_Continued(ran.place, ran, None, f"variable `{name}`"))
-        for table in () if slots else tables:
-            keys = [key for key, each in table.slots.items() if ran.result in influences_on(each)]
-            if len(keys) == 1 and isinstance(keys[0], str | Unknown):
-                vm.events.append(_Continued(ran.place, ran, describe(vm, keys[0]), "key"))
+        for table, key in () if slots else entries:
+            written = (each for other, each in table.slots.items() if is_same(other, key))
+            if ran.result in influences_on(*written):
+                vm.events.append(_Continued(ran.place, ran, describe(vm, key), "key"))
 
     vm.stack.endings.append(note_if_written_back)
 
@@ -106,12 +109,6 @@ def _may_hold_earlier_turns(vm: Interpreter, value: Value) -> bool:
     if isinstance(value, List):
         return value.born < vm.stack.root.began or first_gap(value.items) is not None
     return isinstance(value, Shared)
-
-
-def _is_entry(vm: Interpreter, history: Value, table: Dict) -> bool:
-    items = history.items if isinstance(history, List) else []
-    is_held = any(each is history for each in table.slots.values())
-    return is_held or any(is_looked_up_in(vm, each, table) for each in (history, *items))
 
 
 def turns_of_histories(vm: Interpreter, framework: str) -> Iterator[Turn]:

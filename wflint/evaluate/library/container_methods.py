@@ -142,7 +142,8 @@ _method(Dict, "dict.copy")(shallow_copy)
 
 @_method(Dict, "dict.get")
 def _get(vm: Interpreter, call: Call, target: Dict, key: Value, default: Value = None, /) -> Value:
-    return remembered(vm, target, items.look_up(vm, target, key, default, call.whole), call.whole)
+    found = items.look_up(vm, target, key, default, call.whole)
+    return remembered(vm, target, key, found, call.whole)
 
 
 @_method(Dict, "dict.keys")
@@ -176,7 +177,7 @@ def _setdefault(
 ) -> Value:
     value = items.look_up(vm, target, key, default, call.whole)
     items.set_item(vm, target, key, value, call.whole)
-    return remembered(vm, target, value, call.whole)
+    return remembered(vm, target, key, value, call.whole)
 
 
 @_method(Dict, "dict.pop")

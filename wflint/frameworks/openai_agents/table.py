@@ -161,7 +161,8 @@ def _function_tool(vm: Interpreter, call: Call, /, func: Value = None, **options
 
 
 def _function(vm: Interpreter, call: Call, function: Value, gate: Site | None) -> Tool:
-    tool = make_tool(vm, FRAMEWORK, call.at, function, gate, of=_Function)
+    is_offered = call.named.get("is_enabled") is not False
+    tool = make_tool(vm, FRAMEWORK, call.at, function, gate if is_offered else None, of=_Function)
     tool.name = agents.text_of(call.named.get("name_override", call.named.get("name"))) or tool.name
     return tool
 
@@ -246,6 +247,12 @@ def _note_session(vm: Interpreter, call: Call, options: dict[str, Value]) -> Non
         own = vm.unknown(call.sites.get("session", call.at), "is of a class that is not followed")
         lost = None if is_known else given if isinstance(given, Unknown) else own
         vm.events.append(SessionGiven(unconditional_place(vm, call.at), lost))
+
+
+@TABLE.handles(*_names("run", "Runner"))
+def _instance(vm: Interpreter, call: Call) -> Value:
+    """All its methods are the class's."""
+    return vm.external("agents.Runner", call.at)
 
 
 def _runner(method: str) -> Native:

@@ -1,7 +1,7 @@
 """All that is known of pydantic-ai, by qualified name."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
@@ -42,7 +42,7 @@ _MAY_DECIDE = ("Combined", "Dynamic", "HandleDeferred", "Hooks", "Input", "Prefi
 """In the names of the built-in capabilities that may decide a pause, or hold one that does."""
 _BRING_A_HISTORY = ("capabilities", "conversation", "message_history", "spec")
 _MARKERS = (".StructuredDict()", ".TextOutput()", ".ToolOutput()")
-_WRAPPERS = ("Filtered", "Prefixed", "Prepared", "Renamed")
+_WRAPPERS = ("Prefixed", "Prepared", "Renamed")
 _OF_AGENTS = Table()
 _OF_TOOLSETS = Table()
 
@@ -126,7 +126,10 @@ def _tools(vm: Interpreter, call: Call, *lists: Value) -> Iterator[Value]:
             toolset = _function(vm, call, vm.attribute(each, "call_tool", call.at))
             # One that goes by the run's `deps` may, like a hook, let all of an agent's calls pass.
             toolset.kind = "hook" if "deps" in method.node.usage.read else "toolset"
+            toolset.members += wrappers.gates_inside(each)
             yield toolset
+        elif wrapped := wrappers.unchanged_toolset(each):
+            yield from _tools(vm, call, (wrapped,))
         else:
             yield _function(vm, call, each) if closure_of(each) else each
 
@@ -187,6 +190,26 @@ def _same(vm: Interpreter, call: Call, /, wrapped: Value, *given: Value, **optio
     return wrapped
 
 
+@_OF_TOOLSETS.handles("filtered")
+def _filtered(vm: Interpreter, call: Call, /, wrapped: Value, filter_func: Value) -> Value:
+    def is_hidden(tool: Tool) -> bool:
+        definition = describing.Record("ToolDefinition", call.at, {"name": tool.name})
+        given = call.with_arguments(vm.unknown(call.at, "is the context of a run"), definition)
+        return vm.decide(awaited(vm.try_out(lambda: vm.call(filter_func, given))), call.at) is False
+
+    tools = wrapped.with_members() if isinstance(wrapped, Tool) else []
+    hidden = [each for each in tools if each.kind == "tool" and each.name and is_hidden(each)]
+    return _without(wrapped, hidden) if hidden and isinstance(wrapped, Tool) else wrapped
+
+
+def _without(toolset: Tool, hidden: list[Tool]) -> Tool:
+    if not isinstance(toolset, _Toolset):
+        return toolset
+    members = [_without(each, hidden) for each in toolset.members if each not in hidden]
+    # What asks for approval of some calls may do so only for those of the hidden tools.
+    return replace(toolset, members=members, gate=None if toolset.errors else toolset.gate)
+
+
 @_OF_AGENTS.handles("tool", "tool_plain")
 @_OF_TOOLSETS.handles("add_function", "tool", "tool_plain")
 def _register(
@@ -244,8 +267,8 @@ def _run(vm: Interpreter, call: Call, agent: Agent | Unknown, method: str) -> Va
 
 
 def _has_no_history(call: Call, agent: Agent) -> bool:
-    options = (call.named.get(each) for each in _BRING_A_HISTORY)
-    return not (call.more_named or agent.may_load_history or any(x is not None for x in options))
+    is_open = call.more_named or agent.may_load_history
+    return not is_open and call.named.keys().isdisjoint(_BRING_A_HISTORY)
 
 
 def _note_start(vm: Interpreter, call: Call, agent: Agent) -> bool:
@@ -298,13 +321,15 @@ _OF_TOOLSETS["call_tool"] = Native("call_tool", wrappers.call_tool)
 _OF_TOOLSETS["approval_required"] = Native("approval_required", _gated)
 TABLE.update({f"*.{method}": _run_outside for method in (*_RUNS, *_STREAMS)})
 TABLE.update({"*.approval_required": _gated_outside, "*.ApprovalRequired": _note_question})
+_FUNCTION_TOOLSET = _names("FunctionToolset", "toolsets", "toolsets.function")
 _CLASSES: Iterable[tuple[Callable[..., Value], list[str]]] = (
     (_agent, _names("Agent", "agent")),
     (_tool, _names("Tool", "tools")),
-    (_toolset, _names("FunctionToolset", "toolsets", "toolsets.function")),
+    (_toolset, _FUNCTION_TOOLSET),
     (_toolset, _names("CombinedToolset", "toolsets", "toolsets.combined")),
     (_gated, _names("ApprovalRequiredToolset", "toolsets", "toolsets.approval_required")),
     (_external, _names("ExternalToolset", "toolsets", "toolsets.external")),
+    (_filtered, _names("FilteredToolset", "toolsets", "toolsets.filtered")),
     *((_same, _names(f"{x}Toolset", "toolsets", f"toolsets.{x.lower()}")) for x in _WRAPPERS),
 )
 for _handler, _qualified in _CLASSES:
@@ -312,5 +337,6 @@ for _handler, _qualified in _CLASSES:
 for _name in _names("WrapperToolset", "toolsets", "toolsets.wrapper"):
     TABLE[_name] = wrappers.WrapperToolset()
 agents.allow_subclasses(TABLE, *_names("Agent", "agent"))
+agents.allow_subclasses(TABLE, *_FUNCTION_TOOLSET, unless_defined=("call_tool", "get_tools"))
 for _error in ERRORS:
     TABLE.update({f"raise {name}": _raiser(_error) for name in _names(_error, "exceptions")})

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Base, Class, Instance
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native
@@ -50,8 +51,28 @@ def _raised_by(vm: Interpreter, toolset: Tool) -> Iterator[Pause]:
         for pause in own_pauses(vm, tool):
             if pause.lineage:
                 yield pause
-            elif tool.kind == "toolset" and tool.errors:
+            elif _raises_for_its_gate(tool):
                 yield pause._replace(lineage=lineage_of(tool.errors[0]))
+
+
+def _raises_for_its_gate(tool: Tool) -> bool:
+    return tool.kind == "toolset" and bool(tool.errors)
+
+
+def unchanged_toolset(wrapper: Value) -> Value:
+    """What a wrapper holds, if it offers those tools as they are. Otherwise None."""
+    if not isinstance(wrapper, Instance) or closure_of(wrapper.cls.lookup("get_tools")):
+        return None
+    is_a_wrapper = any(isinstance(each, WrapperToolset) for each in wrapper.cls.ancestors)
+    return wrapper.slots.get("wrapped") if is_a_wrapper else None
+
+
+def gates_inside(wrapper: Instance) -> list[Tool]:
+    """Those that stop a call whatever the wrapper's `call_tool` does."""
+    toolset = unchanged_toolset(wrapper)
+    tools = toolset.with_members() if isinstance(toolset, Tool) else []
+    gated = (each for each in tools if each.gate and not _raises_for_its_gate(each))
+    return [Tool(each.framework, each.place, each.gate, name=each.name) for each in gated]
 
 
 def _init(vm: Interpreter, call: Call, wrapper: Instance, /, wrapped: Value) -> None:
