@@ -105,8 +105,9 @@ RULE = Rule(
     what="""
         Nothing will hold a pause until its answer comes: the store is in memory, and the server has
         several workers or makes the store for each request; a pydantic-ai agent has no
-        `DeferredToolRequests` among its output types; something of Agno's is continued and has no
-        `db`; or an ADK app is not resumable, or its node lacks `rerun_on_resume`, where it matters.
+        `DeferredToolRequests` among its output types, or gets decisions without the paused run's
+        messages; something of Agno's is continued and has no `db`; or an ADK app is not resumable,
+        or its node lacks `rerun_on_resume`, where it matters.
 
         A Strands agent without a session manager is such a store, and so is a dict in which a
         server keeps paused runs. A store in memory that lives from the start of a run to its resume

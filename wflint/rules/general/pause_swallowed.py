@@ -21,8 +21,9 @@ RULE = Rule(
         A tool or a hook pauses by raising an exception, and an `except` clause, a `suppress`, a
         `return` in `finally` or a retry decorator stops it.
 
-        A handler that raises the pause again is left alone. On LangGraph this fault is AWF501, and
-        on ADK it is AWF704.
+        A handler that raises the pause again is left alone, and so is a function that gathers
+        several pauses and then raises one. On LangGraph this fault is AWF501, and on ADK it is
+        AWF704.
     """,
     why="""
         The framework never learns of the pause, so nobody is asked. The model gets an error text
