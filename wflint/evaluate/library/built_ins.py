@@ -239,6 +239,7 @@ def _super(vm: Interpreter, call: Call, cls: Value = None, receiver: Value = Non
 def _type(vm: Interpreter, call: Call, value: Value, /) -> Value:
     if isinstance(value, Instance):
         return value.cls
+    vm.note_use(value, "compared", call.whole)
     kind = vm.unknown(call.whole, "is not followed")
     kind.inherit([value])
     return kind

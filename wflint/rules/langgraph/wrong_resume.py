@@ -134,7 +134,7 @@ def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
         is_in_vain = is_certain or _has_no_way_past(facts, workflow)
         if not is_in_vain or any(each.options.get("as_node") for each in updates):
             return
-    elif started and started.guards - run.guards:
+    elif started and (started.guards - run.guards or _is_tried_again(started, run)):
         return  # It may have crashed.
     elif not (started or run.pending == "pause") and _is_answered_elsewhere(facts, workflow):
         return  # It may be there to go on after a crash.
@@ -152,6 +152,12 @@ def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
         is_guess=not is_certain,
         help=_WITH_AN_ANSWER,
     )
+
+
+def _is_tried_again(started: Run, run: Run) -> bool:
+    """One call in a loop takes its own failure, and does not look for a pause."""
+    is_blind = not run.pending and run.reception.sight != "looked at"
+    return started.where.at == run.where.at and bool(run.guards) and is_blind
 
 
 def _is_answered_elsewhere(facts: Facts, workflow: Workflow) -> bool:

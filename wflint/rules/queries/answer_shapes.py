@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from wflint.effects import effect_of
 from wflint.facts import Facts
 from wflint.facts.actions import Asking
 from wflint.facts.runs import is_no_map_of_ids
@@ -61,7 +62,9 @@ def _missing_part(asking: Asking, answer: Data) -> Use | None:
     kind = _type_of(answer)
     uses = [each for each in asking.uses if each.steps is not None]
     # Code that tests the whole answer, or hands it on, may be ready for more than one shape.
-    is_open = any(each.steps == () and each.kind not in ("read", "shown") for each in uses)
+    is_open = any(
+        each.steps == () and each.kind != "read" and not _is_logged(each) for each in uses
+    )
     if kind is None or is_open or any(each.kind == "sought" for each in uses):
         return None
     reads = [each for each in uses if each.kind == "read" and len(each.steps or ()) == 1]
@@ -75,6 +78,10 @@ def _missing_part(asking: Asking, answer: Data) -> Use | None:
     reads = [each for each in reads if each.detail != "get"]
     there = {*dict(answer.entries), *dir(dict), "[]"} - {"get"}
     return reads[0] if reads and parts.isdisjoint(there) else None
+
+
+def _is_logged(use: Use) -> bool:
+    return use.kind in ("passed", "shown") and effect_of(str(use.detail or "")).kind == "log"
 
 
 def _approves(use: Use) -> bool:
