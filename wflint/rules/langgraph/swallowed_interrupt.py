@@ -2,12 +2,14 @@ from collections.abc import Iterator
 
 from wflint.facts import Facts
 from wflint.rules import Fault, Rule
+from wflint.rules.queries.outside_runs import pauses_never_in_a_run
 from wflint.rules.queries.swallowing import swallowed_pauses
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 
 
 def check(facts: Facts) -> Iterator[Fault]:
-    return swallowed_pauses(facts, "langgraph")
+    # Outside a run there is no pause to let through, which is AWF515.
+    return swallowed_pauses(facts, "langgraph", but_for=facts.derived(pauses_never_in_a_run))
 
 
 RULE = Rule(

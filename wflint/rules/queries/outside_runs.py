@@ -31,10 +31,15 @@ def askings_outside_a_run(facts: Facts) -> list[tuple[Asking, bool]]:
     return found
 
 
+def pauses_never_in_a_run(facts: Facts) -> set[Location]:
+    outside = {each.where.at for each, _ in facts.derived(askings_outside_a_run)}
+    return outside - facts.derived(pauses_in_a_run)
+
+
 def replayed_askings(facts: Facts) -> list[Asking]:
     """All but those that only raise, after which nothing is resumed."""
     outside = [each for each, _ in facts.derived(askings_outside_a_run)]
-    never = {each.where.at for each in outside} - facts.derived(pauses_in_a_run)
+    never = facts.derived(pauses_never_in_a_run)
     # A helper on such a way may also have been run as a root, without its caller.
     ways = {
         (*each.where.callers[n:], each.where.at)

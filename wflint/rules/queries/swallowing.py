@@ -1,10 +1,10 @@
 """Code that keeps a pause, raised as an exception, from getting out as it is."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from wflint.facts import Facts
 from wflint.facts.pauses import Caught
-from wflint.findings import CatchOnlyErrors, LetThrough, Repair
+from wflint.findings import CatchOnlyErrors, LetThrough, Location, Repair
 from wflint.rules import Fault
 from wflint.rules.queries.versions import in_words, older_than
 
@@ -23,8 +23,12 @@ _WORDS = {
 }
 
 
-def swallowed_pauses(facts: Facts, *frameworks: str) -> Iterator[Fault]:
+def swallowed_pauses(
+    facts: Facts, *frameworks: str, but_for: Container[Location] = ()
+) -> Iterator[Fault]:
     for caught in facts.of(Caught):
+        if caught.pause.at in but_for:
+            continue
         if caught.framework in frameworks and caught.outcome in ("dropped", "replaced"):
             message, label = _WORDS[caught.catcher]
             if (caught.catcher, caught.outcome) == ("handler", "replaced"):
