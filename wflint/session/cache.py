@@ -9,6 +9,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from wflint.session.codec import as_json, from_json
+
 MAX_BYTES = 256 * 2**20
 MAX_FILES = 4_000
 
@@ -43,20 +45,15 @@ class Cache:
             return None
         with contextlib.suppress(OSError):
             os.utime(path)  # The least recently used go first.
-
-        import json
-
-        return json.loads(content)
+        return from_json(content)
 
     def store(self, name: str, data: object) -> None:
-        import json
-
         path = self._path(name)
         draft = f"{path}.{os.urandom(8).hex()}{_SUFFIXES[1]}"
         self._has_grown = True
         # JSON refuses an integer of thousands of digits.
         with contextlib.suppress(OSError, ValueError):
-            content = json.dumps(data, separators=(",", ":")).encode()
+            content = as_json(data).encode()
             os.makedirs(self._folder, mode=0o700, exist_ok=True)
             with open(draft, "xb") as file:
                 file.write(b"%s\n%s" % (_checksum(path, content), content))

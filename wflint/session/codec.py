@@ -23,6 +23,18 @@ _MAKERS: dict[str, Callable[[list[Any]], object]] = {
 }
 
 
+def as_json(data: object) -> str:
+    import json  # A tree without workflows is checked without it.
+
+    return json.dumps(data, separators=(",", ":"))
+
+
+def from_json(text: str | bytes) -> Any:
+    import json
+
+    return json.loads(text)
+
+
 def encode(whole: object) -> Encoded:
     """Raises TypeError for anything but constants, paths, tuples, frozensets and named tuples."""
     rows: Encoded = []

@@ -1,12 +1,11 @@
 """Builds a project's index, unless the edits since the last one leave it good."""
 
 import functools
-import json
 from collections.abc import Sequence
 
 from wflint import frameworks
 from wflint.index import Basis, FrontEnd, Index, Revision, Summary, Words, build_index
-from wflint.session.codec import decode, encode
+from wflint.session.codec import decode, encode, from_json
 from wflint.session.imports import import_graph, imported_files
 from wflint.session.inputs import Environment, Inputs, digests_in
 from wflint.session.memory import Indexed
@@ -80,7 +79,7 @@ class Indexer:
         read = sorted(edited.keys() & earlier.summarised)
         unread = {path: edited[path] for path in edited.keys() - read}
         is_good = revision.takes_unread(unread, earlier.imports) and all(
-            revision.takes(path, json.loads(earlier.summaries[str(digests[path])]), summary)
+            revision.takes(path, from_json(earlier.summaries[str(digests[path])]), summary)
             for path, summary in zip(read, self._summaries(read), strict=True)
         )
         return revision if is_good else None
@@ -90,7 +89,7 @@ class Indexer:
         digests = [self._files.digest(path) for path in paths]
         new = {each: path for each, path in zip(digests, paths, strict=True) if each not in known}
         known.update(zip(new, self._workers.summarise(list(new.values())), strict=True))
-        return [json.loads(known[each]) for each in digests]
+        return [from_json(known[each]) for each in digests]
 
 
 def _front_ends() -> list[FrontEnd]:

@@ -3,7 +3,6 @@
 import contextlib
 import gc
 import itertools
-import json
 import os
 import signal
 import threading
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from wflint.findings import Failure, Progress
 from wflint.index import Index, summarise
 from wflint.session import garbage
-from wflint.session.codec import Encoded
+from wflint.session.codec import Encoded, as_json
 from wflint.session.disk import Disk
 from wflint.session.evaluation import evaluate
 from wflint.session.files import Buffers, Files, Trees
@@ -129,7 +128,7 @@ def _shares(items: Sequence[Item], sizes: Sequence[int], share: int) -> Iterator
 
 def _summarise(contents: Sequence[tuple[bytes | str, bool]]) -> list[str]:
     made = (summarise(content, is_notebook=has_cells) for content, has_cells in contents)
-    return [json.dumps(each, separators=(",", ":")) for each in made]
+    return [as_json(each) for each in made]
 
 
 def _evaluate(files: Files, projects: Projects, task: Task) -> Iterator[Encoded | Failure]:
