@@ -8,6 +8,7 @@ from wflint.facts.runs import Run
 from wflint.facts.values import is_none, options
 from wflint.facts.workflows import Reference, StoreAssigned, Workflow
 from wflint.findings import Location
+from wflint.rules.queries.pausing import stops
 from wflint.rules.queries.runs import outermost_runs, sightings_of
 from wflint.rules.queries.serving import may_be_served
 from wflint.rules.queries.workflows import outermost_workflows, workflow_of
@@ -44,8 +45,7 @@ def storeless(facts: Facts) -> list[Storeless]:
 
 def _storeless(facts: Facts) -> Iterator[Storeless]:
     for run in facts.derived(resumes):
-        is_on_a_thread = run.answers or run.thread is not None
-        if not (run.workflow and run.store.is_absent and is_on_a_thread):
+        if not (run.workflow and run.store.is_absent and _is_on_a_thread(facts, run)):
             continue
         # One way of making the graph may be meant for runs that never come here.
         kept = [
@@ -63,6 +63,14 @@ def _storeless(facts: Facts) -> Iterator[Storeless]:
             )
         else:
             yield Storeless(run, run.workflow, "surely")
+
+
+def _is_on_a_thread(facts: Facts, run: Run) -> bool:
+    """No input, and a config that is not known, can only be meant to go past a breakpoint."""
+    if run.answers or run.thread is not None:
+        return True
+    workflow = workflow_of(facts, run.workflow)
+    return bool(run.config.others and is_none(run.input) and workflow and stops(workflow))
 
 
 def _may_stand_in(facts: Facts, other: Run, run: Run) -> bool:
