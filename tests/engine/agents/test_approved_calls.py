@@ -96,7 +96,7 @@ def test_a_result_outlives_its_tool(runner, pay, paid):
     flow = alone(model, tools=[pay], approval="durable")
     run = answer(runner, flow, runner.run_sync(flow), approve=True)
     assert runner.resume_sync(alone(model, approval="durable"), run.id).output == "Done."
-    assert (paid, model.heard[2][-1]) == ([5], "Paid 5.")
+    assert (paid, model.heard[2][1]) == ([5], "Paid 5.")
 
 
 RECEIPT = BinaryContent(b"\x89\xff", media_type="image/png")
