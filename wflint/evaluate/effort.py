@@ -16,6 +16,7 @@ class Allowance(NamedTuple):
     for_detours_elsewhere: int
     for_a_steps_detours_elsewhere: int
     for_a_roots_replays: int
+    for_far_replays: int
     calls_before_frugality: int
     starts_up_when_frugal: bool
 
@@ -28,6 +29,7 @@ _OF_A_FILE = Allowance(
     for_detours_elsewhere=20_000,
     for_a_steps_detours_elsewhere=20_000,
     for_a_roots_replays=400_000,
+    for_far_replays=100_000,
     calls_before_frugality=400,
     starts_up_when_frugal=True,
 )
@@ -45,6 +47,7 @@ _OF_A_TEST_FILE = Allowance(
     for_detours_elsewhere=300,
     for_a_steps_detours_elsewhere=300,
     for_a_roots_replays=20_000,
+    for_far_replays=20_000,
     calls_before_frugality=12,
     starts_up_when_frugal=False,
 )

@@ -116,6 +116,7 @@ class Closure(Cell, Model):
             note_call(vm, self.qualified_name, call, vm.unknown(call.whole, "is named"), effect)
         is_too_deep = len(vm.stack.frames) >= MAX_CALL_DEPTH
         is_cut = is_too_deep or not vm.budget.allows_call(is_detour=is_detour)
+        is_cut = is_cut or _runs_a_whole_application(vm)
         if is_cut and not is_detour and self.node.name != "<lambda>":
             vm.note_limit(call.at, "takes too much work to follow")
         if is_cut or self._recurses_blindly(vm):
@@ -242,6 +243,12 @@ def _is_far(vm: Interpreter) -> bool:
     functions = () if vm.is_hosted else (each.function for each in vm.stack.frames)
     far = (each for each in functions if each.at.file is not vm.entry_site.file)
     return any(each.name in vm.program.reaching(str(each.at.file.path)) for each in far)
+
+
+def _runs_a_whole_application(vm: Interpreter) -> bool:
+    """As a script's one call may, which began before there was cause to be frugal."""
+    is_long = vm.budget.spent > vm.effort.allowance.for_a_function
+    return is_long and not vm.stack.root.function and vm.is_frugal and _is_far(vm)
 
 
 def _must_share(vm: Interpreter) -> bool:

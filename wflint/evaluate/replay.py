@@ -19,6 +19,7 @@ from wflint.facts.unknowns import NotFollowed
 from wflint.source.file import Site
 
 MAX_REPLAYS = 200
+_FEW_CALLS = 40
 _TOO_MANY = "there are too many conditions to try each"
 
 Scenario: TypeAlias = tuple[Answer, ...]
@@ -34,11 +35,12 @@ def facts_under_conditions(
 
     pending = [(each, first) for each in _scenarios(first)]
     planned = {frozenset(scenario) for scenario, _ in pending}
-    replays, work = Counter[Site](), Counter[Site]()
+    replays, work, far_work = Counter[Site](), Counter[Site](), 0
+    allowance = first.effort.allowance
     for scenario, parent in pending:
         wording = parent.conditions.wordings[scenario[-1][0]]
-        is_spent = work[wording.root] > first.effort.allowance.for_a_roots_replays
-        if is_spent or replays[wording.root] >= MAX_REPLAYS:
+        is_spent = work[wording.root] > allowance.for_a_roots_replays
+        if is_spent or far_work > allowance.for_far_replays or replays[wording.root] >= MAX_REPLAYS:
             at = where(first, first.branch_place(wording.root))
             yield NotFollowed(at, "a condition", _TOO_MANY, at.at)
             continue
@@ -51,6 +53,8 @@ def facts_under_conditions(
         yield from _possible(report(vm))
         replays[wording.root] += 1
         work[wording.root] += vm.conditions.work
+        # Such a replay runs much of the application, whose own files try their own conditions.
+        far_work += vm.conditions.work if sum(vm.effort.calls_elsewhere) > _FEW_CALLS else 0
         for further in _scenarios(vm):
             if frozenset(further) not in planned:
                 planned.add(frozenset(further))
