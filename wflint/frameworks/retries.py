@@ -1,19 +1,22 @@
-"""Retry decorators, which take a pause for one more failure."""
+"""Decorators that retry or log a failure, and take a pause for one."""
 
 from collections.abc import Sequence
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.blind import closure_of
 from wflint.evaluate.functions import Partial, Wrapped
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.managers import Swallower
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.values import External, Unknown, Value
 from wflint.frameworks.describing import Record
 from wflint.frameworks.swallowing import Recovery
+from wflint.source.file import Site
 
 TABLE = Table()
 
 
-class _Retried(Wrapped):
+class _Recovering(Wrapped):
     __slots__ = ("recovery",)
     recovers = True
 
@@ -33,7 +36,7 @@ def _classes(value: Value) -> Sequence[Value]:
 def _decorate(vm: Interpreter, call: Call, policy: Record, function: Value, /) -> Value:
     on, unless = (_classes(policy.fields.get(name, ())) for name in ("on", "unless"))
     result = vm.unknown(call.whole, "is retried")
-    return _Retried(result, function, Recovery(policy.at, "retry", on, unless))
+    return _Recovering(result, function, Recovery(policy.at, "retry", on, unless))
 
 
 def _decorator(call: Call, **policy: Value) -> Value:
@@ -82,6 +85,30 @@ def _backoff(
 @TABLE.handles("stamina.retry")
 def _stamina(vm: Interpreter, call: Call, *, on: Value, **options: Value) -> Value:
     return _decorator(call, on=on)
+
+
+class _Logged(Swallower):
+    """What `logger.catch(...)` gives: a context manager, and a decorator."""
+
+    __slots__ = ("at",)
+
+    def __init__(self, classes: Sequence[Value], at: Site) -> None:
+        super().__init__(classes, is_a_test=False)
+        self.at = at
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        recovery = Recovery(self.at, "suppression", self.swallows)
+        return _Recovering(
+            vm.unknown(call.whole, "is logged"), next(iter(call.values), None), recovery
+        )
+
+
+@TABLE.handles("loguru.logger.catch")
+def _loguru(vm: Interpreter, call: Call, exception: Value = None, **options: Value) -> Value:
+    if closure_of(exception):
+        return _Logged([_any_exception(call)], call.at).call(vm, call)
+    may_raise = call.more_named or any(map(options.get, ("exclude", "onerror", "reraise")))
+    return _Logged(() if may_raise else _classes(exception or _any_exception(call)), call.at)
 
 
 def _any_exception(call: Call) -> Value:

@@ -6,8 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
+from wflint.evaluate.arguments import Call
+from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import List
 from wflint.evaluate.exceptions import caught_by
+from wflint.evaluate.functions import awaited
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.managers import Swallower
 from wflint.evaluate.native import Native
@@ -15,7 +18,7 @@ from wflint.evaluate.paths import Jump, Landing
 from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.state import Root
-from wflint.evaluate.values import External, Object, Unknown, Value, alternatives
+from wflint.evaluate.values import MISSING, External, Object, Unknown, Value, alternatives
 from wflint.evaluate.wording import where
 from wflint.facts.pauses import Catcher, Caught, Outcome
 from wflint.frameworks.concurrency import Together
@@ -25,6 +28,7 @@ from wflint.source.file import Site
 
 # A function from outside with such a name may be what lets the pause out.
 _MAY_RAISE = re.compile(r"raise|rethrow|bubble|propagate|interrupt", re.IGNORECASE)
+_EXITS = ("__exit__", "__aexit__")
 _GROUPS = ("builtins.BaseExceptionGroup", "builtins.ExceptionGroup")
 
 
@@ -182,6 +186,8 @@ def _meet(vm: Interpreter, enclosure: Enclosure, error: PauseError) -> _Meeting 
         return _Meeting(manager.at, manager.catcher, "dropped") if manager.takes(error) else None
     if isinstance(manager, Swallower) and error.is_caught_by(manager.swallows):
         return _Meeting(node.at, "suppression", "unknown" if manager.is_a_test else "dropped")
+    if isinstance(manager, Instance) and _is_suppressed(vm, manager, error, node.at):
+        return _Meeting(node.at, "suppression", "dropped")
     if not isinstance(node, syntax.Try):
         return None
     for statement in node.cleanup:
@@ -194,6 +200,22 @@ def _meet(vm: Interpreter, enclosure: Enclosure, error: PauseError) -> _Meeting 
             outcome = _handle(vm, handler, scope, error) if is_caught else "unknown"
             return _Meeting(handler.at, "handler", outcome)
     return None
+
+
+def _is_suppressed(vm: Interpreter, manager: Instance, error: PauseError, at: Site) -> bool:
+    """Whether the project's own context manager surely returns True on its way out."""
+    name = next((each for each in _EXITS if manager.cls.lookup(each) is not MISSING), None)
+    if name is None:
+        return False
+    # Of its class and traceback, only that they are there is known.
+    call = Call(at, at, (Model(), error, Model()))
+    events = len(vm.events)
+    with vm.afresh(Root(at, is_hosted=True)):
+        landing = Landing(vm.paths, "raise")
+        vm.paths.landings.append(landing)
+        returned = vm.try_out(lambda: awaited(vm.call(vm.attribute(manager, name, at), call)))
+    del vm.events[events:]
+    return returned is True and not landing.exits and not error.may_be_raised
 
 
 def _handle(vm: Interpreter, handler: syntax.Handler, scope: Scope, error: PauseError) -> Outcome:
