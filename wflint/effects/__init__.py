@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from wflint.effects.table import BY_NAME, KNOWN, Kind, Row
+from wflint.effects.table import BY_NAME, CARRIERS, KNOWN, Kind, Row
 
 _BRACKETS = re.compile(r"\(\)|\[\]")
 
@@ -67,6 +67,8 @@ def effect_of(name: str) -> Effect:
         return NO_EFFECT
     spellings = (last, last.removeprefix("a"), last.removesuffix("_async"))
     for row in KNOWN:
+        if row.kind == "none" and not CARRIERS.isdisjoint(owner.split(".")[2:]):
+            continue
         if f"{owner}.".startswith(_prefixes(row)) and any(map(_calls(row).match, spellings)):
             return Effect(row.kind, row.does)
     if owner.partition(".")[0] in sys.stdlib_module_names:

@@ -165,6 +165,9 @@ KNOWN = (
 )
 """Nothing else in the standard library is an effect."""
 
+CARRIERS = frozenset({"configurable", "context", "deps"})
+"""Attributes in which a framework hands the project's own objects to its code."""
+
 BY_NAME = (
     Row("log", "logs", "", "critical debug error exception info log log_* warn warning"),
     Row(
