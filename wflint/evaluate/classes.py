@@ -204,7 +204,8 @@ class Instance(Cell, Subscriptable):
         if isinstance(unseen, Unknown) and (member is MISSING or isinstance(member, SCALARS)):
             return unseen.derive(name)
         if isinstance(member, Decorated) and member.kind == "cached_property":
-            with vm.filling_a_cache():
+            is_lasting = self.born < vm.stack.root.began
+            with vm.filling_a_cache() if is_lasting else contextlib.nullcontext():
                 vm.heap.write(self, name, self.cls.bind(vm, member, self, at))
             return self.slots[name]
         return self.cls.bind(vm, member, self, at)

@@ -184,6 +184,7 @@ def _walrus(vm: Interpreter, node: syntax.Walrus, scope: Scope) -> Value:
 def _yield(vm: Interpreter, node: syntax.Yield, scope: Scope) -> Value:
     """A generator is run to its end at once, and stands for the list of what it yields."""
     values = _spread(vm, node.value, "list", scope)
+    vm.stack.yields += 1
     if isinstance(yielded := scope.find(YIELDED), List):
         yielded.extend(vm, values, node.at)
     elif isinstance(yielded, Entrance):

@@ -94,13 +94,13 @@ def run_with(vm: Interpreter, node: syntax.With, scope: Scope) -> None:
 
 
 def _run_and_leave(vm: Interpreter, node: syntax.With, scope: Scope, manager: Model) -> None:
-    """A generator is run to its end at once, so its block may really be open yet."""
+    """A generator is run to its end at once, so a block that yields may really be open yet."""
     moments = vm.paths.history.moments
-    start = len(moments)
+    start, yields = len(moments), vm.stack.yields
     try:
         vm.execute(node.body, scope)
     finally:
-        if not (scope.function and scope.function.is_generator):
+        if vm.stack.yields == yields or not (scope.function and scope.function.is_generator):
             calls = (each.happening for each in moments[start:])
             names = (each.name for each in calls if isinstance(each, OutsideCall))
             is_last = bool(node.body) and isinstance(node.body[-1], syntax.Assign | syntax.Jump)

@@ -73,6 +73,7 @@ class Stack:
     handlers_running: int = 0
     returns: list[Return] = dataclasses.field(default_factory=list)
     """Kept only for a hosted root."""
+    yields: int = 0
     caches_being_filled: int = 0
     cleared: list[tuple[Cell, str]] = dataclasses.field(default_factory=list)
     """Long-lived slots that it has emptied since it last waited."""

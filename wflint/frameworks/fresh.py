@@ -90,12 +90,12 @@ def note_in_a_session(vm: Interpreter, value: Value) -> None:
     vm.memo.setdefault((note_in_a_session, entry(vm)), []).append(value)
 
 
-def is_kept(vm: Interpreter, value: Model, kinds: tuple[type[Cell], ...] = (Cell,)) -> bool:
+def is_kept(vm: Interpreter, value: Value, kinds: tuple[type[Cell], ...] = (Cell,)) -> bool:
     """Whether the running root has put it where a later call can find it."""
     return _is_among(value, vm.heap.written_to_older(vm.stack.root.began, kinds))
 
 
-def _is_among(value: Model, holders: Iterable[Value]) -> bool:
+def _is_among(value: Value, holders: Iterable[Value]) -> bool:
     pending = list(holders)
     seen: set[int] = set()
     for each in pending:

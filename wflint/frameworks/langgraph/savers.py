@@ -75,12 +75,13 @@ def _in_memory(vm: Interpreter, call: Call, /, **options: Value) -> Value:
 class _Saver(Model):
     """One that keeps its checkpoints in a database."""
 
-    __slots__ = ("closed_in", "name", "source")
+    __slots__ = ("closed_in", "in_memory", "name", "source")
 
     def __init__(self, vm: Interpreter, name: str, call: Call) -> None:
         self.name = name
-        is_in_memory = any(_is_in_memory(vm, each) for each in call.values)
-        self.source = MemoryStore(vm, call.at) if is_in_memory else Source("store", call.at)
+        self.in_memory = next((each for each in call.values if _is_in_memory(vm, each)), None)
+        """Its database, if that is in memory."""
+        self.source = MemoryStore(vm, call.at) if self.in_memory else Source("store", call.at)
         self.closed_in: Root | bool = False
         """A block that has ended in one root may have been serving the others all the while."""
 
@@ -89,6 +90,17 @@ class _Saver(Model):
 
     def is_instance(self, kind: Value) -> bool | None:
         return kind.name == self.name if isinstance(kind, _SaverClass) else None
+
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
+        if isinstance(self.source, MemoryStore):
+            self.source.made = None
+        return ()
+
+    def may_be_kept(self, vm: Interpreter) -> bool:
+        """A connection may outlive the saver that is made on it."""
+        return is_kept(vm, self) or (
+            isinstance(self.in_memory, Unknown) and is_kept(vm, self.in_memory)
+        )
 
 
 def _is_in_memory(vm: Interpreter, database: Value) -> bool:
@@ -156,8 +168,9 @@ def store_of(vm: Interpreter, saver: Value) -> Store:
     if isinstance(saver, _Saver):
         flaw: Literal["", "closed"] = "closed" if saver.closed_in in (vm.stack.root, True) else ""
         interface = _INTERFACES.get(saver.name.rpartition(".")[2], "both")
-        made = origin(vm, saver.source)._replace(made=None)
+        made = origin(vm, saver.source)
         if isinstance(saver.source, MemoryStore):
+            made = made._replace(made=None) if saver.may_be_kept(vm) else made
             lifetime = saver.source.lifetime(vm, saver)
             return Store("memory", saver.name, made, lifetime, flaw, interface)
         return Store("durable", saver.name, made, "unknown", flaw, interface)
