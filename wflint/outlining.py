@@ -5,11 +5,11 @@ from types import ModuleType
 
 from wflint import frameworks
 from wflint.evaluate.evaluator import Evaluator
-from wflint.evaluate.interpreter import Deferred, Interpreter
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.names import Names
 from wflint.evaluate.program import Program
 from wflint.evaluate.roots import run_functions, run_module
-from wflint.evaluate.scopes import Scope
+from wflint.evaluate.scopes import Deferred, Scope
 from wflint.evaluate.state import Conditions
 from wflint.evaluate.values import Object, Unknown, Value
 from wflint.frameworks.factories import each_made_by

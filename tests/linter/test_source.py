@@ -6,6 +6,7 @@ from pathlib import Path
 import libcst
 import pytest
 
+from wflint.index.reading import summarise
 from wflint.source import syntax
 from wflint.source.file import SourceFile, Unreadable
 from wflint.source.parse import parse
@@ -88,6 +89,14 @@ def test_generics_keep_their_places():
     method = definition.value.body[0].value
     assert (alias.targets[0].id, method.at.text) == ("A", "é")
     assert method.body[0].value.value == "def f[x]"
+
+
+def test_a_space_after_type_parameters_is_read_beside_other_newer_syntax():
+    summary = summarise('def first[T] (items): return f"{items["a"]}"\n')
+    assert ([each["name"] for each in summary["definitions"]], summary["problem"]) == (
+        ["first"],
+        None,
+    )
 
 
 def test_a_notebook_is_its_code_cells_line_for_line():

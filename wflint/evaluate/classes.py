@@ -8,10 +8,10 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import DEFINED_CLASS, Closure, Wrapped
 from wflint.evaluate.heap import BEGINNING, Cell
-from wflint.evaluate.interpreter import Deferred, Interpreter, Model
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Native
-from wflint.evaluate.scopes import Scope
+from wflint.evaluate.scopes import Deferred, Scope
 from wflint.evaluate.values import (
     MISSING,
     SCALARS,

@@ -7,11 +7,11 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_ITEMS
 from wflint.evaluate.classes import Class, Instance, class_of
 from wflint.evaluate.containers import Dict, List, any_present
-from wflint.evaluate.interpreter import Deferred, Interpreter, Model
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.modules import Module
 from wflint.evaluate.native import Method
 from wflint.evaluate.operators import as_boolean, negate
-from wflint.evaluate.scopes import Scope
+from wflint.evaluate.scopes import Deferred, Scope
 from wflint.evaluate.types import is_generic
 from wflint.evaluate.values import MISSING, Choice, Slice, Template, Unknown, Value, join
 from wflint.source import syntax

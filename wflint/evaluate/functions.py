@@ -8,12 +8,12 @@ from wflint.evaluate.arguments import Call, Parameter, bind
 from wflint.evaluate.budget import MAX_CALL_DEPTH, MAX_NAMES_IN_A_FAR_DETOUR
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.heap import Cell
-from wflint.evaluate.interpreter import Deferred, Interpreter, Model
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.native import Method
 from wflint.evaluate.outside import note_call
 from wflint.evaluate.places import Enclosure, Frame
-from wflint.evaluate.scopes import Scope
+from wflint.evaluate.scopes import Deferred, Scope
 from wflint.evaluate.sources import PARAMETER
 from wflint.evaluate.values import MISSING, Choice, Object, Unknown, Value, alternatives, join
 from wflint.source import syntax

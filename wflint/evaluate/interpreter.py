@@ -111,20 +111,6 @@ def swallowed_by(manager: Value) -> Sequence[Value]:
     return manager.swallows if isinstance(manager, Model) else ()
 
 
-class Deferred(Object):
-    """A variable's value that is only worked out if it is read."""
-
-    __slots__ = ()
-
-    @property
-    def may_change(self) -> bool:
-        """Whether it may be a container or a builder of its module's own."""
-        return False
-
-    def force(self, vm: "Interpreter") -> Value:
-        raise NotImplementedError
-
-
 class Interpreter(abc.ABC):
     """One evaluation of a file's roots, under one set of decisions."""
 

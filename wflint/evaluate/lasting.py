@@ -15,13 +15,13 @@ from wflint.evaluate.classes import Class, Decorated, Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import CALLEE, Closure, definitions, entering
 from wflint.evaluate.heap import BEGINNING, Cell, Era, lasting_cell, no_later_than
-from wflint.evaluate.interpreter import Deferred, Interpreter, Model
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.modules import Module, module_at
 from wflint.evaluate.native import Method
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.postponed import define_function, run_for_effect
 from wflint.evaluate.program import Definition
-from wflint.evaluate.scopes import Scope
+from wflint.evaluate.scopes import Deferred, Scope
 from wflint.evaluate.sources import ANY_ITEM, CALL, PARAMETER
 from wflint.evaluate.state import Root
 from wflint.evaluate.values import MISSING, Choice, Shared, Unknown, Value, alternatives, join

@@ -2,17 +2,18 @@
 
 import contextlib
 
+from wflint.evaluate.arguments import Call
 from wflint.evaluate.heap import Era, no_later_than
-from wflint.evaluate.interpreter import Deferred, Interpreter, Model
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.postponed import note_imported, run_for_effect, run_or_postpone
 from wflint.evaluate.registries import open_registries
-from wflint.evaluate.scopes import Scope
+from wflint.evaluate.scopes import Deferred, Scope
 from wflint.evaluate.state import Root
 from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site, Unreadable
-from wflint.source.imports import COMMON_NAMES
+from wflint.source.imports import COMMON_NAMES, module_name
 
 
 class Module(Model):
@@ -46,7 +47,7 @@ class Module(Model):
                 _run(vm, scope)
             vm.conditions.work += vm.budget.spent
         else:
-            scope.slots["__name__"] = source.file.path.stem
+            scope.slots["__name__"] = module_name(self.path)
             with no_later_than(Era.IMPORT), vm.afresh(Root(Site(source.file, 0, 0))):
                 vm.conditions.on_import.append(vm.paths.known)
                 _run(vm, scope)
@@ -70,19 +71,52 @@ class Module(Model):
             if isinstance(value, Deferred):
                 self.resolving.add(name)
                 try:
-                    return value.force(vm)
+                    value = value.force(vm)
                 finally:
                     self.resolving.discard(name)
+            if isinstance(value, Model) and value.is_builder and self._is_added_to(vm, name):
+                value.loosen(vm, Unknown(at, "may be added to by another module", hash(name)))
             if value is not MISSING:
                 return value
         if submodule:
             return module_at(vm, submodule)
         if self.shadows and not self.failure:
             return vm.external(f"{self.shadows}.{name}", at)
+        if self.scope and "__getattr__" in self.scope.slots and name not in self.resolving:
+            return self._supplied(vm, self.scope, name, at)
         why = (
             f"is in a file that cannot be read: {self.failure}" if self.failure else "was not found"
         )
         return Unknown(at, why, hash((self.path, name)))
+
+    def _is_added_to(self, vm: Interpreter, name: str) -> bool:
+        """Whether the body of a module that has not been run calls a method of this variable."""
+        for path, function in vm.program.users(name):
+            if function or module_at(vm, path).scope:
+                continue
+            try:
+                parts = vm.program.parsed(path).parts
+            except Unreadable:
+                continue
+            calls = (each.needs for each in parts if isinstance(each, syntax.Postponable))
+            acted_on = {one for each in calls if each.kind == "call" for one in each.acts_on}
+            if any(
+                vm.program.resolve(path, each.module) == self.path
+                for each in parts
+                if isinstance(each, syntax.Import)
+                if each.name == name and (each.alias or name) in acted_on
+            ):
+                return True
+        return False
+
+    def _supplied(self, vm: Interpreter, scope: Scope, name: str, at: Site) -> Value:
+        """What the module's `__getattr__` gives, as in a package that imports lazily."""
+        if (key := (self, name)) not in vm.memo:
+            vm.memo[key] = Unknown(at, "was not found", hash((self.path, name)))
+            with no_later_than(Era.DEFINITION), vm.afresh(Root(at)), contextlib.suppress(Jump):
+                vm.memo[key] = vm.call(vm.read(scope, "__getattr__", at), Call(at, at, (name,)))
+        value: Value = vm.memo[key]
+        return value
 
     def _is_passed_over(self, vm: Interpreter) -> bool:
         """A package may pass on what the index knows under another file."""
@@ -104,11 +138,12 @@ def _binds(statement: syntax.Statement | syntax.Postponable, name: str) -> bool:
     if isinstance(statement, syntax.Postponable):
         return statement.name == name
     if isinstance(statement, syntax.Import):
-        return name == (statement.alias or statement.name)
+        is_a_star_from_it = statement.name == "*" and statement.module.split(".")[-1] == name
+        return is_a_star_from_it or name == (statement.alias or statement.name)
     if isinstance(statement, syntax.Definition):
         return statement.value.name == name
     if isinstance(statement, syntax.If):
-        return any(_binds(each, name) for each in statement.then)
+        return any(_binds(each, name) for each in (*statement.then, *statement.otherwise))
     if isinstance(statement, syntax.For | syntax.While | syntax.Try | syntax.With):
         return any(_binds(each, name) for each in statement.body)
     return False
@@ -226,7 +261,7 @@ def _import_all(vm: Interpreter, module: Module, scope: Scope, at: Site) -> None
         return
     names = [name for name in source.slots if not name.startswith("_")]
     if "__all__" in source.slots:
-        listed = vm.iterate(source.slots["__all__"], at)
+        listed = vm.iterate(vm.read(source, "__all__", at), at)
         names = list(listed) if all(isinstance(name, str) for name in listed) else names
     for name in names:
         vm.assign(scope, name, source.slots.get(name, _Imported(module, name, at)))

@@ -10,11 +10,11 @@ from collections.abc import Iterable
 
 from wflint.evaluate.budget import Budget
 from wflint.evaluate.heap import Cell, Era, no_later_than
-from wflint.evaluate.interpreter import Deferred, Interpreter, Model
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Native
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.registries import open_registry
-from wflint.evaluate.scopes import Scope
+from wflint.evaluate.scopes import Deferred, Scope
 from wflint.evaluate.state import Root
 from wflint.evaluate.values import MISSING, Choice, External, Unknown, Value
 from wflint.source import syntax
@@ -41,6 +41,10 @@ class _Postponed(Deferred):
     @property
     def may_change(self) -> bool:
         return self.part.needs.kind == "assignment"
+
+    @property
+    def as_far_as_known(self) -> Value:
+        return self.value if self.has_begun else self
 
     def force(self, vm: Interpreter) -> Value:
         if self.has_begun:
@@ -172,7 +176,7 @@ def _is_a_builder(value: Value) -> bool:
 
 
 def _as_far_as_known(value: Value) -> Value:
-    return value.value if isinstance(value, _Postponed) and value.has_begun else value
+    return value.as_far_as_known if isinstance(value, Deferred) else value
 
 
 def _is_plain_decorator(vm: Interpreter, value: Value) -> bool:

@@ -1,8 +1,55 @@
 """Variables."""
 
+from collections.abc import Hashable, Sequence
+from typing import Any
+
 from wflint.evaluate.heap import Cell
-from wflint.evaluate.values import MISSING, Value
+from wflint.evaluate.values import MISSING, Object, Unknown, Value, join
 from wflint.source import syntax
+
+
+class Deferred(Object):
+    """A variable's value that is only worked out if it is read."""
+
+    __slots__ = ()
+
+    @property
+    def may_change(self) -> bool:
+        """Whether it may be a container or a builder of its module's own."""
+        return False
+
+    @property
+    def as_far_as_known(self) -> Value:
+        """What can be said of it without running anything."""
+        return self
+
+    def force(self, vm: Any) -> Value:
+        """`vm` is the interpreter, which this module lies below."""
+        raise NotImplementedError
+
+
+class _DeferredChoice(Deferred):
+    """What ways through the code leave in a variable, if one of them leaves it deferred."""
+
+    __slots__ = ("cause", "choice", "name", "options")
+
+    def __init__(self, options: Sequence[Value], cause: Unknown, name: Hashable) -> None:
+        self.options = options
+        """Empty once they have been worked out."""
+        self.choice = join(options, cause, name)
+        self.cause = cause
+        self.name = name
+
+    @property
+    def as_far_as_known(self) -> Value:
+        return self.choice
+
+    def force(self, vm: Any) -> Value:
+        options, self.options = self.options, ()
+        if options:
+            forced = [each.force(vm) if isinstance(each, Deferred) else each for each in options]
+            self.choice = join(forced, self.cause, self.name)
+        return self.choice
 
 
 class Scope(Cell):
@@ -21,6 +68,12 @@ class Scope(Cell):
         self.is_comprehension = False
         self.annotations: dict[str, syntax.Expression] | None = None
         """Kept for a class body alone."""
+
+    def merged(self, key: Hashable, values: Sequence[Value], cause: Unknown) -> Value:
+        differ = any(each is not values[0] for each in values)
+        if differ and any(isinstance(each, Deferred) for each in values):
+            return _DeferredChoice(values, cause, key)
+        return super().merged(key, values, cause)
 
     def find(self, name: str) -> Value:
         """The value as it is stored, which may be deferred or MISSING."""

@@ -90,19 +90,20 @@ def deciding_exits(vm: Interpreter) -> Sources:
 
 def replayed_in(vm: Interpreter, framework: str, trial: Trial, advice: str) -> Iterator[Asking]:
     """The pauses of a tool that a resume calls again. Only what it does before is followed."""
-    own = [each for each in trial.events if isinstance(each, Asked)]
+    own = [each for each in trial.events if isinstance(each, Asked) and vm.is_own(each.place)]
     for asking in askings_among(vm, framework, own):
         yield asking._replace(conditions=frozenset(), rounds=frozenset(), advice=advice)
 
 
 def askings(vm: Interpreter, framework: str) -> Iterator[Asking]:
-    return askings_among(vm, framework, vm.noted(Asked))
+    own = [each for each in vm.noted(Asked) if vm.is_own(each.place)]
+    return askings_among(vm, framework, own)
 
 
 def askings_among(vm: Interpreter, framework: str, noted: Sequence[Asked]) -> Iterator[Asking]:
     for asked in noted:
         pause = asked.pause
-        if pause.framework != framework or not vm.is_own(asked.place):
+        if pause.framework != framework:
             continue
         pauses = [each for each in asked.before if isinstance(each.happening, Pause)]
         yield Asking(

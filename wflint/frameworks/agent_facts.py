@@ -7,8 +7,9 @@ from wflint.effects import effect_of
 from wflint.effects.table import KNOWN
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.exceptions import caught_by
-from wflint.evaluate.interpreter import Deferred, Interpreter
+from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.places import Place
+from wflint.evaluate.scopes import Deferred
 from wflint.evaluate.sources import ANY_ITEM, Source, Steps, Use
 from wflint.evaluate.state import Root
 from wflint.evaluate.values import External, Unknown, Value

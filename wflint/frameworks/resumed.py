@@ -8,8 +8,8 @@ from wflint.evaluate.native import Method, Native
 from wflint.evaluate.sources import Source
 from wflint.evaluate.values import External, Unknown, Value
 from wflint.facts.actions import Asking
-from wflint.frameworks.actions import note_asking, replayed_in
-from wflint.frameworks.pausing import Pause, Trial, try_hosted
+from wflint.frameworks.actions import Asked, askings_among, note_asking
+from wflint.frameworks.pausing import Pause, try_hosted
 from wflint.source.file import Site
 
 
@@ -34,7 +34,10 @@ def handed_on(
     at: Site,
     go_on: Callable[[Unknown], Value],
 ) -> Iterator[Asking]:
-    """`go_on` calls `function` with the answer, and gives what that returns."""
+    """`go_on` calls `function` with the answer, and gives what that returns.
+
+    The pause may be declared in another file, which does not show what it is put together with.
+    """
 
     def call() -> Value:
         answer = Source("answer", pause.place.at)
@@ -43,6 +46,6 @@ def handed_on(
 
     start = len(vm.events)
     try_hosted(vm, function, at, call, (handed_on, pause.place))
-    asked = vm.events[start : start + 1]
+    asked = [each for each in vm.events[start : start + 1] if isinstance(each, Asked)]
     del vm.events[start:]  # What else the function does is noted where it is tried on its own.
-    return replayed_in(vm, pause.framework, Trial(events=asked), "")
+    return askings_among(vm, pause.framework, asked)

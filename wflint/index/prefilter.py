@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from wflint.facts.values import is_a_test_file
+from wflint.source.imports import module_name
 
 _WORD_BYTES = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz"
 _ONLY_WORDS = bytes(byte if byte in _WORD_BYTES else 32 for byte in range(256))
@@ -43,12 +44,6 @@ class Search(NamedTuple):
     kind: Literal["package", "tested package", "key", "attribute", "module"]
     name: str
     words: Sequence[str] = ()
-
-
-def module_name(path: str) -> str:
-    """The word by which a module is imported."""
-    folder, name = os.path.split(path)
-    return os.path.basename(folder) if name == "__init__.py" else name.removesuffix(".py")
 
 
 class Prefilter:

@@ -11,6 +11,12 @@ COMMON_NAMES = frozenset({"agents"})
 names that they define."""
 
 
+def module_name(path: str) -> str:
+    """The word by which a module is imported."""
+    folder, name = os.path.split(path)
+    return os.path.basename(folder) if name == "__init__.py" else name.removesuffix(".py")
+
+
 class Resolver:
     """Resolves imports against the project's roots and a file's surroundings, never `sys.path`.
 

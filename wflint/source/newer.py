@@ -36,7 +36,10 @@ class _OlderSyntax(cst.CSTTransformer):
         node = updated_node
         match node:
             case cst.FunctionDef() | cst.ClassDef():
-                return node.with_changes(type_parameters=None)
+                none = cst.SimpleWhitespace("")
+                return node.with_changes(
+                    type_parameters=None, whitespace_after_type_parameters=none
+                )
             case cst.TypeAlias():
                 return cst.Assign([cst.AssignTarget(node.name)], node.value)
             case cst.LazyImport():

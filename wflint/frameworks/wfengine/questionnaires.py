@@ -40,7 +40,8 @@ class _Context(Model):
 
 def answers_to_forms(vm: Interpreter) -> Iterator[Asking]:
     forms = {id(each.step.identity): _form(vm, each.schema) for each in vm.noted(FormGiven)}
-    for commit in list(commits(vm)) if any(each.entries for each in forms.values()) else ():
+    has_a_form = any(each.entries for each in forms.values())
+    for commit in [each for each in commits(vm) if vm.is_own(each.place)] if has_a_form else ():
         for question, step in _followed_by_a_function(commit):
             form = forms.get(id(question.identity))
             if form and form.entries and not _is_looked_up(vm, commit, question):
