@@ -185,7 +185,7 @@ BY_NAME = (
         "statement",
         "writes to a database",
         "",
-        "exec execute execute_query execute_sql executemany",
+        "exec execute execute_query execute_sql executemany fetchrow fetchval",
     ),
     Row("unclear", "commits to a database", "", "commit"),
     Row("add", "inserts a row", "", "add add_all"),

@@ -27,7 +27,7 @@ class Module(Model):
         self.failure: str | None = None
         self.resolving: set[str] = set()
         self.shadows = ""
-        """The framework that has its name, and supplies what it does not define."""
+        """The installed package that has its name, and supplies what it does not define."""
 
     def load(self, vm: Interpreter) -> Scope | None:
         """Evaluates the module, once. In an import cycle, gives what there is so far."""
@@ -210,7 +210,9 @@ def run_import(vm: Interpreter, node: syntax.Import, scope: Scope) -> None:
             vm.assign(scope, variable, vm.external(qualified, node.at))
         return
     module = module_at(vm, path)
-    if bound_module in COMMON_NAMES and vm.names.covers(bound_module):
+    # Python prefers an installed package to a folder without `__init__.py`, such as `redis/`.
+    is_a_bare_folder = "." not in bound_module and not path.endswith(".py")
+    if is_a_bare_folder or (bound_module in COMMON_NAMES and vm.names.covers(bound_module)):
         module.shadows = bound_module
     if node.name == "*":
         _import_all(vm, module, scope, node.at)
