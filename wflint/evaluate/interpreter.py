@@ -217,13 +217,13 @@ class Interpreter(abc.ABC):
             self.enclosures.pop()
 
     @contextlib.contextmanager
-    def filling_a_cache(self) -> Iterator[None]:
+    def filling_a_cache(self, *, has_one_entry: bool = False) -> Iterator[None]:
         stack = self.stack
-        stack.caches_being_filled += 1
+        stack.caches_being_filled.append(has_one_entry)
         try:
             yield
         finally:
-            stack.caches_being_filled -= 1
+            stack.caches_being_filled.pop()
 
     @contextlib.contextmanager
     def afresh(self, root: Root) -> Iterator[None]:

@@ -74,7 +74,8 @@ class Stack:
     returns: list[Return] = dataclasses.field(default_factory=list)
     """Kept only for a hosted root."""
     yields: int = 0
-    caches_being_filled: int = 0
+    caches_being_filled: list[bool] = dataclasses.field(default_factory=list)
+    """Of each: whether it surely has one entry for the whole process."""
     cleared: list[tuple[Cell, str]] = dataclasses.field(default_factory=list)
     """Long-lived slots that it has emptied since it last waited."""
     watches: list[Watch] = dataclasses.field(default_factory=list)

@@ -12,7 +12,7 @@ from wflint.evaluate.outside import influences_on, note_call
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import External, Unknown, Value
 from wflint.facts.workflows import Lifetime
-from wflint.frameworks.describing import FreshValue, entry
+from wflint.frameworks.describing import FreshValue, entry, situation
 from wflint.source.file import Site
 
 RANDOM_ID = "random id"
@@ -34,8 +34,13 @@ TABLE = Table()
     "uuid_utils.uuid7",
 )
 def _random_id(vm: Interpreter, call: Call, /, *given: Value) -> Value:
-    made = vm.tracked(FreshValue(vm, RANDOM_ID, call.at), "is new each time")
-    note_call(vm, "uuid.uuid4", call, made)
+    source = FreshValue(vm, RANDOM_ID, call.at)
+    made = vm.tracked(source, "is new each time")
+    if any(vm.stack.caches_being_filled):  # It is drawn once, as if at start-up.
+        here = situation(vm)
+        source.made = here._replace(entry=here.entry._replace(host="", role="startup"))
+    else:
+        note_call(vm, "uuid.uuid4", call, made)
     return made
 
 

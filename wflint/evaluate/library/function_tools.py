@@ -39,13 +39,15 @@ def _update_wrapper(vm: Interpreter, call: Call, wrapped: Value, wrapper: Value,
 class Cached(Cell, Model):
     """Gives the same object for the same arguments, which matters if that object is a builder."""
 
-    __slots__ = ("function",)
+    __slots__ = ("function", "is_for_all")
 
     binds = True
 
-    def __init__(self, function: Value) -> None:
+    def __init__(self, function: Value, *, is_for_all: bool = True) -> None:
         super().__init__()
         self.function = function
+        self.is_for_all = is_for_all
+        """False if each user may have a cache of their own."""
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return vm.attribute(self.function, name, at)
@@ -53,7 +55,9 @@ class Cached(Cell, Model):
     def call(self, vm: Interpreter, call: Call) -> Value:
         key = as_key(vm, (*call.values, *call.named), call.at)
         if key not in self.slots:
-            with vm.filling_a_cache():
+            is_lasting = self.is_for_all and self.born < vm.stack.root.began
+            takes_nothing = not (call.positional or call.named or call.more_named)
+            with vm.filling_a_cache(has_one_entry=is_lasting and takes_nothing):
                 vm.heap.write(self, key, made := vm.call(self.function, call))
             if vm.stack.root.function:  # An earlier call may have made it, and filled it since.
                 open_registries(vm, made if isinstance(made, Instance) else self)

@@ -2,7 +2,7 @@
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import List
-from wflint.evaluate.functions import CALLEE, Closure
+from wflint.evaluate.functions import CALLEE, Closure, Partial
 from wflint.evaluate.heap import BEGINNING
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.library.function_tools import Cached
@@ -22,8 +22,8 @@ _FRAGMENTS = ("streamlit.dialog", "streamlit.fragment")
 @TABLE.handles("streamlit.cache_resource", "streamlit.cache_data")
 def _cache(vm: Interpreter, call: Call, function: Value = None, /, **options: Value) -> Value:
     if function is None:
-        return vm.external("streamlit.cache_resource", call.at)
-    cached = Cached(function)
+        return Partial(TABLE["streamlit.cache_resource"], call)
+    cached = Cached(function, is_for_all=options.get("scope", "global") == "global")
     cached.born = BEGINNING  # The function is defined anew in each run, but its results stay.
     return cached
 

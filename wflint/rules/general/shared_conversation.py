@@ -5,7 +5,7 @@ from typing import NamedTuple
 from wfengine.shape import quoted
 from wflint.facts import Facts
 from wflint.facts.conversations import Turn
-from wflint.facts.values import Constant, Data, OneOf, Open, Text, made_from, open_parts
+from wflint.facts.values import Constant, Data, OneOf, Open, Origin, Text, made_from, open_parts
 from wflint.facts.workflows import Store
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
@@ -92,11 +92,16 @@ def _shared(key: Data) -> _Shared | None:
 def _fallback(key: OneOf) -> _Shared | None:
     origins = (origin for each in key.options for origin in made_from(each))
     # Code that makes a new id on some way has most likely dealt with the default.
-    if any(each.made and each.made.entry.is_request for each in origins):
+    if any(map(_is_made_for_a_user, origins)):
         return None
     found = [_shared(each) for each in key.options if each != Constant("")]
     first = next(filter(None, found), None)
     return first and first._replace(is_a_default=first.is_a_default or len(set(found)) > 1)
+
+
+def _is_made_for_a_user(origin: Origin) -> bool:
+    """For a request, or to be kept in a session."""
+    return origin.made.entry.is_request if origin.made else origin.kind == "random id"
 
 
 def _shared_part(part: Open) -> _Shared | None:
@@ -143,9 +148,9 @@ RULE = Rule(
         A web handler or a page gives every user the same thread or session, or the same agent or
         list that keeps the messages itself.
 
-        Its id is a constant, is made once at start-up, or falls back to a constant default, which
-        is a warning. Scripts, notebooks and tests are left alone, and so is a workflow that has no
-        store, or one for each user.
+        Its id is a constant, is made once at start-up or in a cache, or falls back to a constant
+        default, which is a warning. Scripts, notebooks and tests are left alone, and so is a
+        workflow that has no store, or one for each user.
     """,
     why="""
         Each user sees the others' messages, and one user's answer decides another's question. It
