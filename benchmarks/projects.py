@@ -17,20 +17,21 @@ _COLUMNS = (
     "cold",
     "flake8 / cold",
     "unchanged / ruff",
-    "after an edit / cold",
+    "edit to the median module / cold",
+    "edit to the largest / cold",
     "peak MB",
 )
 _USES_A_FRAMEWORK = re.compile(rb"^from (langgraph|langchain|agno|google\.adk|wfengine)\b", re.M)
 
 
-def _after_an_edit(tree: Path) -> Trial:
-    """To the largest module that imports a framework and is not a test.
-
-    Each edit uses a new name, so that the index is built again.
-    """
+def _agent_modules(tree: Path) -> list[Path]:
+    """Those that import a framework and are not tests, from the smallest to the largest."""
     modules = (path for path in tree.rglob("*.py") if "test" not in str(path.relative_to(tree)))
     users = (path for path in modules if _USES_A_FRAMEWORK.search(path.read_bytes()))
-    path = max(users, key=lambda path: path.stat().st_size)
+    return sorted(users, key=lambda path: (path.stat().st_size, path))
+
+
+def _after_an_edit(tree: Path, path: Path) -> Trial:
     content, numbers = path.read_bytes(), itertools.count()
 
     def trial() -> Cost:
@@ -45,11 +46,13 @@ def _ratio(one: Cost, other: Cost) -> str:
 
 
 def _row(tree: Path, scratch: Path, repeats: int) -> tuple[str, ...]:
-    cold, flake8, edited, unchanged, ruff = in_turns(
+    modules = _agent_modules(tree)
+    cold, flake8, median, largest, unchanged, ruff = in_turns(
         repeats,
         tools.cold(tree),
         command(*tools.plain_flake8(scratch), "-qq", cwd=tree),
-        _after_an_edit(tree),
+        _after_an_edit(tree, modules[len(modules) // 2]),
+        _after_an_edit(tree, modules[-1]),
         tools.warm(tree),
         tools.ruff(tree),
     )
@@ -59,7 +62,8 @@ def _row(tree: Path, scratch: Path, repeats: int) -> tuple[str, ...]:
         f"{cold.seconds:.1f} s",
         _ratio(flake8, cold),
         _ratio(unchanged, ruff),
-        _ratio(edited, cold),
+        _ratio(median, cold),
+        _ratio(largest, cold),
         f"{tools.peak_megabytes(tree):.0f}",
     )
 
