@@ -8,9 +8,9 @@ from pathlib import Path
 from wflint.baseline import Baseline, render
 from wflint.findings import Finding
 from wflint.noqa import Comments
+from wflint.noqa_edits import noqa_addition
 from wflint.rewriting import Change, rewrite
 from wflint.session import Session
-from wflint.suppression import noqa_addition
 from wflint.text import count, display_path, printable
 
 

@@ -390,5 +390,8 @@ class Interpreter(abc.ABC):
         return [event for event in self.events if isinstance(event, kind)]
 
     def is_own(self, place: Place) -> bool:
-        """Whether the evaluated file has a hand in it. Anything else is its own file's concern."""
-        return any(site.file is self.entry_site.file for site in (place.at, *place.callers))
+        """Whether the evaluated file has a hand in it, or no file that has is evaluated itself."""
+        files = [site.file for site in (place.at, *place.callers)]
+        if self.entry_site.file in files:
+            return True
+        return not any(self.program.holding(str(file.path)) for file in files)

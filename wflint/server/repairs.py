@@ -17,9 +17,9 @@ from wflint.findings import (
     RespellDestination,
     RespellKey,
 )
+from wflint.noqa_edits import noqa_addition, noqa_removal
 from wflint.server import spelling
 from wflint.server.script import Script
-from wflint.suppression import noqa_addition, noqa_removal
 
 
 def fixes_of(finding: Finding, lines: Callable[[Path], list[str]]) -> Iterator[Fix]:

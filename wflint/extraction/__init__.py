@@ -10,12 +10,12 @@ from wflint.evaluate.library import LIBRARY
 from wflint.evaluate.names import Names
 from wflint.evaluate.program import Program
 from wflint.evaluate.replay import facts_under_conditions
+from wflint.extraction.outlines import outline_of
 from wflint.facts import Fact, Where
 from wflint.facts.unknowns import NotFollowed
 from wflint.facts.values import Entry
 from wflint.frameworks import concurrency, fresh
 from wflint.outline import Outline
-from wflint.outlining import outline_of
 from wflint.source.file import Site
 
 
