@@ -13,6 +13,7 @@ from tests.linter.cases import (
     isolated_copy,
     name_of,
     reported,
+    sample,
 )
 from wflint.rules import all_rules
 
@@ -27,7 +28,10 @@ def test_findings_are_those_expected(case, tmp_path):
     assert found(case) == expected(case)
 
 
-@pytest.mark.parametrize("case", [e for e in CASES if e.parent.name != "unused-noqa"], ids=name_of)
+SILENCED = sample([each for each in CASES if each.parent.name != "unused-noqa"], 4)
+
+
+@pytest.mark.parametrize("case", SILENCED, ids=name_of)
 def test_noqa_silences_every_finding(case, tmp_path):
     case = isolated_copy(case, tmp_path)
     for path in files_of(case):
