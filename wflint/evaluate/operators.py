@@ -16,6 +16,7 @@ from wflint.evaluate.values import (
     Comparison,
     External,
     Gap,
+    JoinedPath,
     Object,
     Template,
     Test,
@@ -114,7 +115,9 @@ def binary(vm: Interpreter, name: str, left: Value, right: Value, at: Site) -> V
         return text.fill_percents(vm, left, right, at)
     elif (combined := _combine(vm, name, left, right, at)) is not None:
         return combined
-    return compute(vm, at, _ARITHMETIC[name], operands)
+    result = compute(vm, at, _ARITHMETIC[name], operands)
+    is_a_path = name == "Divide" and (text.is_text(right) or isinstance(left, JoinedPath))
+    return JoinedPath(result, operands) if is_a_path and isinstance(result, Unknown) else result
 
 
 def _combine(vm: Interpreter, name: str, left: Value, right: Value, at: Site) -> Value:

@@ -16,6 +16,7 @@ from wflint.evaluate.containers import (
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.heap import Cell, lasting_cell
 from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.native import Method
 from wflint.evaluate.sources import (
     ANY_ITEM,
     CALL,
@@ -32,6 +33,7 @@ from wflint.evaluate.values import (
     Choice,
     External,
     Gap,
+    JoinedPath,
     Object,
     Unknown,
     Value,
@@ -43,6 +45,7 @@ from wflint.source.file import Site
 
 # Given known values, these give the same in every run, so their result is no free condition.
 _PURE_MODULES = ("collections", "fnmatch", "itertools", "json", "math", "operator", "re", "string")
+_PATH_MAKERS = ("os.path.join", "pathlib.Path")
 _MAX_OPTIONS = 24
 _MAX_UNKNOWN_OPTIONS = 3
 _MAX_HELD = 8
@@ -69,6 +72,8 @@ def attribute_of(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
         return join([vm.attribute(each, name, at) for each in options], value, name)
     if name == "get" and value.access and value.access.source:
         return Entry(value)
+    if name == "open" and isinstance(value, JoinedPath):
+        return Method(vm.external("builtins.open", at), value)
     return part_of(vm, value, name, at)
 
 
@@ -128,6 +133,8 @@ def call_of(vm: Interpreter, callee: Unknown, call: Call) -> Value:
         is_blank = default is None or vm.truth(default, call.at) is False
         return part if is_blank else join([part, default], part.derive("default").as_lost())
     result = vm.call_unknown(callee, call)
+    if callee.qualified_name in _PATH_MAKERS:
+        return JoinedPath(result, call.positional)
     is_fixed = (
         isinstance(callee, External)
         and callee.name.partition(".")[0] in _PURE_MODULES

@@ -237,6 +237,17 @@ class Template(Unknown):
         self.inherit(pieces)
 
 
+class JoinedPath(Unknown):
+    """The path of a file, with the `segments` that it was put together from."""
+
+    __slots__ = ("segments",)
+
+    def __init__(self, path: Unknown, segments: Sequence[Value]) -> None:
+        super().__init__(path.at, path.why, path.symbol, path.forks, path.holds)
+        self.access, self.sources, self.influences = path.access, path.sources, path.influences
+        self.segments = segments
+
+
 class Shared(Unknown):
     """What a variable or a setting holds that the whole process has one of."""
 
@@ -264,7 +275,9 @@ class External(Unknown):
         return f"`{self.at.excerpt()}` is not defined" if is_undefined else super().reason
 
 
-_PLAIN = frozenset({Choice, Comparison, External, Gap, Shared, Split, Template, Unknown})
+_PLAIN = frozenset(
+    {Choice, Comparison, External, Gap, JoinedPath, Shared, Split, Template, Unknown}
+)
 
 
 def forks_of(values: Iterable[Value]) -> Forks:

@@ -37,6 +37,8 @@ class Write(NamedTuple):
     holds_given: bool = False
     """Its value includes all that the key held."""
     is_a_list: bool = False
+    is_unchanged: bool = False
+    """Its value is what the key held, and no more."""
 
 
 class Update(NamedTuple):

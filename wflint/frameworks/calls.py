@@ -12,7 +12,14 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.outside import contents, influences_on
 from wflint.evaluate.paths import Assumption, Circumstances
 from wflint.evaluate.sources import NO_SOURCES, Reading
-from wflint.evaluate.values import Template, Unknown, Value, alternatives, possible_items
+from wflint.evaluate.values import (
+    JoinedPath,
+    Template,
+    Unknown,
+    Value,
+    alternatives,
+    possible_items,
+)
 from wflint.evaluate.wording import where
 from wflint.facts.actions import Action
 from wflint.frameworks import describing
@@ -85,11 +92,13 @@ def _texts(value: Value, makers: Mapping[int, OutsideCall]) -> Iterator[str]:
             yield each
         elif isinstance(each, Template):
             yield "{}".join(each.literals)
+        elif isinstance(each, JoinedPath):
+            yield "/".join(text for part in each.segments for text in _texts(part, makers))
         elif isinstance(each, List | tuple):  # The words of a command.
             words = possible_items(each.items if isinstance(each, List) else each)
             yield " ".join(word for word in words if isinstance(word, str))
         elif isinstance(each, Unknown) and (maker := makers.get(each.symbol)):
-            is_wrapper = maker.name.endswith((".text", ".SQL", ".dedent", ".strip", ".Path"))
+            is_wrapper = maker.name.endswith((".text", ".SQL", ".dedent", ".strip"))
             if is_wrapper and maker.call.values:
                 yield from _texts(maker.call.values[0], makers)
             elif maker.name == "urllib.request.Request":

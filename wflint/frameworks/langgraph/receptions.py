@@ -26,6 +26,7 @@ _KEEP_THE_PAUSE = frozenset(
     {ANY_ITEM, CALL, "_asdict", "copy", "data", "items", "model_dump", "__anext__", "__next__"}
 )
 _EVENTS_WITH_A_PAUSE = frozenset({"on_chain_stream", "on_custom_event"})
+_FINAL_EVENTS = frozenset({"on_chain_end"})
 _LOGS = ("builtins.print", "logging.", "loguru.", "structlog.")
 _UPDATE = (("items", CALL, ANY_ITEM, 1), ("values", CALL, ANY_ITEM))
 _NODE_NAMES = (("items", CALL, ANY_ITEM, 0), ("keys", CALL, ANY_ITEM), (ANY_ITEM,))
@@ -86,8 +87,14 @@ def _sight(run: Run) -> Sight:
         return "passed on" if run.takes_input else "printed"
     is_events = run.method.endswith("stream_events") and run.result
     if is_events and not any(_names_any(use, _EVENTS_WITH_A_PAUSE) for use in run.result):
-        return "tokens only"
+        return "ignored" if _takes_the_final_state(run) else "tokens only"
     return "tokens only" if "messages" in _modes(run) else "ignored"
+
+
+def _takes_the_final_state(run: Run) -> bool:
+    """It holds no pause, but a node may have left the question in it."""
+    reads_an_output = any(use.steps == (ANY_ITEM, "data", "output") for use in run.result)
+    return reads_an_output and any(_names_any(use, _FINAL_EVENTS) for use in run.result)
 
 
 def _names_any(use: Use, names: frozenset[str]) -> bool:

@@ -205,7 +205,13 @@ def _any_store(vm: Interpreter, savers: Choice) -> Store:
     options = [each for each in alternatives(savers) if each is not None or not savers.is_lost]
     if not options or any(isinstance(each, Choice) for each in options):
         return Store("unknown")
-    first, *others = [store_of(vm, each) for each in options]
+    first, *others = stores = [store_of(vm, each) for each in options]
+    only_sync = next((each for each in stores if each.interface == "sync"), None)
+    is_a_fallback = (each.interface != "async" and not each.flaw for each in stores)
+    if only_sync and all(is_a_fallback) and any(each.kind != first.kind for each in others):
+        # Whichever it is, an async call fails wherever this one is chosen.
+        made = only_sync.origin and only_sync.origin._replace(made=None)
+        return Store("unknown", only_sync.name, made, interface="sync")
     if any(each.kind != first.kind for each in others) or (first.is_absent and savers.is_lost):
         return Store("unknown")
     # One of them may be new, but not on every way.

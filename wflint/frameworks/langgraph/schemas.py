@@ -130,7 +130,9 @@ def _appends(vm: Interpreter, reducer: Value, at: Site) -> bool:
         merged = vm.try_out(lambda: vm.call(reducer, Call(at, at, (old, new))))
         return isinstance(merged, List) and merged.items == both
 
-    return keeps_both(same := List("a"), same) and keeps_both(List("a"), List("ab"))
+    # Unknown items leave the outcome open if the reducer looks into them, as for an id.
+    one, other = (vm.unknown(at, "is an item of the state") for _ in range(2))
+    return keeps_both(same := List([one]), same) and keeps_both(List([one]), List([one, other]))
 
 
 def annotated_schemas(vm: Interpreter, action: Value) -> Iterator[Value]:

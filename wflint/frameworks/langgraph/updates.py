@@ -81,6 +81,10 @@ class _Given:
         options = [each for way in ways for each in alternatives(way) if not is_blank(each)]
         return bool(options) and all(self._is_in_one(key, each) for each in options)
 
+    def is_just(self, key: str, value: Value) -> bool:
+        """Whether a value is a list of the items that the key held, and of no others."""
+        return isinstance(value, List) and [*value.items] == [self._items.get(key)]
+
     def _is_in_one(self, key: str, value: Value) -> bool:
         if isinstance(value, List):
             return any(isinstance(each, Gap) and self._fills(key, each) for each in value.items)
@@ -213,4 +217,5 @@ def _writes(entries: Mapping[str, Value], given: _Given | None) -> Iterator[Writ
             is_whole and is_kept,
             given is not None and given.is_in(key, had[key] if is_whole and is_kept else value),
             isinstance(value, List),
+            given is not None and given.is_just(key, value),
         )

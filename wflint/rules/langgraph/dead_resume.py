@@ -3,12 +3,22 @@ from collections.abc import Iterator
 from wflint.facts import Facts, Where
 from wflint.facts.runs import Resume, Run
 from wflint.facts.serving import HandedOver
-from wflint.facts.values import Data, Mapping, Open, Origin, influences, is_none, made_from, options
+from wflint.facts.values import (
+    Data,
+    Mapping,
+    Open,
+    Origin,
+    Record,
+    influences,
+    is_none,
+    made_from,
+    options,
+)
 from wflint.facts.workflows import StoreAssigned
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import storeless
-from wflint.rules.queries.pausing import is_pausing
+from wflint.rules.queries.pausing import has_breakpoints, is_pausing
 from wflint.rules.queries.runs import earlier_runs, sightings_of
 from wflint.rules.queries.threads import Mismatch, in_words, mismatches
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
@@ -20,7 +30,7 @@ _NO_STORE = "the graph has no checkpointer, so there is no pause to resume"
 def check(facts: Facts) -> Iterator[Fault]:
     for resume in facts.of(Resume):
         if resume.is_alone and resume.framework == "langgraph":
-            yield from _without_an_answer(resume)
+            yield from _without_an_answer(facts, resume)
     yield from _without_a_store(facts)
     yield from _served_without_a_store(facts)
     out_of_reach = set()
@@ -34,13 +44,25 @@ def check(facts: Facts) -> Iterator[Fault]:
     )
 
 
-def _without_an_answer(resume: Resume) -> Iterator[Fault]:
+def _without_an_answer(facts: Facts, resume: Resume) -> Iterator[Fault]:
+    if any(map(_is_an_empty_dict, options(resume.value))) and _may_pass_a_breakpoint(facts, resume):
+        return
     if is_none(resume.value) or _is_an_empty_dict(resume.value):
         message = "an empty resume value is no answer, so the pause is not resumed"
         yield Fault(message, resume.where, "counts as no resume value", culprit="value")
     elif any(map(_is_an_empty_dict, options(resume.value))) and not resume.is_true:
         message = "the resume value may be `{}`, which is no answer, so the pause is not resumed"
         yield Fault(message, resume.where, "may be empty", culprit="value", is_guess=True)
+
+
+def _may_pass_a_breakpoint(facts: Facts, resume: Resume) -> bool:
+    """A breakpoint needs no answer."""
+    for run in facts.of(Run):
+        commands = (each.at for each in options(run.input) if isinstance(each, Record))
+        workflow = workflow_of(facts, run.workflow) if resume.where.at in commands else None
+        if workflow and has_breakpoints(facts, workflow):
+            return True
+    return False
 
 
 def _is_an_empty_dict(value: Data) -> bool:

@@ -41,7 +41,7 @@ def _may_be_filled(facts: Facts, graph: Workflow, node: Node, key: str) -> bool:
         *(tool for each in earlier for tool in each.tools),
     ]
     writes = (update.write_to(key) for each in writers for update in each.updates)
-    is_written = any(write and not write.is_handed_back for write in writes)
+    is_written = any(write and not (write.is_handed_back or write.is_unchanged) for write in writes)
     uses = (use.steps or () for each in (node, *earlier) for use in each.state_uses)
     is_added_to = any(
         steps[:2] in ((key, "append"), (key, "extend"), (key, "insert")) for steps in uses

@@ -3,9 +3,11 @@
 from wflint.facts import Facts
 from wflint.facts.actions import Asking
 from wflint.facts.pauses import PauseInAThread
+from wflint.facts.values import Constant
 from wflint.facts.workflows import HostedFunction
 from wflint.findings import Location
-from wflint.rules.queries.pausing import own_runs
+from wflint.rules.queries.pausing import is_answered, own_runs, runs_that_may_be_of
+from wflint.rules.queries.workflows import workflows_outside_tests
 
 
 def pauses_in_a_run(facts: Facts) -> set[Location]:
@@ -37,7 +39,7 @@ def pauses_never_in_a_run(facts: Facts) -> set[Location]:
 
 
 def replayed_askings(facts: Facts) -> list[Asking]:
-    """All but those that only raise, after which nothing is resumed."""
+    """All but those that only raise, and those whose node is never run again."""
     outside = [each for each, _ in facts.derived(askings_outside_a_run)]
     never = facts.derived(pauses_never_in_a_run)
     # A helper on such a way may also have been run as a root, without its caller.
@@ -53,7 +55,26 @@ def replayed_askings(facts: Facts) -> list[Asking]:
         return where.at in never or (is_on_such_a_way and entry.at not in hosted)
 
     hosted = {each.where.at for each in facts.of(HostedFunction)}
-    return [each for each in facts.of(Asking) if not only_raises(each)]
+    replaced = _pauses_of_replaced_nodes(facts)
+    askings = (each for each in facts.of(Asking) if each.where.at not in replaced)
+    return [each for each in askings if not only_raises(each)]
+
+
+def _pauses_of_replaced_nodes(facts: Facts) -> set[Location]:
+    """No answer is ever sent to them. Instead, an update of the state stands in for their node."""
+    replaced, others = set[Location](), set[Location]()
+    for workflow in workflows_outside_tests(facts):
+        runs = runs_that_may_be_of(facts, workflow)
+        named = [run.options.get("as_node") for run in runs if run.verb == "update"]
+        is_by_updates = bool(named) and all(named) and not is_answered(facts, workflow)
+        for node in workflow.nodes:
+            if node.pause:
+                is_replaced = is_by_updates and Constant(node.name) in named
+                (replaced if is_replaced else others).add(node.pause.at)
+    functions = {e.situation.entry for e in facts.of(Asking) if e.where.at in replaced - others}
+    return {
+        each.where.at for each in facts.of(Asking) if each.situation.entry in functions
+    } - others
 
 
 def _comes_before_a_root_run(facts: Facts, asking: Asking) -> bool:

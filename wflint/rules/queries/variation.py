@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from wflint.effects import effect_of
 from wflint.facts.actions import Action, Asking
 from wflint.facts.values import Origin, Use
-from wflint.rules.queries.effects import effects_of
+from wflint.rules.queries.effects import effects_of, parting
 
 
 class Variation(NamedTuple):
@@ -28,6 +28,7 @@ def variations(asking: Asking) -> Iterator[Variation]:
         is_outside = kind in ("fetch", "read")
         # The date is the same for most resumes.
         is_decisive = result in asking.conditions and not action.name.endswith("date.today")
+        is_decisive &= not _only_expires_a_cache(action, asking)
         if result in asking.id_from and not is_outside:
             yield Variation(action, "id")
         elif use and not (is_decisive and use.kind == "kept"):
@@ -42,6 +43,17 @@ def is_cached(action: Action, asking: Asking) -> bool:
     """A look-up stands before it, which finds something on resume that was stored since."""
     is_in_memory = any(each.kind == "memory" for each in action.conditions)
     return action.is_guarded and (is_in_memory or bool(effects_of(asking.before)))
+
+
+def _only_expires_a_cache(action: Action, asking: Asking) -> bool:
+    """A helper reads the clock, and then gives either what it remembers or what it looks up."""
+    if action.effect.kind != "clock" or parting(action, asking)[0].at == action.where.at:
+        return False
+    helper = action.where.callers
+    return any(each.kind == "memory" for each in asking.conditions) and any(
+        each.where.callers[: len(helper)] == helper and each.effect.kind in ("fetch", "read")
+        for each in asking.before
+    )
 
 
 def _later_use(asking: Asking, action: Action, result: Origin) -> Use | None:
