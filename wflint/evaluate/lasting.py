@@ -233,18 +233,18 @@ def _may_be_anything(vm: Interpreter, holder: Cell, name: str) -> None:
 
 
 def _run_writers(
-    vm: Interpreter, writers: Iterable[Definition], stored: str, level: int = 0
+    vm: Interpreter, writers: Iterable[Definition], stored: str, level: int = 0, setter: str = ""
 ) -> None:
     if not _may_start_up(vm, level):
         return
     for path, name in list(writers)[:_MAX_WRITERS]:
-        for closure in _closures(vm, path, name, stored):
+        for closure in _closures(vm, path, name, stored, setter):
             # A function that stores what it is given is no use without its callers.
             users = vm.program.users(name) if closure.parameters and name != "__init__" else ()
             callers = [each for each in users if each != (path, name)]
             _start_up(vm, closure, None)
             if level < _MAX_CALLERS_UP and not closure.node.is_generator:
-                _run_writers(vm, callers, stored, level + 1)
+                _run_writers(vm, callers, stored, level + 1, setter=name)
 
 
 def _may_start_up(vm: Interpreter, level: int) -> bool:
@@ -256,7 +256,9 @@ def _may_start_up(vm: Interpreter, level: int) -> bool:
     return is_first and vm.effort.allowance.starts_up_when_frugal
 
 
-def _closures(vm: Interpreter, path: str, name: str, stored: str) -> Iterator[Closure]:
+def _closures(
+    vm: Interpreter, path: str, name: str, stored: str, setter: str = ""
+) -> Iterator[Closure]:
     """A definition's function, and then those that it defines for a host to start up with."""
     module = module_at(vm, path)
     scope = module.scope or (None if _is_too_large(vm, path) else module.load(vm))
@@ -271,7 +273,8 @@ def _closures(vm: Interpreter, path: str, name: str, stored: str) -> Iterator[Cl
         for closure in inner.values():
             usage = closure.node.usage
             is_a_manager = closure.node.is_generator and closure.decorated is not None
-            if is_a_manager or stored in usage.assigned_attributes | usage.rebound:
+            stores = stored in usage.assigned_attributes | usage.rebound or setter in usage.read
+            if is_a_manager or stores:
                 yield closure
 
 

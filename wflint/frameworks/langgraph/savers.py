@@ -1,6 +1,6 @@
 """Checkpointers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from wflint.evaluate.arguments import Call
@@ -117,13 +117,15 @@ def _is_in_memory(vm: Interpreter, database: Value) -> bool:
 class _Opener(Model):
     """The context manager that `from_conn_string` gives."""
 
-    __slots__ = ("saver",)
+    __slots__ = ("is_ever_entered", "saver")
 
     def __init__(self, saver: _Saver) -> None:
         self.saver = saver
+        self.is_ever_entered = False
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name in ("__enter__", "__aenter__"):
+            self.is_ever_entered = True
             return _Itself(self.saver)
         return External(at, f"{self.saver.name}.from_conn_string().{name}")
 
@@ -205,14 +207,30 @@ def _any_store(vm: Interpreter, savers: Choice) -> Store:
     options = [each for each in alternatives(savers) if each is not None or not savers.is_lost]
     if not options or any(isinstance(each, Choice) for each in options):
         return Store("unknown")
-    first, *others = stores = [store_of(vm, each) for each in options]
-    only_sync = next((each for each in stores if each.interface == "sync"), None)
-    is_a_fallback = (each.interface != "async" and not each.flaw for each in stores)
-    if only_sync and all(is_a_fallback) and any(each.kind != first.kind for each in others):
-        # Whichever it is, an async call fails wherever this one is chosen.
-        made = only_sync.origin and only_sync.origin._replace(made=None)
-        return Store("unknown", only_sync.name, made, interface="sync")
-    if any(each.kind != first.kind for each in others) or (first.is_absent and savers.is_lost):
+    stores = [store_of(vm, each) for each in options]
+    common = _in_common(stores, is_lost=savers.is_lost)
+    # What start-up code sets may be meant for another way of starting the program, and code that
+    # enters a saver on only one way has most likely tested whether it needs that.
+    is_entered = any(isinstance(each, _Opener) and each.is_ever_entered for each in options)
+    weakest = None if savers.is_lost or is_entered else _weakest(stores)
+    if weakest is None:
+        return common
+    made = weakest.origin and weakest.origin._replace(made=None)
+    return weakest._replace(kind=common.kind, origin=made, lifetime=common.lifetime)
+
+
+def _weakest(stores: Sequence[Store]) -> Store | None:
+    """One that fails where the others would serve."""
+    if unopened := next((each for each in stores if each.flaw == "not entered"), None):
+        return unopened
+    if any(each.flaw or each.interface == "async" for each in stores):
+        return None
+    return next((each for each in stores if each.interface == "sync"), None)
+
+
+def _in_common(stores: Sequence[Store], *, is_lost: bool) -> Store:
+    first, *others = stores
+    if any(each.kind != first.kind for each in others) or (first.is_absent and is_lost):
         return Store("unknown")
     # One of them may be new, but not on every way.
     origin = first.origin and first.origin._replace(made=None)

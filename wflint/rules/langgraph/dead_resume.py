@@ -168,9 +168,10 @@ RULE = Rule(
     what="""
         A resume cannot reach its pause.
 
-        Its value is `None` or `{}`; its thread id or in-memory checkpointer has only just been
-        made; its thread id is not the one that the run was started with; or the graph has no
-        checkpointer, and the project or an installed server such as AG-UI's resumes it.
+        Its value is `None`, or `{}` in a graph without breakpoints; its thread id or in-memory
+        checkpointer has only just been made; its thread id is not the one that the run was started
+        with; or the graph has no checkpointer, and the project or an installed server such as
+        AG-UI's resumes it.
 
         It is a warning if the value is `{}` only in some cases, if only one of several graphs lacks
         a checkpointer that is at hand, or if the two ids differ only in a text that the client is

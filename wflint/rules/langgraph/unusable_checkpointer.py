@@ -9,6 +9,7 @@ from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.outside_runs import askings_outside_a_run, pauses_in_a_run
 from wflint.rules.queries.pausing import own_runs
+from wflint.rules.queries.runs import sightings_of
 from wflint.rules.queries.storeless import may_get_a_store
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.versions import older_than
@@ -36,12 +37,24 @@ def check(facts: Facts) -> Iterator[Fault]:
     yield from _pauses_outside_a_run(facts)
     inner = {each.at for workflow in facts.of(Workflow) for each in workflow.inner}
     for run in facts.derived(own_runs):
-        if run.workflow and not may_get_a_store(facts, run.workflow):
+        if run.workflow and not (may_get_a_store(facts, run.workflow) or _is_replaced(facts, run)):
             entry = run.situation.entry
             # A function whose caller is not seen may be called inside another graph's run.
             is_root = entry.is_script or bool(entry.host) or run.thread is not None
             if is_root or run.workflow.at not in inner:
                 yield from _run(run, run.where._replace(at=run.workflow.at, callers=()), is_root)
+
+
+def _is_replaced(facts: Facts, run: Run) -> bool:
+    """A graph for sync callers, where the same call may get one that is made for async ones."""
+    others = (
+        each for each in sightings_of(facts, run) if each.workflow not in (None, run.workflow)
+    )
+    return run.store.interface == "sync" and any(
+        each.store.interface == "async" or (each.store.kind == "unknown" and not each.store.name)
+        for each in others
+        if each.situation.entry == run.situation.entry
+    )
 
 
 def _workflows(facts: Facts) -> Iterator[Fault]:
@@ -155,6 +168,7 @@ RULE = Rule(
         That is a context manager that was never entered or is already closed; a sync saver under an
         async call, or the reverse on an event loop; `True` at the root; `False` on a subgraph that
         pauses; no `thread_id`; or `interrupt()` where no run is current, as in a plain thread.
+        A saver that is not entered, or is only sync, also counts where another is its fallback.
     """,
     why="""
         The call raises, often only on the path that a person's answer takes. A subgraph with

@@ -71,10 +71,10 @@ def _pauses_of_replaced_nodes(facts: Facts) -> set[Location]:
             if node.pause:
                 is_replaced = is_by_updates and Constant(node.name) in named
                 (replaced if is_replaced else others).add(node.pause.at)
-    functions = {e.situation.entry for e in facts.of(Asking) if e.where.at in replaced - others}
-    return {
-        each.where.at for each in facts.of(Asking) if each.situation.entry in functions
-    } - others
+    # A node names only the first of its pauses.
+    askings, replaced = facts.of(Asking), replaced - others
+    functions = {each.situation.entry for each in askings if each.where.at in replaced}
+    return {each.where.at for each in askings if each.situation.entry in functions} - others
 
 
 def _comes_before_a_root_run(facts: Facts, asking: Asking) -> bool:
