@@ -348,7 +348,7 @@ class Interpreter(abc.ABC):
 
     def place(self, at: Site) -> Place:
         assumptions, passed = self.paths.circumstances()
-        known = (self.paths.known, *self.conditions.on_import)
+        known = (self.paths.known, *self.conditions.on_import, *self.conditions.after_the_module)
         for test, items_of_loop in self.conditions.taken_as_filled.items():
             if any(each.rule_out([(test, True)]) for each in known):
                 # The round that was run did not happen on this way, so only a replay can tell.
