@@ -7,9 +7,10 @@ import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from wflint.effects.table import BY_NAME, CARRIERS, KNOWN, Kind, Row
+from wflint.effects.table import BY_NAME, BY_RECEIVER, CARRIERS, KNOWN, Kind, Row
 
 _BRACKETS = re.compile(r"\(\)|\[\]")
+_WORD_BREAK = re.compile(r"[._]|(?<=[a-z])(?=[A-Z])")
 
 
 class Effect(NamedTuple):
@@ -73,7 +74,8 @@ def effect_of(name: str) -> Effect:
             return Effect(row.kind, row.does)
     if owner.partition(".")[0] in sys.stdlib_module_names:
         return NO_EFFECT
-    for row in BY_NAME:
+    receiver = _WORD_BREAK.split(owner)[-1].lower()
+    for row in (*(each for each in BY_RECEIVER if receiver in each.packages.split()), *BY_NAME):
         if any(map(_calls(row).match, spellings)):
             # A function that a package of its own offers for reading asks a service.
             is_live = row.kind == "read" and "_" in last and owner.isidentifier()

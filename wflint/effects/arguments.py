@@ -4,7 +4,13 @@ import re
 from typing import NamedTuple
 
 from wflint.effects import NO_EFFECT, Effect, effect_of
-from wflint.effects.table import IDEMPOTENCY_KEYS, READING_COMMANDS, READING_ENDPOINTS
+from wflint.effects.table import (
+    IDEMPOTENCY_KEYS,
+    LOGGING_ENDPOINTS,
+    PROGRESS_WORDS,
+    READING_COMMANDS,
+    READING_ENDPOINTS,
+)
 
 _OF_FILES = ("os.remove", "os.unlink", "shutil.rmtree")
 _COMMENT = re.compile(r"--[^\n]*|/\*.*?\*/", re.DOTALL)
@@ -15,6 +21,9 @@ _CHANGES = re.compile(r"^(alter|delete|drop|merge|replace|truncate|update)\b|\.(
 _READS = re.compile(r"^(describe|explain|match|select|show|with)\b|\.select\(\)")
 _PREPARES = re.compile(r"^(begin|create|pragma|set|use)\b")
 _LOG_FILE = re.compile(r"(?<![a-z])(logs?|traces?)(?![a-z])", re.IGNORECASE)
+_LOG_TABLE = re.compile(r"\binto (?!\w*audit)(\w+_)?(logs?|metrics|traces?)\b")
+_SENDS = re.compile(r"a?(post|publish|put|send|xadd|[lr]push)(_\w+)?")
+_LOGS = Effect("log", "logs")
 _APPENDS = re.compile(r"a[bt+]*")
 _REPLACES = re.compile(r"[wx][bt+]*")
 
@@ -25,6 +34,8 @@ class Arguments(NamedTuple):
     keywords: frozenset[str] = frozenset()
     """Their names and the keys of the dicts among them, unless the value is new each time."""
     is_empty: bool = False
+    labels: tuple[str, ...] = ()
+    """What the messages among them give as their kind."""
 
 
 def settled(effect: Effect, name: str, arguments: Arguments) -> Effect:
@@ -38,12 +49,16 @@ def settled(effect: Effect, name: str, arguments: Arguments) -> Effect:
             effect = _of_request(effect, method, arguments)
         case "open":
             effect = _of_opening(effect, arguments)
-        case "unclear":  # As in `call_tool("web_search", ...)`.
+        case "unclear" if method.startswith(
+            ("call_", "exec")
+        ):  # As in `call_tool("web_search", ...)`.
             named = (effect_of(f".{text}") for text in arguments.texts if text.isidentifier())
             effect = next((each for each in named if each.kind != "none"), effect)
         case "command":
             words = {word for text in arguments.texts for word in text.split()}
             effect = effect._replace(kind="read" if words & READING_COMMANDS else "write")
+    if effect.kind == "write" and _SENDS.fullmatch(method) and _tells_of_progress(arguments):
+        return _LOGS
     if effect.kind == "write" and any(map(_is_idempotency_key, arguments.keywords)):
         return effect._replace(kind="overwrite")
     return effect
@@ -51,6 +66,12 @@ def settled(effect: Effect, name: str, arguments: Arguments) -> Effect:
 
 def _is_temporary(arguments: Arguments) -> bool:
     return bool(arguments.texts) and all(each.startswith("tempfile.") for each in arguments.texts)
+
+
+def _tells_of_progress(arguments: Arguments) -> bool:
+    """A message without a label may have its kind, or its channel, as an argument."""
+    labels = arguments.labels or [each for each in arguments.texts if each.isidentifier()]
+    return any(PROGRESS_WORDS.intersection(re.split(r"[\W_]", each.lower())) for each in labels)
 
 
 def _is_idempotency_key(keyword: str) -> bool:
@@ -62,6 +83,8 @@ def _of_statement(effect: Effect, arguments: Arguments) -> Effect:
     if arguments.is_empty:  # It sends what the calls before it in the chain have built.
         return NO_EFFECT
     text = " ".join(_COMMENT.sub(" ", "".join(arguments.texts[:1])).lower().split())
+    if _LOG_TABLE.search(text):
+        return _LOGS
     if _UPSERT.search(text) and _INSERT.search(text):
         return Effect("overwrite", effect.does)
     if _INSERT.search(text) or (text.startswith("update") and _ADDS_TO_ITSELF.search(text)):
@@ -77,12 +100,16 @@ def _of_request(effect: Effect, method: str, arguments: Arguments) -> Effect:
     if method == "urlopen":
         writes = "data" in arguments.keywords or "POST" in arguments.texts
     elif method in ("request", "stream"):
-        writes = not {"DELETE", "PATCH", "POST", "PUT"}.isdisjoint(map(str.upper, arguments.texts))
+        if not {"DELETE", "PATCH", "PUT"}.isdisjoint(map(str.upper, arguments.texts)):
+            return effect._replace(kind="unclear")
+        writes = "POST" in map(str.upper, arguments.texts)
     else:
         writes = True
     endpoints = {text.partition("?")[0].rstrip("/").rpartition("/")[2] for text in arguments.texts}
     if "completions" in endpoints:
         return Effect("model", "calls a model")
+    if any(LOGGING_ENDPOINTS.intersection(text.split("/")[1:]) for text in arguments.texts):
+        return _LOGS
     if not writes or endpoints & READING_ENDPOINTS:
         return Effect("fetch", "fetches live data")
     return effect._replace(kind="write")
@@ -90,7 +117,7 @@ def _of_request(effect: Effect, method: str, arguments: Arguments) -> Effect:
 
 def _of_opening(effect: Effect, arguments: Arguments) -> Effect:
     if any(map(_LOG_FILE.search, arguments.texts)):
-        return Effect("log", "logs")
+        return _LOGS
     if any(map(_APPENDS.fullmatch, arguments.texts)):
         return Effect("write", effect.does)
     is_written = any(map(_REPLACES.fullmatch, arguments.texts))

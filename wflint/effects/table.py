@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 Kind: TypeAlias = Literal[
     "write",  # Done twice, it has happened twice.
     "overwrite",  # It changes something, and to repeat it changes nothing more.
-    "unclear",  # It runs a statement or a tool that may be either, or may only read.
+    "unclear",  # It may be either, or may only read.
     "model",
     "fetch",  # It reads what others keep changing, such as a search or a price.
     "read",
@@ -93,7 +93,8 @@ KNOWN = (
         "choice choices gauss rand* sample shuffle uniform",
     ),
     Row("request", "sends an HTTP request", f"{_HTTP} http.client", "request stream"),
-    Row("request", "sends an HTTP request", _HTTP, "delete patch post put"),
+    Row("request", "sends an HTTP request", _HTTP, "post"),
+    Row("unclear", "sends an HTTP request", _HTTP, "delete patch put"),
     Row("request", "sends an HTTP request", "urllib.request", "urlopen"),
     Row("fetch", "fetches live data", _HTTP, "get"),
     Row("fetch", "makes a live search", _SEARCH, "download history invoke run search* text"),
@@ -114,7 +115,7 @@ KNOWN = (
     Row("write", "inserts a record", _DOCUMENTS, "add bulk_write insert insert_* push"),
     Row("overwrite", "changes a record", _DOCUMENTS, "delete* index replace_one set up*"),
     Row("write", "adds to a Redis key", "redis", "decr* hincr* incr* lpush publish rpush xadd"),
-    Row("overwrite", "sets a Redis key", "redis", "delete hset mset sadd set setex"),
+    Row("overwrite", "sets a Redis key", "redis", "delete hset mset sadd set setex setnx"),
     Row("read", "reads stored data", f"{_SQL} {_DOCUMENTS} redis", _READS),
     Row(
         "write",
@@ -170,6 +171,7 @@ CARRIERS = frozenset({"configurable", "context", "deps"})
 
 BY_NAME = (
     Row("log", "logs", "", "critical debug error exception info log log_* warn warning"),
+    Row("log", "logs", "", "record_event record_metric* trace_* track_*"),
     Row(
         "none",
         "",
@@ -177,7 +179,8 @@ BY_NAME = (
         """
         create_*agent create_*chain create_*client create_*config create_*context create_*engine
         create_*llm create_*message create_*model create_*pool create_*prompt create_*session
-        create_*span create_*tool create_*tools post_process* send_log send_progress send_status
+        create_*span create_*tool create_*tools create_*trace post_process* send_log send_progress
+        send_status
         """,
     ),
     Row("model", "calls a model or a chain", "", "generate_content invoke"),
@@ -189,15 +192,15 @@ BY_NAME = (
     ),
     Row("unclear", "commits to a database", "", "commit"),
     Row("add", "inserts a row", "", "add add_all"),
-    Row("request", "sends a request", "", "patch post"),
+    Row("request", "sends a request", "", "post"),
     Row("open", "appends to a file", "", "open"),
     Row(
         "overwrite",
         "stores something",
         "",
         """
-        *_if_not_exists *_or_create create_or_* put put_* save save_* update_* upsert* write_bytes
-        write_text
+        *_if_absent *_if_not_exists *_or_create claim claim_* create_or_* put put_* save save_*
+        setnx update_* upsert* write_bytes write_text
         """,
     ),
     Row(
@@ -205,22 +208,31 @@ BY_NAME = (
         "acts on something outside",
         "",
         """
-        append_row* apply book book_* cancel_* charge charge_* chat_post* create create_* delay
-        delete delete_* deploy deploy_* enqueue* incr increment* insert_* issue_* notify notify_*
+        append_row* book book_* cancel_* charge charge_* chat_post* create create_* delay
+        deploy deploy_* enqueue* incr increment* insert_* issue_* notify notify_*
         pay pay_* place_order post_* publish publish_* refund refund_* reserve reserve_* send send_*
         sendmail submit submit_* transfer transfer_* upload upload_* withdraw
         """,
     ),
+    Row("unclear", "acts on something outside", "", "apply delete delete_* patch"),
     Row("unclear", "runs something", "", "call_tool exec_* execute_*"),
     Row("fetch", "makes a live search", "", "quote search search_* *_search"),
     Row("read", "reads outside data", "", _READS),
 )
 """For a package that no row above knows, or a receiver of unknown type. These are guesses."""
 
+BY_RECEIVER = (
+    Row("log", "logs", "langfuse metrics span statsd telemetry trace tracer tracing", "*"),
+    Row("none", "", "parser prompt template", "invoke"),
+    Row("read", "reads outside data", "retriever", "invoke"),
+)
+"""These come before `BY_NAME`. In place of packages, they list the last word of the receiver."""
+
 READING_COMMANDS = frozenset(
     {"cat", "diff", "find", "grep", "head", "log", "ls", "pwd", "rev-parse", "rg", "show", "status"}
     | {"describe", "get", "list", "plan", "which", "--dry-run", "--version"}
     | {"clone", "fetch", "fmt", "validate", "--check"}
+    | {"flake8", "lint", "mypy", "pylint", "pytest", "test"}
 )
 """Words of commands that only read, or that do no harm if they are run again."""
 READING_ENDPOINTS = frozenset(
@@ -228,6 +240,16 @@ READING_ENDPOINTS = frozenset(
     | {"validate"}
 )
 """The last steps of addresses that take a POST and change nothing."""
+
+LOGGING_ENDPOINTS = frozenset({"logs", "loki", "metrics", "telemetry", "traces"})
+"""Steps of addresses that take logs and measurements."""
+
+LABEL_KEYS = ("event", "event_type", "kind", "type")
+"""The entries of a message that say what kind of message it is."""
+PROGRESS_WORDS = frozenset(
+    {"heartbeat", "log", "node", "progress", "stage", "status", "step", "thinking", "trace"}
+)
+"""Words in the kind of a message that only tells how far a run has come."""
 
 IDEMPOTENCY_KEYS = ("idempoten", "clienttoken", "clientrequesttoken", "dedup", "paypalrequestid")
 """Parts of a keyword or a header, in lower case and without separators."""

@@ -5,7 +5,17 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias
 
 from wflint.evaluate.heap import Cell, Heap
-from wflint.evaluate.values import MISSING, Choice, Comparison, Gap, Object, Test, Unknown, Value
+from wflint.evaluate.values import (
+    MISSING,
+    Choice,
+    Comparison,
+    Gap,
+    Object,
+    Test,
+    Unknown,
+    Value,
+    alternatives,
+)
 
 Answer: TypeAlias = tuple[Test, bool]
 
@@ -75,6 +85,18 @@ class Known(Cell):
                 if holds and len(test.constants) == 1:
                     return test.constants[0]
         return value
+
+    def narrowed(self, choice: Choice) -> Value:
+        """A choice without the strings that the tests of it have ruled out on this way."""
+        answers = _answers_in(self.slots.get(choice.symbol))
+        options = alternatives(choice) if answers else []
+        left = [each for each in options if not isinstance(each, str) or _fits(each, answers)]
+        if len(left) in (0, len(options)):
+            return choice
+        # It keeps its symbol, so that later tests agree with the earlier ones.
+        narrower = Choice(choice.at, choice.why, choice.symbol, choice.forks, left)
+        narrower.condition, narrower.influences = None, choice.influences
+        return narrower
 
     def among(self, value: Unknown) -> tuple[Value, ...]:
         """The only constants that a value can be on this way; empty if they are not known."""

@@ -1,7 +1,7 @@
 """Evaluates expressions: one function for each kind of node."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 from wflint.evaluate import items, lasting, loops, operators, text
 from wflint.evaluate.arguments import Call
@@ -16,9 +16,14 @@ from wflint.evaluate.paths import Suspension
 from wflint.evaluate.plain import TOO_LARGE
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.types import Form
-from wflint.evaluate.values import Choice, Comparison, Gap, Slice, Unknown, Value
+from wflint.evaluate.values import Choice, Comparison, Gap, Slice, Unknown, Value, alternatives
 from wflint.source import syntax
 from wflint.source.file import Site
+
+
+def _name(vm: Interpreter, node: syntax.Name, scope: Scope) -> Value:
+    value = vm.read(scope, node.id, node.at)
+    return vm.paths.known.narrowed(value) if type(value) is Choice else value
 
 
 def _chain(vm: Interpreter, node: syntax.Chain, scope: Scope) -> Value:
@@ -140,7 +145,7 @@ def _short_circuit(vm: Interpreter, node: syntax.ShortCircuit, scope: Scope) -> 
     if node.operator == "or":
         sides.reverse()
     is_open = isinstance(left, Comparison) and vm.paths.decide(left) is None
-    if node.operator == "or" and type(left) is Unknown:
+    if node.operator == "or" and _is_open_data(left, vm):
         # To fall back on a default is no test yet. One that is made of the result is noted there.
         vm.note_use(left, "read", node.left.at)
         truth: bool | Unknown = left
@@ -150,6 +155,13 @@ def _short_circuit(vm: Interpreter, node: syntax.ShortCircuit, scope: Scope) -> 
     # `x == 1 and True` is the same condition as `x == 1`, not a second one.
     is_left = isinstance(value, Choice) and value.holds[0] is True and value.holds[1] is False
     return left if is_open and is_left else value
+
+
+def _is_open_data(value: Value, vm: Interpreter) -> TypeGuard[Unknown]:
+    """It is unknown, or is either that or a text that stands in for it."""
+    if type(value) is not Choice or vm.paths.known.refine(value) is not value:
+        return type(value) is Unknown
+    return set(map(type, alternatives(value))) in ({Unknown}, {Unknown, str})
 
 
 def _conditional(vm: Interpreter, node: syntax.Conditional, scope: Scope) -> Value:
@@ -207,7 +219,7 @@ def _unsupported(vm: Interpreter, node: syntax.Unsupported | syntax.Star, scope:
 
 EVALUATORS: dict[type, Callable[[Interpreter, Any, Scope], Value]] = {
     syntax.Constant: lambda vm, node, scope: node.value,
-    syntax.Name: lambda vm, node, scope: vm.read(scope, node.id, node.at),
+    syntax.Name: _name,
     syntax.Chain: _chain,
     syntax.Slice: lambda vm, node, scope: Slice(
         *[vm.evaluate(each, scope) for each in node.bounds]

@@ -25,6 +25,8 @@ class OutsideCall(NamedTuple):
     """Stands for the result, if that may be another the next time."""
     holds_the_loop: bool = False
     """It is made by a coroutine, so nothing else of its event loop runs meanwhile."""
+    labels: tuple[str, ...] = ()
+    """The kinds of the messages that it is given."""
 
 
 class Growth(NamedTuple):

@@ -16,6 +16,7 @@ from wflint.evaluate.containers import (
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.heap import Cell, lasting_cell
 from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.labels import labels_of
 from wflint.evaluate.native import Method
 from wflint.evaluate.sources import (
     ANY_ITEM,
@@ -159,9 +160,11 @@ def call_unknown(vm: Interpreter, callee: Value, call: Call, why: str) -> Unknow
     vm.risks += 1
     result = vm.unknown(call.whole, why)
     result.forks = forks_of((callee, *call.values))
-    name = ""
+    name, labels = "", tuple[str, ...]()
     if isinstance(callee, Unknown):
         name, result.access = callee.qualified_name, callee.access_to(CALL)
+        if effect_of(name).kind in ("write", "request"):
+            labels = labels_of(vm, call.values)
         result.inherit([callee])
         # The receiver is not passed on, but what it may give access to is reached.
         reached = hand_over(vm, [*callee.objects(), *call.values], result, name)
@@ -170,12 +173,17 @@ def call_unknown(vm: Interpreter, callee: Value, call: Call, why: str) -> Unknow
     result.holds = [each for each in reached if isinstance(each, Model)][:_MAX_HELD]
     grows = name.endswith((".append", ".extend")) and is_remembered(callee)
     result.influences = merged(result.influences, _influences(reached))
-    note_call(vm, name, call, result, GROWS if grows else None)
+    note_call(vm, name, call, result, GROWS if grows else None, labels)
     return result
 
 
 def note_call(
-    vm: Interpreter, name: str, call: Call, result: Unknown, effect: Effect | None = None
+    vm: Interpreter,
+    name: str,
+    call: Call,
+    result: Unknown,
+    effect: Effect | None = None,
+    labels: tuple[str, ...] = (),
 ) -> None:
     """Adds an outside call to the history. From here on, a result that may vary is traced."""
     stack, reading = vm.stack, None
@@ -192,7 +200,9 @@ def note_call(
         each.function.is_async for each in stack.frames[began:]
     )
     place, enclosures = vm.branch_place(call.at), tuple(vm.enclosures)
-    made = OutsideCall(place, enclosures, name, call, result, effect, reading, holds_the_loop)
+    made = OutsideCall(
+        place, enclosures, name, call, result, effect, reading, holds_the_loop, labels
+    )
     vm.happen(made)
     if effect.kind == "prompt" and stack.frames:
         vm.events.append(made)  # So that it shows among what runs at once.
@@ -215,9 +225,16 @@ def note_passed(vm: Interpreter, call: Call) -> None:
 def note_kept(vm: Interpreter, returned: Value) -> None:
     """Tells those who watch what outlasts the root, which is about to end."""
     if vm.stack.watches:
-        stored = vm.heap.written_to_older(vm.stack.root.began)
-        for each in reached_from([*alternatives(returned), *stored]):
+        earlier = {symbol for watch in vm.stack.watches for symbol in watch.stored_before}
+        stored = (each for each in stored_by_the_root(vm) if each.symbol not in earlier)
+        for each in (*reached_from(alternatives(returned)), *stored):
             vm.note_use(each, "kept", vm.stack.root.at)
+
+
+def stored_by_the_root(vm: Interpreter) -> list[Unknown]:
+    """What it has put, so far, in objects that outlast it."""
+    stored = reached_from(vm.heap.written_to_older(vm.stack.root.began))
+    return [each for each in stored if isinstance(each, Unknown)]
 
 
 def reached_from(values: Iterable[Value]) -> list[Value]:

@@ -91,6 +91,8 @@ class Watch(NamedTuple):
 
     sources: frozenset[Source]
     uses: dict[tuple[Source, Use], None]
+    stored_before: frozenset[int] = frozenset()
+    """The symbols of the values that outlasted the root already, such as those in a trace."""
 
 
 Sources: TypeAlias = frozenset[Source]

@@ -12,6 +12,8 @@ def steps_to(value: Unknown, source: Source, kind: UseKind) -> list[Steps | None
         return [value.access.steps]
     if type(value) is Choice and kind in ("truth", "compared"):
         parts: Sequence[Value] = alternatives(value)
+        if kind == "compared" and not any(isinstance(each, Unknown) for each in parts):
+            return []  # The source has only chosen among known values.
     elif type(value) is Template and kind in ("passed", "kept"):
         parts = value.pieces
     else:

@@ -209,6 +209,12 @@ class StoreAssigned(NamedTuple):
     workflow: Reference | None
 
 
+class UnusedFunction(NamedTuple):
+    """A function of a module that pauses, and that nothing but a test mentions."""
+
+    where: Where
+
+
 class HostedFunction(NamedTuple):
     """A framework calls this function inside a run. Seen on its own, it would not seem so."""
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.outside import influences_on, reached_from
+from wflint.evaluate.outside import influences_on, reached_from, stored_by_the_root, stored_parts
 from wflint.evaluate.paths import Circumstances
 from wflint.evaluate.places import Place
 from wflint.evaluate.sources import NO_SOURCES, Reading, Source, Sources, Watch
-from wflint.evaluate.values import Value
+from wflint.evaluate.values import Unknown, Value
 from wflint.evaluate.wording import where
 from wflint.facts.actions import Asking, LostChange
 from wflint.facts.values import Data, Origin, Situation, Use
@@ -56,7 +56,12 @@ def note_asking(
     shown = influences_on(*reached_from([question]))
     changes = (each.happening for each in before if isinstance(each.happening, Changed))
     watched = shown.union(filter(None, [answer]), (each.source for each in changes))
-    vm.stack.watches.append(watch := Watch(watched, {}))
+    # What is put in the state outlasts the node only once the node returns it.
+    in_the_state = reached_from(stored_parts(vm).slots.values())
+    stored = {each.symbol for each in stored_by_the_root(vm) if shown & each.influences}
+    stored -= {each.symbol for each in in_the_state if isinstance(each, Unknown)}
+    watch = Watch(watched, {}, frozenset(stored))
+    vm.stack.watches.append(watch)
     vm.events.append(
         Asked(
             pause.place,

@@ -13,7 +13,9 @@ from wflint.evaluate.outside import contents, influences_on
 from wflint.evaluate.paths import Assumption, Circumstances
 from wflint.evaluate.sources import NO_SOURCES, Reading
 from wflint.evaluate.values import (
+    Comparison,
     JoinedPath,
+    Split,
     Template,
     Unknown,
     Value,
@@ -74,7 +76,8 @@ def _effect(call: OutsideCall, makers: Mapping[int, OutsideCall]) -> Effect:
     entries += (pair for each in values if isinstance(each, Dict) for pair in each.slots.items())
     lasting = (key for key, value in entries if isinstance(key, str) and not _is_fresh(value))
     texts = (text for value in given.values for text in _texts(value, makers))
-    return settled(effect, call.name, Arguments(tuple(texts), frozenset(lasting), not given.values))
+    arguments = Arguments(tuple(texts), frozenset(lasting), not given.values, call.labels)
+    return settled(effect, call.name, arguments)
 
 
 def _is_from_a_tool_call(value: Value) -> bool:
@@ -127,7 +130,7 @@ def _action(
         frozenset(loops),
         describing.origins(vm, NO_SOURCES.union(*(each.cause.influences for each in branches))),
         describing.origins(vm, influences_on(*happening.call.values)),
-        is_guarded=any(map(_finds_nothing, (*branches, *passed))),
+        is_guarded=any(_finds_nothing(each) or _is_first(each) for each in (*branches, *passed)),
     )
     if isinstance(happening, Growth):
         return action
@@ -143,6 +146,14 @@ def _as_written(callee: Site) -> str:
     """With the name before its dot, which tells one `invoke` from another."""
     owner = _OWNER.search(callee.file.text[max(0, callee.start - 30) : callee.start])
     return (owner[0] if owner else "") + callee.excerpt(40)
+
+
+def _is_first(assumption: Assumption) -> bool:
+    """It hangs on what a write that replaces reports, such as whether it made the record."""
+    tested = assumption.cause.condition if isinstance(assumption.cause, Split) else None
+    tested = tested.of if isinstance(tested, Comparison) else tested
+    callee = tested.qualified_name.rpartition("()")[0] if tested else ""
+    return effect_of(callee).kind == "overwrite"
 
 
 def _finds_nothing(assumption: Assumption) -> bool:

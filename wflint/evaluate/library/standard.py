@@ -11,6 +11,7 @@ from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import awaited
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
+from wflint.evaluate.labels import note_serialized
 from wflint.evaluate.library.built_ins import inspect_only
 from wflint.evaluate.library.container_methods import deep_copy, shallow_copy
 from wflint.evaluate.modules import module_at
@@ -167,4 +168,6 @@ TABLE.handles(*(f"logging.{level}" for level in ("debug", "info", "warning", "er
 def _show(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
     for each in contents(values):
         vm.note_use(each, "shown", call.whole)
-    return inspect_only(vm, call)
+    text = inspect_only(vm, call)
+    note_serialized(vm, values, text)
+    return text

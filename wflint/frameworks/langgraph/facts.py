@@ -1,18 +1,20 @@
 """What happened in an evaluation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.modules import module_at
 from wflint.evaluate.paths import Circumstances
 from wflint.evaluate.places import Place
 from wflint.evaluate.values import Value
 from wflint.evaluate.wording import where
 from wflint.facts import Fact
+from wflint.facts.actions import Asking
 from wflint.facts.pauses import InnerRun
 from wflint.facts.runs import Arm, Overlap, ThreadReadBack
 from wflint.facts.values import Use
-from wflint.facts.workflows import HostedFunction, StoreAssigned, ToolDefined
+from wflint.facts.workflows import HostedFunction, StoreAssigned, ToolDefined, UnusedFunction
 from wflint.frameworks import describing
 from wflint.frameworks.actions import askings, lost_changes
 from wflint.frameworks.concurrency import Together
@@ -46,7 +48,9 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     yield from retried_pauses(vm)
     yield from _runs(vm)
     yield from _overlaps(vm)
-    yield from askings(vm, FRAMEWORK)
+    asked = list(askings(vm, FRAMEWORK))
+    yield from asked
+    yield from _unused(vm, asked)
     yield from prompts_together(vm)
     yield from lost_changes(vm, FRAMEWORK)
     yield from catches(vm, FRAMEWORK, *_PAUSE_CLASSES)
@@ -79,6 +83,15 @@ def _workflows(vm: Interpreter) -> Iterator[Fact]:
             pauses_of(vm, event.action, event.place.at)
         elif event.tool_name is None or _may_reach(vm, event.function):
             try_function(vm, event.function, event.place.at)
+
+
+def _unused(vm: Interpreter, asked: Iterable[Asking]) -> Iterator[UnusedFunction]:
+    module = module_at(vm, str(vm.entry_site.file.path)).scope
+    for entry in dict.fromkeys(each.situation.entry for each in asked):
+        is_plain = entry.kind == "function" and not entry.decorators
+        function = closure_of(module.slots.get(entry.name)) if module and is_plain else None
+        if function and not vm.program.users(entry.name):
+            yield UnusedFunction(where(vm, Place(function.node.at, (), Circumstances())))
 
 
 def _may_reach(vm: Interpreter, function: Value) -> bool:

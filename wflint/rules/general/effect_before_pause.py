@@ -99,7 +99,8 @@ RULE = Rule(
 
         A `@task`, a read, a log, an upsert and a call with an idempotency key do not count, nor
         does an effect that is skipped once an outside record shows that it was done. A node is
-        not run again if the project only ever gets past it with `update_state(as_node=...)`.
+        not run again if the project only ever gets past it with `update_state(as_node=...)`. A
+        function that nothing uses, in a file that builds no graph, is left alone.
     """,
     why="""
         A resume does not go on from the pause. It runs the function again from its first line, so

@@ -15,6 +15,7 @@ from wflint.rules.queries.answers import (
     hosts_of,
     invites_free_text,
     is_a_verdicts_key,
+    is_told_apart_unseen,
     may_hold_a_verdict,
     own_askings,
     refusal_offered,
@@ -48,7 +49,7 @@ def check(facts: Facts) -> Iterator[Fault]:
             for verdict in verdicts(sent.value)
         )
         found = [each for each in faults if each]
-        if found:
+        if found and not is_told_apart_unseen(facts, asking):
             yield min(found, key=lambda each: each.is_guess)
 
 
@@ -182,7 +183,7 @@ def _read_part(value: Hashable, uses: Sequence[Use], depth: int) -> _Reading:
             if types and steps[0] not in dir(value):
                 continue
             return _Reading()
-        if use.kind == "passed" and not _is_inert(use, value):
+        if use.kind == "spread" or (use.kind == "passed" and not _is_inert(use, value)):
             return _Reading()
         if use.kind == "truth":
             if not seen:

@@ -180,6 +180,20 @@ def uses_of(facts: Facts, asking: Asking) -> list[Use]:
     return found
 
 
+def is_told_apart_unseen(facts: Facts, asking: Asking) -> bool:
+    """Something that is computed from the answer is compared with a word for yes."""
+    readers = [asking.uses]
+    for graph, node in hosts_of(facts, asking):
+        if any(_written(asking, node)):
+            readers += (each.state_uses for each in graph.nodes)
+            readers += (each.state_uses for each in graph.decisions)
+    tests = [use for uses in readers for use in uses if use.kind == "compared"]
+    followed = {each.at for each in tests if each.steps is not None}
+    unseen = (each.detail for each in tests if each.at not in followed)
+    words = (word for each in unseen if isinstance(each, tuple) for word in each)
+    return any(isinstance(word, str) and approves(word) for word in words)
+
+
 def _written(asking: Asking, node: Node) -> Iterator[tuple[Steps, Steps]]:
     """The keys of the state that get the answer or a part of it, with the steps to that part."""
 

@@ -14,7 +14,7 @@ def effects_of(actions: Iterable[Action]) -> list[Action]:
 
 def adds_up(action: Action) -> bool:
     """Whether it has happened twice if it is run twice."""
-    if action.effect.kind == "overwrite" and action.name.endswith(("put", "upsert")):
+    if action.effect.kind == "overwrite" and action.name.endswith(("put", "upsert", "upsert_item")):
         # Under a new id each time, it overwrites nothing.
         return any(each.kind == "chance" for each in action.arguments) and not action.is_guarded
     return action.effect.kind == "write" and not action.is_guarded

@@ -4,7 +4,7 @@ from wflint.facts import Facts
 from wflint.facts.actions import Asking
 from wflint.facts.pauses import PauseInAThread
 from wflint.facts.values import Constant
-from wflint.facts.workflows import HostedFunction
+from wflint.facts.workflows import HostedFunction, UnusedFunction
 from wflint.findings import Location
 from wflint.rules.queries.pausing import is_answered, own_runs, runs_that_may_be_of
 from wflint.rules.queries.workflows import workflows_outside_tests
@@ -39,8 +39,9 @@ def pauses_never_in_a_run(facts: Facts) -> set[Location]:
 
 
 def replayed_askings(facts: Facts) -> list[Asking]:
-    """All but those that only raise, and those whose node is never run again."""
-    outside = [each for each, _ in facts.derived(askings_outside_a_run)]
+    """All but those that only raise or are never reached, and those whose node is not run again."""
+    unreached = _unreached(facts)
+    outside = [*(each for each, _ in facts.derived(askings_outside_a_run)), *unreached]
     never = facts.derived(pauses_never_in_a_run)
     # A helper on such a way may also have been run as a root, without its caller.
     ways = {
@@ -57,7 +58,19 @@ def replayed_askings(facts: Facts) -> list[Asking]:
     hosted = {each.where.at for each in facts.of(HostedFunction)}
     replaced = _pauses_of_replaced_nodes(facts)
     askings = (each for each in facts.of(Asking) if each.where.at not in replaced)
-    return [each for each in askings if not only_raises(each)]
+    return [each for each in askings if not only_raises(each) and each not in unreached]
+
+
+def _unreached(facts: Facts) -> list[Asking]:
+    """A project without a graph may be a library of nodes, and one in doubt may load them."""
+    workflows = workflows_outside_tests(facts)
+    if not workflows or not all(each.is_complete for each in workflows if each.kind == "graph"):
+        return []
+    # Beside a graph, such a function is most likely a node that is about to be added.
+    with_a_graph = {each.where.at.path for each in workflows}
+    unused = {e.where.at for e in facts.of(UnusedFunction) if e.where.at.path not in with_a_graph}
+    unused -= {each.where.at for each in facts.of(HostedFunction)}
+    return [each for each in facts.of(Asking) if each.situation.entry.at in unused]
 
 
 def _pauses_of_replaced_nodes(facts: Facts) -> set[Location]:

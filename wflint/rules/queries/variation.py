@@ -28,7 +28,9 @@ def variations(asking: Asking) -> Iterator[Variation]:
         is_outside = kind in ("fetch", "read")
         # The date is the same for most resumes.
         is_decisive = result in asking.conditions and not action.name.endswith("date.today")
-        is_decisive &= not _only_expires_a_cache(action, asking)
+        is_decisive &= not (
+            _only_expires_a_cache(action, asking) or _times_the_work(action, asking)
+        )
         if result in asking.id_from and not is_outside:
             yield Variation(action, "id")
         elif use and not (is_decisive and use.kind == "kept"):
@@ -56,12 +58,23 @@ def _only_expires_a_cache(action: Action, asking: Asking) -> bool:
     )
 
 
+def _times_the_work(action: Action, asking: Asking) -> bool:
+    """Between two readings of the clock in one run, the wait for the person plays no part."""
+    readings = [
+        each
+        for each in asking.before
+        if each.effect.kind == "clock" and each.result in asking.conditions
+        if each.where.callers == action.where.callers
+    ]
+    return action in readings and len(readings) > 1
+
+
 def _later_use(asking: Asking, action: Action, result: Origin) -> Use | None:
-    """A time, or a stored record, matters only where it is acted on."""
+    """A time, or a stored record, matters only where it is acted on, and not just stored."""
     for use in (use for origin, use in asking.later_uses if origin == result):
         effect = effect_of(str(use.detail or "")) if use.kind == "passed" else None
         if action.effect.kind in ("clock", "read"):
-            if effect and (effect.changes_something or effect.is_unsettled):
+            if effect and (effect.kind in ("write", "unclear") or effect.is_unsettled):
                 return use
         elif use.kind == "kept" or (effect and effect.kind != "log"):
             return use
