@@ -48,9 +48,9 @@ class NamedCalls(NamedTuple):
 
     def effect_of(self, name: str) -> Effect | None:
         """None if the settings say nothing of it. A name that starts with a dot is partly known."""
-        if _is_among(name, self.harmless):
+        if self.harmless and _is_among(name, self.harmless):
             return NO_EFFECT
-        if _is_among(name, self.effects):
+        if self.effects and _is_among(name, self.effects):
             return Effect("write", "is listed in extend-effects")
         return None
 

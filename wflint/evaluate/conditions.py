@@ -105,6 +105,8 @@ class Known(Cell):
         return tuple(each for each in listed if _fits(each, answers))
 
     def merged(self, key: Hashable, values: Sequence[Value], cause: Unknown) -> Value:
+        if any(each is MISSING for each in values):
+            return MISSING
         ways = [_answers_in(each) for each in values]
         shared = tuple(answer for answer in ways[0] if all(answer in way for way in ways))
         for test, holds in shared:

@@ -172,7 +172,7 @@ class Closure(Cell, Model):
         is_elsewhere = not is_near and not is_detour
         if goes_far := is_elsewhere and not is_far and _must_share(vm):
             vm.budget.go_far(is_late=vm.effort.is_past_its_far_calls())
-        vm.stack.frames.append(Frame(node, scope, call.at, _doubts(vm)))
+        vm.stack.frames.append(Frame(node, scope, (*vm.callers, call.at), _doubts(vm)))
         mark = vm.heap.mark()
         try:
             return vm.paths.landing("return", lambda: vm.execute(node.body, scope))
@@ -223,9 +223,7 @@ class Closure(Cell, Model):
         """Unknown code may call it, and so add to what it mentions or rebind what it declares."""
         usage, reached = self.node.usage, []
         vm.budget.spent += len(usage.read) // 4
-        for name in sorted(usage.read | usage.rebound):
-            if (owner := self.home.enclosing.owner_of(name)) is None:
-                continue
+        for name, owner in self.home.enclosing.owners_of(usage.read | usage.rebound):
             value = owner.slots[name]
             if isinstance(value, Deferred) and value.may_change and not vm.is_frugal:
                 value = value.force(vm)

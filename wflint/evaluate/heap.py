@@ -3,6 +3,7 @@
 import contextlib
 import enum
 import itertools
+import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeAlias
@@ -126,13 +127,14 @@ class Heap:
             cell, key = slot
             current = cell.slots.get(key, MISSING)
             original = before.get(slot, current)
-            values = [
-                state.changes.get(slot, original) for state in states if cell.born < state.time
-            ]
-            if len(set(map(id, values))) > 1:
-                self.write(cell, key, cell.merged(key, values, cause))
-            elif values and values[0] is not current:
-                self.write(cell, key, values[0])
+            values = [changes.get(slot, original) for changes, time in states if cell.born < time]
+            value = values[0] if values else current
+            for other in values:
+                if other is not value:
+                    value = cell.merged(key, values, cause)
+                    break
+            if value is not current:
+                self.write(cell, key, value)
         self._entries_read += len(before) * len(states)
         _restore_order(before)
 
@@ -142,15 +144,15 @@ class Heap:
             if cell.born < mark.time:
                 cell.repeat(self, key, before, cause)
 
-    def compact(self, mark: Mark, time: int) -> None:
+    def compact(self, mark: Mark, time: float = math.inf) -> None:
         """Forgets the steps since a mark that no earlier mark can need.
 
-        Those are all but the first write to a slot, and any to a cell born since `time`.
+        It keeps the first write to each slot that has changed, in the cells born before `time`.
         """
         self._trail[mark.position :] = [
-            ((cell, key), value)
-            for (cell, key), value in _first_values(self._trail[mark.position :]).items()
-            if cell.born < time and cell.slots.get(key, MISSING) is not value
+            (slot, value)
+            for slot, value in _first_values(self._trail[mark.position :]).items()
+            if slot[0].born < time and slot[0].slots.get(slot[1], MISSING) is not value
         ]
 
     def blur(self, mark: Mark, cause: Unknown) -> None:

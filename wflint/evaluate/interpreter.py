@@ -15,7 +15,7 @@ from wflint.evaluate.paths import Action, Assumption, Circumstances, Jump, Paths
 from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.program import Program
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.sources import PARAMETER, Access, Source, Use, UseKind
+from wflint.evaluate.sources import PARAMETER, Access, Source, Steps, Use, UseKind
 from wflint.evaluate.state import Conditions, Root, Stack
 from wflint.evaluate.uses import steps_to
 from wflint.evaluate.values import (
@@ -275,22 +275,28 @@ class Interpreter(abc.ABC):
         return value
 
     def note_use(self, value: Value, kind: UseKind, at: Site, detail: Hashable = None) -> None:
-        if not isinstance(value, Unknown):
-            return
-        if type(value) is Template and kind != "truth":
-            self.texts_let_out.add(value.symbol)
-        watching, callers = self.stack.watches, None
-        for source in value.influences:
-            is_noted = source.are_uses_noted or (kind == "counted" and source.kind == PARAMETER)
-            watches = watching and [each for each in watching if source in each.sources]
-            if not (is_noted or watches):
-                continue
-            callers = callers or self.callers
-            for steps in steps_to(value, source, kind):
-                use = Use(kind, steps, at, callers, detail)
-                if is_noted and kind != "kept":
-                    source.uses[use] = None
-                for watch in watches:
+        if isinstance(value, Unknown) and (value.influences or type(value) is Template):
+            self.note_uses((value,), kind, at, detail)
+
+    def note_uses(
+        self, values: Iterable[Unknown], kind: UseKind, at: Site, detail: Hashable = None
+    ) -> None:
+        """Values that are used together mostly share their sources, so each is noted once."""
+        watches, parts = self.stack.watches, dict[tuple[Source, Steps | None], None]()
+        for value in values:
+            if type(value) is Template and kind != "truth":
+                self.texts_let_out.add(value.symbol)
+            for source in value.influences:
+                if source.are_uses_noted or watches or kind == "counted":
+                    for steps in steps_to(value, source, kind):
+                        parts[source, steps] = None
+        for source, steps in parts:
+            use = Use(kind, steps, at, self.callers, detail)
+            is_counted = kind == "counted" and source.kind == PARAMETER
+            if is_counted or (source.are_uses_noted and kind != "kept"):
+                source.uses[use] = None
+            for watch in watches:
+                if source in watch.sources:
                     watch.uses[source, use] = None
 
     def note_change(self, target: Value, at: Site) -> None:
@@ -319,7 +325,8 @@ class Interpreter(abc.ABC):
 
     @property
     def callers(self) -> tuple[Site, ...]:
-        return tuple([frame.at for frame in self.stack.frames])
+        frames = self.stack.frames
+        return frames[-1].callers if frames else ()
 
     @property
     def enclosures(self) -> list[Enclosure]:

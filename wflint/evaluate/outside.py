@@ -266,6 +266,7 @@ def hand_over(
     kind: UseKind = "stored" if name is None else "passed"
     given, seen, noted = list(values), dict[int, Value](), vm.stack.handed_over
     in_objects: list[Value] = []
+    used: list[Value] = []
     for pending in (given, in_objects):
         for value in pending:
             if id(value) in seen or not isinstance(value, (Object, tuple)):
@@ -285,9 +286,9 @@ def hand_over(
                 # An object may be handed over on every line, with all that it holds.
                 if pending is given or value not in noted:
                     noted.add(value)
-                    options = value.holds if isinstance(value, (Choice, Gap)) else ()
-                    for each in (value, *options):
-                        vm.note_use(each, kind, cause.at, name)
+                    used.append(value)
+                    used += value.holds if isinstance(value, (Choice, Gap)) else ()
+    vm.note_uses([each for each in used if isinstance(each, Unknown)], kind, cause.at, name)
     vm.budget.spent += len(seen) // 2
     return list(seen.values())
 

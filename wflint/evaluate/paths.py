@@ -138,6 +138,7 @@ class Paths:
             finally:
                 self.assumptions.pop()
         self.heap.merge(mark, states, cause)
+        self.heap.compact(mark)  # Or each branch around this one would read its steps again.
         return join(values, cause)
 
     def landing(self, kind: str, action: Action) -> Value:

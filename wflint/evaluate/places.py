@@ -23,9 +23,14 @@ class Frame(NamedTuple):
 
     function: syntax.Function
     scope: Scope
-    at: Site
+    callers: tuple[Site, ...]
+    """The calls that led to it. Its own is last."""
     doubts: int
     """How many conditions were open when it began."""
+
+    @property
+    def at(self) -> Site:
+        return self.callers[-1]
 
 
 class Thread(NamedTuple):

@@ -1,6 +1,6 @@
 """Variables."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Set
 from typing import Any
 
 from wflint.evaluate.heap import Cell
@@ -97,6 +97,14 @@ class Scope(Cell):
             is_global = scope.function is not None and name in scope.function.global_names
             scope = scope.module if is_global else scope.parent
         return scope
+
+    def owners_of(self, names: Set[str]) -> "list[tuple[str, Scope]]":
+        """Those of the names that are bound, in order, each with its `owner_of`."""
+        bound, scope = names & self.slots.keys(), self
+        while scope.parent:
+            scope = scope.parent
+            bound |= names & scope.slots.keys()
+        return [(name, owner) for name in sorted(bound) if (owner := self.owner_of(name))]
 
     @property
     def enclosing(self) -> "Scope":
