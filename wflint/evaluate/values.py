@@ -199,9 +199,11 @@ class Gap(Unknown):
 class Choice(Unknown):
     """Exactly one of the values that it `holds`."""
 
-    __slots__ = ("condition",)
+    __slots__ = ("condition", "opened")
     condition: Unknown | None
     """If it is set, there are two, and the first is the one where this is true."""
+    opened: tuple[Value, ...]
+    """Its `alternatives`, once they have been asked for."""
 
 
 class Split(Unknown):
@@ -323,7 +325,7 @@ def join(values: Sequence[Value], cause: Unknown, slot: Hashable = None) -> Valu
     choice = Choice(cause.at, cause.why, symbol, forks_of((cause, *values)), values)
     choice.condition = cause.condition if type(cause) is Split and len(values) == 2 else None
     choice.inherit((cause, *values))
-    choice.sources = NO_SOURCES
+    choice.sources, choice.opened = NO_SOURCES, ()
     return choice
 
 
@@ -331,8 +333,13 @@ def alternatives(value: Value) -> list[Value]:
     """Each value that one may be, once. Past a limit, some of them are choices still."""
     if not isinstance(value, Choice):
         return [] if value is MISSING else [value]
+    value.opened = value.opened or _open(value)
+    return list(value.opened)
+
+
+def _open(choice: Choice) -> tuple[Value, ...]:
     found: dict[Hashable, Value] = {}
-    pending, opened = list[Value]([value]), set[int]()
+    pending, opened = list[Value]([choice]), set[int]()
     while pending:
         option = pending.pop()
         if not isinstance(option, Choice) or len(opened) > _MAX_ALTERNATIVES:
@@ -340,7 +347,7 @@ def alternatives(value: Value) -> list[Value]:
         elif id(option) not in opened:
             opened.add(id(option))
             pending += reversed(option.holds)
-    return [option for option in found.values() if option is not MISSING]
+    return tuple([option for option in found.values() if option is not MISSING])
 
 
 def possible_items(items: Iterable[Value]) -> Iterator[Value]:
