@@ -95,7 +95,7 @@ class Known(Cell):
             return choice
         # It keeps its symbol, so that later tests agree with the earlier ones.
         narrower = Choice(choice.at, choice.why, choice.symbol, choice.forks, left)
-        narrower.condition, narrower.influences = None, choice.influences
+        narrower.influences = choice.influences
         return narrower
 
     def among(self, value: Unknown) -> tuple[Value, ...]:

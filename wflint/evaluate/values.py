@@ -200,10 +200,15 @@ class Choice(Unknown):
     """Exactly one of the values that it `holds`."""
 
     __slots__ = ("condition", "opened")
-    condition: Unknown | None
-    """If it is set, there are two, and the first is the one where this is true."""
-    opened: tuple[Value, ...]
-    """Its `alternatives`, once they have been asked for."""
+
+    def __init__(
+        self, at: Site, why: str, symbol: int, forks: Forks, holds: Sequence[Value]
+    ) -> None:
+        super().__init__(at, why, symbol, forks, holds)
+        self.condition: Unknown | None = None
+        """If it is set, there are two, and the first is the one where this is true."""
+        self.opened: tuple[Value, ...] = ()
+        """Its `alternatives`, once they have been asked for."""
 
 
 class Split(Unknown):
@@ -325,7 +330,7 @@ def join(values: Sequence[Value], cause: Unknown, slot: Hashable = None) -> Valu
     choice = Choice(cause.at, cause.why, symbol, forks_of((cause, *values)), values)
     choice.condition = cause.condition if type(cause) is Split and len(values) == 2 else None
     choice.inherit((cause, *values))
-    choice.sources, choice.opened = NO_SOURCES, ()
+    choice.sources = NO_SOURCES
     return choice
 
 
