@@ -41,6 +41,10 @@ class Host(Model):
         """Whether each call of a method is on a new instance."""
         raise NotImplementedError
 
+    def run_if_middleware(self, vm: Interpreter, function: Closure) -> None:
+        """Runs a function as part of the request in hand, if the host calls it before that."""
+        raise NotImplementedError
+
 
 class Callback(NamedTuple):
     """A function that the evaluated file hands to a host, which will call it."""
@@ -105,6 +109,15 @@ def closure_of(function: Value) -> Closure | None:
     while isinstance(function, Method | Partial | Wrapped):
         function = function.function
     return function if isinstance(function, Closure) else None
+
+
+def under_unknown_decorator(
+    vm: Interpreter, decorator: Unknown, function: Value, at: Site
+) -> Wrapped:
+    if closure := closure_of(function):
+        closure.decorators.append(decorator.qualified_name)
+    result = vm.unknown(at, "is a decorator that the linter cannot follow")
+    return Wrapped(result, function, decorator.qualified_name)
 
 
 def _stand_in(

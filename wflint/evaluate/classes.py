@@ -12,12 +12,14 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Native
 from wflint.evaluate.scopes import Deferred, Scope
+from wflint.evaluate.sources import PARAMETER
 from wflint.evaluate.values import (
     MISSING,
     SCALARS,
     Choice,
     External,
     Object,
+    Template,
     Unknown,
     Value,
     alternatives,
@@ -143,7 +145,7 @@ class Class(Cell, Subscriptable):
         if isinstance(member, Instance) and member.cls.lookup("__get__") is not MISSING:
             return vm.unknown(at, "is a descriptor", receiver)
         is_function = isinstance(member, Model) and member.binds
-        if isinstance(member, Unknown) and not is_function:
+        if isinstance(member, Unknown) and not (is_function or _is_data(member)):
             # It may be a method, whose call would then hand the receiver to unknown code.
             bound = Unknown(
                 member.at,
@@ -287,6 +289,11 @@ def class_of(value: Value) -> Class | None:
     """Enum members and named tuples are real ones, of real classes that point to their models."""
     cls = value.cls if isinstance(value, Instance) else vars(type(value)).get("modelled_by")
     return cls if isinstance(cls, Class) else None
+
+
+def _is_data(value: Unknown) -> bool:
+    """A text, or something made from a new id or a result."""
+    return type(value) is Template or any(each.kind != PARAMETER for each in value.sources)
 
 
 def _may_be_unset(value: Value) -> bool:

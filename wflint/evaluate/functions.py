@@ -14,7 +14,7 @@ from wflint.evaluate.native import Method
 from wflint.evaluate.outside import note_call
 from wflint.evaluate.places import Enclosure, Frame
 from wflint.evaluate.scopes import Deferred, Scope
-from wflint.evaluate.sources import PARAMETER
+from wflint.evaluate.sources import PARAMETER, TIME
 from wflint.evaluate.values import MISSING, Choice, Object, Unknown, Value, alternatives, join
 from wflint.source import syntax
 from wflint.source.file import Site
@@ -258,7 +258,7 @@ def _must_share(vm: Interpreter) -> bool:
 def _is_watched(value: Value) -> bool:
     """Part of a workflow, or what a run gave."""
     if isinstance(value, Unknown):
-        return any(each.kind != PARAMETER for each in value.sources)
+        return any(each.kind not in (PARAMETER, TIME) for each in value.sources)
     return isinstance(value, Model) and not isinstance(value, Cell | Method)
 
 

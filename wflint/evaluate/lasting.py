@@ -9,11 +9,11 @@ import contextlib
 from collections.abc import Hashable, Iterable, Iterator
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.blind import blind_call, call_blind, is_blank
+from wflint.evaluate.blind import Host, blind_call, call_blind, is_blank
 from wflint.evaluate.budget import Budget
 from wflint.evaluate.classes import Class, Decorated, Instance
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.functions import CALLEE, Closure, definitions, entering
+from wflint.evaluate.functions import CALLEE, DEFINED_CLASS, Closure, definitions, entering
 from wflint.evaluate.heap import BEGINNING, Cell, Era, lasting_cell, no_later_than
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.modules import Module, module_at
@@ -22,7 +22,7 @@ from wflint.evaluate.paths import Jump
 from wflint.evaluate.postponed import define_function, run_for_effect
 from wflint.evaluate.program import Definition
 from wflint.evaluate.scopes import Deferred, Scope
-from wflint.evaluate.sources import ANY_ITEM, CALL, PARAMETER
+from wflint.evaluate.sources import ANY_ITEM, CALL, PARAMETER, Supplied
 from wflint.evaluate.state import Root
 from wflint.evaluate.values import MISSING, Choice, Shared, Unknown, Value, alternatives, join
 from wflint.source.file import Site, Unreadable
@@ -42,9 +42,30 @@ def allow_for_writers_of_global(vm: Interpreter, module: Scope, name: str) -> No
     if (is_rebound or value is None or isinstance(value, List | Dict)) and _is_first(
         vm, module, name
     ):
-        _run_writers(vm, vm.program.writers(str(module.source.file.path), name), name)
+        _run_writers(vm, _writers_of_global(vm, module, name), name)
         if is_rebound and not _is_made_on_first_use(vm, module, name):
             _may_be_anything(vm, module, name)
+
+
+def _writers_of_global(vm: Interpreter, module: Scope, name: str) -> Iterable[Definition]:
+    """A getter that fills the global itself needs no other that the project never calls."""
+    writers = vm.program.writers(str(module.source.file.path), name)
+    frames = vm.stack.frames
+    if len(writers) < 2 or not frames or name not in frames[-1].function.usage.rebound:
+        return writers
+    return [each for each in writers if _may_be_called(vm, each, str(module.source.file.path))]
+
+
+def _may_be_called(vm: Interpreter, function: Definition, file: str, level: int = 0) -> bool:
+    """A server may be told to call a plain function, such as a factory, but not an async one."""
+    path, name = function
+    if path != file or not name or level > _MAX_CALLERS_UP:
+        return True
+    callers = (each for each in vm.program.users(name) if each != function)
+    return any(_may_be_called(vm, each, file, level + 1) for each in callers) or any(
+        not each.node.is_async or each.decorated is not None or DEFINED_CLASS in each.home.slots
+        for each in _closures(vm, path, name, "")
+    )
 
 
 def allow_for_writers_of_attribute(
@@ -145,7 +166,8 @@ def store_outside(vm: Interpreter, owner: Unknown, name: Value, value: Value) ->
     """Keeps part of a workflow that is put in a store such as `app.state`, by its name there."""
     if not isinstance(name, str) or not _is_a_store(owner):
         return False
-    store, is_kept = _outside_store(vm), any(map(_is_worth_keeping, alternatives(value)))
+    store = _request_store(vm) if _is_a_requests_state(owner) else _outside_store(vm)
+    is_kept = any(map(_is_worth_keeping, alternatives(value)))
     # Even what is not kept shows that this root needs no other to fill the store.
     vm.heap.write(store, name, value if is_kept else store.slots.get(name, MISSING))
     return is_kept
@@ -155,6 +177,11 @@ def stored_outside(vm: Interpreter, owner: Unknown, name: Value) -> Value:
     """MISSING unless the project is seen to put something there."""
     if not isinstance(name, str) or not _is_a_store(owner):
         return MISSING
+    if _is_a_requests_state(owner):
+        if name not in _request_store(vm).slots:
+            run_middleware(vm, name)
+        if name in _request_store(vm).slots:
+            return _request_store(vm).slots[name]
     store = _outside_store(vm)
     if name not in store.slots:
         run_writers_of(vm, store, name, holder=str(owner.access and owner.access.steps[-1]))
@@ -180,6 +207,25 @@ def run_writers_of(
         _run_writers(vm, (*writers, *others), name)
 
 
+def run_middleware(vm: Interpreter, name: str) -> None:
+    """Runs, as part of the request in hand, the middleware that stores under a name."""
+    host, reader = vm.names.model_of(Host.NAME), str(vm.entry_site.file.path)
+    if isinstance(host, Host) and _may_start_up(vm, 0):
+        for path, function in vm.program.writers(reader, name)[:_MAX_WRITERS]:
+            for closure in _closures(vm, path, function, name):
+                host.run_if_middleware(vm, closure)
+
+
+def variable_of_the_application(vm: Interpreter, value: Unknown) -> str:
+    """Such as `app.state.thread`, unless the running root has set that itself."""
+    steps = value.access.steps[-3:] if value.access else ()
+    if len(steps) < 3 or steps[1] not in ("config", "state") or steps[2] in (CALL, ANY_ITEM):
+        return ""
+    is_its_own = steps[0] in ("app", "current_app", "FastAPI()", "Flask()", "Quart()")
+    is_shared = is_its_own and not vm.heap.has_written(_outside_store(vm), steps[2])
+    return f"app.{steps[1]}.{steps[2]}" if is_shared else ""
+
+
 def run_writers_elsewhere(vm: Interpreter, store: Cell, name: str) -> None:
     """For a script's top level, which runs its own file's writers in their turn."""
     path = str(vm.entry_site.file.path)
@@ -198,6 +244,22 @@ def _is_a_store(owner: Unknown) -> bool:
     if access and access.source and access.source.kind != PARAMETER:
         return False
     return bool(access and access.steps and access.steps[-1] not in (CALL, ANY_ITEM))
+
+
+def _is_a_requests_state(owner: Unknown) -> bool:
+    access = owner.access
+    return access is not None and access.steps == ("state",) and type(access.source) is Supplied
+
+
+class _RequestStore(Cell):
+    """What is put here is gone when the request ends."""
+
+    __slots__ = ()
+    is_bookkeeping = True
+
+
+def _request_store(vm: Interpreter) -> Cell:
+    return lasting_cell(vm.memo, (_RequestStore, vm.stack.root.began), _RequestStore)
 
 
 def _outside_store(vm: Interpreter) -> Cell:

@@ -1,8 +1,9 @@
 """`with`, and the context managers that `@contextmanager` makes."""
 
 import contextlib
+import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
@@ -19,6 +20,12 @@ from wflint.source.file import Site
 
 _MAY_SERVE = re.compile(r"\.(launch|run|run_app|run_forever|serve|serve_forever|sleep|start|wait)$")
 _ENTERS = ("__enter__", "__aenter__")
+# The `with` of sqlite3 and psycopg2 only ends a transaction.
+_CONNECTIONS = frozenset(
+    {"aiosqlite.connect()", "psycopg.connect()"}
+    | {"psycopg.AsyncConnection.connect()", "psycopg.Connection.connect()"}
+    | {"psycopg_pool.AsyncConnectionPool()", "psycopg_pool.ConnectionPool()"}
+)
 
 
 class Manager(Model):
@@ -35,6 +42,52 @@ class Manager(Model):
         if name in _ENTERS:
             return Method(Native(name, _enter_manager), self)
         return super().attribute(vm, name, at)
+
+    def leave(self, vm: Interpreter, *, has_waited: bool) -> None:
+        for each in self.around_the_yield:
+            if isinstance(each.manager, Model):
+                each.manager.leave(vm, has_waited=has_waited)
+
+
+class Closing(Model):
+    """Gives something, and closes it when the block ends."""
+
+    __slots__ = ("thing",)
+
+    def __init__(self, thing: Value) -> None:
+        self.thing = thing
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name in _ENTERS:
+            return Native(name, self._open)
+        return super().attribute(vm, name, at)
+
+    def _open(self, vm: Interpreter, call: Call, /) -> Value:
+        vm.risks += 1
+        vm.memo.pop((note_closed, _identity(self.thing)), None)
+        return self.thing
+
+    def leave(self, vm: Interpreter, *, has_waited: bool) -> None:
+        note_closed(vm, self.thing, has_waited=has_waited)
+
+
+def note_closed(vm: Interpreter, thing: Value, *, has_waited: bool) -> None:
+    """A block that has waited in one root may have been serving the others all the while."""
+    vm.memo[note_closed, _identity(thing)] = vm.stack.root if has_waited else True
+
+
+def is_closed(vm: Interpreter, thing: Value) -> bool:
+    return vm.memo.get((note_closed, _identity(thing))) in (vm.stack.root, True)
+
+
+def _identity(thing: Value) -> Hashable:
+    return thing.symbol if isinstance(thing, Unknown) else thing
+
+
+def as_manager(value: Value) -> Value:
+    """Says of a new connection that its block closes it."""
+    is_one = isinstance(value, Unknown) and value.access and value.qualified_name in _CONNECTIONS
+    return Closing(value) if is_one else value
 
 
 class Swallower(Model):
@@ -75,6 +128,7 @@ def enter(vm: Interpreter, manager: Value, at: Site) -> Value:
 def run_with(vm: Interpreter, node: syntax.With, scope: Scope) -> None:
     manager = vm.evaluate(node.manager, scope)
     if node.target:
+        manager = as_manager(manager)
         vm.bind_target(node.target, enter(vm, manager, node.at), scope)
     elif isinstance(manager, Manager):
         enter(vm, manager, node.at)
@@ -87,10 +141,16 @@ def run_with(vm: Interpreter, node: syntax.With, scope: Scope) -> None:
         managers = (manager, *(each.manager for each in around))
         if any(map(swallowed_by, managers)):  # As `pytest.raises` does.
             vm.paths.landing("raise", lambda: vm.execute(node.body, scope))
-        elif isinstance(manager, Model) and type(manager).leave is not Model.leave:
+        elif isinstance(manager, Model) and _closes_something(manager):
             _run_and_leave(vm, node, scope, manager)
         else:
             vm.execute(node.body, scope)
+
+
+def _closes_something(manager: Value) -> bool:
+    if isinstance(manager, Manager):
+        return any(_closes_something(each.manager) for each in manager.around_the_yield)
+    return isinstance(manager, Model) and type(manager).leave is not Model.leave
 
 
 def _run_and_leave(vm: Interpreter, node: syntax.With, scope: Scope, manager: Model) -> None:
@@ -101,7 +161,21 @@ def _run_and_leave(vm: Interpreter, node: syntax.With, scope: Scope, manager: Mo
         vm.execute(node.body, scope)
     finally:
         if vm.stack.yields == yields or not (scope.function and scope.function.is_generator):
-            calls = (each.happening for each in moments[start:])
-            names = (each.name for each in calls if isinstance(each, OutsideCall))
-            is_last = bool(node.body) and isinstance(node.body[-1], syntax.Assign | syntax.Jump)
-            manager.leave(vm, has_waited=not is_last or any(map(_MAY_SERVE.search, names)))
+            happenings = (each.happening for each in moments[start:])
+            calls = [each for each in happenings if isinstance(each, OutsideCall)]
+            manager.leave(vm, has_waited=_may_have_waited(node, calls))
+
+
+def _may_have_waited(node: syntax.With, calls: Sequence[OutsideCall]) -> bool:
+    """A block that only sets something up ends by storing or returning it, logs apart."""
+    places = [each.place for each in calls if each.effect.kind != "log"]
+    sites = (site for each in places for site in (*each.callers, each.at))
+    starts = [each.start for each in sites if each.file is node.at.file]
+
+    def only_logs(statement: syntax.Statement) -> bool:
+        at = statement.at
+        return type(statement) is syntax.Chain and not any(at.start <= n < at.end for n in starts)
+
+    last = next(itertools.filterfalse(only_logs, reversed(node.body)), None)
+    is_set_up = isinstance(last, syntax.Assign | syntax.Jump)
+    return not is_set_up or any(_MAY_SERVE.search(each.name) for each in calls)

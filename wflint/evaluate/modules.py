@@ -13,7 +13,7 @@ from wflint.evaluate.state import Root
 from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site, Unreadable
-from wflint.source.imports import COMMON_NAMES, module_name
+from wflint.source.imports import CHANGES_AN_IMPORT, COMMON_NAMES, module_name
 
 
 class Module(Model):
@@ -228,6 +228,16 @@ def run_import(vm: Interpreter, node: syntax.Import, scope: Scope) -> None:
     vm.assign(scope, variable, value)
     if variable not in scope.source.usage.read or bound_module != node.module:
         _import_for_effect(vm, node, importer, module)
+    elif path in _changers_of_other_modules(vm):
+        module.load(vm)
+
+
+def _changers_of_other_modules(vm: Interpreter) -> frozenset[str]:
+    """Those whose body puts part of a workflow into something that they import."""
+    if CHANGES_AN_IMPORT not in vm.memo:
+        vm.memo[CHANGES_AN_IMPORT] = frozenset(p for p, _ in vm.program.users(CHANGES_AN_IMPORT))
+    paths: frozenset[str] = vm.memo[CHANGES_AN_IMPORT]
+    return paths
 
 
 def _import_for_effect(

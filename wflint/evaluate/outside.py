@@ -28,6 +28,7 @@ from wflint.evaluate.sources import (
     UseKind,
     merged,
     trimmed,
+    without_times,
 )
 from wflint.evaluate.values import (
     MISSING,
@@ -47,6 +48,7 @@ from wflint.source.file import Site
 # Given known values, these give the same in every run, so their result is no free condition.
 _PURE_MODULES = ("collections", "fnmatch", "itertools", "json", "math", "operator", "re", "string")
 _PATH_MAKERS = ("os.path.join", "pathlib.Path")
+_WHOLE_TIME = ("isoformat", "strftime", "timestamp")
 _MAX_OPTIONS = 24
 _MAX_UNKNOWN_OPTIONS = 3
 _MAX_HELD = 8
@@ -85,6 +87,8 @@ def stored_parts(vm: Interpreter) -> Cell:
 
 def part_of(vm: Interpreter, value: Unknown, step: str | int, at: Site) -> Unknown:
     part = value.part(step)
+    if part.sources and step not in _WHOLE_TIME:  # Such as its date.
+        part.sources = without_times(part.sources)
     if stored := stored_parts(vm).slots.get(part.symbol):
         part.influences = merged(part.influences, influences_on(stored))
     vm.note_use(part, "read", at, step)

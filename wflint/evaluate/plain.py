@@ -7,10 +7,12 @@ from typing import Any
 from wflint.evaluate.budget import MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT
 from wflint.evaluate.containers import Dict, List, unknowns_in
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.sources import without_times
 from wflint.evaluate.values import SCALARS, Constant, Unknown, Value
 from wflint.source.file import Site
 
 TOO_LARGE = "is too large to work out"
+_KEEP_THE_SECONDS = frozenset({"add", "float", "int", "multiply", "round", "str"})
 
 
 class NotPlain(Exception):
@@ -92,6 +94,11 @@ def require_room(size: float, limit: int) -> None:
         raise TooLarge
 
 
+def _keeps_the_seconds(operation: object, operands: Sequence[Value]) -> bool:
+    shrinks = any(isinstance(each, int | float) and each < 1 for each in operands)
+    return not shrinks and getattr(operation, "__name__", "").strip("_") in _KEEP_THE_SECONDS
+
+
 def compute(
     vm: Interpreter,
     at: Site,
@@ -107,7 +114,10 @@ def compute(
         operands = (*positional, *named.values())
         if isinstance(error.culprit, Unknown):
             vm.risks += 1
-            return error.culprit.derive((operation, *named), *operands, *unknowns_in(operands))
+            result = error.culprit.derive((operation, *named), *operands, *unknowns_in(operands))
+            if result.sources and not _keeps_the_seconds(operation, operands):
+                result.sources = without_times(result.sources)
+            return result
         return vm.unknown(at, "works on something other than plain data", *operands).as_lost()
     try:
         return from_python(vm, operation(*arguments, **keywords))

@@ -9,6 +9,7 @@ from wflint.evaluate.classes import Instance
 from wflint.evaluate.functions import Closure, awaited, definitions, entered
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.modules import module_at
+from wflint.evaluate.native import Method
 from wflint.evaluate.outside import contents, note_kept
 from wflint.evaluate.paths import Action
 from wflint.evaluate.registries import open_registries
@@ -74,9 +75,11 @@ def _run_root(vm: Interpreter, call: Action, at: Site) -> None:
 
 
 def _is_run_for_its_host(vm: Interpreter, function: Value, module: Scope) -> bool:
-    """Another file's function: that file does not show what calls it."""
+    """Another file's function, or a bound method. As a root, neither shows how it is called."""
     closure = closure_of(function)
-    return closure is not None and closure.home.module is not module and closure.reaches(vm)
+    if closure is None or not closure.reaches(vm):
+        return False
+    return closure.home.module is not module or isinstance(function, Method)
 
 
 def _call_back(vm: Interpreter, function: Value, at: Site) -> Value:

@@ -11,6 +11,7 @@ _order = itertools.count()
 _weight = operator.attrgetter("weight")
 
 PARAMETER = "parameter"
+TIME = "time"
 _MAX_SOURCES = 16
 
 CALL = "()"
@@ -62,7 +63,7 @@ class Source:
         self.order = next(_order)
         self.uses: dict[Use, None] = {}
         is_a_reading, is_a_parameter = type(self) is Reading, kind == PARAMETER
-        self.are_uses_noted = not (is_a_reading or is_a_parameter)
+        self.are_uses_noted = not (is_a_reading or is_a_parameter or kind == TIME)
         """Of a parameter, only that it is counted. A reading's matter only to a `Watch`."""
         self.weight = not is_a_reading, not is_a_parameter, self.order
 
@@ -103,6 +104,14 @@ def merged(some: Sources, others: Sources) -> Sources:
     if others <= some or not some:
         return some or others
     return trimmed(some | others)
+
+
+def without_times(sources: Sources) -> Sources:
+    """For a value that has only part of a time, and so may be the same all day."""
+    for source in sources:
+        if source.kind == TIME:
+            return frozenset(each for each in sources if each.kind != TIME)
+    return sources
 
 
 def trimmed(sources: Sources) -> Sources:

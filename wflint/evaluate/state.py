@@ -78,6 +78,8 @@ class Stack:
     yields: int = 0
     caches_being_filled: list[bool] = dataclasses.field(default_factory=list)
     """Of each: whether it surely has one entry for the whole process."""
+    new_caches_being_filled: int = 0
+    """Those that the root itself has made, and that go with it."""
     cleared: list[tuple[Cell, str]] = dataclasses.field(default_factory=list)
     """Long-lived slots that it has emptied since it last waited."""
     watches: list[Watch] = dataclasses.field(default_factory=list)

@@ -15,10 +15,10 @@ from wflint.evaluate import (
     postponed,
 )
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.blind import closure_of
+from wflint.evaluate.blind import closure_of, under_unknown_decorator
 from wflint.evaluate.classes import Class, Instance, create_class
 from wflint.evaluate.containers import Dict, List, is_remembered, note_growth
-from wflint.evaluate.functions import Closure, Wrapped
+from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.outside import options_of, stored_parts
 from wflint.evaluate.paths import Jump
@@ -142,17 +142,14 @@ def _definition(vm: Interpreter, node: syntax.Definition, scope: Scope) -> None:
 
 
 def _decorate(vm: Interpreter, decorator: Value, value: Value, at: Site) -> Value:
-    closure = closure_of(value)
     if (
-        closure is None
+        closure_of(value) is None
         or not isinstance(decorator, Unknown)
         or isinstance(decorator, Choice | Model)
         or vm.names.handlers_for(decorator.qualified_name)
     ):
         return vm.call(decorator, Call(at, at, (value,)))
-    closure.decorators.append(decorator.qualified_name)
-    result = vm.unknown(at, "is a decorator that the linter cannot follow")
-    return Wrapped(result, value, decorator.qualified_name)
+    return under_unknown_decorator(vm, decorator, value, at)
 
 
 def _if(vm: Interpreter, node: syntax.If, scope: Scope) -> None:

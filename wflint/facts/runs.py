@@ -114,6 +114,8 @@ class Resume(NamedTuple):
     """The answers in a dict whose keys are not known, and so most likely the ids of pauses."""
     is_true: bool = False
     """The code has found the value to be true, on every way to here."""
+    unused_thread: Data | None = None
+    """The thread on which it goes straight to a server, if no earlier call was given that."""
 
 
 class ThreadReadBack(NamedTuple):

@@ -35,6 +35,12 @@ class Entry(NamedTuple):
         return self.role == "request" and not self.is_test
 
     @property
+    def is_command(self) -> bool:
+        """A command of Typer's or Click's, which has a process to itself."""
+        own = (each for each in self.decorators if each.startswith(("click.", "typer.")))
+        return any(each.endswith(".command()") for each in own)
+
+    @property
     def is_notebook(self) -> bool:
         return self.at.path.suffix == ".ipynb"
 

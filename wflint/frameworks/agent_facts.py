@@ -60,9 +60,12 @@ def facts_of_agents(vm: Interpreter, results: Results) -> Iterator[Fact]:
             if ran.situation.entry.is_request and _is_only_in_memory(ran, results):
                 yield from in_memory(vm, ran, ran.place, "result", "kept", _SHARE_IT)
     for place, tool, is_in_a_test in vm.noted(Made):
-        if tool.framework == framework and isinstance(tool, Agent) and vm.is_own(place):
+        if tool.framework != framework or not isinstance(tool, Agent):
+            continue
+        if vm.is_own(place):
             yield _made(vm, tool)
-            yield from () if is_in_a_test else (*_prompts(vm, tool), _tools_followed(tool))
+            yield from () if is_in_a_test else (_tools_followed(tool),)
+        yield from () if is_in_a_test else _prompts(vm, tool)  # This file may add a tool to it.
     yield from turns(vm, framework)
     yield from turns_of_histories(vm, framework)
     yield from prompts_together(vm)

@@ -62,11 +62,11 @@ def own_trials(vm: Interpreter, framework: str) -> list[tuple[Tool, Trial]]:
     return [(tool, trial_of(vm, tool)) for tool in own_tools(vm, framework)]
 
 
-def own_pauses(vm: Interpreter, tool: Tool) -> Iterator[Pause]:
+def own_pauses(vm: Interpreter, tool: Tool, *, anywhere: bool = False) -> Iterator[Pause]:
     """Those that get out of it, without its members'."""
     if tool.gate:
         yield Pause(Place(tool.gate, (), Circumstances()), tool.framework, ())
-    for event in trial_of(vm, tool).events:
+    for event in trial_of(vm, tool, anywhere=anywhere).events:
         if isinstance(event, Gated):
             yield Pause(event.place, tool.framework, ())
         elif isinstance(event, Pause) and event.framework == tool.framework:

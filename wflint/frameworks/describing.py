@@ -9,6 +9,7 @@ from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.lasting import variable_of_the_application
 from wflint.evaluate.sources import Source, Sources, Supplied
 from wflint.evaluate.values import Choice, Comparison, Gap, Template, Unknown, Value, alternatives
 from wflint.facts import values as data
@@ -49,6 +50,8 @@ class FreshValue(Source):
         self.born = vm.heap.mark().time
         self.made = None if vm.stack.caches_being_filled else situation(vm)
         """None once it may be kept for a later call."""
+        if self.made and vm.stack.new_caches_being_filled:  # Once, whichever way first asks.
+            self.made = Situation(self.made.entry)
 
 
 def number(vm: Interpreter, thing: Hashable) -> int:
@@ -175,7 +178,7 @@ def _open(vm: Interpreter, value: Unknown) -> data.Open:
         access.steps if access else (),
         origins(vm, value.sources),
         origins(vm, value.influences),
-        value.name if isinstance(value, values.Shared) else "",
+        value.name if isinstance(value, values.Shared) else variable_of_the_application(vm, value),
     )
 
 

@@ -1,6 +1,7 @@
 """Values that are new each time, and whether anything keeps them."""
 
 import functools
+import re
 from collections.abc import Iterable
 
 from wflint.evaluate.arguments import Call
@@ -10,7 +11,8 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Table
 from wflint.evaluate.outside import influences_on, note_call
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.values import External, Unknown, Value
+from wflint.evaluate.sources import TIME, without_times
+from wflint.evaluate.values import MISSING, External, Unknown, Value
 from wflint.facts.workflows import Lifetime
 from wflint.frameworks.describing import FreshValue, entry, situation
 from wflint.source.file import Site
@@ -18,6 +20,16 @@ from wflint.source.file import Site
 RANDOM_ID = "random id"
 
 TABLE = Table()
+
+_CLOCKS = (
+    *("datetime.datetime.now", "datetime.datetime.utcnow", "django.utils.timezone.now"),
+    *("time.monotonic", "time.time", "time.time_ns"),
+)
+_CHANCES = (
+    *("os.urandom", "secrets.randbelow", "secrets.randbits", "secrets.token_bytes"),
+    *("random.getrandbits", "random.randint", "random.random", "random.randrange"),
+)
+_SECONDS = re.compile("%[fSsTX]")
 
 
 @TABLE.handles(
@@ -42,6 +54,41 @@ def _random_id(vm: Interpreter, call: Call, /, *given: Value) -> Value:
     else:
         note_call(vm, "uuid.uuid4", call, made)
     return made
+
+
+def new_each_time(vm: Interpreter, call: Call, callee: Unknown, kind: str = RANDOM_ID) -> Unknown:
+    """The result of an outside call that never gives the same again."""
+    made, source = vm.call_unknown(callee, call), FreshValue(vm, kind, call.at)
+    made.sources, made.influences = frozenset([source]), made.influences | {source}
+    return made
+
+
+def _clock_or_chance(vm: Interpreter, call: Call, callee: Unknown) -> Value:
+    """Either may be made into an id. Inside a run, it is only an effect."""
+    name = callee.qualified_name
+    if vm.is_hosted:
+        return MISSING
+    if name in _CLOCKS:
+        return new_each_time(vm, call, callee, TIME)
+    is_by_chance = name in _CHANCES and _seed not in vm.memo
+    return new_each_time(vm, call, callee) if is_by_chance else MISSING
+
+
+def _seed(vm: Interpreter, call: Call, callee: Unknown) -> Value:
+    vm.memo[_seed] = True
+    return MISSING
+
+
+def _format_time(vm: Interpreter, call: Call, method: Unknown) -> Value:
+    """A format without the seconds gives the same text for a while."""
+    text = vm.call_unknown(method, call)
+    if not any(isinstance(each, str) and _SECONDS.search(each) for each in call.values):
+        text.sources = without_times(text.sources)
+    return text
+
+
+TABLE.update({f"*.{name.rpartition('.')[2]}": _clock_or_chance for name in (*_CLOCKS, *_CHANCES)})
+TABLE.update({"*.seed": _seed, "*.strftime": _format_time})
 
 
 @TABLE.handles("tempfile.NamedTemporaryFile", "tempfile.TemporaryDirectory", "tempfile.mkdtemp")

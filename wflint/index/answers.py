@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypedDict
 
 from wflint.facts.values import is_a_test_file
 from wflint.index.summary import Definition, Summary
+from wflint.source.imports import CHANGES_AN_IMPORT
 
 _REACHING_IN_A_LARGE_PROJECT = 100
 
@@ -35,7 +36,7 @@ def definitions_of(summary: Summary, holding: Iterable[tuple[int, bool]]) -> lis
             "name": name,
             "reaches": name in reaching,
             "nested": sorted({inner for each in own for inner in each["nested"]}),
-            "mentions": _joined(with_originals(summary, _mentions(own)) - {""}),
+            "mentions": _joined(with_originals(summary, _mentions(summary, own)) - {""}),
         }
         for name, own in sorted(named.items())
     ]
@@ -52,9 +53,18 @@ def with_originals(summary: Summary, names: set[str]) -> set[str]:
     return names | {each["name"] for each in aliases if each["name"]}
 
 
-def _mentions(definitions: list[Definition]) -> set[str]:
+def _mentions(summary: Summary, definitions: list[Definition]) -> set[str]:
     heads = {use.partition(".")[0].lstrip("=") for each in definitions for use in each["uses"]}
+    if any(_changes_an_import(summary, each) for each in definitions):
+        heads.add(CHANGES_AN_IMPORT)
     return heads.union(*(each["attributes"] for each in definitions))
+
+
+def _changes_an_import(summary: Summary, definition: Definition) -> bool:
+    stores = definition["stores"] if definition["kind"] == "statement" else ()
+    changed = (each["target"] for each in stores if each["how"] not in ("argument", "name"))
+    heads = {target.partition(".")[0] for target in changed}
+    return bool(heads) and any(each["bound"] in heads for each in summary["imports"])
 
 
 def _joined(words: Iterable[str]) -> str:

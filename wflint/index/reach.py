@@ -368,6 +368,8 @@ class Reach:
                     self._mark_global(meaning, set() if is_a_patch else marks)
         if len(holders) > (1 if how == "item" else 0) and not self._is_a_frameworks(path, holders):
             holder = holders[-1]
+            # A store such as `app.state` may keep a config, or an object whose methods run.
+            self._note(False, holds=len(holders) > 1 and holders[0] != "")
             if holder != UNNAMED and grow(self.shared[name], holder, marks - {CALLBACK}):
                 self._agenda.add(self._naming[name])
 

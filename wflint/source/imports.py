@@ -6,6 +6,8 @@ from pathlib import Path
 
 _INIT = f"{os.sep}__init__.py"
 
+CHANGES_AN_IMPORT = "<changes an import>"
+"""In the index, the word for a statement that stores into something of another module's."""
 COMMON_NAMES = frozenset({"agents"})
 """A framework has this name, and so do many projects' own modules, which come first for the
 names that they define."""

@@ -19,7 +19,17 @@ from wflint.evaluate.outside import contents, influences_on, note_call
 from wflint.evaluate.plain import compute, require_room
 from wflint.evaluate.sources import CALL
 from wflint.evaluate.statements import set_attribute
-from wflint.evaluate.values import MISSING, Object, Template, Unknown, Value, first_gap, is_same
+from wflint.evaluate.values import (
+    MISSING,
+    Choice,
+    Object,
+    Template,
+    Unknown,
+    Value,
+    alternatives,
+    first_gap,
+    is_same,
+)
 
 TABLE = Table({"builtins.object": Base()})
 
@@ -148,7 +158,20 @@ def _isinstance(vm: Interpreter, call: Call, value: Value, kinds: Value, /) -> V
     if True in answers or None not in answers:
         return True in answers
     source = value if isinstance(value, Unknown) else vm.unknown(call.whole, "is not followed")
-    return operators.as_boolean(source.derive("isinstance", *candidates))
+    answer = source.derive("isinstance", *candidates)
+    if isinstance(value, Choice):
+        vm.memo.setdefault((_isinstance, value.symbol), {})[candidates] = answer
+    return operators.as_boolean(answer)
+
+
+def narrowed_by_class(vm: Interpreter, choice: Choice) -> list[Value]:
+    """The alternatives that the `isinstance` tests on the way here leave possible."""
+    possible = alternatives(choice)
+    for kinds, answer in vm.memo.get((_isinstance, choice.symbol), {}).items():
+        if (holds := vm.paths.decide(answer)) is not None:
+            answers = [(each, {_is_instance(each, kind) for kind in kinds}) for each in possible]
+            possible = [e for e, of in answers if (of != {False} if holds else True not in of)]
+    return possible
 
 
 def _is_instance(value: Value, kind: Value) -> bool | None:

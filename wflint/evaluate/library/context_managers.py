@@ -1,10 +1,12 @@
 """What `contextlib` makes."""
 
+from collections.abc import Iterable
+
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.managers import Manager, Swallower, enter
+from wflint.evaluate.managers import Closing, Manager, Swallower, as_manager, enter
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.values import External, Value
+from wflint.evaluate.values import External, Unknown, Value
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -30,18 +32,32 @@ class ManagerFactory(Model):
 
 
 class _ExitStack(Model):
-    __slots__ = ()
+    __slots__ = ("entered",)
+
+    def __init__(self) -> None:
+        self.entered: list[Value] = []
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name in ("enter_context", "enter_async_context"):
-            return Native(name, _enter_context)
+            return Native(name, self._enter_context)
         if name in ("__enter__", "__aenter__"):
             return Native(name, lambda vm, call: self)
+        if name == "pop_all":
+            self.entered.clear()
         return External(at, f"contextlib.ExitStack.{name}")
 
+    def _enter_context(self, vm: Interpreter, call: Call, manager: Value, /) -> Value:
+        self.entered.append(manager := as_manager(manager))
+        return enter(vm, manager, call.at)
 
-def _enter_context(vm: Interpreter, call: Call, manager: Value, /) -> Value:
-    return enter(vm, manager, call.at)
+    def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
+        self.entered.clear()  # Unknown code may take them over.
+        return ()
+
+    def leave(self, vm: Interpreter, *, has_waited: bool) -> None:
+        for manager in self.entered:
+            if isinstance(manager, Model):
+                manager.leave(vm, has_waited=has_waited)
 
 
 @TABLE.handles("contextlib.ExitStack", "contextlib.AsyncExitStack")
@@ -54,18 +70,6 @@ def _suppress(vm: Interpreter, call: Call, /, *classes: Value) -> Value:
     return Swallower(classes, is_a_test=False)
 
 
-class _Closing(Model):
-    __slots__ = ("thing",)
-
-    def __init__(self, thing: Value) -> None:
-        self.thing = thing
-
-    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        if name in ("__aenter__", "__enter__"):
-            return Native(name, lambda vm, call: self.thing)
-        return super().attribute(vm, name, at)
-
-
-@TABLE.handles("contextlib.aclosing")
+@TABLE.handles("contextlib.aclosing", "contextlib.closing")
 def _closing(vm: Interpreter, call: Call, thing: Value) -> Value:
-    return _Closing(thing)
+    return Closing(thing)

@@ -1,6 +1,7 @@
 """The wrappers of `functools`."""
 
-from collections.abc import Hashable, Iterable
+import contextlib
+from collections.abc import Hashable, Iterable, Iterator
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Instance
@@ -57,7 +58,10 @@ class Cached(Cell, Model):
         if key not in self.slots:
             is_lasting = self.is_for_all and self.born < vm.stack.root.began
             takes_nothing = not (call.positional or call.named or call.more_named)
-            with vm.filling_a_cache(has_one_entry=is_lasting and takes_nothing):
+            filling = vm.filling_a_cache(has_one_entry=is_lasting and takes_nothing)
+            # A script that defines a cache starts with an empty one each time that it is run.
+            is_new = vm.stack.root.function is None and self.born > vm.stack.root.began
+            with _filling_a_new_cache(vm) if is_new else filling:
                 vm.heap.write(self, key, made := vm.call(self.function, call))
             if vm.stack.root.function:  # An earlier call may have made it, and filled it since.
                 open_registries(vm, made if isinstance(made, Instance) else self)
@@ -68,6 +72,16 @@ class Cached(Cell, Model):
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         return self.function, *self.slots.values()
+
+
+@contextlib.contextmanager
+def _filling_a_new_cache(vm: Interpreter) -> Iterator[None]:
+    stack = vm.stack
+    stack.new_caches_being_filled += 1
+    try:
+        yield
+    finally:
+        stack.new_caches_being_filled -= 1
 
 
 @TABLE.handles("functools.cache", "functools.lru_cache")

@@ -14,6 +14,7 @@ from wflint.evaluate.values import External, Unknown, Value, possible_items
 from wflint.evaluate.wording import where
 from wflint.facts.pauses import PauseInAThread
 from wflint.facts.runs import Resume
+from wflint.facts.values import Data
 from wflint.frameworks import describing
 from wflint.frameworks.actions import note_asking
 from wflint.frameworks.describing import Record
@@ -57,7 +58,13 @@ def _node_interrupt(vm: Interpreter, call: Call, /, *given: Value, **options: Va
 
 
 def note_resume(
-    vm: Interpreter, at: Site, value: Value, *, is_alone: bool, is_sent: bool = False
+    vm: Interpreter,
+    at: Site,
+    value: Value,
+    *,
+    is_alone: bool,
+    is_sent: bool = False,
+    unused_thread: Data | None = None,
 ) -> None:
     if not is_expected_to_fail(vm):
         place, situation = unconditional_place(vm, at), describing.situation(vm)
@@ -67,7 +74,7 @@ def note_resume(
         by_id = tuple(describing.describe(vm, each) for each in possible_items(answers))
         is_true = isinstance(value, Unknown) and bool(vm.paths.decide(value))
         fact = Resume(where(vm, place), FRAMEWORK, situation, described, is_alone, by_id, is_true)
-        vm.events.append(Resumed(place, fact, is_sent))
+        vm.events.append(Resumed(place, fact._replace(unused_thread=unused_thread), is_sent))
 
 
 class _Command(Subscriptable):

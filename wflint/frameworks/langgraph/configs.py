@@ -83,3 +83,15 @@ def _unknown(vm: Interpreter, value: Value, call: Call) -> Unknown:
 )
 def _config(vm: Interpreter, call: Call, /, *given: Value, **named: Value) -> Value:
     return vm.call(vm.external("builtins.dict", call.at), call)
+
+
+@TABLE.handles("langchain_core.runnables.config.merge_configs")
+def _merge(vm: Interpreter, call: Call, /, *given: Value) -> Value:
+    merged = Config()
+    for each in given:
+        merged = merged.then(config_of(vm, each, call))
+    configurable = Dict(dict(merged.entries))
+    if merged.others:
+        configurable.admit_others(vm.heap, merged.others)
+    serial: dict[str, Value] = {"max_concurrency": 1} if merged.is_one_at_a_time else {}
+    return Dict({"configurable": configurable, **serial})

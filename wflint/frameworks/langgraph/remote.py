@@ -6,12 +6,19 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Table
+from wflint.evaluate.outside import influences_on
 from wflint.evaluate.values import MISSING, External, Unknown, Value, alternatives
+from wflint.facts.values import Data
+from wflint.frameworks.describing import FreshValue, describe
+from wflint.frameworks.fresh import new_each_time
 from wflint.frameworks.langgraph.commands import note_resume
 from wflint.frameworks.langgraph.model import Runnable
+from wflint.frameworks.langgraph.runs import Invoked
 from wflint.frameworks.pausing import Pause
 
 TABLE = Table()
+
+_OF_A_NEW_THREAD = frozenset({"graph_id", "headers", "metadata", "ttl"})
 
 
 class Remote(Runnable):
@@ -37,10 +44,32 @@ def _run_on_a_server(vm: Interpreter, call: Call, callee: Unknown) -> Value:
     for command in alternatives(call.named.get("command")) if is_the_sdks else ():
         if isinstance(command, Dict) and "resume" in command.slots:
             at = call.sites.get("command", call.at)
-            note_resume(
-                vm, at, command.slots["resume"], is_alone=len(command.slots) == 1, is_sent=True
-            )
+            value, is_alone = command.slots["resume"], len(command.slots) == 1
+            thread = _unused_thread(vm, call)
+            note_resume(vm, at, value, is_alone=is_alone, is_sent=True, unused_thread=thread)
+    for source in influences_on(_thread_of(call)) if is_the_sdks else ():
+        if isinstance(source, FreshValue):
+            source.made = None  # From here on, it may hold a pause.
     return MISSING
 
 
-TABLE.update(dict.fromkeys(("*.create", "*.stream", "*.wait"), _run_on_a_server))
+def _unused_thread(vm: Interpreter, call: Call) -> Data | None:
+    thread = _thread_of(call)
+    sources = thread.sources if isinstance(thread, Unknown) else ()
+    runs = (each.happening for each in vm.earlier() if isinstance(each.happening, Invoked))
+    is_used = any(runs) or any(use.kind == "passed" for each in sources for use in each.uses)
+    return None if thread is MISSING or is_used else describe(vm, thread)
+
+
+def _thread_of(call: Call) -> Value:
+    return next(iter(call.positional), call.named.get("thread_id", MISSING))
+
+
+def _create(vm: Interpreter, call: Call, callee: Unknown) -> Value:
+    if callee.access is None or callee.access.steps[-2:-1] != ("threads",):
+        return _run_on_a_server(vm, call, callee)
+    is_new = not (call.positional or call.more_named) and _OF_A_NEW_THREAD.issuperset(call.named)
+    return new_each_time(vm, call, callee) if is_new else MISSING
+
+
+TABLE.update({"*.create": _create, "*.stream": _run_on_a_server, "*.wait": _run_on_a_server})

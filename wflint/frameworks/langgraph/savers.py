@@ -5,14 +5,15 @@ from typing import Literal
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Instance
-from wflint.evaluate.functions import Awaitable
+from wflint.evaluate.functions import YIELDED, Awaitable
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.managers import Manager
+from wflint.evaluate.iterators import OnePass
+from wflint.evaluate.library.built_ins import narrowed_by_class
+from wflint.evaluate.managers import Manager, is_closed, note_closed
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.sources import Source
-from wflint.evaluate.state import Root
-from wflint.evaluate.values import Choice, External, Unknown, Value, alternatives
+from wflint.evaluate.values import MISSING, Choice, External, Unknown, Value, alternatives
 from wflint.facts.workflows import Store
 from wflint.frameworks.describing import origin
 from wflint.frameworks.fresh import MemoryStore, is_kept
@@ -20,6 +21,7 @@ from wflint.source.file import Site
 
 TABLE = Table()
 
+_PACKAGE = "langgraph.checkpoint."
 _IN_MEMORY = "langgraph.checkpoint.memory.InMemorySaver"
 _CLASSES = [
     f"langgraph.checkpoint.{name}Saver"
@@ -50,9 +52,23 @@ class MemorySaver(Model):
         self.source.made = None  # It may be filled from somewhere else.
         return External(at, f"{_IN_MEMORY}.{name}")
 
+    def is_instance(self, kind: Value) -> bool | None:
+        return _is_of_class(_IN_MEMORY, kind)
+
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         self.source.made = None
         return ()
+
+
+def _is_of_class(name: str, kind: Value) -> bool | None:
+    if not isinstance(kind, _SaverClass | Native) or not kind.name.startswith(_PACKAGE):
+        return None
+    return _class_name(name) == _class_name(kind.name)
+
+
+def _class_name(name: str) -> str:
+    """A class may be imported from several modules, and `MemorySaver` is another name for one."""
+    return name.rpartition(".")[2].removeprefix("In")
 
 
 class _Itself(Model):
@@ -75,26 +91,29 @@ def _in_memory(vm: Interpreter, call: Call, /, **options: Value) -> Value:
 class _Saver(Model):
     """One that keeps its checkpoints in a database."""
 
-    __slots__ = ("closed_in", "in_memory", "name", "source")
+    __slots__ = ("connection", "in_memory", "is_closed_under_a_stream", "name", "source")
 
     def __init__(self, vm: Interpreter, name: str, call: Call) -> None:
         self.name = name
         self.in_memory = next((each for each in call.values if _is_in_memory(vm, each)), None)
         """Its database, if that is in memory."""
         self.source = MemoryStore(vm, call.at) if self.in_memory else Source("store", call.at)
-        self.closed_in: Root | bool = False
-        """A block that has ended in one root may have been serving the others all the while."""
+        self.connection = next(iter(call.positional), call.named.get("conn"))
+        self.is_closed_under_a_stream = False
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return External(at, f"{self.name}().{name}")
 
     def is_instance(self, kind: Value) -> bool | None:
-        return kind.name == self.name if isinstance(kind, _SaverClass) else None
+        return _is_of_class(self.name, kind)
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         if isinstance(self.source, MemoryStore):
             self.source.made = None
         return ()
+
+    def is_open(self, vm: Interpreter) -> bool:
+        return not (is_closed(vm, self) or is_closed(vm, self.connection))
 
     def may_be_kept(self, vm: Interpreter) -> bool:
         """A connection may outlive the saver that is made on it."""
@@ -130,7 +149,7 @@ class _Opener(Model):
         return External(at, f"{self.saver.name}.from_conn_string().{name}")
 
     def leave(self, vm: Interpreter, *, has_waited: bool) -> None:
-        self.saver.closed_in = vm.stack.root if has_waited else True
+        note_closed(vm, self.saver, has_waited=has_waited)
 
 
 class _SaverClass(Model):
@@ -157,6 +176,23 @@ class _SaverClass(Model):
 TABLE.update({name: _SaverClass(name) for name in _CLASSES})
 
 
+def _stream_a_response(vm: Interpreter, call: Call, response: Unknown) -> Value:
+    """Its generator is run only after the handler has returned, and has left its blocks."""
+    body = next(iter(call.positional), call.named.get("content"))
+    used = vm.memo.get((_stream_a_response, body), ())
+    still_open = [each for each in used if each.is_open(vm)]
+
+    def look() -> None:
+        for saver in still_open:
+            saver.is_closed_under_a_stream = not saver.is_open(vm)
+
+    vm.stack.endings.append(look)
+    return MISSING
+
+
+TABLE.update(dict.fromkeys(("*.EventSourceResponse", "*.StreamingResponse"), _stream_a_response))
+
+
 def store_of(vm: Interpreter, saver: Value) -> Store:
     saver = vm.paths.known.refine(saver)
     if isinstance(saver, Choice):
@@ -168,7 +204,10 @@ def store_of(vm: Interpreter, saver: Value) -> Store:
         made = made._replace(made=None) if is_kept(vm, saver) else made
         return Store("memory", _IN_MEMORY, made, saver.source.lifetime(vm, saver))
     if isinstance(saver, _Saver):
-        flaw: Literal["", "closed"] = "closed" if saver.closed_in in (vm.stack.root, True) else ""
+        flaw: Literal["", "closed"] = "" if saver.is_open(vm) else "closed"
+        for frame in vm.stack.frames:
+            if isinstance(generator := frame.scope.slots.get(YIELDED), OnePass):
+                vm.memo.setdefault((_stream_a_response, generator), set()).add(saver)
         interface = _INTERFACES.get(saver.name.rpartition(".")[2], "both")
         made = origin(vm, saver.source)
         if isinstance(saver.source, MemoryStore):
@@ -183,19 +222,21 @@ def store_of(vm: Interpreter, saver: Value) -> Store:
     if isinstance(saver, Manager | Awaitable):
         is_a_manager = isinstance(saver, Manager)
         return Store("unknown", flaw="not entered" if is_a_manager else "not awaited")
-    if isinstance(saver, Native | _SaverClass) and saver.name.startswith("langgraph.checkpoint."):
+    if isinstance(saver, Native | _SaverClass) and saver.name.startswith(_PACKAGE):
         return Store("unknown", saver.name, flaw="not made")
     name = saver.qualified_name if isinstance(saver, Unknown) else ""
     is_given = isinstance(saver, Unknown) and saver.access and saver.access.source
     if name.startswith("langgraph.store.") and not is_given:
         return Store("unknown", name, flaw="no saver")
-    is_known = name.startswith("langgraph.checkpoint.") and not is_given
+    is_known = name.startswith(_PACKAGE) and not is_given
     is_known &= name.rpartition(".")[0] not in _CLASSES  # Made in a way that is not modelled.
     return Store("durable" if is_known else "unknown", name)
 
 
 def as_it_ended(store: Store, saver: Value) -> Store:
     """The store of a run, given what became of it afterwards."""
+    if isinstance(saver, _Saver) and saver.is_closed_under_a_stream:
+        return store._replace(flaw="closed")
     savers = (each for each in alternatives(saver) if isinstance(each, MemorySaver | _Saver))
     sources = (each.source for each in savers)
     is_kept_later = any(isinstance(each, MemoryStore) and each.is_kept_later for each in sources)
@@ -204,7 +245,8 @@ def as_it_ended(store: Store, saver: Value) -> Store:
 
 def _any_store(vm: Interpreter, savers: Choice) -> Store:
     """Known if all are of one kind. One that start-up code sets is taken to have been set."""
-    options = [each for each in alternatives(savers) if each is not None or not savers.is_lost]
+    possible = narrowed_by_class(vm, savers)
+    options = [each for each in possible if each is not None or not savers.is_lost]
     if not options or any(isinstance(each, Choice) for each in options):
         return Store("unknown")
     stores = [store_of(vm, each) for each in options]

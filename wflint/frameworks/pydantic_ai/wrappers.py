@@ -48,7 +48,7 @@ def call_tool(
 def _raised_by(vm: Interpreter, toolset: Tool) -> Iterator[Pause]:
     """`requires_approval=True` stops a call before any toolset gets it, and raises nothing."""
     for tool in toolset.with_members():
-        for pause in own_pauses(vm, tool):
+        for pause in own_pauses(vm, tool, anywhere=True):
             if pause.lineage:
                 yield pause
             elif _raises_for_its_gate(tool):

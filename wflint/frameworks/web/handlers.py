@@ -19,16 +19,22 @@ class Hosting(NamedTuple):
     role: Role = ""
 
 
-APPLICATIONS = {"fastapi": "FastAPI", "flask": "Flask", "quart": "Quart", "starlette": "Starlette"}
+APPLICATIONS = {
+    "aiohttp": "Application",
+    "fastapi": "FastAPI",
+    "flask": "Flask",
+    "quart": "Quart",
+    "starlette": "Starlette",
+}
+ROUTES = frozenset({"api_route", "delete", "get", "patch", "post", "put", "route", "websocket"})
 
 _HOSTS = {
     **{name: name for name in ("aiohttp", "chainlit", "django", "fastapi", "flask", "gradio")},
-    **{name: name for name in ("litestar", "quart", "sanic", "starlette", "streamlit")},
+    **{name: name for name in ("litestar", "quart", "sanic", "starlette", "streamlit", "tornado")},
     **dict.fromkeys(("adrf", "channels", "ninja", "rest_framework"), "django"),
     **dict.fromkeys(("flask_restful", "flask_restx", "flask_socketio"), "flask"),
 }
-_ROUTES = frozenset({"api_route", "delete", "get", "patch", "post", "put", "route", "websocket"})
-_REQUEST_DECORATORS = _ROUTES | {
+_REQUEST_DECORATORS = ROUTES | {
     *("before_request", "middleware", "on", "websocket_route"),
     *("action", "api_view", "csrf_exempt", "login_required"),
     *("require_GET", "require_POST", "require_http_methods"),
@@ -39,8 +45,14 @@ _STARTUP_DECORATORS = frozenset(
     {"before_first_request", "before_server_start", "before_serving", "on_app_startup", "on_event"}
 )
 _REQUESTS = frozenset({"HTTPConnection", "HttpRequest", "Request", "WebSocket"})
-_VIEWS = ("Consumer", "Controller", "Endpoint", "Resource", "View", "ViewSet")
-_VIEW_METHODS = _ROUTES | {"connect", "create", "on_receive", "receive", "receive_json", "update"}
+_HTTP_VIEWS = ("RequestHandler", "Resource", "View", "ViewSet")
+_VIEWS = (*_HTTP_VIEWS, "Consumer", "Controller", "Endpoint", "Middleware", "WebSocketHandler")
+_VIEW_METHODS = ROUTES | {
+    *("connect", "on_message", "on_receive", "receive", "receive_json"),
+    *("create", "destroy", "list", "partial_update", "retrieve", "update"),
+    *("dispatch", "form_valid", "perform_create", "perform_update"),
+}
+_MIDDLEWARE = ("before_request", "middleware")
 _WIDGETS = frozenset(
     {"button", "chat_input", "chat_message", "form", "session_state", "text_area", "text_input"}
 )
@@ -81,9 +93,19 @@ def hosting_of(vm: Interpreter, function: Closure) -> Hosting:
     return hosting
 
 
-def is_of_an_http_view(method: Closure) -> bool:
+def is_of_an_http_view(vm: Interpreter, method: Closure) -> bool:
     """Unlike the class of a socket, that of a view is made anew for each request."""
-    return method.node.name in _ROUTES and _by_class(method) is not None
+    if method.node.name in ROUTES:
+        return _by_class(method) is not None
+    is_of_a_view = any(name.endswith(_HTTP_VIEWS) for name in _hosts_bases(method))
+    return is_of_a_view and hosting_of(vm, method).role == "request"
+
+
+def is_middleware(function: Closure) -> bool:
+    """Whether its host calls it in each request, before the handler."""
+    if function.node.name == "dispatch":
+        return any(name.endswith("Middleware") for name in _hosts_bases(function))
+    return any(host_of(name) and _last_name(name) in _MIDDLEWARE for name in function.decorators)
 
 
 def _last_name(qualified_name: str) -> str:
@@ -97,18 +119,27 @@ def _by_decorators(names: Iterable[str]) -> Hosting | None:
             return Hosting(host, "startup")
         if host and last in _REQUEST_DECORATORS:
             return Hosting(host, "request")
-        if name.startswith(".") and name.endswith("()") and last in _ROUTES:
+        if name.startswith(".") and name.endswith("()") and last in ROUTES:
             return Hosting("web", "request")  # On an application that is passed in.
     return None
 
 
 def _by_class(function: Closure) -> Hosting | None:
-    cls = function.home.slots.get(DEFINED_CLASS)
-    if isinstance(cls, Class) and function.node.name in _VIEW_METHODS:
-        for name in (each.qualified_name for each in cls.ancestors if isinstance(each, Unknown)):
-            if host_of(name) and name.endswith(_VIEWS):
-                return Hosting(host_of(name), "request")
+    for name in _hosts_bases(function) if function.node.name in _VIEW_METHODS else ():
+        if name.endswith(_VIEWS):
+            return Hosting(host_of(name), "request")
     return None
+
+
+def _hosts_bases(method: Closure) -> list[str]:
+    cls = method.home.slots.get(DEFINED_CLASS)
+    bases = cls.ancestors if isinstance(cls, Class) else ()
+    return [e.qualified_name for e in bases if isinstance(e, Unknown) and host_of(e.qualified_name)]
+
+
+def imports(module: syntax.Module, package: str) -> bool:
+    found = (each.module for each in module.parts if isinstance(each, syntax.Import))
+    return package in found
 
 
 def _by_parameters(vm: Interpreter, function: Closure) -> Hosting | None:
@@ -134,8 +165,7 @@ def _of_page(vm: Interpreter, module: syntax.Module) -> Hosting:
     """A file that takes only its secrets or its cache from Streamlit is no page."""
     key = _of_page, module.file
     if key not in vm.memo:
-        imported = (each.module for each in module.parts if isinstance(each, syntax.Import))
-        is_page = "streamlit" in imported and not _WIDGETS.isdisjoint(module.usage.read)
+        is_page = imports(module, "streamlit") and not _WIDGETS.isdisjoint(module.usage.read)
         vm.memo[key] = Hosting("streamlit", "request") if is_page else Hosting()
     hosting: Hosting = vm.memo[key]
     return hosting

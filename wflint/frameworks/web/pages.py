@@ -1,6 +1,7 @@
 """Streamlit, which runs a page's script again from its top for each click."""
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.blind import closure_of
 from wflint.evaluate.containers import List
 from wflint.evaluate.functions import CALLEE, Closure, Partial
 from wflint.evaluate.heap import BEGINNING
@@ -19,7 +20,16 @@ TABLE = Table()
 _FRAGMENTS = ("streamlit.dialog", "streamlit.fragment")
 
 
-@TABLE.handles("streamlit.cache_resource", "streamlit.cache_data")
+@TABLE.handles("streamlit.cache_data")
+def _cache_data(vm: Interpreter, call: Call, function: Value = None, /, **options: Value) -> Value:
+    """It keeps a pickled copy, so a graph or a saver that the function makes does not last."""
+    if function is None:
+        return Partial(TABLE["streamlit.cache_data"], call)
+    closure = closure_of(function)
+    return function if closure and closure.reaches(vm) else _cache(vm, call, function, **options)
+
+
+@TABLE.handles("streamlit.cache_resource")
 def _cache(vm: Interpreter, call: Call, function: Value = None, /, **options: Value) -> Value:
     if function is None:
         return Partial(TABLE["streamlit.cache_resource"], call)

@@ -1,9 +1,12 @@
 """What a host passes to a handler: parts of the request, and dependencies."""
 
+import contextlib
+
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import (
     Host,
     blind_call,
+    call_blind,
     closure_of,
     holds_a_workflow,
     is_blank,
@@ -27,6 +30,8 @@ from wflint.frameworks.web.handlers import (
     host_of,
     hosting_of,
     hosting_of_root,
+    imports,
+    is_middleware,
     is_of_an_http_view,
 )
 from wflint.source import syntax
@@ -95,7 +100,18 @@ class _WebHost(Host):
         return MISSING if is_an_object else _supplied(vm, parameter.name, type_, default, at)
 
     def makes_a_receiver_for(self, vm: Interpreter, method: Closure) -> bool:
-        return is_of_an_http_view(method)
+        return is_of_an_http_view(vm, method)
+
+    def run_if_middleware(self, vm: Interpreter, function: Closure) -> None:
+        key = is_middleware, vm.stack.root.began, function
+        if key in vm.memo or not is_middleware(function):
+            return
+        vm.memo[key], root = True, closure_of(vm.stack.root.function)
+        if hosting_of_root(vm).role == "request" and not (root and is_middleware(root)):
+            _dependencies_being_called(vm).append(function)
+            with contextlib.suppress(Jump):
+                call_blind(vm, function)
+            _dependencies_being_called(vm).remove(function)
 
 
 TABLE[Host.NAME] = _WebHost()
@@ -118,10 +134,18 @@ def _is_given_the_request(vm: Interpreter, function: Closure) -> bool:
 def _host_that_passes_its_application(vm: Interpreter, function: Closure, kind: Value) -> str:
     if isinstance(kind, Native):
         host = host_of(kind.name)
+    elif kind is MISSING and _may_be_a_signal_of_aiohttp(vm, function):
+        host = "aiohttp"
     else:
         host, role = hosting_of(vm, function) if function.node.is_generator else ("", "")
         host = host if role == "startup" and kind is MISSING else ""
     return host if host in APPLICATIONS else ""
+
+
+def _may_be_a_signal_of_aiohttp(vm: Interpreter, function: Closure) -> bool:
+    """It is run for what it stores, before the statement that hands it to `on_startup`."""
+    is_one = vm.stack.root.depth > 0 and function.node.is_async and len(function.parameters) == 1
+    return is_one and not function.decorators and imports(function.home.source, "aiohttp")
 
 
 def _resolve(vm: Interpreter, depends: Depends, type_: Declared, at: Site) -> Value:

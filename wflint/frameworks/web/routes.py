@@ -1,11 +1,11 @@
 """Functions that are handed to a host by a call, rather than by a decorator."""
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.blind import Callback, callbacks, closure_of
+from wflint.evaluate.blind import Callback, callbacks, closure_of, under_unknown_decorator
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.native import Native, Table
+from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.values import MISSING, Unknown, Value
-from wflint.frameworks.web.handlers import Hosting, host_of, note_hosting
+from wflint.frameworks.web.handlers import ROUTES, Hosting, host_of, note_hosting
 
 TABLE = Table()
 
@@ -25,7 +25,9 @@ def register(vm: Interpreter, call: Call, hosting: Hosting) -> bool:
     functions = [(each, closure) for each in call.values if (closure := closure_of(each))]
     for function, closure in functions:
         note_hosting(vm, closure, hosting)
-        if call.at.file is vm.entry_site.file:
+        # Only the file that makes an object knows what its methods are run with.
+        sites = (call.at, *vm.callers) if isinstance(function, Method) else (call.at,)
+        if any(site.file is vm.entry_site.file for site in sites):
             callbacks(vm).append(Callback(function, call.at))
     return bool(functions)
 
@@ -43,6 +45,16 @@ def _add_route(vm: Interpreter, call: Call, method: Unknown) -> Value:
     return None if register(vm, call, hosting) else MISSING
 
 
+def _apply_route(vm: Interpreter, call: Call, route: Unknown) -> Value:
+    """A route's decorator, which may also be called as in `router.post("/")(self.answer)`."""
+    function, host = next(iter(call.positional), None), host_of(route.qualified_name)
+    if closure_of(function) is None:
+        return MISSING
+    if host and call.at is not call.whole:  # A function under `@` is a root of its own file.
+        register(vm, call, Hosting(host, "request"))
+    return under_unknown_decorator(vm, route, function, call.at)
+
+
 def _add_event_handler(vm: Interpreter, call: Call, method: Unknown) -> Value:
     host = host_of(method.qualified_name)
     return None if host and register(vm, call, Hosting(host, "startup")) else MISSING
@@ -58,4 +70,5 @@ def _gradio(vm: Interpreter, call: Call, callee: Unknown) -> Value:
 
 TABLE.update({name: _route_maker(name) for name in _ROUTE_MAKERS})
 TABLE.update({f"*.{name}": _add_route for name in _ROUTE_METHODS})
+TABLE.update({f"*.{name}()": _apply_route for name in ROUTES})
 TABLE.update({"*.add_event_handler": _add_event_handler, "gradio.*": _gradio})

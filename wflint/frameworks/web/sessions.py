@@ -74,6 +74,8 @@ class _Session(Subscriptable):
             vm.escape([value], vm.unknown(at, "is stored under a key that is not known"))
             return
         vm.heap.write(self._entries(vm), key, value)
+        if self.outlives_a_run:
+            note_in_a_session(vm, value)
         # What a page sets on every way through it is replaced at the next click.
         if self.outlives_a_run and (vm.stack.root.function or any(vm.paths.circumstances())):
             _keep(vm, value)
@@ -85,6 +87,8 @@ class _Session(Subscriptable):
         entries = self._entries(vm)
         if not isinstance(key, str):
             return MISSING
+        if not self.outlives_a_run and key not in entries.slots:
+            lasting.run_middleware(vm, key)
         if not any(isinstance(each, Model) for each in alternatives(entries.slots.get(key))):
             lasting.run_writers_of(vm, entries, key, self._callers_of_set(vm))
             if self.outlives_a_run and key not in entries.slots:
@@ -115,7 +119,6 @@ def _allow_for_later_runs(vm: Interpreter, value: Value, cause: Unknown) -> None
 
 def _keep(vm: Interpreter, value: Value) -> None:
     """Notes that a later run can find a value, and the ids in it."""
-    note_in_a_session(vm, value)
     holder = Cell()
     holder.born = BEGINNING
     vm.heap.write(holder, _keep, value)

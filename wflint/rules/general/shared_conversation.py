@@ -13,6 +13,10 @@ from wflint.rules.queries.pausing import order_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import outermost_workflows
 
+# An id that a function draws also hangs on the call that draws it.
+_DRAWS = ("chance", "clock")
+_NEW_IDS = ("random id", "time")
+
 
 class _Shared(NamedTuple):
     """A key that is the same for every user."""
@@ -101,13 +105,14 @@ def _fallback(key: OneOf) -> _Shared | None:
 
 def _is_made_for_a_user(origin: Origin) -> bool:
     """For a request, or to be kept in a session."""
-    return origin.made.entry.is_request if origin.made else origin.kind == "random id"
+    return origin.made.entry.is_request if origin.made else origin.kind in _NEW_IDS
 
 
 def _shared_part(part: Open) -> _Shared | None:
     if part.variable:
         return _Shared(f"that `{part.variable}` holds for the whole process")
-    if len(part.influences) != 1 or not part.made_from:
+    others = (each for each in part.influences - part.made_from if each.kind not in _DRAWS)
+    if len(part.made_from) != 1 or any(others):
         return None
     (origin,) = part.made_from
     if origin.default is not None:

@@ -18,19 +18,21 @@ from wflint.facts.workflows import StoreAssigned
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import storeless
-from wflint.rules.queries.pausing import has_breakpoints, is_pausing
+from wflint.rules.queries.pausing import has_breakpoints, is_pausing, may_start
 from wflint.rules.queries.runs import earlier_runs, sightings_of
 from wflint.rules.queries.threads import Mismatch, in_words, mismatches
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import workflow_of
 
 _NO_STORE = "the graph has no checkpointer, so there is no pause to resume"
+_NEW_THREAD = "the thread id is new here, so it has no pause to resume"
 
 
 def check(facts: Facts) -> Iterator[Fault]:
     for resume in facts.of(Resume):
         if resume.is_alone and resume.framework == "langgraph":
             yield from _without_an_answer(facts, resume)
+        yield from _on_a_servers_new_thread(resume)
     yield from _without_a_store(facts)
     yield from _served_without_a_store(facts)
     out_of_reach = set()
@@ -53,6 +55,15 @@ def _without_an_answer(facts: Facts, resume: Resume) -> Iterator[Fault]:
     elif any(map(_is_an_empty_dict, options(resume.value))) and not resume.is_true:
         message = "the resume value may be `{}`, which is no answer, so the pause is not resumed"
         yield Fault(message, resume.where, "may be empty", culprit="value", is_guess=True)
+
+
+def _on_a_servers_new_thread(resume: Resume) -> Iterator[Fault]:
+    if is_none(resume.unused_thread):
+        message = "a run without a thread starts from nothing, so it has no pause to resume"
+        yield Fault(message, resume.where, "is sent without a thread", culprit="thread")
+    for born in made_from(resume.unused_thread):
+        if _is_made_for(born, resume):
+            yield _fault(_NEW_THREAD, resume.where, born.at, "differs each time")
 
 
 def _may_pass_a_breakpoint(facts: Facts, resume: Resume) -> bool:
@@ -126,6 +137,9 @@ def _out_of_reach(facts: Facts, run: Run) -> Iterator[Fault]:
     if store and is_unused and _is_made_for(store, run) and not _may_only_start(run):
         message = "the in-memory checkpointer is new here, so it holds no pause to resume"
         yield _fault(message, run.where, store.at, "starts empty")
+    elif store and is_unused and _is_made_for_a_command(facts, store, run):
+        message = "each command starts with an empty in-memory checkpointer, which holds no pause"
+        yield _fault(message, run.where, store.at, "starts empty")
     elif not run.is_config_shown:
         for born in sorted(made_from(run.thread), key=lambda each: each.number):
             # A run whose thread is not known may be on this one, if it can have been given it.
@@ -133,8 +147,17 @@ def _out_of_reach(facts: Facts, run: Run) -> Iterator[Fault]:
                 any(_is_one(born, other) for other in influences(each.config)) for each in earlier
             )
             if _is_made_for(born, run) and not is_used:
-                message = "the thread id is new here, so it has no pause to resume"
-                yield _fault(message, run.where, born.at, "differs each time")
+                yield _fault(_NEW_THREAD, run.where, born.at, "differs each time")
+
+
+def _is_made_for_a_command(facts: Facts, store: Origin, run: Run) -> bool:
+    """Made on import, in a process in which nothing but this command runs the graph."""
+    used = run.situation
+    if not (store.made and store.made.entry.is_script and used.entry.is_command):
+        return False
+    others = (each for each in facts.of(Run) if each.workflow in (None, run.workflow))
+    is_run_on_import = any(each.situation.entry == store.made.entry for each in others)
+    return not (is_run_on_import or used.loops or may_start(run))
 
 
 def _may_only_start(run: Run) -> bool:
@@ -147,7 +170,7 @@ def _is_one(one: Origin | None, other: Origin | None) -> bool:
     return one is not None and other is not None and one.number == other.number
 
 
-def _is_made_for(born: Origin, run: Run) -> bool:
+def _is_made_for(born: Origin, run: Run | Resume) -> bool:
     """Made on the way to this very resume, and kept for no later call."""
     made, used = born.made, run.situation
     return (

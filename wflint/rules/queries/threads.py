@@ -36,11 +36,15 @@ def _in_a_script(facts: Facts, runs: list[Run]) -> Iterator[Mismatch]:
     """A store that is made here holds only the threads that were run here."""
     for run in runs:
         made = run.store.origin and run.store.origin.made
-        if not (_only_resumes(run) and made and made.entry == run.situation.entry):
+        entry = run.situation.entry
+        is_imported = bool(
+            made and made.entry != entry and made.entry.is_script and entry.is_script
+        )
+        if not (_only_resumes(run) and made and (made.entry == entry or is_imported)):
             continue
         earlier = [each for each in earlier_runs(facts, run) if each.verb != "read"]
         # A notebook's cells may be run in any order, and a loop's later call comes round first.
-        is_in_any_order = run.situation.entry.is_notebook or run.situation.loops
+        is_in_any_order = entry.is_notebook or run.situation.loops or is_imported
         others = [*earlier, *(runs if is_in_any_order else ())]
         starts = [each for each in others if not _only_resumes(each)]
         own = [each for each in earlier if each in starts and each.store.origin == run.store.origin]
