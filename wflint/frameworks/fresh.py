@@ -9,7 +9,7 @@ from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Table
-from wflint.evaluate.outside import influences_on, note_call
+from wflint.evaluate.outside import influences_on, note_call, reached_from
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import TIME, without_times
 from wflint.evaluate.values import MISSING, External, Unknown, Value
@@ -136,6 +136,11 @@ class MemoryStore(FreshValue):
 
     def _note_if_kept(self, vm: Interpreter, holder: Model) -> None:
         self.is_kept_later = self.made is None or is_kept(vm, holder)
+
+
+def holds_a_memory_store(value: Value) -> bool:
+    sources = (getattr(each, "source", None) for each in reached_from([value]))
+    return any(isinstance(each, MemoryStore) for each in sources)
 
 
 def note_in_a_session(vm: Interpreter, value: Value) -> None:

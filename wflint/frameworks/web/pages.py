@@ -1,16 +1,16 @@
 """Streamlit, which runs a page's script again from its top for each click."""
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.blind import closure_of
 from wflint.evaluate.containers import List
 from wflint.evaluate.functions import CALLEE, Closure, Partial
 from wflint.evaluate.heap import BEGINNING
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.library.function_tools import Cached
-from wflint.evaluate.native import Table
+from wflint.evaluate.native import Native, Table
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.sources import PARAMETER, Source
 from wflint.evaluate.values import MISSING, Comparison, External, Test, Unknown, Value
+from wflint.frameworks.fresh import holds_a_memory_store
 from wflint.frameworks.web.handlers import Hosting, host_of
 from wflint.frameworks.web.routes import register
 from wflint.source.file import Site
@@ -20,22 +20,29 @@ TABLE = Table()
 _FRAGMENTS = ("streamlit.dialog", "streamlit.fragment")
 
 
-@TABLE.handles("streamlit.cache_data")
-def _cache_data(vm: Interpreter, call: Call, function: Value = None, /, **options: Value) -> Value:
-    """It keeps a pickled copy, so a graph or a saver that the function makes does not last."""
-    if function is None:
-        return Partial(TABLE["streamlit.cache_data"], call)
-    closure = closure_of(function)
-    return function if closure and closure.reaches(vm) else _cache(vm, call, function, **options)
+class _CachedData(Cached):
+    """It gives a copy of what was first made, so a store in that is as empty as a new one."""
+
+    __slots__ = ()
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        kept = super().call(vm, call)
+        return vm.call(self.function, call) if holds_a_memory_store(kept) else kept
 
 
-@TABLE.handles("streamlit.cache_resource")
-def _cache(vm: Interpreter, call: Call, function: Value = None, /, **options: Value) -> Value:
-    if function is None:
-        return Partial(TABLE["streamlit.cache_resource"], call)
-    cached = Cached(function, is_for_all=options.get("scope", "global") == "global")
-    cached.born = BEGINNING  # The function is defined anew in each run, but its results stay.
-    return cached
+def _cache(name: str, kind: type[Cached]) -> Native:
+    def wrap(vm: Interpreter, call: Call, function: Value = None, /, **options: Value) -> Value:
+        if function is None:
+            return Partial(TABLE[name], call)
+        cached = kind(function, is_for_all=options.get("scope", "global") == "global")
+        cached.born = BEGINNING  # The function is defined anew in each run, but its results stay.
+        return cached
+
+    return Native(name, wrap)
+
+
+for _name, _kind in (("streamlit.cache_data", _CachedData), ("streamlit.cache_resource", Cached)):
+    TABLE[_name] = _cache(_name, _kind)
 
 
 @TABLE.handles("streamlit.experimental_rerun", "streamlit.rerun", "streamlit.stop")
