@@ -1,9 +1,14 @@
 """What all the roots of one file may take together, and have taken."""
 
+from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.facts.values import is_a_test_file
+
+Detours: TypeAlias = Literal["own", "elsewhere", "of steps"]
+"""Into the evaluated file's functions, into other files', or from a step into other files'."""
 
 
 class Allowance(NamedTuple):
@@ -13,8 +18,7 @@ class Allowance(NamedTuple):
     for_all_functions: int
     for_a_start_up: int
     for_far_calls: int
-    for_detours_elsewhere: int
-    for_a_steps_detours_elsewhere: int
+    for_detours: Mapping[Detours, int]
     for_a_roots_replays: int
     for_far_replays: int
     calls_before_frugality: int
@@ -26,8 +30,7 @@ _OF_A_FILE = Allowance(
     for_all_functions=150_000,
     for_a_start_up=40_000,
     for_far_calls=100_000,
-    for_detours_elsewhere=20_000,
-    for_a_steps_detours_elsewhere=20_000,
+    for_detours={"own": 40_000, "elsewhere": 20_000, "of steps": 20_000},
     for_a_roots_replays=400_000,
     for_far_replays=100_000,
     calls_before_frugality=400,
@@ -35,7 +38,9 @@ _OF_A_FILE = Allowance(
 )
 # In a large project, dozens of files would each run most of the application.
 _OF_A_MAKER_AMONG_MANY = _OF_A_FILE._replace(
-    for_a_start_up=10_000, for_far_calls=25_000, for_detours_elsewhere=5_000
+    for_a_start_up=10_000,
+    for_far_calls=25_000,
+    for_detours={"own": 20_000, "elsewhere": 5_000, "of steps": 20_000},
 )
 _OF_ONE_OF_MANY = _OF_A_MAKER_AMONG_MANY._replace(calls_before_frugality=40)
 # Tests are most of a large project's roots, and what they call is checked from its own.
@@ -44,8 +49,7 @@ _OF_A_TEST_FILE = Allowance(
     for_all_functions=30_000,
     for_a_start_up=10_000,
     for_far_calls=5_000,
-    for_detours_elsewhere=300,
-    for_a_steps_detours_elsewhere=300,
+    for_detours={"own": 5_000, "elsewhere": 300, "of steps": 300},
     for_a_roots_replays=20_000,
     for_far_replays=20_000,
     calls_before_frugality=12,
@@ -54,18 +58,15 @@ _OF_A_TEST_FILE = Allowance(
 
 
 class Effort:
-    """Its pairs are for work outside a workflow's steps, and for work in them."""
-
     def __init__(self, path: Path, *, is_one_of_many: bool) -> None:
         of_a_file = _OF_ONE_OF_MANY if is_one_of_many else _OF_A_FILE
         self.allowance = _OF_A_TEST_FILE if is_a_test_file(path) else of_a_file
         self.in_functions = 0
         self.in_far_calls = 0
         """The work in other files' functions that reach a workflow."""
-        self.in_detours_elsewhere = [0, 0]
-        """The work in those that reach none."""
+        self.in_detours = Counter[Detours]()
         self.calls_elsewhere = [0, 0]
-        """How many calls of either there were."""
+        """How many calls of other files' functions there were: outside steps, and in them."""
 
     def note_a_root_name(self) -> None:
         """No other file shows the workflows that this one makes, so it must see their parts."""
@@ -79,9 +80,8 @@ class Effort:
     def is_past_its_far_calls(self) -> bool:
         return self.in_far_calls > self.allowance.for_far_calls
 
-    def is_past_its_detours(self, *, is_hosted: bool) -> bool:
-        allowed = self.allowance.for_detours_elsewhere, self.allowance.for_a_steps_detours_elsewhere
-        return self.in_detours_elsewhere[is_hosted] > allowed[is_hosted]
+    def is_past_its_detours(self, kind: Detours) -> bool:
+        return self.in_detours[kind] > self.allowance.for_detours[kind]
 
     def is_past_its_calls(self, *, is_hosted: bool) -> bool:
         return self.calls_elsewhere[is_hosted] > self.allowance.calls_before_frugality

@@ -14,6 +14,7 @@ from wflint.evaluate.native import Method
 from wflint.evaluate.outside import note_call
 from wflint.evaluate.places import Enclosure, Frame
 from wflint.evaluate.scopes import Deferred, Scope
+from wflint.evaluate.sharing import is_a_far_detour, runs_a_whole_application, share_for
 from wflint.evaluate.sources import PARAMETER, TIME
 from wflint.evaluate.values import MISSING, Choice, Object, Unknown, Value, alternatives, join
 from wflint.source import syntax
@@ -116,12 +117,13 @@ class Closure(Cell, Model):
             note_call(vm, self.qualified_name, call, vm.unknown(call.whole, "is named"), effect)
         is_too_deep = len(vm.stack.frames) >= MAX_CALL_DEPTH
         is_cut = is_too_deep or not vm.budget.allows_call(is_detour=is_detour)
-        is_cut = is_cut or _runs_a_whole_application(vm)
+        is_cut = is_cut or runs_a_whole_application(vm)
         if is_cut and not is_detour and self.node.name != "<lambda>":
             vm.note_limit(call.at, "takes too much work to follow")
         if is_cut or self._recurses_blindly(vm):
             return vm.call_unknown(self, call, "takes too much work to follow")
-        if is_detour and self._is_a_far_detour(vm) and not self._is_worth_a_far_detour(vm, call):
+        is_far = is_detour and is_a_far_detour(vm, self.node)
+        if is_far and not self._is_worth_a_far_detour(vm, call):
             return vm.call_unknown(self, call, "is too far from any workflow to follow")
         bound = bind(self.parameters, call)
         if bound is None:
@@ -163,37 +165,19 @@ class Closure(Cell, Model):
         if len({each.test.subject for each in vm.paths.assumptions}) < 2:
             record.cover(node)
         vm.budget.spent += 3
-        is_far = self._is_a_far_detour(vm) if is_detour else _is_far(vm)
-        is_near, spent = node.at.file is vm.entry_site.file, vm.budget.spent
-        vm.effort.calls_elsewhere[vm.is_hosted] += not is_near
-        leaves = is_detour and not is_near and not vm.budget.is_in_a_detour
-        is_a_step = vm.is_hosted and not vm.stack.frames
-        limits = vm.budget.share(is_detour=is_detour, is_far=is_far, is_near=is_near or is_a_step)
-        is_elsewhere = not is_near and not is_detour
-        if goes_far := is_elsewhere and not is_far and _must_share(vm):
-            vm.budget.go_far(is_late=vm.effort.is_past_its_far_calls())
-        vm.stack.frames.append(Frame(node, scope, (*vm.callers, call.at), _doubts(vm)))
-        mark = vm.heap.mark()
-        try:
-            return vm.paths.landing("return", lambda: vm.execute(node.body, scope))
-        finally:
-            vm.heap.compact(mark, min(scope.born, mark.time))
-            vm.stack.frames.pop()
-            vm.budget.restore(limits)
-            vm.effort.in_far_calls += vm.budget.spent - spent if goes_far else 0
-            if leaves and vm.stack.root.function:
-                vm.effort.in_detours_elsewhere[vm.is_hosted] += vm.budget.spent - spent
+        frame = Frame(node, scope, (*vm.callers, call.at), _doubts(vm))
+        with share_for(vm, node, is_detour=is_detour):
+            vm.stack.frames.append(frame)
+            mark = vm.heap.mark()
+            try:
+                return vm.paths.landing("return", lambda: vm.execute(node.body, scope))
+            finally:
+                vm.heap.compact(mark, min(scope.born, mark.time))
+                vm.stack.frames.pop()
 
     def holds(self, vm: Interpreter) -> bool:
         """Whether it may pass a workflow on."""
         return self.node.name in vm.program.holding(str(self.node.at.file.path))
-
-    def _is_a_far_detour(self, vm: Interpreter) -> bool:
-        if vm.is_frugal and not vm.runs_own_code:
-            return True
-        if self.node.at.file is vm.entry_site.file or not vm.stack.root.function:
-            return _is_far(vm)
-        return vm.effort.is_past_its_detours(is_hosted=vm.is_hosted) or _is_far(vm)
 
     def _is_worth_a_far_detour(self, vm: Interpreter, call: Call) -> bool:
         if self.holds(vm):
@@ -234,25 +218,6 @@ class Closure(Cell, Model):
             elif isinstance(value, Model):
                 value.loosen(vm, cause)
         return reached
-
-
-def _is_far(vm: Interpreter) -> bool:
-    """Whether a call is made by another file's function, which that file checks in full."""
-    functions = () if vm.is_hosted else (each.function for each in vm.stack.frames)
-    far = (each for each in functions if each.at.file is not vm.entry_site.file)
-    return any(each.name in vm.program.reaching(str(each.at.file.path)) for each in far)
-
-
-def _runs_a_whole_application(vm: Interpreter) -> bool:
-    """As a script's one call may, which began before there was cause to be frugal."""
-    is_long = vm.budget.spent > vm.effort.allowance.for_a_function
-    return is_long and not vm.stack.root.function and vm.is_frugal and _is_far(vm)
-
-
-def _must_share(vm: Interpreter) -> bool:
-    """Steps and start-up functions have budgets of their own, and so at first has a module."""
-    root = vm.stack.root
-    return not (root.is_hosted or root.depth) and (root.function is not None or vm.is_frugal)
 
 
 def _is_watched(value: Value) -> bool:
