@@ -13,6 +13,7 @@ MAX_EXPRESSION_TOKENS = 20_000
 
 _STACK_BYTES = 255 * 2**20  # Reserved, not used. Windows allows less than 256 MiB.
 _RECURSION_LIMIT = 30_000
+_SLOTS_OF_THE_FIRST_FRAME = 2**17
 
 _WORD_OR_SIGN = re.compile(r"\w+|\S")
 
@@ -56,6 +57,9 @@ def with_deep_stack(work: Callable[[], Result]) -> Result:
         except BaseException as error:
             errors.append(error)
 
+    # CPython maps and unmaps memory for frames 16 KiB at a time, which costs a recursive evaluator
+    # a twentieth of its time. For one huge frame it maps twice the need, and the rest fit in that.
+    run.__code__ = run.__code__.replace(co_stacksize=_SLOTS_OF_THE_FIRST_FRAME)
     # A daemon, unlike an executor's thread, lets Ctrl-C end the process at once.
     thread = threading.Thread(target=run, daemon=True)
     stack_size, recursion_limit = threading.stack_size(_STACK_BYTES), sys.getrecursionlimit()
