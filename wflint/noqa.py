@@ -36,11 +36,10 @@ class Comments:
 
         if any(map(NOQA_FILE.match, self._marked)):
             return True
-        comment = NOQA_INLINE_REGEXP.search(self._searched.get(line, ""))
-        if comment is None:
+        # Most comments are for other tools, and tokenizing takes longer than a warm check.
+        if not any(_covers(each, code) for each in map(NOQA_INLINE_REGEXP.search, self._marked)):
             return False
-        codes = comment["codes"]
-        return codes is None or code.startswith(tuple(codes.replace(",", " ").split()))
+        return _covers(NOQA_INLINE_REGEXP.search(self._searched.get(line, "")), code)
 
     def listed_codes(self) -> Iterator[ListedCode]:
         """Those of real comments. Text in a string that looks like one is not ours to remove."""
@@ -64,6 +63,13 @@ class Comments:
             return dict(enumerate(self._lines, start=1))
         texts = ((each, "\n".join(self._lines[each[0] - 1 : each[-1]])) for each, _ in groups)
         return {number: text for numbers, text in texts for number in numbers}
+
+
+def _covers(comment: re.Match[str] | None, code: str) -> bool:
+    if comment is None:
+        return False
+    codes = comment["codes"]
+    return codes is None or code.startswith(tuple(codes.replace(",", " ").split()))
 
 
 def joined_lines(lines: Sequence[str]) -> list[JoinedLines]:
