@@ -1,6 +1,7 @@
 """Which of a module's statements may be run later, and what running them takes."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
@@ -17,6 +18,7 @@ def postponable(mentions: Mapping[ast.stmt, Set[str]]) -> dict[ast.stmt, Needs]:
     """
     bound = {node: set(_bound_by(node)) for node in mentions}
     in_calls = _read_in_calls(mentions, bound)
+    bindings = Counter(name for names in bound.values() for name in names)
     found: dict[ast.stmt, Needs] = {}
     bound_later: set[str] = set()
     stored_into_later: set[str | None] = set()
@@ -28,7 +30,8 @@ def postponable(mentions: Mapping[ast.stmt, Set[str]]) -> dict[ast.stmt, Needs]:
             stored_into_later.update(_stored_into(node))
             continue
         if needs.has_calls:
-            needs = needs._replace(reads=_with_those_of_callees(needs, in_calls))
+            reads = _with_those_of_callees(needs, in_calls, is_rebound=bindings[needs.name] > 1)
+            needs = needs._replace(reads=reads)
         if bound_later.isdisjoint(needs.reads) and (
             needs.kind != "assignment" or stored_into_later.isdisjoint(needs.reads)
         ):
@@ -50,9 +53,13 @@ def _read_in_calls(
     return read
 
 
-def _with_those_of_callees(needs: Needs, in_calls: Mapping[str, Set[str]]) -> frozenset[str]:
+def _with_those_of_callees(
+    needs: Needs, in_calls: Mapping[str, Set[str]], *, is_rebound: bool
+) -> frozenset[str]:
     """Adds what the module's own functions and classes may read if they are called."""
-    seen, reads = {needs.name, *needs.reads}, list(needs.reads)
+    seen, reads = set(needs.reads), list(needs.reads)
+    if not is_rebound:  # It has no value yet, so a callee that names it means a local of its own.
+        seen.add(needs.name)
     for name in reads:
         if name in in_calls:
             reads += in_calls[name] - seen
