@@ -2,12 +2,14 @@
 
 import gc
 import importlib
+import io
 import logging
 import sys
 import tempfile
 from pathlib import Path
 
 from wflint.rule_pages import all_pages
+from wflint.server.inbox import Inbox
 from wflint.server.protocol import Server
 from wflint.session import Cache
 
@@ -24,8 +26,9 @@ def serve() -> int:
     with tempfile.TemporaryDirectory(prefix="wflint-rules-") as folder:
         for name, page in all_pages().items():
             Path(folder, name).write_text(page, encoding="utf-8")
-        server = Server(rule_pages=Path(folder), cache=Cache.of_user())
+        inbox = Inbox(io.FileIO(sys.stdin.fileno(), closefd=False))
+        server = Server(Path(folder), Cache.of_user(), inbox)
         # pygls closes its stream on `exit`, and the command still has to flush the real one.
         with open(sys.stdout.fileno(), "wb", closefd=False) as stdout:
-            server.start_io(stdout=stdout)
+            server.start_io(inbox, stdout)
     return 0 if server.was_shut_down else 1

@@ -19,6 +19,7 @@ from wflint.errors import UsageError
 from wflint.findings import Finding, Location, distinct
 from wflint.server.cell_edits import CellEditsProtocol
 from wflint.server.hover import hover
+from wflint.server.inbox import Inbox
 from wflint.server.markup import Markup
 from wflint.server.repairs import fixes_of
 from wflint.server.wire import Wire
@@ -36,7 +37,7 @@ _PYTHON_CELLS = types.NotebookDocumentSyncOptions(
 class Server(LanguageServer):
     """Everything runs on the event loop, so no answer can be about an older text."""
 
-    def __init__(self, rule_pages: Path, cache: Cache) -> None:
+    def __init__(self, rule_pages: Path, cache: Cache, inbox: Inbox) -> None:
         # pygls's incremental sync corrupts a buffer that holds a form feed.
         super().__init__(
             "wflint",
@@ -47,6 +48,7 @@ class Server(LanguageServer):
         )
         self.was_shut_down = False
         self._rule_pages = rule_pages
+        self._inbox = inbox
         self._files = Workspace(cache)
         self._uris: dict[Path, list[str]] = {}
         """Of each open file, or of its cells in order."""
@@ -196,8 +198,8 @@ class Server(LanguageServer):
             if not is_busy and not self._files.has_previews:
                 self._publish_closed()
                 gc.collect()  # Now, while nobody waits.
-        elif is_busy := self._files.has_previews:  # The user has stopped typing.
-            self._files.advance()
+        elif is_busy := self._files.has_previews:
+            self._files.advance(may_go_on=lambda: self._inbox.is_empty)
         self._work_in(0.001 if is_busy else _POLL_SECONDS)
 
     def _check(self, path: Path) -> None:

@@ -66,10 +66,10 @@ class Workspace:
     def has_previews(self) -> bool:
         return bool(self._previews)
 
-    def advance(self) -> None:
+    def advance(self, may_go_on: Callable[[], bool]) -> None:
         """Does a little toward a file's final findings. It is stale again once they are near."""
         path = next(iter(self._previews))
-        if not self.session().advance(path):
+        if not self.session().advance(path, may_go_on):
             del self._previews[path]
             self.stale.append(path)
 

@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 __all__ = ["Cache", "Outcome", "Session", "is_notebook", "usable_cores"]
 
 _MAX_DEFAULT_JOBS = 8
-_FILES_WORTH_WAITING_FOR = 8
+_READS_WORTH_WAITING_FOR = 16
 
 
 class Outcome(NamedTuple):
@@ -133,24 +133,30 @@ class Session:
         [project] = self._projects.of([path], self._files.buffers)
         if self._recall(project) or not self._memory.parts(project):
             return None
-        if len(self._pipeline_of(path).plan().paths) <= _FILES_WORTH_WAITING_FOR:
+        pipeline = self._pipeline_of(path)
+        task = pipeline.plan()
+        others = [each for each in task.paths if each != str(path)]
+        if pipeline.earlier_reads(others) <= _READS_WORTH_WAITING_FOR:
             return None
-        self._evaluate(path, lambda due: [each for each in due if each == str(path)])
-        pipeline, preview = self._pipelines[project], copy.copy(self)
-        stand_ins = pipeline.earlier_facts(pipeline.plan().paths, earlier._files)
+        task = task._replace(paths=[each for each in task.paths if each == str(path)])
+        with self._workers() as workers:
+            pipeline.accept(task, *workers.evaluate([task]))
+        preview, stand_ins = copy.copy(self), pipeline.earlier_facts(others, earlier._files)
         preview._results, preview._baseline_results = {project: pipeline.finish(stand_ins)}, {}
         return preview
 
-    def advance(self, path: Path) -> bool:
-        """Evaluates one of the files that a preview has left. False if there was none."""
-        return self._evaluate(path, lambda due: due[:1])
+    def advance(self, path: Path, may_go_on: Callable[[], bool]) -> bool:
+        """Evaluates one of the files that a preview has left. False if there was none.
 
-    def _evaluate(self, path: Path, choose: Callable[[Sequence[str]], Sequence[str]]) -> bool:
+        The evaluation is given up as soon as it may not go on, and the file is left for later.
+        """
+        from wflint.session.program import Interrupted
+
         pipeline = self._pipeline_of(path)
         task = pipeline.plan()
-        task = task._replace(paths=choose(task.paths))
-        with self._workers() as workers:
-            pipeline.accept(task, *workers.evaluate([task]))
+        task = task._replace(paths=task.paths[:1])
+        with self._workers() as workers, contextlib.suppress(Interrupted):
+            pipeline.accept(task, list(workers.evaluate_here(task, may_go_on)))
         return bool(task.paths)
 
     def baseline_results(self, paths: Iterable[Path]) -> list["BaselineResult"]:

@@ -71,6 +71,11 @@ class Pipeline:
                 self._is_consistent = False
                 self._facts[path] = decode(result).facts
 
+    def earlier_reads(self, paths: Iterable[str]) -> int:
+        """How many files their last evaluations read, as a measure of what the next will take."""
+        known = (decode(self._earlier[path]) for path in paths if path in self._earlier)
+        return sum(len(digests_in(each.inputs)) for each in known)
+
     def earlier_facts(self, paths: Iterable[str], earlier: Files) -> Iterator[Fact]:
         """Those that the files had when all stood as in `earlier`, at today's lines."""
         for path in filter(self._earlier.__contains__, paths):

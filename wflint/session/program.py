@@ -1,6 +1,7 @@
 """A project as evaluation sees it."""
 
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from wflint import frameworks
@@ -23,11 +24,22 @@ def make_resolver(environment: Environment) -> Resolver:
     return Resolver(environment.listing, environment.import_roots, packages)
 
 
+class Interrupted(BaseException):
+    """Unlike an `Exception`, it is not taken for an internal error."""
+
+
 class RecordedProgram(Recorder):
     """A `Program` that notes what it is asked."""
 
-    def __init__(self, environment: Environment, resolver: Resolver, index: Index) -> None:
+    def __init__(
+        self,
+        environment: Environment,
+        resolver: Resolver,
+        index: Index,
+        may_go_on: Callable[[], bool] = lambda: True,
+    ) -> None:
         super().__init__()
+        self._may_go_on = may_go_on
         self._environment = environment
         self._resolver = resolver
         self._index = index
@@ -63,6 +75,9 @@ class RecordedProgram(Recorder):
         return self._noted("named_calls", self._environment.named_calls, path)
 
     def reaching(self, path: str) -> frozenset[str]:
+        """Every call of a function asks this, so it is also where `Interrupted` is raised."""
+        if not self._may_go_on():
+            raise Interrupted
         return self._noted("reaching", self._index.reaching, path)
 
     def holding(self, path: str) -> frozenset[str]:

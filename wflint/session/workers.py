@@ -6,7 +6,7 @@ import itertools
 import os
 import signal
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -79,7 +79,7 @@ class Workers:
                 yield result
 
         if not pool:
-            return [list(counted(_evaluate(self._files, self._projects, each))) for each in tasks]
+            return [list(counted(self.evaluate_here(each))) for each in tasks]
         share = self._share(all_sizes)
         shares = [
             task._replace(paths=paths)
@@ -98,6 +98,12 @@ class Workers:
                 done[each] = [Failure.of(Path(path), error) for path in shares[each].paths]
         in_order = (result for each in sorted(done) for result in done[each])
         return [list(itertools.islice(in_order, len(task.paths))) for task in tasks]
+
+    def evaluate_here(
+        self, task: Task, may_go_on: Callable[[], bool] = lambda: True
+    ) -> Iterator[Encoded | Failure]:
+        """In this process. Raises `Interrupted`."""
+        return _evaluate(self._files, self._projects, task, may_go_on)
 
     def _share(self, sizes: Sequence[int]) -> int:
         return sum(sizes) // (self._jobs * _SHARES_A_WORKER)
@@ -131,11 +137,13 @@ def _summarise(contents: Sequence[tuple[bytes | str, bool]]) -> list[str]:
     return [as_json(each) for each in made]
 
 
-def _evaluate(files: Files, projects: Projects, task: Task) -> Iterator[Encoded | Failure]:
+def _evaluate(
+    files: Files, projects: Projects, task: Task, may_go_on: Callable[[], bool] = lambda: True
+) -> Iterator[Encoded | Failure]:
     environment = Environment(files, projects)
     resolver = make_resolver(environment)
     for path in task.paths:
-        yield evaluate(RecordedProgram(environment, resolver, task.project_index), path)
+        yield evaluate(RecordedProgram(environment, resolver, task.project_index, may_go_on), path)
         garbage.collect_new()
 
 

@@ -1,8 +1,13 @@
 """An edit that many files read is answered first from what they did before."""
 
+import io
+import os
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from tests.linter.support import write
+from wflint.server.inbox import Inbox
 from wflint.server.workspace import Workspace
 
 STEPS = (
@@ -29,7 +34,7 @@ def shown(checked):
 
 def finish(workspace, path):
     while workspace.has_previews:
-        workspace.advance()
+        workspace.advance(may_go_on=lambda: True)
     assert workspace.stale == [path]
     return workspace.check(path, path.parent)
 
@@ -61,6 +66,33 @@ def test_a_fault_on_an_edited_line_waits_for_the_other_files(opened):
     workspace.edit(path, STEPS.replace("Ask.", "Ask again."))
     assert shown(workspace.check(path, path.parent)) == []
     assert shown(finish(workspace, path)) == [("AWF101", 3)]
+
+
+def test_an_interrupted_file_is_left_for_later(opened):
+    workspace, path = opened
+    helper = "def make():\n    return clarify\n\nclarify = make()\n"
+    workspace.edit(path, STEPS.replace("Ask.", "Ask again.") + helper)
+    assert shown(workspace.check(path, path.parent)) == []
+    for _ in range(2 * len(USERS)):
+        workspace.advance(may_go_on=lambda: False)
+    assert workspace.has_previews
+    assert shown(finish(workspace, path)) == [("AWF101", 3)]
+
+
+def test_the_inbox_is_empty_only_while_it_waits_for_a_new_message():
+    reading, writing = os.pipe()
+    with (
+        Inbox(io.FileIO(reading)) as inbox,
+        ThreadPoolExecutor(1) as reader,
+        open(writing, "wb", buffering=0) as client,
+    ):
+        for _ in range(2):
+            header = reader.submit(inbox.readline)
+            while not inbox.is_empty:
+                assert not header.done()
+            client.write(b"Content-Length: 2\r\n\r\n{}")
+            assert header.result() and not inbox.is_empty
+            assert (inbox.readline(), inbox.read(2), inbox.is_empty) == (b"\r\n", b"{}", False)
 
 
 @pytest.mark.asyncio(loop_scope="session")
