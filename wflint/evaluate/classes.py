@@ -199,8 +199,10 @@ class Instance(Cell, Subscriptable):
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name in self.slots:
             return self.slots[name]
-        if name in ("__class__", "__dict__"):
-            return self.cls if name == "__class__" else vm.unknown(at, "is not followed", self)
+        if name == "__class__":
+            return self.cls
+        if name == "__dict__":  # Whoever holds it may change any attribute.
+            return vm.call_unknown(None, Call(at, at, (self,)), "is not followed")
         member = self.cls.lookup(name)
         unseen = self.slots.get(_UNSEEN_ATTRIBUTES, MISSING)
         if isinstance(unseen, Unknown) and (member is MISSING or isinstance(member, SCALARS)):
@@ -210,7 +212,16 @@ class Instance(Cell, Subscriptable):
             with vm.filling_a_cache() if is_lasting else contextlib.nullcontext():
                 vm.heap.write(self, name, self.cls.bind(vm, member, self, at))
             return self.slots[name]
+        if member is MISSING and self._stands_in_for_a_workflow():
+            return self._special(vm, "__getattr__", Call(at, at, (name,)))
         return self.cls.bind(vm, member, self, at)
+
+    def _stands_in_for_a_workflow(self) -> bool:
+        """Any other class with a `__getattr__` may have attributes that are set unseen."""
+        return isinstance(self.cls.lookup("__getattr__"), Closure) and any(
+            isinstance(each, Model) and not isinstance(each, Cell | Unknown)
+            for each in self.slots.values()
+        )
 
     def copy(self) -> "Instance":
         twin = Instance(self.cls)
@@ -221,6 +232,9 @@ class Instance(Cell, Subscriptable):
         member = self.cls.lookup(name)
         if isinstance(member, Decorated) and member.kind == "property":
             vm.escape([self, value], vm.unknown(at, "is set through a property"))
+        elif name == "__dict__":  # Most often so that all instances share what the first one made.
+            self.forget_constants(vm, vm.unknown(at, "replaces all attributes").as_lost())
+            self.born = BEGINNING
         else:
             vm.heap.write(self, name, value)
 

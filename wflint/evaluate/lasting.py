@@ -216,9 +216,12 @@ def run_middleware(vm: Interpreter, name: str) -> None:
                 host.run_if_middleware(vm, closure)
 
 
-def variable_of_the_application(vm: Interpreter, value: Unknown) -> str:
+def variable_of_the_application(vm: Interpreter, value: Value) -> str:
     """Such as `app.state.thread`, unless the running root has set that itself."""
-    steps = value.access.steps[-3:] if value.access else ()
+    if isinstance(value, List) and value.born < vm.stack.root.began:
+        names = (name for name, each in _outside_store(vm).slots.items() if each is value)
+        return next((f"app.state.{name}" for name in names), "")
+    steps = value.access.steps[-3:] if isinstance(value, Unknown) and value.access else ()
     if len(steps) < 3 or steps[1] not in ("config", "state") or steps[2] in (CALL, ANY_ITEM):
         return ""
     is_its_own = steps[0] in ("app", "current_app", "FastAPI()", "Flask()", "Quart()")

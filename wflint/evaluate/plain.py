@@ -7,7 +7,7 @@ from typing import Any
 from wflint.evaluate.budget import MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT
 from wflint.evaluate.containers import Dict, List, unknowns_in
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.sources import without_times
+from wflint.evaluate.sources import shows_the_seconds, without_times
 from wflint.evaluate.values import SCALARS, Constant, Unknown, Value
 from wflint.source.file import Site
 
@@ -95,8 +95,11 @@ def require_room(size: float, limit: int) -> None:
 
 
 def _keeps_the_seconds(operation: object, operands: Sequence[Value]) -> bool:
+    name = getattr(operation, "__name__", "").strip("_")
+    if name == "format":
+        return any(map(shows_the_seconds, operands))
     shrinks = any(isinstance(each, int | float) and each < 1 for each in operands)
-    return not shrinks and getattr(operation, "__name__", "").strip("_") in _KEEP_THE_SECONDS
+    return not shrinks and name in _KEEP_THE_SECONDS
 
 
 def compute(

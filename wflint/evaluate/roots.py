@@ -58,7 +58,7 @@ def run_functions(vm: Interpreter, module: Scope, only: Container[Site] | None =
 def _run_root(vm: Interpreter, call: Action, at: Site) -> None:
     def run() -> None:
         try:
-            value = awaited(call())
+            vm.stack.returned = value = awaited(call())
         finally:
             vm.stack.end()
         note_kept(vm, value)

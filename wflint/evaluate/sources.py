@@ -2,6 +2,7 @@
 
 import itertools
 import operator
+import re
 from collections.abc import Hashable
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -13,6 +14,7 @@ _weight = operator.attrgetter("weight")
 PARAMETER = "parameter"
 TIME = "time"
 _MAX_SOURCES = 16
+_SECONDS = re.compile("%[fSsTX]")
 
 CALL = "()"
 ANY_ITEM = "[]"
@@ -104,6 +106,10 @@ def merged(some: Sources, others: Sources) -> Sources:
     if others <= some or not some:
         return some or others
     return trimmed(some | others)
+
+
+def shows_the_seconds(time_format: object) -> bool:
+    return isinstance(time_format, str) and _SECONDS.search(time_format) is not None
 
 
 def without_times(sources: Sources) -> Sources:

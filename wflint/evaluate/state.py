@@ -75,6 +75,8 @@ class Stack:
     handlers_running: int = 0
     returns: list[Return] = dataclasses.field(default_factory=list)
     """Kept only for a hosted root."""
+    returned: Value = None
+    """What the root gave, once it has ended."""
     yields: int = 0
     caches_being_filled: list[bool] = dataclasses.field(default_factory=list)
     """Of each: whether it surely has one entry for the whole process."""

@@ -29,6 +29,8 @@ class Store(NamedTuple):
     """The calls that it takes on an event loop."""
     passed_over: Location | None = None
     """If there is none: one that the code which makes the workflow has at hand."""
+    address: tuple[Data, ...] = ()
+    """Where a durable one keeps them, such as the path of its database."""
 
     @property
     def is_absent(self) -> bool:
@@ -75,6 +77,8 @@ class Subagent(NamedTuple):
     shares_unknown_tools: bool = False
     """It has the agent's own list of tools, not all of which are known."""
     is_built_in: bool = False
+    gates: tuple["Gate", ...] = ()
+    """Those of its own policy, if it is a deep agent's."""
 
 
 class Gate(NamedTuple):

@@ -1,7 +1,6 @@
 """Values that are new each time, and whether anything keeps them."""
 
 import functools
-import re
 from collections.abc import Iterable
 
 from wflint.evaluate.arguments import Call
@@ -11,7 +10,7 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Table
 from wflint.evaluate.outside import influences_on, note_call, reached_from
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.sources import TIME, without_times
+from wflint.evaluate.sources import TIME, shows_the_seconds, without_times
 from wflint.evaluate.values import MISSING, External, Unknown, Value
 from wflint.facts.workflows import Lifetime
 from wflint.frameworks.describing import FreshValue, entry, situation
@@ -29,7 +28,6 @@ _CHANCES = (
     *("os.urandom", "secrets.randbelow", "secrets.randbits", "secrets.token_bytes"),
     *("random.getrandbits", "random.randint", "random.random", "random.randrange"),
 )
-_SECONDS = re.compile("%[fSsTX]")
 
 
 @TABLE.handles(
@@ -82,13 +80,18 @@ def _seed(vm: Interpreter, call: Call, callee: Unknown) -> Value:
 def _format_time(vm: Interpreter, call: Call, method: Unknown) -> Value:
     """A format without the seconds gives the same text for a while."""
     text = vm.call_unknown(method, call)
-    if not any(isinstance(each, str) and _SECONDS.search(each) for each in call.values):
+    if not any(map(shows_the_seconds, call.values)):
         text.sources = without_times(text.sources)
     return text
 
 
+def _iso_time(vm: Interpreter, call: Call, method: Unknown) -> Value:
+    is_coarse = any(each in ("hours", "minutes") for each in call.values)
+    return _format_time(vm, call, method) if is_coarse else MISSING
+
+
 TABLE.update({f"*.{name.rpartition('.')[2]}": _clock_or_chance for name in (*_CLOCKS, *_CHANCES)})
-TABLE.update({"*.seed": _seed, "*.strftime": _format_time})
+TABLE.update({"*.isoformat": _iso_time, "*.seed": _seed, "*.strftime": _format_time})
 
 
 @TABLE.handles("tempfile.NamedTemporaryFile", "tempfile.TemporaryDirectory", "tempfile.mkdtemp")
@@ -135,7 +138,9 @@ class MemoryStore(FreshValue):
         return "request" if is_dropped else "unknown"
 
     def _note_if_kept(self, vm: Interpreter, holder: Model) -> None:
-        self.is_kept_later = self.made is None or is_kept(vm, holder)
+        # A host may keep what a handler returns, as Gradio does in a `State`.
+        is_returned = _is_among(holder, [vm.stack.returned])
+        self.is_kept_later = self.made is None or is_returned or is_kept(vm, holder)
 
 
 def holds_a_memory_store(value: Value) -> bool:

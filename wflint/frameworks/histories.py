@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.containers import Dict, List, look_ups_behind
+from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.lasting import variable_of_the_application
 from wflint.evaluate.library.function_tools import Cached
 from wflint.evaluate.modules import loaded_scopes
 from wflint.evaluate.outside import influences_on
 from wflint.evaluate.places import Place
+from wflint.evaluate.sources import Source
 from wflint.evaluate.values import (
     Gap,
     Shared,
@@ -53,17 +56,45 @@ def note_history(vm: Interpreter, ran: Ran, history: Value) -> None:
     entries = [
         (table, key) for table, key in look_ups if isinstance(table, Dict) and table in holders
     ]
+    variable = variable_of_the_application(vm, history)
 
     def note_if_written_back() -> None:
+        extended = _extended_with(vm, ran.result)
+        if variable and _is_written_to(variable, history, ran.result, extended):
+            vm.events.append(_Continued(ran.place, ran, None, f"variable `{variable}`"))
         for holder, name in slots:
             if ran.result in influences_on(holder.slots.get(name)):
                 vm.events.append(_Continued(ran.place, ran, None, f"variable `{name}`"))
         for table, key in () if slots else entries:
             written = (each for other, each in table.slots.items() if is_same(other, key))
-            if ran.result in influences_on(*written):
+            grown = look_ups_behind(vm, influences_on(*(each.result for each in extended)))
+            is_grown = any(other is table and is_same(each, key) for other, each in grown)
+            if is_grown or ran.result in influences_on(*written):
                 vm.events.append(_Continued(ran.place, ran, describe(vm, key), "key"))
 
     vm.stack.endings.append(note_if_written_back)
+
+
+def _extended_with(vm: Interpreter, result: Source) -> list[OutsideCall]:
+    """The calls that add part of a result to a list that is not known."""
+    calls = (each.happening for each in vm.paths.history.moments)
+    return [
+        each
+        for each in calls
+        if isinstance(each, OutsideCall) and each.name.endswith((".append", ".extend"))
+        if result in influences_on(*each.call.values)
+    ]
+
+
+def _is_written_to(
+    variable: str, history: Value, result: Source, extended: list[OutsideCall]
+) -> bool:
+    name = variable.rpartition(".")[2]
+    return (
+        result in influences_on(history)
+        or any(use.kind == "stored" and use.detail == name for use in result.uses)
+        or any(each.name.split(".")[-2] == name for each in extended)
+    )
 
 
 def is_a_global(vm: Interpreter, instance: Instance) -> bool:

@@ -279,6 +279,7 @@ for _name in (
     "builtins.property",
     "builtins.classmethod",
     "builtins.staticmethod",
+    "django.utils.functional.cached_property",
     "functools.cached_property",
 ):
     TABLE[_name] = _decorator(_name)

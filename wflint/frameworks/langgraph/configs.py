@@ -10,7 +10,15 @@ from wflint.evaluate.native import Table
 from wflint.evaluate.outside import influences_on
 from wflint.evaluate.values import Choice, Gap, Test, Unknown, Value, alternatives, join
 
-TABLE = Table()
+OWN_CHECKPOINTER = "__pregel_checkpointer"
+"""A checkpointer under this key is used in place of the graph's."""
+
+TABLE = Table(
+    {
+        f"langgraph.{module}.CONFIG_KEY_CHECKPOINTER": OWN_CHECKPOINTER
+        for module in ("_internal._constants", "constants")
+    }
+)
 
 # Any other key at the top level of a config is moved into `configurable`.
 _OWN_KEYS = frozenset(
@@ -95,3 +103,12 @@ def _merge(vm: Interpreter, call: Call, /, *given: Value) -> Value:
         configurable.admit_others(vm.heap, merged.others)
     serial: dict[str, Value] = {"max_concurrency": 1} if merged.is_one_at_a_time else {}
     return Dict({"configurable": configurable, **serial})
+
+
+@TABLE.handles(
+    "langchain_core.runnables.config.patch_config", "langchain_core.runnables.patch_config"
+)
+def _patch(
+    vm: Interpreter, call: Call, config: Value, *, configurable: Value = None, **others: Value
+) -> Value:
+    return _merge(vm, call, config, Dict({**others, "configurable": configurable or Dict()}))

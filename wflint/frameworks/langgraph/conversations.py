@@ -40,6 +40,7 @@ def turns_and_answers(runs: Sequence[Run]) -> Iterator[Turn | Answering]:
                 run.workflow,
                 is_resume,
                 run.thread_at,
+                run.store.address,
             )
         if run.answers:
             is_plain = any(all(map(is_no_map_of_ids, options(each))) for each in run.answers)

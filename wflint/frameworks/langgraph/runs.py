@@ -24,7 +24,7 @@ from wflint.frameworks import describing
 from wflint.frameworks.actions import deciding_exits, note_asking
 from wflint.frameworks.concurrency import is_on_an_event_loop, is_under_lock
 from wflint.frameworks.describing import Record
-from wflint.frameworks.langgraph.configs import Config, config_of
+from wflint.frameworks.langgraph.configs import OWN_CHECKPOINTER, Config, config_of
 from wflint.frameworks.langgraph.model import (
     FRAMEWORK,
     METHODS,
@@ -32,7 +32,7 @@ from wflint.frameworks.langgraph.model import (
     Runnable,
     breakpoints_of,
 )
-from wflint.frameworks.langgraph.savers import store_of
+from wflint.frameworks.langgraph.savers import is_a_call_on, store_of
 from wflint.frameworks.langgraph.threads import is_from_a_loop, place_of_constant, watch_thread
 from wflint.frameworks.langgraph.tools import Tool, recovery_of
 from wflint.frameworks.pausing import note_pause, unconditional_place
@@ -149,7 +149,7 @@ def _fact(
         _VERBS[method.removeprefix("a")],
         method,
         runnable.reference if runnable else None,
-        _store(vm, runnable) if runnable else Store("unknown"),
+        _store(vm, runnable, config) if runnable else Store("unknown"),
         None if given is MISSING else describing.describe(vm, given, depth=8),
         describing.describe_entries(vm, config.entries, config.others, depth=3),
         describing.describe_entries(vm, options, call.more_named, depth=3),
@@ -159,7 +159,7 @@ def _fact(
         is_under_lock(vm.enclosures),
         config.is_one_at_a_time,
         any(use.kind == "counted" for each in deciding | deciding_exits(vm) for use in each.uses),
-        _is_shown(config.entries.get("thread_id"), earlier),
+        _is_shown(config.entries.get("thread_id"), earlier, runnable and runnable.checkpointer),
         thread_at=place_of_constant(vm, config.entries.get("thread_id")),
         is_thread_one_of_several=is_from_a_loop(vm, config.entries.get("thread_id")),
         pending=_pending(vm, [each for each in earlier if isinstance(each, Invoked)], call),
@@ -174,8 +174,10 @@ def _fact(
     )
 
 
-def _store(vm: Interpreter, runnable: Runnable) -> Store:
+def _store(vm: Interpreter, runnable: Runnable, config: Config) -> Store:
     """One that is not known lives at least as long as the graph that holds it."""
+    if OWN_CHECKPOINTER in config.entries:
+        return store_of(vm, config.entries[OWN_CHECKPOINTER])
     store, made_in = store_of(vm, runnable.checkpointer), runnable.made_in
     if runnable.passed_over and store.is_absent:
         return store._replace(passed_over=runnable.passed_over.location())
@@ -213,13 +215,17 @@ def _is_in_a_handler(vm: Interpreter) -> bool:
     return any(each.holds and each.cause.at in handlers for each in vm.paths.assumptions)
 
 
-def _is_shown(thread: Value, earlier: list[object]) -> bool:
+def _is_shown(thread: Value, earlier: list[object], saver: Value) -> bool:
     sources = thread.sources if isinstance(thread, Unknown) else None
-    calls = (each.call for each in earlier if isinstance(each, OutsideCall)) if sources else ()
+    calls = [each for each in earlier if isinstance(each, OutsideCall)] if sources else []
+    # Checkpoints may have been copied to it.
+    to_the_store = (each.call.values for each in calls if is_a_call_on(saver, each))
+    if any(sources and sources & influences_on(*values) for values in to_the_store):
+        return True
     configs = (
         value
-        for call in calls
-        for value in call.values
+        for each in calls
+        for value in each.call.values
         if isinstance(value, Instance)
         or (isinstance(value, Dict) and "configurable" in value.slots)
     )

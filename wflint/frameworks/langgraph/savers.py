@@ -15,7 +15,7 @@ from wflint.evaluate.native import Native, Table
 from wflint.evaluate.sources import Source
 from wflint.evaluate.values import MISSING, Choice, External, Unknown, Value, alternatives
 from wflint.facts.workflows import Store
-from wflint.frameworks.describing import origin
+from wflint.frameworks.describing import describe, origin
 from wflint.frameworks.fresh import MemoryStore, is_kept
 from wflint.source.file import Site
 
@@ -214,7 +214,9 @@ def store_of(vm: Interpreter, saver: Value) -> Store:
             made = made._replace(made=None) if saver.may_be_kept(vm) else made
             lifetime = saver.source.lifetime(vm, saver)
             return Store("memory", saver.name, made, lifetime, flaw, interface)
-        return Store("durable", saver.name, made, "unknown", flaw, interface)
+        # Each user may have a file of their own.
+        address = (describe(vm, saver.connection),) if "Sqlite" in saver.name else ()
+        return Store("durable", saver.name, made, "unknown", flaw, interface, address=address)
     if isinstance(saver, _Opener):
         return Store(
             "durable", saver.saver.name, origin(vm, saver.saver.source), flaw="not entered"
@@ -231,6 +233,13 @@ def store_of(vm: Interpreter, saver: Value) -> Store:
     is_known = name.startswith(_PACKAGE) and not is_given
     is_known &= name.rpartition(".")[0] not in _CLASSES  # Made in a way that is not modelled.
     return Store("durable" if is_known else "unknown", name)
+
+
+def is_a_call_on(saver: Value, call: OutsideCall) -> bool:
+    """Whether it is a method of a saver, or of this one's connection."""
+    connection = saver.connection if isinstance(saver, _Saver) else None
+    name = connection.qualified_name if isinstance(connection, Unknown) else ""
+    return call.name.startswith(_PACKAGE) or (bool(name) and call.name.startswith(f"{name}."))
 
 
 def as_it_ended(store: Store, saver: Value) -> Store:

@@ -6,7 +6,8 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.values import Value, alternatives
-from wflint.facts.workflows import Subagent
+from wflint.evaluate.wording import where
+from wflint.facts.workflows import Gate, Subagent
 from wflint.frameworks.langgraph.agents import Agent, ProfileChanged, layers_of
 from wflint.frameworks.langgraph.middleware import FILE_TOOLS, Layer, gate_layer, named_in
 from wflint.frameworks.langgraph.model import Runnable
@@ -48,8 +49,13 @@ def _subagent(vm: Interpreter, agent: Agent, spec: Dict) -> Subagent:
         tools=tuple(names),
         decided=decided_by(vm, layers) if are_known else None,
         has_own_policy=own is not None,
+        gates=gates_of(vm, own) if own and agent.inherited else (),
         shares_unknown_tools=lists[0] is agent.given_tools and not nodes[0].is_complete,
     )
+
+
+def gates_of(vm: Interpreter, holder: Agent | Layer) -> tuple[Gate, ...]:
+    return tuple(Gate(where(vm, each.place), *each[1:]) for each in holder.gates)
 
 
 def decided_by(vm: Interpreter, layers: Sequence[Layer]) -> frozenset[str] | None:

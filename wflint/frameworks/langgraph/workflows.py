@@ -24,7 +24,7 @@ from wflint.frameworks.langgraph.routes import decisions_of, jumps_of
 from wflint.frameworks.langgraph.runs import Invoked
 from wflint.frameworks.langgraph.savers import store_of
 from wflint.frameworks.langgraph.state import state_of_agent, state_of_graph, updates_of
-from wflint.frameworks.langgraph.subagents import decided_by, subagents_of
+from wflint.frameworks.langgraph.subagents import decided_by, gates_of, subagents_of
 from wflint.frameworks.langgraph.tools import OneCallATurn, Tool, ToolNode
 from wflint.frameworks.langgraph.updates import updates_of_hook, updates_of_tool
 from wflint.frameworks.pausing import Pause, Trial, try_function
@@ -72,7 +72,7 @@ def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
             may_offer_some_tools=any(each.may_choose_tools for each in made.layers),
             is_complete=made.tools.is_complete,
             tools=(*(_tool(vm, each, is_tried=False) for each in made.tools.tools), *built_in),
-            gates=tuple(workflows.Gate(where(vm, each.place), *each[1:]) for each in made.gates),
+            gates=gates_of(vm, made),
             calls_one_tool_a_turn=bool(vm.noted(OneCallATurn)),
             together=_witnesses(made.pausing_subagents(vm)),
             nodes=(_tool_node(vm, made.tools, whole.where),) if made.has_one_tool_node else (),

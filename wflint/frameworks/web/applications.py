@@ -10,7 +10,7 @@ from wflint.evaluate.native import Native, Table
 from wflint.evaluate.outside import contents
 from wflint.evaluate.sources import PARAMETER, Access, Source
 from wflint.evaluate.values import MISSING, Unknown, Value
-from wflint.frameworks.web.handlers import APPLICATIONS, Hosting, note_hosting
+from wflint.frameworks.web.handlers import APPLICATIONS, Hosting, host_of, note_hosting
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -84,6 +84,14 @@ def _get_stored(vm: Interpreter, call: Call, method: Unknown) -> Value:
     return lasting.stored_outside(vm, mapping, call.positional[0]) if mapping else MISSING
 
 
+def _update_stored(vm: Interpreter, call: Call, method: Unknown) -> Value:
+    mapping = _mapping_of(method) if host_of(method.qualified_name) else None
+    if mapping is None or call.more_named or call.positional:
+        return MISSING
+    kept = [lasting.store_outside(vm, mapping, *each) for each in call.named.items()]
+    return None if any(kept) else MISSING
+
+
 def _yielded_by_a_lifespan(vm: Interpreter, call: Call, state: Unknown) -> Value:
     """The mapping that a lifespan yields becomes the `state` of each request."""
     name = call.positional[0]
@@ -105,3 +113,4 @@ def _parse_body(vm: Interpreter, call: Call, function: Unknown) -> Value:
 
 
 TABLE.update({"*.get": _get_stored, "*.state[]": _yielded_by_a_lifespan, "*.loads": _parse_body})
+TABLE["*.update"] = _update_stored

@@ -150,6 +150,8 @@ def _may_be_a_signal_of_aiohttp(vm: Interpreter, function: Closure) -> bool:
 
 def _resolve(vm: Interpreter, depends: Depends, type_: Declared, at: Site) -> Value:
     dependency = type_.kind if depends.dependency is None else depends.dependency
+    if _is_overridden(vm, dependency):
+        return _supplied(vm, "dependency", Declared(type_.kind), MISSING, at, depth=0)
     key = _resolve, vm.stack.root.began, dependency
     if key not in vm.memo or not depends.is_shared:
         vm.memo[key] = _call_dependency(vm, dependency, at)
@@ -161,6 +163,13 @@ def _resolve(vm: Interpreter, depends: Depends, type_: Declared, at: Site) -> Va
     if value is None or (type(value) is Unknown and not value.holds and not value.access):
         return _supplied(vm, "dependency", Declared(type_.kind), MISSING, at, depth=0)
     return value
+
+
+def _is_overridden(vm: Interpreter, dependency: Value) -> bool:
+    """By the application itself, so that the function which is named may never be called."""
+    closure = closure_of(dependency)
+    overriders = vm.program.users("dependency_overrides") if closure else ()
+    return any(closure and each in vm.program.users(closure.node.name) for each in overriders)
 
 
 def _call_dependency(vm: Interpreter, dependency: Value, at: Site) -> Value:

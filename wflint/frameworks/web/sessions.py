@@ -11,7 +11,7 @@ from wflint.evaluate.heap import BEGINNING, Cell, lasting_cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Table
-from wflint.evaluate.outside import contents, influences_on
+from wflint.evaluate.outside import contents, influences_on, reached_from
 from wflint.evaluate.program import Definition
 from wflint.evaluate.values import MISSING, External, Unknown, Value, alternatives, join
 from wflint.frameworks.describing import FreshValue
@@ -122,7 +122,7 @@ def _keep(vm: Interpreter, value: Value) -> None:
     holder = Cell()
     holder.born = BEGINNING
     vm.heap.write(holder, _keep, value)
-    for source in influences_on(value):
+    for source in influences_on(*reached_from([value])):
         if isinstance(source, FreshValue):
             source.made = None
 

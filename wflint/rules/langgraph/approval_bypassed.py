@@ -6,7 +6,7 @@ from wflint.facts import Facts
 from wflint.facts.runs import Run
 from wflint.facts.schedule import Schedule
 from wflint.facts.values import Mapping, Record, is_none, options
-from wflint.facts.workflows import Gate, Node, ToolDefined, Workflow
+from wflint.facts.workflows import Gate, Node, Tool, ToolDefined, Workflow
 from wflint.findings import DropCall, Related, RespellKey
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.bypasses import bypasses
@@ -21,6 +21,10 @@ def check(facts: Facts) -> Iterator[Fault]:
     for workflow in facts.of(Workflow):
         for gate in workflow.gates:
             yield from _gate_on_nothing(facts, workflow, gate)
+        for subagent in workflow.subagents:
+            tools = (*workflow.tools, *(Tool(workflow.where, name) for name in subagent.tools))
+            for gate in subagent.gates:
+                yield from _gate_on_nothing(facts, workflow._replace(tools=tools), gate)
         yield from _ways_around(schedule_of(facts, workflow))
     yield from _breakpoints_not_repeated(facts)
 
