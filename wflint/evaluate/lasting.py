@@ -83,7 +83,11 @@ def allow_for_writers_of_attribute(
     if not _is_set(owner.slots.get(name)) and vm.stack.root.depth < _MAX_DEPTH - vm.is_frugal:
         own = [*setters, *_fillers(vm, owner, cls, name)]
         own = [each for each in own if owner is not cls or _is_a_class_method(cls, each)]
-        for setter in [each for each in own if each.reaches(vm)][:_MAX_WRITERS]:
+        makers = [each for each in own if each.reaches(vm)][:_MAX_WRITERS]
+        # What is made on first use may be a fallback, for want of what start-up code hands in.
+        for setter in [each for each in own if each not in makers] if makers else ():
+            _run_callers(vm, setter, name)
+        for setter in makers:
             _start_up(vm, setter, owner)
     is_unset = owner.slots.get(name) is None and cls.lookup(name) in (None, MISSING)
     if is_unset or _is_a_frameworks_own(owner.slots.get(name)):
@@ -94,6 +98,13 @@ def allow_for_writers_of_attribute(
     elif isinstance(value := owner.slots.get(name), List | Dict) and not value.parts():
         with vm.afresh(Root(cls.whole)):
             value.loosen(vm, Unknown(cls.whole, _WHY, hash((cls.whole, name))))
+
+
+def _run_callers(vm: Interpreter, method: Closure, stored: str) -> None:
+    """Of a method that stores what it is given."""
+    name = method.node.name
+    if len(method.parameters) > 1 and name != "__init__":
+        _run_writers(vm, vm.program.users(name), stored, 1, setter=name)
 
 
 def _fillers(vm: Interpreter, owner: Instance | Class, cls: Class, name: str) -> list[Closure]:

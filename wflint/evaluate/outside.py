@@ -68,6 +68,17 @@ class Entry(Unknown):
         self.inherit([mapping])
 
 
+class Pick(Unknown):
+    """Whether a callee that is one of several is the first of them."""
+
+    __slots__ = ()
+
+    def __init__(self, callee: Unknown, others: int) -> None:
+        plain = callee.derive(others)
+        super().__init__(plain.at, plain.why, plain.symbol, plain.forks, plain.holds)
+        self.sources, self.influences = plain.sources, plain.influences
+
+
 def attribute_of(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
     if isinstance(value, External):
         return vm.external(f"{value.name}.{name}", at)
@@ -153,7 +164,7 @@ def _call_any(vm: Interpreter, choice: Unknown, options: Sequence[Value], call: 
     if not others:
         return vm.call(first, call)
     return vm.paths.branch(
-        choice.derive(len(others)),
+        Pick(choice, len(others)),
         call.at,
         lambda: vm.call(first, call),
         lambda: _call_any(vm, choice, others, call),
@@ -195,6 +206,8 @@ def note_call(
     if name.rpartition(".")[2] in CHANGING_METHODS and call.positional:
         vm.note_change(result, call.at)
     if effect.kind == "read" and effect.is_guess and _reads_plain_data(name, call, result):
+        effect = NO_EFFECT
+    if effect.varies and stack.calls_being_memoised:  # The next call gets the same result.
         effect = NO_EFFECT
     if stack.root.function and (effect.varies or effect.is_unsettled):
         reading = Reading(effect.kind, call.whole)

@@ -82,6 +82,8 @@ class Stack:
     """Of each: whether it surely has one entry for the whole process."""
     new_caches_being_filled: int = 0
     """Those that the root itself has made, and that go with it."""
+    calls_being_memoised: int = 0
+    """Of functions that are known to keep their results."""
     cleared: list[tuple[Cell, str]] = dataclasses.field(default_factory=list)
     """Long-lived slots that it has emptied since it last waited."""
     watches: list[Watch] = dataclasses.field(default_factory=list)

@@ -70,6 +70,8 @@ class Situation(NamedTuple):
     loops: frozenset[Location] = frozenset()
     branches: frozenset[tuple[int, bool]] = frozenset()
     """The number of each unknown condition that it stands under, and the side."""
+    is_picked: bool = False
+    """A call on the way may be of several functions, so it may never be of this one."""
 
 
 class Origin(NamedTuple):

@@ -1,5 +1,6 @@
 """Graphs and agents: their parts, their stores and their gates."""
 
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from wflint.facts import Where
@@ -213,10 +214,13 @@ class StoreAssigned(NamedTuple):
     workflow: Reference | None
 
 
-class UnusedFunction(NamedTuple):
-    """A function of a module that pauses, and that nothing but a test mentions."""
+class PlainFunction(NamedTuple):
+    """A function or a method that pauses, and that no decorator or base class may have called."""
 
     where: Where
+    name: str
+    users: frozenset[tuple[Path, str]]
+    """The file and the name of each other definition that mentions it, apart from tests."""
 
 
 class HostedFunction(NamedTuple):

@@ -10,8 +10,18 @@ from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.lasting import variable_of_the_application
+from wflint.evaluate.outside import Pick
 from wflint.evaluate.sources import Source, Sources, Supplied
-from wflint.evaluate.values import Choice, Comparison, Gap, Template, Unknown, Value, alternatives
+from wflint.evaluate.values import (
+    Choice,
+    Comparison,
+    Gap,
+    Split,
+    Template,
+    Unknown,
+    Value,
+    alternatives,
+)
 from wflint.facts import values as data
 from wflint.facts.values import Data, Entry, Origin, Situation, Use
 from wflint.frameworks.web.handlers import hosting_of_root
@@ -75,7 +85,9 @@ def situation(vm: Interpreter) -> Situation:
     nodes = (each.node for each in vm.enclosures)
     loops = (node.at.location() for node in nodes if isinstance(node, syntax.For | syntax.While))
     branches = ((number(vm, each.test), each.holds) for each in vm.paths.assumptions)
-    return Situation(entry(vm), frozenset(loops), frozenset(branches))
+    causes = (each.cause for each in vm.paths.assumptions)
+    is_picked = any(isinstance(each, Split) and type(each.condition) is Pick for each in causes)
+    return Situation(entry(vm), frozenset(loops), frozenset(branches), is_picked)
 
 
 def origin(vm: Interpreter, source: Source) -> Origin:

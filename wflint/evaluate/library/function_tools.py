@@ -61,7 +61,10 @@ class Cached(Cell, Model):
             filling = vm.filling_a_cache(has_one_entry=is_lasting and takes_nothing)
             # A script that defines a cache starts with an empty one each time that it is run.
             is_new = vm.stack.root.function is None and self.born > vm.stack.root.began
-            with _filling_a_new_cache(vm) if is_new else filling:
+            with (
+                _memoising(vm, in_a_new_cache=is_new),
+                contextlib.nullcontext() if is_new else filling,
+            ):
                 vm.heap.write(self, key, made := vm.call(self.function, call))
             if vm.stack.root.function:  # An earlier call may have made it, and filled it since.
                 open_registries(vm, made if isinstance(made, Instance) else self)
@@ -75,13 +78,15 @@ class Cached(Cell, Model):
 
 
 @contextlib.contextmanager
-def _filling_a_new_cache(vm: Interpreter) -> Iterator[None]:
+def _memoising(vm: Interpreter, *, in_a_new_cache: bool) -> Iterator[None]:
     stack = vm.stack
-    stack.new_caches_being_filled += 1
+    stack.calls_being_memoised += 1
+    stack.new_caches_being_filled += in_a_new_cache
     try:
         yield
     finally:
-        stack.new_caches_being_filled -= 1
+        stack.calls_being_memoised -= 1
+        stack.new_caches_being_filled -= in_a_new_cache
 
 
 @TABLE.handles("functools.cache", "functools.lru_cache")

@@ -1,8 +1,11 @@
 """What happened in an evaluation."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from wflint.evaluate.blind import closure_of
+from wflint.evaluate.classes import Class
+from wflint.evaluate.functions import DEFINED_CLASS, definitions
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.modules import module_at
 from wflint.evaluate.paths import Circumstances
@@ -14,7 +17,7 @@ from wflint.facts.actions import Asking
 from wflint.facts.pauses import InnerRun
 from wflint.facts.runs import Arm, Overlap, ThreadReadBack
 from wflint.facts.values import Use
-from wflint.facts.workflows import HostedFunction, StoreAssigned, ToolDefined, UnusedFunction
+from wflint.facts.workflows import HostedFunction, PlainFunction, StoreAssigned, ToolDefined
 from wflint.frameworks import describing
 from wflint.frameworks.actions import askings, lost_changes
 from wflint.frameworks.concurrency import Together
@@ -50,7 +53,7 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     yield from _overlaps(vm)
     asked = list(askings(vm, FRAMEWORK))
     yield from asked
-    yield from _unused(vm, asked)
+    yield from _plain_functions(vm, asked)
     yield from prompts_together(vm)
     yield from lost_changes(vm, FRAMEWORK)
     yield from catches(vm, FRAMEWORK, *_PAUSE_CLASSES)
@@ -85,13 +88,19 @@ def _workflows(vm: Interpreter) -> Iterator[Fact]:
             try_function(vm, event.function, event.place.at)
 
 
-def _unused(vm: Interpreter, asked: Iterable[Asking]) -> Iterator[UnusedFunction]:
-    module = module_at(vm, str(vm.entry_site.file.path)).scope
-    for entry in dict.fromkeys(each.situation.entry for each in asked):
-        is_plain = entry.kind == "function" and not entry.decorators
-        function = closure_of(module.slots.get(entry.name)) if module and is_plain else None
-        if function and not vm.program.users(entry.name):
-            yield UnusedFunction(where(vm, Place(function.node.at, (), Circumstances())))
+def _plain_functions(vm: Interpreter, asked: Iterable[Asking]) -> Iterator[PlainFunction]:
+    path = vm.entry_site.file.path
+    module = module_at(vm, str(path)).scope
+    entries = {each.situation.entry for each in asked}
+    roots = {each.at for each in entries if each.kind == "function" and not each.decorators}
+    for function in definitions(vm, module) if module and roots else ():
+        node, owner = function.node, function.home.slots.get(DEFINED_CLASS)
+        is_inherited = isinstance(owner, Class) and len(owner.ancestors) > 1
+        is_called_unnamed = function.home.function or is_inherited or node.name.startswith("__")
+        if node.at.location() in roots and not is_called_unnamed:
+            users = {(Path(file), name) for file, name in vm.program.users(node.name)}
+            defined = where(vm, Place(node.at, (), Circumstances()))
+            yield PlainFunction(defined, node.name, frozenset(users - {(path, node.name)}))
 
 
 def _may_reach(vm: Interpreter, function: Value) -> bool:

@@ -38,6 +38,11 @@ _INTERFACES: dict[str, Literal["both", "sync", "async"]] = {
     **dict.fromkeys(("AIOMySQLSaver", "AsyncPostgresSaver", "AsyncRedisSaver"), "async"),
     "AsyncSqliteSaver": "async",
 }
+_OPTIONS_OF_OPENING = {
+    **dict.fromkeys(("AsyncSqliteSaver", "SqliteSaver"), ("conn_string",)),
+    "PostgresSaver": ("conn_string", "pipeline"),
+    "AsyncPostgresSaver": ("conn_string", "pipeline", "serde"),
+}
 
 
 class MemorySaver(Model):
@@ -170,6 +175,8 @@ class _SaverClass(Model):
 
     def _open(self, vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
         vm.risks += 1
+        if options.keys() - _OPTIONS_OF_OPENING.get(self.name.rpartition(".")[2], options):
+            return vm.unknown(call.whole, "raises TypeError for a keyword that it does not take")
         return _Opener(_Saver(vm, self.name, call))
 
 

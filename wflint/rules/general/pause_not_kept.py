@@ -3,7 +3,10 @@ from collections.abc import Iterator, Sequence
 from wflint.facts import Facts, Where
 from wflint.facts.agents import PauseInMemory
 from wflint.facts.pauses import MayBeHeld, NoPlaceForPause
+from wflint.facts.runs import Run
 from wflint.facts.serving import Workers
+from wflint.facts.values import made_from
+from wflint.facts.workflows import Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
@@ -46,7 +49,7 @@ def _in_memory(facts: Facts) -> Iterator[Fault]:
         if run.store.lifetime == "request":
             # A resume on such a store either follows its pause in the same call, or is dead.
             others = pausing.runs_that_may_be_of(facts, workflow)
-            if not any(
+            if not _is_a_side_run(facts, run, workflow) and not any(
                 pausing.goes_on(each) and each.store.lifetime == "request" for each in others
             ):
                 yield Fault(
@@ -59,6 +62,17 @@ def _in_memory(facts: Facts) -> Iterator[Fault]:
         elif workers := workers_of(facts, run):
             store = run.where._replace(at=made_at, callers=())
             yield _under_workers(workers, store, pausing.pause_of(workflow))
+
+
+def _is_a_side_run(facts: Facts, run: Run, workflow: Workflow) -> bool:
+    """One on a throwaway thread, as for a preview, beside runs that are started on a real store."""
+    is_throwaway = any(each.kind == "random id" for each in made_from(run.thread))
+    started = (each for each in facts.derived(pausing.own_runs) if pausing.may_start(each))
+    return (
+        is_throwaway
+        and not pausing.always_pauses(facts, workflow)
+        and any(each.store.lifetime != "request" and not each.store.is_absent for each in started)
+    )
 
 
 def _in_an_object(facts: Facts) -> Iterator[Fault]:

@@ -5,7 +5,17 @@ from typing import NamedTuple
 from wfengine.shape import quoted
 from wflint.facts import Facts
 from wflint.facts.conversations import Turn
-from wflint.facts.values import Constant, Data, OneOf, Open, Origin, Text, made_from, open_parts
+from wflint.facts.values import (
+    Constant,
+    Data,
+    OneOf,
+    Open,
+    Origin,
+    Text,
+    influences,
+    made_from,
+    open_parts,
+)
 from wflint.facts.workflows import Store
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
@@ -61,13 +71,11 @@ def _is_common(facts: Facts, turn: Turn) -> bool:
     address = {part for each in turn.address for part in open_parts(each)}
     if any(_differs_by_user(turn, each) for each in address - set(open_parts(turn.key))):
         return False
-    if turn.store.kind != "unknown":
+    if turn.workflow or turn.store.kind != "unknown":
         return _serves_all(turn.store)
-    if turn.workflow:
-        return turn.store.lifetime == "process" and not turn.store.flaw
     stores = [each.store for each in outermost_workflows(facts) if not each.is_in_a_test]
     kept = [each for each in stores if not each.is_absent]
-    return bool(kept) and all(each.kind == "unknown" or _serves_all(each) for each in kept)
+    return bool(kept) and all(map(_serves_all, kept))
 
 
 def _differs_by_user(turn: Turn, part: Open) -> bool:
@@ -79,6 +87,8 @@ def _differs_by_user(turn: Turn, part: Open) -> bool:
 
 
 def _serves_all(store: Store) -> bool:
+    if store.kind == "unknown":
+        return store.lifetime == "process" and not store.flaw
     return store.kind == "durable" or (store.kind == "memory" and store.lifetime == "process")
 
 
@@ -99,6 +109,11 @@ def _fallback(key: OneOf) -> _Shared | None:
     if any(map(_is_made_for_a_user, origins)):
         return None
     found = [_shared(each) for each in key.options if each != Constant("")]
+    # So has code that on some way puts it together with something else, such as the user's id.
+    defaults = {each.at for each in found if each and each.at}
+    unshared = (each for each in key.options if _shared(each) is None)
+    if any(origin.at in defaults for each in unshared for origin in influences(each)):
+        return None
     first = next(filter(None, found), None)
     return first and first._replace(is_a_default=first.is_a_default or len(set(found)) > 1)
 

@@ -4,7 +4,7 @@ from wflint.facts import Facts
 from wflint.facts.actions import Asking
 from wflint.facts.pauses import PauseInAThread
 from wflint.facts.values import Constant
-from wflint.facts.workflows import HostedFunction, UnusedFunction
+from wflint.facts.workflows import HostedFunction, PlainFunction
 from wflint.findings import Location
 from wflint.rules.queries.pausing import is_answered, own_runs, runs_that_may_be_of
 from wflint.rules.queries.workflows import workflows_outside_tests
@@ -24,6 +24,9 @@ def askings_outside_a_run(facts: Facts) -> list[tuple[Asking, bool]]:
         if asking.framework != "langgraph" or not asking.answer or at in stranded:
             continue
         if entry.kind == "hosted" or entry.at in hosted or entry.is_test:
+            continue
+        # A registry may hold both the tools that a handler calls and those that a graph does.
+        if asking.situation.is_picked:
             continue
         is_a_handler = entry.is_request and bool(entry.decorators or entry.kind == "module")
         if is_a_handler or entry.is_script:
@@ -68,9 +71,17 @@ def _unreached(facts: Facts) -> list[Asking]:
         return []
     # Beside a graph, such a function is most likely a node that is about to be added.
     with_a_graph = {each.where.at.path for each in workflows}
-    unused = {e.where.at for e in facts.of(UnusedFunction) if e.where.at.path not in with_a_graph}
-    unused -= {each.where.at for each in facts.of(HostedFunction)}
-    return [each for each in facts.of(Asking) if each.situation.entry.at in unused]
+    hosted = {each.where.at for each in facts.of(HostedFunction)}
+    unused = {
+        (each.where.at.path, each.name): each
+        for each in facts.of(PlainFunction)
+        if each.where.at.path not in with_a_graph and each.where.at not in hosted
+    }
+    while used := [key for key, each in unused.items() if not each.users <= unused.keys()]:
+        for key in used:
+            del unused[key]
+    entries = {each.where.at for each in unused.values()}
+    return [each for each in facts.of(Asking) if each.situation.entry.at in entries]
 
 
 def _pauses_of_replaced_nodes(facts: Facts) -> set[Location]:
