@@ -255,6 +255,17 @@ class JoinedPath(Unknown):
         self.segments = segments
 
 
+class Encoded(Unknown):
+    """The JSON text of a value."""
+
+    __slots__ = ("content",)
+
+    def __init__(self, text: Unknown, content: Value) -> None:
+        super().__init__(text.at, text.why, text.symbol, text.forks, text.holds)
+        self.access, self.sources, self.influences = text.access, text.sources, text.influences
+        self.content = content
+
+
 class Shared(Unknown):
     """What a variable or a setting holds that the whole process has one of."""
 
@@ -283,7 +294,7 @@ class External(Unknown):
 
 
 _PLAIN = frozenset(
-    {Choice, Comparison, External, Gap, JoinedPath, Shared, Split, Template, Unknown}
+    {Choice, Comparison, Encoded, External, Gap, JoinedPath, Shared, Split, Template, Unknown}
 )
 
 

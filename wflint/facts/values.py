@@ -153,6 +153,8 @@ class Open(NamedTuple):
     """What it may be made from, or chosen by."""
     variable: str = ""
     """The name of the variable that it is read from, if the whole process has one of that."""
+    encodes: "Data | None" = None
+    """What it is the JSON text of."""
 
 
 Data: TypeAlias = Constant | Mapping | Items | Text | Record | OneOf | Open

@@ -117,8 +117,13 @@ def describe(vm: Interpreter, value: Value, depth: int = _MAX_DEPTH) -> Data:
         return data.OneOf(tuple(describe(vm, each, depth - 1) for each in found))
     if isinstance(value, Template):
         return data.Text(tuple(_parts_of(vm, value)))
+    if isinstance(value, values.Encoded) and depth:
+        content = describe(vm, value.content, depth - 1)
+        return _open(vm, value)._replace(name="builtins.str()", encodes=content)
     if isinstance(value, Unknown):
         among = tuple(data.Constant(_plain(each)) for each in vm.paths.known.among(value))
+        if value.qualified_name == "builtins.bool()" and vm.paths.decide(value):
+            return data.Constant(True)
         return _declared_values(vm, value) or (data.OneOf(among) if among else _open(vm, value))
     if isinstance(value, (*values.SCALARS, enum.Enum)):
         return data.Constant(_plain(value))

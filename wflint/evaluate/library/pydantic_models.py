@@ -19,7 +19,7 @@ from wflint.evaluate.library.records import (
 )
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.types import LiteralType, declared
-from wflint.evaluate.values import MISSING, External, Object, Shared, Unknown, Value
+from wflint.evaluate.values import MISSING, Encoded, External, Object, Shared, Unknown, Value
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -109,6 +109,11 @@ def _model_dump(vm: Interpreter, call: Call, model: Value, /, **options: Value) 
     return dumped
 
 
+def _model_dump_json(vm: Interpreter, call: Call, model: Value, /, **options: Value) -> Value:
+    text = vm.call_unknown(None, call)
+    return text if options.keys() - {"indent"} else Encoded(text, model)
+
+
 def _model_validate(vm: Interpreter, call: Call, cls: Value, data: Value, /) -> Value:
     if not isinstance(data, Dict):
         vm.note_use(data, "passed", call.whole, "pydantic.BaseModel.model_validate")
@@ -123,6 +128,7 @@ class _Model(Base):
     members: ClassVar[Mapping[str, Value]] = {
         "model_copy": Native("pydantic.BaseModel.model_copy", _model_copy),
         "model_dump": Native("pydantic.BaseModel.model_dump", _model_dump),
+        "model_dump_json": Native("pydantic.BaseModel.model_dump_json", _model_dump_json),
         "dict": Native("pydantic.BaseModel.dict", _model_dump),
         "model_validate": Decorated(
             "classmethod", Native("pydantic.BaseModel.model_validate", _model_validate)

@@ -20,7 +20,16 @@ from wflint.evaluate.outside import contents
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.plain import compute
 from wflint.evaluate.types import FORMS, LiteralType
-from wflint.evaluate.values import MISSING, External, Object, Shared, Template, Unknown, Value
+from wflint.evaluate.values import (
+    MISSING,
+    Encoded,
+    External,
+    Object,
+    Shared,
+    Template,
+    Unknown,
+    Value,
+)
 from wflint.source.file import Site
 
 TABLE = Table({"typing.TYPE_CHECKING": False, **FORMS})
@@ -164,8 +173,14 @@ TABLE.handles(*(f"logging.{level}" for level in ("debug", "info", "warning", "er
 )
 
 
-@TABLE.handles("json.dumps", "pprint.pprint")
-def _show(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
+@TABLE.handles("json.dumps")
+def _encode(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
+    text = _show(vm, call, *values)
+    return Encoded(text, values[0]) if values else text
+
+
+@TABLE.handles("pprint.pprint")
+def _show(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Unknown:
     for each in contents(values):
         vm.note_use(each, "shown", call.whole)
     text = inspect_only(vm, call)

@@ -1,17 +1,20 @@
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Hashable, Iterator
 
 from wfengine.shape import quoted
 from wflint.effects import effect_of
 from wflint.facts import Facts
 from wflint.facts.actions import Action, Asking
 from wflint.facts.runs import Run
-from wflint.facts.values import Constant
+from wflint.facts.values import Constant, Mapping
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.answers import (
+    Sent,
     asks_for_a_decision,
     hosts_of,
+    may_hold_a_verdict,
     own_askings,
     sent_to,
     verdicts,
@@ -29,6 +32,11 @@ _QUESTION_MARK = re.compile(r"\?(?!\w)")
 
 
 def check(facts: Facts) -> Iterator[Fault]:
+    yield from _answers_unread(facts)
+    yield from _verdicts_unread(facts)
+
+
+def _answers_unread(facts: Facts) -> Iterator[Fault]:
     askings = own_askings(facts)
     # One round of a loop, or one file's view of a node, may show a use that another does not.
     read = {(each.where.at, each.where.callers[1:]) for each in askings if _is_read(each)}
@@ -65,6 +73,38 @@ def check(facts: Facts) -> Iterator[Fault]:
                 help=f"keep the answer, and let {name} run only if it approves",
             )
             break
+
+
+def _verdicts_unread(facts: Facts) -> Iterator[Fault]:
+    """The code takes other entries from the answer, but not the one that says yes or no."""
+    for asking in own_askings(facts):
+        uses = (*asking.uses, *(use for of, use in asking.later_uses if of == asking.answer))
+        keys = {use.steps[0] if use.steps else None for use in uses if use.steps is not None}
+        is_tested = any(use.kind == "compared" for use in uses)
+        if not keys or None in keys or is_tested or any(map(may_hold_a_verdict, keys)):
+            continue
+        for sent in sent_to(facts, asking):
+            key = _unread_verdict(sent, keys)
+            following = _what_follows(facts, asking, is_updated=True) if key else ()
+            for name, acting in itertools.islice(following, 1):
+                yield Fault(
+                    f"nothing reads {quoted(str(key))} of the answer, so {name} seems to run even "
+                    "after a refusal",
+                    asking.where,
+                    "only other parts of its answer are read",
+                    (acting, Related(sent.where.at, "may send a refusal")),
+                    is_guess=True,
+                    help=f"let {name} run only if {quoted(str(key))} approves",
+                )
+
+
+def _unread_verdict(sent: Sent, read: Collection[Hashable]) -> Hashable:
+    if not (sent.is_sure and sent.is_alone and isinstance(sent.value, Mapping)) or sent.rivals:
+        return None
+    if not {key for key, _ in sent.value.entries}.issuperset(read):  # Such as `items`.
+        return None
+    refusals = (each.steps[0] for each in verdicts(sent.value) if each.kind == "refusal")
+    return next((key for key in refusals if key not in read), None)
 
 
 def _is_read(asking: Asking) -> bool:
@@ -128,7 +168,8 @@ RULE = Rule(
 
         A pause that only waits, as for a login, does not count, nor does an answer that is stored
         or returned. The finding is an error if the project is seen to send a refusal to this
-        pause, and otherwise a warning.
+        pause, and otherwise a warning. It is a warning too if the code reads other entries of the
+        answer, but not the one in which the project sends its yes or no.
     """,
     why="""
         A pause does not refuse anything by itself. Whatever the person answers, the run goes on

@@ -21,14 +21,13 @@ from wflint.rules.queries.answers import (
     refusal_offered,
     refuses,
     sent_to,
+    tidied,
     uses_of,
     verdicts,
 )
 from wflint.rules.queries.effects import effects_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import schedule_of
-
-_TIDYING = frozenset({"__str__", "casefold", "lower", "strip", "upper"})
 
 _HOLD_A_YES = ("deny", "not approved", "not ok", "do not confirm", "do not accept")
 
@@ -90,7 +89,9 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
         label,
         (Related(sent.where.at, sends), *asking.witness.calls[-1:]),
         is_guess=is_guess,
-        help=f"go on only for an explicit approval, as in `{_repair(verdict)}`",
+        help="send the answer as it is, not as JSON text, and go on only for an explicit approval"
+        if verdict.is_encoded
+        else f"go on only for an explicit approval, as in `{_repair(verdict)}`",
     )
 
 
@@ -178,7 +179,7 @@ def _read_part(value: Hashable, uses: Sequence[Use], depth: int) -> _Reading:
         steps = (use.steps or ())[depth:]
         if use.at in searches:
             continue
-        seen = _tidied(value, steps)
+        seen = tidied(value, steps)
         if seen is None:  # Under a test of its type, another way is for answers of another shape.
             if types and steps[0] not in dir(value):
                 continue
@@ -206,21 +207,11 @@ def _read_part(value: Hashable, uses: Sequence[Use], depth: int) -> _Reading:
 
 def _searches_text(use: Use, value: Hashable, depth: int) -> bool:
     steps = (use.steps or ())[depth:]
-    return use.kind == "sought" and bool(steps) and isinstance(_tidied(value, steps[:-1]), str)
+    return use.kind == "sought" and bool(steps) and isinstance(tidied(value, steps[:-1]), str)
 
 
 def _is_found(search: Use, value: Hashable, depth: int) -> bool:
-    return str(search.detail) in str(_tidied(value, (search.steps or ())[depth:-1]))
-
-
-def _tidied(value: Hashable, steps: Sequence[Hashable]) -> Hashable:
-    """None if the steps do more than change its case or trim it."""
-    for step in steps:
-        if step in _TIDYING and (isinstance(value, str) or step == "__str__"):
-            value = getattr(str(value), str(step))()
-        elif step != "()":
-            return None
-    return value
+    return str(search.detail) in str(tidied(value, (search.steps or ())[depth:-1]))
 
 
 def _is_inert(use: Use, value: Hashable) -> bool:
@@ -257,7 +248,9 @@ def _constants(use: Use) -> tuple[Hashable, ...]:
 
 
 def _literal(value: Hashable) -> str:
-    return f'"{value}"' if isinstance(value, str) else str(value)
+    if not isinstance(value, str):
+        return str(value)
+    return repr(value) if '"' in value else f'"{value}"'
 
 
 def _written(verdict: Verdict) -> str:

@@ -1,5 +1,6 @@
 """What the project sends as answers, which pauses they reach, and what is done with them there."""
 
+import json
 import os
 import re
 from collections import defaultdict
@@ -14,6 +15,7 @@ from wflint.facts.workflows import Node, Tool, Workflow
 from wflint.findings import Location
 from wflint.rules.queries.workflows import workflow_of
 
+_TIDYING = frozenset({"__str__", "casefold", "lower", "strip", "upper"})
 _REFUSES = re.compile(
     r"n|no|nope|false|abort(ed)?|cancel(l?ed)?|decline[d]?|den(y|ied)|disapproved?|not[ _]approved"
     r"|refused?|reject(ed)?|(do not|don't) (approve|confirm|proceed|accept)|not ok"
@@ -32,6 +34,10 @@ _INVITES_TEXT = re.compile(
     r"\b(any(thing)?|blank|empty|enter|feedback|how|optional|what|when|where|which|who|why|your)\b"
 )
 _OFFERS_A_REFUSAL = re.compile(r"(/|\bor|\||,) ?['\"`]?(n|no|reject|deny|decline|cancel)\b['\"`]?")
+_GIVES_A_BOOL = re.compile(
+    r"(builtins\.bool|(asyncclick|click|typer)\.confirm|rich\.prompt\.Confirm\.ask"
+    r"|(InquirerPy\.inquirer|questionary)\.confirm\(\)\.\w+|streamlit\..*\b(checkbox|toggle))\(\)"
+)
 
 Steps = tuple[Hashable, ...]
 
@@ -47,6 +53,8 @@ class Verdict(NamedTuple):
     """The other entries of the dict that it is in."""
     is_all_known: bool = True
     """That dict has no more."""
+    is_encoded: bool = False
+    """Its value is the JSON text of a refusal."""
 
 
 class Sent(NamedTuple):
@@ -75,6 +83,16 @@ def approves(word: Hashable) -> bool:
     return word is True or (isinstance(word, str) and bool(_APPROVES.fullmatch(word.lower())))
 
 
+def tidied(value: Hashable, steps: Sequence[Hashable]) -> Hashable:
+    """None if the steps do more than change its case or trim it."""
+    for step in steps:
+        if step in _TIDYING and (isinstance(value, str) or step == "__str__"):
+            value = getattr(str(value), str(step))()
+        elif step != "()":
+            return None
+    return value
+
+
 def may_hold_a_verdict(key: Hashable) -> bool:
     name = str(key).lower()
     return any(each.search(name) for each in (_FLAG, _VERDICT, _REFUSING_FLAG))
@@ -95,8 +113,12 @@ def verdicts(data: Data, steps: Steps = ()) -> Iterator[Verdict]:
                 yield Verdict(steps, "refusal", False)
             case Constant(str(word)) if refuses(word) and (is_flag or is_named):
                 yield Verdict(steps, "refusal", word)
-            case Open(name="builtins.bool()") if is_flag:
+            case Open(name=name) if is_flag and is_a_bool(name):
                 yield Verdict(steps, "refusal", False)
+            case Open(encodes=content) if content is not None:
+                inner = (each for each in verdicts(content) if each.kind == "refusal")
+                for refusal in inner if is_flag or is_named else ():
+                    yield Verdict(steps, "refusal", json.dumps(_as_sent(refusal)), is_encoded=True)
             case Open(name=name) if is_named or is_flag:
                 is_text = name.startswith("builtins.str()") or name.endswith(
                     (".strip()", ".lower()")
@@ -117,6 +139,19 @@ def verdicts(data: Data, steps: Steps = ()) -> Iterator[Verdict]:
                             if is_own
                             else found
                         )
+
+
+def _as_sent(verdict: Verdict) -> object:
+    """With only the parts that lead to it."""
+    value: object = verdict.value
+    for step in reversed(verdict.steps):
+        value = [value] if isinstance(step, int) else {str(step): value}
+    return value
+
+
+def is_a_bool(name: str) -> bool:
+    """By how an unknown value is reached."""
+    return bool(_GIVES_A_BOOL.fullmatch(name))
 
 
 def words_of(question: Data | None) -> str:
