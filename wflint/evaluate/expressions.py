@@ -112,7 +112,7 @@ def _comprehension(vm: Interpreter, node: syntax.Comprehension, outer: Scope) ->
             vm.bind_target(clause.target, item, scope)
             run_filters(clause.filters, index)
 
-        loops.for_each(vm, vm.evaluate(clause.iterable, scope), clause.iterable.at, run_item)
+        loops.for_each(vm, loops.iterable_of(vm, clause, scope), clause.iterable.at, run_item)
 
     def run_filters(filters: Sequence[syntax.Expression], index: int) -> None:
         if filters:

@@ -10,7 +10,7 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.outside import influences_on, stored_parts
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.plain import NotPlain, compute, to_key
-from wflint.evaluate.sources import ANY_ITEM, Reading
+from wflint.evaluate.sources import ANY_ITEM, Reading, Stream
 from wflint.evaluate.values import (
     MISSING,
     SCALARS,
@@ -262,7 +262,12 @@ def unpack(
             columns = ([*(row[n] for row in rows), value.derive(n)] for n in range(count))
             return [join(column, value.as_lost(), n) for n, column in enumerate(columns)]
     if isinstance(value, Unknown) and value.access and star is None:
-        return [vm.item(value, position, at) for position in range(count)]
+        parts = [vm.item(value, position, at) for position in range(count)]
+        stream, _, steps = value.access
+        labels = stream.labels if isinstance(stream, Stream) and steps == (ANY_ITEM,) else ()
+        if labels and count > 1 and isinstance(label := parts[-2], Unknown):
+            vm.paths.known.assume(vm.heap, Test(label.symbol, "in", labels), True)
+        return parts
     items = vm.iterate(value, at)
     fits = len(items) == count if star is None else len(items) >= count - 1
     if (gap := first_gap(items)) or not fits:

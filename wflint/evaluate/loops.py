@@ -7,6 +7,7 @@ from wflint.evaluate.containers import List, gap_for
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.paths import Assumption, Jump
 from wflint.evaluate.scopes import Scope
+from wflint.evaluate.sources import CALL, Stream
 from wflint.evaluate.values import Gap, Test, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
@@ -42,13 +43,22 @@ def for_each(
         vm.budget.restore(limit)
 
 
+def iterable_of(vm: Interpreter, loop: syntax.For | syntax.Clause, scope: Scope) -> Value:
+    iterable = vm.evaluate(loop.iterable, scope)
+    if isinstance(iterable, Unknown) and iterable.access:
+        source, _, steps = iterable.access
+        if isinstance(source, Stream) and steps[-2:] == ("items", CALL):
+            source.loops[steps, loop.iterable.at] = loop, scope
+    return iterable
+
+
 def run_for(vm: Interpreter, node: syntax.For, scope: Scope) -> None:
     def run_item(item: Value) -> None:
         vm.bind_target(node.target, item, scope)
         _run_round(vm, node, scope, item)
 
     def run_loop() -> None:
-        for_each(vm, vm.evaluate(node.iterable, scope), node.iterable.at, run_item)
+        for_each(vm, iterable_of(vm, node, scope), node.iterable.at, run_item)
         vm.execute(node.otherwise, scope)
 
     vm.paths.landing("break", run_loop)

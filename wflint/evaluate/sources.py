@@ -83,6 +83,19 @@ class Supplied(Source):
         """None if it has none, or only a blank one."""
 
 
+class Stream(Source):
+    """A result that comes in chunks."""
+
+    __slots__ = ("labels", "loops")
+
+    def __init__(self, at: Site, labels: tuple[str, ...]) -> None:
+        super().__init__("result", at)
+        self.labels = labels
+        """If each chunk ends a tuple, with a label before it: what that can be."""
+        self.loops: dict[tuple[Steps, Site], tuple[Any, Any]] = {}
+        """Each loop over the `items()` of a part, with its scope."""
+
+
 class Reading(Source):
     """What an outside call gives, which may be something else the next time."""
 

@@ -75,7 +75,7 @@ class Answering(NamedTuple):
     """How this framework ties an answer to one asking."""
 
 
-Sight = Literal["looked at", "printed", "passed on", "tokens only", "ignored"]
+Sight = Literal["looked at", "printed", "passed on", "tokens only", "skipped", "ignored"]
 
 
 class Reception(NamedTuple):

@@ -71,6 +71,8 @@ class Run(NamedTuple):
     is_after_a_failure: bool = False
     """It stands in an `except` clause."""
     is_on_an_event_loop: bool = False
+    is_after_a_prompt: bool = False
+    """A person may have typed something at the terminal on the way to it."""
 
     @property
     def thread(self) -> Data | None:

@@ -1,7 +1,7 @@
 """Works out, from the uses of a result, a stream or a state, whether a pause in it is seen."""
 
 import itertools
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.exceptions import caught_by
@@ -55,15 +55,24 @@ class Expectation(NamedTuple):
 
 
 def reception_of(
-    run: Run, expected: Expectation | None, all_expected: Iterable[Expectation], *, asks: bool
+    run: Run,
+    expected: Expectation | None,
+    all_expected: Iterable[Expectation],
+    skipping: Collection[Steps],
+    *,
+    asks: bool,
 ) -> Reception:
-    """`asks` says that the workflow has pauses other than breakpoints."""
-    sight = _sight(run)
+    """`asks` says that the workflow has pauses other than breakpoints.
+
+    `skipping` leads to the entries among which the caller's loops pass over a pause.
+    """
+    skipping = [each for each in skipping if _inside_a_chunk(each) == ("items", CALL)]
+    sight = "skipped" if skipping and _is_skipped(run, skipping) else _sight(run)
     kind = "tokens" if sight == "tokens only" else "stream" if run.verb == "stream" else "run"
     return Reception(
         sight,
         _ADVICE[kind],
-        _misread_at(run, asks=asks) if sight != "looked at" else None,
+        _misread_at(run, asks=asks) if sight not in ("looked at", "skipped") else None,
         expected.at if expected and run.takes_input else None,
         any(each.holds(run) for each in all_expected),
     )
@@ -89,6 +98,17 @@ def _sight(run: Run) -> Sight:
     if is_events and not any(_names_any(use, _EVENTS_WITH_A_PAUSE) for use in run.result):
         return "ignored" if _takes_the_final_state(run) else "tokens only"
     return "tokens only" if "messages" in _modes(run) else "ignored"
+
+
+def _is_skipped(run: Run, skipping: Collection[Steps]) -> bool:
+    """No other use can show the pause, and no other mode brings the question."""
+    others = tuple(
+        use
+        for use in run.result
+        if not any((use.steps or ())[: len(each)] == each for each in skipping)
+    )
+    is_unseen = _sight(run._replace(result=others)) in ("ignored", "tokens only")
+    return is_unseen and _modes(run) - {"messages"} in ({"updates"}, {"values"})
 
 
 def _takes_the_final_state(run: Run) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Instance
-from wflint.evaluate.containers import Dict
+from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Awaitable, Partial
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter
@@ -15,7 +15,7 @@ from wflint.evaluate.native import Native, Table
 from wflint.evaluate.outside import influences_on, note_passed
 from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.plain import compute
-from wflint.evaluate.sources import Source
+from wflint.evaluate.sources import Source, Stream
 from wflint.evaluate.values import MISSING, Gap, Unknown, Value, alternatives
 from wflint.evaluate.wording import where
 from wflint.facts.runs import Run
@@ -79,7 +79,10 @@ def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) 
     verb, start = _VERBS[method.removeprefix("a")], len(vm.events)
     given, config = _arguments(vm, call, verb)
     config = (runnable.bound if runnable else Config()).then(config)
-    source = Source("result" if verb in ("run", "stream", "batch") else "snapshot", call.whole)
+    if method in ("stream", "astream"):
+        source: Source = Stream(call.whole, _listed_modes(call))
+    else:
+        source = Source("snapshot" if verb in ("read", "update") else "result", call.whole)
     # Inside a node, a graph raises its pause for the parent, unless it runs on its own thread.
     has_own_thread = "thread_id" in config.entries and not config.others
     result = vm.tracked(source, f"is the {source.kind} of a graph")
@@ -112,6 +115,14 @@ def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) 
     vm.carried_over += method.startswith("a") and source.kind == "result"
     is_awaitable = method.startswith("a") and verb != "stream" and method != "aget_state_history"
     return Awaitable(result, vm.events[start:], call.at) if is_awaitable else result
+
+
+def _listed_modes(call: Call) -> tuple[str, ...]:
+    """Given a list of modes, a stream gives each chunk after the name of its own."""
+    given = call.named.get("stream_mode")
+    modes = given.items if isinstance(given, List) else ()
+    names = tuple(each for each in modes if isinstance(each, str))
+    return names if len(names) == len(modes) else ()
 
 
 def _arguments(vm: Interpreter, call: Call, verb: Verb) -> tuple[Value, Config]:
@@ -171,6 +182,9 @@ def _fact(
         ),
         is_after_a_failure=_is_in_a_handler(vm),
         is_on_an_event_loop=is_on_an_event_loop(vm),
+        is_after_a_prompt=any(
+            isinstance(each, OutsideCall) and each.effect.kind == "prompt" for each in earlier
+        ),
     )
 
 

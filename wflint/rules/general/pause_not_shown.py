@@ -10,10 +10,12 @@ from wflint.rules.queries import pausing
 from wflint.rules.queries.agent_runs import unseen_pauses
 from wflint.rules.queries.effects import effects_of
 from wflint.rules.queries.replies import is_ever_resumed, restarts
+from wflint.rules.queries.serving import is_handed_over
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import outermost_workflows, workflow_of
 
 _SEEN = ("looked at", "passed on")
+_UNSEEN = ("ignored", "skipped", "tokens only")
 
 
 def check(facts: Facts) -> Iterator[Fault]:
@@ -38,7 +40,11 @@ def _of_workflows(facts: Facts) -> Iterator[Fault]:
     blamed |= {each.workflow.where.at for each in facts.derived(restarts)}
     for at, (workflow, runs) in unseen.items():
         if at not in blamed:
-            yield from _tokens_only(facts, workflow, runs) or _never_handled(facts, workflow, runs)
+            yield from (
+                _left_out_of_a_stream(facts, workflow, runs)
+                or _never_handled(facts, workflow, runs)
+                or _unhandled_at_a_terminal(facts, workflow, runs)
+            )
 
 
 def _pausing_workflow(facts: Facts, run: Run) -> Workflow | None:
@@ -89,7 +95,7 @@ def _reads(facts: Facts, workflow: Workflow) -> list[Run]:
     return [run for run in runs if run.verb == "read" and not run.reception.is_unreachable]
 
 
-def _tokens_only(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fault]:
+def _left_out_of_a_stream(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fault]:
     # A handler that only checks the state before it resumes shows the question to nobody.
     others = pausing.runs_that_may_be_of(facts, workflow)
     resuming = {each.situation.entry for each in others if pausing.goes_on(each)}
@@ -106,19 +112,24 @@ def _tokens_only(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Faul
     run = pausing.first(
         run
         for run in runs
-        if run.reception.sight == "tokens only"
+        if run.reception.sight in ("tokens only", "skipped")
         and run.situation.entry.is_request
         and run.situation.entry not in reading
     )
     if run is None:
         return []
-    message = "this handler streams only tokens and never reads the state, so it shows no pause"
+    # The update of an earlier node may tell the client what is about to be asked.
+    is_skipped = run.reception.sight == "skipped"
     return [
         Fault(
-            message,
+            "this handler skips the pause in its stream and never reads the state, so it seems to "
+            "show none"
+            if is_skipped
+            else "this handler streams only tokens and never reads the state, so it shows no pause",
             run.where,
-            "carries no pause",
+            "its pause is skipped" if is_skipped else "carries no pause",
             pausing.pause_of(workflow),
+            is_guess=is_skipped,
             help=run.reception.advice,
         )
     ]
@@ -126,7 +137,7 @@ def _tokens_only(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Faul
 
 def _never_handled(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fault]:
     others = pausing.runs_that_may_be_of(facts, workflow)
-    is_seen = any(each.reception.sight not in ("ignored", "tokens only") for each in others)
+    is_seen = any(each.reception.sight not in _UNSEEN for each in others)
     runs = [run for run in runs if not _may_turn_off_the_pause(facts, run, workflow)]
     run = pausing.first(run for run in runs if not _is_at_the_top_of_a_script(run))
     if run is None or is_seen or is_ever_resumed(facts, workflow):
@@ -137,6 +148,36 @@ def _never_handled(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fa
     return [
         Fault(
             message,
+            run.where,
+            "takes a paused run for a finished one",
+            pausing.pause_of(workflow),
+            is_guess=True,
+            help=run.reception.advice,
+        )
+    ]
+
+
+def _unhandled_at_a_terminal(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fault]:
+    """Whatever handles the pause in another program cannot reach this one's memory."""
+    handling = {
+        each.situation.entry.at.path
+        for each in pausing.runs_that_may_be_of(facts, workflow)
+        if pausing.goes_on(each) or each.reception.sight not in _UNSEEN
+    }
+    run = pausing.first(
+        run
+        for run in runs
+        if run.store.kind == "memory"
+        and run.is_after_a_prompt
+        and run.situation.entry.at.path not in handling
+        and not _may_turn_off_the_pause(facts, run, workflow)
+    )
+    if run is None or not workflow.pause or is_handed_over(facts, workflow):
+        return []
+    return [
+        Fault(
+            "this run can pause, but this program seems neither to look for the pause nor to "
+            "resume it",
             run.where,
             "takes a paused run for a finished one",
             pausing.pause_of(workflow),
@@ -167,9 +208,12 @@ RULE = Rule(
         The caller of a workflow that can pause cannot see the pause.
 
         It waits for an exception that a root run never raises; its loop takes the pause for an
-        ordinary update; it is a handler that streams only tokens and never reads the state; or
-        nothing in the project looks for a pause or resumes one, which is a warning. Tests, events
-        that are passed on whole, and a workflow that a platform serves are left alone.
+        ordinary update; or it is a handler that streams only tokens and never reads the state.
+
+        It is a warning if such a handler streams more but skips the pause, or if nothing in the
+        project looks for a pause or resumes one. So it is if a program for the terminal does
+        neither, and keeps its pauses in memory. Tests, events that are passed on whole, and a
+        workflow that a platform serves are left alone.
     """,
     why="""
         The run waits for an answer to a question that nobody was shown. The user sees an empty
