@@ -146,6 +146,8 @@ class Decision(NamedTuple):
     """The router never returns one of those."""
     sees_the_update: bool = False
     """The router names no schema, so it is given even those keys that the state does not have."""
+    added_at: Location | None = None
+    """Where the router is added to the graph."""
 
 
 class Breakpoints(NamedTuple):
@@ -190,6 +192,8 @@ class Workflow(NamedTuple):
     """Its middleware may keep some of the tools from the model."""
     takes_only_decisions: bool = False
     """All its pauses are those of gates, which ask for a list of decisions."""
+    asks_for_all_calls: bool = False
+    """Its gate makes one pause for all the calls of a turn, of which there can be many."""
 
     @property
     def inner(self) -> list[Reference]:

@@ -69,6 +69,7 @@ def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
             decided=decided_by(vm, made.layers)
             if made.are_layers_known and not made.hooks
             else None,
+            asks_for_all_calls=_asks_for_all_calls(vm, made),
             may_offer_some_tools=any(each.may_choose_tools for each in made.layers),
             is_complete=made.tools.is_complete,
             tools=(*(_tool(vm, each, is_tried=False) for each in made.tools.tools), *built_in),
@@ -89,6 +90,16 @@ def _takes_only_decisions(vm: Interpreter, pauses: Sequence[Pause]) -> bool:
 
     per_call = {each.place.at for each in vm.noted(AsksPerCall)}
     return bool(pauses) and all(map(is_a_gate, pauses))
+
+
+def _asks_for_all_calls(vm: Interpreter, agent: Agent) -> bool:
+    """Other middleware may keep a turn to one call."""
+    may_limit = any(
+        each.may_choose_tools or each.updating_hooks or each.name == "ToolCallLimitMiddleware"
+        for each in agent.layers
+    )
+    is_known = agent.are_layers_known and not agent.hooks
+    return bool(agent.gates) and is_known and not may_limit and not vm.noted(AsksPerCall)
 
 
 def _node(vm: Interpreter, node: Node) -> workflows.Node:

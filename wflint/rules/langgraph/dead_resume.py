@@ -18,6 +18,7 @@ from wflint.facts.workflows import StoreAssigned
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import storeless
+from wflint.rules.queries.answers import is_a_verdicts_key
 from wflint.rules.queries.pausing import has_breakpoints, is_pausing, may_start
 from wflint.rules.queries.runs import earlier_runs, sightings_of
 from wflint.rules.queries.threads import Mismatch, in_words, mismatches
@@ -133,7 +134,8 @@ def _out_of_reach(facts: Facts, run: Run) -> Iterator[Fault]:
     is_script = run.situation.entry.is_script
     earlier = [each for each in earlier_runs(facts, run) if is_script or each.verb != "read"]
     store = run.store.origin
-    is_unused = not any(_is_one(each.store.origin, store) or not each.workflow for each in earlier)
+    filling = (each for each in earlier if not _only_edits(each))
+    is_unused = not any(_is_one(each.store.origin, store) or not each.workflow for each in filling)
     if store and is_unused and _is_made_for(store, run) and not _may_only_start(run):
         message = "the in-memory checkpointer is new here, so it holds no pause to resume"
         yield _fault(message, run.where, store.at, "starts empty")
@@ -158,6 +160,15 @@ def _is_made_for_a_command(facts: Facts, store: Origin, run: Run) -> bool:
     others = (each for each in facts.of(Run) if each.workflow in (None, run.workflow))
     is_run_on_import = any(each.situation.entry == store.made.entry for each in others)
     return not (is_run_on_import or used.loops or may_start(run))
+
+
+def _only_edits(run: Run) -> bool:
+    """A request writes a decision for a pause that it takes to be there. No node is named."""
+    if not (run.method.endswith("update_state") and isinstance(run.input, Mapping)):
+        return False
+    is_plain = not (run.options.entries or run.options.others or run.input.others)
+    is_a_decision = any(is_a_verdicts_key(key) for key, _ in run.input.entries)
+    return run.situation.entry.is_request and is_plain and is_a_decision
 
 
 def _may_only_start(run: Run) -> bool:

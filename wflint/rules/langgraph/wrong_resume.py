@@ -18,10 +18,15 @@ from wflint.facts.workflows import Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
-from wflint.rules.queries.answer_shapes import Misfit, misfits
+from wflint.rules.queries.answer_shapes import Misfit, Misheard, misfits, misheard
 from wflint.rules.queries.answers import is_refusal
 from wflint.rules.queries.breakpoints import unread_verdict
-from wflint.rules.queries.decisions import ALL_DECISIONS, call_without_a_request, flaws_of_answer
+from wflint.rules.queries.decisions import (
+    ALL_DECISIONS,
+    call_without_a_request,
+    flaws_of_answer,
+    is_for_one_request,
+)
 from wflint.rules.queries.replies import Restart, restarts
 from wflint.rules.queries.runs import earlier_on_its_thread, earlier_runs
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
@@ -40,6 +45,7 @@ _AS_DECISIONS = (
 def check(facts: Facts) -> Iterator[Fault]:
     yield from map(_new_input, facts.derived(restarts))
     yield from map(_wrong_shape, misfits(facts))
+    yield from map(_wrong_word, misheard(facts))
     for run in facts.derived(pausing.own_runs):
         workflow = workflow_of(facts, run.workflow)
         # Without a store there is no pause to read an answer, which is another rule's concern.
@@ -50,10 +56,12 @@ def check(facts: Facts) -> Iterator[Fault]:
             for command in options(run.input):
                 answer = command.fields.get("resume") if isinstance(command, Record) else None
                 if isinstance(command, Record) and answer is not None:
-                    yield from _wrong_decisions(
-                        facts, run.where._replace(at=command.at), answer, workflow
-                    )
-                    yield from _keyed_by_another_id(run.where._replace(at=command.at), answer)
+                    where = run.where._replace(at=command.at)
+                    if flawed := list(_wrong_decisions(facts, where, answer, workflow)):
+                        yield from flawed
+                    elif is_for_one_request(facts, run, answer, workflow):
+                        yield _one_decision(where, workflow)
+                    yield from _keyed_by_another_id(where, answer)
                     if len(command.fields.entries) == 1:
                         yield from _refusal_at_a_breakpoint(facts, run, answer, workflow)
 
@@ -87,6 +95,20 @@ def _wrong_shape(misfit: Misfit) -> Fault:
         "is not what the pause expects",
         (Related(read.at, f"reads {part}"), *asking.witness.calls[-1:]),
         help="send the answer in the shape that the node reads",
+    )
+
+
+def _wrong_word(found: Misheard) -> Fault:
+    sent, expected = (
+        quoted(each) if isinstance(each, str) else f"`{each}`"
+        for each in (found.approval, found.expected)
+    )
+    return Fault(
+        f"the approval is sent as {sent}, but the code after the pause looks for {expected}",
+        found.sent.where,
+        "is never taken as an approval",
+        (Related(found.test.at, f"compares it with {expected}"), *found.asking.witness.calls[-1:]),
+        help=f"send {expected}, or let the test take {sent} too",
     )
 
 
@@ -218,6 +240,18 @@ def _wrong_decisions(
         )
 
 
+def _one_decision(where: Where, agent: Workflow) -> Fault:
+    return Fault(
+        "this sends one decision, so the resume raises if the model makes two gated calls at once",
+        where,
+        "answers only one request",
+        (Related(agent.where.at, "asks about all the calls of a turn in one pause"),),
+        is_guess=True,
+        help='send a decision for each of the pause\'s "action_requests", or set '
+        "parallel_tool_calls=False on the model",
+    )
+
+
 def _keyed_by_another_id(where: Where, answer: Data) -> Iterator[Fault]:
     entries = answer.unnamed if isinstance(answer, Mapping) and not answer.entries else ()
     key = entries[0][0] if entries else None
@@ -275,12 +309,14 @@ RULE = Rule(
         A person's reply is sent in a form that the pause cannot read as its answer.
 
         That is `None` for an `interrupt()`; new input for an `interrupt()` or a breakpoint; an
-        answer with none of the parts that the node reads; `decisions` of the wrong shape, type,
+        answer with none of the parts that the node reads; an approval in another form than the
+        code looks for, as `"approve"` for `"approved"`; `decisions` of the wrong shape, type,
         number or order for an agent's gate; an answer under an id that is no interrupt's; or a
         refusal that is sent to a breakpoint, or written there to a key that nothing reads. `None`
         after a breakpoint or a crash is right, and so is new input for a new turn.
 
-        Where the source does not prove that the thread is paused, the finding is a warning.
+        Where the source does not prove that the thread is paused, the finding is a warning. So it
+        is for a web handler that always sends one decision, since a model may make several calls.
     """,
     why="""
         With `None` the node asks again. New input drops the pause and starts the run from its top.

@@ -1,24 +1,29 @@
-"""Finds an answer that has none of the parts which the code after its `interrupt()` reads."""
+"""Finds an answer that is not in the shape or the words that the code after its pause reads."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from wflint.effects import effect_of
 from wflint.facts import Facts
 from wflint.facts.actions import Asking
 from wflint.facts.runs import is_no_map_of_ids
-from wflint.facts.values import Constant, Data, Mapping, Open, Text, Use, open_parts, options
+from wflint.facts.values import Constant, Data, Items, Mapping, Open, Text, Use, open_parts, options
+from wflint.findings import Location
 from wflint.rules.queries.answers import (
     Sent,
+    Steps,
     approves,
     hosts_of,
+    is_a_bool,
     is_refusal,
     own_askings,
     refuses,
     sent_to,
+    tidied,
+    uses_of,
 )
 
-_TYPES = {"builtins.bool()": bool, "builtins.int()": int, "builtins.str()": str}
+_TYPES = {"builtins.int()": int, "builtins.str()": str}
 
 
 class Misfit(NamedTuple):
@@ -29,15 +34,113 @@ class Misfit(NamedTuple):
     kind: type
 
 
+class Misheard(NamedTuple):
+    """An approval that no test of the answer matches."""
+
+    sent: Sent
+    asking: Asking
+    approval: Hashable
+    test: Use
+    expected: Hashable
+
+
 def misfits(facts: Facts) -> Iterator[Misfit]:
-    """Only answers that fit no pause of their workflow."""
+    for asking, sent in _sure_answers(facts):
+        yield from _of_answer(asking, sent)
+
+
+def misheard(facts: Facts) -> Iterator[Misheard]:
+    for asking, sent in _sure_answers(facts):
+        uses = uses_of(facts, asking)
+        is_read_unseen = any(
+            use.kind in ("compared", "passed", "sought") and not _is_logged(use)
+            for use in asking.uses
+            if not any(use.at == each.at for each in uses)
+        )
+        approvals = [
+            (word, _test_that_misses(word, _only_tests(uses, steps)))
+            for steps, word in _known_parts(sent.value)
+            if approves(word) and any((each.steps or ())[: len(steps)] == steps for each in uses)
+        ]
+        if is_read_unseen or not all(found for _, found in approvals):
+            continue
+        if _goes_by_a_refusal(facts, asking, uses):
+            continue
+        for word, found in approvals[:1]:
+            if found and found[0].at in _places_next_to(facts, asking):
+                yield Misheard(sent, asking, word, *found)
+
+
+def _sure_answers(facts: Facts) -> Iterator[tuple[Asking, Sent]]:
+    """Those that can be meant for only one pause."""
     for asking in own_askings(facts):
         graphs = [graph for graph, _ in hosts_of(facts, asking)]
         if not graphs or any(each.breakpoints.may_stop or not each.is_complete for each in graphs):
             continue
         for sent in sent_to(facts, asking):
             if sent.is_sure and sent.is_alone and not sent.rivals:
-                yield from _of_answer(asking, sent)
+                yield asking, sent
+
+
+def _goes_by_a_refusal(facts: Facts, asking: Asking, uses: Sequence[Use]) -> bool:
+    """It knows the refusal that is sent, and may well take all else for an approval."""
+    sent = {word for each in sent_to(facts, asking) for _, word in _known_parts(each.value)}
+    listed = (word for each in uses if isinstance(each.detail, tuple) for word in each.detail)
+    return any(refuses(word) and word in sent for word in listed)
+
+
+def _places_next_to(facts: Facts, asking: Asking) -> set[Location]:
+    """Those in its node or that node's router. Later on, a key may hold what another node wrote."""
+    uses = list(asking.uses)
+    for graph, node in hosts_of(facts, asking):
+        routers = (each for each in graph.decisions if each.source == node.name)
+        uses += (use for each in routers for use in each.state_uses)
+    return {use.at for use in uses}
+
+
+def _known_parts(answer: Data, steps: Steps = ()) -> Iterator[tuple[Steps, Hashable]]:
+    """The constants that the answer or one of its entries may be."""
+    for each in options(answer):
+        match each:
+            case Constant(word):
+                yield steps, word
+            case Open(name=name) if is_a_bool(name):
+                yield steps, True
+            case Mapping(entries):
+                for key, value in entries:
+                    yield from _known_parts(value, (*steps, key))
+
+
+def _only_tests(uses: Sequence[Use], steps: Steps) -> list[Use]:
+    """The comparisons of a part, from there on. Empty if the code may read it in another way."""
+    tests = []
+    for use in uses:
+        own = use.steps or ()
+        if own[: len(steps)] != steps[: len(own)] or use.kind in ("defaulted", "read"):
+            continue
+        if use.kind == "compared" and use.detail is not None and len(own) >= len(steps):
+            tests.append(use._replace(steps=own[len(steps) :]))
+        elif not _is_logged(use):
+            return []
+    return tests
+
+
+def _test_that_misses(word: Hashable, tests: Sequence[Use]) -> tuple[Use, Hashable] | None:
+    """One for the same approval in another form. Another word may well be another choice."""
+    found = []
+    for test in tests:
+        seen, listed = tidied(word, test.steps or ()), test.detail
+        if seen is None or not isinstance(listed, tuple) or seen in listed:
+            return None
+        found += [(test, each) for each in listed if approves(each) and _are_alike(seen, each)]
+    return next(iter(found), None)
+
+
+def _are_alike(one: Hashable, other: Hashable) -> bool:
+    if one is True or other is True:
+        return True
+    shorter, longer = sorted((str(one).lower(), str(other).lower()), key=len)
+    return longer.startswith(shorter)
 
 
 def _of_answer(asking: Asking, sent: Sent) -> Iterator[Misfit]:
@@ -52,7 +155,9 @@ def _type_of(answer: Data) -> type | None:
         case Constant(bool() | int() | str() as value):
             return type(value)
         case Open(name=name):
-            return _TYPES.get(name)
+            return bool if is_a_bool(name) else _TYPES.get(name)
+        case Items():
+            return list
         case Mapping(_, None) if is_no_map_of_ids(answer) and answer.get("decisions") is None:
             return dict
     return str if isinstance(answer, Text) else None

@@ -11,7 +11,7 @@ from wflint.rules.queries.answers import verdicts
 from wflint.rules.queries.effects import effects_of
 from wflint.rules.queries.pausing import own_runs
 from wflint.rules.queries.runs import earlier_on_its_thread
-from wflint.rules.queries.workflows import workflow_of, workflows_outside_tests
+from wflint.rules.queries.workflows import schedule_of, workflow_of, workflows_outside_tests
 
 _EVERY_NODE = "*"
 
@@ -67,7 +67,14 @@ def _may_be_read(workflow: Workflow, key: Hashable) -> bool:
 def unread_verdict(facts: Facts, run: Run, workflow: Workflow) -> UnreadVerdict | None:
     """A yes or no is written to the state before a run goes on, and nothing reads it."""
     update = next(reversed(earlier_on_its_thread(facts, run)), None)
-    acting = (each for each in workflow.nodes if each.name in workflow.breakpoints.before)
+    schedule, (before, after, _) = schedule_of(facts, workflow), workflow.breakpoints
+    firsts = [
+        *before,
+        *(e for name in after for e in schedule.following(name, by_fixed_edges=True)),
+    ]
+    # Of several breakpoints, it is not known which one the run goes on from.
+    ahead = schedule.reachable(firsts, by_fixed_edges=True) if len(firsts) == 1 else before
+    acting = (each for each in workflow.nodes if each.name in ahead)
     guarded = next(
         (each for each in acting if each.kind == "tools" or effects_of(each.actions)), None
     )

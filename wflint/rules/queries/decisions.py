@@ -40,7 +40,8 @@ def _flaws_of_list(decisions: Data, allowed: Collection[str]) -> Iterator[str]:
         if isinstance(option, Items):
             if any(map(_follows_another_order, option.items)):
                 yield "the decisions are put in another order than the requests"
-            for item in option.items:
+            # What decides how long a list grows is among its unknown items.
+            for item in (e for e in option.items if not (option.is_open and isinstance(e, Open))):
                 yield from (flaw for each in options(item) if (flaw := _flaw_of(each, allowed)))
         elif is_no_map_of_ids(option):
             yield '"decisions" is not a list'
@@ -66,7 +67,31 @@ def _flaw_of(decision: Data, allowed: Collection[str]) -> str | None:
         return f"no gate allows the decision {quoted(str(names[0]))}"
     if kind == Constant("edit") and not (decision.get("edited_action") or decision.others):
         return 'an "edit" decision has no "edited_action"'
+    edited = decision.get("edited_action") if kind == Constant("edit") else None
+    if isinstance(edited, Mapping) and not edited.others:
+        lacking = (key for key in ("name", "args") if edited.get(key) is None)
+        return next((f'"edited_action" has no "{key}"' for key in lacking), None)
     return None
+
+
+def is_for_one_request(facts: Facts, run: Run, answer: Data, agent: Workflow) -> bool:
+    """A handler sends one decision, though a model may make any number of calls at once."""
+    lists = [
+        each
+        for option in options(answer)
+        for each in options(option.get("decisions") if isinstance(option, Mapping) else None)
+    ]
+    is_one = all(isinstance(e, Items) and len(e.items) == 1 and not e.is_open for e in lists)
+    if not (lists and is_one and run.situation.entry.is_request) or run.is_after_a_count:
+        return False
+    # What is seen of one place that makes the agent holds for the others.
+    is_limited = any(each.calls_one_tool_a_turn for each in facts.of(Workflow))
+    is_counted = any(
+        use.kind == "counted" and "action_requests" in (use.steps or ())
+        for each in facts.of(Run)
+        for use in each.result
+    )
+    return agent.asks_for_all_calls and not (is_limited or is_counted)
 
 
 def call_without_a_request(facts: Facts, answer: Data, agent: Workflow) -> str:

@@ -92,7 +92,10 @@ def _on_a_paused_thread(facts: Facts, workflow: Workflow, runs: list[Run]) -> It
             yield Restart(run, workflow, True, earlier[-1])
             continue
         is_edited = earlier[-1].verb == "update" and earlier[-1].pending
-        if is_edited and not is_ever_resumed(facts, workflow):
+        if is_edited and (
+            _only_follows_a_decision(run, earlier[-1], _answer_keys(facts, workflow))
+            or not is_ever_resumed(facts, workflow)
+        ):
             yield Restart(run, workflow, False, earlier[-1])
             continue
         last = next((each for each in reversed(earlier) if each.takes_input), None)
@@ -106,6 +109,11 @@ def _on_a_paused_thread(facts: Facts, workflow: Workflow, runs: list[Run]) -> It
             yield Restart(run, workflow, is_paused and (is_an_answer or is_another_form), last)
         elif is_an_answer and not _is_resumed_beside(facts, run):
             yield Restart(run, workflow, False, last)
+
+
+def _only_follows_a_decision(run: Run, update: Run, answer_keys: set[Hashable]) -> bool:
+    """Its input has nothing to start another run with."""
+    return bool(_keys(update.input) & answer_keys) and _keys(run.input) <= answer_keys
 
 
 def _is_resumed_beside(facts: Facts, run: Run) -> bool:
@@ -143,7 +151,25 @@ def _in_a_later_call(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[
         if any(each.reception.sight == "looked at" for each in others):
             served = (run for run in given if _follows_a_start(run, runs))
             reply = max(served, key=lambda run: pausing.order_of(run.where), default=None)
+            reply = reply or _only_way_to_answer(facts, workflow, given, others)
     return [Restart(reply, workflow, False)] if reply else []
+
+
+def _only_way_to_answer(
+    facts: Facts, workflow: Workflow, given: list[Run], all_runs: list[Run]
+) -> Run | None:
+    """A handler shows an `interrupt()`, and the next request on its thread is new input again."""
+    askings = pausing.askings_of(facts, workflow.pause.at) if workflow.pause else ()
+    is_always_new = all(_gives_new_input(each) for each in all_runs if each.verb != "read")
+    if not (is_always_new and any(each.uses for each in askings)):
+        return None
+    return pausing.first(
+        run
+        for run in given
+        if run.situation.entry.is_request
+        and run.reception.sight == "looked at"
+        and "messages" in _keys(run.input)
+    )
 
 
 def _fills_in_a_missing_input(run: Run) -> bool:
