@@ -74,4 +74,6 @@ def name_of(vm: Interpreter, action: Value, at: Site) -> Value:
     """What a node is called that is given no name."""
     if isinstance(action, ToolNode | Tool):
         return action.name
-    return action.cls.name if isinstance(action, Instance) else vm.attribute(action, "__name__", at)
+    if isinstance(action, Instance) and action.has("__name__") is False:
+        return action.cls.name
+    return vm.attribute(action, "__name__", at)

@@ -74,6 +74,7 @@ def _decision_of(vm: Interpreter, router: Router) -> Decision:
         sees_the_update=not any(
             fields_of(vm, each).keys for each in annotated_schemas(vm, router.function)
         ),
+        added_at=at.location(),
     )
 
 

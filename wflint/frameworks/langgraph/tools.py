@@ -202,7 +202,7 @@ def _from_named_function(
     "langchain_core.runnables.RunnableLambda", "langgraph.utils.runnable.RunnableCallable"
 )
 def _runnable(vm: Interpreter, call: Call, func: Value, *rest: Value, **options: Value) -> Value:
-    name = vm.attribute(func, "__name__", call.at)
+    name = options.get("name") or vm.attribute(func, "__name__", call.at)
     return Tool(func, name, unconditional_place(vm, call.at))
 
 

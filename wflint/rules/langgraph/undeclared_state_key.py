@@ -1,15 +1,16 @@
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from wfengine.shape import quoted
 from wflint.facts import Facts
-from wflint.facts.values import Use
+from wflint.facts.values import Mapping, Use
 from wflint.facts.workflows import Workflow
 from wflint.findings import Location, Related, RespellKey
 from wflint.rules import Fault, Rule
+from wflint.rules.queries.pausing import own_runs
 from wflint.rules.queries.state import in_words, listing, parts_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
-from wflint.rules.queries.workflows import workflows_outside_tests
+from wflint.rules.queries.workflows import workflow_of, workflows_outside_tests
 
 
 def check(facts: Facts) -> Iterator[Fault]:
@@ -25,6 +26,48 @@ def check(facts: Facts) -> Iterator[Fault]:
     }
     for workflow in workflows_outside_tests(facts):
         yield from _dropped(workflow, kept)
+    yield from _dropped_from_updates(facts)
+
+
+def _dropped_from_updates(facts: Facts) -> Iterator[Fault]:
+    """What a caller writes with `update_state`. One call may serve several graphs."""
+    runs = (each for each in facts.derived(own_runs) if each.method.endswith("update_state"))
+    writes = [
+        (run, key, workflow_of(facts, run.workflow))
+        for run in runs
+        if isinstance(run.input, Mapping)
+        and not (run.config.others or run.config.get("checkpoint_ns"))
+        for key, _ in run.input.entries
+        if isinstance(key, str)
+    ]
+    seen: set[Hashable] = {(run.where.at, key) for run, key, graph in writes if _keeps(graph, key)}
+    for run, key, graph in writes:
+        state = graph.state if graph else None
+        if not state or (run.where.at, key) in seen or (state.at, key) in seen:
+            continue
+        seen.add((state.at, key))
+        close = difflib.get_close_matches(key, [each.name for each in state.keys], 1, 0.75)
+        yield Fault(
+            f"this update writes {quoted(key)}, which `{state.name}` does not declare, so "
+            "LangGraph drops it",
+            run.where,
+            "is not kept",
+            (Related(state.at, "the state is declared here"),) if state.at else (),
+            tuple(f"did you mean {quoted(each)}?" for each in close),
+        )
+
+
+def _keeps(graph: Workflow | None, key: str) -> bool:
+    """Or it may, or a node writes the key too, and has the finding."""
+    if not (graph and graph.kind == "graph" and graph.is_complete and graph.state):
+        return True
+    updates = (update for part in parts_of(graph) for update in part.updates)
+    return (
+        not graph.state.is_complete
+        or graph.state.key(key) is not None
+        or any(write.key == key for update in updates for write in update.writes)
+        or any(_is_for_the_router(graph, node.name, key) for node in graph.nodes)
+    )
 
 
 def _dropped(workflow: Workflow, kept: set[tuple[Location, str]]) -> Iterator[Fault]:
@@ -72,7 +115,8 @@ RULE = Rule(
     code="AWF512",
     name="undeclared-state-key",
     what="""
-        A node, or a tool with `Command(update=...)`, writes a key that no schema of its graph has.
+        A node, a tool with `Command(update=...)` or a call of `update_state` writes a key that no
+        schema of its graph has.
 
         The state, input and output schemas count, and so do those that nodes and routers name for
         their first parameter. The rule is silent for `StateGraph(dict)`, for a schema with a base

@@ -1,17 +1,19 @@
 import difflib
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from wfengine.shape import quoted
 from wflint.facts import Facts
+from wflint.facts.values import Constant
 from wflint.facts.workflows import END, START, Decision, Workflow
 from wflint.findings import Location, Related, RespellDestination
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.breakpoints import Stray, strays
+from wflint.rules.queries.pausing import own_runs
 from wflint.rules.queries.state import in_words, parts_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
-from wflint.rules.queries.workflows import workflows_outside_tests
+from wflint.rules.queries.workflows import workflow_of, workflows_outside_tests
 
 
 class _Way(NamedTuple):
@@ -35,6 +37,49 @@ def check(facts: Facts) -> Iterator[Fault]:
             faults[chooser] = fault
     yield from faults.values()
     yield from map(_breakpoint_at_nothing, strays(facts))
+    yield from _loose_edges(graphs)
+    yield from _updates_as_nothing(facts)
+
+
+def _loose_edges(graphs: Sequence[Workflow]) -> Iterator[Fault]:
+    ends = [
+        (at, name, _missing(graph, name, at, f"an edge {way} {quoted(name)}"))
+        for graph in graphs
+        for at, way, name in _ends(graph)
+    ]
+    known = {(at, name) for at, name, fault in ends if fault is None}
+    # One wrong name in `add_node` leaves all its edges loose.
+    found = {
+        (fault.related, name): fault._replace(label="makes compile() raise")
+        for at, name, fault in reversed(ends)
+        if fault and (at, name) not in known
+    }
+    return iter(found.values())
+
+
+def _ends(graph: Workflow) -> Iterator[tuple[Location, str, str]]:
+    for edge in graph.edges:
+        yield from ((edge.where.at, "starts at", name) for name in edge.sources)
+        yield edge.where.at, "leads to", edge.target
+    yield from ((e.added_at, "starts at", e.source) for e in graph.decisions if e.added_at)
+
+
+def _updates_as_nothing(facts: Facts) -> Iterator[Fault]:
+    runs = (each for each in facts.derived(own_runs) if each.verb == "update")
+    ways = []
+    for run in runs:
+        node, graph = run.options.get("as_node"), workflow_of(facts, run.workflow)
+        # Names with underscores are LangGraph's own, and a namespace leads to a subgraph.
+        name = node.value if isinstance(node, Constant) else None
+        is_plain = isinstance(name, str) and not name.startswith("__")
+        if is_plain and graph and not (run.config.others or run.config.get("checkpoint_ns")):
+            story = f"this updates the state as {quoted(str(name))}"
+            fault = _missing(graph, str(name), run.where.at, story)
+            ways.append((run.where, name, fault))
+    known = {(where.at, name) for where, name, fault in ways if fault is None}
+    for where, name, fault in ways:
+        if fault and (where.at, name) not in known:
+            yield fault._replace(where=where, label="raises InvalidUpdateError")
 
 
 def _breakpoint_at_nothing(stray: Stray) -> Fault:
@@ -148,9 +193,10 @@ RULE = Rule(
     code="AWF511",
     name="unknown-node",
     what="""
-        A `goto`, a `Send`, a router or a breakpoint names a node that the graph does not have, or a
-        router can return something that is not in its map of paths. A router's result is a warning
-        if it is no near miss, since it may be a last resort that is never needed.
+        A `goto`, a `Send`, a router, an edge, a breakpoint or the `as_node` of an update names a
+        node that the graph does not have, or a router can return something that is not in its map
+        of paths. A router's result is a warning if it is no near miss, since it may be a last
+        resort that is never needed.
 
         With `Command.PARENT`, the nodes of the parent graph count. The rule is silent in tests, and
         if another graph uses the same function and has the node.
@@ -158,7 +204,8 @@ RULE = Rule(
     why="""
         `compile()` cannot see what a function returns. LangGraph logs a warning, drops the jump
         and ends the run as if it had succeeded, so the approved action never happens. A result
-        that is missing from a map raises `KeyError`, but only on the day that it is returned.
+        that is missing from a map raises `KeyError`, but only on the day that it is returned. An
+        edge to no node makes `compile()` raise.
     """,
     example="""
         from langgraph.graph import END, START, StateGraph
