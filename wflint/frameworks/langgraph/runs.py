@@ -182,9 +182,16 @@ def _fact(
         ),
         is_after_a_failure=_is_in_a_handler(vm),
         is_on_an_event_loop=is_on_an_event_loop(vm),
-        is_after_a_prompt=any(
-            isinstance(each, OutsideCall) and each.effect.kind == "prompt" for each in earlier
-        ),
+        is_after_a_prompt=any(map(_prompts_a_person, earlier)),
+    )
+
+
+def _prompts_a_person(happening: object) -> bool:
+    """What is read straight from the standard input mostly comes from another program."""
+    return (
+        isinstance(happening, OutsideCall)
+        and happening.effect.kind == "prompt"
+        and not happening.name.startswith("sys.stdin")
     )
 
 
