@@ -85,7 +85,7 @@ def allow_for_writers_of_attribute(
         own = [each for each in own if owner is not cls or _is_a_class_method(cls, each)]
         makers = [each for each in own if each.reaches(vm)][:_MAX_WRITERS]
         # What is made on first use may be a fallback, for want of what start-up code hands in.
-        for setter in [each for each in own if each not in makers] if makers else ():
+        for setter in own if makers else ():
             _run_callers(vm, setter, name)
         for setter in makers:
             _start_up(vm, setter, owner)

@@ -93,28 +93,32 @@ def jumps_of(returned: Value) -> tuple[Jump, ...]:
     found = []
     for command in commands_in(returned):
         graph = command.fields.get("graph")
-        for each in contents([command.fields.get("goto")]) if graph in (None, PARENT) else ():
-            for goto in alternatives(each):
-                if target := _target(goto, None, command.at):
-                    found.append(Jump(target.name, target.at, graph == PARENT))
+        for goto in _destinations(command.fields.get("goto")) if graph in (None, PARENT) else ():
+            if target := _target(goto, None, command.at):
+                found.append(Jump(target.name, target.at, graph == PARENT))
     return tuple(dict.fromkeys(found))
 
 
 def _names_in(value: Value) -> list[str]:
-    items = possible_items(contents([value])) if isinstance(value, List | tuple) else [value]
-    return [_text(each) for each in items if isinstance(each, str)]
+    return [_text(each) for each in _destinations(value) if isinstance(each, str)]
+
+
+def _destinations(value: Value) -> Iterator[Value]:
+    """A gap also holds what its loop went over, and the texts inside that are no destinations."""
+    for option in alternatives(value):
+        yield from (each for each in possible_items(_items_of(option)) if isinstance(each, str))
+    yield from (each for each in contents([value]) if isinstance(each, Record))
+
+
+def _items_of(value: Value) -> Sequence[Value]:
+    if isinstance(value, List):
+        return value.items
+    return value if isinstance(value, tuple) else [value]
 
 
 def _routes(value: Value, path_map: Value, at: Site) -> Iterator[tuple[Target, ...]]:
     if not isinstance(value, Unknown):
-        items = (
-            value.items
-            if isinstance(value, List)
-            else value
-            if isinstance(value, tuple)
-            else [value]
-        )
-        targets = (_target(each, path_map, at) for each in _with_later_rounds(items))
+        targets = (_target(each, path_map, at) for each in _with_later_rounds(_items_of(value)))
         yield tuple(filter(None, targets))
 
 

@@ -133,8 +133,10 @@ def _what_follows(
 ) -> Iterator[tuple[str, Related]]:
     for action in effects_of(asking.after):
         origins = action.conditions - asking.conditions
+        # The decision may be looked up, where the service has stored it before it resumes.
         if not any(
-            each.kind == "answer" or (is_updated and each.kind == "state") for each in origins
+            each.kind in ("answer", "fetch", "read") or (is_updated and each.kind == "state")
+            for each in origins
         ):
             yield f"`{parting(action, asking)[1]}`", _shown(action)
     if asking.guarded:

@@ -7,14 +7,14 @@ from wflint.facts.workflows import Node, Workflow
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.effects import adds_up, explained, parting, repeated_in_a_loop
-from wflint.rules.queries.outside_runs import replayed_askings
+from wflint.rules.queries.outside_runs import replayed_askings_in_use
 from wflint.rules.queries.variation import is_cached, variations
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import runs_calls_together
 
 
 def check(facts: Facts) -> Iterator[Fault]:
-    askings = [each for each in facts.derived(replayed_askings) if not each.situation.entry.is_test]
+    askings = facts.derived(replayed_askings_in_use)
     reported = {at for each in askings for at in _reported_otherwise(each)}
     # A loop that acts between its pauses is one fault, however many effects it has.
     loops = {loop for each in askings if repeated_in_a_loop(each) for loop in each.situation.loops}

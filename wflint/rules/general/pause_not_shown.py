@@ -11,6 +11,7 @@ from wflint.rules.queries.agent_runs import unseen_pauses
 from wflint.rules.queries.effects import effects_of
 from wflint.rules.queries.replies import is_ever_resumed, restarts
 from wflint.rules.queries.serving import is_handed_over
+from wflint.rules.queries.swallowing import is_swallowed
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import outermost_workflows, workflow_of
 
@@ -39,7 +40,7 @@ def _of_workflows(facts: Facts) -> Iterator[Fault]:
             unseen.setdefault(workflow.where.at, (workflow, []))[1].append(run)
     blamed |= {each.workflow.where.at for each in facts.derived(restarts)}
     for at, (workflow, runs) in unseen.items():
-        if at not in blamed:
+        if at not in blamed and not (workflow.pause and is_swallowed(facts, workflow.pause.at)):
             yield from (
                 _left_out_of_a_stream(facts, workflow, runs)
                 or _never_handled(facts, workflow, runs)

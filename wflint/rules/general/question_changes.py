@@ -4,7 +4,7 @@ from wflint.facts import Facts
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.effects import adds_up, explained, parting
-from wflint.rules.queries.outside_runs import replayed_askings
+from wflint.rules.queries.outside_runs import replayed_askings_in_use
 from wflint.rules.queries.variation import variations
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 
@@ -17,10 +17,9 @@ _OUTCOMES = {
 
 
 def check(facts: Facts) -> Iterator[Fault]:
-    for asking in facts.derived(replayed_askings):
-        found = () if asking.situation.entry.is_test else variations(asking)
+    for asking in facts.derived(replayed_askings_in_use):
         acting = {parting(each, asking)[0].at for each in asking.before if adds_up(each)}
-        for action, decides, use in found:
+        for action, decides, use in variations(asking):
             where, name = parting(action, asking)
             effect = action.effect
             if effect.kind != "model" and where.at in acting:  # AWF803 has the same repair.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 from wflint.effects import effect_of
 from wflint.facts import Facts
 from wflint.facts.actions import Asking
-from wflint.facts.values import Use
+from wflint.facts.values import Constant, Mapping, Use
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.answers import (
@@ -14,6 +14,7 @@ from wflint.rules.queries.answers import (
     asks_for_a_decision,
     hosts_of,
     invites_free_text,
+    is_a_flag,
     is_a_verdicts_key,
     is_told_apart_unseen,
     may_hold_a_verdict,
@@ -45,11 +46,22 @@ def check(facts: Facts) -> Iterator[Fault]:
         faults = (
             _fault(facts, asking, sent, verdict)
             for sent in sent_to(facts, asking)
+            if not _is_understood(facts, asking, sent)
             for verdict in verdicts(sent.value)
         )
         found = [each for each in faults if each]
         if found and not is_told_apart_unseen(facts, asking):
             yield min(found, key=lambda each: each.is_guess)
+
+
+def _is_understood(facts: Facts, asking: Asking, sent: Sent) -> bool:
+    """One answer may say no in two of its entries, and the code need read only one."""
+    refusals = (each for each in verdicts(sent.value) if each.kind == "refusal" and each.steps)
+    return isinstance(sent.value, Mapping) and any(
+        _read(each, uses_of(facts, asking)).is_understood
+        and isinstance(sent.value.get(each.steps[0]), Constant)
+        for each in refusals
+    )
 
 
 def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault | None:
@@ -104,6 +116,9 @@ def _typed_refusal(asking: Asking, verdict: Verdict, uses: Sequence[Use]) -> str
     is_a_yes_or_no = asks_for_a_decision(asking) or (
         effects_of(asking.after) and not invites_free_text(asking) and not _is_kept(asking, verdict)
     )
+    # An entry such as "approved" is most likely a bool, unless it is seen to be text.
+    if verdict.kind != "text" and depth and is_a_flag(verdict.steps[-1]) and not is_unread:
+        return None
     if not (offered or is_unread or (verdict.kind == "text" and is_a_yes_or_no)):
         return None
     sought = [str(each.detail) for each in uses if each.kind == "sought" and approves(each.detail)]

@@ -136,11 +136,12 @@ def _routes(graph: Workflow) -> Iterator[_Way]:
                 yield _Way(router or at, name, _weighed(fault, decision, name))
 
 
-def _weighed(fault: Fault, decision: Decision, name: str) -> Fault:
+def _weighed(fault: Fault, decision: Decision, name: str) -> Fault | None:
     """A name that is like none of those at hand may be a last resort that is never needed."""
     is_the_only_way = decision.is_complete and len(decision.routes) == 1
     is_sure = fault.notes or is_the_only_way or name == END or decision.has_unused_path
-    return fault._replace(is_guess=not is_sure)
+    # Whoever wrote a map has said which of the results are meant to come.
+    return None if decision.mapped and not is_sure else fault._replace(is_guess=not is_sure)
 
 
 def _missing(
@@ -195,8 +196,9 @@ RULE = Rule(
     what="""
         A `goto`, a `Send`, a router, an edge, a breakpoint or the `as_node` of an update names a
         node that the graph does not have, or a router can return something that is not in its map
-        of paths. A router's result is a warning if it is no near miss, since it may be a last
-        resort that is never needed.
+        of paths. A router's result that is no near miss may be a last resort that is never needed.
+        It is a warning if the router has no map, and is left alone if all paths of its map are
+        used.
 
         With `Command.PARENT`, the nodes of the parent graph count. The rule is silent in tests, and
         if another graph uses the same function and has the node.

@@ -140,6 +140,9 @@ def _pauses_outside_a_run(facts: Facts) -> Iterator[Fault]:
         )
     in_a_run = facts.derived(pauses_in_a_run)
     for asking, is_certain in facts.derived(askings_outside_a_run):
+        # A registry may hold both the tools that a handler calls and those that a graph does.
+        if asking.situation.is_picked:
+            continue
         where, verb = asking.where, "is" if is_certain else "seems to be"
         yield Fault(
             f"interrupt() {verb} reached while no graph runs, so it raises instead of pausing",

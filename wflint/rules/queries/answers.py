@@ -24,6 +24,7 @@ _APPROVES = re.compile(
     r"y|yes|true|ok(ay)?|accept(ed)?|allow(ed)?|approved?|confirm(ed)?|continue|go|proceed"
 )
 _FLAG = re.compile(r"accept|allow|approv|confirm|proceed|^ok$|^go$|^yes$|^(answer|decision|value)$")
+_IS_OR_IS_NOT = re.compile(r"(accept|allow|approv|confirm)ed$|^is_|^(accept|approve|confirm|ok)$")
 _SAYS_IF_IT_IS_NEEDED = re.compile(r"require|need|pending|await")
 _REFUSING_FLAG = re.compile(r"abort|cancel|declin|den[iy]|reject")
 _VERDICT = re.compile(r"action|answer|approv|choice|confirm|decision|response|status|type|verdict")
@@ -96,6 +97,11 @@ def tidied(value: Hashable, steps: Sequence[Hashable]) -> Hashable:
 def may_hold_a_verdict(key: Hashable) -> bool:
     name = str(key).lower()
     return any(each.search(name) for each in (_FLAG, _VERDICT, _REFUSING_FLAG))
+
+
+def is_a_flag(key: Hashable) -> bool:
+    """By its name, as "approved" is and "decision" is not."""
+    return bool(_IS_OR_IS_NOT.search(str(key).lower()))
 
 
 def is_a_verdicts_key(key: Hashable) -> bool:

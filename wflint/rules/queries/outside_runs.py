@@ -25,9 +25,6 @@ def askings_outside_a_run(facts: Facts) -> list[tuple[Asking, bool]]:
             continue
         if entry.kind == "hosted" or entry.at in hosted or entry.is_test:
             continue
-        # A registry may hold both the tools that a handler calls and those that a graph does.
-        if asking.situation.is_picked:
-            continue
         is_a_handler = entry.is_request and bool(entry.decorators or entry.kind == "module")
         if is_a_handler or entry.is_script:
             found.append((asking, True))
@@ -42,9 +39,8 @@ def pauses_never_in_a_run(facts: Facts) -> set[Location]:
 
 
 def replayed_askings(facts: Facts) -> list[Asking]:
-    """All but those that only raise or are never reached, and those whose node is not run again."""
-    unreached = _unreached(facts)
-    outside = [*(each for each, _ in facts.derived(askings_outside_a_run)), *unreached]
+    """All but those that only raise, and those whose node is not run again."""
+    outside = [each for each, _ in facts.derived(askings_outside_a_run)]
     never = facts.derived(pauses_never_in_a_run)
     # A helper on such a way may also have been run as a root, without its caller.
     ways = {
@@ -61,14 +57,21 @@ def replayed_askings(facts: Facts) -> list[Asking]:
     hosted = {each.where.at for each in facts.of(HostedFunction)}
     replaced = _pauses_of_replaced_nodes(facts)
     askings = (each for each in facts.of(Asking) if each.where.at not in replaced)
-    return [each for each in askings if not only_raises(each) and each not in unreached]
+    return [each for each in askings if not only_raises(each)]
 
 
-def _unreached(facts: Facts) -> list[Asking]:
-    """A project without a graph may be a library of nodes, and one in doubt may load them."""
+def replayed_askings_in_use(facts: Facts) -> list[Asking]:
+    """Without those of tests, and of functions that nothing calls."""
+    unused = _unused_functions(facts)
+    entries = ((each, each.situation.entry) for each in facts.derived(replayed_askings))
+    return [each for each, entry in entries if not entry.is_test and entry.at not in unused]
+
+
+def _unused_functions(facts: Facts) -> set[Location]:
+    """A project without a graph may be a library of nodes."""
     workflows = workflows_outside_tests(facts)
-    if not workflows or not all(each.is_complete for each in workflows if each.kind == "graph"):
-        return []
+    if not workflows:
+        return set()
     # Beside a graph, such a function is most likely a node that is about to be added.
     with_a_graph = {each.where.at.path for each in workflows}
     hosted = {each.where.at for each in facts.of(HostedFunction)}
@@ -80,8 +83,7 @@ def _unreached(facts: Facts) -> list[Asking]:
     while used := [key for key, each in unused.items() if not each.users <= unused.keys()]:
         for key in used:
             del unused[key]
-    entries = {each.where.at for each in unused.values()}
-    return [each for each in facts.of(Asking) if each.situation.entry.at in entries]
+    return {each.where.at for each in unused.values()}
 
 
 def _pauses_of_replaced_nodes(facts: Facts) -> set[Location]:

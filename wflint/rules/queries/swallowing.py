@@ -46,6 +46,13 @@ def swallowed_pauses(
                 )
 
 
+def is_swallowed(facts: Facts, pause: Location) -> bool:
+    return any(
+        each.pause.at == pause and each.outcome == "dropped" and not each.mended_in
+        for each in facts.of(Caught)
+    )
+
+
 def _repairs(caught: Caught) -> Iterator[Repair]:
     at = caught.where.at
     match caught.catcher, caught.framework:
