@@ -24,6 +24,7 @@ from wflint.evaluate.values import (
     Value,
     alternatives,
     join,
+    may_be_missing,
 )
 from wflint.source.file import Site
 
@@ -134,7 +135,12 @@ class Class(Cell, Subscriptable):
         if isinstance(member, Deferred):
             return member.force(vm)
         if isinstance(member, Choice) and receiver is not MISSING:
-            return join([self.bind(vm, each, receiver, at) for each in member.holds], member)
+            options = [*alternatives(member), *[MISSING] * member.may_be_missing]
+            bound_options = (
+                each if isinstance(each, Choice) else self.bind(vm, each, receiver, at)
+                for each in options
+            )
+            return join(list(bound_options), member)
         if isinstance(member, Decorated):
             kind, function = member.kind, member.function
             if kind in ("staticmethod", "classmethod"):
@@ -243,7 +249,7 @@ class Instance(Cell, Subscriptable):
         member = self.slots[name] if name in self.slots else self.cls.lookup(name)
         if member is not MISSING:
             holders: tuple[Cell, ...] = (self, *self.cls.own_classes())
-            is_assigned = any(name in each.slots for each in holders) and not _may_be_unset(member)
+            is_assigned = any(name in each.slots for each in holders) and not may_be_missing(member)
             return True if is_assigned or not isinstance(member, Unknown) else None
         is_open = self.cls.has_unknown_base or _UNSEEN_ATTRIBUTES in self.slots
         return None if is_open or self.cls.lookup("__getattr__") is not MISSING else False
@@ -308,10 +314,6 @@ def class_of(value: Value) -> Class | None:
 def _is_data(value: Unknown) -> bool:
     """A text, or something made from a new id or a result."""
     return type(value) is Template or any(each.kind != PARAMETER for each in value.sources)
-
-
-def _may_be_unset(value: Value) -> bool:
-    return value is MISSING or (isinstance(value, Choice) and any(map(_may_be_unset, value.holds)))
 
 
 class Super(Model):

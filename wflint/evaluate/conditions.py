@@ -1,5 +1,6 @@
 """What is taken to be true of unknown values, so that two uses of one value agree."""
 
+import functools
 import operator
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias
@@ -61,13 +62,13 @@ class Known(Cell):
         answers = _answers_in(self.slots.get(test.subject))
         if not answers:
             return None
-        outcomes = [holds for holds in (True, False) if _can_hold([*answers, (test, holds)])]
+        outcomes = [holds for holds in (True, False) if _can_hold(*answers, (test, holds))]
         return outcomes[0] if len(outcomes) == 1 else None
 
     def rule_out(self, answers: Sequence[Answer]) -> bool:
         """Whether answers about one subject contradict these."""
         known = _answers_in(self.slots.get(answers[0][0].subject)) if answers else ()
-        return bool(known and not _can_hold([*known, *answers]))
+        return bool(known and not _can_hold(*known, *answers))
 
     def refine(self, value: Value) -> Value:
         """The constant that an unknown value is taken to equal, or else the value itself."""
@@ -126,7 +127,8 @@ def as_test(value: Unknown) -> tuple[Test, bool]:
     return Test(value.symbol), False
 
 
-def _can_hold(answers: Sequence[Answer]) -> bool:
+@functools.lru_cache(maxsize=4_096)
+def _can_hold(*answers: Answer) -> bool:
     return any(
         all(_passes(test, value) is holds for test, holds in answers)
         for value in _telling_values([test for test, _ in answers])
@@ -134,7 +136,7 @@ def _can_hold(answers: Sequence[Answer]) -> bool:
 
 
 def _fits(value: Value, answers: Sequence[Answer]) -> bool:
-    return _can_hold([*answers, (Test(0, "in", (value,)), True)])
+    return _can_hold(*answers, (Test(0, "in", (value,)), True))
 
 
 def _telling_values(tests: Sequence[Test]) -> list[Any]:

@@ -355,9 +355,11 @@ class Interpreter(abc.ABC):
 
     def place(self, at: Site) -> Place:
         assumptions, passed = self.paths.circumstances()
-        known = (self.paths.known, *self.conditions.on_import, *self.conditions.after_the_module)
-        for test, items_of_loop in self.conditions.taken_as_filled.items():
-            if any(each.rule_out([(test, True)]) for each in known):
+        conditions = self.conditions
+        known = [self.paths.known, *conditions.on_import, conditions.after_the_module]
+        subjects = {subject for each in known for subject in each.slots}
+        for test, items_of_loop in conditions.taken_as_filled.items():
+            if test.subject in subjects and any(each.rule_out([(test, True)]) for each in known):
                 # The round that was run did not happen on this way, so only a replay can tell.
                 cause = Unknown(at, items_of_loop.why, test.subject, frozenset([test]))
                 assumptions += (Assumption(test, False, cause, is_compound=True),)
@@ -381,7 +383,9 @@ class Interpreter(abc.ABC):
     def earlier(self) -> list[Moment]:
         """What may have happened on the way here, leaving out branches that exclude this one."""
         rule_out, moments = self.paths.known.rule_out, self.happen(None).earlier()
-        return [each for each in moments if not any(rule_out([one]) for one in each.answers)]
+        answers = {one for each in moments for one in each.answers}
+        excluded = {one for one in answers if rule_out([one])}
+        return [each for each in moments if excluded.isdisjoint(each.answers)]
 
     def note_limit(self, at: Site, why: str) -> None:
         """At the last place on the way there that is in the evaluated file."""

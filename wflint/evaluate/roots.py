@@ -31,7 +31,7 @@ def run_module(vm: Interpreter) -> Scope | None:
 def run_functions(vm: Interpreter, module: Scope, only: Container[Site] | None = None) -> set[Site]:
     """Calls those that the file has not called itself. Returns the ones that mattered."""
     _allow_for_any_calls(vm, module)
-    vm.conditions.after_the_module.append(vm.paths.known)
+    vm.conditions.after_the_module = vm.paths.known
     mattered, seen = set(), 0
     while batch := definitions(vm, module)[seen:]:
         seen += len(batch)

@@ -30,7 +30,7 @@ class Conditions:
     """Those that a workflow's shape hangs on."""
     on_import: list[Known] = dataclasses.field(default_factory=list)
     """What holds if each imported module ran to its end."""
-    after_the_module: list[Known] = dataclasses.field(default_factory=list)
+    after_the_module: Known = dataclasses.field(default_factory=lambda: Known(()))
     """The same of the evaluated file, once its functions are run."""
     taken_as_filled: dict[Test, Unknown] = dataclasses.field(default_factory=dict)
     """What the unknown loops went over, each of which was run as if it had an item."""

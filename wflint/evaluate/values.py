@@ -199,7 +199,7 @@ class Gap(Unknown):
 class Choice(Unknown):
     """Exactly one of the values that it `holds`."""
 
-    __slots__ = ("condition", "opened")
+    __slots__ = ("condition", "may_be_missing", "opened")
 
     def __init__(
         self, at: Site, why: str, symbol: int, forks: Forks, holds: Sequence[Value]
@@ -209,6 +209,8 @@ class Choice(Unknown):
         """If it is set, there are two, and the first is the one where this is true."""
         self.opened: tuple[Value, ...] = ()
         """Its `alternatives`, once they have been asked for."""
+        self.may_be_missing = any(map(may_be_missing, holds))
+        """Kept, since choices share their parts, and a search of those would be exponential."""
 
 
 class Split(Unknown):
@@ -318,6 +320,10 @@ def first_gap(items: Iterable[Value]) -> Gap | None:
         if type(item) is Gap:
             return item
     return None
+
+
+def may_be_missing(value: Value) -> bool:
+    return value is MISSING or (type(value) is Choice and value.may_be_missing)
 
 
 def is_same(left: Value, right: Value) -> bool:

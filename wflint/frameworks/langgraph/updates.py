@@ -1,5 +1,6 @@
 """What a node or a tool writes to the state."""
 
+import functools
 import operator
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -74,6 +75,7 @@ class _Given:
                 self.values[name] = List([self._items[name]])
         self.state = Instance(cls) if isinstance(cls, Class) and inherited_fields(cls) else _State()
         self.state.slots.update(self.values)
+        self._fills = functools.cache(self._search)  # Gaps share their parts.
 
     def is_in(self, key: str, value: Value) -> bool:
         """Whether a value has all that the key held, on every way on which it has anything."""
@@ -91,7 +93,7 @@ class _Given:
         parts = value.pieces if isinstance(value, Template) else (value,)
         return any(isinstance(each, _Total) and each.key == key for each in parts)
 
-    def _fills(self, key: str, gap: Gap) -> bool:
+    def _search(self, key: str, gap: Gap) -> bool:
         if gap is self._items.get(key):
             return True
         # The items of one of several lists make a gap that holds those lists, and their items.
