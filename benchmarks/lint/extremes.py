@@ -98,6 +98,12 @@ WITHIN_THE_LIMITS = {
     "tree of tuples, hashed": _doubled("()", "(x, x)") + "\nx = {x: 1}",
     "tree of lists, printed": _doubled("[]", "[x, x]") + '\nx = f"{x}"',
     "tree of lists, compared": _doubled("[]", "[x, x]") + "\nx = x == x[:]",
+    "tree of choices": "class A:\n    x = 0\n"
+    + "".join(f"if a{n}:\n    if b{n}:\n        A.x = {n}\n" for n in range(60))
+    + 'x = hasattr(A(), "x"), A().x',
+    "tree of lists, sent to a graph": "from langgraph.graph import StateGraph\nx = []\n"
+    + "".join(f"if a{n}:\n    x = [*x, x]\n" for n in range(40))
+    + "StateGraph(dict).compile().invoke(x)",
     "tree of workflows": _STEP + _doubled("s", 'Workflow("d").then(x).foreach(x).commit()'),
     "many large strings": 'x = ["a" * 99_000 + str(n) for n in range(19_000)]',
     "many large lists": "x = [[n] * 19_000 for n in range(19_000)]",

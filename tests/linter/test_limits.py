@@ -18,6 +18,7 @@ LEFT_TO_THE_BENCHMARK = {
     "while True",
     "endless generator",
     "exponential recursion",
+    "tree of lists, sent to a graph",
     "tree of workflows",
 }
 

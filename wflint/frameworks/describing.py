@@ -2,7 +2,8 @@
 
 import enum
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, Literal
+from itertools import islice
+from typing import Any, Literal, NamedTuple
 
 from wflint.evaluate import sources, values
 from wflint.evaluate.blind import closure_of
@@ -28,9 +29,24 @@ from wflint.frameworks.web.handlers import hosting_of_root
 from wflint.source import syntax
 from wflint.source.file import Site
 
-_MAX_DEPTH = 4
 _MAX_PARTS = 40
 _MAX_TEXT = 200
+
+
+class Room(NamedTuple):
+    """How much of a value is described. Parts are often shared, so depth alone is no bound."""
+
+    depth: int = 4
+    parts: int = 500
+
+    def __bool__(self) -> bool:
+        return self.depth > 0 and self.parts > 0
+
+    def among(self, count: int) -> "Room":
+        return Room(self.depth - 1, self.parts // max(count, 1))
+
+
+_ALL_ROOM = Room()
 
 
 class Record(Model):
@@ -109,16 +125,16 @@ def use(noted: sources.Use) -> Use:
     return Use(noted.kind, noted.steps, noted.at.location(), _plain(noted.detail))
 
 
-def describe(vm: Interpreter, value: Value, depth: int = _MAX_DEPTH) -> Data:
+def describe(vm: Interpreter, value: Value, room: Room = _ALL_ROOM) -> Data:
     """A value as it is now."""
     value = vm.paths.known.refine(value)
-    if isinstance(value, Choice) and depth:
+    if isinstance(value, Choice) and room:
         found = alternatives(value)[:_MAX_PARTS]
-        return data.OneOf(tuple(describe(vm, each, depth - 1) for each in found))
+        return data.OneOf(tuple(describe(vm, each, room.among(len(found))) for each in found))
     if isinstance(value, Template):
         return data.Text(tuple(_parts_of(vm, value)))
-    if isinstance(value, values.Encoded) and depth:
-        content = describe(vm, value.content, depth - 1)
+    if isinstance(value, values.Encoded) and room:
+        content = describe(vm, value.content, room.among(1))
         return _open(vm, value)._replace(name="builtins.str()", encodes=content)
     if isinstance(value, Unknown):
         among = tuple(data.Constant(_plain(each)) for each in vm.paths.known.among(value))
@@ -127,21 +143,20 @@ def describe(vm: Interpreter, value: Value, depth: int = _MAX_DEPTH) -> Data:
         return _declared_values(vm, value) or (data.OneOf(among) if among else _open(vm, value))
     if isinstance(value, (*values.SCALARS, enum.Enum)):
         return data.Constant(_plain(value))
-    if isinstance(value, Dict) and depth:
-        return describe_entries(vm, value.slots, value.others, value.at, depth)
-    if isinstance(value, Record) and depth:
-        fields = describe_entries(vm, value.fields, None, None, depth)
+    if isinstance(value, Dict) and room:
+        return describe_entries(vm, value.slots, value.others, value.at, room)
+    if isinstance(value, Record) and room:
+        fields = describe_entries(vm, value.fields, None, None, room)
         return data.Record(value.kind, fields, value.at.location())
-    if isinstance(value, Instance) and depth > 1:
-        fields = describe_entries(vm, value.slots, None, None, 2)
+    if isinstance(value, Instance) and room.among(1):
+        fields = describe_entries(vm, value.slots, None, None, room._replace(depth=2))
         return data.Record(value.cls.name, fields, value.cls.whole.location())
-    if isinstance(value, List | tuple) and depth:
+    if isinstance(value, List | tuple) and room:
         items = list(value if isinstance(value, tuple) else value.items)
         is_open = len(items) > _MAX_PARTS or any(isinstance(each, Gap) for each in items)
-        shown = list(values.possible_items(items)) if is_open else items
-        return data.Items(
-            tuple(describe(vm, each, depth - 1) for each in shown[:_MAX_PARTS]), is_open
-        )
+        shown = list(islice(values.possible_items(items), _MAX_PARTS)) if is_open else items
+        inner = room.among(len(shown))
+        return data.Items(tuple(describe(vm, each, inner) for each in shown), is_open)
     return data.Open(number(vm, value if isinstance(value, Model) else id(value)))
 
 
@@ -150,13 +165,13 @@ def describe_entries(
     entries: Mapping[Any, Value],
     others: Unknown | None = None,
     at: Site | None = None,
-    depth: int = _MAX_DEPTH,
+    room: Room = _ALL_ROOM,
 ) -> data.Mapping:
     """An entry that may not be there, or whose key is not known, counts among the others."""
-    known = []
+    known, inner = [], room.among(len(entries))
     for key, value in entries.items():
         if isinstance(key, str | int) and not isinstance(value, Gap):
-            known.append((_plain(key), describe(vm, value, depth - 1)))
+            known.append((_plain(key), describe(vm, value, inner)))
         elif others is None:
             others = key if isinstance(key, Unknown) else value if isinstance(value, Gap) else None
     unnamed = [(key, value) for key, value in entries.items() if isinstance(key, Unknown)][:2]
@@ -164,7 +179,7 @@ def describe_entries(
         tuple(known),
         _open(vm, others) if others else None,
         at.location() if at else None,
-        tuple((_open(vm, key), describe(vm, each, depth - 1)) for key, each in unnamed),
+        tuple((_open(vm, key), describe(vm, each, inner)) for key, each in unnamed),
     )
 
 

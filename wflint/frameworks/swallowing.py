@@ -1,12 +1,13 @@
 """Finds what a pause, raised as an exception, meets on its way out."""
 
+import contextlib
 import dataclasses
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.budget import Budget
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import List
 from wflint.evaluate.exceptions import caught_by
@@ -28,6 +29,8 @@ from wflint.source.file import Site
 
 # A function from outside with such a name may be what lets the pause out.
 _MAY_RAISE = re.compile(r"raise|rethrow|bubble|propagate|interrupt", re.IGNORECASE)
+# A handler that tries again would otherwise run the whole application once more.
+_MAX_WORK_IN_A_HANDLER = 20_000
 _EXITS = ("__exit__", "__aexit__")
 _GROUPS = ("builtins.BaseExceptionGroup", "builtins.ExceptionGroup")
 
@@ -77,7 +80,7 @@ class Recovery(Object):
     def takes(self, error: PauseError) -> bool:
         return bool(error.is_caught_by(self.on)) and error.is_caught_by(self.unless) is False
 
-    def around(self, vm: Interpreter) -> AbstractContextManager[None]:
+    def around(self, vm: Interpreter) -> contextlib.AbstractContextManager[None]:
         node = syntax.With(self.at, syntax.Unsupported(self.at), None, ())
         scope = vm.scope or Scope(vm.program.parsed(str(vm.entry_site.file.path)))
         return vm.inside(node, scope, self)
@@ -202,6 +205,18 @@ def _meet(vm: Interpreter, enclosure: Enclosure, error: PauseError) -> _Meeting 
     return None
 
 
+@contextlib.contextmanager
+def _trial(vm: Interpreter, at: Site) -> Iterator[Landing]:
+    """For trying what meets a pause. It leaves no events, and gives what is raised on some ways."""
+    events = len(vm.events)
+    with vm.afresh(Root(at, is_hosted=True)):
+        vm.budget = Budget(_MAX_WORK_IN_A_HANDLER)
+        landing = Landing(vm.paths, "raise")
+        vm.paths.landings.append(landing)
+        yield landing
+    del vm.events[events:]
+
+
 def _is_suppressed(vm: Interpreter, manager: Instance, error: PauseError, at: Site) -> bool:
     """Whether the project's own context manager surely returns True on its way out."""
     name = next((each for each in _EXITS if manager.cls.lookup(each) is not MISSING), None)
@@ -209,12 +224,8 @@ def _is_suppressed(vm: Interpreter, manager: Instance, error: PauseError, at: Si
         return False
     # Of its class and traceback, only that they are there is known.
     call = Call(at, at, (Model(), error, Model()))
-    events = len(vm.events)
-    with vm.afresh(Root(at, is_hosted=True)):
-        landing = Landing(vm.paths, "raise")
-        vm.paths.landings.append(landing)
+    with _trial(vm, at) as landing:
         returned = vm.try_out(lambda: awaited(vm.call(vm.attribute(manager, name, at), call)))
-    del vm.events[events:]
     return returned is True and not landing.exits and not error.may_be_raised
 
 
@@ -223,30 +234,28 @@ def _handle(vm: Interpreter, handler: syntax.Handler, scope: Scope, error: Pause
 
     def run() -> bool:
         """Returns whether the handler keeps the pause in a variable."""
-        landing = Landing(vm.paths, "raise")
-        vm.paths.landings.append(landing)
         if handler.name:
             vm.assign(scope, handler.name, error)
         try:
             vm.execute(handler.body, scope)
         except Jump as jump:
             raised.extend([jump.value] if jump.kind == "raise" else [])
-        raised.extend(exit.value for exit in landing.exits)
         kept = [value for name, value in scope.slots.items() if name != handler.name]
         return any(
             error in (value.items if isinstance(value, List) else alternatives(value))
             for value in kept
         )
 
-    events = len(vm.events)
-    with vm.afresh(Root(handler.at, is_hosted=True)):
+    with _trial(vm, handler.at) as landing:
         vm.stack.exception_in_hand = error
         is_kept = vm.try_out(run) is True
-    del vm.events[events:]
+        is_cut_short = vm.budget.is_spent
+    raised += (exit.value for exit in landing.exits)
     if any(error.is_raised_by(each) for value in raised for each in alternatives(value)):
         return "passed on"
     if (
         error.may_be_raised
+        or is_cut_short
         or (raised and handler.is_group)  # It may take the pause from the group.
         or (is_kept and scope.function and _raises_a_variable(scope.function.body))
     ):

@@ -161,9 +161,11 @@ def _fact(
         method,
         runnable.reference if runnable else None,
         _store(vm, runnable, config) if runnable else Store("unknown"),
-        None if given is MISSING else describing.describe(vm, given, depth=8),
-        describing.describe_entries(vm, config.entries, config.others, depth=3),
-        describing.describe_entries(vm, options, call.more_named, depth=3),
+        None if given is MISSING else describing.describe(vm, given, room=describing.Room(depth=8)),
+        describing.describe_entries(
+            vm, config.entries, config.others, room=describing.Room(depth=3)
+        ),
+        describing.describe_entries(vm, options, call.more_named, room=describing.Room(depth=3)),
         breakpoints_of(vm, call),
         tuple(each.fact.number for each in earlier if isinstance(each, Invoked)),
         (),
