@@ -18,5 +18,9 @@ def steps_to(value: Unknown, source: Source, kind: UseKind) -> list[Steps | None
         parts = value.pieces
     else:
         return [None]
-    accesses = (each.access for each in parts if isinstance(each, Unknown))
-    return [None, *(each.steps for each in accesses if each and each.source is source)]
+    unknown = (each for each in parts if isinstance(each, Unknown) and source in each.influences)
+    steps = [
+        each.access.steps if each.access and each.access.source is source else None
+        for each in unknown
+    ]
+    return steps if steps and kind == "compared" else [None, *steps]

@@ -229,8 +229,7 @@ def is_told_apart_unseen(facts: Facts, asking: Asking) -> bool:
             readers += (each.state_uses for each in graph.nodes)
             readers += (each.state_uses for each in graph.decisions)
     tests = [use for uses in readers for use in uses if use.kind == "compared"]
-    followed = {each.at for each in tests if each.steps is not None}
-    unseen = (each.detail for each in tests if each.at not in followed)
+    unseen = (each.detail for each in tests if each.steps is None)
     words = (word for each in unseen if isinstance(each, tuple) for word in each)
     return any(isinstance(word, str) and approves(word) for word in words)
 
