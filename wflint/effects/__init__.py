@@ -67,9 +67,8 @@ def effect_of(name: str) -> Effect:
     if not last or name.endswith(")"):
         return NO_EFFECT
     spellings = (last, last.removeprefix("a"), last.removesuffix("_async"))
-    for row in KNOWN:
-        if row.kind == "none" and not CARRIERS.isdisjoint(owner.split(".")[2:]):
-            continue
+    is_carried = not CARRIERS.isdisjoint(owner.split(".")[2:])
+    for row in (each for each in KNOWN if each.kind != "none" or not is_carried):
         if f"{owner}.".startswith(_prefixes(row)) and any(map(_calls(row).match, spellings)):
             return Effect(row.kind, row.does)
     if owner.partition(".")[0] in sys.stdlib_module_names:
