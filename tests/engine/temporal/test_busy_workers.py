@@ -13,6 +13,8 @@ from tests.engine.support import in_loop, until
 from wfengine import Refused, Step, Workflow
 from wfengine.temporal.wire import HEARTBEAT_TIMEOUT
 
+pytestmark = pytest.mark.slow
+
 TIMEOUT_SECONDS = 2
 
 

@@ -17,6 +17,8 @@ import pytest
 from tests.engine.cli.support import COMMAND, FLOWS, PATIENCE, Person, as_json, wfengine
 from tests.engine.conftest import development_server
 
+pytestmark = pytest.mark.slow
+
 SMALL = FLOWS.with_name("remote_flows.py")
 WATCHED = FLOWS.with_name("watched")
 GREETING = f"{SMALL}:greeting"

@@ -14,6 +14,8 @@ from tests.engine.temporal.cluster import PATIENCE_SECONDS, Cluster
 from wfengine import Refused, Retry, Step, Workflow
 from wfengine.temporal.context_replayer import ContextReplayer
 
+pytestmark = pytest.mark.slow
+
 
 def noise(size, seed=0):
     """Text that compresses to `size` bytes at best."""

@@ -2,12 +2,16 @@ import asyncio
 import subprocess
 import sys
 
+import pytest
+
 from tests.engine.steps import YES, ask, chain, double
 from tests.engine.support import in_loop, until
 from tests.engine.temporal import poisoned
 from tests.engine.temporal.cluster import PATIENCE_SECONDS, eventually
 from wfengine import Step, Workflow
 from wfengine.temporal import TemporalRunner
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_step_that_kills_its_worker_is_stopped_and_those_beside_it_go_on(
