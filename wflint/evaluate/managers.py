@@ -3,12 +3,12 @@
 import contextlib
 import itertools
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Instance
-from wflint.evaluate.functions import awaited, entering
+from wflint.evaluate.functions import Wrapped, awaited, entering
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model, swallowed_by
 from wflint.evaluate.native import Method, Native
@@ -43,10 +43,45 @@ class Manager(Model):
             return Method(Native(name, _enter_manager), self)
         return super().attribute(vm, name, at)
 
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        return decorate(vm, call.with_leading(self))
+
     def leave(self, vm: Interpreter, *, has_waited: bool) -> None:
         for each in self.around_the_yield:
             if isinstance(each.manager, Model):
                 each.manager.leave(vm, has_waited=has_waited)
+
+
+class _Within(Wrapped):
+    """A function under a context manager that is used as a decorator."""
+
+    __slots__ = ("manager",)
+    recovers = True
+
+    def __init__(self, result: Unknown, function: Value, manager: Value) -> None:
+        super().__init__(result, function)
+        self.manager = manager
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        if isinstance(self.manager, Manager):
+            enter(vm, self.manager, call.at)
+        node = syntax.With(self.at, syntax.Unsupported(self.at), None, ())
+        scope = vm.scope or Scope(vm.program.parsed(str(vm.entry_site.file.path)))
+        with _inside(vm, node, scope, self.manager):
+            return vm.call(self.function, call)
+
+
+def decorate(vm: Interpreter, call: Call) -> Value:
+    """Is given a manager and a function. A coroutine or a generator runs after a sync block."""
+    manager, function, *_ = *call.positional, None, None
+    closure = closure_of(function)
+    if closure is None:
+        return vm.call_unknown(None, call)
+    generator = closure_of(manager.function) if isinstance(manager, Manager) else None
+    is_async = generator is not None and generator.node.is_async
+    if closure.node.is_generator or closure.node.is_async != is_async:
+        return function
+    return _Within(vm.unknown(call.at, "is a decorator"), function, manager)
 
 
 class Closing(Model):
@@ -132,19 +167,26 @@ def run_with(vm: Interpreter, node: syntax.With, scope: Scope) -> None:
         vm.bind_target(node.target, enter(vm, manager, node.at), scope)
     elif isinstance(manager, Manager):
         enter(vm, manager, node.at)
-    with contextlib.ExitStack() as stack:
-        # An exception in the block is raised at the `yield`, inside whatever stands around that.
-        around = manager.around_the_yield if isinstance(manager, Manager) else []
-        for each in around:
-            stack.enter_context(vm.inside(each.node, each.scope, each.manager))
-        stack.enter_context(vm.inside(node, scope, manager))
-        managers = (manager, *(each.manager for each in around))
+    with _inside(vm, node, scope, manager) as managers:
         if any(map(swallowed_by, managers)):  # As `pytest.raises` does.
             vm.paths.landing("raise", lambda: vm.execute(node.body, scope))
         elif isinstance(manager, Model) and _closes_something(manager):
             _run_and_leave(vm, node, scope, manager)
         else:
             vm.execute(node.body, scope)
+
+
+@contextlib.contextmanager
+def _inside(
+    vm: Interpreter, node: syntax.With, scope: Scope, manager: Value
+) -> Iterator[Sequence[Value]]:
+    """An exception in the block is raised at the `yield`, inside whatever stands around that."""
+    around = manager.around_the_yield if isinstance(manager, Manager) else []
+    with contextlib.ExitStack() as stack:
+        for each in around:
+            stack.enter_context(vm.inside(each.node, each.scope, each.manager))
+        stack.enter_context(vm.inside(node, scope, manager))
+        yield manager, *(each.manager for each in around)
 
 
 def _closes_something(manager: Value) -> bool:

@@ -24,10 +24,12 @@ _CLOCKS = (
     *("datetime.datetime.now", "datetime.datetime.utcnow", "django.utils.timezone.now"),
     *("time.monotonic", "time.time", "time.time_ns"),
 )
+_FROM_A_RANGE = ("random.randint", "random.randrange", "secrets.randbelow")
 _CHANCES = (
-    *("os.urandom", "secrets.randbelow", "secrets.randbits", "secrets.token_bytes"),
-    *("random.getrandbits", "random.randint", "random.random", "random.randrange"),
+    *("os.urandom", "secrets.randbits", "secrets.token_bytes"),
+    *("random.getrandbits", "random.random", *_FROM_A_RANGE),
 )
+_MIN_RANGE_OF_AN_ID = 999
 
 
 @TABLE.handles(
@@ -69,7 +71,13 @@ def _clock_or_chance(vm: Interpreter, call: Call, callee: Unknown) -> Value:
     if name in _CLOCKS:
         return new_each_time(vm, call, callee, TIME)
     is_by_chance = name in _CHANCES and _seed not in vm.memo
-    return new_each_time(vm, call, callee) if is_by_chance else MISSING
+    is_an_id = name not in _FROM_A_RANGE or _is_wide(call)
+    return new_each_time(vm, call, callee) if is_by_chance and is_an_id else MISSING
+
+
+def _is_wide(bounds: Call) -> bool:
+    """A number from a small or unknown range may pick one of the ids that there are."""
+    return any(isinstance(each, int) and each >= _MIN_RANGE_OF_AN_ID for each in bounds.values)
 
 
 def _seed(vm: Interpreter, call: Call, callee: Unknown) -> Value:

@@ -1,28 +1,37 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from wflint.facts import Facts
 from wflint.facts.unknowns import Followed, NotFollowed
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
-from wflint.rules.queries.loose_ends import loose_ends
+from wflint.rules.queries.loose_ends import loose_ends, pauses_of_no_graph
 from wflint.rules.queries.understood import understood
 
 
 def check(facts: Facts) -> Iterator[Fault]:
+    found = list(_unsettled(facts, (*facts.of(NotFollowed), *loose_ends(facts))))
+    # A node or a tool that is not known is most likely what calls such a pause.
+    if not any(each.needs_a_pause for each in found):
+        found += _unsettled(facts, pauses_of_no_graph(facts))
+    for lost in found:
+        yield Fault(
+            f"{lost.part} is not known: {lost.reason}",
+            lost.where,
+            related=(Related(lost.source, "from here"),),
+            culprit=lost.part,
+        )
+
+
+def _unsettled(facts: Facts, candidates: Iterable[NotFollowed]) -> Iterator[NotFollowed]:
     settled = {(each.where.at, each.part) for each in facts.of(Followed)}
     has_pauses = any(each.kind in ("pause", "resume") for each in facts.derived(understood))
-    for lost in (*facts.of(NotFollowed), *loose_ends(facts)):
-        where, part = lost.where, lost.part
-        if (where.at, part) in settled or (lost.needs_a_pause and not has_pauses):
+    for lost in candidates:
+        key = lost.where.at, lost.part
+        if key in settled or (lost.needs_a_pause and not has_pauses):
             continue
         if lost.is_shared:
-            settled.add((where.at, part))
-        yield Fault(
-            f"{part} is not known: {lost.reason}",
-            where,
-            related=(Related(lost.source, "from here"),),
-            culprit=part,
-        )
+            settled.add(key)
+        yield lost
 
 
 RULE = Rule(
@@ -33,10 +42,10 @@ RULE = Rule(
 
         That is a step, a graph that is run on a thread, a node, a router, an edge, a tool, a
         policy of approval, or the checkpointer or thread of a resume. It is also a call that a
-        limit on work cuts short, a statement that is too large to parse, a graph that can pause
-        and is left to unknown code to run, or a graph with no checkpointer that a resume
-        may or may not get. A place that any caller in the project does follow is not reported, nor
-        is a LangGraph graph in a test.
+        limit on work cuts short, a statement that is too large to parse, a pause that no graph is
+        seen to reach, a graph that can pause and is left to unknown code to run, or a graph with
+        no checkpointer that a resume may or may not get. A place that any caller in the project
+        does follow is not reported, nor is a LangGraph graph in a test.
 
         The summary of a check counts these places. The message says why. Turn the rule on
         with `--extend-select AWF901`; a bare `AWF` leaves it off.

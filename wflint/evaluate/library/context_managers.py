@@ -1,10 +1,12 @@
 """What `contextlib` makes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import ClassVar
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.classes import Base
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.managers import Closing, Manager, Swallower, as_manager, enter
+from wflint.evaluate.managers import Closing, Manager, Swallower, as_manager, decorate, enter
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.values import External, Unknown, Value
 from wflint.source.file import Site
@@ -29,6 +31,17 @@ class ManagerFactory(Model):
 
     def call(self, vm: Interpreter, call: Call) -> Value:
         return Manager(self.function, call)
+
+
+class _ContextDecorator(Base):
+    __slots__ = ()
+    members: ClassVar[Mapping[str, Value]] = {
+        "__call__": Native("__call__", lambda vm, call, *given: decorate(vm, call)),
+        "__init__": Native("__init__", lambda vm, call, owner: None),
+    }
+
+
+TABLE["contextlib.ContextDecorator"] = _ContextDecorator()
 
 
 class _ExitStack(Model):

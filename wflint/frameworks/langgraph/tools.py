@@ -199,7 +199,9 @@ def _from_named_function(
 
 
 @TABLE.handles(
-    "langchain_core.runnables.RunnableLambda", "langgraph.utils.runnable.RunnableCallable"
+    "langchain_core.runnables.RunnableLambda",
+    "langchain_core.runnables.chain",
+    "langgraph.utils.runnable.RunnableCallable",
 )
 def _runnable(vm: Interpreter, call: Call, func: Value, *rest: Value, **options: Value) -> Value:
     name = options.get("name") or vm.attribute(func, "__name__", call.at)

@@ -21,7 +21,7 @@ from wflint.rules.queries import storeless
 from wflint.rules.queries.answers import is_a_verdicts_key
 from wflint.rules.queries.pausing import has_breakpoints, is_pausing, may_start
 from wflint.rules.queries.runs import earlier_runs, sightings_of
-from wflint.rules.queries.threads import Mismatch, in_words, mismatches
+from wflint.rules.queries.threads import Mismatch, in_words, mismatches, on_another_store
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import workflow_of
 
@@ -45,6 +45,11 @@ def check(facts: Facts) -> Iterator[Fault]:
     yield from (
         _on_another_thread(e) for e in mismatches(facts) if e.resume.where.at not in out_of_reach
     )
+    for run, own, other in on_another_store(facts):
+        message = "the run is started on one checkpointer and resumed on another"
+        related = Related(own.at, "gets no run"), Related(other.at, "holds the pause")
+        if run.where.at not in out_of_reach:
+            yield Fault(message, run.where, related=related, culprit="store")
 
 
 def _without_an_answer(facts: Facts, resume: Resume) -> Iterator[Fault]:
@@ -203,9 +208,9 @@ RULE = Rule(
         A resume cannot reach its pause.
 
         Its value is `None`, or `{}` in a graph without breakpoints; its thread id or in-memory
-        checkpointer has only just been made; its thread id is not the one that the run was started
-        with; or the graph has no checkpointer, and the project or an installed server such as
-        AG-UI's resumes it.
+        checkpointer has only just been made; either is not the one that the run was started with;
+        or the graph has no checkpointer, and the project or an installed server such as AG-UI's
+        resumes it.
 
         It is a warning if the value is `{}` only in some cases, if only one of several graphs lacks
         a checkpointer that is at hand, or if the two ids differ only in a text that the client is

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from wflint.facts import Facts, Where
+from wflint.facts.actions import Asking
 from wflint.facts.runs import Run
 from wflint.facts.serving import HandedOver
 from wflint.facts.unknowns import NotFollowed
+from wflint.facts.workflows import UnusedFunction, Workflow
 from wflint.findings import Location
 from wflint.rules.queries import pausing, storeless
 from wflint.rules.queries.workflows import workflow_of
@@ -26,6 +28,19 @@ def loose_ends(facts: Facts) -> Iterator[NotFollowed]:
         if workflow and workflow.may_pause and not storeless.is_given_a_store(facts, reference):
             reason = "it has no checkpointer, but a resume may get another graph, or give it one"
             yield _at(reference.at, "whether this graph is resumed", reason, run.where.at)
+
+
+def pauses_of_no_graph(facts: Facts) -> Iterator[NotFollowed]:
+    """Those in a function that the project uses, but that no graph is seen to call."""
+    askings = [each for each in facts.of(Asking) if each.framework == "langgraph"]
+    hosted = {each.where.at for each in askings if each.situation.entry.kind == "hosted"}
+    unused = {each.where.at for each in facts.of(UnusedFunction)}
+    for asking in askings if facts.of(Workflow) else ():
+        entry, at = asking.situation.entry, asking.where.at
+        is_used = entry.kind == "function" and not entry.is_test and entry.at not in unused
+        if is_used and at not in hosted and not asking.is_inner:
+            reason = f"no node or tool is seen to call `{entry.name}`"
+            yield _at(at, "the graph of this pause", reason, entry.at)
 
 
 def _handed_over(facts: Facts) -> Iterator[NotFollowed]:

@@ -74,10 +74,12 @@ def _is_on_a_thread(facts: Facts, run: Run) -> bool:
 
 
 def _may_stand_in(facts: Facts, other: Run, run: Run) -> bool:
-    """Unless the two are different workflows that both pause, as in a registry of agents."""
+    """Unless this one pauses and the other is seen to be different, as in a registry of agents."""
     one, own = workflow_of(facts, other.workflow), workflow_of(facts, run.workflow)
-    if not (one and own and one.pause and own.pause):
+    if not (one and own and own.pause):
         return True
+    if not one.pause:
+        return may_need_a_store(one) or one.where.at == own.where.at
     return one.kind == own.kind and one.pause.at == own.pause.at
 
 

@@ -1,4 +1,4 @@
-"""Finds a resume on a thread that is not the one on which the run was started."""
+"""Finds a resume on a thread or a store that is not the one on which the run was started."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,10 +7,12 @@ from typing import NamedTuple
 from wfengine.shape import quoted
 from wflint.facts import Facts
 from wflint.facts.runs import Run, ThreadReadBack
-from wflint.facts.values import Constant, Data, Open, Text, made_from
+from wflint.facts.serving import HandedOver
+from wflint.facts.values import Constant, Data, Open, Origin, Text, made_from
+from wflint.facts.workflows import StoreAssigned
 from wflint.findings import Location
 from wflint.rules.queries import pausing
-from wflint.rules.queries.runs import earlier_runs
+from wflint.rules.queries.runs import earlier_runs, sightings_of
 from wflint.rules.queries.workflows import workflow_of
 
 
@@ -30,6 +32,42 @@ def mismatches(facts: Facts) -> Iterator[Mismatch]:
         if pausing.is_pausing(workflow_of(facts, runs[0].workflow)):
             yield from _in_a_script(facts, runs)
             yield from _between_requests(facts, [*runs, *unknown])
+
+
+def on_another_store(facts: Facts) -> Iterator[tuple[Run, Origin, Origin]]:
+    """A resume on an in-memory store that gets no run, that store, and one that gets no resume."""
+    runs = [each for each in facts.derived(pausing.own_runs) if each.verb != "read"]
+    may_be_run_unseen = bool(facts.of(HandedOver)) or not all(map(_is_known, runs))
+    if may_be_run_unseen or facts.of(StoreAssigned):
+        return
+    starts = [
+        (run, run.store.origin) for run in runs if run.store.origin and not _only_resumes(run)
+    ]
+    filled = {store.at for _, store in starts}
+    resumed = {run.store.origin.at for run in runs if run.store.origin and pausing.goes_on(run)}
+    stranded = [(run, store) for run, store in starts if store.at not in resumed]
+    for run in filter(_only_resumes, runs):
+        stores = [each.store for each in sightings_of(facts, run)]
+        is_empty = all(
+            e.kind == "memory" and e.origin and e.origin.at not in filled for e in stores
+        )
+        if is_empty and run.store.origin and run.store.lifetime == "process":
+            others = (store for start, store in stranded if _is_answered_by(facts, start, run))
+            if other := min(others, key=lambda each: each.at, default=None):
+                yield run, run.store.origin, other
+
+
+def _is_known(run: Run) -> bool:
+    return run.workflow is not None and (run.store.is_absent or run.store.origin is not None)
+
+
+def _is_answered_by(facts: Facts, start: Run, resume: Run) -> bool:
+    """Both serve requests, with graphs that pause in the same place."""
+    one, other = workflow_of(facts, start.workflow), workflow_of(facts, resume.workflow)
+    if not (one and other and one.pause and other.pause):
+        return False
+    are_requests = start.situation.entry.is_request and resume.situation.entry.is_request
+    return are_requests and one.pause.at == other.pause.at
 
 
 def _in_a_script(facts: Facts, runs: list[Run]) -> Iterator[Mismatch]:
