@@ -181,7 +181,9 @@ def _is_another_flag(use: Use, verdict: Verdict) -> bool:
 def _read_part(value: Hashable, uses: Sequence[Use], depth: int) -> _Reading:
     """A tuple stands for a dict that is not empty."""
     types = {each.detail for each in uses if each.kind == "matched"}
-    if types & {"builtins.bool", "builtins.list"} or (isinstance(value, tuple) and types - {"builtins.dict"}):
+    if types & {"builtins.bool", "builtins.list"} or (
+        isinstance(value, tuple) and types - {"builtins.dict"}
+    ):
         uses = [each for each in uses if each.kind != "truth"]
     type_tests = {each.at for each in uses if each.kind == "matched"}
     searches = {each.at: each for each in uses if _searches_text(each, value, depth)}

@@ -7,9 +7,10 @@ from wflint.facts.actions import Asking
 from wflint.facts.runs import Run
 from wflint.facts.serving import HandedOver
 from wflint.facts.unknowns import NotFollowed
-from wflint.facts.workflows import UnusedFunction, Workflow
+from wflint.facts.workflows import PlainFunction, Workflow
 from wflint.findings import Location
 from wflint.rules.queries import pausing, storeless
+from wflint.rules.queries.outside_runs import pauses_in_a_run
 from wflint.rules.queries.workflows import workflow_of
 
 
@@ -33,8 +34,8 @@ def loose_ends(facts: Facts) -> Iterator[NotFollowed]:
 def pauses_of_no_graph(facts: Facts) -> Iterator[NotFollowed]:
     """Those in a function that the project uses, but that no graph is seen to call."""
     askings = [each for each in facts.of(Asking) if each.framework == "langgraph"]
-    hosted = {each.where.at for each in askings if each.situation.entry.kind == "hosted"}
-    unused = {each.where.at for each in facts.of(UnusedFunction)}
+    hosted = facts.derived(pauses_in_a_run)
+    unused = {each.where.at for each in facts.of(PlainFunction) if not each.users}
     for asking in askings if facts.of(Workflow) else ():
         entry, at = asking.situation.entry, asking.where.at
         is_used = entry.kind == "function" and not entry.is_test and entry.at not in unused
