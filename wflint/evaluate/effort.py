@@ -5,10 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple, TypeAlias
 
+from wflint.evaluate.budget import MAX_WORK
+from wflint.evaluate.state import Root
 from wflint.facts.values import is_a_test_file
 
 Detours: TypeAlias = Literal["own", "elsewhere", "of steps"]
 """Into the evaluated file's functions, into other files', or from a step into other files'."""
+
+# A handler or a loop's body is tried for what it does with a pause. One that retries a run would
+# otherwise go through the whole application again.
+_FOR_A_BLOCK = 10_000
 
 
 class Allowance(NamedTuple):
@@ -73,7 +79,9 @@ class Effort:
         if self.allowance is _OF_ONE_OF_MANY:
             self.allowance = _OF_A_MAKER_AMONG_MANY
 
-    def for_the_next_function(self) -> int:
+    def for_the_next(self, root: Root) -> int:
+        if not root.function:
+            return _FOR_A_BLOCK if root.is_hosted else MAX_WORK
         times_over = min(2, self.in_functions // self.allowance.for_all_functions)
         return self.allowance.for_a_function >> (3 * times_over)
 

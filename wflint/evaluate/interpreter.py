@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
 from wflint.evaluate.arguments import Call, Parameter
-from wflint.evaluate.budget import MAX_WORK, Budget
+from wflint.evaluate.budget import Budget
 from wflint.evaluate.effort import Effort
 from wflint.evaluate.heap import Era, no_later_than
 from wflint.evaluate.history import Moment
@@ -231,8 +231,7 @@ class Interpreter(abc.ABC):
         saved = self.stack, self.budget, self.paths, self.heap, self.scope, self.risks
         self.paths = Paths(self.conditions.decisions, self.conditions.wordings, root.at)
         self.heap = self.paths.heap
-        for_a_function = self.effort.for_the_next_function()
-        self.budget = Budget(for_a_function if root.function else MAX_WORK)
+        self.budget = Budget(self.effort.for_the_next(root))
         self.stack = Stack(root._replace(began=self.heap.mark().time))
         try:
             yield

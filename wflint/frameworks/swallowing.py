@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.budget import Budget
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import List
 from wflint.evaluate.exceptions import caught_by
@@ -29,8 +28,6 @@ from wflint.source.file import Site
 
 # A function from outside with such a name may be what lets the pause out.
 _MAY_RAISE = re.compile(r"raise|rethrow|bubble|propagate|interrupt", re.IGNORECASE)
-# A handler that tries again would otherwise run the whole application once more.
-_MAX_WORK_IN_A_HANDLER = 20_000
 _EXITS = ("__exit__", "__aexit__")
 _GROUPS = ("builtins.BaseExceptionGroup", "builtins.ExceptionGroup")
 
@@ -210,7 +207,6 @@ def _trial(vm: Interpreter, at: Site) -> Iterator[Landing]:
     """For trying what meets a pause. It leaves no events, and gives what is raised on some ways."""
     events = len(vm.events)
     with vm.afresh(Root(at, is_hosted=True)):
-        vm.budget = Budget(_MAX_WORK_IN_A_HANDLER)
         landing = Landing(vm.paths, "raise")
         vm.paths.landings.append(landing)
         yield landing
@@ -249,13 +245,11 @@ def _handle(vm: Interpreter, handler: syntax.Handler, scope: Scope, error: Pause
     with _trial(vm, handler.at) as landing:
         vm.stack.exception_in_hand = error
         is_kept = vm.try_out(run) is True
-        is_cut_short = vm.budget.is_spent
     raised += (exit.value for exit in landing.exits)
     if any(error.is_raised_by(each) for value in raised for each in alternatives(value)):
         return "passed on"
     if (
         error.may_be_raised
-        or is_cut_short
         or (raised and handler.is_group)  # It may take the pause from the group.
         or (is_kept and scope.function and _raises_a_variable(scope.function.body))
     ):
