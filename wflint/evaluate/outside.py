@@ -186,7 +186,9 @@ def call_unknown(vm: Interpreter, callee: Value, call: Call, why: str) -> Unknow
     else:
         reached = hand_over(vm, [callee, *call.values], result, name)
     result.holds = [each for each in reached if isinstance(each, Model)][:_MAX_HELD]
-    grows = name.endswith((".append", ".extend")) and is_remembered(callee)
+    # A line of text or a record that is put together there is most often an entry of a log.
+    is_data = any(type(each) is Unknown and each.access for each in call.positional)
+    grows = is_data and name.endswith((".append", ".extend")) and is_remembered(callee)
     result.influences = merged(result.influences, _influences(reached))
     note_call(vm, name, call, result, GROWS if grows else None, labels)
     return result

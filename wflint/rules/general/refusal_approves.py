@@ -74,6 +74,8 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
     test = _read(verdict, uses).passes
     if test is None or not _decides(facts, asking, test, verdict):
         return None
+    if is_typed and _is_tested_for_being_blank(asking, verdict, test):
+        return None
     is_for_approval = asks_for_a_decision(asking) or refusal_offered(asking)
     rivals = [_read(verdict, uses_of(facts, each)) for each in sent.rivals]
     if not is_for_approval and any(each.is_understood or is_typed for each in rivals):
@@ -104,6 +106,16 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
         help="send the answer as it is, not as JSON text, and go on only for an explicit approval"
         if verdict.is_encoded
         else f"go on only for an explicit approval, as in `{_repair(verdict)}`",
+    )
+
+
+def _is_tested_for_being_blank(asking: Asking, verdict: Verdict, test: Use) -> bool:
+    """Text that is trimmed and then kept is what the person has to say, and no yes or no."""
+    is_trimmed = test.kind == "truth" and "strip" in (test.steps or ())
+    return (
+        is_trimmed
+        and _is_kept(asking, verdict._replace(steps=test.steps or ()))
+        and not refusal_offered(asking)
     )
 
 

@@ -54,6 +54,7 @@ def _storeless(facts: Facts) -> Iterator[Storeless]:
             if each.workflow and not each.store.is_absent and _may_stand_in(facts, each, run)
             if each.where == run.where
             or (each.store.kind != "unknown" and not each.situation.entry.is_test)
+            or _is_seen_from_further_out(each, run)
         ]
         if may_get_a_store(facts, run.workflow):
             yield Storeless(run, run.workflow, "perhaps")
@@ -63,6 +64,12 @@ def _storeless(facts: Facts) -> Iterator[Storeless]:
             )
         else:
             yield Storeless(run, run.workflow, "surely")
+
+
+def _is_seen_from_further_out(other: Run, run: Run) -> bool:
+    """A handler that calls a function knows more of start-up than that function does alone."""
+    own = run.situation.entry
+    return other.situation.entry.is_request and own.kind == "function" and not own.host
 
 
 def _is_on_a_thread(facts: Facts, run: Run) -> bool:
