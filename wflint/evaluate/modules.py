@@ -3,6 +3,7 @@
 import contextlib
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.heap import Era, no_later_than
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.paths import Jump
@@ -76,6 +77,8 @@ class Module(Model):
                     self.resolving.discard(name)
             if isinstance(value, Model) and value.is_builder and self._is_added_to(vm, name):
                 value.loosen(vm, Unknown(at, "may be added to by another module", hash(name)))
+            if isinstance(value, List | Dict) and scope:
+                _allow_for_other_modules(vm, scope, name, value)
             if value is not MISSING:
                 return value
         if submodule:
@@ -132,6 +135,43 @@ class Module(Model):
         except Unreadable:
             return False
         return name in module.usage.read or any(_binds(each, name) for each in module.parts)
+
+
+def note_unknown_import(vm: Interpreter, cause: Unknown) -> None:
+    vm.memo[note_unknown_import] = cause
+
+
+def _allow_for_other_modules(vm: Interpreter, home: Scope, name: str, value: List | Dict) -> None:
+    """What the evaluated file imports may fill a container, whether or not it is read from."""
+    cause = vm.memo.get(note_unknown_import)
+    if cause and name in home.source.usage.read:  # Such as by a function that registers.
+        value.loosen(vm, cause)
+    key, entry = (_allow_for_other_modules, name), str(vm.entry_site.file.path)
+    if key in vm.memo or not vm.runs_own_code or vm.program.is_large():
+        return
+    vm.memo[key] = True
+    for path in _imported_by(vm, vm.program.parsed(entry)):
+        if _changes(vm, path, name):
+            module_at(vm, path).load(vm)
+
+
+def _imported_by(vm: Interpreter, module: syntax.Module) -> list[str]:
+    imports = (each for each in module.parts if isinstance(each, syntax.Import))
+    paths = (vm.program.resolve(str(module.file.path), each.module) for each in imports)
+    return [each for each in paths if each and each.endswith(".py")]
+
+
+def _changes(vm: Interpreter, path: str, name: str) -> bool:
+    """Whether a module's body calls a method of a variable, or sets an item of it."""
+    try:
+        parts = vm.program.parsed(path).parts
+    except Unreadable:
+        return False
+    targets = (one for each in parts if isinstance(each, syntax.Assign) for one in each.targets)
+    heads = (each.head for each in targets if isinstance(each, syntax.Chain))
+    return any(isinstance(each, syntax.Name) and each.id == name for each in heads) or any(
+        name in each.needs.acts_on for each in parts if isinstance(each, syntax.Postponable)
+    )
 
 
 def _binds(statement: syntax.Statement | syntax.Postponable, name: str) -> bool:
@@ -255,6 +295,10 @@ def _import_for_effect(
     is_due = path and (is_own or _may_register(vm, path))
     if path and is_due and (scope := module_at(vm, path).load(vm)):
         run_for_effect(vm, scope)
+        is_a_package = is_own and path.endswith("__init__.py") and not project.is_large()
+        for each in _imported_by(vm, scope.source) if is_a_package else ():
+            if member := module_at(vm, each).load(vm):
+                run_for_effect(vm, member)
 
 
 def _may_register(vm: Interpreter, path: str) -> bool:

@@ -14,7 +14,7 @@ from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.labels import note_serialized
 from wflint.evaluate.library.built_ins import inspect_only
 from wflint.evaluate.library.container_methods import deep_copy, shallow_copy
-from wflint.evaluate.modules import module_at
+from wflint.evaluate.modules import module_at, note_unknown_import
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.outside import contents
 from wflint.evaluate.paths import Jump
@@ -115,7 +115,12 @@ def _defaultdict(vm: Interpreter, call: Call, factory: Value = None, /) -> Value
 def _import_module(vm: Interpreter, call: Call, name: Value, package: Value = None) -> Value:
     importer = str(call.at.file.path)
     path = vm.program.resolve(importer, name) if isinstance(name, str) and name else None
-    return module_at(vm, path) if path else vm.call_unknown(None, call)
+    if path:
+        return module_at(vm, path)
+    module = vm.call_unknown(None, call)
+    if not isinstance(name, str):  # It may be one of the project's, which registers something.
+        note_unknown_import(vm, module.as_lost())
+    return module
 
 
 @TABLE.handles("copy.copy")
