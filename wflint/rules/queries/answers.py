@@ -222,16 +222,16 @@ def uses_of(facts: Facts, asking: Asking) -> list[Use]:
 
 
 def is_told_apart_unseen(facts: Facts, asking: Asking) -> bool:
-    """Something that is computed from the answer is compared with a word for yes."""
+    """Something that is computed from the answer is looked up, or compared with a word for yes."""
     readers = [asking.uses]
     for graph, node in hosts_of(facts, asking):
         if any(_written(asking, node)):
             readers += (each.state_uses for each in graph.nodes)
             readers += (each.state_uses for each in graph.decisions)
     tests = [use for uses in readers for use in uses if use.kind == "compared"]
-    unseen = (each.detail for each in tests if each.steps is None)
+    unseen = [each.detail for each in tests if each.steps is None]
     words = (word for each in unseen if isinstance(each, tuple) for word in each)
-    return any(isinstance(word, str) and approves(word) for word in words)
+    return None in unseen or any(isinstance(word, str) and approves(word) for word in words)
 
 
 def _written(asking: Asking, node: Node) -> Iterator[tuple[Steps, Steps]]:
