@@ -135,9 +135,9 @@ def _on_another_thread(mismatch: Mismatch) -> Fault:
 
 
 def _out_of_reach(facts: Facts, run: Run) -> Iterator[Fault]:
-    # A script that looks before it resumes is only making the first of its calls.
-    is_script = run.situation.entry.is_script
-    earlier = [each for each in earlier_runs(facts, run) if is_script or each.verb != "read"]
+    # A script or a test that looks before it resumes is only making the first of its calls.
+    is_first = run.situation.entry.is_script or run.situation.entry.is_test
+    earlier = [each for each in earlier_runs(facts, run) if is_first or each.verb != "read"]
     store = run.store.origin
     filling = (each for each in earlier if not _only_edits(each))
     is_unused = not any(_is_one(each.store.origin, store) or not each.workflow for each in filling)
