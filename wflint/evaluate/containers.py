@@ -119,7 +119,7 @@ class List(Cell, Model):
         items, earlier = self.items, _items(before)
         only_grew = len(_agreed([earlier, items])) == len(earlier)
         more = cause.as_gap()
-        more.holds = cause.objects()  # They are not the items that were looped over.
+        more.holds = ()  # They are not the items that were looped over.
         if cause.access and cause.access.source:
             more.access = cause.access_to(FOR_EACH)
         self.replace(heap, [*items, more] if only_grew else [gap_for(items, cause)])

@@ -140,6 +140,8 @@ def _never_handled(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fa
     others = pausing.runs_that_may_be_of(facts, workflow)
     is_seen = any(each.reception.sight not in _UNSEEN for each in others)
     runs = [run for run in runs if not _may_turn_off_the_pause(facts, run, workflow)]
+    # Without a store, a breakpoint is a way to run only the first part of a graph.
+    runs = [run for run in runs if workflow.pause or not run.store.is_absent]
     run = pausing.first(run for run in runs if not _is_at_the_top_of_a_script(run))
     if run is None or is_seen or is_ever_resumed(facts, workflow):
         return []
