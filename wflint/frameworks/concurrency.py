@@ -103,11 +103,17 @@ def _spawn(vm: Interpreter, call: Call, member: Value, /, **options: Value) -> V
         spawned = [each.happening for each in vm.earlier() if isinstance(each.happening, _Spawned)]
         earlier = [each.member for each in spawned if each.place.callers == place.callers]
         running = [each for each in earlier if not each.is_awaited]
-        if running:
+        if running and not _has_looked_first(vm):
             _note(vm, call.at, [*running, member])
         vm.events.append(spawn := _Spawned(place, member))
         vm.happen(spawn)
     return member
+
+
+def _has_looked_first(vm: Interpreter) -> bool:
+    """At a run's state, or at a table of tasks, either of which may show that none is running."""
+    sources = (source for each in vm.paths.assumptions for source in each.cause.influences)
+    return any(each.kind in ("memory", "snapshot") for each in sources)
 
 
 def unfinished_tasks(vm: Interpreter) -> list[Awaitable]:
