@@ -3,6 +3,7 @@
 import enum
 import operator
 from collections.abc import Sequence
+from typing import TypeGuard
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List, Pair, gap_for, note_growth, remembered
@@ -254,7 +255,10 @@ def unpack(
 ) -> Sequence[Value]:
     """The values for `count` targets, of which the one at `star` takes the rest."""
     if isinstance(value, Choice) and star is None:
-        options = alternatives(value)
+        options = [
+            tuple(unpack(vm, each, count, None, at)) if is_of_a_stream(each) else each
+            for each in alternatives(value)
+        ]
         rows = [row for row in options if isinstance(row, tuple) and len(row) == count]
         if len(rows) == len(options) and not any(map(first_gap, rows)):
             return [join([row[n] for row in rows], value, n) for n in range(count)]
@@ -277,6 +281,12 @@ def unpack(
         return items
     end = len(items) - (count - 1 - star)
     return [*items[:star], List(items[star:end]), *items[end:]]
+
+
+def is_of_a_stream(value: Value) -> TypeGuard[Unknown]:
+    """It is a result that comes in chunks, or a part of one."""
+    access = value.access if type(value) is Unknown else None
+    return access is not None and isinstance(access.source, Stream)
 
 
 def _cut(sequence: Sequence[object], *bounds: int | None) -> Sequence[object]:

@@ -1,14 +1,17 @@
 """Loops. Known ones are unrolled; of an unknown one, a single round stands for all."""
 
+import functools
 from collections.abc import Callable
 
 from wflint.evaluate.conditions import as_test
 from wflint.evaluate.containers import List, gap_for
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.items import is_of_a_stream
+from wflint.evaluate.outside import options_of
 from wflint.evaluate.paths import Assumption, Jump
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.sources import CALL, Stream
-from wflint.evaluate.values import Gap, Test, Unknown, Value
+from wflint.evaluate.sources import ANY_ITEM, CALL, Stream
+from wflint.evaluate.values import Gap, Test, Unknown, Value, join
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -23,6 +26,8 @@ def for_each(
     vm: Interpreter, iterable: Value, at: Site, run_item: Callable[[Value], Value]
 ) -> None:
     items = vm.iterate(iterable, at)
+    if streams := _streams_among(iterable):
+        run_item = functools.partial(_run_item_of_any, run_item, streams)
     limit = vm.budget.share()
     exits = _exits_set_aside(vm)
     try:
@@ -41,6 +46,23 @@ def for_each(
             _some_rounds(vm, gap_for(added, cause), at, run_item)
     finally:
         vm.budget.restore(limit)
+
+
+def _streams_among(iterable: Value) -> list[Unknown]:
+    """The alternatives of a choice, if each of them is a stream whose uses are noted."""
+    options = options_of(iterable) if isinstance(iterable, Unknown) else ()
+    streams = [each for each in options if is_of_a_stream(each)]
+    return streams if len(streams) == len(options) else []
+
+
+def _run_item_of_any(
+    run_item: Callable[[Value], Value], streams: list[Unknown], item: Value
+) -> Value:
+    assert isinstance(item, Unknown)
+    chunks = [stream.derive("chunk", item) for stream in streams]
+    for chunk, stream in zip(chunks, streams, strict=True):
+        chunk.access = stream.access_to(ANY_ITEM)
+    return run_item(join(chunks, item))
 
 
 def iterable_of(vm: Interpreter, loop: syntax.For | syntax.Clause, scope: Scope) -> Value:

@@ -10,7 +10,7 @@ def steps_to(value: Unknown, source: Source, kind: UseKind) -> list[Steps | None
     """The parts of a source that a value may be or, if it is a text that is handed on, holds."""
     if value.access and value.access.source is source:
         return [value.access.steps]
-    if type(value) is Choice and kind in ("truth", "compared"):
+    if type(value) is Choice and kind in ("truth", "compared", "spread"):
         parts: Sequence[Value] = alternatives(value)
         if kind == "compared" and not any(isinstance(each, Unknown) for each in parts):
             return []  # The source has only chosen among known values.

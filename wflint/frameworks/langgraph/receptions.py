@@ -23,7 +23,8 @@ _IN_A_RESULT = frozenset({"__interrupt__", "interrupts", "interrupted"})
 _IN_A_STATE = frozenset({"interrupts", "next", "tasks"})
 # Steps that lead to something which still holds the pause.
 _KEEP_THE_PAUSE = frozenset(
-    {ANY_ITEM, CALL, "_asdict", "copy", "data", "items", "model_dump", "__anext__", "__next__"}
+    {ANY_ITEM, CALL, "_asdict", "copy", "data", "items", "model_dump"}
+    | {"__aiter__", "__anext__", "__iter__", "__next__"}
 )
 _EVENTS_WITH_A_PAUSE = frozenset({"on_chain_stream", "on_custom_event"})
 _FINAL_EVENTS = frozenset({"on_chain_end"})
@@ -131,7 +132,7 @@ def _is_whole(run: Run, use: Use) -> bool:
     if run.situation.entry.is_request and str(use.detail).startswith(_LOGS):
         return False
     return (
-        use.kind in ("passed", "returned", "shown", "stored")
+        use.kind in ("passed", "returned", "shown", "spread", "stored")
         and use.steps is not None
         and all(step in keeps or isinstance(step, int) for step in steps)
         and not (run.verb == "stream" and _is_of_the_node_name(steps))

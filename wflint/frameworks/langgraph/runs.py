@@ -79,13 +79,9 @@ def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) 
     verb, start = _VERBS[method.removeprefix("a")], len(vm.events)
     given, config = _arguments(vm, call, verb)
     config = (runnable.bound if runnable else Config()).then(config)
-    if method in ("stream", "astream"):
-        source: Source = Stream(call.whole, _listed_modes(call))
-    else:
-        source = Source("snapshot" if verb in ("read", "update") else "result", call.whole)
+    source, result = _result_of(vm, call, method)
     # Inside a node, a graph raises its pause for the parent, unless it runs on its own thread.
     has_own_thread = "thread_id" in config.entries and not config.others
-    result = vm.tracked(source, f"is the {source.kind} of a graph")
     if not is_expected_to_fail(vm):
         watch_thread(vm, config.entries.get("thread_id"), given)
         fact = _fact(vm, call, runnable, method, given, config)
@@ -123,6 +119,19 @@ def _listed_modes(call: Call) -> tuple[str, ...]:
     modes = given.items if isinstance(given, List) else ()
     names = tuple(each for each in modes if isinstance(each, str))
     return names if len(names) == len(modes) else ()
+
+
+def _result_of(vm: Interpreter, call: Call, method: str) -> tuple[Source, Unknown]:
+    """A call on one of several graphs has one result, so that each graph's run has its uses."""
+    key = _result_of, id(call.named), method
+    if key not in vm.memo:
+        is_a_snapshot = _VERBS[method.removeprefix("a")] in ("read", "update")
+        source = Source("snapshot" if is_a_snapshot else "result", call.whole)
+        if method in ("stream", "astream"):
+            source = Stream(call.whole, _listed_modes(call))
+        vm.memo[key] = call, source, vm.tracked(source, f"is the {source.kind} of a graph")
+    _, source, result = vm.memo[key]  # The call is kept so that its id is not used again.
+    return source, result
 
 
 def _arguments(vm: Interpreter, call: Call, verb: Verb) -> tuple[Value, Config]:
