@@ -37,6 +37,15 @@ def _update_wrapper(vm: Interpreter, call: Call, wrapped: Value, wrapper: Value,
     return wrapper
 
 
+@TABLE.handles("asyncio.iscoroutinefunction", "inspect.iscoroutinefunction")
+def _is_async(vm: Interpreter, call: Call, function: Value, /) -> Value:
+    while isinstance(function, Method | Partial):
+        function = function.function
+    if isinstance(function, Closure):
+        return function.node.is_async and not function.node.is_generator
+    return vm.unknown(call.whole, "is not followed", function)
+
+
 class Cached(Cell, Model):
     """Gives the same object for the same arguments, which matters if that object is a builder."""
 

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import blind_call
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.functions import Closure, awaited
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.iterators import OnePass
-from wflint.evaluate.native import Method
+from wflint.evaluate.native import Method, Native
+from wflint.evaluate.outside import options_of
 from wflint.evaluate.sources import Source
-from wflint.evaluate.values import Gap, Value, alternatives, join, possible_items
+from wflint.evaluate.values import Choice, Gap, Value, alternatives, join, possible_items
 from wflint.frameworks.langgraph.model import Runnable
 from wflint.frameworks.langgraph.tools import Tool, ToolNode
 from wflint.frameworks.pausing import Pause, Trial, try_hosted
@@ -39,12 +41,20 @@ def try_node(vm: Interpreter, action: Value, at: Site) -> NodeTrial:
 
 def call_node(vm: Interpreter, action: Value, at: Site, state: Value) -> Value:
     function = action.function if isinstance(action, Tool) else action
+    if isinstance(function, Choice) and len(options := options_of(function)) > 1:
+        # Each has parameters of its own.
+        calls = [_calling(each, state) for each in options]
+        return vm.call(join(calls, function, call_node), Call(at, at))
     callee = vm.attribute(function, "__call__", at) if isinstance(function, Instance) else function
     given = blind_call(vm, as_declared(callee), at)
     first, *others = given.positional or [None]
     rest = [first, *others] if isinstance(first, Gap) else others
     returned = awaited(vm.call(callee, given._replace(positional=[state, *rest])))
     return _last_yielded(vm, returned, at) if isinstance(returned, OnePass) else returned
+
+
+def _calling(action: Value, state: Value) -> Native:
+    return Native("node", lambda vm, call: call_node(vm, action, call.at, state))
 
 
 def _last_yielded(vm: Interpreter, generator: OnePass, at: Site) -> Value:

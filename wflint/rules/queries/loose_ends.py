@@ -7,7 +7,7 @@ from wflint.facts.actions import Asking
 from wflint.facts.runs import Run
 from wflint.facts.serving import HandedOver
 from wflint.facts.unknowns import NotFollowed
-from wflint.facts.workflows import PlainFunction, Workflow
+from wflint.facts.workflows import HostedFunction, PlainFunction, Workflow
 from wflint.findings import Location
 from wflint.rules.queries import pausing, storeless
 from wflint.rules.queries.outside_runs import pauses_in_a_run
@@ -35,7 +35,10 @@ def pauses_of_no_graph(facts: Facts) -> Iterator[NotFollowed]:
     """Those in a function that the project uses, but that no graph is seen to call."""
     askings = [each for each in facts.of(Asking) if each.framework == "langgraph"]
     hosted = facts.derived(pauses_in_a_run)
-    unused = {each.where.at for each in facts.of(PlainFunction) if not each.users}
+    # Users are found by name, so those of a function in a graph are also its namesake's.
+    plain, in_graphs = facts.of(PlainFunction), {each.where.at for each in facts.of(HostedFunction)}
+    taken = {each.name for each in plain if each.where.at in in_graphs}
+    unused = {each.where.at for each in plain if not each.users or each.name in taken}
     for asking in askings if facts.of(Workflow) else ():
         entry, at = asking.situation.entry, asking.where.at
         is_used = entry.kind == "function" and not entry.is_test and entry.at not in unused
