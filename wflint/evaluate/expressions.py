@@ -100,11 +100,15 @@ def _container(vm: Interpreter, kind: str, values: list[Value], at: Site) -> Val
 
 
 def _comprehension(vm: Interpreter, node: syntax.Comprehension, outer: Scope) -> Value:
-    scope, collected = Scope(outer), List()
+    scope, collected, entries = Scope(outer), List(), Dict(at=node.at)
 
     def run_clause(index: int) -> None:
         if index == len(node.clauses):
-            collected.extend(vm, _spread(vm, node.item, node.kind, scope), node.at)
+            made = _spread(vm, node.item, node.kind, scope)
+            if node.kind == "dict":  # So that an entry that a filter may leave out keeps its key.
+                items.update(vm, entries, tuple(made), node.at)
+            else:
+                collected.extend(vm, made, node.at)
             return
         clause = node.clauses[index]
 
@@ -122,6 +126,8 @@ def _comprehension(vm: Interpreter, node: syntax.Comprehension, outer: Scope) ->
 
     scope.is_comprehension = True
     run_clause(0)
+    if node.kind == "dict":
+        return entries
     if node.is_generator:
         return OnePass(collected.items)
     return _container(vm, node.kind, collected.items, node.at)

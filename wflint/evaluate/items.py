@@ -186,6 +186,8 @@ def set_item(vm: Interpreter, container: Value, key: Value, value: Value, at: Si
         key = as_key(vm, key, at)
         if isinstance(key, Unknown) and key not in container.slots:
             container.overwrite_any(vm, key, may_remove=value is MISSING)
+        if isinstance(key, Unknown) and is_of_a_stream(value):
+            vm.note_use(value, "stored", at)  # What is read back from there is not known to be it.
         if isinstance(key, Unknown) and any(each.kind == "chance" for each in key.influences):
             note_growth(vm, container, Call(at, at, (value,)))
         container.put(vm, key, value)

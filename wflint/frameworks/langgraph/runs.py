@@ -257,6 +257,7 @@ def _is_shown(thread: Value, earlier: list[object], saver: Value) -> bool:
     configs = (
         value
         for each in calls
+        if each.effect.kind != "log"
         for value in each.call.values
         if isinstance(value, Instance)
         or (isinstance(value, Dict) and "configurable" in value.slots)

@@ -181,7 +181,7 @@ def _missing_part(asking: Asking, answer: Data) -> Use | None:
     if only_refuses or any(map(_approves, uses)):  # It is either harmless or AWF802's.
         return None
     reads = [each for each in reads if each.detail != "get"]
-    there = {*dict(answer.entries), *dir(dict), "[]"} - {"get"}
+    there = {*dict(answer.entries), *dir(dict), None} - {"get"}  # A loop reads None.
     return reads[0] if reads and parts.isdisjoint(there) else None
 
 
