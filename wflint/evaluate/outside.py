@@ -182,7 +182,8 @@ def call_unknown(vm: Interpreter, callee: Value, call: Call, why: str) -> Unknow
             labels = labels_of(vm, call.values)
         result.inherit([callee])
         # The receiver is not passed on, but what it may give access to is reached.
-        reached = hand_over(vm, [*callee.objects(), *call.values], result, name)
+        given = [*callee.objects(), *call.values]
+        reached = _logged(vm, given, name, call.whole) or hand_over(vm, given, result, name)
     else:
         reached = hand_over(vm, [callee, *call.values], result, name)
     result.holds = [each for each in reached if isinstance(each, Model)][:_MAX_HELD]
@@ -192,6 +193,15 @@ def call_unknown(vm: Interpreter, callee: Value, call: Call, why: str) -> Unknow
     result.influences = merged(result.influences, _influences(reached))
     note_call(vm, name, call, result, GROWS if grows else None, labels)
     return result
+
+
+def _logged(vm: Interpreter, values: Sequence[Value], name: str, at: Site) -> list[Value]:
+    """All that a log is given, if that is plain data, which it leaves as it is. Else nothing."""
+    reached = reached_from(values) if effect_of(name).kind == "log" else []
+    if any(isinstance(each, Model) and not isinstance(each, (Dict, List)) for each in reached):
+        return []
+    vm.note_uses([each for each in reached if isinstance(each, Unknown)], "passed", at, name)
+    return reached
 
 
 def note_call(

@@ -170,6 +170,8 @@ class Workflow(NamedTuple):
     """One that any part of it makes. A breakpoint is none."""
     is_complete: bool = True
     """Nothing was added that the linter could not work out."""
+    has_all_nodes: bool = False
+    """It is a graph, and can have no other nodes, though some may hang on a condition."""
     is_in_a_test: bool = False
     nodes: tuple[Node, ...] = ()
     edges: tuple[Edge, ...] = ()

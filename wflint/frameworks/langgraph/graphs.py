@@ -1,6 +1,7 @@
 """Building a graph."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -60,10 +61,14 @@ class Graph(Runnable):
         self.builder = builder
         self.added = parts = tuple(builder.added.items)
         # A node that is only there under a condition does no harm where no edge leads to it.
-        nodes = (each for each in possible_items(parts) if isinstance(each, Node))
+        possible = list(possible_items(parts))
+        nodes = [each for each in possible if isinstance(each, Node)]
+        gaps = [each for each in possible if isinstance(each, Unknown)]
         self.nodes = {node.name: node for node in nodes}
-        self.edges = [part for part in parts if isinstance(part, Edge)]
-        self.routers = [part for part in parts if isinstance(part, Router)]
+        self.has_all_nodes = all(each.holds and not each.is_lost for each in gaps)
+        sure = [*parts, *(part for gap in gaps for part in _added_with_their_source(gap, nodes))]
+        self.edges = [part for part in sure if isinstance(part, Edge)]
+        self.routers = [part for part in sure if isinstance(part, Router)]
         self.lost = next((part for part in parts if isinstance(part, Unknown)), None)
         """Set if something was added that is not known, or only under a condition."""
 
@@ -73,6 +78,17 @@ class Graph(Runnable):
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return self.builder if name == "builder" else super().attribute(vm, name, at)
+
+
+def _added_with_their_source(gap: Unknown, nodes: Sequence[Node]) -> Iterator[Edge | Router]:
+    """What leaves a node under the node's own condition is there whenever the node is."""
+    names = Counter(node.name for node in nodes)
+    own = {each.name for each in gap.holds if isinstance(each, Node) and names[each.name] == 1}
+    for part in dict.fromkeys(gap.holds) if not gap.is_lost else ():
+        if isinstance(part, Edge | Router):
+            sources = part.sources if isinstance(part, Edge) else (part.source,)
+            if own.issuperset(sources):
+                yield part
 
 
 class Builder(Model):

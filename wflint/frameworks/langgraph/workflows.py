@@ -46,6 +46,7 @@ def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
         return whole._replace(
             kind="graph",
             is_complete=made.lost is None and not made.builder.has_own_edges,
+            has_all_nodes=made.has_all_nodes and not made.builder.has_own_edges,
             state=state,
             nodes=tuple(
                 _node(vm, node)._replace(updates=updates_of(vm, made, node, state))

@@ -148,7 +148,7 @@ def _missing(
     graph: Workflow, name: str, at: Location, story: str, router: Location | None = None
 ) -> Fault | None:
     names = [node.name for node in graph.nodes]
-    if graph.kind != "graph" or not graph.is_complete or name in (END, START, *names):
+    if not graph.has_all_nodes or name in (END, START, *names):
         return None
     fault = _fault(graph, name, at, f"{story}, but there is no such node", names)
     repairs = _respellings(graph, name, at, names)

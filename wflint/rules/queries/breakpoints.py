@@ -44,8 +44,7 @@ def _unknown(breakpoints: Breakpoints, workflow: Workflow) -> list[str]:
         tools = {tool.name for tool in workflow.tools} - {"agent", "model", "tools"}
         return [name for name in names if name in tools]
     known = {_EVERY_NODE, START, *(node.name for node in workflow.nodes)}
-    is_known = workflow.kind == "graph" and workflow.is_complete
-    return [name for name in names if is_known and name not in known]
+    return [name for name in names if workflow.has_all_nodes and name not in known]
 
 
 class UnreadVerdict(NamedTuple):
