@@ -4,6 +4,7 @@ A value becomes a list of rows, the last of which is the whole. A row is a const
 the numbers of earlier rows. Equal parts share a row, since facts repeat the same few places.
 """
 
+import enum
 import functools
 import importlib
 from collections.abc import Callable
@@ -52,6 +53,8 @@ def encode(whole: object) -> Encoded:
             key = _name(kind), *[row_of(item) for item in value]
         elif isinstance(value, Path):
             key = "path", row_of(str(value))
+        elif isinstance(value, enum.Enum):  # A project's `StrEnum` passes for a name.
+            return row_of(value.value)
         elif kind is bytes:
             key = "bytes", row_of(value.hex())
         else:

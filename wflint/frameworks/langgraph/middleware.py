@@ -237,5 +237,7 @@ for _module in (_PACKAGE, f"{_PACKAGE}.types"):
 for _module in (_PACKAGE, f"{_PACKAGE}.human_in_the_loop"):
     TABLE[f"{_module}.HumanInTheLoopMiddleware"] = _HumanInTheLoop()
     TABLE.handles(f"{_module}.InterruptOnConfig")(_as_dict)
+for _name in ("ApproveDecision", "EditDecision", "RejectDecision", "RespondDecision"):
+    TABLE.handles(f"{_PACKAGE}.human_in_the_loop.{_name}")(_as_dict)
 for _module in ("deepagents", "deepagents.middleware", "deepagents.middleware.subagents"):
     TABLE.handles(f"{_module}.CompiledSubAgent", f"{_module}.SubAgent")(_as_dict)
