@@ -28,6 +28,7 @@ from wflint.evaluate.values import (
 )
 from wflint.source.file import Site
 
+_LISTS_OF_FIELDS = ("__annotations__", "__dataclass_fields__", "__fields__", "model_fields")
 _UNSEEN_ATTRIBUTES = "<unseen>"
 _NOT_FOLLOWED = ("__getattribute__", "__setattr__")
 
@@ -126,6 +127,9 @@ class Class(Cell, Subscriptable):
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name == "__name__":
             return self.name
+        if name in _LISTS_OF_FIELDS and not self.has_unknown_base:
+            fields = (key for each in self.own_classes() for key in each.body.annotations or ())
+            return Dict({key: vm.unknown(at, "describes a field") for key in fields})
         return self.bind(vm, self.lookup(name), MISSING, at)
 
     def bind(self, vm: Interpreter, member: Value, receiver: Value, at: Site) -> Value:

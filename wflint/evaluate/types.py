@@ -70,7 +70,12 @@ def annotation_value(vm: Interpreter, node: syntax.Expression, scope: Scope) -> 
         generic = vm.evaluate(node._replace(links=node.links[:-1]), scope)
         if isinstance(generic, Form):
             keys = last.key.items if isinstance(last.key, syntax.Display) else (last.key,)
-            return Form(generic.name, tuple(annotation_value(vm, each, scope) for each in keys))
+            # What `Annotated` adds are values, so a text among them names no type.
+            count = 1 if generic.name == "Annotated" else len(keys)
+            types = [annotation_value(vm, each, scope) for each in keys[:count]]
+            return Form(
+                generic.name, (*types, *(vm.evaluate(each, scope) for each in keys[count:]))
+            )
         return vm.evaluate(node, scope) if isinstance(generic, LiteralType) else generic
     return vm.evaluate(node, scope)
 

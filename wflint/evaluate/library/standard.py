@@ -72,6 +72,11 @@ for _name, _dedent in (
     TABLE[_name] = _dedenter(_name, _dedent)
 
 
+@TABLE.handles("typing.get_type_hints")
+def _type_hints(vm: Interpreter, call: Call, owner: Value, /, **options: Value) -> Value:
+    return vm.attribute(owner, "__annotations__", call.at)
+
+
 @TABLE.handles("typing.cast")
 def _cast(vm: Interpreter, call: Call, kind: Value, value: Value, /) -> Value:
     return value
