@@ -50,7 +50,7 @@ def check(facts: Facts) -> Iterator[Fault]:
             for verdict in verdicts(sent.value)
         )
         found = [each for each in faults if each]
-        if found and not is_told_apart_unseen(facts, asking):
+        if found:
             yield min(found, key=lambda each: each.is_guess)
 
 
@@ -73,6 +73,8 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
         verdict = verdict._replace(value=refusal)
     test = _read(verdict, uses).passes
     if test is None or not _decides(facts, asking, test, verdict):
+        return None
+    if test.kind == "truth" and is_told_apart_unseen(facts, asking):
         return None
     if is_typed and _is_tested_for_being_blank(asking, verdict, test):
         return None

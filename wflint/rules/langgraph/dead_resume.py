@@ -64,6 +64,8 @@ def _without_an_answer(facts: Facts, resume: Resume) -> Iterator[Fault]:
 
 
 def _on_a_servers_new_thread(resume: Resume) -> Iterator[Fault]:
+    if resume.situation.entry.is_test:  # It may be checking that the server refuses this.
+        return
     if is_none(resume.unused_thread):
         message = "a run without a thread starts from nothing, so it has no pause to resume"
         yield Fault(message, resume.where, "is sent without a thread", culprit="thread")
