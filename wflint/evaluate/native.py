@@ -32,12 +32,13 @@ class Native(Model):
             return vm.call_unknown(self, call)
         values = bound.values
         takes_more = any(parameter.kind == "*" for parameter in parameters)
+        extra = bound.extra_positional if takes_more else ()
+        # Without more to follow, a value stays under its name, since one before it may be left out.
         leading = [
             values.pop(name)
             for name, kind, _ in parameters
-            if name in values and (kind == "positional" or (kind == "either" and takes_more))
+            if name in values and (kind == "positional" or (kind == "either" and extra))
         ]
-        extra = bound.extra_positional if takes_more else ()
         call = call._replace(sites={**call.sites, **bound.sites})
         return self.handler(vm, call, *leading, *extra, **values, **bound.extra_named)
 
