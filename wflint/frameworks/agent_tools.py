@@ -17,6 +17,7 @@ from wflint.frameworks.pausing import Pause, Trial, try_function
 from wflint.frameworks.swallowing import is_stopped
 
 _MAX_NAMES = 20
+_MAX_LAYERS = 4
 
 
 def own_tools(vm: Interpreter, framework: str) -> Sequence[Tool]:
@@ -27,12 +28,24 @@ def own_tools(vm: Interpreter, framework: str) -> Sequence[Tool]:
 def trial_of(vm: Interpreter, tool: Tool, *, anywhere: bool = False) -> Trial:
     """Another file's tool is tried by that file, and here only if it bears on this one."""
     closure = closure_of(tool.function)
-    if closure is None or not (tool.given or closure.reaches(vm)):
+    layers = _with_wrapped(closure) if closure else []
+    if not layers or not (tool.given or any(each.reaches(vm) for each in layers)):
         return Trial()
     is_near = anywhere or tool.place.at.file is vm.entry_site.file
-    if is_near or tool.given or _may_raise(vm, closure, tool.errors) or _holds_an_agent(tool):
+    may_raise = (_may_raise(vm, each, tool.errors) for each in layers)
+    if is_near or tool.given or any(may_raise) or _holds_an_agent(tool):
         return try_function(vm, tool.function, tool.place.at, **tool.given)
     return Trial()
+
+
+def _with_wrapped(function: Closure) -> list[Closure]:
+    """The inner function of a decorator holds the one that it stands for."""
+    layers = [function]
+    for layer in itertools.islice(layers, _MAX_LAYERS):
+        slots = layer.home.slots if layer.home.function else {}
+        held = (closure_of(slots.get(name)) for name in sorted(layer.node.usage.read))
+        layers += [each for each in held if each and each not in layers]
+    return layers
 
 
 def _may_raise(vm: Interpreter, function: Closure, errors: tuple[str, ...]) -> bool:
