@@ -15,6 +15,7 @@ from wflint.evaluate.native import Native
 from wflint.evaluate.paths import Suspension
 from wflint.evaluate.plain import TOO_LARGE
 from wflint.evaluate.scopes import Scope
+from wflint.evaluate.sources import Source, Stream
 from wflint.evaluate.types import Form
 from wflint.evaluate.values import Choice, Comparison, Gap, Slice, Unknown, Value, alternatives
 from wflint.source import syntax
@@ -44,9 +45,17 @@ def follow(
             call = make_call(vm, link.callee_at, link.at, link.arguments, scope)
             vm.scope = scope
             value = vm.call(value, call)
+            if link.is_discarded and isinstance(value, Unknown) and value.access:
+                _note_discarded(value.access.source, link.at)
         else:
             value = vm.item(value, vm.evaluate(link.key, scope), link.at)
     return value
+
+
+def _note_discarded(source: Source | None, at: Site) -> None:
+    """A helper that returns a stream may have kept it too."""
+    if isinstance(source, Stream) and source.at is at:
+        source.is_discarded = True
 
 
 def make_call(

@@ -278,7 +278,12 @@ class Interpreter(abc.ABC):
             self.note_uses((value,), kind, at, detail)
 
     def note_uses(
-        self, values: Iterable[Unknown], kind: UseKind, at: Site, detail: Hashable = None
+        self,
+        values: Iterable[Unknown],
+        kind: UseKind,
+        at: Site,
+        detail: Hashable = None,
+        is_attribute: bool = False,
     ) -> None:
         """Values that are used together mostly share their sources, so each is noted once."""
         watches, parts = self.stack.watches, dict[tuple[Source, Steps | None], None]()
@@ -290,7 +295,7 @@ class Interpreter(abc.ABC):
                     for steps in steps_to(value, source, kind):
                         parts[source, steps] = None
         for source, steps in parts:
-            use = Use(kind, steps, at, self.callers, detail)
+            use = Use(kind, steps, at, self.callers, detail, is_attribute)
             is_counted = kind == "counted" and source.kind == PARAMETER
             if is_counted or (source.are_uses_noted and kind != "kept"):
                 source.uses[use] = None

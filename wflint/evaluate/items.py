@@ -119,10 +119,13 @@ def as_key(vm: Interpreter, key: Value, at: Site) -> Value:
 def _any_entry(vm: Interpreter, mapping: Dict, key: Unknown, default: Value, at: Site) -> Value:
     """Choosing settings by an unknown key is a condition like any other."""
     keys = mapping.keys()
-    vm.note_use(key, "compared", at)
-    if len(keys) > _MAX_CHOICES or not all(
+    are_plain = len(keys) <= _MAX_CHOICES and all(
         isinstance(each, (*SCALARS, enum.Enum)) for each in keys
-    ):
+    )
+    # With a default, it is a test for each key and a way for all else.
+    is_a_switch = are_plain and bool(keys) and default is not MISSING and default is not None
+    vm.note_use(key, "compared", at, tuple(keys) if is_a_switch else None)
+    if not are_plain:
         vm.risks += 1
         unknown = vm.unknown(at, "is looked up by a key that is not known", key, mapping)
         made = [] if isinstance(default, List | Dict) else [default]  # As `setdefault` is given.

@@ -88,7 +88,7 @@ def attribute_of(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
         return Entry(value)
     if name == "open" and isinstance(value, JoinedPath):
         return Method(vm.external("builtins.open", at), value)
-    return part_of(vm, value, name, at)
+    return part_of(vm, value, name, at, is_attribute=True)
 
 
 def stored_parts(vm: Interpreter) -> Cell:
@@ -96,13 +96,16 @@ def stored_parts(vm: Interpreter) -> Cell:
     return lasting_cell(vm.memo, stored_parts)
 
 
-def part_of(vm: Interpreter, value: Unknown, step: str | int, at: Site) -> Unknown:
+def part_of(
+    vm: Interpreter, value: Unknown, step: str | int, at: Site, *, is_attribute: bool = False
+) -> Unknown:
     part = value.part(step)
     if part.sources and step not in _WHOLE_TIME:  # Such as its date.
         part.sources = without_times(part.sources)
     if stored := stored_parts(vm).slots.get(part.symbol):
         part.influences = merged(part.influences, influences_on(stored))
-    vm.note_use(part, "read", at, step)
+    if part.influences:
+        vm.note_uses((part,), "read", at, step, is_attribute)
     return part
 
 

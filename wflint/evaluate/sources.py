@@ -18,6 +18,8 @@ _SECONDS = re.compile("%[fSsTX]")
 
 CALL = "()"
 ANY_ITEM = "[]"
+STRICT_JSON = "json.dumps"
+"""The detail of a value's being shown by a call that fails for good if it is not plain data."""
 
 Steps: TypeAlias = tuple[Hashable, ...]
 """Attributes and constant keys, which are not told apart, and `CALL` and `ANY_ITEM`."""
@@ -52,6 +54,8 @@ class Use(NamedTuple):
     """The attribute or key that is read, the constants that it is compared with, or the qualified
     name of the call that it is passed to or of the outside class or value that it is matched with.
     """
+    is_attribute: bool = False
+    """The last step is known to be an attribute, and no key."""
 
 
 class Source:
@@ -86,10 +90,12 @@ class Supplied(Source):
 class Stream(Source):
     """A result that comes in chunks."""
 
-    __slots__ = ("labels", "loops")
+    __slots__ = ("is_discarded", "labels", "loops")
 
     def __init__(self, at: Site, labels: tuple[str, ...]) -> None:
         super().__init__("result", at)
+        self.is_discarded = False
+        """A statement is nothing but the call that makes it."""
         self.labels = labels
         """If each chunk ends a tuple, with a label before it: what that can be."""
         self.loops: dict[tuple[Steps, Site], tuple[Any, Any]] = {}

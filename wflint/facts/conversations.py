@@ -78,6 +78,15 @@ class Answering(NamedTuple):
 Sight = Literal["looked at", "printed", "passed on", "tokens only", "skipped", "ignored"]
 
 
+class Misreading(NamedTuple):
+    """A place where a caller reads a pause in a form that it does not have."""
+
+    at: Location
+    story: str
+    label: str
+    help: str
+
+
 class Reception(NamedTuple):
     """What a caller does with the part of a result, a stream or a state that shows a pause."""
 
@@ -90,3 +99,9 @@ class Reception(NamedTuple):
     """The `except` clause that waits for a pause, although this call never raises one."""
     is_unreachable: bool = False
     """The call stands in such a clause."""
+    vain_look: Misreading | None = None
+    """It looks for a pause where there never is one. That does not count for its sight."""
+    failing_read: Misreading | None = None
+    """It raises when it comes to the pause."""
+    is_discarded: bool = False
+    """It gives a stream that nothing reads, so nothing is run."""

@@ -97,6 +97,8 @@ class Use(NamedTuple):
     at: Location
     detail: Hashable = None
     """The constants that it is compared with, or the qualified name that it is passed to."""
+    is_attribute: bool = False
+    """The last step is known to be an attribute, and no key."""
 
 
 class Constant(NamedTuple):

@@ -122,7 +122,8 @@ def uses(source: Source) -> tuple[Use, ...]:
 
 
 def use(noted: sources.Use) -> Use:
-    return Use(noted.kind, noted.steps, noted.at.location(), _plain(noted.detail))
+    at = noted.at.location()
+    return Use(noted.kind, noted.steps, at, _plain(noted.detail), noted.is_attribute)
 
 
 def describe(vm: Interpreter, value: Value, room: Room = _ALL_ROOM) -> Data:

@@ -49,6 +49,8 @@ class StatementLowering(PatternLowering):
 
     def _Expr(self, node: cst.Expr) -> Block:
         value = self.expression(node.value)
+        if isinstance(value, syntax.Chain) and isinstance(last := value.links[-1], syntax.Call):
+            value = value._replace(links=(*value.links[:-1], last._replace(is_discarded=True)))
         return () if isinstance(value, syntax.Constant) else (value,)
 
     def _Pass(self, node: cst.Pass) -> Block:

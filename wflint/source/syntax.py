@@ -37,6 +37,8 @@ class Call(NamedTuple):
     callee_at: Site
     """The last name before the bracket, which is where a finding about the call points."""
     arguments: tuple[Argument, ...]
+    is_discarded: bool = False
+    """It ends a statement that does nothing with its result."""
 
 
 class Index(NamedTuple):

@@ -217,7 +217,8 @@ def _hasattr(vm: Interpreter, call: Call, owner: Value, name: Value, /) -> Value
 
 def _note_sought(vm: Interpreter, owner: Value, name: Value, call: Call) -> None:
     if isinstance(owner, Unknown) and isinstance(name, str):
-        vm.note_use(owner.part(name), "sought", call.whole, name)
+        parts = [each.part(name) for each in alternatives(owner) if isinstance(each, Unknown)]
+        vm.note_uses(parts or [owner.part(name)], "sought", call.whole, name, is_attribute=True)
 
 
 def _has(vm: Interpreter, owner: Value, name: str) -> bool | None:

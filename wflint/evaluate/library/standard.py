@@ -2,7 +2,7 @@
 
 import inspect
 import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from wflint.evaluate import operators
 from wflint.evaluate.arguments import Call
@@ -14,11 +14,13 @@ from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.labels import note_serialized
 from wflint.evaluate.library.built_ins import inspect_only
 from wflint.evaluate.library.container_methods import deep_copy, shallow_copy
+from wflint.evaluate.managers import Swallower
 from wflint.evaluate.modules import module_at, note_unknown_import
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.outside import contents
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.plain import compute
+from wflint.evaluate.sources import STRICT_JSON
 from wflint.evaluate.types import FORMS, LiteralType
 from wflint.evaluate.values import (
     MISSING,
@@ -30,6 +32,7 @@ from wflint.evaluate.values import (
     Unknown,
     Value,
 )
+from wflint.source import syntax
 from wflint.source.file import Site
 
 TABLE = Table({"typing.TYPE_CHECKING": False, **FORMS})
@@ -185,14 +188,31 @@ TABLE.handles(*(f"logging.{level}" for level in ("debug", "info", "warning", "er
 
 @TABLE.handles("json.dumps")
 def _encode(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
-    text = _show(vm, call, *values)
+    # Given no way to encode other objects, it raises for all but plain data.
+    is_strict = not (named.keys() & {"cls", "default"} or call.more_named)
+    is_fatal = is_strict and not _may_fall_back(vm)
+    text = _as_text(vm, call, values, STRICT_JSON if is_fatal else None)
     return Encoded(text, values[0]) if values else text
 
 
+def _may_fall_back(vm: Interpreter) -> bool:
+    """A `try` around a whole loop can only end that loop."""
+    for node, _, manager, *_ in reversed(vm.enclosures):
+        if isinstance(node, syntax.For | syntax.While):
+            break
+        if isinstance(node, syntax.Try) or isinstance(manager, Swallower):
+            return True
+    return False
+
+
 @TABLE.handles("pprint.pprint")
-def _show(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Unknown:
+def _show(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
+    return _as_text(vm, call, values, None)
+
+
+def _as_text(vm: Interpreter, call: Call, values: Sequence[Value], how: str | None) -> Unknown:
     for each in contents(values):
-        vm.note_use(each, "shown", call.whole)
+        vm.note_use(each, "shown", call.whole, how)
     text = inspect_only(vm, call)
     note_serialized(vm, values, text)
     return text

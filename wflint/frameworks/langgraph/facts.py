@@ -30,7 +30,6 @@ from wflint.frameworks.langgraph.receptions import expectation_around, reception
 from wflint.frameworks.langgraph.runs import Invoked
 from wflint.frameworks.langgraph.savers import as_it_ended
 from wflint.frameworks.langgraph.serving import handed_over, served
-from wflint.frameworks.langgraph.streams import entries_without_the_pause
 from wflint.frameworks.langgraph.threads import ReadBack, is_let_out
 from wflint.frameworks.langgraph.tool_retry import retried_pauses
 from wflint.frameworks.langgraph.tools import Wrapped
@@ -124,10 +123,7 @@ def _runs(vm: Interpreter) -> Iterator[Fact]:
     all_expected = set(filter(None, expected))
     yield from turns_and_answers(runs)
     for each, run, expectation in zip(invoked, runs, expected, strict=True):
-        asks = each.runnable is not None and run.verb == "stream" and bool(each.runnable.pauses(vm))
-        skipping = entries_without_the_pause(vm, each.result) if asks else set()
-        reception = reception_of(run, expectation, all_expected, skipping, asks=asks)
-        yield run._replace(reception=reception)
+        yield run._replace(reception=reception_of(vm, each, run, expectation, all_expected))
         is_inner = run.situation.entry.kind == "hosted" and run.takes_input and each.has_own_thread
         if is_inner and each.runnable and (pauses := each.runnable.pauses(vm)):
             beside = (

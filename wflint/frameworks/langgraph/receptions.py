@@ -1,21 +1,31 @@
 """Works out, from the uses of a result, a stream or a state, whether a pause in it is seen."""
 
 import itertools
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from wflint.evaluate.containers import CHANGING_METHODS
 from wflint.evaluate.exceptions import caught_by
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.places import Enclosure
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.sources import ANY_ITEM, CALL, Source, Steps
+from wflint.evaluate.sources import ANY_ITEM, CALL, STRICT_JSON, Source, Steps, Stream
 from wflint.evaluate.state import Root
 from wflint.evaluate.values import External
-from wflint.facts.conversations import Reception, Sight
+from wflint.facts.conversations import Misreading, Reception, Sight
 from wflint.facts.runs import Run
-from wflint.facts.values import Constant, Items, Use
+from wflint.facts.values import Items, Use
 from wflint.findings import Location
 from wflint.frameworks import describing
+from wflint.frameworks.langgraph.misreadings import (
+    KEY,
+    failing_read,
+    modes_of,
+    unencodable,
+    vain_looks,
+)
+from wflint.frameworks.langgraph.runs import Invoked
+from wflint.frameworks.langgraph.streams import entries_without_the_pause, uses_of_the_entry
 from wflint.source import syntax
 
 _PAUSE_CLASSES = ("GraphBubbleUp", "GraphInterrupt", "NodeInterrupt", "Interrupt")
@@ -26,7 +36,9 @@ _KEEP_THE_PAUSE = frozenset(
     {ANY_ITEM, CALL, "_asdict", "copy", "data", "items", "model_dump"}
     | {"__aiter__", "__anext__", "__iter__", "__next__"}
 )
-_EVENTS_WITH_A_PAUSE = frozenset({"on_chain_stream", "on_custom_event"})
+_EVENTS_WITH_A_PAUSE = frozenset(
+    {"on_chain_error", "on_chain_stream", "on_custom_event", "on_tool_error"}
+)
 _FINAL_EVENTS = frozenset({"on_chain_end"})
 _LOGS = ("builtins.print", "logging.", "loguru.", "structlog.")
 _UPDATE = (("items", CALL, ANY_ITEM, 1), ("values", CALL, ANY_ITEM))
@@ -56,33 +68,79 @@ class Expectation(NamedTuple):
 
 
 def reception_of(
+    vm: Interpreter,
+    invoked: Invoked,
     run: Run,
     expected: Expectation | None,
     all_expected: Iterable[Expectation],
-    skipping: Collection[Steps],
-    *,
-    asks: bool,
 ) -> Reception:
-    """`asks` says that the workflow has pauses other than breakpoints.
-
-    `skipping` leads to the entries among which the caller's loops pass over a pause.
-    """
-    skipping = [each for each in skipping if _inside_a_chunk(each) == ("items", CALL)]
+    source, workflow = invoked.result, invoked.runnable
+    # It has pauses other than breakpoints.
+    asks = workflow is not None and run.takes_input and bool(workflow.pauses(vm))
+    is_discarded = isinstance(source, Stream) and source.is_discarded
+    if vain := vain_looks(vm, run, invoked):
+        run = _without(run, vain)
+    entries = entries_without_the_pause(vm, source) if asks else ()
+    skipping = [each for each in entries if _inside_a_chunk(each) == ("items", CALL)]
     sight = "skipped" if skipping and _is_skipped(run, skipping) else _sight(run)
     kind = "tokens" if sight == "tokens only" else "stream" if run.verb == "stream" else "run"
+    if not asks or any(map(_may_change_it, run.result)):
+        failing = None
+    elif sight == "looked at":
+        failing = failing_read((*_uses_by_key(run), *uses_of_the_entry(vm, source)))
+    else:
+        failing = _encodes_an_update(run)
     return Reception(
         sight,
         _ADVICE[kind],
         _misread_at(run, asks=asks) if sight not in ("looked at", "skipped") else None,
         expected.at if expected and run.takes_input else None,
         any(each.holds(run) for each in all_expected),
+        next(iter(vain.values()), None),
+        failing,
+        is_discarded,
     )
+
+
+def _without(run: Run, vain: Collection[Use]) -> Run:
+    """If it names no event that carries a pause, the data that it hands on is that of others."""
+    uses = [use for use in run.result if use not in vain]
+    if not any(_names_any(use, _EVENTS_WITH_A_PAUSE) for use in uses):
+        uses = [use for use in uses if use.steps != (ANY_ITEM, "data")]
+    return run._replace(result=tuple(uses))
+
+
+def _may_change_it(use: Use) -> bool:
+    """The caller may take the pauses out, or put plain data in their place."""
+    if use.kind == "stored" and use.steps is not None:
+        return all(step in (ANY_ITEM, "data") or isinstance(step, int) for step in use.steps)
+    return use.kind == "read" and use.is_attribute and use.detail in CHANGING_METHODS
+
+
+def _uses_by_key(run: Run) -> Iterator[Use]:
+    """Those of the list of pauses, with the steps from there."""
+    for use in run.result:
+        if use.steps and KEY in use.steps:
+            yield use._replace(steps=use.steps[use.steps.index(KEY) + 1 :])
+
+
+def _encodes_an_update(run: Run) -> Misreading | None:
+    """Every chunk of a stream of updates goes to a call that takes only plain data."""
+    is_wrapped = run.options.get("subgraphs") or run.options.get("version")
+    is_listed = isinstance(run.options.get("stream_mode"), Items)
+    if modes_of(run) != {"updates"} or is_wrapped or is_listed:
+        return None
+    if any(_is_a_guard(use, _inside_a_chunk(use.steps or ())) for use in run.result):
+        return None
+    holders = [(ANY_ITEM, *steps) for steps in ((), *_UPDATE)]
+    encoded = (use for use in run.result if use.detail == STRICT_JSON and use.steps in holders)
+    return next((unencodable(use) for use in encoded if use.kind == "shown"), None)
 
 
 def _sight(run: Run) -> Sight:
     marks = _IN_A_RESULT if run.takes_input else _IN_A_STATE
     looks = [use for use in run.result if _names_any(use, marks)]
-    if run.takes_input and _modes(run) == {"messages"}:
+    if run.takes_input and modes_of(run) == {"messages"}:
         return "tokens only"
     if run.takes_input and looks:
         return "looked at"
@@ -98,7 +156,7 @@ def _sight(run: Run) -> Sight:
     is_events = run.method.endswith("stream_events") and run.result
     if is_events and not any(_names_any(use, _EVENTS_WITH_A_PAUSE) for use in run.result):
         return "ignored" if _takes_the_final_state(run) else "tokens only"
-    return "tokens only" if "messages" in _modes(run) else "ignored"
+    return "tokens only" if "messages" in modes_of(run) else "ignored"
 
 
 def _is_skipped(run: Run, skipping: Collection[Steps]) -> bool:
@@ -109,7 +167,7 @@ def _is_skipped(run: Run, skipping: Collection[Steps]) -> bool:
         if not any((use.steps or ())[: len(each)] == each for each in skipping)
     )
     is_unseen = _sight(run._replace(result=others)) in ("ignored", "tokens only")
-    return is_unseen and _modes(run) - {"messages"} in ({"updates"}, {"values"})
+    return is_unseen and modes_of(run) - {"messages"} in ({"updates"}, {"values"})
 
 
 def _takes_the_final_state(run: Run) -> bool:
@@ -139,21 +197,9 @@ def _is_whole(run: Run, use: Use) -> bool:
     )
 
 
-def _modes(run: Run) -> set[Hashable]:
-    """Empty if they are not known."""
-    given = run.options.get("stream_mode")
-    if run.method not in ("stream", "astream") or run.options.others:
-        return set()
-    if given is None:
-        return {"updates"}
-    items = given.items if isinstance(given, Items) and not given.is_open else (given,)
-    known = [each.value for each in items if isinstance(each, Constant)]
-    return set(known) if len(known) == len(items) else set()
-
-
 def _misread_at(run: Run, *, asks: bool) -> Location | None:
     """A pause comes as a tuple under its own key, so reading it as a node's dict raises."""
-    if not {"updates"} <= _modes(run) <= {"custom", "messages", "updates"}:
+    if not {"updates"} <= modes_of(run) <= {"custom", "messages", "updates"}:
         return None
     uses = [(use, _inside_a_chunk(use.steps or ())) for use in run.result]
     if any(_is_a_guard(use, steps) for use, steps in uses):

@@ -1,6 +1,8 @@
-"""Finds the loops over a stream's chunks that pass over a pause."""
+"""Works out what the loops over a stream's chunks do with the entry of a pause."""
 
 import functools
+from collections.abc import Iterator
+from typing import TypeAlias
 
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter
@@ -9,7 +11,12 @@ from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import Source, Steps, Stream
 from wflint.evaluate.state import Root
 from wflint.evaluate.values import Value
+from wflint.facts.values import Use
+from wflint.frameworks import describing
+from wflint.frameworks.langgraph.misreadings import KEY
 from wflint.source import syntax
+
+_Loop: TypeAlias = syntax.For | syntax.Clause
 
 _ENDS_THE_ROUND = "the round has ended"
 
@@ -21,20 +28,37 @@ def entries_without_the_pause(vm: Interpreter, stream: Source) -> set[Steps]:
     return {steps for steps, _ in outcomes if (steps, False) not in outcomes}
 
 
-def _passes_over_it(vm: Interpreter, loop: syntax.For | syntax.Clause, scope: Scope) -> bool:
+def uses_of_the_entry(vm: Interpreter, stream: Source) -> Iterator[Use]:
+    """What the loops that do not pass over it do with the list of pauses."""
+    for (_, at), (loop, scope) in list(stream.loops.items()) if isinstance(stream, Stream) else ():
+        key = uses_of_the_entry, at
+        if key not in vm.memo:
+            pauses = Source("pause", at)
+            entry = vm.tracked(pauses, "is a list of pauses")
+            _try_a_round(vm, loop, scope, entry)
+            vm.memo[key] = describing.uses(pauses)
+        yield from vm.memo[key]
+
+
+def _passes_over_it(vm: Interpreter, loop: _Loop, scope: Scope) -> bool:
     key = _passes_over_it, loop.iterable.at
     if key not in vm.memo:
-        events = len(vm.events)
-        with vm.afresh(Root(loop.iterable.at, is_hosted=True)):
-            vm.memo[key] = vm.try_out(lambda: _leaves_no_trace(vm, loop, scope)) is True
-        del vm.events[events:]
+        pause = vm.tracked(Source("pause", loop.iterable.at), "is a pause")
+        vm.memo[key] = _try_a_round(vm, loop, scope, (pause,))
     return bool(vm.memo[key])
 
 
-def _leaves_no_trace(vm: Interpreter, loop: syntax.For | syntax.Clause, scope: Scope) -> bool:
+def _try_a_round(vm: Interpreter, loop: _Loop, scope: Scope, pauses: Value) -> bool:
+    events = len(vm.events)
+    with vm.afresh(Root(loop.iterable.at, is_hosted=True)):
+        is_passed_over = vm.try_out(lambda: _leaves_no_trace(vm, loop, scope, pauses)) is True
+    del vm.events[events:]
+    return is_passed_over
+
+
+def _leaves_no_trace(vm: Interpreter, loop: _Loop, scope: Scope, pauses: Value) -> bool:
     """Runs one round with the entry of a pause. A line in a log reaches no client."""
-    pause = Source("pause", loop.iterable.at)
-    vm.bind_target(loop.target, ("__interrupt__", (vm.tracked(pause, "is a pause"),)), scope)
+    vm.bind_target(loop.target, (KEY, pauses), scope)
     if isinstance(loop, syntax.Clause):
         return any(vm.truth(vm.evaluate(each, scope), each.at) is False for each in loop.filters)
 

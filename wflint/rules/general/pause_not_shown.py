@@ -3,20 +3,21 @@ from collections.abc import Iterator
 from wflint.facts import Facts
 from wflint.facts.runs import Run
 from wflint.facts.values import Constant, Mapping, options
-from wflint.facts.workflows import Workflow
+from wflint.facts.workflows import START, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
 from wflint.rules.queries.agent_runs import unseen_pauses
 from wflint.rules.queries.effects import effects_of
 from wflint.rules.queries.replies import is_ever_resumed, restarts
-from wflint.rules.queries.serving import is_handed_over
+from wflint.rules.queries.serving import is_handed_over, may_be_served
 from wflint.rules.queries.swallowing import is_swallowed
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
-from wflint.rules.queries.workflows import outermost_workflows, workflow_of
+from wflint.rules.queries.workflows import outermost_workflows, schedule_of, workflow_of
 
 _SEEN = ("looked at", "passed on")
 _UNSEEN = ("ignored", "skipped", "tokens only")
+_LAST_TEXT = {("messages", -1, "content"), ("messages", -1, "text")}
 
 
 def check(facts: Facts) -> Iterator[Fault]:
@@ -25,7 +26,9 @@ def check(facts: Facts) -> Iterator[Fault]:
 
 
 def _of_workflows(facts: Facts) -> Iterator[Fault]:
-    blamed = set()
+    misread = list(_misreadings(facts))
+    yield from (fault for _, fault in misread)
+    blamed = {each.where.at for each, _ in misread}
     unseen: dict[object, tuple[Workflow, list[Run]]] = {}
     for run in facts.derived(pausing.own_runs):
         workflow = _pausing_workflow(facts, run)
@@ -45,7 +48,27 @@ def _of_workflows(facts: Facts) -> Iterator[Fault]:
                 _left_out_of_a_stream(facts, workflow, runs)
                 or _never_handled(facts, workflow, runs)
                 or _unhandled_at_a_terminal(facts, workflow, runs)
+                or _taken_for_a_reply(facts, workflow, runs)
             )
+
+
+def _misreadings(facts: Facts) -> Iterator[tuple[Workflow, Fault]]:
+    runs = facts.derived(pausing.own_runs)
+    seeing = {run.situation.entry for run in runs if run.reception.sight not in _UNSEEN}
+    for run in runs:
+        reception, workflow = run.reception, workflow_of(facts, run.workflow)
+        if not (workflow and pausing.is_pausing(workflow)):
+            continue
+        if reception.is_unreachable or reception.misread_at:
+            continue
+        # Beside a look that works, one that does not is harmless.
+        vain = None if run.situation.entry in seeing else reception.vain_look
+        found = reception.failing_read or vain
+        if found and (run.verb == "read" or pausing.can_pause(facts, run, workflow)):
+            where, related = run.where._replace(at=found.at), pausing.pause_of(workflow)
+            # A node before a breakpoint may tell of it in the state.
+            fault = Fault(found.story, where, found.label, related, is_guess=not workflow.pause)
+            yield workflow, fault._replace(help=found.help)
 
 
 def _pausing_workflow(facts: Facts, run: Run) -> Workflow | None:
@@ -143,7 +166,7 @@ def _never_handled(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fa
     # Without a store, a breakpoint is a way to run only the first part of a graph.
     runs = [run for run in runs if workflow.pause or not run.store.is_absent]
     run = pausing.first(run for run in runs if not _is_at_the_top_of_a_script(run))
-    if run is None or is_seen or is_ever_resumed(facts, workflow):
+    if run is None or is_seen or is_ever_resumed(facts, workflow) or _is_cut_off(facts, workflow):
         return []
     message = (
         "this run can pause, but nothing in the project seems to look for the pause or resume it"
@@ -158,6 +181,15 @@ def _never_handled(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fa
             help=run.reception.advice,
         )
     ]
+
+
+def _is_cut_off(facts: Facts, graph: Workflow) -> bool:
+    """No way leads to a node that pauses."""
+    is_known = graph.is_complete and all(each.is_complete for each in graph.decisions)
+    if graph.kind != "graph" or not is_known or any(e.kind == "workflow" for e in graph.nodes):
+        return False
+    reached = schedule_of(facts, graph).reachable([START])
+    return reached.isdisjoint((*pausing.stops(graph), *(e.name for e in graph.nodes if e.pause)))
 
 
 def _unhandled_at_a_terminal(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fault]:
@@ -190,6 +222,37 @@ def _unhandled_at_a_terminal(facts: Facts, workflow: Workflow, runs: list[Run]) 
     ]
 
 
+def _taken_for_a_reply(facts: Facts, agent: Workflow, runs: list[Run]) -> list[Fault]:
+    """An agent that waits has said nothing yet: its last message only holds the calls."""
+    others = pausing.runs_that_may_be_of(facts, agent)
+    seeing = {each.situation.entry for each in others if each.reception.sight not in _UNSEEN}
+    running = {each.situation.entry for each in others if each.takes_input}
+    if not agent.gates or seeing - running or may_be_served(facts, agent):
+        return []
+    blind = (each for each in runs if each.situation.entry not in seeing)
+    run = pausing.first(filter(_only_replies_with_a_text, blind))
+    if run is None or is_handed_over(facts, agent):
+        return []
+    return [
+        Fault(
+            "this handler takes the last message for the reply and never looks for a pause, so it "
+            "seems to show none",
+            run.where,
+            "can stop at a gate",
+            pausing.pause_of(agent),
+            is_guess=True,
+            help=run.reception.advice,
+        )
+    ]
+
+
+def _only_replies_with_a_text(run: Run) -> bool:
+    parts = {use.steps[:3] for use in run.result if use.steps is not None and use.kind != "read"}
+    is_a_handler = run.verb == "run" and run.situation.entry.is_request
+    reads_calls = any("tool_calls" in (use.steps or ()) for use in run.result)
+    return is_a_handler and bool(parts) and parts <= _LAST_TEXT and not reads_calls
+
+
 def _may_turn_off_the_pause(facts: Facts, run: Run, workflow: Workflow) -> bool:
     """Its input sets a flag that the workflow tests, as one to approve without asking would be."""
     uses = [use for node in workflow.nodes for use in node.state_uses]
@@ -211,12 +274,16 @@ RULE = Rule(
         The caller of a workflow that can pause cannot see the pause.
 
         It waits for an exception that a root run never raises; its loop takes the pause for an
-        ordinary update; or it is a handler that streams only tokens and never reads the state.
+        ordinary update; or it is a handler that streams only tokens and never reads the state. So
+        it is if the caller looks only where a pause never is, such as among the state's values or
+        in an event `on_interrupt`; if it reads a pause as a dict; or if it hands one to
+        `json.dumps`. For a graph that only has breakpoints, a look in the wrong place is a warning.
 
-        It is a warning if such a handler streams more but skips the pause, or if nothing in the
-        project looks for a pause or resumes one. So it is if a program for the terminal does
-        neither, and keeps its pauses in memory. Tests, events that are passed on whole, and a
-        workflow that a platform serves are left alone.
+        It is a warning if a handler streams more but skips the pause, if it replies with the last
+        message of an agent that has a gate, or if nothing in the project looks for a pause or
+        resumes one. So it is if a program for the terminal does neither, and keeps its pauses in
+        memory. Tests, events that are passed on whole, and a workflow that a platform serves are
+        left alone.
     """,
     why="""
         The run waits for an answer to a question that nobody was shown. The user sees an empty
