@@ -1,5 +1,6 @@
 """Graphs and agents: their parts, their stores and their gates."""
 
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -148,6 +149,8 @@ class Decision(NamedTuple):
     """The router names no schema, so it is given even those keys that the state does not have."""
     added_at: Location | None = None
     """Where the router is added to the graph."""
+    returned_part: tuple[Hashable, ...] = ()
+    """The steps to a part of the state, if the router always returns that as it is."""
 
 
 class Breakpoints(NamedTuple):

@@ -9,6 +9,7 @@ from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.outside import contents
+from wflint.evaluate.sources import Source, Steps
 from wflint.evaluate.types import LiteralType, declared
 from wflint.evaluate.values import Gap, Object, Unknown, Value, alternatives, possible_items
 from wflint.facts.workflows import END, Decision, Jump, Target
@@ -75,7 +76,13 @@ def _decision_of(vm: Interpreter, router: Router) -> Decision:
             fields_of(vm, each).keys for each in annotated_schemas(vm, router.function)
         ),
         added_at=at.location(),
+        returned_part=_steps_from(state, trial.returned) if mapped or path_map is None else (),
     )
+
+
+def _steps_from(state: Source, value: Value) -> Steps:
+    access = value.access if isinstance(value, Unknown) else None
+    return access.steps if access and access.source is state else ()
 
 
 def _keys_of(vm: Interpreter, router: Router, function: Closure | None) -> frozenset[str]:

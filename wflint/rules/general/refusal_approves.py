@@ -26,6 +26,7 @@ from wflint.rules.queries.answers import (
     uses_of,
     verdicts,
 )
+from wflint.rules.queries.breakpoints import decisive_updates
 from wflint.rules.queries.effects import effects_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import schedule_of
@@ -52,6 +53,26 @@ def check(facts: Facts) -> Iterator[Fault]:
         found = [each for each in faults if each]
         if found:
             yield min(found, key=lambda each: each.is_guess)
+    yield from _at_breakpoints(facts)
+
+
+def _at_breakpoints(facts: Facts) -> Iterator[Fault]:
+    """The refusal is written to the state, and the run goes on from a breakpoint."""
+    for update, all_uses, nearest in facts.derived(decisive_updates):
+        for verdict in verdicts(update.input) if update.input else ():
+            uses = [each for each in all_uses if (each.steps or ())[:1] in (verdict.steps, ())]
+            is_only_tested = all(each.kind in ("compared", "read", "truth") for each in uses)
+            if verdict.kind != "refusal" or not is_only_tested:
+                continue
+            test = _read_part(verdict.value, uses, 1).passes
+            if test and test.at in nearest and _constants(test) != (None,):
+                story, label = _story(test, verdict)
+                yield Fault(
+                    f"{story} takes the approving way",
+                    update.where._replace(at=test.at),
+                    label,
+                    (Related(update.where.at, "writes the refusal"),),
+                )
 
 
 def _is_understood(facts: Facts, asking: Asking, sent: Sent) -> bool:
@@ -85,18 +106,7 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
     # Whatever is in it, a dict is true.
     is_typed &= not (verdict.steps and test.kind == "truth" and test.steps == ())
     is_guess = is_typed or any(not each.passes for each in rivals)
-    shown = _written(verdict)
-    if test.kind == "truth":
-        story, label = f"the refusal {shown} is true here, so it", "any answer but a blank passes"
-    elif test.kind == "sought":
-        story = f"{_literal(test.detail)} is in the refusal {shown}, so it"
-        label = "only asks whether it is there"
-    elif test.kind == "defaulted":
-        story = f"the refusal {shown} has no {_literal((test.steps or ())[-1])}, so it"
-        label = f"is {_literal(test.detail)} by default"
-    else:
-        words = " or ".join(map(_literal, _constants(test)))
-        story, label = f"only {words} is taken as a refusal, so {shown}", "does not catch it"
+    story, label = _story(test, verdict)
     doubt = ", if a person sends it" if is_typed else ", if it is meant for this pause"
     sends = "sends whatever is typed" if is_typed else "sends the refusal"
     return Fault(
@@ -119,6 +129,23 @@ def _is_tested_for_being_blank(asking: Asking, verdict: Verdict, test: Use) -> b
         and _is_kept(asking, verdict._replace(steps=test.steps or ()))
         and not refusal_offered(asking)
     )
+
+
+def _story(test: Use, verdict: Verdict) -> tuple[str, str]:
+    """The start of the message, and the label."""
+    shown = _written(verdict)
+    if test.kind == "truth":
+        story, label = f"the refusal {shown} is true here, so it", "any answer but a blank passes"
+    elif test.kind == "sought":
+        story = f"{_literal(test.detail)} is in the refusal {shown}, so it"
+        label = "only asks whether it is there"
+    elif test.kind == "defaulted":
+        story = f"the refusal {shown} has no {_literal((test.steps or ())[-1])}, so it"
+        label = f"is {_literal(test.detail)} by default"
+    else:
+        words = " or ".join(map(_literal, _constants(test)))
+        story, label = f"only {words} is taken as a refusal, so {shown}", "does not catch it"
+    return story, label
 
 
 def _typed_refusal(asking: Asking, verdict: Verdict, uses: Sequence[Use]) -> str | None:
@@ -150,6 +177,8 @@ def _read(verdict: Verdict, uses: Sequence[Use]) -> _Reading:
     if searches and {each.at for each in own} == {each.at for each in searches}:
         is_handed_on = any(each.kind in ("passed", "spread", "stored") for each in outer)
         return _Reading(None if is_handed_on else searches[0])
+    if own and any(each.kind == "passed" and not _is_inert(each, ()) for each in outer):
+        return _Reading()
     if own or not depth:
         return _read_part(verdict.value, own, depth)
     if lenient := _approving_default(verdict, uses):
@@ -304,13 +333,13 @@ RULE = Rule(
     what="""
         An answer that the project sends as a refusal takes the approving way.
 
-        The answer is followed from where it is sent, through the pause and the state, to the tests
-        of it. It is a fault if they only ask whether it is true, and the refusal is `"no"` or
-        `{"approved": False}`, or if they catch one word for no and another is sent. So it is if
-        they look for `"approve"` in `"not approved"`, ask only whether `"approved"` is there, or
-        read an entry that is not sent with a default that approves. A bool, and
-        free text that is only tested for being empty, do not count. Where a person types the
-        answer to a question that asks for approval, the finding is a warning.
+        The answer is followed from where it is sent, or written to the state at a breakpoint, to
+        the tests of it. It is a fault if they only ask whether it is true, and the refusal is
+        `"no"` or `{"approved": False}`, or if they catch one word for no and another is sent. So it
+        is if they look for `"approve"` in `"not approved"`, ask only whether `"approved"` is there,
+        or read an entry that is not sent with a default that approves. A bool, and free text that
+        is only tested for being empty, do not count. Where a person types the answer to a question
+        that asks for approval, the finding is a warning.
     """,
     why="""
         Every text and every dict that is not empty is true. The person says no, and the action

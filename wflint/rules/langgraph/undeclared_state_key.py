@@ -3,11 +3,13 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from wfengine.shape import quoted
 from wflint.facts import Facts
-from wflint.facts.values import Mapping, Use
+from wflint.facts.runs import Run
+from wflint.facts.values import Mapping, Record, Use, options
 from wflint.facts.workflows import Workflow
 from wflint.findings import Location, Related, RespellKey
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.pausing import own_runs
+from wflint.rules.queries.replies import restarts
 from wflint.rules.queries.state import in_words, listing, parts_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import workflow_of, workflows_outside_tests
@@ -30,14 +32,15 @@ def check(facts: Facts) -> Iterator[Fault]:
 
 
 def _dropped_from_updates(facts: Facts) -> Iterator[Fault]:
-    """What a caller writes with `update_state`. One call may serve several graphs."""
-    runs = (each for each in facts.derived(own_runs) if each.method.endswith("update_state"))
+    """What a caller writes. One call may serve several graphs."""
+    replies = {each.run.where.at for each in facts.derived(restarts)}  # They have AWF509.
+    own = (run for run in facts.derived(own_runs) if run.where.at not in replies)
+    runs = ((run, workflow_of(facts, run.workflow)) for run in own)
     writes = [
-        (run, key, workflow_of(facts, run.workflow))
-        for run in runs
-        if isinstance(run.input, Mapping)
-        and not (run.config.others or run.config.get("checkpoint_ns"))
-        for key, _ in run.input.entries
+        (run, key, graph)
+        for run, graph in runs
+        if run.takes_input or not (run.config.others or run.config.get("checkpoint_ns"))
+        for key in _keys_given(run, graph)
         if isinstance(key, str)
     ]
     seen: set[Hashable] = {(run.where.at, key) for run, key, graph in writes if _keeps(graph, key)}
@@ -48,13 +51,32 @@ def _dropped_from_updates(facts: Facts) -> Iterator[Fault]:
         seen.add((state.at, key))
         close = difflib.get_close_matches(key, [each.name for each in state.keys], 1, 0.75)
         yield Fault(
-            f"this update writes {quoted(key)}, which `{state.name}` does not declare, so "
+            f"this call writes {quoted(key)}, which `{state.name}` does not declare, so "
             "LangGraph drops it",
             run.where,
             "is not kept",
             (Related(state.at, "the state is declared here"),) if state.at else (),
             tuple(f"did you mean {quoted(each)}?" for each in close),
         )
+
+
+def _keys_given(run: Run, graph: Workflow | None) -> Iterator[Hashable]:
+    """Those of an update. Of an input, only those that the graph goes on to read."""
+    for given in options(run.input):
+        update = given.fields.get("update") if isinstance(given, Record) else None
+        if isinstance(given, Record) and given.kind == "Command" and isinstance(update, Mapping):
+            yield from (key for key, _ in update.entries)
+        elif isinstance(given, Mapping):
+            keys = (key for key, _ in given.entries)
+            is_an_update = run.method.endswith("update_state")
+            yield from (key for key in keys if is_an_update or not graph or _is_read(graph, key))
+
+
+def _is_read(graph: Workflow, key: Hashable) -> bool:
+    """By a node that is given the state. What a `Send` gives has keys of its own."""
+    sent = {e.name for each in graph.decisions for route in each.routes for e in route if e.is_sent}
+    uses = (use for node in graph.nodes if node.name not in sent for use in node.state_uses)
+    return any(use.steps == (key,) for use in uses)
 
 
 def _keeps(graph: Workflow | None, key: str) -> bool:
@@ -115,8 +137,9 @@ RULE = Rule(
     code="AWF512",
     name="undeclared-state-key",
     what="""
-        A node, a tool with `Command(update=...)` or a call of `update_state` writes a key that no
-        schema of its graph has.
+        A node, a tool or a caller writes a key that no schema of its graph has. A caller does so
+        with `update_state`, with `Command(update=...)`, or in an input of which a node reads that
+        key.
 
         The state, input and output schemas count, and so do those that nodes and routers name for
         their first parameter. The rule is silent for `StateGraph(dict)`, for a schema with a base

@@ -9,6 +9,7 @@ from wflint.facts.values import Constant
 from wflint.facts.workflows import END, START, Decision, Workflow
 from wflint.findings import Location, Related, RespellDestination
 from wflint.rules import Fault, Rule
+from wflint.rules.queries.answer_shapes import Routed, routed_answers
 from wflint.rules.queries.breakpoints import Stray, strays
 from wflint.rules.queries.pausing import own_runs
 from wflint.rules.queries.state import in_words, parts_of
@@ -39,6 +40,20 @@ def check(facts: Facts) -> Iterator[Fault]:
     yield from map(_breakpoint_at_nothing, strays(facts))
     yield from _loose_edges(graphs)
     yield from _updates_as_nothing(facts)
+    yield from filter(None, map(_answer_to_nowhere, routed_answers(facts)))
+
+
+def _answer_to_nowhere(routed: Routed) -> Fault | None:
+    sent, word, graph, router = routed
+    story = f"the graph takes the answer {quoted(word)} for where to go"
+    if not (router and router.mapped):
+        fault = _missing(graph, word, sent.where.at, story)
+    elif word not in router.mapped:
+        message = f"{story}, but it is not in the map of the router after {quoted(router.source)}"
+        fault = _fault(graph, word, sent.where.at, message, router.mapped)
+    else:
+        return None
+    return fault and fault._replace(where=sent.where, fixes=())
 
 
 def _loose_edges(graphs: Sequence[Workflow]) -> Iterator[Fault]:
@@ -200,8 +215,9 @@ RULE = Rule(
         It is a warning if the router has no map, and is left alone if all paths of its map are
         used.
 
-        With `Command.PARENT`, the nodes of the parent graph count. The rule is silent in tests, and
-        if another graph uses the same function and has the node.
+        An answer that the project sends counts as such a name, if the graph takes it untested for
+        where to go. With `Command.PARENT`, the nodes of the parent graph count. The rule is silent
+        in tests, and if another graph uses the same function and has the node.
     """,
     why="""
         `compile()` cannot see what a function returns. LangGraph logs a warning, drops the jump

@@ -51,6 +51,7 @@ def check(facts: Facts) -> Iterator[Fault]:
         # Without a store there is no pause to read an answer, which is another rule's concern.
         if workflow and run.takes_input and not run.store.is_absent:
             yield from _no_answer(facts, run, workflow)
+            yield from _never_iterated(run, workflow)
             yield from _buried_commands(run, workflow)
             yield from _refusal_in_the_state(facts, run, workflow)
             for command in options(run.input):
@@ -105,9 +106,9 @@ def _wrong_word(found: Misheard) -> Fault:
     )
     return Fault(
         f"the approval is sent as {sent}, but the code after the pause looks for {expected}",
-        found.sent.where,
+        found.sent,
         "is never taken as an approval",
-        (Related(found.test.at, f"compares it with {expected}"), *found.asking.witness.calls[-1:]),
+        (Related(found.test.at, f"compares it with {expected}"),),
         help=f"send {expected}, or let the test take {sent} too",
     )
 
@@ -119,6 +120,17 @@ def _where_they_part(later: Where, earlier: Where) -> Where:
             if own != other:
                 return later._replace(at=own, callers=later.callers[:depth])
     return later
+
+
+def _never_iterated(run: Run, workflow: Workflow) -> Iterator[Fault]:
+    if run.reception.is_discarded and pausing.goes_on(run) and pausing.is_pausing(workflow):
+        yield Fault(
+            "nothing reads this stream, so the run is never resumed",
+            run.where,
+            "runs nothing until it is iterated",
+            pausing.pause_of(workflow),
+            help=f"loop over the stream, or call {run.method.replace('stream', 'invoke')}",
+        )
 
 
 def _buried_commands(run: Run, workflow: Workflow) -> Iterator[Fault]:
@@ -312,8 +324,9 @@ RULE = Rule(
         answer with none of the parts that the node reads; an approval in another form than the
         code looks for, as `"approve"` for `"approved"`; `decisions` of the wrong shape, type,
         number or order for an agent's gate; an answer under an id that is no interrupt's; or a
-        refusal that is sent to a breakpoint, or written there to a key that nothing reads. `None`
-        after a breakpoint or a crash is right, and so is new input for a new turn.
+        refusal that is sent to a breakpoint, or written there to a key that nothing reads. A
+        resume is lost too if it is given to a stream that is never iterated. `None` after a
+        breakpoint or a crash is right, and so is new input for a new turn.
 
         Where the source does not prove that the thread is paused, the finding is a warning. So it
         is for a web handler that always sends one decision, since a model may make several calls.

@@ -4,10 +4,22 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from wflint.effects import effect_of
-from wflint.facts import Facts
+from wflint.facts import Facts, Where
 from wflint.facts.actions import Asking
 from wflint.facts.runs import is_no_map_of_ids
-from wflint.facts.values import Constant, Data, Items, Mapping, Open, Text, Use, open_parts, options
+from wflint.facts.values import (
+    Constant,
+    Data,
+    Items,
+    Mapping,
+    Open,
+    Record,
+    Text,
+    Use,
+    open_parts,
+    options,
+)
+from wflint.facts.workflows import Decision, Node, Workflow
 from wflint.findings import Location
 from wflint.rules.queries.answers import (
     Sent,
@@ -16,12 +28,15 @@ from wflint.rules.queries.answers import (
     hosts_of,
     is_a_bool,
     is_refusal,
+    may_hold_a_verdict,
     own_askings,
     refuses,
     sent_to,
     tidied,
     uses_of,
+    written,
 )
+from wflint.rules.queries.breakpoints import decisive_updates
 
 _TYPES = {"builtins.int()": int, "builtins.str()": str}
 
@@ -37,19 +52,33 @@ class Misfit(NamedTuple):
 class Misheard(NamedTuple):
     """An approval that no test of the answer matches."""
 
-    sent: Sent
-    asking: Asking
+    sent: Where
     approval: Hashable
     test: Use
     expected: Hashable
 
 
+class Routed(NamedTuple):
+    sent: Sent
+    word: str
+    graph: Workflow
+    router: Decision | None
+    """None if the node makes it the `goto` of a `Command`."""
+
+
 def misfits(facts: Facts) -> Iterator[Misfit]:
     for asking, sent in _sure_answers(facts):
-        yield from _of_answer(asking, sent)
+        others = (each.value for each in sent_to(facts, asking) if each is not sent)
+        keys = {key for each in others if isinstance(each, Mapping) for key, _ in each.entries}
+        for misfit in _of_answer(asking, sent):
+            # A remark may come with some answers only.
+            part = misfit.read.detail
+            if misfit.kind is not dict or part not in keys or may_hold_a_verdict(part):
+                yield misfit
 
 
 def misheard(facts: Facts) -> Iterator[Misheard]:
+    yield from _misheard_at_breakpoints(facts)
     for asking, sent in _sure_answers(facts):
         uses = uses_of(facts, asking)
         is_read_unseen = any(
@@ -68,7 +97,49 @@ def misheard(facts: Facts) -> Iterator[Misheard]:
             continue
         for word, found in approvals[:1]:
             if found and found[0].at in _places_next_to(facts, asking):
-                yield Misheard(sent, asking, word, *found)
+                yield Misheard(sent.where, word, *found)
+
+
+def _misheard_at_breakpoints(facts: Facts) -> Iterator[Misheard]:
+    for update, uses, nearest in facts.derived(decisive_updates):
+        parts = list(_known_parts(update.input)) if update.input else []
+        approvals = [(steps, word) for steps, word in parts if approves(word) and len(steps) == 1]
+        for steps, word in approvals if len(approvals) == 1 else ():
+            tests = _only_tests(uses, steps)
+            is_by_refusal = any(refuses(e) for t in tests for e in _listed(t))
+            found = None if is_by_refusal else _test_that_misses(word, tests)
+            if found and found[0].at in nearest:
+                yield Misheard(update.where, word, *found)
+
+
+def _listed(use: Use) -> tuple[Hashable, ...]:
+    return use.detail if isinstance(use.detail, tuple) else ()
+
+
+def routed_answers(facts: Facts) -> Iterator[Routed]:
+    """The words that the project sends, and that the graph takes untested for where to go."""
+    for asking, sent in _sure_answers(facts):
+        is_tested = any(use.kind in ("compared", "sought") for use in uses_of(facts, asking))
+        words = [] if is_tested else list(_known_parts(sent.value))
+        for graph, node in hosts_of(facts, asking):
+            for steps, router in _routed_parts(asking, graph, node):
+                own = (word for at, word in words if at == steps and isinstance(word, str))
+                yield from (Routed(sent, word, graph, router) for word in own if word)
+
+
+def _routed_parts(
+    asking: Asking, graph: Workflow, node: Node
+) -> Iterator[tuple[Steps, Decision | None]]:
+    """The parts of the answer that lead on, whatever else is in it."""
+    if isinstance(node.returns, Record) and not node.returns.fields.get("graph"):
+        goto = node.returns.fields.get("goto")
+        if isinstance(goto, Open) and goto.part_of == asking.answer:
+            yield goto.steps, None
+    is_one_update = len(options(node.returns)) == 1
+    for router in (each for each in graph.decisions if each.source == node.name and is_one_update):
+        for keys, steps in written(asking, node):
+            if keys and router.returned_part[: len(keys)] == keys:
+                yield (*steps, *router.returned_part[len(keys) :]), router
 
 
 def _sure_answers(facts: Facts) -> Iterator[tuple[Asking, Sent]]:
@@ -85,8 +156,7 @@ def _sure_answers(facts: Facts) -> Iterator[tuple[Asking, Sent]]:
 def _goes_by_a_refusal(facts: Facts, asking: Asking, uses: Sequence[Use]) -> bool:
     """It knows the refusal that is sent, and may well take all else for an approval."""
     sent = {word for each in sent_to(facts, asking) for _, word in _known_parts(each.value)}
-    listed = (word for each in uses if isinstance(each.detail, tuple) for word in each.detail)
-    return any(refuses(word) and word in sent for word in listed)
+    return any(refuses(word) and word in sent for each in uses for word in _listed(each))
 
 
 def _places_next_to(facts: Facts, asking: Asking) -> set[Location]:

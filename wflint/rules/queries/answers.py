@@ -211,7 +211,7 @@ def uses_of(facts: Facts, asking: Asking) -> list[Use]:
     for graph, node in hosts_of(facts, asking):
         readers = [each.state_uses for each in graph.nodes]
         readers += (each.state_uses for each in graph.decisions)
-        for keys, steps in _written(asking, node):
+        for keys, steps in written(asking, node):
             found += [
                 use._replace(steps=(*steps, *use.steps[len(keys) :]))
                 for uses in readers
@@ -225,7 +225,7 @@ def is_told_apart_unseen(facts: Facts, asking: Asking) -> bool:
     """Something that is computed from the answer is looked up, or compared with a word for yes."""
     readers = [asking.uses]
     for graph, node in hosts_of(facts, asking):
-        if any(_written(asking, node)):
+        if any(written(asking, node)):
             readers += (each.state_uses for each in graph.nodes)
             readers += (each.state_uses for each in graph.decisions)
     tests = [use for uses in readers for use in uses if use.kind == "compared"]
@@ -234,7 +234,7 @@ def is_told_apart_unseen(facts: Facts, asking: Asking) -> bool:
     return None in unseen or any(isinstance(word, str) and approves(word) for word in words)
 
 
-def _written(asking: Asking, node: Node) -> Iterator[tuple[Steps, Steps]]:
+def written(asking: Asking, node: Node) -> Iterator[tuple[Steps, Steps]]:
     """The keys of the state that get the answer or a part of it, with the steps to that part."""
 
     def within(data: Data | None, keys: Steps) -> Iterator[tuple[Steps, Steps]]:

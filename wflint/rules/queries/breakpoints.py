@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from wflint.facts import Facts, Where
 from wflint.facts.runs import Run
-from wflint.facts.values import Mapping, influences, options
+from wflint.facts.values import Mapping, Use, influences, is_none, options
 from wflint.facts.workflows import START, Breakpoints, Node, Workflow
+from wflint.findings import Location
 from wflint.rules.queries.answers import verdicts
 from wflint.rules.queries.effects import effects_of
-from wflint.rules.queries.pausing import own_runs
+from wflint.rules.queries.pausing import own_runs, stops
 from wflint.rules.queries.runs import earlier_on_its_thread
 from wflint.rules.queries.workflows import schedule_of, workflow_of, workflows_outside_tests
 
@@ -45,6 +46,53 @@ def _unknown(breakpoints: Breakpoints, workflow: Workflow) -> list[str]:
         return [name for name in names if name in tools]
     known = {_EVERY_NODE, START, *(node.name for node in workflow.nodes)}
     return [name for name in names if workflow.has_all_nodes and name not in known]
+
+
+class DecisiveUpdate(NamedTuple):
+    """A caller writes to the state, and then lets the run go on from a breakpoint."""
+
+    update: Run
+    uses: list[Use]
+    """Of the state, anywhere in the graph."""
+    nearest: set[Location]
+    """The places of those at a breakpoint, which see an entry as the caller wrote it."""
+
+
+def decisive_updates(facts: Facts) -> list[DecisiveUpdate]:
+    found = []
+    for run in facts.derived(own_runs):
+        workflow = workflow_of(facts, run.workflow)
+        if not (workflow and workflow.is_complete and run.takes_input and is_none(run.input)):
+            continue
+        update = next(reversed(earlier_on_its_thread(facts, run)), None)
+        if update and update.verb == "update" and isinstance(update.input, Mapping):
+            readers = [(node.name, node.state_uses) for node in workflow.nodes]
+            readers += [(each.source, each.state_uses) for each in workflow.decisions]
+            uses = [(name, use) for name, own in readers for use in own if _reads_an_entry(use)]
+            nearest = {
+                use.at
+                for name, use in uses
+                if name in stops(workflow) and use.steps and _is_as_written(workflow, use.steps[0])
+            }
+            # The class of a state that has attributes may convert what it is given.
+            if any(use.is_attribute and len(use.steps or ()) == 1 for _, use in uses):
+                continue
+            found.append(DecisiveUpdate(update, [use for _, use in uses], nearest))
+    return found
+
+
+def _is_as_written(workflow: Workflow, key: Hashable) -> bool:
+    """No reducer makes something else of it, and no node at a breakpoint writes it."""
+    declared = workflow.state.key(str(key)) if workflow.state else None
+    nodes = (each for each in workflow.nodes if each.name in stops(workflow))
+    writes = (write for node in nodes for update in node.updates for write in update.writes)
+    is_rewritten = any(each.key == key and not each.is_handed_back for each in writes)
+    return not is_rewritten and (declared is None or declared.merging == "none")
+
+
+def _reads_an_entry(use: Use) -> bool:
+    """Or hands the whole state to code that may."""
+    return bool(use.steps) or (use.steps == () and use.kind == "passed")
 
 
 class UnreadVerdict(NamedTuple):

@@ -158,10 +158,10 @@ def _in_a_later_call(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[
 def _only_way_to_answer(
     facts: Facts, workflow: Workflow, given: list[Run], all_runs: list[Run]
 ) -> Run | None:
-    """A handler shows an `interrupt()`, and the next request on its thread is new input again."""
+    """A handler shows a question, and the next request on its thread is new input again."""
     askings = pausing.askings_of(facts, workflow.pause.at) if workflow.pause else ()
     is_always_new = all(_gives_new_input(each) for each in all_runs if each.verb != "read")
-    if not (is_always_new and any(each.uses for each in askings)):
+    if not (is_always_new and (workflow.gates or any(each.uses for each in askings))):
         return None
     return pausing.first(
         run
@@ -169,6 +169,7 @@ def _only_way_to_answer(
         if run.situation.entry.is_request
         and run.reception.sight == "looked at"
         and "messages" in _keys(run.input)
+        and all(each.kind == "parameter" for each in influences(run.thread))
     )
 
 
