@@ -6,7 +6,7 @@ from typing import NamedTuple
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import blind_call
 from wflint.evaluate.classes import Instance
-from wflint.evaluate.functions import Closure, awaited
+from wflint.evaluate.functions import Closure, Wrapped, awaited
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.native import Method, Native
@@ -41,9 +41,12 @@ def try_node(vm: Interpreter, action: Value, at: Site) -> NodeTrial:
 
 def call_node(vm: Interpreter, action: Value, at: Site, state: Value) -> Value:
     function = action.function if isinstance(action, Tool) else action
-    if isinstance(function, Choice) and len(options := options_of(function)) > 1:
-        # Each has parameters of its own.
-        calls = [_calling(each, state) for each in options]
+    if isinstance(function, Choice) and (options := options_of(function)):
+        # Each has parameters of its own. One under an optional decorator need be run only once.
+        distinct = (
+            each for each in options if type(each) is not Wrapped or each.function not in options
+        )
+        calls = [_calling(each, state) for each in distinct]
         return vm.call(join(calls, function, call_node), Call(at, at))
     callee = vm.attribute(function, "__call__", at) if isinstance(function, Instance) else function
     given = blind_call(vm, as_declared(callee), at)
