@@ -3,7 +3,6 @@
 import enum
 import operator
 from collections.abc import Sequence
-from typing import TypeGuard
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List, Pair, gap_for, note_growth, remembered
@@ -12,6 +11,7 @@ from wflint.evaluate.outside import influences_on, stored_parts
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.plain import NotPlain, compute, to_key
 from wflint.evaluate.sources import ANY_ITEM, Reading, Stream
+from wflint.evaluate.uses import is_of_a_stream
 from wflint.evaluate.values import (
     MISSING,
     SCALARS,
@@ -286,12 +286,6 @@ def unpack(
         return items
     end = len(items) - (count - 1 - star)
     return [*items[:star], List(items[star:end]), *items[end:]]
-
-
-def is_of_a_stream(value: Value) -> TypeGuard[Unknown]:
-    """It is a result that comes in chunks, or a part of one."""
-    access = value.access if type(value) is Unknown else None
-    return access is not None and isinstance(access.source, Stream)
 
 
 def _cut(sequence: Sequence[object], *bounds: int | None) -> Sequence[object]:

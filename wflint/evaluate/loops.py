@@ -6,12 +6,11 @@ from collections.abc import Callable
 from wflint.evaluate.conditions import as_test
 from wflint.evaluate.containers import List, gap_for
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.items import is_of_a_stream
-from wflint.evaluate.outside import options_of
 from wflint.evaluate.paths import Assumption, Jump
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import ANY_ITEM, CALL, Stream
-from wflint.evaluate.values import Gap, Test, Unknown, Value, join
+from wflint.evaluate.uses import is_of_a_stream
+from wflint.evaluate.values import Choice, Gap, Test, Unknown, Value, alternatives, join
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -50,7 +49,7 @@ def for_each(
 
 def _streams_among(iterable: Value) -> list[Unknown]:
     """The alternatives of a choice, if each of them is a stream whose uses are noted."""
-    options = options_of(iterable) if isinstance(iterable, Unknown) else ()
+    options = alternatives(iterable) if isinstance(iterable, Choice) else []
     streams = [each for each in options if is_of_a_stream(each)]
     return streams if len(streams) == len(options) else []
 

@@ -1,9 +1,16 @@
 """Which part of a source a value stands for where it is used."""
 
 from collections.abc import Sequence
+from typing import TypeGuard
 
-from wflint.evaluate.sources import Source, Steps, UseKind
+from wflint.evaluate.sources import Source, Steps, Stream, UseKind
 from wflint.evaluate.values import Choice, Template, Unknown, Value, alternatives
+
+
+def is_of_a_stream(value: Value) -> TypeGuard[Unknown]:
+    """It is a result that comes in chunks, or a part of one."""
+    access = value.access if type(value) is Unknown else None
+    return access is not None and isinstance(access.source, Stream)
 
 
 def steps_to(value: Unknown, source: Source, kind: UseKind) -> list[Steps | None]:

@@ -28,9 +28,10 @@ _LIBRARY_STATES = {
     "MessagesState": (MESSAGES,),
     "AgentState": AGENT_KEYS,
     "AgentStateWithStructuredResponse": AGENT_KEYS,
+    "CopilotKitState": (MESSAGES, Key("copilotkit", "none")),
     "SwarmState": (MESSAGES, Key("active_agent", "none")),
 }
-_LIBRARIES = ("langchain.", "langgraph.", "langgraph_swarm.")
+_LIBRARIES = ("copilotkit.", "langchain.", "langgraph.", "langgraph_swarm.")
 _PLAIN_TYPES = ("builtins.", "typing.", "typing_extensions.", "collections.")
 _CONCATENATIONS = ("operator.add", "operator.concat", "operator.iadd", "operator.iconcat")
 _SCALAR_TYPES = ("builtins.float", "builtins.int", "builtins.str")
