@@ -20,6 +20,7 @@ from wflint.evaluate.values import (
     first_gap,
     is_same,
     join,
+    possible_items,
 )
 from wflint.facts.values import FOR_EACH
 from wflint.source.file import Site
@@ -51,6 +52,11 @@ class ListVersion(Object):
     def of(content: Value) -> "ListVersion":
         assert isinstance(content, ListVersion)
         return content
+
+
+def _marks_a_loop(value: Value) -> bool:
+    access = value.access if isinstance(value, Gap) else None
+    return access is not None and access.steps[-1:] == (FOR_EACH,)
 
 
 class List(Cell, Model):
@@ -119,7 +125,8 @@ class List(Cell, Model):
         items, earlier = self.items, _items(before)
         only_grew = len(_agreed([earlier, items])) == len(earlier)
         more = cause.as_gap()
-        more.holds = ()  # They are not the items that were looped over.
+        # They are not the items that were looped over, but the loops that made those count too.
+        more.holds = [each for each in possible_items(cause.holds) if _marks_a_loop(each)]
         if cause.access and cause.access.source:
             more.access = cause.access_to(FOR_EACH)
         self.replace(heap, [*items, more] if only_grew else [gap_for(items, cause)])
