@@ -187,7 +187,8 @@ class Closure(Cell, Model):
             return may_be_a_wrapper or any(_is_part_of_a_workflow(vm, each) for each in call.values)
         if len(self.node.usage.read) <= MAX_NAMES_IN_A_FAR_DETOUR:
             return vm.budget.far_detours.admit()
-        return any(map(_is_watched, call.values))
+        # One that is given a function may only wrap it, however much the wrapper does.
+        return any(isinstance(each, Closure) or _is_watched(each) for each in call.values)
 
     def _recurses_blindly(self, vm: Interpreter) -> bool:
         """Whether it calls itself under an unknown condition, which would never end."""
