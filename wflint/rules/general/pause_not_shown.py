@@ -57,14 +57,16 @@ def _misreadings(facts: Facts) -> Iterator[tuple[Workflow, Fault]]:
     seeing = {run.situation.entry for run in runs if run.reception.sight not in _UNSEEN}
     for run in runs:
         reception, workflow = run.reception, workflow_of(facts, run.workflow)
-        if not (workflow and pausing.is_pausing(workflow)):
+        if not (workflow and (workflow.pause or workflow.breakpoints.may_stop)):
             continue
         if reception.is_unreachable or reception.misread_at:
             continue
         # Beside a look that works, one that does not is harmless.
         vain = None if run.situation.entry in seeing else reception.vain_look
         found = reception.failing_read or vain
-        if found and (run.verb == "read" or pausing.can_pause(facts, run, workflow)):
+        # To look for a pause is to expect one, even where the breakpoints are not known.
+        is_judged = run.takes_input and pausing.is_pausing(workflow)
+        if found and (not is_judged or pausing.can_pause(facts, run, workflow)):
             where, related = run.where._replace(at=found.at), pausing.pause_of(workflow)
             # A node before a breakpoint may tell of it in the state.
             fault = Fault(found.story, where, found.label, related, is_guess=not workflow.pause)
