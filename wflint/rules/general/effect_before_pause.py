@@ -1,6 +1,7 @@
 from collections.abc import Hashable, Iterable, Iterator
 
 from wfengine.shape import quoted
+from wflint.effects.table import CARRIERS
 from wflint.facts import Facts
 from wflint.facts.actions import Action, Asking
 from wflint.facts.workflows import Node, Workflow
@@ -20,7 +21,7 @@ def check(facts: Facts) -> Iterator[Fault]:
     loops = {loop for each in askings if repeated_in_a_loop(each) for loop in each.situation.loops}
     for asking in askings:
         # A helper that is called again and again is reported at its first call.
-        effects = _first_of_each_place(each for each in asking.before if adds_up(each))
+        effects = _first_of_each_place(each for each in asking.before if _is_seen_to_add_up(each))
         # Of the calls that only cost money, one tells the story.
         paid = [
             each
@@ -35,6 +36,14 @@ def check(facts: Facts) -> Iterator[Fault]:
         for node in graph.nodes:
             if not graph.is_in_a_test and runs_calls_together(graph, node):
                 yield from _beside(node)
+
+
+def _is_seen_to_add_up(action: Action) -> bool:
+    """An object of unknown origin is most often the project's own, whose names say too little."""
+    owner = action.name.rpartition(".")[0]
+    is_nameless = action.name.startswith(".") and CARRIERS.isdisjoint(owner.split("."))
+    is_a_task = action.name.endswith(".delay")
+    return adds_up(action) and not (action.effect.is_guess and is_nameless and not is_a_task)
 
 
 def _first_of_each_place(actions: Iterable[Action]) -> list[Action]:
@@ -100,7 +109,8 @@ RULE = Rule(
         A `@task`, a read, a log, an upsert and a call with an idempotency key do not count, nor
         does an effect that is skipped once an outside record shows that it was done. A node is
         not run again if the project only ever gets past it with `update_state(as_node=...)`. A
-        function that nothing uses, in a file that builds no graph, is left alone.
+        function that nothing uses, in a file that builds no graph, is left alone. So is a method of
+        an object of unknown origin, unless `extend-effects` names it.
     """,
     why="""
         A resume does not go on from the pause. It runs the function again from its first line, so

@@ -146,6 +146,9 @@ def _left_out_of_a_stream(facts: Facts, workflow: Workflow, runs: list[Run]) -> 
         return []
     # The update of an earlier node may tell the client what is about to be asked.
     is_skipped = run.reception.sight == "skipped"
+    # Code that answers a pause which every run comes to has no need to be told of it.
+    if is_skipped and resuming and pausing.always_pauses(facts, workflow):
+        return []
     return [
         Fault(
             "this handler skips the pause in its stream and never reads the state, so it seems to "

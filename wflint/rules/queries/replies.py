@@ -151,26 +151,7 @@ def _in_a_later_call(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[
         if any(each.reception.sight == "looked at" for each in others):
             served = (run for run in given if _follows_a_start(run, runs))
             reply = max(served, key=lambda run: pausing.order_of(run.where), default=None)
-            reply = reply or _only_way_to_answer(facts, workflow, given, others)
     return [Restart(reply, workflow, False)] if reply else []
-
-
-def _only_way_to_answer(
-    facts: Facts, workflow: Workflow, given: list[Run], all_runs: list[Run]
-) -> Run | None:
-    """A handler shows a question, and the next request on its thread is new input again."""
-    askings = pausing.askings_of(facts, workflow.pause.at) if workflow.pause else ()
-    is_always_new = all(_gives_new_input(each) for each in all_runs if each.verb != "read")
-    if not (is_always_new and (workflow.gates or any(each.uses for each in askings))):
-        return None
-    return pausing.first(
-        run
-        for run in given
-        if run.situation.entry.is_request
-        and run.reception.sight == "looked at"
-        and "messages" in _keys(run.input)
-        and all(each.kind == "parameter" for each in influences(run.thread))
-    )
 
 
 def _fills_in_a_missing_input(run: Run) -> bool:
