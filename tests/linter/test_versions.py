@@ -32,6 +32,8 @@ LOCK = '[[package]]\nname = "langchain"\nversion = "{}"\n'
         ({"uv.lock": LOCK.format("1.2.0") + LOCK.format("1.7.1")}, None),
         ({"poetry.lock": LOCK.format("1.2.0").replace("\n", "\r\n")}, "1.2.0 (from poetry.lock)"),
         ({"requirements.txt": "LangChain[aws] == 1.2.3 \\\n".encode("utf-16")}, "1.2.3 (from"),
+        ({"Pipfile.lock": '{"default": {"langchain": {"version": "==1.2.0"}}}'}, "1.2.0 (from"),
+        ({"Pipfile.lock": "[]"}, None),
         ({"requirements-dev.txt": "langchain~=1.2.0  # old"}, "~=1.2.0 (from"),
         ({"requirements/base.txt": "langchain==1.2.*"}, "1.2.* (from"),
         ({"requirements.txt": "langchain>=1.2\nlangchain-core==1.2\n# langchain==1.2"}, None),

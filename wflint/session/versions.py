@@ -14,6 +14,7 @@ from wflint.session.disk import Disk
 _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
 # Tools write these two lines together, and a lock file takes long to parse.
 _LOCKED = re.compile(r'\nname = "([^"]+)"\r?\nversion = "([^"]+)"')
+_PIPENVS_LOCK = "Pipfile.lock"
 _REQUIRED = re.compile(r"\s*([\w.-]+)\s*(?:\[[^]]*\])?([^;#]*)")
 _BOUND = re.compile(r"(===?|~=|<=?|\^|~|^)\s*(\d{1,9}(?:\.\d{1,9})*)")
 
@@ -37,7 +38,7 @@ def versions_in(disk: Disk, folder: str, packages: Collection[str]) -> tuple[Ver
 
 
 def _files(disk: Disk, folder: str) -> Iterator[str]:
-    yield from (os.path.join(folder, name) for name in _LOCKS)
+    yield from (os.path.join(folder, name) for name in (*_LOCKS, _PIPENVS_LOCK))
     for inside, pattern in (("", "requirements*.txt"), ("requirements", "*.txt")):
         disk.watch(os.path.join(folder, inside))
         yield from map(str, sorted(Path(folder, inside).glob(pattern), key=lambda each: each.stem))
@@ -54,10 +55,22 @@ def _entries(file_name: str, text: str) -> list[tuple[str, str]]:
     """Each package with the versions that are allowed."""
     if file_name in _LOCKS:
         return _LOCKED.findall(text)
+    if file_name == _PIPENVS_LOCK:
+        return _locked_by_pipenv(text)
     lines = text.splitlines()
     if not file_name.endswith(".txt"):
         lines = _dependencies("\n".join(lines))
     return [(found[1], found[2]) for found in map(_REQUIRED.match, lines) if found]
+
+
+def _locked_by_pipenv(text: str) -> list[tuple[str, str]]:
+    import json
+
+    try:
+        entries = json.loads(text)["default"].items()
+        return [(name, str(entry.get("version", ""))) for name, entry in entries]
+    except (ValueError, RecursionError, AttributeError, LookupError, TypeError):
+        return []
 
 
 def _dependencies(pyproject: str) -> list[str]:
