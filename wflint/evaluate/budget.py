@@ -40,9 +40,9 @@ class Budget:
     When it runs out, calls and loops become unknown.
     """
 
-    def __init__(self, limit: int = MAX_WORK, start_ups: Quota | None = None) -> None:
+    def __init__(self, limit: int = MAX_WORK) -> None:
         self.spent = 0
-        self.start_ups = start_ups or Quota(MAX_START_UPS)
+        self.start_ups = Quota(MAX_START_UPS)
         """Of the functions that are run to fill what the root reads, and what those read."""
         self.far_detours = Quota(_MAX_FAR_DETOURS)
         self._limit = limit

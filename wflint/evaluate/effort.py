@@ -15,6 +15,8 @@ Detours: TypeAlias = Literal["own", "elsewhere", "of steps"]
 # A handler or a loop's body is tried for what it does with a pause. One that retries a run would
 # otherwise go through the whole application again.
 _FOR_A_BLOCK = 10_000
+# Where many handlers write to one global, each of them is run as if it were start-up code.
+_FOR_ALL_START_UPS = 60_000
 
 
 class Allowance(NamedTuple):
@@ -67,7 +69,8 @@ class Effort:
     def __init__(self, path: Path, *, is_one_of_many: bool) -> None:
         of_a_file = _OF_ONE_OF_MANY if is_one_of_many else _OF_A_FILE
         self.allowance = _OF_A_TEST_FILE if is_a_test_file(path) else of_a_file
-        self.in_functions = 0
+        self._in_functions = 0
+        self._in_start_ups = 0
         self.in_far_calls = 0
         """The work in other files' functions that reach a workflow."""
         self.in_detours = Counter[Detours]()
@@ -79,10 +82,16 @@ class Effort:
         if self.allowance is _OF_ONE_OF_MANY:
             self.allowance = _OF_A_MAKER_AMONG_MANY
 
+    def note_ended(self, root: Root, work: int) -> None:
+        self._in_functions += work if root.function else 0
+        self._in_start_ups += work if root.depth else 0
+
     def for_the_next(self, root: Root) -> int:
         if not root.function:
             return _FOR_A_BLOCK if root.is_hosted else MAX_WORK
-        times_over = min(2, self.in_functions // self.allowance.for_all_functions)
+        if root.depth:
+            return self.allowance.for_a_start_up >> (3 * (self._in_start_ups > _FOR_ALL_START_UPS))
+        times_over = min(2, self._in_functions // self.allowance.for_all_functions)
         return self.allowance.for_a_function >> (3 * times_over)
 
     def is_past_its_far_calls(self) -> bool:

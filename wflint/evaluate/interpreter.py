@@ -238,7 +238,7 @@ class Interpreter(abc.ABC):
         finally:
             self.stack.end()
             self.conditions.work += self.budget.spent
-            self.effort.in_functions += self.budget.spent if root.function else 0
+            self.effort.note_ended(root, self.budget.spent)
             self.stack, self.budget, self.paths, self.heap, self.scope, self.risks = saved
 
     def try_out(self, action: Callable[[], Outcome]) -> Outcome | Unknown:

@@ -10,7 +10,6 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import Host, blind_call, call_blind, is_blank
-from wflint.evaluate.budget import Budget
 from wflint.evaluate.classes import Class, Decorated, Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import CALLEE, DEFINED_CLASS, Closure, definitions, entering
@@ -373,9 +372,9 @@ def _run_for_good(vm: Interpreter, function: Closure, receiver: Instance | Class
     if key not in vm.memo and vm.budget.start_ups.admit():
         vm.memo[key] = MISSING
         root = Root(at, function, depth=vm.stack.root.depth + 1)
-        budget = Budget(vm.effort.allowance.for_a_start_up, vm.budget.start_ups)
+        start_ups = vm.budget.start_ups
         with no_later_than(Era.START_UP), vm.afresh(root), entering(vm, function):
-            vm.budget = budget
+            vm.budget.start_ups = start_ups
             mark = vm.heap.mark()
             with contextlib.suppress(Jump):
                 if receiver is None:
