@@ -49,9 +49,8 @@ def settled(effect: Effect, name: str, arguments: Arguments) -> Effect:
             effect = _of_request(effect, method, arguments)
         case "open":
             effect = _of_opening(effect, arguments)
-        case "unclear" if method.startswith(
-            ("call_", "exec")
-        ):  # As in `call_tool("web_search", ...)`.
+        # As in `call_tool("web_search", ...)`.
+        case "unclear" if method.startswith(("call_", "exec")):
             named = (effect_of(f".{text}") for text in arguments.texts if text.isidentifier())
             effect = next((each for each in named if each.kind != "none"), effect)
         case "command":

@@ -15,9 +15,9 @@ from wflint.evaluate.paths import Action, Assumption, Circumstances, Jump, Paths
 from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.program import Program
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.sources import PARAMETER, Access, Source, Steps, Use, UseKind
+from wflint.evaluate.sources import Access, Source, Use, UseKind
 from wflint.evaluate.state import Conditions, Root, Stack
-from wflint.evaluate.uses import steps_to
+from wflint.evaluate.uses import note_each
 from wflint.evaluate.values import (
     MISSING,
     External,
@@ -279,29 +279,16 @@ class Interpreter(abc.ABC):
 
     def note_uses(
         self,
-        values: Iterable[Unknown],
+        values: Sequence[Unknown],
         kind: UseKind,
         at: Site,
         detail: Hashable = None,
         is_attribute: bool = False,
     ) -> None:
-        """Values that are used together mostly share their sources, so each is noted once."""
-        watches, parts = self.stack.watches, dict[tuple[Source, Steps | None], None]()
-        for value in values:
-            if type(value) is Template and kind != "truth":
-                self.texts_let_out.add(value.symbol)
-            for source in value.influences:
-                if source.are_uses_noted or watches or kind == "counted":
-                    for steps in steps_to(value, source, kind):
-                        parts[source, steps] = None
-        for source, steps in parts:
-            use = Use(kind, steps, at, self.callers, detail, is_attribute)
-            is_counted = kind == "counted" and source.kind == PARAMETER
-            if is_counted or (source.are_uses_noted and kind != "kept"):
-                source.uses[use] = None
-            for watch in watches:
-                if source in watch.sources:
-                    watch.uses[source, use] = None
+        if kind != "truth":
+            self.texts_let_out.update([each.symbol for each in values if type(each) is Template])
+        use = Use(kind, None, at, self.callers, detail, is_attribute)
+        note_each(values, use, self.stack.watches)
 
     def note_change(self, target: Value, at: Site) -> None:
         if self.stack.changes is not None:

@@ -75,10 +75,19 @@ def look_up(vm: Interpreter, mapping: Dict, key: Value, default: Value, at: Site
         return _any_entry(vm, mapping, key, default, at)
     if found is MISSING:
         found = mapping.others or default
+    elif found is None and _is_left_from_before(vm, mapping, key):
+        why = "may have been filled by an earlier call"
+        return Unknown(at, why, hash((why, id(mapping), key))).as_lost()
     if isinstance(found, Gap):
         vm.risks += 1
         return _perhaps(vm, found, found.derive("entry", key, default))
     return vm.fail(KeyError, at) if found is MISSING else found
+
+
+def _is_left_from_before(vm: Interpreter, mapping: Dict, key: Value) -> bool:
+    root = vm.stack.root
+    is_older = root.function is not None and mapping.born < root.began
+    return is_older and not vm.heap.has_written(mapping, key)
 
 
 def _perhaps(vm: Interpreter, gap: Gap, unknown: Unknown) -> Value:

@@ -91,7 +91,11 @@ def allow_for_writers_of_attribute(
     is_unset = owner.slots.get(name) is None and cls.lookup(name) in (None, MISSING)
     if is_unset or _is_a_frameworks_own(owner.slots.get(name)):
         _run_writers(vm, vm.program.writers(str(cls.whole.file.path), name), name)
-    if setters:
+    is_set_from_outside = (
+        owner.slots.get(name, MISSING) is None
+        and name in vm.program.parsed(str(at.file.path)).usage.assigned_attributes
+    )
+    if setters or is_set_from_outside:
         if not _is_made_on_first_use(vm, owner, name):
             _may_be_anything(vm, owner, name)
     elif isinstance(value := owner.slots.get(name), List | Dict) and not value.parts():

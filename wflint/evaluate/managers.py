@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Instance
-from wflint.evaluate.functions import Wrapped, awaited, entering
+from wflint.evaluate.functions import Closure, Wrapped, awaited, entering
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model, swallowed_by
 from wflint.evaluate.native import Method, Native
@@ -65,10 +65,14 @@ class _Within(Wrapped):
     def call(self, vm: Interpreter, call: Call) -> Value:
         if isinstance(self.manager, Manager):
             enter(vm, self.manager, call.at)
-        node = syntax.With(self.at, syntax.Unsupported(self.at), None, ())
-        scope = vm.scope or Scope(vm.program.parsed(str(vm.entry_site.file.path)))
-        with _inside(vm, node, scope, self.manager):
+        with _inside(vm, *unwritten_block(vm, self.at), self.manager):
             return vm.call(self.function, call)
+
+
+def unwritten_block(vm: Interpreter, at: Site) -> tuple[syntax.With, Scope]:
+    """For what stands around a call as a `with` would."""
+    scope = vm.scope or Scope(vm.program.parsed(str(vm.entry_site.file.path)))
+    return syntax.With(at, syntax.Unsupported(at), None, ()), scope
 
 
 def decorate(vm: Interpreter, call: Call) -> Value:
@@ -220,4 +224,9 @@ def _may_have_waited(node: syntax.With, calls: Sequence[OutsideCall]) -> bool:
 
     last = next(itertools.filterfalse(only_logs, reversed(node.body)), None)
     is_set_up = isinstance(last, syntax.Assign | syntax.Jump)
-    return not is_set_up or any(_MAY_SERVE.search(each.name) for each in calls)
+    return not is_set_up or any(map(_may_serve, calls))
+
+
+def _may_serve(outside: OutsideCall) -> bool:
+    is_given_a_handler = any(isinstance(each, Closure) for each in outside.call.values)
+    return is_given_a_handler or _MAY_SERVE.search(outside.name) is not None

@@ -200,6 +200,8 @@ def contains(vm: Interpreter, container: Value, value: Value, at: Site) -> bool 
             vm.note_use(value, "compared", at, tuple(members))
             return _is_among(value, tuple(members)) if members else False
         vm.budget.spent += len(members) // 4
+        if any(isinstance(each, Unknown) for each in members):
+            vm.note_use(value, "compared", at)
         answers = [equals(vm, member, value, at) for member in members]
         if any(answer is True for answer in answers):
             return True

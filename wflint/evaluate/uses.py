@@ -1,9 +1,9 @@
-"""Which part of a source a value stands for where it is used."""
+"""Notes in its sources what is done with a value, and which part of each it stands for."""
 
 from collections.abc import Sequence
 from typing import TypeGuard
 
-from wflint.evaluate.sources import Source, Steps, Stream, UseKind
+from wflint.evaluate.sources import PARAMETER, Source, Steps, Stream, Use, UseKind, Watch
 from wflint.evaluate.values import Choice, Template, Unknown, Value, alternatives
 
 
@@ -13,7 +13,27 @@ def is_of_a_stream(value: Value) -> TypeGuard[Unknown]:
     return access is not None and isinstance(access.source, Stream)
 
 
-def steps_to(value: Unknown, source: Source, kind: UseKind) -> list[Steps | None]:
+def note_each(values: Sequence[Unknown], whole: Use, watches: Sequence[Watch]) -> None:
+    """Values that are used together mostly share their sources, so each part is noted once."""
+    kind = whole.kind
+    parts = {
+        (source, steps): None
+        for value in values
+        for source in value.influences
+        if source.are_uses_noted or watches or kind == "counted"
+        for steps in _steps_to(value, source, kind)
+    }
+    for source, steps in parts:
+        use = whole if steps is None else Use(kind, steps, *whole[2:])
+        is_counted = kind == "counted" and source.kind == PARAMETER
+        if is_counted or (source.are_uses_noted and kind != "kept"):
+            source.uses[use] = None
+        for watch in watches:
+            if source in watch.sources:
+                watch.uses[source, use] = None
+
+
+def _steps_to(value: Unknown, source: Source, kind: UseKind) -> list[Steps | None]:
     """The parts of a source that a value may be or, if it is a text that is handed on, holds."""
     if value.access and value.access.source is source:
         return [value.access.steps]

@@ -37,8 +37,15 @@ class Entry(NamedTuple):
     @property
     def is_command(self) -> bool:
         """A command of Typer's or Click's, which has a process to itself."""
+        return self._is_registered_as(".command()")
+
+    @property
+    def is_before_commands(self) -> bool:
+        return self._is_registered_as(".callback()", ".group()")
+
+    def _is_registered_as(self, *methods: str) -> bool:
         own = (each for each in self.decorators if each.startswith(("click.", "typer.")))
-        return any(each.endswith(".command()") for each in own)
+        return any(each.endswith(methods) for each in own)
 
     @property
     def is_notebook(self) -> bool:

@@ -12,7 +12,7 @@ from wflint.evaluate.containers import List
 from wflint.evaluate.exceptions import caught_by
 from wflint.evaluate.functions import awaited
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.managers import Swallower
+from wflint.evaluate.managers import Swallower, unwritten_block
 from wflint.evaluate.native import Native
 from wflint.evaluate.paths import Jump, Landing
 from wflint.evaluate.places import Enclosure, Place
@@ -78,9 +78,7 @@ class Recovery(Object):
         return bool(error.is_caught_by(self.on)) and error.is_caught_by(self.unless) is False
 
     def around(self, vm: Interpreter) -> contextlib.AbstractContextManager[None]:
-        node = syntax.With(self.at, syntax.Unsupported(self.at), None, ())
-        scope = vm.scope or Scope(vm.program.parsed(str(vm.entry_site.file.path)))
-        return vm.inside(node, scope, self)
+        return vm.inside(*unwritten_block(vm, self.at), self)
 
 
 class _Meeting(NamedTuple):

@@ -11,9 +11,10 @@ class Inbox(io.BufferedReader):
     _is_between_messages = True
 
     def readline(self, size: int | None = -1, /) -> bytes:
-        self.is_empty, self._is_between_messages = self._is_between_messages, False
+        self.is_empty = self._is_between_messages
         line = super().readline(size)
         self.is_empty = False
+        self._is_between_messages &= line.isspace()
         return line
 
     def read(self, size: int | None = -1, /) -> bytes:

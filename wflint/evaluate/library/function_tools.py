@@ -9,7 +9,7 @@ from wflint.evaluate.functions import Closure, Partial
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import as_key
-from wflint.evaluate.native import Method, Native, Table
+from wflint.evaluate.native import Method, Table
 from wflint.evaluate.registries import open_registries
 from wflint.evaluate.values import MISSING, Object, Unknown, Value
 from wflint.source.file import Site
@@ -27,11 +27,12 @@ def _partial(
 
 @TABLE.handles("functools.wraps")
 def _wraps(vm: Interpreter, call: Call, wrapped: Value, /) -> Value:
-    return Method(Native("functools.update_wrapper", _update_wrapper), wrapped)
+    return Partial(TABLE["functools.update_wrapper"], call.with_arguments(wrapped=wrapped))
 
 
-def _update_wrapper(vm: Interpreter, call: Call, wrapped: Value, wrapper: Value, /) -> Value:
-    if isinstance(wrapper, Closure):
+@TABLE.handles("functools.update_wrapper")
+def _update_wrapper(vm: Interpreter, call: Call, /, wrapper: Value, wrapped: Value) -> Value:
+    if isinstance(wrapper, Closure | Instance):
         vm.heap.write(wrapper, "__name__", vm.attribute(wrapped, "__name__", call.at))
         vm.heap.write(wrapper, "__wrapped__", wrapped)
     return wrapper

@@ -104,7 +104,8 @@ class Builder(Model):
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name in BUILDER_METHODS:
             return Method(BUILDER_METHODS[name], self)
-        return Harmless(vm.unknown(at, "is part of a graph").part(name))
+        part = vm.unknown(at, "is part of a graph").part(name)
+        return _Table(part, self) if name in ("branches", "edges", "nodes") else Harmless(part)
 
     def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
         """`compile()` reads none of the attributes that people set."""
@@ -125,6 +126,21 @@ class Builder(Model):
 
     def loosen(self, vm: Interpreter, cause: Unknown) -> None:
         self.added.loosen(vm, cause)
+
+
+class _Table(Harmless):
+    """One in which a builder keeps its parts. Some code merges two builders through these."""
+
+    __slots__ = ("builder",)
+
+    def __init__(self, value: Unknown, builder: Builder) -> None:
+        super().__init__(value)
+        self.builder = builder
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if name in ("add", "setdefault", "update"):
+            self.builder.loosen(vm, vm.unknown(at, "adds to a graph in a way that is not followed"))
+        return super().attribute(vm, name, at)
 
 
 class _StateGraph(Subscriptable):

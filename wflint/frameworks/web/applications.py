@@ -61,8 +61,8 @@ def _constructor(package: str, name: str) -> Native:
 
 
 for _package, _name in APPLICATIONS.items():
-    TABLE[f"{_package}.{_name}"] = _constructor(_package, _name)
-TABLE["aiohttp.web.Application"] = TABLE.pop("aiohttp.Application")
+    _module = "aiohttp.web" if _package == "aiohttp" else _package
+    TABLE[f"{_module}.{_name}"] = _constructor(_package, _name)
 TABLE["starlette.applications.Starlette"] = TABLE["starlette.Starlette"]
 for _package in ("flask", "quart"):
     TABLE[f"{_package}.current_app"] = _CurrentApplication(_package)

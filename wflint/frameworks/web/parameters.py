@@ -236,7 +236,10 @@ def _request_model(vm: Interpreter, cls: Class, at: Site, depth: int) -> Instanc
     instance = Instance(cls)
     for name, field in inherited_fields(cls).items():
         type_ = declared(vm, field.annotation, field.home)
-        default = MISSING if is_validated(cls) else field.options.get("default", MISSING)
+        default = field.options.get("default", MISSING)
+        if is_validated(cls):  # A validator may put anything in its place.
+            default = MISSING
+            type_ = Declared() if isinstance(type_.kind, LiteralType) else type_
         place = field.annotation.at
         instance.slots[name] = _supplied(vm, name, type_, default, place, depth - 1)
     return instance

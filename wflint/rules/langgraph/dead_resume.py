@@ -165,8 +165,9 @@ def _is_made_for_a_command(facts: Facts, store: Origin, run: Run) -> bool:
     if not (store.made and store.made.entry.is_script and used.entry.is_command):
         return False
     others = (each for each in facts.of(Run) if each.workflow in (None, run.workflow))
-    is_run_on_import = any(each.situation.entry == store.made.entry for each in others)
-    return not (is_run_on_import or used.loops or may_start(run))
+    entries = (each.situation.entry for each in others)
+    is_run_before = any(each == store.made.entry or each.is_before_commands for each in entries)
+    return not (is_run_before or used.loops or may_start(run))
 
 
 def _only_edits(run: Run) -> bool:
