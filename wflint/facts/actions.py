@@ -71,6 +71,11 @@ class Asking(NamedTuple):
     accepts: Data | None = None
     """The answers that a person can give, if it is a form and the function is the next step."""
 
+    @property
+    def kept_uses(self) -> list[Use]:
+        """Those of the `later_uses` that are of the answer."""
+        return [use for origin, use in self.later_uses if origin == self.answer]
+
 
 class LostChange(NamedTuple):
     """A task changes an object of its caller's, which is used after a pause."""

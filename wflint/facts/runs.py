@@ -83,6 +83,10 @@ class Run(NamedTuple):
         return self.verb in ("run", "stream", "batch")
 
     @property
+    def may_be_of_a_subgraph(self) -> bool:
+        return bool(self.config.others or self.config.get("checkpoint_ns"))
+
+    @property
     def answers(self) -> tuple[Data, ...]:
         """The resume values that its input may carry."""
         commands = (each for each in options(self.input) if isinstance(each, Record))

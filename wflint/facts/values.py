@@ -107,6 +107,11 @@ class Use(NamedTuple):
     is_attribute: bool = False
     """The last step is known to be an attribute, and no key."""
 
+    @property
+    def constants(self) -> tuple[Hashable, ...]:
+        """Those that it is compared with."""
+        return self.detail if self.kind == "compared" and isinstance(self.detail, tuple) else ()
+
 
 class Constant(NamedTuple):
     value: Hashable

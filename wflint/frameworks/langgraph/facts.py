@@ -16,7 +16,6 @@ from wflint.facts import Fact
 from wflint.facts.actions import Asking
 from wflint.facts.pauses import InnerRun
 from wflint.facts.runs import Arm, Overlap, ThreadReadBack
-from wflint.facts.values import Use
 from wflint.facts.workflows import HostedFunction, PlainFunction, StoreAssigned, ToolDefined
 from wflint.frameworks import describing
 from wflint.frameworks.actions import askings, lost_changes
@@ -130,15 +129,9 @@ def _runs(vm: Interpreter) -> Iterator[Fact]:
                 other.fact for other in invoked if other.fact.situation.entry == run.situation.entry
             )
             is_looked_at = any(other.verb == "read" or other.answers for other in beside) or any(
-                step in _SHOW_A_PAUSE
-                for use in run.result
-                for step in (use.steps or _compared(use))
+                step in _SHOW_A_PAUSE for use in run.result for step in (use.steps or use.constants)
             )
             yield InnerRun(run.where, FRAMEWORK, pauses[0].as_witness(), is_looked_at)
-
-
-def _compared(use: Use) -> tuple[object, ...]:
-    return use.detail if isinstance(use.detail, tuple) else ()
 
 
 def _overlaps(vm: Interpreter) -> Iterator[Fact]:

@@ -70,7 +70,7 @@ def _look_in_a_state_or_event(run: Run, use: Use) -> _Look | None:
     if run.verb == "read" and steps[:2] == ("values", KEY):
         return "among the values of the state", "read `next` and `interrupts` of the snapshot"
     if run.method.endswith("stream_events") and steps in _NO_SUCH_EVENTS:
-        names = set(use.detail) if isinstance(use.detail, tuple) else set()
+        names = set(map(str, use.constants))
         if names and names <= _NO_SUCH_EVENTS[steps]:
             advice = "read `next` and `interrupts` of get_state(config) when the stream ends"
             return f"in an event {quoted(min(names))}", advice

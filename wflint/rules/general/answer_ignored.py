@@ -78,7 +78,7 @@ def _answers_unread(facts: Facts) -> Iterator[Fault]:
 def _verdicts_unread(facts: Facts) -> Iterator[Fault]:
     """The code takes other entries from the answer, but not the one that says yes or no."""
     for asking in own_askings(facts):
-        uses = (*asking.uses, *(use for of, use in asking.later_uses if of == asking.answer))
+        uses = (*asking.uses, *asking.kept_uses)
         keys = {use.steps[0] if use.steps else None for use in uses if use.steps is not None}
         is_tested = any(use.kind == "compared" for use in uses)
         if not keys or None in keys or is_tested or any(map(may_hold_a_verdict, keys)):
@@ -108,7 +108,7 @@ def _unread_verdict(sent: Sent, read: Collection[Hashable]) -> Hashable:
 
 
 def _is_read(asking: Asking) -> bool:
-    uses = (*asking.uses, *(use for origin, use in asking.later_uses if origin == asking.answer))
+    uses = (*asking.uses, *asking.kept_uses)
     return any(
         use.kind != "shown" and not (use.kind == "passed" and _is_a_log(use.detail)) for use in uses
     )

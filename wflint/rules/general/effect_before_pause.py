@@ -42,7 +42,7 @@ def _is_seen_to_add_up(action: Action) -> bool:
     """An object of unknown origin is most often the project's own, whose names say too little."""
     owner = action.name.rpartition(".")[0]
     is_nameless = action.name.startswith(".") and CARRIERS.isdisjoint(owner.split("."))
-    is_a_task = action.name.endswith(".delay")
+    is_a_task = action.name.endswith(".delay")  # Hardly anything but a task has this method.
     return adds_up(action) and not (action.effect.is_guess and is_nameless and not is_a_task)
 
 

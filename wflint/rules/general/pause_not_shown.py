@@ -278,17 +278,22 @@ RULE = Rule(
     what="""
         The caller of a workflow that can pause cannot see the pause.
 
-        It waits for an exception that a root run never raises; its loop takes the pause for an
-        ordinary update; or it is a handler that streams only tokens and never reads the state. So
-        it is if the caller looks only where a pause never is, such as among the state's values or
-        in an event `on_interrupt`; if it reads a pause as a dict; or if it hands one to
-        `json.dumps`. For a graph that only has breakpoints, a look in the wrong place is a warning.
+        It is an error if the caller:
 
-        It is a warning if a handler streams more but skips the pause, if it replies with the last
-        message of an agent that has a gate, or if nothing in the project looks for a pause or
-        resumes one. So it is if a program for the terminal does neither, and keeps its pauses in
-        memory. Tests, events that are passed on whole, and a workflow that a platform serves are
-        left alone.
+        - waits for an exception that a root run never raises;
+        - takes the pause for an ordinary update, reads it as a dict, or hands it to `json.dumps`;
+        - is a handler that streams only tokens and never reads the state;
+        - looks only where a pause never is, such as among the state's values or in an event
+          `on_interrupt`. For a graph that only has breakpoints, this is a warning.
+
+        It is a warning if:
+
+        - a handler streams more than tokens, but skips the pause;
+        - a handler replies with the last message of an agent that has a gate;
+        - nothing in the project looks for a pause or resumes one;
+        - a program for the terminal does neither, and keeps its pauses in memory.
+
+        Tests, events that are passed on whole, and graphs that a platform serves are left alone.
     """,
     why="""
         The run waits for an answer to a question that nobody was shown. The user sees an empty

@@ -65,7 +65,7 @@ def _at_breakpoints(facts: Facts) -> Iterator[Fault]:
             if verdict.kind != "refusal" or not is_only_tested:
                 continue
             test = _read_part(verdict.value, uses, 1).passes
-            if test and test.at in nearest and _constants(test) != (None,):
+            if test and test.at in nearest and test.constants != (None,):
                 story, label = _story(test, verdict)
                 yield Fault(
                     f"{story} takes the approving way",
@@ -143,7 +143,7 @@ def _story(test: Use, verdict: Verdict) -> tuple[str, str]:
         story = f"the refusal {shown} has no {_literal((test.steps or ())[-1])}, so it"
         label = f"is {_literal(test.detail)} by default"
     else:
-        words = " or ".join(map(_literal, _constants(test)))
+        words = " or ".join(map(_literal, test.constants))
         story, label = f"only {words} is taken as a refusal, so {shown}", "does not catch it"
     return story, label
 
@@ -151,7 +151,7 @@ def _story(test: Use, verdict: Verdict) -> tuple[str, str]:
 def _typed_refusal(asking: Asking, verdict: Verdict, uses: Sequence[Use]) -> str | None:
     """A word that a person may send to refuse, where source does not limit what is sent."""
     offered = refusal_offered(asking)
-    listed = {str(word).lower() for each in uses for word in _constants(each)}
+    listed = {str(word).lower() for each in uses for word in each.constants}
     depth = len(verdict.steps)
     is_unread = depth and not any((each.steps or ())[:depth] == verdict.steps for each in uses)
     is_a_yes_or_no = asks_for_a_decision(asking) or (
@@ -185,11 +185,11 @@ def _read(verdict: Verdict, uses: Sequence[Use]) -> _Reading:
         return _Reading(lenient)
     # An entry that is not sent is None, and that is no refusal either.
     absent = [each for each in uses if each.kind == "compared" and each not in outer]
-    if any(map(approves, (word for each in absent for word in _constants(each)))):
+    if any(map(approves, (word for each in absent for word in each.constants))):
         return _Reading()
     if any(_is_another_flag(each, verdict) for each in uses):
         return _Reading()
-    refusing = (each for each in absent if any(map(refuses, _constants(each))))
+    refusing = (each for each in absent if any(map(refuses, each.constants)))
     whole = [each._replace(steps=()) for each in (*outer, *refusing)]
     return _read_part(verdict.steps, whole, 0)._replace(is_understood=False)
 
@@ -251,7 +251,7 @@ def _read_part(value: Hashable, uses: Sequence[Use], depth: int) -> _Reading:
                 return _Reading(is_understood=True)
             passes.append(use)
         elif use.kind == "compared" and use.at not in type_tests:
-            words = _constants(use)
+            words = use.constants
             if use.detail is None or seen in words or any(map(approves, words)):
                 return _Reading(is_understood=True)
             if any(map(refuses, words)):
@@ -261,8 +261,8 @@ def _read_part(value: Hashable, uses: Sequence[Use], depth: int) -> _Reading:
             elif words == (None,):
                 passes.append(use)
     # Among choices that are not known to approve, only a test for a refusal tells the ways apart.
-    telling = (each for each in passes if not has_choices or any(_constants(each)))
-    return _Reading(min(telling, key=lambda each: _constants(each) == (None,), default=None))
+    telling = (each for each in passes if not has_choices or any(each.constants))
+    return _Reading(min(telling, key=lambda each: each.constants == (None,), default=None))
 
 
 def _searches_text(use: Use, value: Hashable, depth: int) -> bool:
@@ -283,14 +283,14 @@ def _is_inert(use: Use, value: Hashable) -> bool:
 
 def _is_kept(asking: Asking, verdict: Verdict) -> bool:
     """The verdict, or something that holds it, outlasts the function."""
-    kept = (use.steps for origin, use in asking.later_uses if origin == asking.answer)
+    kept = (use.steps for use in asking.kept_uses)
     return any(steps == verdict.steps[: len(steps)] for steps in kept if steps is not None)
 
 
 def _decides(facts: Facts, asking: Asking, test: Use, verdict: Verdict) -> bool:
     """An answer that is kept may be tested only for being there, and be read elsewhere."""
     is_a_search = test.kind == "sought" and len(test.steps or ()) > len(verdict.steps)
-    is_about_words = is_a_search or test.kind == "defaulted" or any(map(refuses, _constants(test)))
+    is_about_words = is_a_search or test.kind == "defaulted" or any(map(refuses, test.constants))
     if is_about_words or not _is_kept(asking, verdict):
         return True
     if test.kind != "truth" or (asking.situation.loops and not asks_for_a_decision(asking)):
@@ -301,10 +301,6 @@ def _decides(facts: Facts, asking: Asking, test: Use, verdict: Verdict) -> bool:
     )
     is_in_this_node = any(each.at == test.at for each in asking.uses)
     return is_routed or bool(effects_of(asking.after)) or not is_in_this_node
-
-
-def _constants(use: Use) -> tuple[Hashable, ...]:
-    return use.detail if use.kind == "compared" and isinstance(use.detail, tuple) else ()
 
 
 def _literal(value: Hashable) -> str:
@@ -334,12 +330,15 @@ RULE = Rule(
         An answer that the project sends as a refusal takes the approving way.
 
         The answer is followed from where it is sent, or written to the state at a breakpoint, to
-        the tests of it. It is a fault if they only ask whether it is true, and the refusal is
-        `"no"` or `{"approved": False}`, or if they catch one word for no and another is sent. So it
-        is if they look for `"approve"` in `"not approved"`, ask only whether `"approved"` is there,
-        or read an entry that is not sent with a default that approves. A bool, and free text that
-        is only tested for being empty, do not count. Where a person types the answer to a question
-        that asks for approval, the finding is a warning.
+        the tests of it. It is a fault if those tests:
+
+        - only ask whether it is true, and the refusal is `"no"` or `{"approved": False}`;
+        - catch one word for no, and another is sent;
+        - look for `"approve"` in `"not approved"`, or ask only whether `"approved"` is there;
+        - read an entry that is not sent, with a default that approves.
+
+        A bool, and free text that is only tested for being empty, do not count. Where a person
+        types the answer to a question that asks for approval, the finding is a warning.
     """,
     why="""
         Every text and every dict that is not empty is true. The person says no, and the action

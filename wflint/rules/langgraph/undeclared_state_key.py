@@ -39,7 +39,7 @@ def _dropped_from_updates(facts: Facts) -> Iterator[Fault]:
     writes = [
         (run, key, graph)
         for run, graph in runs
-        if run.takes_input or not (run.config.others or run.config.get("checkpoint_ns"))
+        if run.takes_input or not run.may_be_of_a_subgraph
         for key in _keys_given(run, graph)
         if isinstance(key, str)
     ]

@@ -87,7 +87,7 @@ def _updates_as_nothing(facts: Facts) -> Iterator[Fault]:
         # Names with underscores are LangGraph's own, and a namespace leads to a subgraph.
         name = node.value if isinstance(node, Constant) else None
         is_plain = isinstance(name, str) and not name.startswith("__")
-        if is_plain and graph and not (run.config.others or run.config.get("checkpoint_ns")):
+        if is_plain and graph and not run.may_be_of_a_subgraph:
             story = f"this updates the state as {quoted(str(name))}"
             fault = _missing(graph, str(name), run.where.at, story)
             ways.append((run.where, name, fault))

@@ -320,16 +320,21 @@ RULE = Rule(
     what="""
         A person's reply is sent in a form that the pause cannot read as its answer.
 
-        That is `None` for an `interrupt()`; new input for an `interrupt()` or a breakpoint; an
-        answer with none of the parts that the node reads; an approval in another form than the
-        code looks for, as `"approve"` for `"approved"`; `decisions` of the wrong shape, type,
-        number or order for an agent's gate; an answer under an id that is no interrupt's; or a
-        refusal that is sent to a breakpoint, or written there to a key that nothing reads. A
-        resume is lost too if it is given to a stream that is never iterated. `None` after a
-        breakpoint or a crash is right, and so is new input for a new turn.
+        These forms are reported:
 
-        Where the source does not prove that the thread is paused, the finding is a warning. So it
-        is for a web handler that always sends one decision, since a model may make several calls.
+        - `None` for an `interrupt()`, or new input for an `interrupt()` or a breakpoint;
+        - an answer with none of the parts that the node reads;
+        - an approval in another form than the code looks for, as `"approve"` for `"approved"`;
+        - `decisions` of the wrong shape, type, number or order for an agent's gate;
+        - an answer under an id that is no interrupt's;
+        - a refusal that is sent to a breakpoint, or written there to a key that nothing reads;
+        - a resume that is given to a stream which is never iterated.
+
+        `None` after a breakpoint or a crash is right, and so is new input for a new turn.
+
+        Where the source does not prove that the thread is paused, the finding is a warning. A web
+        handler that always sends one decision gets a warning too, since a model may make several
+        calls.
     """,
     why="""
         With `None` the node asks again. New input drops the pause and starts the run from its top.

@@ -106,14 +106,10 @@ def _misheard_at_breakpoints(facts: Facts) -> Iterator[Misheard]:
         approvals = [(steps, word) for steps, word in parts if approves(word) and len(steps) == 1]
         for steps, word in approvals if len(approvals) == 1 else ():
             tests = _only_tests(uses, steps)
-            is_by_refusal = any(refuses(e) for t in tests for e in _listed(t))
+            is_by_refusal = any(refuses(e) for t in tests for e in t.constants)
             found = None if is_by_refusal else _test_that_misses(word, tests)
             if found and found[0].at in nearest:
                 yield Misheard(update.where, word, *found)
-
-
-def _listed(use: Use) -> tuple[Hashable, ...]:
-    return use.detail if isinstance(use.detail, tuple) else ()
 
 
 def routed_answers(facts: Facts) -> Iterator[Routed]:
@@ -156,7 +152,7 @@ def _sure_answers(facts: Facts) -> Iterator[tuple[Asking, Sent]]:
 def _goes_by_a_refusal(facts: Facts, asking: Asking, uses: Sequence[Use]) -> bool:
     """It knows the refusal that is sent, and may well take all else for an approval."""
     sent = {word for each in sent_to(facts, asking) for _, word in _known_parts(each.value)}
-    return any(refuses(word) and word in sent for each in uses for word in _listed(each))
+    return any(refuses(word) and word in sent for each in uses for word in each.constants)
 
 
 def _places_next_to(facts: Facts, asking: Asking) -> set[Location]:

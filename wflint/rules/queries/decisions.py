@@ -104,7 +104,7 @@ def call_without_a_request(facts: Facts, answer: Data, agent: Workflow) -> str:
     uses = (use for run in facts.of(Run) for use in run.result if use.kind == "compared")
     names = {tool.name for tool in agent.tools}
     for use in uses:
-        words = use.detail if isinstance(use.detail, tuple) else ()
+        words = use.constants
         if "name" in (use.steps or ()) or not names.isdisjoint(words):
             return ""
     gated = {gate.tool for gate in agent.gates}

@@ -18,7 +18,7 @@ class Variation(NamedTuple):
 
 def variations(asking: Asking) -> Iterator[Variation]:
     # A pause whose answer is not read only waits, and is meant to be skipped in the end.
-    is_answered = bool(asking.uses) or any(each == asking.answer for each, _ in asking.later_uses)
+    is_answered = bool(asking.uses or asking.kept_uses)
     for action in asking.before if is_answered or asking.is_gate else ():
         result, kind = action.result, action.effect.kind
         if result is None or not action.effect.varies or is_cached(action, asking):
