@@ -105,6 +105,7 @@ def _of_request(effect: Effect, method: str, arguments: Arguments) -> Effect:
     else:
         writes = True
     endpoints = {text.partition("?")[0].rstrip("/").rpartition("/")[2] for text in arguments.texts}
+    endpoints = {each.removeprefix("_") for each in endpoints}
     if "completions" in endpoints:
         return Effect("model", "calls a model")
     if any(LOGGING_ENDPOINTS.intersection(text.split("/")[1:]) for text in arguments.texts):

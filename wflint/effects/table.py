@@ -237,7 +237,7 @@ READING_COMMANDS = frozenset(
 """Words of commands that only read, or that do no harm if they are run again."""
 READING_ENDPOINTS = frozenset(
     {"check", "embeddings", "graphql", "lookup", "preview", "query", "quote", "search", "token"}
-    | {"validate"}
+    | {"rerank", "retrieve", "validate"}
 )
 """The last steps of addresses that take a POST and change nothing."""
 

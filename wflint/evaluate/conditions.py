@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from wflint.evaluate.heap import Cell, Heap
 from wflint.evaluate.values import (
     MISSING,
+    SCALARS,
     Choice,
     Comparison,
     Gap,
@@ -56,6 +57,23 @@ class Known(Cell):
         answers = _answers_in(self.slots.get(test.subject))
         if len(answers) < _MAX_ANSWERS:
             heap.write(self, test.subject, _Answers(*answers, (test, holds)))
+
+    def assume_with_its_causes(self, heap: Heap, condition: Unknown) -> None:
+        """If it tests a flag that branches have set, those that set it otherwise were not taken."""
+        test, negated = as_test(condition)
+        self.assume(heap, test, not negated)
+        flag: Value = condition.of if isinstance(condition, Comparison) else condition
+        is_of_the_flag = isinstance(flag, Choice) and flag.symbol == test.subject
+        while is_of_the_flag and isinstance(flag, Choice) and flag.condition:
+            fits = [
+                not isinstance(each, SCALARS) or _fits(each, [(test, not negated)])
+                for each in flag.holds
+            ]
+            if fits[0] == fits[1]:
+                break
+            cause, is_opposite = as_test(flag.condition)
+            self.assume(heap, cause, fits[0] != is_opposite)
+            flag = flag.holds[fits.index(True)]
 
     def decide(self, test: Test) -> bool | None:
         """The answer that these force, found by trying each value that could tell."""

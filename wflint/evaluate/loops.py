@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Callable
 
-from wflint.evaluate.conditions import as_test
 from wflint.evaluate.containers import List, gap_for
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.paths import Assumption, Jump
@@ -115,15 +114,19 @@ def _while_rounds(
     vm: Interpreter, node: syntax.While, scope: Scope, goes_on: Unknown
 ) -> Callable[[Value], None]:
     """The first round knows that the condition held, and a later one tests it again."""
-    untested = [as_test(goes_on)]
+    untested = [goes_on]
+
+    def run_if(condition: bool | Unknown, item: Value = None) -> None:
+        if isinstance(condition, Unknown):
+            vm.paths.known.assume_with_its_causes(vm.heap, condition)
+        _run_round(vm, node, scope, item)
 
     def run(_: Value) -> None:
         if untested:
-            test, negated = untested.pop()
-            vm.paths.known.assume(vm.heap, test, not negated)
-            _run_round(vm, node, scope, goes_on)
+            run_if(untested.pop(), goes_on)
         else:
-            vm.branch(node.test, scope, lambda: _run_round(vm, node, scope), lambda: None)
+            again = vm.truth(vm.evaluate(node.test, scope), node.test.at)
+            vm.paths.branch(again, node.test.at, lambda: run_if(again), lambda: None)
 
     return run
 

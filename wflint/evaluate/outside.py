@@ -30,6 +30,7 @@ from wflint.evaluate.sources import (
     trimmed,
     without_times,
 )
+from wflint.evaluate.uses import is_of_a_stream
 from wflint.evaluate.values import (
     MISSING,
     Choice,
@@ -43,6 +44,7 @@ from wflint.evaluate.values import (
     forks_of,
     join,
 )
+from wflint.source import syntax
 from wflint.source.file import Site
 
 # Given known values, these give the same in every run, so their result is no free condition.
@@ -100,6 +102,8 @@ def part_of(
     vm: Interpreter, value: Unknown, step: str | int, at: Site, *, is_attribute: bool = False
 ) -> Unknown:
     part = value.part(step)
+    if is_of_a_stream(value) and _is_tried_in_a_loop(vm):  # As good as a test of its kind.
+        vm.note_use(value, "compared", at)
     if part.sources and step not in _WHOLE_TIME:  # Such as its date.
         part.sources = without_times(part.sources)
     if stored := stored_parts(vm).slots.get(part.symbol):
@@ -107,6 +111,12 @@ def part_of(
     if part.influences:
         vm.note_uses((part,), "read", at, step, is_attribute)
     return part
+
+
+def _is_tried_in_a_loop(vm: Interpreter) -> bool:
+    nodes = (each.node for each in reversed(vm.enclosures))
+    in_a_round = itertools.takewhile(lambda node: not isinstance(node, syntax.For), nodes)
+    return any(isinstance(node, syntax.Try) and node.handlers for node in in_a_round)
 
 
 def under_own_key(mapping: Unknown, key: Unknown) -> Unknown | None:
@@ -147,8 +157,8 @@ def call_of(vm: Interpreter, callee: Unknown, call: Call) -> Value:
     if isinstance(callee, Entry) and call.positional and isinstance(call.positional[0], str):
         part = part_of(vm, callee.mapping, call.positional[0], call.whole)
         default = next(iter(call.positional[1:]), None)
-        if isinstance(default, str | bool) and default:
-            vm.note_use(part, "defaulted", call.whole, default)
+        is_a_word = isinstance(default, str | bool) and default
+        vm.note_use(part, "defaulted", call.whole, default if is_a_word else None)
         is_blank = default is None or vm.truth(default, call.at) is False
         return part if is_blank else join([part, default], part.derive("default").as_lost())
     result = vm.call_unknown(callee, call)

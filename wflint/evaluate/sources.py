@@ -37,7 +37,7 @@ UseKind: TypeAlias = Literal[
     "shown",  # Printed, or made into text.
     "kept",  # It outlasts a root that watches it: returned, or put in an older object.
     "spread",  # Its entries are copied into a dict or a call.
-    "defaulted",  # A constant stands in for it if it is not there.
+    "defaulted",  # Something stands in for it if it is not there.
     "sought",  # Tested for being there.
 ]
 

@@ -90,6 +90,11 @@ def _exit(vm: Interpreter, call: Call, status: Value = None, /) -> None:
     raise Jump("raise", External(call.at, "builtins.SystemExit"))
 
 
+@TABLE.handles("flask.abort", "quart.abort", "werkzeug.exceptions.abort")
+def _abort(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> None:
+    raise Jump("raise", External(call.at, "werkzeug.exceptions.HTTPException"))
+
+
 @TABLE.handles(
     "typing.assert_never", "typing_extensions.assert_never", "pytest.fail", "pytest.skip"
 )

@@ -184,7 +184,7 @@ def _fact(
         _is_shown(config.entries.get("thread_id"), earlier, runnable and runnable.checkpointer),
         thread_at=place_of_constant(vm, config.entries.get("thread_id")),
         is_thread_one_of_several=is_from_a_loop(vm, config.entries.get("thread_id")),
-        pending=_pending(vm, [each for each in earlier if isinstance(each, Invoked)], call),
+        pending=_pending(vm, _since_a_deletion(earlier), call),
         conditions=describing.origins(vm, influences_on(*causes) | deciding_exits(vm)),
         guards=frozenset(
             node.at.location()
@@ -195,6 +195,17 @@ def _fact(
         is_on_an_event_loop=is_on_an_event_loop(vm),
         is_after_a_prompt=any(map(_prompts_a_person, earlier)),
     )
+
+
+def _since_a_deletion(earlier: list[object]) -> list[Invoked]:
+    """What was seen of a thread says nothing once threads have been deleted."""
+    runs: list[Invoked] = []
+    for each in earlier:
+        if isinstance(each, Invoked):
+            runs.append(each)
+        elif isinstance(each, OutsideCall) and each.name.endswith("delete_thread"):
+            runs.clear()
+    return runs
 
 
 def _prompts_a_person(happening: object) -> bool:

@@ -7,7 +7,7 @@ from wflint.effects import effect_of
 from wflint.facts import Facts
 from wflint.facts.actions import Action, Asking
 from wflint.facts.runs import Run
-from wflint.facts.values import Constant, Mapping
+from wflint.facts.values import Constant, Data, Mapping
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.answers import (
@@ -44,6 +44,8 @@ def _answers_unread(facts: Facts) -> Iterator[Fault]:
         if (asking.where.at, asking.where.callers[1:]) in read or _only_waits(asking):
             continue
         sent = sent_to(facts, asking)
+        if sent and all(each.is_sure and _only_goes_on(each.value) for each in sent):
+            continue  # Whoever sends it has made the decision.
         refusals = [
             each
             for each in sent
@@ -73,6 +75,12 @@ def _answers_unread(facts: Facts) -> Iterator[Fault]:
                 help=f"keep the answer, and let {name} run only if it approves",
             )
             break
+
+
+def _only_goes_on(answer: Data) -> bool:
+    if isinstance(answer, Mapping):
+        return not answer.others and all(_only_goes_on(value) for _, value in answer.entries)
+    return answer == Constant(True)
 
 
 def _verdicts_unread(facts: Facts) -> Iterator[Fault]:
@@ -169,9 +177,10 @@ RULE = Rule(
         without reading its yes or no, and no other step looks that up.
 
         A pause that only waits, as for a login, does not count, nor does an answer that is stored
-        or returned. The finding is an error if the project is seen to send a refusal to this
-        pause, and otherwise a warning. It is a warning too if the code reads other entries of the
-        answer, but not the one in which the project sends its yes or no.
+        or returned, or one that is only ever `True`. The finding is an error if the project is
+        seen to send a refusal to this pause, and otherwise a warning. It is a warning too if the
+        code reads other entries of the answer, but not the one in which the project sends its yes
+        or no.
     """,
     why="""
         A pause does not refuse anything by itself. Whatever the person answers, the run goes on

@@ -100,10 +100,9 @@ def _mistaken(facts: Facts, run: Run, workflow: Workflow) -> Fault | None:
         )
     is_root = run.thread is not None or run.situation.entry.is_script or run.situation.entry.host
     if reception.expected_at and is_root and reception.sight != "looked at":
-        reads = (
-            each for each in _reads(facts, workflow) if each.situation.entry == run.situation.entry
-        )
-        if not any(run.number in each.earlier and each.reception.sight in _SEEN for each in reads):
+        reads = [each for each in _reads(facts, workflow) if each.reception.sight in _SEEN]
+        own = (each for each in reads if each.situation.entry == run.situation.entry)
+        if not any(run.number in each.earlier for each in own):
             message = (
                 f"this waits for a pause as an exception, but a root run returns its pause{perhaps}"
             )
@@ -112,8 +111,15 @@ def _mistaken(facts: Facts, run: Run, workflow: Workflow) -> Fault | None:
                 run.where._replace(at=reception.expected_at),
                 "is never reached by a pause",
                 related,
+                is_guess=any(map(_hands_the_pause_out, reads)),
             )
     return None
+
+
+def _hands_the_pause_out(read: Run) -> bool:
+    """As a view or an endpoint that a client polls does."""
+    handed = (each.steps or () for each in read.result if each.kind in ("passed", "returned"))
+    return read.situation.entry.is_request and any("interrupts" in steps for steps in handed)
 
 
 def _reads(facts: Facts, workflow: Workflow) -> list[Run]:
@@ -130,7 +136,8 @@ def _left_out_of_a_stream(facts: Facts, workflow: Workflow, runs: list[Run]) -> 
         for each in _reads(facts, workflow)
         if each.reception.sight != "ignored"
     }
-    if reading - resuming or not workflow.pause:
+    is_shown = reading - resuming or any(map(_hands_the_pause_out, _reads(facts, workflow)))
+    if is_shown or not workflow.pause:
         return []
     # A node that writes to the outside before it pauses may show the question by itself.
     if any(effects_of(each.before) for each in pausing.askings_of(facts, workflow.pause.at)):
@@ -280,7 +287,8 @@ RULE = Rule(
 
         It is an error if the caller:
 
-        - waits for an exception that a root run never raises;
+        - waits for an exception that a root run never raises. If another handler shows the pause,
+          this is a warning;
         - takes the pause for an ordinary update, reads it as a dict, or hands it to `json.dumps`;
         - is a handler that streams only tokens and never reads the state;
         - looks only where a pause never is, such as among the state's values or in an event

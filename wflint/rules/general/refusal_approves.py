@@ -103,6 +103,8 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
     rivals = [_read(verdict, uses_of(facts, each)) for each in sent.rivals]
     if not is_for_approval and any(each.is_understood or is_typed for each in rivals):
         return None
+    if is_typed and any(_is_checked_on_its_way(uses_of(facts, e), test) for e in sent.rivals):
+        return None
     # Whatever is in it, a dict is true.
     is_typed &= not (verdict.steps and test.kind == "truth" and test.steps == ())
     is_guess = is_typed or any(not each.passes for each in rivals)
@@ -119,6 +121,12 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
         if verdict.is_encoded
         else f"go on only for an explicit approval, as in `{_repair(verdict)}`",
     )
+
+
+def _is_checked_on_its_way(uses: Sequence[Use], test: Use) -> bool:
+    """Another answer that comes to this test is held against a yes, as if to ask again."""
+    is_checked = any(approves(word) for each in uses for word in each.constants)
+    return is_checked and any(each.at == test.at for each in uses)
 
 
 def _is_tested_for_being_blank(asking: Asking, verdict: Verdict, test: Use) -> bool:

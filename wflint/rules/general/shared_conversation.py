@@ -53,11 +53,18 @@ def check(facts: Facts) -> Iterator[Fault]:
 def _turns_of_requests(facts: Facts) -> list[Turn]:
     """Those that start a conversation come first, and each call as it is best known."""
     turns = [each for each in facts.of(Turn) if each.situation.entry.is_request]
+    spoken_on = {each.key for each in turns if not _is_a_health_check(each)}
+    turns = [each for each in turns if each.key in spoken_on or not isinstance(each.key, Constant)]
     resolved = {each.where.at for each in turns if each.workflow}
     return sorted(
         (each for each in turns if each.workflow or each.where.at not in resolved),
         key=lambda each: (each.is_resume, each.store.kind == "unknown", order_of(each.where)),
     )
+
+
+def _is_a_health_check(turn: Turn) -> bool:
+    """A GET that sends the same input each time is nobody's conversation."""
+    return turn.is_fixed and any(e.endswith(".get()") for e in turn.situation.entry.decorators)
 
 
 def _is_in_a_variable_of_a_page(turn: Turn) -> bool:
@@ -169,8 +176,8 @@ RULE = Rule(
         list that keeps the messages itself.
 
         Its id is a constant, is made once at start-up or in a cache, or falls back to a constant
-        default, which is a warning. Scripts, notebooks and tests are left alone, and so is a
-        workflow that has no store, or one for each user.
+        default, which is a warning. Scripts, notebooks, tests and health checks are left alone,
+        and so is a workflow that has no store, or one for each user.
     """,
     why="""
         Each user sees the others' messages, and one user's answer decides another's question. It

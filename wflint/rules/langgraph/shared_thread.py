@@ -1,5 +1,5 @@
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from wfengine.shape import quoted
 from wflint.facts import Facts
@@ -23,8 +23,10 @@ def check(facts: Facts) -> Iterator[Fault]:
         )
         if run.verb == "batch" and _is_on_a_thread(run) and not (is_single or run.is_one_at_a_time):
             yield Fault(f"the batch's {_ONE_THREAD}", run.where, "one config for all")
-    for run in facts.derived(outermost_runs):
-        if run.takes_input and not run.situation.entry.is_test and _has_own_namespace(run):
+    runs = [each for each in facts.derived(outermost_runs) if not each.situation.entry.is_test]
+    named = [each for each in runs if each.takes_input and _has_own_namespace(each)]
+    for run in named:
+        if _has_one_of_several_namespaces(run, named):
             message = "checkpoint_ns does not keep runs apart: a root graph ignores it"
             yield Fault(message, run.where, "shares its thread with every other namespace")
     for overlap in facts.of(Overlap):
@@ -64,6 +66,14 @@ def _has_own_namespace(run: Run) -> bool:
         return False
     is_read_back = isinstance(namespace, Open) and "checkpoint_ns" in namespace.steps
     return not (is_read_back or run.config.others or _is_part_of(namespace, run.thread))
+
+
+def _has_one_of_several_namespaces(run: Run, named: Sequence[Run]) -> bool:
+    """One name for all runs is of no use, but nobody counts on it to keep them apart."""
+    own = run.config.get("checkpoint_ns")
+    if isinstance(own, Constant):
+        return any(each.config.get("checkpoint_ns") != own for each in named)
+    return not (isinstance(own, Open) and own.variable)
 
 
 def _is_part_of(namespace: Data, thread: Data | None) -> bool:

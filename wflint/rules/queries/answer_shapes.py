@@ -1,6 +1,6 @@
 """Finds an answer that is not in the shape or the words that the code after its pause reads."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from wflint.effects import effect_of
@@ -27,6 +27,7 @@ from wflint.rules.queries.answers import (
     approves,
     hosts_of,
     is_a_bool,
+    is_a_verdicts_key,
     is_refusal,
     may_hold_a_verdict,
     own_askings,
@@ -71,10 +72,15 @@ def misfits(facts: Facts) -> Iterator[Misfit]:
         others = (each.value for each in sent_to(facts, asking) if each is not sent)
         keys = {key for each in others if isinstance(each, Mapping) for key, _ in each.entries}
         for misfit in _of_answer(asking, sent):
-            # A remark may come with some answers only.
-            part = misfit.read.detail
-            if misfit.kind is not dict or part not in keys or may_hold_a_verdict(part):
+            if misfit.kind is not dict or _is_needed(asking, misfit.read.detail, keys):
                 yield misfit
+
+
+def _is_needed(asking: Asking, key: Hashable, sent_by_others: Collection[Hashable]) -> bool:
+    """A remark may come with some answers only, and so may whatever is read with `get`."""
+    if any(each.kind == "defaulted" for each in asking.uses):
+        return key not in sent_by_others and is_a_verdicts_key(key)
+    return key not in sent_by_others or may_hold_a_verdict(key)
 
 
 def misheard(facts: Facts) -> Iterator[Misheard]:
