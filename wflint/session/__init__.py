@@ -136,7 +136,7 @@ class Session:
         pipeline = self._pipeline_of(path)
         task = pipeline.plan()
         others = [each for each in task.paths if each != str(path)]
-        if pipeline.earlier_reads(others) <= _READS_WORTH_WAITING_FOR:
+        if not pipeline.read_more_than(_READS_WORTH_WAITING_FOR, others):
             return None
         task = task._replace(paths=[each for each in task.paths if each == str(path)])
         with self._workers() as workers:

@@ -1,6 +1,7 @@
 """Takes one project from its files to its findings, redoing only what has changed."""
 
 import functools
+import itertools
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -71,10 +72,11 @@ class Pipeline:
                 self._is_consistent = False
                 self._facts[path] = decode(result).facts
 
-    def earlier_reads(self, paths: Iterable[str]) -> int:
-        """How many files their last evaluations read, as a measure of what the next will take."""
+    def read_more_than(self, count: int, paths: Iterable[str]) -> bool:
+        """Whether their last evaluations read so many files, as a measure of the next."""
         known = (decode(self._earlier[path]) for path in paths if path in self._earlier)
-        return sum(len(digests_in(each.inputs)) for each in known)
+        totals = itertools.accumulate(len(digests_in(each.inputs)) for each in known)
+        return any(total > count for total in totals)
 
     def earlier_facts(self, paths: Iterable[str], earlier: Files) -> Iterator[Fact]:
         """Those that the files had when all stood as in `earlier`, at today's lines."""
