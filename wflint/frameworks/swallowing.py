@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.asides import aside
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import List
 from wflint.evaluate.exceptions import caught_by
@@ -202,13 +203,11 @@ def _meet(vm: Interpreter, enclosure: Enclosure, error: PauseError) -> _Meeting 
 
 @contextlib.contextmanager
 def _trial(vm: Interpreter, at: Site) -> Iterator[Landing]:
-    """For trying what meets a pause. It leaves no events, and gives what is raised on some ways."""
-    events = len(vm.events)
-    with vm.afresh(Root(at, is_hosted=True)):
+    """For trying what meets a pause. It gives what is raised on some ways."""
+    with aside(vm, at):
         landing = Landing(vm.paths, "raise")
         vm.paths.landings.append(landing)
         yield landing
-    del vm.events[events:]
 
 
 def _is_suppressed(vm: Interpreter, manager: Instance, error: PauseError, at: Site) -> bool:

@@ -4,13 +4,13 @@ import itertools
 from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from wflint.evaluate.asides import aside
 from wflint.evaluate.containers import CHANGING_METHODS
 from wflint.evaluate.exceptions import caught_by
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.places import Enclosure
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import ANY_ITEM, CALL, STRICT_JSON, Source, Steps, Stream
-from wflint.evaluate.state import Root
 from wflint.evaluate.values import External
 from wflint.facts.conversations import Misreading, Reception, Sight
 from wflint.facts.runs import Run
@@ -256,19 +256,18 @@ def expectation_around(vm: Interpreter, enclosures: Sequence[Enclosure]) -> Expe
 def _is_written_for_a_pause(vm: Interpreter, handler: syntax.Handler, scope: Scope) -> bool:
     """It names the pause's class, or tests the exception for it, and does not just raise."""
     last = handler.body[-1] if handler.body else None
-    error, events = Source("error", handler.at), len(vm.events)
+    error = Source("error", handler.at)
 
     def run() -> None:
         vm.assign(scope, handler.name or "", vm.tracked(error, "is an exception"))
         vm.execute(handler.body, scope)
 
-    with vm.afresh(Root(handler.at, is_hosted=True)):
+    with aside(vm, handler.at):
         names = [each.name for each in caught_by(vm, handler, scope) if isinstance(each, External)]
         if names and all(map(_is_a_pause_class, names)):
             return not (isinstance(last, syntax.Jump) and last.kind == "raise" and not last.value)
         if handler.name and any(isinstance(each, syntax.If) for each in handler.body):
             vm.try_out(run)
-    del vm.events[events:]
     return any(map(_tests_for_a_pause, describing.uses(error)))
 
 

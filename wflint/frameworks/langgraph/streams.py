@@ -4,12 +4,12 @@ import functools
 from collections.abc import Iterator
 from typing import TypeAlias
 
+from wflint.evaluate.asides import aside
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.paths import Action
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import Source, Steps, Stream
-from wflint.evaluate.state import Root
 from wflint.evaluate.values import Value
 from wflint.facts.values import Use
 from wflint.frameworks import describing
@@ -49,11 +49,8 @@ def _passes_over_it(vm: Interpreter, loop: _Loop, scope: Scope) -> bool:
 
 
 def _try_a_round(vm: Interpreter, loop: _Loop, scope: Scope, pauses: Value) -> bool:
-    events = len(vm.events)
-    with vm.afresh(Root(loop.iterable.at, is_hosted=True)):
-        is_passed_over = vm.try_out(lambda: _leaves_no_trace(vm, loop, scope, pauses)) is True
-    del vm.events[events:]
-    return is_passed_over
+    with aside(vm, loop.iterable.at):
+        return vm.try_out(lambda: _leaves_no_trace(vm, loop, scope, pauses)) is True
 
 
 def _leaves_no_trace(vm: Interpreter, loop: _Loop, scope: Scope, pauses: Value) -> bool:
