@@ -66,7 +66,8 @@ class Graph(Runnable):
         gaps = [each for each in possible if isinstance(each, Unknown)]
         self.nodes = {node.name: node for node in nodes}
         self.has_all_nodes = all(each.holds and not each.is_lost for each in gaps)
-        sure = [*parts, *(part for gap in gaps for part in _added_with_their_source(gap, nodes))]
+        names = Counter(node.name for node in nodes)
+        sure = [*parts, *(part for gap in gaps for part in _added_with_their_source(gap, names))]
         self.edges = [part for part in sure if isinstance(part, Edge)]
         self.routers = [part for part in sure if isinstance(part, Router)]
         self.lost = next((part for part in parts if isinstance(part, Unknown)), None)
@@ -80,9 +81,8 @@ class Graph(Runnable):
         return self.builder if name == "builder" else super().attribute(vm, name, at)
 
 
-def _added_with_their_source(gap: Unknown, nodes: Sequence[Node]) -> Iterator[Edge | Router]:
+def _added_with_their_source(gap: Unknown, names: Counter[str]) -> Iterator[Edge | Router]:
     """What leaves a node under the node's own condition is there whenever the node is."""
-    names = Counter(node.name for node in nodes)
     own = {each.name for each in gap.holds if isinstance(each, Node) and names[each.name] == 1}
     for part in dict.fromkeys(gap.holds) if not gap.is_lost else ():
         if isinstance(part, Edge | Router):

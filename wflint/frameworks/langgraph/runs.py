@@ -125,10 +125,11 @@ def _result_of(vm: Interpreter, call: Call, method: str) -> tuple[Source, Unknow
     """A call on one of several graphs has one result, so that each graph's run has its uses."""
     key = _result_of, id(call.named), method
     if key not in vm.memo:
-        is_a_snapshot = _VERBS[method.removeprefix("a")] in ("read", "update")
-        source = Source("snapshot" if is_a_snapshot else "result", call.whole)
         if method in ("stream", "astream"):
-            source = Stream(call.whole, _listed_modes(call))
+            source: Source = Stream(call.whole, _listed_modes(call))
+        else:
+            is_a_snapshot = _VERBS[method.removeprefix("a")] in ("read", "update")
+            source = Source("snapshot" if is_a_snapshot else "result", call.whole)
         vm.memo[key] = call, source, vm.tracked(source, f"is the {source.kind} of a graph")
     _, source, result = vm.memo[key]  # The call is kept so that its id is not used again.
     return source, result

@@ -131,12 +131,9 @@ def _left_out_of_a_stream(facts: Facts, workflow: Workflow, runs: list[Run]) -> 
     # A handler that only checks the state before it resumes shows the question to nobody.
     others = pausing.runs_that_may_be_of(facts, workflow)
     resuming = {each.situation.entry for each in others if pausing.goes_on(each)}
-    reading = {
-        each.situation.entry
-        for each in _reads(facts, workflow)
-        if each.reception.sight != "ignored"
-    }
-    is_shown = reading - resuming or any(map(_hands_the_pause_out, _reads(facts, workflow)))
+    reads = _reads(facts, workflow)
+    reading = {each.situation.entry for each in reads if each.reception.sight != "ignored"}
+    is_shown = reading - resuming or any(map(_hands_the_pause_out, reads))
     if is_shown or not workflow.pause:
         return []
     # A node that writes to the outside before it pauses may show the question by itself.

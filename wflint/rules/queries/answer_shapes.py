@@ -263,6 +263,6 @@ def _is_logged(use: Use) -> bool:
 
 def _approves(use: Use) -> bool:
     """Whether the code goes on if the part is not there."""
-    if use.kind == "compared" and isinstance(use.detail, tuple):
-        return any(map(refuses, use.detail)) and not any(map(approves, use.detail))
+    if words := use.constants:
+        return any(map(refuses, words)) and not any(map(approves, words))
     return use.kind == "defaulted" and approves(use.detail)

@@ -69,14 +69,14 @@ def decisive_updates(facts: Facts) -> list[DecisiveUpdate]:
             readers = [(node.name, node.state_uses) for node in workflow.nodes]
             readers += [(each.source, each.state_uses) for each in workflow.decisions]
             uses = [(name, use) for name, own in readers for use in own if _reads_an_entry(use)]
+            # The class of a state that has attributes may convert what it is given.
+            if any(use.is_attribute and len(use.steps or ()) == 1 for _, use in uses):
+                continue
             nearest = {
                 use.at
                 for name, use in uses
                 if name in stops(workflow) and use.steps and _is_as_written(workflow, use.steps[0])
             }
-            # The class of a state that has attributes may convert what it is given.
-            if any(use.is_attribute and len(use.steps or ()) == 1 for _, use in uses):
-                continue
             found.append(DecisiveUpdate(update, [use for _, use in uses], nearest))
     return found
 
