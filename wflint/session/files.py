@@ -44,6 +44,10 @@ class Trees:
             raise tree.with_traceback(None)
         return tree
 
+    def forget(self, path: str) -> None:
+        if path in self._trees:
+            self._characters -= self._trees.pop(path)[2]
+
 
 class Files:
     """One state of the files. Paths are absolute."""

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from wflint.facts.values import is_a_test_file
 from wflint.findings import Failure, Progress
 from wflint.index import Index, summarise
 from wflint.session import garbage
@@ -147,7 +148,7 @@ def _evaluate(
         garbage.collect_new()
 
 
-_of_this_worker: tuple[Files, Projects]
+_of_this_worker: tuple[Files, Projects, Trees]
 
 
 def _start(buffers: Buffers) -> None:
@@ -156,8 +157,8 @@ def _start(buffers: Buffers) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     gc.freeze()
     garbage.collect_rarely()
-    disk = Disk()
-    _of_this_worker = Files(disk, buffers, Trees()), Projects(disk)
+    disk, trees = Disk(), Trees()
+    _of_this_worker = Files(disk, buffers, trees), Projects(disk), trees
 
 
 def _end_with_parent() -> None:
@@ -170,4 +171,10 @@ def _end_with_parent() -> None:
 
 
 def _evaluate_in_worker(task: Task) -> list[Encoded | Failure]:
-    return list(_evaluate(*_of_this_worker, task))
+    files, projects, trees = _of_this_worker
+    results = []
+    for path, result in zip(task.paths, _evaluate(files, projects, task), strict=True):
+        results.append(result)
+        if is_a_test_file(path):  # Other files seldom import one, and they are the largest.
+            trees.forget(path)
+    return results
