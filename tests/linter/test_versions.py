@@ -37,6 +37,13 @@ LOCK = '[[package]]\nname = "langchain"\nversion = "{}"\n'
         ({"requirements-dev.txt": "langchain~=1.2.0  # old"}, "~=1.2.0 (from"),
         ({"requirements/base.txt": "langchain==1.2.*"}, "1.2.* (from"),
         ({"requirements.txt": "langchain>=1.2\nlangchain-core==1.2\n# langchain==1.2"}, None),
+        (
+            {
+                "requirements.txt": "-r deps/base.txt",
+                "deps/base.txt": "-c ../requirements.txt\nlangchain==1.2.0",
+            },
+            "1.2.0 (from",
+        ),
         ({"requirements.txt": "langchain~=1.2"}, None),
         ({"pyproject.toml": '[project]\ndependencies = ["langchain>=1,<1.3"]'}, ">=1,<1.3 (from"),
         ({"pyproject.toml": '[tool.poetry.dependencies]\nlangchain = "~1.2"'}, "~1.2 (from"),

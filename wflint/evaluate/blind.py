@@ -41,6 +41,10 @@ class Host(Model):
         """Whether each call of a method is on a new instance."""
         raise NotImplementedError
 
+    def prepare(self, vm: Interpreter, method: Closure, receiver: Instance) -> None:
+        """Allows for what the host has called on a long-lived object before this method."""
+        raise NotImplementedError
+
     def run_if_middleware(self, vm: Interpreter, function: Closure) -> None:
         """Runs a function as part of the request in hand, if the host calls it before that."""
         raise NotImplementedError
@@ -171,7 +175,10 @@ def _receiver(vm: Interpreter, closure: Closure) -> tuple[Value, ...]:
     host = vm.names.model_of(Host.NAME)
     if isinstance(host, Host) and host.makes_a_receiver_for(vm, closure):
         return (new_instance(vm, cls, closure.node.at),)
-    return (some_instance(vm, cls),)
+    receiver = some_instance(vm, cls)
+    if isinstance(host, Host) and isinstance(receiver, Instance):
+        host.prepare(vm, closure, receiver)
+    return (receiver,)
 
 
 def new_instance(vm: Interpreter, cls: Class, at: Site) -> Value:

@@ -59,6 +59,8 @@ class Base(Subscriptable):
     __slots__ = ()
 
     members: ClassVar[Mapping[str, Value]] = {}
+    reads_an_answer = False
+    """A subclass takes `**answer` whole, and notes which entries it reads."""
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         is_known = name in ("__new__", "__setattr__")

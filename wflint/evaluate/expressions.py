@@ -6,17 +6,18 @@ from typing import Any, TypeGuard
 from wflint.evaluate import items, lasting, loops, operators, text
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_ITEMS
-from wflint.evaluate.classes import Class
+from wflint.evaluate.classes import Base, Class
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.functions import YIELDED, Closure, Entrance, awaited
+from wflint.evaluate.functions import YIELDED, Awaitable, Closure, Entrance, awaited, never_awaited
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.iterators import OnePass
-from wflint.evaluate.native import Native
+from wflint.evaluate.native import Method, Native
 from wflint.evaluate.paths import Suspension
 from wflint.evaluate.plain import TOO_LARGE
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.sources import Source, Stream
+from wflint.evaluate.sources import Stream
 from wflint.evaluate.types import Form
+from wflint.evaluate.uses import is_of_an_answer
 from wflint.evaluate.values import Choice, Comparison, Gap, Slice, Unknown, Value, alternatives
 from wflint.source import syntax
 from wflint.source.file import Site
@@ -42,24 +43,37 @@ def follow(
         if isinstance(link, syntax.Attribute):
             value = vm.attribute(value, link.name, link.at)
         elif isinstance(link, syntax.Call):
-            call = make_call(vm, link.callee_at, link.at, link.arguments, scope)
+            call = make_call(vm, link.callee_at, link.at, link.arguments, scope, value)
             vm.scope = scope
-            value = vm.call(value, call)
-            if link.is_discarded and isinstance(value, Unknown) and value.access:
-                _note_discarded(value.access.source, link.at)
+            callee, value = value, vm.call(value, call)
+            if link.is_discarded:
+                _note_discarded(vm, callee, value, link)
         else:
             value = vm.item(value, vm.evaluate(link.key, scope), link.at)
     return value
 
 
-def _note_discarded(source: Source | None, at: Site) -> None:
-    """A helper that returns a stream may have kept it too."""
-    if isinstance(source, Stream) and source.at is at:
+def _note_discarded(vm: Interpreter, callee: Value, value: Value, link: syntax.Call) -> None:
+    """A helper that returns a stream or a coroutine may have kept or started it too."""
+    result = value.value if isinstance(value, Awaitable) else value
+    source = result.access.source if isinstance(result, Unknown) and result.access else None
+    is_its_own = source is not None and source.at is link.at
+    if isinstance(source, Stream) and is_its_own:
         source.is_discarded = True
+    elif isinstance(value, Awaitable) and value.at is link.callee_at:
+        function = callee.function if isinstance(callee, Method) else callee
+        # An executor runs what it is given, awaited or not.
+        if isinstance(function, Closure) or (is_its_own and isinstance(callee, Method | Choice)):
+            never_awaited(vm).extend(value.events)
 
 
 def make_call(
-    vm: Interpreter, at: Site, whole: Site, arguments: Sequence[syntax.Argument], scope: Scope
+    vm: Interpreter,
+    at: Site,
+    whole: Site,
+    arguments: Sequence[syntax.Argument],
+    scope: Scope,
+    callee: Value = None,
 ) -> Call:
     positional: list[Value] = []
     named: dict[str, Value] = {}
@@ -69,6 +83,8 @@ def make_call(
         value = vm.evaluate(argument.value, scope)
         if argument.keyword:
             named[argument.keyword], sites[argument.keyword] = value, argument.at
+        elif argument.star == "**" and is_of_an_answer(value) and _reads_an_answer(callee):
+            more_named = value
         elif argument.star == "**":
             for entry in items.entries_of(vm, value, argument.at):
                 key, given = (entry, entry) if isinstance(entry, Gap) else entry
@@ -81,6 +97,11 @@ def make_call(
                 sites[len(positional)] = argument.at
                 positional.append(each)
     return Call(at, whole, positional, named, more_named, sites)
+
+
+def _reads_an_answer(callee: Value) -> bool:
+    bases = callee.ancestors if isinstance(callee, Class) else ()
+    return any(isinstance(each, Base) and each.reads_an_answer for each in bases)
 
 
 def _display(vm: Interpreter, node: syntax.Display, scope: Scope) -> Value:

@@ -2,13 +2,13 @@
 
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 from wflint.evaluate.arguments import Call, Parameter, bind
 from wflint.evaluate.budget import MAX_CALL_DEPTH, MAX_NAMES_IN_A_FAR_DETOUR
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.heap import Cell
-from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.interpreter import Event, Interpreter, Model
 from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.native import Method
 from wflint.evaluate.outside import note_call
@@ -26,6 +26,13 @@ DEFINED_CLASS = "<class>"
 
 
 _ENTRANCE = "<entrance>"
+_TOO_MUCH = "takes too much work to follow"
+_TOO_FAR = "is too far from any workflow to follow"
+
+
+def is_passed_over(value: Value) -> TypeGuard[Unknown]:
+    """It comes from a function of the project's that a limit on work kept from being run."""
+    return isinstance(value, Unknown) and value.why in (_TOO_MUCH, _TOO_FAR)
 
 
 class Entered:
@@ -119,12 +126,12 @@ class Closure(Cell, Model):
         is_cut = is_too_deep or not vm.budget.allows_call(is_detour=is_detour)
         is_cut = is_cut or runs_a_whole_application(vm)
         if is_cut and not is_detour and self.node.name != "<lambda>":
-            vm.note_limit(call.at, "takes too much work to follow")
+            vm.note_limit(call.at, _TOO_MUCH)
         if is_cut or self._recurses_blindly(vm):
-            return vm.call_unknown(self, call, "takes too much work to follow")
+            return vm.call_unknown(self, call, _TOO_MUCH)
         is_far = is_detour and is_a_far_detour(vm, self.node)
         if is_far and not self._is_worth_a_far_detour(vm, call):
-            return vm.call_unknown(self, call, "is too far from any workflow to follow")
+            return vm.call_unknown(self, call, _TOO_FAR)
         bound = bind(self.parameters, call)
         if bound is None:
             vm.fail(TypeError, call.whole)
@@ -292,6 +299,12 @@ class Awaitable(Model):
 
     def parts(self) -> Iterable[Value]:
         return (self.value,)
+
+
+def never_awaited(vm: Interpreter) -> list[Event]:
+    """The events of coroutines that are made and dropped, and so never run."""
+    events: list[Event] = vm.memo.setdefault(never_awaited, [])
+    return events
 
 
 def awaited(value: Value) -> Value:

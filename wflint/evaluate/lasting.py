@@ -5,33 +5,44 @@ functions that set it to part of a workflow are run, as a start-up would, and it
 they left there.
 """
 
-import contextlib
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.blind import Host, blind_call, call_blind, is_blank
+from wflint.evaluate.blind import Host, is_blank
 from wflint.evaluate.classes import Class, Decorated, Instance
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.functions import CALLEE, DEFINED_CLASS, Closure, definitions, entering
-from wflint.evaluate.heap import BEGINNING, Cell, Era, lasting_cell, no_later_than
+from wflint.evaluate.functions import CALLEE, DEFINED_CLASS, Closure
+from wflint.evaluate.heap import BEGINNING, Cell, Era, lasting_cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.modules import Module, module_at
-from wflint.evaluate.native import Method
-from wflint.evaluate.paths import Jump
-from wflint.evaluate.postponed import define_function, run_for_effect
 from wflint.evaluate.program import Definition
 from wflint.evaluate.scopes import Deferred, Scope
 from wflint.evaluate.sources import ANY_ITEM, CALL, PARAMETER, Supplied
+from wflint.evaluate.start_ups import (
+    CHANGED_EARLIER,
+    MAX_CALLERS_UP,
+    MAX_DEPTH,
+    MAX_WRITERS,
+    closures_of,
+    may_start_up,
+    run_for_good,
+    run_writers,
+    start_up,
+)
 from wflint.evaluate.state import Root
-from wflint.evaluate.values import MISSING, Choice, Shared, Unknown, Value, alternatives, join
-from wflint.source.file import Site, Unreadable
+from wflint.evaluate.values import (
+    MISSING,
+    Choice,
+    Shared,
+    Unknown,
+    Value,
+    alternatives,
+    join,
+    may_be_missing,
+)
+from wflint.source.file import Site
 
-_MAX_WRITERS = 4
-_MAX_CALLERS_UP = 2
-_MAX_DEPTH = 3
-_MAX_SIZE_OF_A_WRITERS_FILE = 200_000
 _OF_AN_APPLICATION = ("app", "application", "current_app", "state")
-_WHY = "may be changed by an earlier call"
 
 
 def allow_for_writers_of_global(vm: Interpreter, module: Scope, name: str) -> None:
@@ -41,7 +52,7 @@ def allow_for_writers_of_global(vm: Interpreter, module: Scope, name: str) -> No
     if (is_rebound or value is None or isinstance(value, List | Dict)) and _is_first(
         vm, module, name
     ):
-        _run_writers(vm, _writers_of_global(vm, module, name), name)
+        run_writers(vm, _writers_of_global(vm, module, name), name)
         if is_rebound and not _is_made_on_first_use(vm, module, name):
             _may_be_anything(vm, module, name)
 
@@ -58,12 +69,12 @@ def _writers_of_global(vm: Interpreter, module: Scope, name: str) -> Iterable[De
 def _may_be_called(vm: Interpreter, function: Definition, file: str, level: int = 0) -> bool:
     """A server may be told to call a plain function, such as a factory, but not an async one."""
     path, name = function
-    if path != file or not name or level > _MAX_CALLERS_UP:
+    if path != file or not name or level > MAX_CALLERS_UP:
         return True
     callers = (each for each in vm.program.users(name) if each != function)
     return any(_may_be_called(vm, each, file, level + 1) for each in callers) or any(
         not each.node.is_async or each.decorated is not None or DEFINED_CLASS in each.home.slots
-        for each in _closures(vm, path, name, "")
+        for each in closures_of(vm, path, name, "")
     )
 
 
@@ -79,18 +90,18 @@ def allow_for_writers_of_attribute(
     if owner.born >= vm.stack.root.began or not _is_first(vm, owner, name):
         return
     setters = [each for each in cls.methods() if name in each.node.usage.assigned_attributes]
-    if not _is_set(owner.slots.get(name)) and vm.stack.root.depth < _MAX_DEPTH - vm.is_frugal:
+    if not _is_set(owner.slots.get(name)) and vm.stack.root.depth < MAX_DEPTH - vm.is_frugal:
         own = [*setters, *_fillers(vm, owner, cls, name)]
         own = [each for each in own if owner is not cls or _is_a_class_method(cls, each)]
-        makers = [each for each in own if each.reaches(vm)][:_MAX_WRITERS]
+        makers = [each for each in own if each.reaches(vm)][:MAX_WRITERS]
         # What is made on first use may be a fallback, for want of what start-up code hands in.
         for setter in own if makers else ():
             _run_callers(vm, setter, name)
         for setter in makers:
-            _start_up(vm, setter, owner)
+            start_up(vm, setter, owner)
     is_unset = owner.slots.get(name) is None and cls.lookup(name) in (None, MISSING)
     if is_unset or _is_a_frameworks_own(owner.slots.get(name)):
-        _run_writers(vm, vm.program.writers(str(cls.whole.file.path), name), name)
+        run_writers(vm, vm.program.writers(str(cls.whole.file.path), name), name)
     is_set_from_outside = (
         owner.slots.get(name, MISSING) is None
         and name in vm.program.parsed(str(at.file.path)).usage.assigned_attributes
@@ -100,14 +111,14 @@ def allow_for_writers_of_attribute(
             _may_be_anything(vm, owner, name)
     elif isinstance(value := owner.slots.get(name), List | Dict) and not value.parts():
         with vm.afresh(Root(cls.whole)):
-            value.loosen(vm, Unknown(cls.whole, _WHY, hash((cls.whole, name))))
+            value.loosen(vm, Unknown(cls.whole, CHANGED_EARLIER, hash((cls.whole, name))))
 
 
 def _run_callers(vm: Interpreter, method: Closure, stored: str) -> None:
     """Of a method that stores what it is given."""
     name = method.node.name
     if len(method.parameters) > 1 and name != "__init__":
-        _run_writers(vm, vm.program.users(name), stored, 1, setter=name)
+        run_writers(vm, vm.program.users(name), stored, 1, setter=name)
 
 
 def _fillers(vm: Interpreter, owner: Instance | Class, cls: Class, name: str) -> list[Closure]:
@@ -138,11 +149,11 @@ def _is_made_on_first_use(vm: Interpreter, holder: Scope | Instance | Class, nam
     usage, required = getter.node.usage, sum(each.is_required for each in getter.parameters)
     if required != is_a_method or name not in usage.rebound | usage.assigned_attributes:
         return False
-    _run_for_good(vm, getter, None if isinstance(holder, Scope) else holder)
+    run_for_good(vm, getter, None if isinstance(holder, Scope) else holder)
     made = [each for each in alternatives(holder.slots.get(name)) if each is not None]
     if not made or not any(map(_is_worth_keeping, made)):
         return False
-    holder.slots[name] = join(made, vm.unknown(getter.node.at, _WHY).as_lost())
+    holder.slots[name] = join(made, vm.unknown(getter.node.at, CHANGED_EARLIER).as_lost())
     return True
 
 
@@ -178,6 +189,8 @@ def allow_for_other_tasks(vm: Interpreter, at: Site) -> None:
 
 def store_outside(vm: Interpreter, owner: Unknown, name: Value, value: Value) -> bool:
     """Keeps part of a workflow that is put in a store such as `app.state`, by its name there."""
+    if isinstance(name, str) and _is_a_clients_session(owner):
+        vm.heap.write(_request_store(vm), (_is_a_clients_session, name), value)
     if not isinstance(name, str) or not _is_a_store(owner):
         return False
     store = _request_store(vm) if _is_a_requests_state(owner) else _outside_store(vm)
@@ -189,21 +202,32 @@ def store_outside(vm: Interpreter, owner: Unknown, name: Value, value: Value) ->
 
 def stored_outside(vm: Interpreter, owner: Unknown, name: Value) -> Value:
     """MISSING unless the project is seen to put something there."""
+    if isinstance(name, str) and _is_a_clients_session(owner):
+        value = _request_store(vm).slots.get((_is_a_clients_session, name), MISSING)
+        if not (may_be_missing(value) or isinstance(value, Model)):
+            return value
     if not isinstance(name, str) or not _is_a_store(owner):
         return MISSING
     if _is_a_requests_state(owner):
         if name not in _request_store(vm).slots:
-            run_middleware(vm, name)
+            run_middleware(
+                vm, _request_store(vm), name, lambda: _supplied_by_a_host(vm, owner, name)
+            )
         if name in _request_store(vm).slots:
             return _request_store(vm).slots[name]
     store = _outside_store(vm)
     if name not in store.slots:
         run_writers_of(vm, store, name, holder=str(owner.access and owner.access.steps[-1]))
     if name not in store.slots and vm.stack.root.function:
-        for handler in vm.names.handlers_for(f"{owner.qualified_name}[]"):
-            if (value := handler(vm, Call(owner.at, owner.at, (name,)), owner)) is not MISSING:
-                return value
+        return _supplied_by_a_host(vm, owner, name)
     return store.slots.get(name, MISSING)
+
+
+def _supplied_by_a_host(vm: Interpreter, owner: Unknown, name: str) -> Value:
+    for handler in vm.names.handlers_for(f"{owner.qualified_name}[]"):
+        if (value := handler(vm, Call(owner.at, owner.at, (name,)), owner)) is not MISSING:
+            return value
+    return MISSING
 
 
 def run_writers_of(
@@ -218,16 +242,26 @@ def run_writers_of(
         # An application goes by many names. Any other store is reached as its writer reached it.
         if not writers and (holder in ("", *_OF_AN_APPLICATION) or holder.endswith(CALL)):
             writers = vm.program.writers(reader, name)
-        _run_writers(vm, (*writers, *others), name)
+        run_writers(vm, (*writers, *others), name)
 
 
-def run_middleware(vm: Interpreter, name: str) -> None:
-    """Runs, as part of the request in hand, the middleware that stores under a name."""
+def run_middleware(
+    vm: Interpreter, store: Cell, name: str, without_any: Callable[[], Value] = lambda: MISSING
+) -> None:
+    """Runs, as part of the request in hand, the middleware that stores under a name.
+
+    Where several things store there, each is most likely for other routes.
+    """
+    stored: list[Value] = []
     host, reader = vm.names.model_of(Host.NAME), str(vm.entry_site.file.path)
-    if isinstance(host, Host) and _may_start_up(vm, 0):
-        for path, function in vm.program.writers(reader, name)[:_MAX_WRITERS]:
-            for closure in _closures(vm, path, function, name):
+    if isinstance(host, Host) and may_start_up(vm, 0):
+        for path, function in vm.program.writers(reader, name)[:MAX_WRITERS]:
+            for closure in closures_of(vm, path, function, name):
                 host.run_if_middleware(vm, closure)
+                stored += [store.slots[name]] if name in store.slots else []
+    if stored and (stored[0] is not stored[-1] or without_any() is not MISSING):
+        why = f"may get `{name}` from more than one middleware or lifespan"
+        vm.heap.write(store, name, vm.unknown(vm.stack.root.at, why).as_lost())
 
 
 def variable_of_the_application(vm: Interpreter, value: Value) -> str:
@@ -247,12 +281,12 @@ def run_writers_elsewhere(vm: Interpreter, store: Cell, name: str) -> None:
     """For a script's top level, which runs its own file's writers in their turn."""
     path = str(vm.entry_site.file.path)
     if vm.stack.root.at.file is vm.entry_site.file and _is_first(vm, store, name):
-        _run_writers(vm, [each for each in vm.program.writers(path, name) if each[0] != path], name)
+        run_writers(vm, [each for each in vm.program.writers(path, name) if each[0] != path], name)
 
 
 def started_up(vm: Interpreter, definition: Definition) -> list[Value]:
     """What the functions of a definition, inner ones too, return or first yield."""
-    return [_start_up(vm, each, None) for each in _closures(vm, *definition, "")]
+    return [start_up(vm, each, None) for each in closures_of(vm, *definition, "")]
 
 
 def _is_a_store(owner: Unknown) -> bool:
@@ -266,6 +300,13 @@ def _is_a_store(owner: Unknown) -> bool:
 def _is_a_requests_state(owner: Unknown) -> bool:
     access = owner.access
     return access is not None and access.steps == ("state",) and type(access.source) is Supplied
+
+
+def _is_a_clients_session(owner: Unknown) -> bool:
+    """Only what the request in hand has put there is known."""
+    source, name, steps = owner.access or (None, "", ())
+    is_of_a_request = steps == ("session",) and type(source) is Supplied
+    return is_of_a_request or (name in ("flask.session", "quart.session") and not steps)
 
 
 class _RequestStore(Cell):
@@ -302,90 +343,10 @@ def _is_one_of_a_kind(vm: Interpreter, holder: Cell) -> bool:
 
 def _may_be_anything(vm: Interpreter, holder: Cell, name: str) -> None:
     """Keeps the objects that a slot may hold, beside an unknown value."""
-    about = vm.stack.root.at, f"may be run after `{name}` is changed", hash((_WHY, name))
+    about = vm.stack.root.at, f"may be run after `{name}` is changed", hash((CHANGED_EARLIER, name))
     cause = Shared(*about, name) if _is_one_of_a_kind(vm, holder) else Unknown(*about)
     value = holder.slots.get(name, MISSING)
     objects = [each for each in alternatives(value) if _is_worth_keeping(each)]
     is_filled_elsewhere = isinstance(value, Choice)
     others = [None if objects and is_filled_elsewhere else cause]
     holder.slots[name] = join([*objects, *others], cause.as_lost())
-
-
-def _run_writers(
-    vm: Interpreter, writers: Iterable[Definition], stored: str, level: int = 0, setter: str = ""
-) -> None:
-    if not _may_start_up(vm, level):
-        return
-    for path, name in list(writers)[:_MAX_WRITERS]:
-        for closure in _closures(vm, path, name, stored, setter):
-            # A function that stores what it is given is no use without its callers.
-            users = vm.program.users(name) if closure.parameters and name != "__init__" else ()
-            callers = [each for each in users if each != (path, name)]
-            _start_up(vm, closure, None)
-            if level < _MAX_CALLERS_UP and not closure.node.is_generator:
-                _run_writers(vm, callers, stored, level + 1, setter=name)
-
-
-def _may_start_up(vm: Interpreter, level: int) -> bool:
-    """One start-up function leads to the next, so that they would run a whole application."""
-    root = vm.stack.root
-    if not vm.is_frugal:
-        return root.depth < _MAX_DEPTH
-    is_first = not (root.depth or root.is_hosted) and level < _MAX_CALLERS_UP
-    return is_first and vm.effort.allowance.starts_up_when_frugal
-
-
-def _closures(
-    vm: Interpreter, path: str, name: str, stored: str, setter: str = ""
-) -> Iterator[Closure]:
-    """A definition's function, and then those that it defines for a host to start up with."""
-    module = module_at(vm, path)
-    scope = module.scope or (None if _is_too_large(vm, path) else module.load(vm))
-    if scope:
-        define_function(vm, scope, name)
-    if scope and not name:
-        run_for_effect(vm, scope)
-    known = definitions(vm, scope) if scope else []
-    for outer in [each for each in known if each.node.name == name and not each.home.function]:
-        yield outer
-        inner = {each.node.at: each for each in known[::-1] if each.home.function is outer.node}
-        for closure in inner.values():
-            usage = closure.node.usage
-            is_a_manager = closure.node.is_generator and closure.decorated is not None
-            stores = stored in usage.assigned_attributes | usage.rebound or setter in usage.read
-            if is_a_manager or stores:
-                yield closure
-
-
-def _is_too_large(vm: Interpreter, path: str) -> bool:
-    """To run for each file that only may read something of it."""
-    try:
-        return vm.program.parsed(path).size > _MAX_SIZE_OF_A_WRITERS_FILE
-    except Unreadable:
-        return False
-
-
-def _start_up(vm: Interpreter, function: Closure, receiver: Instance | Class | None) -> Value:
-    is_running = any(frame.function is function.node for frame in vm.stack.frames)
-    return MISSING if is_running else _run_for_good(vm, function, receiver)
-
-
-def _run_for_good(vm: Interpreter, function: Closure, receiver: Instance | Class | None) -> Value:
-    """Runs a function up to its first `yield`, and allows for it not to have run."""
-    key, at = (_run_for_good, function, receiver), function.node.at
-    if key not in vm.memo and vm.budget.start_ups.admit():
-        vm.memo[key] = MISSING
-        root = Root(at, function, depth=vm.stack.root.depth + 1)
-        start_ups = vm.budget.start_ups
-        with no_later_than(Era.START_UP), vm.afresh(root), entering(vm, function):
-            vm.budget.start_ups = start_ups
-            mark = vm.heap.mark()
-            with contextlib.suppress(Jump):
-                if receiver is None:
-                    vm.memo[key] = call_blind(vm, function)
-                else:
-                    method = Method(function, receiver)
-                    vm.call(method, blind_call(vm, method, at))
-            vm.heap.blur(mark, vm.unknown(at, _WHY).as_lost())
-    value: Value = vm.memo.get(key, MISSING)
-    return value

@@ -15,7 +15,7 @@ from wflint.evaluate.containers import (
 )
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.heap import Cell, lasting_cell
-from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.interpreter import Interpreter, Model, swallowed_by
 from wflint.evaluate.labels import labels_of
 from wflint.evaluate.native import Method
 from wflint.evaluate.sources import (
@@ -102,7 +102,7 @@ def part_of(
     vm: Interpreter, value: Unknown, step: str | int, at: Site, *, is_attribute: bool = False
 ) -> Unknown:
     part = value.part(step)
-    if is_of_a_stream(value) and _is_tried_in_a_loop(vm):  # As good as a test of its kind.
+    if is_of_a_stream(value) and may_fall_back(vm):  # As good as a test of its kind.
         vm.note_use(value, "compared", at)
     if part.sources and step not in _WHOLE_TIME:  # Such as its date.
         part.sources = without_times(part.sources)
@@ -113,10 +113,14 @@ def part_of(
     return part
 
 
-def _is_tried_in_a_loop(vm: Interpreter) -> bool:
-    nodes = (each.node for each in reversed(vm.enclosures))
-    in_a_round = itertools.takewhile(lambda node: not isinstance(node, syntax.For), nodes)
-    return any(isinstance(node, syntax.Try) and node.handlers for node in in_a_round)
+def may_fall_back(vm: Interpreter) -> bool:
+    """Whether a failure here is caught within its round. A `try` around a whole loop ends that."""
+    for node, _, manager, *_ in reversed(vm.enclosures):
+        if isinstance(node, syntax.For | syntax.While):
+            break
+        if (isinstance(node, syntax.Try) and node.handlers) or swallowed_by(manager):
+            return True
+    return False
 
 
 def under_own_key(mapping: Unknown, key: Unknown) -> Unknown | None:

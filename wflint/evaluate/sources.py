@@ -77,7 +77,7 @@ class Source:
 class Supplied(Source):
     """A parameter that a client fills in, within what its declaration allows."""
 
-    __slots__ = ("among", "default")
+    __slots__ = ("among", "default", "may_be_blank")
 
     def __init__(self, at: Site, among: tuple[Any, ...], default: Hashable) -> None:
         super().__init__(PARAMETER, at)
@@ -85,6 +85,7 @@ class Supplied(Source):
         """The only values that it can have, if they are declared."""
         self.default = default
         """None if it has none, or only a blank one."""
+        self.may_be_blank = False
 
 
 class Stream(Source):

@@ -90,6 +90,14 @@ def _declared_by(value: Value) -> Declared:
     return inner._replace(extras=(*inner.extras, *value.arguments[1:]))
 
 
+def item_annotation(annotation: syntax.Expression | None) -> syntax.Expression | None:
+    """The `X` of `list[X]`."""
+    match annotation:
+        case syntax.Chain(head=syntax.Name(id="list" | "List"), links=[syntax.Index(key=key)]):
+            return key
+    return None
+
+
 def form_of(vm: Interpreter, annotation: syntax.Expression, scope: Scope) -> str:
     """The name of the outermost form, such as `ClassVar`; empty if there is none."""
     if isinstance(annotation, syntax.Chain) and isinstance(annotation.links[-1], syntax.Index):

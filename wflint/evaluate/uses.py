@@ -13,6 +13,12 @@ def is_of_a_stream(value: Value) -> TypeGuard[Unknown]:
     return access is not None and isinstance(access.source, Stream)
 
 
+def is_of_an_answer(value: Value) -> TypeGuard[Unknown]:
+    """It is what a pause gives, or a part of that."""
+    access = value.access if type(value) is Unknown else None
+    return access is not None and access.source is not None and access.source.kind == "answer"
+
+
 def note_each(values: Sequence[Unknown], whole: Use, watches: Sequence[Watch]) -> None:
     """Values that are used together mostly share their sources, so each part is noted once."""
     kind = whole.kind

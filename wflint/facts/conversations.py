@@ -106,4 +106,4 @@ class Reception(NamedTuple):
     failing_read: Misreading | None = None
     """It raises when it comes to the pause."""
     is_discarded: bool = False
-    """It gives a stream that nothing reads, so nothing is run."""
+    """It gives a stream that nothing reads, or is never awaited, so nothing is run."""

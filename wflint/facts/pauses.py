@@ -85,3 +85,21 @@ class PauseInAThread(NamedTuple):
     where: Where
     """The call that starts the thread."""
     pause: Witness
+
+
+class RouteByRemark(NamedTuple):
+    """With one entry of an answer left blank, a router takes one way whatever the other says."""
+
+    where: Where
+    """The router's test."""
+    pause_at: Location
+    node: str
+    key: str
+    remark: str
+    """The entry that does change the way, if it is filled in."""
+    blank: str | None
+    route: str
+    """What the router returns."""
+    target: str
+    differing: frozenset[str]
+    """The keys of the state from which later code could still tell the answers apart."""

@@ -1,6 +1,7 @@
 """Runs and resumes of workflows, and what overlaps."""
 
 import re
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from wflint.facts import Where
@@ -54,7 +55,11 @@ class Run(NamedTuple):
     is_after_a_count: bool = False
     """It, or its input, is chosen by counting something."""
     is_config_shown: bool = False
-    """Unknown code was given its thread in a config, and may have started a run on it."""
+    """Unknown code was given its thread in a config or a request, and may have run on it."""
+    may_follow_an_unseen_run: bool = False
+    """Unknown code was given its workflow, or it runs beside code that may start it."""
+    imported_files: frozenset[Path] = frozenset()
+    """Set for a script's first run if its store is in memory, and comes from one of these."""
     thread_at: Location | None = None
     """Where a request's thread id is written, if it is a constant and that is known."""
     is_thread_one_of_several: bool = False
@@ -71,6 +76,8 @@ class Run(NamedTuple):
     is_after_a_failure: bool = False
     """It stands in an `except` clause."""
     is_on_an_event_loop: bool = False
+    is_after_a_request: bool = False
+    """An HTTP request may have been sent on the way to it."""
     is_after_a_prompt: bool = False
     """A person may have typed something at the terminal on the way to it."""
 

@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.findings import Location
 
+_QUEUES = ("celery.", "django_rq.", "dramatiq.", "huey.", "rq.")
+
 Role: TypeAlias = Literal["", "request", "startup"]
 
 REORDERED = "<reordered>"
@@ -42,6 +44,11 @@ class Entry(NamedTuple):
     @property
     def is_before_commands(self) -> bool:
         return self._is_registered_as(".callback()", ".group()")
+
+    @property
+    def is_queued(self) -> bool:
+        """A task of a queue such as Celery, which a worker runs in a process of its own."""
+        return any(each.startswith(_QUEUES) for each in self.decorators)
 
     def _is_registered_as(self, *methods: str) -> bool:
         own = (each for each in self.decorators if each.startswith(("click.", "typer.")))
@@ -92,6 +99,8 @@ class Origin(NamedTuple):
     """Set for something that is new each time, unless it may be kept for a later call."""
     default: "Constant | None" = None
     """What a parameter or a field of a request is, if the client leaves it out."""
+    may_be_blank: bool = False
+    """A client may leave it out, and it is then None or empty."""
 
 
 class Use(NamedTuple):

@@ -36,7 +36,7 @@ class Together(NamedTuple):
     """Exceptions are raised in an ExceptionGroup."""
 
 
-class _Spawned(NamedTuple):
+class Spawned(NamedTuple):
     place: Place
     member: Awaitable
 
@@ -100,12 +100,12 @@ def _wait(vm: Interpreter, call: Call, given: Value, /, **options: Value) -> Val
 def _spawn(vm: Interpreter, call: Call, member: Value, /, **options: Value) -> Value:
     if isinstance(member, Awaitable) and member.events:
         place = unconditional_place(vm, call.at)
-        spawned = [each.happening for each in vm.earlier() if isinstance(each.happening, _Spawned)]
+        spawned = [each.happening for each in vm.earlier() if isinstance(each.happening, Spawned)]
         earlier = [each.member for each in spawned if each.place.callers == place.callers]
         running = [each for each in earlier if not each.is_awaited]
         if running and not _has_looked_first(vm):
             _note(vm, call.at, [*running, member])
-        vm.events.append(spawn := _Spawned(place, member))
+        vm.events.append(spawn := Spawned(place, member))
         vm.happen(spawn)
     return member
 
@@ -119,7 +119,7 @@ def _has_looked_first(vm: Interpreter) -> bool:
 def unfinished_tasks(vm: Interpreter) -> list[Awaitable]:
     """Those that were started, in any root, and that nothing has waited for or cancelled."""
     # The end of a thread is often waited for through a queue or an event.
-    tasks = (each.member for each in vm.noted(_Spawned) if not isinstance(each.member, _Thread))
+    tasks = (each.member for each in vm.noted(Spawned) if not isinstance(each.member, _Thread))
     return [each for each in tasks if not each.is_awaited]
 
 

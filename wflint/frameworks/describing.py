@@ -110,7 +110,10 @@ def origin(vm: Interpreter, source: Source) -> Origin:
     made = source.made if isinstance(source, FreshValue) else None
     default = source.default if isinstance(source, Supplied) else None
     constant = None if default is None else data.Constant(_plain(default))
-    return Origin(source.kind, source.at.location(), number(vm, source), made, constant)
+    may_be_blank = isinstance(source, Supplied) and source.may_be_blank
+    return Origin(
+        source.kind, source.at.location(), number(vm, source), made, constant, may_be_blank
+    )
 
 
 def origins(vm: Interpreter, sources: Sources) -> frozenset[Origin]:

@@ -14,6 +14,7 @@ from wflint.evaluate.sources import TIME, shows_the_seconds, without_times
 from wflint.evaluate.values import MISSING, External, Unknown, Value
 from wflint.facts.workflows import Lifetime
 from wflint.frameworks.describing import FreshValue, entry, situation
+from wflint.frameworks.web.handlers import is_made_for_a_client
 from wflint.source.file import Site
 
 RANDOM_ID = "random id"
@@ -25,11 +26,13 @@ _CLOCKS = (
     *("time.monotonic", "time.time", "time.time_ns"),
 )
 _FROM_A_RANGE = ("random.randint", "random.randrange", "secrets.randbelow")
+_FROM_AN_ALPHABET = ("random.choice", "random.choices", "random.sample", "secrets.choice")
 _CHANCES = (
     *("os.urandom", "secrets.randbits", "secrets.token_bytes"),
-    *("random.getrandbits", "random.random", *_FROM_A_RANGE),
+    *("random.getrandbits", "random.random", *_FROM_A_RANGE, *_FROM_AN_ALPHABET),
 )
 _MIN_RANGE_OF_AN_ID = 999
+_MIN_ALPHABET = 10
 
 
 @TABLE.handles(
@@ -71,7 +74,10 @@ def _clock_or_chance(vm: Interpreter, call: Call, callee: Unknown) -> Value:
     if name in _CLOCKS:
         return new_each_time(vm, call, callee, TIME)
     is_by_chance = name in _CHANCES and _seed not in vm.memo
-    is_an_id = name not in _FROM_A_RANGE or _is_wide(call)
+    if name in _FROM_AN_ALPHABET:
+        is_an_id = any(isinstance(e, str) and len(e) >= _MIN_ALPHABET for e in call.positional[:1])
+    else:
+        is_an_id = name not in _FROM_A_RANGE or _is_wide(call)
     return new_each_time(vm, call, callee) if is_by_chance and is_an_id else MISSING
 
 
@@ -120,7 +126,9 @@ class MemoryStore(FreshValue):
         self.is_cached = self.made is None
         frames = vm.stack.frames[self.made_in.is_request and self.made_in.kind == "function" :]
         given = (each.scope.slots.get(p.name) for each in frames for p in each.function.parameters)
-        self.is_for_someone = bool(influences_on(*given))
+        self.is_for_someone = bool(influences_on(*given)) or is_made_for_a_client(
+            vm.stack.root.function
+        )
         """What makes it takes something from a caller, which may be the user."""
         self.is_kept_later = False
         """It is put away only after a run on it."""

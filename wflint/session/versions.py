@@ -3,7 +3,7 @@
 import codecs
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from wflint.facts import Where
@@ -15,7 +15,9 @@ _LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml")
 # Tools write these two lines together, and a lock file takes long to parse.
 _LOCKED = re.compile(r'\nname = "([^"]+)"\r?\nversion = "([^"]+)"')
 _PIPENVS_LOCK = "Pipfile.lock"
+_REQUIREMENTS = (".in", ".txt")
 _REQUIRED = re.compile(r"\s*([\w.-]+)\s*(?:\[[^]]*\])?([^;#]*)")
+_INCLUDED = re.compile(r"^\s*(?:-[cr]|--constraint|--requirement)[\s=]*([^\s#]+)", re.MULTILINE)
 _BOUND = re.compile(r"(===?|~=|<=?|\^|~|^)\s*(\d{1,9}(?:\.\d{1,9})*)")
 
 
@@ -23,14 +25,11 @@ def versions_in(disk: Disk, folder: str, packages: Collection[str]) -> tuple[Ver
     """The first file that bounds a package decides. Of its bounds, the highest counts."""
     wanted = set(map(normalised, packages))
     found: dict[str, Version] = {}
-    for path in _files(disk, folder):
-        content = disk.read(path)
-        if not isinstance(content, bytes):
-            continue
+    for path, text in _with_includes(disk, _files(disk, folder)):
         at = Location(Path(path), 1, 1, 1, 2)
         own = [
             Version(Where(at, (), at.path), Path(folder), package, *bound)
-            for name, allowed in _entries(os.path.basename(path), _decoded(content))
+            for name, allowed in _entries(os.path.basename(path), text)
             if (package := normalised(name)) in wanted and (bound := _upper_bound(allowed))
         ]
         found = {each.package: each for each in sorted(own, key=lambda each: each.below)} | found
@@ -43,6 +42,20 @@ def _files(disk: Disk, folder: str) -> Iterator[str]:
         disk.watch(os.path.join(folder, inside))
         yield from map(str, sorted(Path(folder, inside).glob(pattern), key=lambda each: each.stem))
     yield os.path.join(folder, "pyproject.toml")
+
+
+def _with_includes(disk: Disk, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each file once, with its text. Those that a file of requirements names come next to it."""
+    pending, seen = list(paths), set[str]()
+    while pending:
+        path = os.path.normpath(pending.pop(0))
+        content = None if path in seen else disk.read(path)
+        seen.add(path)
+        if isinstance(content, bytes):
+            yield path, (text := _decoded(content))
+            named = _INCLUDED.findall(text) if path.endswith(_REQUIREMENTS) else ()
+            own = (each for each in named if each.endswith(_REQUIREMENTS) and "\0" not in each)
+            pending[:0] = (os.path.join(os.path.dirname(path), each) for each in own)
 
 
 def _decoded(content: bytes) -> str:
@@ -58,7 +71,7 @@ def _entries(file_name: str, text: str) -> list[tuple[str, str]]:
     if file_name == _PIPENVS_LOCK:
         return _locked_by_pipenv(text)
     lines = text.splitlines()
-    if not file_name.endswith(".txt"):
+    if not file_name.endswith(_REQUIREMENTS):
         lines = _dependencies("\n".join(lines))
     return [(found[1], found[2]) for found in map(_REQUIRED.match, lines) if found]
 

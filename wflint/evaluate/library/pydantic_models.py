@@ -18,7 +18,9 @@ from wflint.evaluate.library.records import (
     install,
 )
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.types import LiteralType, declared
+from wflint.evaluate.outside import part_of
+from wflint.evaluate.types import LiteralType, declared, type_name_of
+from wflint.evaluate.uses import is_of_an_answer
 from wflint.evaluate.values import MISSING, Encoded, External, Object, Shared, Unknown, Value
 from wflint.source.file import Site
 
@@ -47,6 +49,8 @@ class _ModelConstructor(Constructor):
         values: dict[str, Value] = {}
         cls = class_of(call.positional[0])
         value: Value
+        if self.is_validated and is_of_an_answer(call.more_named):
+            vm.note_use(call.more_named, "spread", call.whole)
         for name, field in self.fields.items():
             if self.is_validated:
                 value = vm.unknown(
@@ -57,6 +61,8 @@ class _ModelConstructor(Constructor):
             elif self.reads_environment:
                 why = f"may take `{name}` from the environment"
                 value = Shared(call.whole, why, hash((cls and cls.name, name)), name)
+            elif is_of_an_answer(call.more_named):
+                value = _from_an_answer(vm, call, call.more_named, field)
             elif call.more_named or field.is_required:
                 value = vm.unknown(call.whole, f"may be given any `{name}`", call.more_named)
             else:
@@ -65,6 +71,19 @@ class _ModelConstructor(Constructor):
                 shallow_copy(vm, call, value) if isinstance(value, List | Dict) else value
             )
         return values
+
+
+def _from_an_answer(vm: Interpreter, call: Call, answer: Unknown, field: Field) -> Value:
+    """Only a plain text is surely neither converted nor refused."""
+    part = part_of(vm, answer, field.name, call.whole)
+    if not field.is_required:
+        vm.note_use(part, "defaulted", call.whole)
+    type_ = declared(vm, field.annotation, field.home)
+    is_limited = type_.extras or field.options.keys() - {"default", "description"}
+    if type_name_of(type_.kind) == "builtins.str()" and not is_limited:
+        return part
+    vm.note_use(part, "passed", call.whole, "pydantic.BaseModel")
+    return vm.unknown(call.whole, f"may be given any `{field.name}`", part)
 
 
 def _coerced(vm: Interpreter, call: Call, value: Value, field: Field) -> Value:
@@ -115,6 +134,8 @@ def _model_dump_json(vm: Interpreter, call: Call, model: Value, /, **options: Va
 
 
 def _model_validate(vm: Interpreter, call: Call, cls: Value, data: Value, /) -> Value:
+    if is_of_an_answer(data) and isinstance(cls, Class):
+        return vm.call(cls, Call(call.at, call.whole, (), {}, data))
     if not isinstance(data, Dict):
         vm.note_use(data, "passed", call.whole, "pydantic.BaseModel.model_validate")
         return vm.unknown(call.whole, "is made from data that is not known", data)
@@ -125,6 +146,7 @@ def _model_validate(vm: Interpreter, call: Call, cls: Value, data: Value, /) -> 
 class _Model(Base):
     __slots__ = ("reads_environment",)
 
+    reads_an_answer = True
     members: ClassVar[Mapping[str, Value]] = {
         "model_copy": Native("pydantic.BaseModel.model_copy", _model_copy),
         "model_dump": Native("pydantic.BaseModel.model_dump", _model_dump),

@@ -1,6 +1,7 @@
 """The standard library, as far as workflows are built with it."""
 
 import inspect
+import string
 import textwrap
 from collections.abc import Callable, Sequence
 
@@ -14,10 +15,9 @@ from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.labels import note_serialized
 from wflint.evaluate.library.built_ins import inspect_only
 from wflint.evaluate.library.container_methods import deep_copy, shallow_copy
-from wflint.evaluate.managers import Swallower
 from wflint.evaluate.modules import module_at, note_unknown_import
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.outside import contents
+from wflint.evaluate.outside import contents, may_fall_back
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.plain import compute
 from wflint.evaluate.sources import STRICT_JSON
@@ -32,11 +32,14 @@ from wflint.evaluate.values import (
     Unknown,
     Value,
 )
-from wflint.source import syntax
 from wflint.source.file import Site
 
 TABLE = Table({"typing.TYPE_CHECKING": False, **FORMS})
 TABLE.update(dict.fromkeys(("abc.ABC", "abc.ABCMeta", "typing.Generic", "typing.Protocol"), Base()))
+
+
+for _name in ("ascii_letters", "ascii_lowercase", "ascii_uppercase", "digits", "hexdigits"):
+    TABLE[f"string.{_name}"] = getattr(string, _name)
 
 
 @TABLE.handles(
@@ -195,19 +198,9 @@ TABLE.handles(*(f"logging.{level}" for level in ("debug", "info", "warning", "er
 def _encode(vm: Interpreter, call: Call, /, *values: Value, **named: Value) -> Value:
     # Given no way to encode other objects, it raises for all but plain data.
     is_strict = not (named.keys() & {"cls", "default"} or call.more_named)
-    is_fatal = is_strict and not _may_fall_back(vm)
+    is_fatal = is_strict and not may_fall_back(vm)
     text = _as_text(vm, call, values, STRICT_JSON if is_fatal else None)
     return Encoded(text, values[0]) if values else text
-
-
-def _may_fall_back(vm: Interpreter) -> bool:
-    """A `try` around a whole loop can only end that loop."""
-    for node, _, manager, *_ in reversed(vm.enclosures):
-        if isinstance(node, syntax.For | syntax.While):
-            break
-        if isinstance(node, syntax.Try) or isinstance(manager, Swallower):
-            return True
-    return False
 
 
 @TABLE.handles("pprint.pprint")

@@ -35,9 +35,15 @@ def _replace(string: str, old: str, new: str, count: int = -1) -> str:
     return string.replace(old, new, count)
 
 
+def _encode(string: str, encoding: str = "utf-8", errors: str = "strict") -> bytes:
+    """No codec is loaded by a name that checked code gives, so each is taken for UTF-8."""
+    return string.encode(errors="replace")
+
+
 _PURE: dict[str, Callable[..., Any]] = {
     **{name: getattr(str, name) for name in _MODEST.split()},
     **{name: _padding(getattr(str, name)) for name in ("center", "ljust", "rjust", "zfill")},
+    "encode": _encode,
     "replace": _replace,
 }
 for _name, _function in _PURE.items():

@@ -25,6 +25,8 @@ from wflint.source.file import Site
 
 TABLE = Table()
 PARENT = "__parent__"
+SUPPOSED_ANSWER = "<supposed answer>"
+"""The key in the memo of what every pause gives, while a node is tried with one answer."""
 
 
 class Resumed(NamedTuple):
@@ -41,6 +43,9 @@ class Stranded(NamedTuple):
 
 @TABLE.handles("langgraph.types.interrupt")
 def _interrupt(vm: Interpreter, call: Call, /, value: Value = None, **options: Value) -> Value:
+    if SUPPOSED_ANSWER in vm.memo:
+        supposed: Value = vm.memo[SUPPOSED_ANSWER]
+        return supposed
     answer = Source("answer", call.whole)
     note_asking(vm, pause := note_pause(vm, call.at, FRAMEWORK), value, answer)
     for thread in [each for each in vm.stack.threads if not each.has_context][:1]:

@@ -1,6 +1,6 @@
 """What happened in an evaluation."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from wflint.evaluate.blind import closure_of
@@ -15,7 +15,7 @@ from wflint.evaluate.wording import where
 from wflint.facts import Fact
 from wflint.facts.actions import Asking
 from wflint.facts.pauses import InnerRun
-from wflint.facts.runs import Arm, Overlap, ThreadReadBack
+from wflint.facts.runs import Arm, Overlap, Run, ThreadReadBack
 from wflint.facts.workflows import HostedFunction, PlainFunction, StoreAssigned, ToolDefined
 from wflint.frameworks import describing
 from wflint.frameworks.actions import askings, lost_changes
@@ -26,6 +26,7 @@ from wflint.frameworks.langgraph.graphs import Added
 from wflint.frameworks.langgraph.model import FRAMEWORK, GivenAStore, Hosted, Made
 from wflint.frameworks.langgraph.nodes import pauses_of
 from wflint.frameworks.langgraph.receptions import expectation_around, reception_of
+from wflint.frameworks.langgraph.remarks import routes_by_remarks
 from wflint.frameworks.langgraph.runs import Invoked
 from wflint.frameworks.langgraph.savers import as_it_ended
 from wflint.frameworks.langgraph.serving import handed_over, served
@@ -33,6 +34,7 @@ from wflint.frameworks.langgraph.threads import ReadBack, is_let_out
 from wflint.frameworks.langgraph.tool_retry import retried_pauses
 from wflint.frameworks.langgraph.tools import Wrapped
 from wflint.frameworks.langgraph.unknowns import unknowns
+from wflint.frameworks.langgraph.unseen_runs import imported_files, in_the_background
 from wflint.frameworks.langgraph.workflows import workflow_of
 from wflint.frameworks.pausing import Pause, trials, try_function
 from wflint.frameworks.prompts import prompts_together
@@ -46,6 +48,7 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     yield from served(vm)
     yield from _workflows(vm)
     yield from handed_over(vm)
+    yield from routes_by_remarks(vm)
     yield from unknowns(vm)
     yield from retried_pauses(vm)
     yield from _runs(vm)
@@ -118,6 +121,7 @@ def _runs(vm: Interpreter) -> Iterator[Fact]:
         )
         for each in invoked
     ]
+    runs = list(_with_their_surroundings(vm, invoked, runs))
     expected = [expectation_around(vm, each.enclosures) for each in invoked]
     all_expected = set(filter(None, expected))
     yield from turns_and_answers(runs)
@@ -132,6 +136,24 @@ def _runs(vm: Interpreter) -> Iterator[Fact]:
                 step in _SHOW_A_PAUSE for use in run.result for step in (use.steps or use.constants)
             )
             yield InnerRun(run.where, FRAMEWORK, pauses[0].as_witness(), is_looked_at)
+
+
+def _with_their_surroundings(
+    vm: Interpreter, invoked: Sequence[Invoked], runs: Sequence[Run]
+) -> Iterator[Run]:
+    background = in_the_background(vm) if len(runs) > 1 else set()
+    for position, (event, run) in enumerate(zip(invoked, runs, strict=True)):
+        entry, made = run.situation.entry, run.store.origin and run.store.origin.made
+        later = runs[position + 1 :] if id(event) in background else ()
+        if any(
+            each.situation.entry == entry and each.takes_input and not each.answers
+            for each in later
+        ):
+            yield run._replace(may_follow_an_unseen_run=True)
+        elif entry.is_script and made and made.entry != entry and run.answers and not run.earlier:
+            yield run._replace(imported_files=imported_files(vm))
+        else:
+            yield run
 
 
 def _overlaps(vm: Interpreter) -> Iterator[Fact]:

@@ -36,6 +36,8 @@ class Runnable(Model):
         self.checkpointer = call.more_named if checkpointer is None else checkpointer
         if not self.checkpointer and _rests_on_a_default(vm):
             self.checkpointer = vm.unknown(call.at, "may be made otherwise by a real caller")
+        elif self.checkpointer is None and _may_be_replaced_unseen(vm):
+            self.checkpointer = vm.unknown(call.at, "may be replaced through `globals()`")
         self.passed_over = None if self.checkpointer is not None else saver_at_hand(vm)
         self.name = call.named.get("name")
         self.breakpoints = breakpoints_of(vm, call)
@@ -159,3 +161,9 @@ def _rests_on_a_default(vm: Interpreter) -> bool:
         isinstance(each, bool) or (isinstance(each, str) and each)
         for each in closure.defaults.values()
     )
+
+
+def _may_be_replaced_unseen(vm: Interpreter) -> bool:
+    """It is made for a module that can assign to its variables without naming them."""
+    root = vm.stack.root
+    return not root.function and "globals" in vm.program.parsed(str(root.at.file.path)).usage.read

@@ -5,7 +5,6 @@ import operator
 from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Awaitable, Partial
 from wflint.evaluate.happenings import OutsideCall
@@ -32,9 +31,10 @@ from wflint.frameworks.langgraph.model import (
     Runnable,
     breakpoints_of,
 )
-from wflint.frameworks.langgraph.savers import is_a_call_on, store_of
+from wflint.frameworks.langgraph.savers import store_of
 from wflint.frameworks.langgraph.threads import is_from_a_loop, place_of_constant, watch_thread
 from wflint.frameworks.langgraph.tools import Tool, recovery_of
+from wflint.frameworks.langgraph.unseen_runs import is_a_request, is_thread_shown, may_be_run_by_any
 from wflint.frameworks.pausing import note_pause, unconditional_place
 from wflint.source import syntax
 
@@ -182,7 +182,10 @@ def _fact(
         is_under_lock(vm.enclosures),
         config.is_one_at_a_time,
         any(use.kind == "counted" for each in deciding | deciding_exits(vm) for use in each.uses),
-        _is_shown(config.entries.get("thread_id"), earlier, runnable and runnable.checkpointer),
+        is_thread_shown(
+            config.entries.get("thread_id"), earlier, runnable and runnable.checkpointer
+        ),
+        may_follow_an_unseen_run=may_be_run_by_any(vm, runnable, earlier),
         thread_at=place_of_constant(vm, config.entries.get("thread_id")),
         is_thread_one_of_several=is_from_a_loop(vm, config.entries.get("thread_id")),
         pending=_pending(vm, _since_a_deletion(earlier), call),
@@ -194,6 +197,7 @@ def _fact(
         ),
         is_after_a_failure=_is_in_a_handler(vm),
         is_on_an_event_loop=is_on_an_event_loop(vm),
+        is_after_a_request=any(map(is_a_request, earlier)),
         is_after_a_prompt=any(map(_prompts_a_person, earlier)),
     )
 
@@ -257,24 +261,6 @@ def _is_in_a_chunk_with_a_pause(vm: Interpreter, stream: Source) -> bool:
 def _is_in_a_handler(vm: Interpreter) -> bool:
     handlers = vm.conditions.handlers
     return any(each.holds and each.cause.at in handlers for each in vm.paths.assumptions)
-
-
-def _is_shown(thread: Value, earlier: list[object], saver: Value) -> bool:
-    sources = thread.sources if isinstance(thread, Unknown) else None
-    calls = [each for each in earlier if isinstance(each, OutsideCall)] if sources else []
-    # Checkpoints may have been copied to it.
-    to_the_store = (each.call.values for each in calls if is_a_call_on(saver, each))
-    if any(sources and sources & influences_on(*values) for values in to_the_store):
-        return True
-    configs = (
-        value
-        for each in calls
-        if each.effect.kind != "log"
-        for value in each.call.values
-        if isinstance(value, Instance)
-        or (isinstance(value, Dict) and "configurable" in value.slots)
-    )
-    return any(sources and sources & influences_on(*value.slots.values()) for value in configs)
 
 
 def is_expected_to_fail(vm: Interpreter) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.classes import Instance
+from wflint.evaluate.classes import Base, Class, Instance
 from wflint.evaluate.functions import YIELDED, Awaitable
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model
@@ -23,6 +23,7 @@ TABLE = Table()
 
 _PACKAGE = "langgraph.checkpoint."
 _IN_MEMORY = "langgraph.checkpoint.memory.InMemorySaver"
+_WRITING = frozenset({"delete_thread", "get_next_version", "put", "put_writes"})
 _CLASSES = [
     f"langgraph.checkpoint.{name}Saver"
     for name in (
@@ -66,7 +67,7 @@ class MemorySaver(Model):
 
 
 def _is_of_class(name: str, kind: Value) -> bool | None:
-    if not isinstance(kind, _SaverClass | Native) or not kind.name.startswith(_PACKAGE):
+    if not isinstance(kind, _SaverClass | _InMemoryClass) or not kind.name.startswith(_PACKAGE):
         return None
     return _class_name(name) == _class_name(kind.name)
 
@@ -86,11 +87,24 @@ class _Itself(Model):
         return self.saver
 
 
-@TABLE.handles(_IN_MEMORY, "langgraph.checkpoint.memory.MemorySaver")
-def _in_memory(vm: Interpreter, call: Call, /, **options: Value) -> Value:
-    if "factory" in options:  # That is how it is made to write to disk.
-        return vm.unknown(call.whole, "keeps its checkpoints in its own way")
-    return MemorySaver(MemoryStore(vm, call.at))
+class _InMemoryClass(Base):
+    __slots__ = ()
+
+    name = _IN_MEMORY
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        if "factory" in call.named or call.more_named:  # That is how it is made to write to disk.
+            return vm.unknown(call.whole, "keeps its checkpoints in its own way")
+        return MemorySaver(MemoryStore(vm, call.at))
+
+    def derive_class(self, vm: Interpreter, cls: Class, at: Site) -> Value:
+        """One that only changes how checkpoints are written cannot get them from anywhere else."""
+        if len(cls.ancestors) == 2 and {name.removeprefix("a") for name in cls.slots} <= _WRITING:
+            return self
+        return vm.unknown(at, "is a checkpointer that may keep its checkpoints in its own way")
+
+
+TABLE.update(dict.fromkeys((_IN_MEMORY, f"{_PACKAGE}memory.MemorySaver"), _InMemoryClass()))
 
 
 class _Saver(Model):
@@ -231,7 +245,7 @@ def store_of(vm: Interpreter, saver: Value) -> Store:
     if isinstance(saver, Manager | Awaitable):
         is_a_manager = isinstance(saver, Manager)
         return Store("unknown", flaw="not entered" if is_a_manager else "not awaited")
-    if isinstance(saver, Native | _SaverClass) and saver.name.startswith(_PACKAGE):
+    if isinstance(saver, _InMemoryClass | _SaverClass):
         return Store("unknown", saver.name, flaw="not made")
     name = saver.qualified_name if isinstance(saver, Unknown) else ""
     is_given = isinstance(saver, Unknown) and saver.access and saver.access.source

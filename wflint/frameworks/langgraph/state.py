@@ -11,6 +11,7 @@ from wflint.evaluate.values import Unknown, Value, alternatives
 from wflint.facts.state import Key, Schema, Update, Write
 from wflint.frameworks.describing import Record
 from wflint.frameworks.langgraph.agents import Agent
+from wflint.frameworks.langgraph.commands import may_make_a_command
 from wflint.frameworks.langgraph.graphs import Graph, Node
 from wflint.frameworks.langgraph.nodes import try_node
 from wflint.frameworks.langgraph.schemas import (
@@ -20,7 +21,14 @@ from wflint.frameworks.langgraph.schemas import (
     fields_of,
     schema_of,
 )
-from wflint.frameworks.langgraph.updates import Input, commands_in, updates_of_node
+from wflint.frameworks.langgraph.tools import ToolNode
+from wflint.frameworks.langgraph.updates import (
+    Input,
+    commands_in,
+    updates_for_the_parent,
+    updates_of_node,
+)
+from wflint.frameworks.pausing import Trial
 
 # Those that the libraries' own middleware brings, and that a project's tools write too.
 _MIDDLEWARE_KEYS = (Key("files", "other"), Key("todos", "other"))
@@ -53,8 +61,20 @@ def updates_of(vm: Interpreter, graph: Graph, node: Node, schema: Schema) -> tup
     action, at, given = node.action, node.place.at, _input_of(vm, graph, node)
     if isinstance(action, Graph | Agent):
         writes = (each for each in _output_of(vm, action, given) if schema.key(each.key))
-        return (Update(at.location(), tuple(writes)),)
+        sent_up = (
+            each for trial in _trials_in(vm, action) for each in updates_for_the_parent(trial, at)
+        )
+        return Update(at.location(), tuple(writes)), *sent_up
     return updates_of_node(vm, action, at, schema, given)
+
+
+def _trials_in(vm: Interpreter, inner: Graph | Agent) -> Iterator[Trial]:
+    """Of its own nodes, and of the tools that may return a `Command`."""
+    tools = list(inner.tools.tools) if isinstance(inner, Agent) else []
+    for node in inner.nodes.values() if isinstance(inner, Graph) else ():
+        tools += node.action.tools if isinstance(node.action, ToolNode) else ()
+        yield try_node(vm, node.action, node.place.at).trial
+    yield from (each.trial(vm) for each in tools if may_make_a_command(each.function))
 
 
 def _input_of(vm: Interpreter, graph: Graph, node: Node) -> Input:

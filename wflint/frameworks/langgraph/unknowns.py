@@ -3,21 +3,36 @@
 from collections.abc import Iterable, Iterator
 
 from wflint.evaluate.containers import Dict
+from wflint.evaluate.functions import awaited, is_passed_over
+from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.sources import PARAMETER
-from wflint.evaluate.values import Gap, Template, Unknown, Value, alternatives, possible_items
+from wflint.evaluate.values import (
+    Choice,
+    External,
+    Gap,
+    Shared,
+    Template,
+    Unknown,
+    Value,
+    alternatives,
+    possible_items,
+)
 from wflint.facts import Where
 from wflint.facts.runs import Run
 from wflint.facts.unknowns import Followed, NotFollowed
-from wflint.facts.values import Entry, Items, Record, is_none, options
+from wflint.facts.values import Entry, Items, Record, is_a_test_file, is_none, options
 from wflint.findings import Location
+from wflint.frameworks.actions import Asked
 from wflint.frameworks.langgraph.agents import Agent
 from wflint.frameworks.langgraph.commands import Resumed
 from wflint.frameworks.langgraph.graphs import Graph
 from wflint.frameworks.langgraph.middleware import PolicyGiven
-from wflint.frameworks.langgraph.model import Made
+from wflint.frameworks.langgraph.model import FRAMEWORK, Made
+from wflint.frameworks.langgraph.nodes import try_node
 from wflint.frameworks.langgraph.runs import Invoked
 from wflint.frameworks.langgraph.tools import ToolNode
+from wflint.frameworks.web.handlers import host_of
 from wflint.source.file import Site
 
 _LIBRARIES = ("deepagents", "langchain", "langgraph")
@@ -30,14 +45,19 @@ def unknowns(vm: Interpreter) -> Iterator[NotFollowed | Followed]:
         if vm.is_own(place) and not made.made_in.is_test:
             if isinstance(made, Graph):
                 yield from _of_graph(made)
+                yield _of_updates(vm, made)
             elif isinstance(made, Agent):
                 yield from _of_agent(made)
     for place, policy in vm.noted(PolicyGiven):
-        if vm.is_own(place) and not Entry("module", vm.entry_site.location()).is_test:
+        if vm.is_own(place) and not _is_a_test(vm):
             yield _verdict(place.at, "which tools need approval", _lost_policy(policy))
     for each in vm.noted(Invoked):
         if vm.is_own(each.place) and not each.fact.situation.entry.is_test:
             yield from _of_run(vm, each)
+    for asked in vm.noted(Asked):
+        is_in_a_run = asked.situation.entry.kind == "hosted" and asked.pause.framework == FRAMEWORK
+        if is_in_a_run and vm.is_own(asked.place) and not _is_a_test(vm):
+            yield _verdict(asked.place.at, "what is done before this pause", _passed_over(asked))
     for resumed in vm.noted(Resumed):
         at = resumed.fact.where.at
         if not (resumed.is_sent or resumed.fact.situation.entry.is_test):
@@ -54,6 +74,23 @@ def _of_graph(graph: Graph) -> Iterator[NotFollowed | Followed]:
     # A gap with no place only allows for the module's functions, which are run in their turn.
     added = (each for each in graph.added if not isinstance(each, Unknown) or each.at.text)
     yield _part(graph.place.at, "a node or an edge", _lost_among(added))
+
+
+def _is_a_test(vm: Interpreter) -> bool:
+    return is_a_test_file(vm.entry_site.file.path)
+
+
+def _of_updates(vm: Interpreter, graph: Graph) -> NotFollowed | Followed:
+    """Once for a graph, since a limit that is reached passes over all the nodes after it."""
+    trials = (try_node(vm, each.action, each.place.at).trial for each in graph.nodes.values())
+    returned = (each for trial in trials for each in alternatives(awaited(trial.returned)))
+    lost = next(filter(is_passed_over, returned), None)
+    return _verdict(graph.place.at, "what each node writes", lost)
+
+
+def _passed_over(asked: Asked) -> Unknown | None:
+    calls = (each.happening for each in asked.before if isinstance(each.happening, OutsideCall))
+    return next(filter(is_passed_over, (each.result for each in calls)), None)
 
 
 def _of_agent(agent: Agent) -> Iterator[NotFollowed | Followed]:
@@ -75,17 +112,19 @@ def _of_run(vm: Interpreter, invoked: Invoked) -> Iterator[NotFollowed | Followe
         return
     yield from (Followed(_own(each), _RECEIVER) for each in _commands(run))
     yield _verdict(at, "the graph", invoked.receiver)
-    if invoked.runnable and (run.answers or any(map(is_none, options(run.input)))):
-        config = invoked.config
-        thread = config.entries.get("thread_id", config.others)
+    if invoked.runnable is None:
+        return
+    config, entry = invoked.config, run.situation.entry
+    thread = config.entries.get("thread_id", config.others)
+    is_a_resume = run.answers or any(map(is_none, options(run.input)))
+    if is_a_resume:
         yield _verdict(at, "the checkpointer", _lost(invoked.runnable.checkpointer))
-        yield _verdict(
-            at,
-            "the thread",
-            _lost_thread(thread, run.situation.entry)
-            if _has_callers(vm, run.situation.entry)
-            else None,
-        )
+    # Whether users share a thread rests on that of every request.
+    if entry.is_request and not run.store.is_absent:
+        yield _verdict(at, "the thread", _lost_thread(thread, entry) or _made_unseen(thread))
+    elif is_a_resume:
+        lost = _lost_thread(thread, entry) if _has_callers(vm, entry) else None
+        yield _verdict(at, "the thread", lost)
 
 
 def _has_callers(vm: Interpreter, entry: Entry) -> bool:
@@ -140,6 +179,19 @@ def _lost_thread(thread: Value, entry: Entry) -> Unknown | None:
     return (
         found[0] if found and all(map(is_lost, found)) and isinstance(found[0], Unknown) else None
     )
+
+
+def _made_unseen(thread: Value) -> Unknown | None:
+    """One that is not seen to be made from anything of the user's, and so may be anyone's."""
+    parts = thread.pieces if isinstance(thread, Template) else (thread,)
+    unseen = [
+        each
+        for each in parts
+        if isinstance(each, Unknown)
+        and not isinstance(each, Shared | Choice | External)
+        and not (each.influences or host_of(each.qualified_name))
+    ]
+    return unseen[0] if len(unseen) == len(parts) else None
 
 
 def _part(at: Site, part: str, lost: Unknown | None) -> NotFollowed | Followed:

@@ -17,6 +17,7 @@ from wflint.evaluate.state import Return, Root
 from wflint.evaluate.values import Gap, Template, Unknown, Value, alternatives, possible_items
 from wflint.facts.state import Schema, Update, Write
 from wflint.frameworks.describing import Record
+from wflint.frameworks.langgraph.commands import PARENT
 from wflint.frameworks.langgraph.nodes import call_node, try_node
 from wflint.frameworks.langgraph.schemas import fields_of
 from wflint.frameworks.pausing import Trial
@@ -126,6 +127,15 @@ def updates_of_tool(trial: Trial, at: Site) -> tuple[Update, ...]:
 
 def updates_of_hook(trial: Trial, at: Site, schema: Schema) -> tuple[Update, ...]:
     return _updates(trial, at, schema, None)
+
+
+def updates_for_the_parent(trial: Trial, at: Site) -> Iterator[Update]:
+    for command in commands_in(awaited(trial.returned)):
+        is_for_it = command.fields.get("graph") == PARENT
+        for update in alternatives(command.fields.get("update")) if is_for_it else ():
+            if isinstance(update, Dict):
+                writes = _writes(_entries(update, Schema("", None, ())), None)
+                yield Update((update.at or at).location(), tuple(writes))
 
 
 def commands_in(returned: Value) -> Iterator[Record]:

@@ -9,7 +9,7 @@ from wflint.evaluate.functions import CALLEE, DEFINED_CLASS, Closure
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native
 from wflint.evaluate.types import declared
-from wflint.evaluate.values import External, Unknown
+from wflint.evaluate.values import External, Unknown, Value
 from wflint.facts.values import Role
 from wflint.source import syntax
 
@@ -18,6 +18,9 @@ class Hosting(NamedTuple):
     host: str = ""
     role: Role = ""
 
+
+_OF_A_FACTORY = Hosting("", "startup")
+"""A function that makes the application, or is given it to add routes to."""
 
 APPLICATIONS = {
     "aiohttp": "Application",
@@ -46,7 +49,8 @@ _STARTUP_DECORATORS = frozenset(
 )
 _REQUESTS = frozenset({"HTTPConnection", "HttpRequest", "Request", "WebSocket"})
 _HTTP_VIEWS = ("RequestHandler", "Resource", "View", "ViewSet")
-_VIEWS = (*_HTTP_VIEWS, "Consumer", "Controller", "Endpoint", "Middleware", "WebSocketHandler")
+_SOCKETS = ("Consumer", "Endpoint", "WebSocketHandler")
+_VIEWS = (*_HTTP_VIEWS, *_SOCKETS, "Controller", "Middleware")
 _VIEW_METHODS = ROUTES | {
     *("connect", "on_message", "on_receive", "receive", "receive_json"),
     *("create", "destroy", "list", "partial_update", "retrieve", "update"),
@@ -99,6 +103,13 @@ def is_of_an_http_view(vm: Interpreter, method: Closure) -> bool:
         return _by_class(method) is not None
     is_of_a_view = any(name.endswith(_HTTP_VIEWS) for name in _hosts_bases(method))
     return is_of_a_view and hosting_of(vm, method).role == "request"
+
+
+def is_made_for_a_client(cls: Value) -> bool:
+    """A host makes an instance of it for each connection."""
+    bases = cls.ancestors if isinstance(cls, Class) else ()
+    names = (each.qualified_name for each in bases if isinstance(each, Unknown))
+    return any(host_of(name) and name.endswith(_SOCKETS) for name in names)
 
 
 def is_middleware(function: Closure) -> bool:
@@ -156,7 +167,10 @@ def _by_parameters(vm: Interpreter, function: Closure) -> Hosting | None:
 def _by_surroundings(vm: Interpreter, function: Closure) -> Hosting:
     outer = function.home.find(CALLEE)
     if isinstance(outer, Closure):
-        return hosting_of(vm, outer)
+        around = hosting_of(vm, outer)
+        return Hosting() if around == _OF_A_FACTORY else around
+    if not function.node.usage.read.isdisjoint(("FastAPI", "Flask", "Quart", "Starlette")):
+        return _OF_A_FACTORY
     page = _of_page(vm, function.home.source)
     return page if not _WIDGETS.isdisjoint(function.node.usage.read) else Hosting()
 

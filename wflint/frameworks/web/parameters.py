@@ -1,8 +1,10 @@
 """What a host passes to a handler: parts of the request, and dependencies."""
 
 import contextlib
+from collections.abc import Sequence
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.asides import aside
 from wflint.evaluate.blind import (
     Host,
     blind_call,
@@ -13,18 +15,21 @@ from wflint.evaluate.blind import (
     some_instance,
 )
 from wflint.evaluate.classes import Class, Instance
+from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import Closure, awaited, entering
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.library.enums import members_of
 from wflint.evaluate.library.pydantic_models import is_validated
 from wflint.evaluate.library.records import inherited_fields
 from wflint.evaluate.native import Native, Table
+from wflint.evaluate.outside import reached_from
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.sources import Supplied
-from wflint.evaluate.types import Declared, LiteralType, declared, type_name_of
+from wflint.evaluate.types import Declared, LiteralType, declared, item_annotation, type_name_of
 from wflint.evaluate.values import MISSING, Object, Test, Unknown, Value, alternatives
 from wflint.frameworks.describing import FreshValue
 from wflint.frameworks.web.applications import application
+from wflint.frameworks.web.gradio import fixed_input
 from wflint.frameworks.web.handlers import (
     APPLICATIONS,
     host_of,
@@ -41,6 +46,7 @@ TABLE = Table()
 
 _MAX_NESTED_MODELS = 2
 _MAX_NESTED_DEPENDENCIES = 8
+_CONNECTS = ("connect", "on_connect", "open")
 _FROM_THE_REQUEST = ("Body", "Cookie", "Form", "Header", "Path", "Query")
 
 
@@ -82,6 +88,8 @@ class _WebHost(Host):
     ) -> Value:
         if vm.is_hosted:
             return MISSING
+        if (fixed := fixed_input(vm, function, parameter.name)) is not MISSING:
+            return fixed
         default = function.defaults.get(parameter.name, MISSING)
         is_in_a_request = _is_given_the_request(vm, function)
         if not (is_in_a_request or isinstance(default, Depends) or default in (MISSING, None)):
@@ -101,6 +109,23 @@ class _WebHost(Host):
 
     def makes_a_receiver_for(self, vm: Interpreter, method: Closure) -> bool:
         return is_of_an_http_view(vm, method)
+
+    def prepare(self, vm: Interpreter, method: Closure, receiver: Instance) -> None:
+        """A socket's handler follows its `connect`. What only that sets, to constants, is known."""
+        connect = next((e for e in receiver.cls.methods() if e.node.name in _CONNECTS), None)
+        if connect is None or connect is method or hosting_of(vm, method).role != "request":
+            return
+        others = (each for each in receiver.cls.methods() if each is not connect)
+        names = connect.node.usage.assigned_attributes.difference(
+            *(each.node.usage.assigned_attributes for each in others)
+        )
+        trial, at = receiver.copy(), connect.node.at
+        with aside(vm, at), contextlib.suppress(Jump):
+            vm.call(connect, blind_call(vm, connect, at, (trial,)))
+        for name in sorted(names & trial.slots.keys()):
+            value = trial.slots[name]
+            if value and all(isinstance(each, str | int | Dict) for each in reached_from([value])):
+                vm.heap.write(receiver, name, value)
 
     def run_if_middleware(self, vm: Interpreter, function: Closure) -> None:
         key = is_middleware, vm.stack.root.began, function
@@ -226,6 +251,7 @@ def _supplied(
     default = _made_once(default) or default
     is_a_constant = not (default is ... or isinstance(default, Object | tuple) or is_blank(default))
     source = Supplied(at, among, default if is_a_constant and default is not MISSING else None)
+    source.may_be_blank = is_blank(default)
     value = vm.tracked(source, f"takes `{name}` from a request", type_name_of(kind))
     if among:
         vm.paths.known.assume(vm.heap, Test(value.symbol, "in", among), True)
@@ -241,5 +267,32 @@ def _request_model(vm: Interpreter, cls: Class, at: Site, depth: int) -> Instanc
             default = MISSING
             type_ = Declared() if isinstance(type_.kind, LiteralType) else type_
         place = field.annotation.at
-        instance.slots[name] = _supplied(vm, name, type_, default, place, depth - 1)
+        value = _supplied(vm, name, type_, default, place, depth - 1)
+        item = declared(vm, item_annotation(field.annotation), field.home)
+        if isinstance(value, Unknown) and depth and _has_choices(vm, item.kind):
+            value = _Choices(value, _supplied(vm, name, item, MISSING, place, 1))
+        instance.slots[name] = value
     return instance
+
+
+def _has_choices(vm: Interpreter, kind: Value) -> bool:
+    """It is a `Literal`, or a model whose `type` is one, as a decision's is."""
+    field = inherited_fields(kind).get("type") if isinstance(kind, Class) else None
+    return isinstance(
+        declared(vm, field.annotation, field.home).kind if field else kind, LiteralType
+    )
+
+
+class _Choices(Unknown, Model):
+    """A client's list. One item stands for all, since their type limits what they can be."""
+
+    __slots__ = ("first", "whole")
+
+    def __init__(self, whole: Unknown, first: Value) -> None:
+        super().__init__(whole.at, whole.why, whole.symbol)
+        self.access, self.sources, self.influences = whole.access, whole.sources, whole.influences
+        self.whole = whole
+        self.first = first
+
+    def iterate(self, vm: Interpreter, at: Site) -> Sequence[Value]:
+        return self.first, *vm.iterate(self.whole, at)

@@ -4,7 +4,7 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import Callback, callbacks, closure_of, under_unknown_decorator
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.values import MISSING, Unknown, Value
+from wflint.evaluate.values import MISSING, External, Unknown, Value
 from wflint.frameworks.web.handlers import ROUTES, Hosting, host_of, note_hosting
 
 TABLE = Table()
@@ -60,15 +60,16 @@ def _add_event_handler(vm: Interpreter, call: Call, method: Unknown) -> Value:
     return None if host and register(vm, call, Hosting(host, "startup")) else MISSING
 
 
-def _gradio(vm: Interpreter, call: Call, callee: Unknown) -> Value:
-    """Any function that an interface or a component is given is called for a user."""
-    if not register(vm, call, Hosting("gradio", "request")):
+def _talk_to_the_client(vm: Interpreter, call: Call, method: Unknown) -> Value:
+    """These methods of a socket's base class leave the project's attributes as they are."""
+    name = method.qualified_name
+    if not name.rpartition(".")[2].startswith(("accept", "close", "send", "write")):
         return MISSING
-    is_a_decorator = callee.qualified_name.endswith("()")
-    return call.positional[0] if is_a_decorator and call.positional else callee.part("()")
+    return vm.call_unknown(External(call.at, name), call)
 
 
+TABLE.update(dict.fromkeys(("channels.generic.*", "tornado.websocket.*"), _talk_to_the_client))
 TABLE.update({name: _route_maker(name) for name in _ROUTE_MAKERS})
 TABLE.update({f"*.{name}": _add_route for name in _ROUTE_METHODS})
 TABLE.update({f"*.{name}()": _apply_route for name in ROUTES})
-TABLE.update({"*.add_event_handler": _add_event_handler, "gradio.*": _gradio})
+TABLE["*.add_event_handler"] = _add_event_handler

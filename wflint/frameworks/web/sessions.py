@@ -88,7 +88,7 @@ class _Session(Subscriptable):
         if not isinstance(key, str):
             return MISSING
         if not self.outlives_a_run and key not in entries.slots:
-            lasting.run_middleware(vm, key)
+            lasting.run_middleware(vm, entries, key)
         if not any(isinstance(each, Model) for each in alternatives(entries.slots.get(key))):
             lasting.run_writers_of(vm, entries, key, self._callers_of_set(vm))
             if self.outlives_a_run and key not in entries.slots:

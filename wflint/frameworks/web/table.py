@@ -3,6 +3,8 @@
 from wflint.frameworks.web import (
     applications,
     background,
+    django_models,
+    gradio,
     injection,
     pages,
     parameters,
@@ -11,7 +13,18 @@ from wflint.frameworks.web import (
     sessions,
 )
 
-_PARTS = (applications, background, injection, pages, parameters, routes, servers, sessions)
+_PARTS = (
+    applications,
+    background,
+    django_models,
+    gradio,
+    injection,
+    pages,
+    parameters,
+    routes,
+    servers,
+    sessions,
+)
 
 TABLE = {name: value for part in _PARTS for name, value in part.TABLE.items()}
 ROOTS = frozenset({"Granian", "run"})

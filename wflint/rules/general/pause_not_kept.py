@@ -6,18 +6,20 @@ from wflint.facts.pauses import MayBeHeld, NoPlaceForPause
 from wflint.facts.runs import Run
 from wflint.facts.serving import Workers
 from wflint.facts.values import made_from
-from wflint.facts.workflows import Workflow
+from wflint.facts.workflows import StoreAssigned, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
 from wflint.rules.queries.stores import pauses_in_memory, workers_of, workers_serving
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.versions import older_than
+from wflint.rules.queries.workflows import workflow_of
 
 
 def check(facts: Facts) -> Iterator[Fault]:
     yield from _without_a_place(facts)
     yield from _in_memory(facts)
+    yield from _across_a_queue(facts)
     yield from _in_an_object(facts)
 
 
@@ -62,6 +64,36 @@ def _in_memory(facts: Facts) -> Iterator[Fault]:
         elif workers := workers_of(facts, run):
             store = run.where._replace(at=made_at, callers=())
             yield _under_workers(workers, store, pausing.pause_of(workflow))
+
+
+def _across_a_queue(facts: Facts) -> Iterator[Fault]:
+    """Runs are started in a server and resumed in a worker, or the other way round."""
+    for run in facts.derived(pausing.own_runs):
+        workflow, store = workflow_of(facts, run.workflow), run.store
+        if not (run.situation.entry.is_queued and store.kind == "memory" and store.origin):
+            continue
+        if not (workflow and pausing.is_pausing(workflow)) or facts.of(StoreAssigned):
+            continue
+        runs = [each for each in pausing.runs_that_may_be_of(facts, workflow) if each.takes_input]
+        starts = [each.situation.entry for each in runs if pausing.may_start(each)]
+        resumes = [each.situation.entry for each in runs if pausing.goes_on(each)]
+        if (
+            starts
+            and resumes
+            and any(
+                all(each.is_request for each in served) and all(each.is_queued for each in queued)
+                for served, queued in ((starts, resumes), (resumes, starts))
+            )
+        ):
+            yield Fault(
+                "the server and the queue's worker each keep their own pauses in memory, so an "
+                "answer seems to find none",
+                run.where._replace(at=store.origin.at, callers=()),
+                "processes share no memory",
+                (Related(run.where.at, "is run by a worker"), *pausing.pause_of(workflow)),
+                is_guess=True,
+                help="keep pauses in a database that the server and the workers share",
+            )
 
 
 def _is_a_side_run(facts: Facts, run: Run, workflow: Workflow) -> bool:
@@ -122,6 +154,8 @@ RULE = Rule(
         `DeferredToolRequests` among its output types, or gets decisions without the paused run's
         messages; something of Agno's is continued and has no `db`; or an ADK app is not resumable,
         or its node lacks `rerun_on_resume`, where it matters.
+
+        It is a warning if a run passes between a server and the worker of a queue such as Celery.
 
         A Strands agent without a session manager is such a store, and so is a dict in which a
         server keeps paused runs. A store in memory that lives from the start of a run to its resume

@@ -28,6 +28,7 @@ from wflint.rules.queries.answers import (
 )
 from wflint.rules.queries.breakpoints import decisive_updates
 from wflint.rules.queries.effects import effects_of
+from wflint.rules.queries.remarks import refusals_without_a_remark
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import schedule_of
 
@@ -54,6 +55,17 @@ def check(facts: Facts) -> Iterator[Fault]:
         if found:
             yield min(found, key=lambda each: each.is_guess)
     yield from _at_breakpoints(facts)
+    for route, sent in {
+        each[0].where.at: each for each in refusals_without_a_remark(facts)
+    }.values():
+        yield Fault(
+            f'a refusal that comes without "{route.remark}" seems to take the approving way',
+            route.where,
+            f'goes by the remark, not by "{route.key}"',
+            (Related(sent.where.at, "may send no remark"), Related(route.pause_at, "pauses here")),
+            is_guess=True,
+            help="write the decision to the state, and route by that",
+        )
 
 
 def _at_breakpoints(facts: Facts) -> Iterator[Fault]:
@@ -343,7 +355,8 @@ RULE = Rule(
         - only ask whether it is true, and the refusal is `"no"` or `{"approved": False}`;
         - catch one word for no, and another is sent;
         - look for `"approve"` in `"not approved"`, or ask only whether `"approved"` is there;
-        - read an entry that is not sent, with a default that approves.
+        - read an entry that is not sent, with a default that approves;
+        - go by whether there is feedback, which a client may leave out. This is a warning.
 
         A bool, and free text that is only tested for being empty, do not count. Where a person
         types the answer to a question that asks for approval, the finding is a warning.

@@ -137,6 +137,8 @@ def _on_another_thread(mismatch: Mismatch) -> Fault:
 
 
 def _out_of_reach(facts: Facts, run: Run) -> Iterator[Fault]:
+    if run.may_follow_an_unseen_run:
+        return
     # A script or a test that looks before it resumes is only making the first of its calls.
     is_first = run.situation.entry.is_script or run.situation.entry.is_test
     earlier = [each for each in earlier_runs(facts, run) if is_first or each.verb != "read"]
@@ -149,6 +151,9 @@ def _out_of_reach(facts: Facts, run: Run) -> Iterator[Fault]:
     elif store and is_unused and _is_made_for_a_command(facts, store, run):
         message = "each command starts with an empty in-memory checkpointer, which holds no pause"
         yield _fault(message, run.where, store.at, "starts empty")
+    elif store and _is_imported_empty(facts, run):
+        message = "this script imports a new in-memory checkpointer, which holds no pause to resume"
+        yield _fault(message, run.where, store.at, "starts empty")._replace(is_guess=True)
     elif not run.is_config_shown:
         for born in sorted(made_from(run.thread), key=lambda each: each.number):
             # A run whose thread is not known may be on this one, if it can have been given it.
@@ -168,6 +173,20 @@ def _is_made_for_a_command(facts: Facts, store: Origin, run: Run) -> bool:
     entries = (each.situation.entry for each in others)
     is_run_before = any(each == store.made.entry or each.is_before_commands for each in entries)
     return not (is_run_before or used.loops or may_start(run))
+
+
+def _is_imported_empty(facts: Facts, run: Run) -> bool:
+    """Runs that other scripts make are in other processes."""
+    used = run.situation
+    if not run.imported_files or used.entry.is_test or used.entry.is_notebook:
+        return False
+    entries = (each.situation.entry for each in facts.of(Run) if each.where.at != run.where.at)
+    is_run_before = any(
+        each.at.path in run.imported_files
+        and (each.kind == "module" or each.at.path == used.entry.at.path)
+        for each in entries
+    )
+    return not (is_run_before or used.loops or may_start(run) or run.is_after_a_request)
 
 
 def _only_edits(run: Run) -> bool:

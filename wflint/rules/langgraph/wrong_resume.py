@@ -123,7 +123,17 @@ def _where_they_part(later: Where, earlier: Where) -> Where:
 
 
 def _never_iterated(run: Run, workflow: Workflow) -> Iterator[Fault]:
-    if run.reception.is_discarded and pausing.goes_on(run) and pausing.is_pausing(workflow):
+    if not (run.reception.is_discarded and pausing.goes_on(run) and pausing.is_pausing(workflow)):
+        return
+    if run.verb != "stream":
+        yield Fault(
+            "this call, or one that leads to it, is never awaited, so the run is never resumed",
+            run.where,
+            "runs nothing until it is awaited",
+            pausing.pause_of(workflow),
+            help="await it, or give it to asyncio.run or asyncio.create_task",
+        )
+    else:
         yield Fault(
             "nothing reads this stream, so the run is never resumed",
             run.where,
@@ -328,7 +338,7 @@ RULE = Rule(
         - `decisions` of the wrong shape, type, number or order for an agent's gate;
         - an answer under an id that is no interrupt's;
         - a refusal that is sent to a breakpoint, or written there to a key that nothing reads;
-        - a resume that is given to a stream which is never iterated.
+        - a resume that is given to a stream which is never iterated, or that is never awaited.
 
         `None` after a breakpoint or a crash is right, and so is new input for a new turn.
 

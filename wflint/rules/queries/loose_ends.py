@@ -2,20 +2,28 @@
 
 from collections.abc import Iterator
 
+from wflint.effects import effect_of
 from wflint.facts import Facts, Where
 from wflint.facts.actions import Asking
 from wflint.facts.runs import Run
 from wflint.facts.serving import HandedOver
 from wflint.facts.unknowns import NotFollowed
+from wflint.facts.values import Constant
 from wflint.facts.workflows import HostedFunction, PlainFunction, Workflow
 from wflint.findings import Location
 from wflint.rules.queries import pausing, storeless
+from wflint.rules.queries.answers import own_askings
+from wflint.rules.queries.effects import effects_of
 from wflint.rules.queries.outside_runs import pauses_in_a_run
+from wflint.rules.queries.replies import is_ever_resumed
 from wflint.rules.queries.workflows import workflow_of
 
 
 def loose_ends(facts: Facts) -> Iterator[NotFollowed]:
     yield from _handed_over(facts)
+    yield from _never_answered(facts)
+    yield from _for_unknown_hosts(facts)
+    yield from _read_unseen(facts)
     found = facts.derived(storeless.storeless)
     settled = {each.workflow.at for each in found if each.is_resumed != "perhaps"}
     # Start-up code often makes a graph again, in the same place, once it has a store.
@@ -59,6 +67,49 @@ def _handed_over(facts: Facts) -> Iterator[NotFollowed]:
         if is_own and pausing.is_pausing(workflow) and reference.at not in resumed:
             reason = f"it is handed to `{to}`, which the linter cannot follow"
             yield _at(where.at, "how this graph is run and resumed", reason, reference.at)
+
+
+def _never_answered(facts: Facts) -> Iterator[NotFollowed]:
+    for run in facts.derived(pausing.own_runs):
+        workflow = workflow_of(facts, run.workflow)
+        is_shown = run.situation.entry.is_request and run.reception.sight == "looked at"
+        if (
+            is_shown
+            and workflow
+            and pausing.is_pausing(workflow)
+            and not is_ever_resumed(facts, workflow)
+        ):
+            reason = "a handler looks for it, but nothing in the project is seen to resume it"
+            yield _at(workflow.where.at, "how this graph's pause is answered", reason, run.where.at)
+
+
+def _for_unknown_hosts(facts: Facts) -> Iterator[NotFollowed]:
+    """A decorator of an installed package may make a function the handler of many users."""
+    for run in facts.derived(pausing.own_runs):
+        entry = run.situation.entry
+        is_known = entry.host or entry.is_command or entry.is_queued or entry.is_before_commands
+        is_fixed = isinstance(run.thread, Constant) and not run.store.is_absent
+        if entry.decorators and is_fixed and run.takes_input and not is_known:
+            reason = f"its id is a constant, and `{entry.decorators[-1]}` decides who calls it"
+            yield _at(run.where.at, "whether users share this thread", reason, entry.at)
+
+
+def _read_unseen(facts: Facts) -> Iterator[NotFollowed]:
+    """An answer is only tested as what unknown code makes of it."""
+    for asking in own_askings(facts):
+        tests = [use for use in asking.uses if use.kind in ("compared", "truth")]
+        passed = (use for use in asking.uses if use.kind == "passed" and use.steps is not None)
+        unread = (use for use in passed if not str(use.detail).startswith("pydantic."))
+        calls = [use for use in unread if effect_of(str(use.detail or "")).kind == "none"]
+        is_decided_unseen = tests and all(use.steps is None for use in tests)
+        if (
+            calls
+            and is_decided_unseen
+            and effects_of(asking.after)
+            and not asking.situation.entry.is_test
+        ):
+            reason = "it is tested only as what a call that is not followed makes of it"
+            yield _at(asking.where.at, "which answers approve", reason, calls[0].at)
 
 
 def _at(at: Location, part: str, reason: str, source: Location) -> NotFollowed:

@@ -124,7 +124,7 @@ def _is_resumed_beside(facts: Facts, run: Run) -> bool:
 
 def _in_a_later_call(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Restart]:
     """Of the calls on a thread that they are given, the one that looks most like the reply."""
-    given = [run for run in runs if _is_given(run.thread) and not run.situation.entry.is_script]
+    given = [run for run in runs if _may_be_in_use(run) and not run.situation.entry.is_script]
     answer_keys = _answer_keys(facts, workflow)
     is_resumed = is_ever_resumed(facts, workflow)
 
@@ -177,6 +177,13 @@ def _follows_a_start(run: Run, runs: list[Run]) -> bool:
 
 def _is_fixed(given: Data | None) -> bool:
     return not any(open_parts(given))
+
+
+def _may_be_in_use(run: Run) -> bool:
+    """Its thread is given, or is made before the loop in which a socket takes its messages."""
+    made = (each.made for each in made_from(run.thread) if each.made)
+    is_older = any(run.situation.loops - each.loops for each in made)
+    return _is_given(run.thread) or (is_older and run.situation.entry.is_request)
 
 
 def _is_given(thread: Data | None) -> bool:
