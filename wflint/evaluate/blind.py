@@ -4,6 +4,7 @@ from typing import NamedTuple, TypeGuard
 
 from wflint.evaluate.arguments import Call, Parameter
 from wflint.evaluate.classes import Class, Decorated, Instance
+from wflint.evaluate.collaborators import declared_class, note_declared, note_fields
 from wflint.evaluate.containers import List
 from wflint.evaluate.functions import (
     DEFINED_CLASS,
@@ -143,7 +144,18 @@ def _stand_in(
         if is_sure and (example := _example(vm, kind, at)) is not MISSING:
             return example
     why = f"takes `{parameter.name}` from a caller that is not in this file"
-    return vm.tracked(Source(PARAMETER, at), why, type_name_of(kind))
+    value = vm.tracked(Source(PARAMETER, at), why, type_name_of(kind))
+    if function and node:
+        note_declared(vm, value, node.annotation, function.home)
+    return value
+
+
+def method_by_annotation(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
+    """MISSING unless the value is declared as a class of the project's that really has it."""
+    cls = declared_class(vm, value, name)
+    if cls is None or _is_hook(vm, cls.lookup(name)):
+        return MISSING
+    return vm.attribute(some_instance(vm, cls), name, at)
 
 
 def holds_a_workflow(kind: Value, vm: Interpreter) -> TypeGuard[Class]:
@@ -202,6 +214,7 @@ def some_instance(vm: Interpreter, cls: Class) -> Value:
             instance.born = BEGINNING
             with vm.afresh(Root(at)):
                 _forget_blanks(vm, instance, cause)
+            note_fields(vm, instance)
     known: Value = vm.memo[key]
     return known
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from wflint.evaluate import items, lasting, outside, statements
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.blind import method_by_annotation
 from wflint.evaluate.budget import MAX_ITEMS
 from wflint.evaluate.classes import Class, Instance, class_of
 from wflint.evaluate.containers import Dict, List, any_present
@@ -46,6 +47,8 @@ class Evaluator(Interpreter):
             value = self.paths.known.refine(value)
         if isinstance(value, Unknown):
             stored = lasting.stored_outside(self, value, name)
+            if stored is MISSING and self.stack.root.is_hosted:
+                stored = method_by_annotation(self, value, name, at)
             return outside.attribute_of(self, value, name, at) if stored is MISSING else stored
         if owner := class_of(value):
             return owner.member_attribute(self, value, name, at)

@@ -17,12 +17,14 @@ from wflint.evaluate import (
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of, under_unknown_decorator
 from wflint.evaluate.classes import Class, Instance, create_class
+from wflint.evaluate.collaborators import note_declared
 from wflint.evaluate.containers import Dict, List, is_remembered, note_growth
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.outside import options_of, stored_parts
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.scopes import Scope
+from wflint.evaluate.sources import PARAMETER
 from wflint.evaluate.state import Return
 from wflint.evaluate.values import MISSING, Choice, External, Unknown, Value
 from wflint.source import syntax
@@ -88,10 +90,17 @@ def _assign(vm: Interpreter, node: syntax.Assign, scope: Scope) -> None:
         scope.annotations[first.id] = node.annotation
     if node.value is not None:
         value = vm.evaluate(node.value, scope)
+        if node.annotation and type(value) is Unknown and _is_handed_in(value):
+            note_declared(vm, value, node.annotation, scope)
         is_a_sum = isinstance(node.value, syntax.Binary) and node.value.operator in _COUNTING
         for target in node.targets:
             bind = _count if is_a_sum and is_remembered(value) else bind_target
             bind(vm, target, value, scope)
+
+
+def _is_handed_in(value: Unknown) -> bool:
+    source = value.access.source if value.access else None
+    return source is not None and source.kind == PARAMETER
 
 
 def _count(vm: Interpreter, target: syntax.Expression, value: Value, scope: Scope) -> None:

@@ -38,8 +38,9 @@ class Entry(NamedTuple):
 
     @property
     def is_command(self) -> bool:
-        """A command of Typer's or Click's, which has a process to itself."""
-        return self._is_registered_as(".command()")
+        """A command of Typer's, Click's or Django's, which has a process to itself."""
+        is_of_django = self.at.path.parts[-3:-1] == ("management", "commands")
+        return self._is_registered_as(".command()") or (is_of_django and self.name == "handle")
 
     @property
     def is_before_commands(self) -> bool:

@@ -1,5 +1,6 @@
 """Pydantic's models and settings. What validation could change is unknown."""
 
+import re
 from collections.abc import Mapping
 from typing import ClassVar
 
@@ -30,6 +31,7 @@ _OPTIONS_THAT_CHANGE_FIELDS = frozenset(
     {"alias_generator", "str_strip_whitespace", "str_to_lower", "str_to_upper", "use_enum_values"}
 )
 _ALIASES = frozenset({"alias", "validation_alias"})
+_OF_A_REPLY = re.compile(r"\.with_structured_output\(\)\.a?invoke\(\)\.model_dump$")
 _TAKE_ANY_CONSTANT = ("builtins.object", "typing.Any")
 
 
@@ -224,5 +226,16 @@ def _field(vm: Interpreter, call: Call, default: Value = ..., **options: Value) 
     return call.more_named or FieldOptions({"default": default, **options})
 
 
+def _dump_of_a_reply(vm: Interpreter, call: Call, method: Unknown) -> Value:
+    """A chat model that is told to answer with a class gives an instance of it."""
+    classes = [each for each in method.objects() if isinstance(each, Class)]
+    if any(call.values) or len(classes) != 1 or not _OF_A_REPLY.search(method.qualified_name):
+        return MISSING
+    dumped = vm.call_unknown(method, call)
+    fields = inherited_fields(classes[0])
+    return Dict({name: dumped.part(name) for name in fields}, at=call.whole) if fields else dumped
+
+
+TABLE["*.model_dump"] = _dump_of_a_reply
 TABLE["pydantic.BaseModel"] = _Model(reads_environment=False)
 TABLE["pydantic_settings.BaseSettings"] = _Model(reads_environment=True)

@@ -6,7 +6,7 @@ from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import awaited, is_passed_over
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.sources import PARAMETER
+from wflint.evaluate.sources import PARAMETER, TIME
 from wflint.evaluate.values import (
     Choice,
     External,
@@ -189,7 +189,8 @@ def _made_unseen(thread: Value) -> Unknown | None:
         for each in parts
         if isinstance(each, Unknown)
         and not isinstance(each, Shared | Choice | External)
-        and not (each.influences or host_of(each.qualified_name))
+        and not (each.sources or host_of(each.qualified_name))
+        and all(source.kind in ("clock", TIME) for source in each.influences)
     ]
     return unseen[0] if len(unseen) == len(parts) else None
 

@@ -113,4 +113,14 @@ def _parse_body(vm: Interpreter, call: Call, function: Unknown) -> Value:
 
 
 TABLE.update({"*.get": _get_stored, "*.state[]": _yielded_by_a_lifespan, "*.loads": _parse_body})
+
+
+def _receive_text(vm: Interpreter, call: Call, method: Unknown) -> Value:
+    if not host_of(method.qualified_name):
+        return MISSING
+    vm.call_unknown(method, call)
+    return vm.tracked(Source(PARAMETER, call.whole), "is what a client sent", "builtins.str()")
+
+
+TABLE["*.receive_text"] = _receive_text
 TABLE["*.update"] = _update_stored

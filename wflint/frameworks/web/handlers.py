@@ -44,6 +44,12 @@ _REQUEST_DECORATORS = ROUTES | {
     *("action_callback", "on_chat_resume", "on_chat_start", "on_message", "on_settings_update"),
     *("dialog", "fragment"),
 }
+_OTHER_HANDLERS = {
+    "nicegui": ("page",),
+    "slack_bolt": ("action", "command", "event", "message", "shortcut", "view"),
+    "socketio": ("event", "on"),
+}
+"""By package, the decorators of hosts of which nothing more is known."""
 _STARTUP_DECORATORS = frozenset(
     {"before_first_request", "before_server_start", "before_serving", "on_app_startup", "on_event"}
 )
@@ -130,6 +136,8 @@ def _by_decorators(names: Iterable[str]) -> Hosting | None:
             return Hosting(host, "startup")
         if host and last in _REQUEST_DECORATORS:
             return Hosting(host, "request")
+        if last in _OTHER_HANDLERS.get(package := name.partition(".")[0], ()):
+            return Hosting(package, "request")
         if name.startswith(".") and name.endswith("()") and last in ROUTES:
             return Hosting("web", "request")  # On an application that is passed in.
     return None

@@ -9,7 +9,7 @@ from wflint.evaluate.library.function_tools import Cached
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.sources import PARAMETER, Source
-from wflint.evaluate.values import MISSING, Comparison, External, Test, Unknown, Value
+from wflint.evaluate.values import MISSING, Comparison, External, Test, Unknown, Value, first_gap
 from wflint.frameworks.fresh import holds_a_memory_store
 from wflint.frameworks.web.handlers import Hosting, host_of
 from wflint.frameworks.web.routes import register
@@ -17,6 +17,7 @@ from wflint.source.file import Site
 
 TABLE = Table()
 
+_MAX_COLUMNS = 8
 _FRAGMENTS = ("streamlit.dialog", "streamlit.fragment")
 
 
@@ -90,5 +91,21 @@ def _selection(vm: Interpreter, call: Call, widget: Unknown) -> Value:
     return MISSING
 
 
+def _containers(vm: Interpreter, call: Call, maker: Unknown) -> Value:
+    """Columns or tabs, as many as are asked for."""
+    given = next(iter(call.positional), None)
+    if isinstance(given, List | tuple) and not first_gap(items := vm.iterate(given, call.at)):
+        given = len(items)
+    if (
+        host_of(maker.qualified_name) != "streamlit"
+        or not isinstance(given, int)
+        or given > _MAX_COLUMNS
+    ):
+        return MISSING
+    made = vm.call_unknown(maker, call.with_arguments())
+    return List(made.part(position) for position in range(given))
+
+
+TABLE.update({"*.columns": _containers, "*.tabs": _containers})
 TABLE.update({"*.radio": _selection, "*.selectbox": _selection})
 TABLE.update({"*.button": _button, "*.form_submit_button": _button, "*.chat_input": _chat_input})

@@ -230,9 +230,19 @@ def _type_of(answer: Data) -> type | None:
             return bool if is_a_bool(name) else _TYPES.get(name)
         case Items():
             return list
+        case Record(fields=fields) if _is_a_request_model(fields):
+            return object
         case Mapping(_, None) if is_no_map_of_ids(answer) and answer.get("decisions") is None:
             return dict
     return str if isinstance(answer, Text) else None
+
+
+def _is_a_request_model(fields: Mapping) -> bool:
+    """Each field is a client's. Such a class has no `get` or `[]` of its own."""
+    parts = list(open_parts(fields))
+    return bool(parts) and all(
+        e.part_of and e.part_of.kind == "parameter" and not e.steps for e in parts
+    )
 
 
 def _missing_part(asking: Asking, answer: Data) -> Use | None:
@@ -246,6 +256,8 @@ def _missing_part(asking: Asking, answer: Data) -> Use | None:
         return None
     reads = [each for each in uses if each.kind == "read" and len(each.steps or ()) == 1]
     parts = {each.detail for each in reads}
+    if kind is object:
+        return reads[0] if reads and not any(each.is_attribute for each in reads) else None
     if not isinstance(answer, Mapping):
         is_named = all(isinstance(each, str) and each.isidentifier() for each in parts)
         return reads[0] if reads and is_named and parts.isdisjoint(dir(kind)) else None

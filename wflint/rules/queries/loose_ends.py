@@ -8,11 +8,17 @@ from wflint.facts.actions import Asking
 from wflint.facts.runs import Run
 from wflint.facts.serving import HandedOver
 from wflint.facts.unknowns import NotFollowed
-from wflint.facts.values import Constant
+from wflint.facts.values import Constant, is_a_test_file
 from wflint.facts.workflows import HostedFunction, PlainFunction, Workflow
 from wflint.findings import Location
 from wflint.rules.queries import pausing, storeless
-from wflint.rules.queries.answers import own_askings
+from wflint.rules.queries.answers import (
+    asks_for_a_decision,
+    own_askings,
+    sent_to,
+    uses_of,
+    verdicts,
+)
 from wflint.rules.queries.effects import effects_of
 from wflint.rules.queries.outside_runs import pauses_in_a_run
 from wflint.rules.queries.replies import is_ever_resumed
@@ -24,6 +30,8 @@ def loose_ends(facts: Facts) -> Iterator[NotFollowed]:
     yield from _never_answered(facts)
     yield from _for_unknown_hosts(facts)
     yield from _read_unseen(facts)
+    yield from _true_unless_blank(facts)
+    yield from _perhaps_on_a_new_store(facts)
     found = facts.derived(storeless.storeless)
     settled = {each.workflow.at for each in found if each.is_resumed != "perhaps"}
     # Start-up code often makes a graph again, in the same place, once it has a store.
@@ -110,6 +118,32 @@ def _read_unseen(facts: Facts) -> Iterator[NotFollowed]:
         ):
             reason = "it is tested only as what a call that is not followed makes of it"
             yield _at(asking.where.at, "which answers approve", reason, calls[0].at)
+
+
+def _true_unless_blank(facts: Facts) -> Iterator[NotFollowed]:
+    """A request for approval only tests whether its answer is true, which any word is."""
+    for asking in own_askings(facts):
+        tests = {
+            (e.kind, e.steps)
+            for e in uses_of(facts, asking)
+            if e.kind in ("compared", "truth", "read")
+        }
+        if tests != {("truth", ())} or not asks_for_a_decision(asking):
+            continue
+        for sent in sent_to(facts, asking):
+            is_untyped = any(each[:2] == ((), "anything") for each in verdicts(sent.value))
+            if is_untyped and not is_a_test_file(sent.where.at.path):
+                reason = "the pause takes any true value for a yes, and this one may be a text"
+                yield _at(sent.where.at, "what is sent as a refusal", reason, asking.where.at)
+
+
+def _perhaps_on_a_new_store(facts: Facts) -> Iterator[NotFollowed]:
+    for run in facts.derived(pausing.own_runs):
+        store = run.store.origin
+        is_first = run.answers and not run.earlier and run.store.lifetime == "request"
+        if is_first and store and store.made and store.made.branches - run.situation.branches:
+            reason = "on some ways it is made for this request alone"
+            yield _at(run.where.at, "whether the checkpointer holds the pause", reason, store.at)
 
 
 def _at(at: Location, part: str, reason: str, source: Location) -> NotFollowed:

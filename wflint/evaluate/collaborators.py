@@ -1,0 +1,50 @@
+"""Objects that a step is handed from elsewhere, and that are known only by an annotation."""
+
+from wflint.evaluate.classes import Class, Instance
+from wflint.evaluate.functions import Closure
+from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.scopes import Scope
+from wflint.evaluate.types import declared
+from wflint.evaluate.values import Unknown
+from wflint.source import syntax
+
+_CARRIERS = {"RunContext": "deps", "Runtime": "context", "ToolRuntime": "context"}
+"""Generic classes of frameworks, and the attribute that holds their first argument's instance."""
+
+
+def note_declared(
+    vm: Interpreter, value: Unknown, annotation: syntax.Expression | None, scope: Scope
+) -> None:
+    match annotation:
+        case syntax.Chain(head=syntax.Name(id=name), links=[syntax.Index(key=key)]) if (
+            name in _CARRIERS
+        ):
+            value = value.part(_CARRIERS[name])
+            annotation = key.items[0] if isinstance(key, syntax.Display) and key.items else key
+    if annotation is not None:
+        _annotations(vm)[value.symbol] = annotation, scope
+
+
+def note_fields(vm: Interpreter, instance: Instance) -> None:
+    for cls in instance.cls.own_classes():
+        for name, annotation in (cls.body.annotations or {}).items():
+            if isinstance(value := instance.slots.get(name), Unknown):
+                note_declared(vm, value, annotation, cls.body.enclosing)
+
+
+def declared_class(vm: Interpreter, value: Unknown, name: str) -> Class | None:
+    """The project's class that a value is declared as, if `name` is a method of that."""
+    known = _annotations(vm).get(value.symbol)
+    cls = declared(vm, *known).kind if known else None
+    if not isinstance(cls, Class):
+        return None
+    for each in cls.own_classes():
+        if annotation := (each.body.annotations or {}).get(name):
+            note_declared(vm, value.part(name), annotation, each.body.enclosing)
+    return cls if isinstance(cls.lookup(name), Closure) else None
+
+
+def _annotations(vm: Interpreter) -> dict[int, tuple[syntax.Expression, Scope]]:
+    """By the symbol of the value. One is only evaluated if a step reads an attribute of that."""
+    found: dict[int, tuple[syntax.Expression, Scope]] = vm.memo.setdefault(_annotations, {})
+    return found
