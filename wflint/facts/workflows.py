@@ -151,6 +151,8 @@ class Decision(NamedTuple):
     """Where the router is added to the graph."""
     returned_part: tuple[Hashable, ...] = ()
     """The steps to a part of the state, if the router always returns that as it is."""
+    tested_for: frozenset[str] = frozenset()
+    """The results that have a branch of their own in the router, before its last resort."""
 
 
 class Breakpoints(NamedTuple):

@@ -11,7 +11,7 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.outside import contents
 from wflint.evaluate.sources import Source, Steps
 from wflint.evaluate.types import LiteralType, declared
-from wflint.evaluate.values import Gap, Object, Unknown, Value, alternatives, possible_items
+from wflint.evaluate.values import Choice, Gap, Object, Unknown, Value, alternatives, possible_items
 from wflint.facts.workflows import END, Decision, Jump, Target
 from wflint.frameworks.describing import Record, uses
 from wflint.frameworks.langgraph.commands import PARENT
@@ -19,9 +19,11 @@ from wflint.frameworks.langgraph.graphs import Graph, Router
 from wflint.frameworks.langgraph.nodes import as_declared, try_node
 from wflint.frameworks.langgraph.schemas import annotated_schemas, fields_of
 from wflint.frameworks.langgraph.updates import commands_in
+from wflint.frameworks.pausing import Trial
 from wflint.source.file import Site
 
 _MAX_GAPS = 30
+_MAX_RESULTS = 64
 _TOOLS_CONDITIONS = ("prebuilt.tools_condition", "prebuilt.tool_node.tools_condition")
 
 
@@ -77,7 +79,22 @@ def _decision_of(vm: Interpreter, router: Router) -> Decision:
         ),
         added_at=at.location(),
         returned_part=_steps_from(state, trial.returned) if mapped or path_map is None else (),
+        tested_for=frozenset(_text(each) for each in _results(trial)[:-1] if isinstance(each, str)),
     )
+
+
+def _results(trial: Trial) -> list[Value]:
+    """Those of a function's branches, in order. One that it gives after a failure is left out."""
+    depth = min((each.depth for each in trial.returns), default=0)
+    own = (each for each in trial.returns if each.depth == depth and not each.is_in_a_handler)
+    pending, results = [each.value for each in own][::-1], list[Value]()
+    while pending and len(results) < _MAX_RESULTS:
+        value = pending.pop()
+        if isinstance(value, Choice) and value.condition:
+            pending += reversed(value.holds)
+        else:
+            results.append(value)
+    return results
 
 
 def _steps_from(state: Source, value: Value) -> Steps:
@@ -124,9 +141,15 @@ def _items_of(value: Value) -> Sequence[Value]:
 
 
 def _routes(value: Value, path_map: Value, at: Site) -> Iterator[tuple[Target, ...]]:
-    if not isinstance(value, Unknown):
-        targets = (_target(each, path_map, at) for each in _with_later_rounds(_items_of(value)))
-        yield tuple(filter(None, targets))
+    """Two names that are each added to a list under a condition may exclude each other."""
+    if isinstance(value, Unknown):
+        return
+    items = _items_of(value)
+    sure = _with_later_rounds(items)
+    gaps = (each for each in items if isinstance(each, Gap))
+    held = itertools.islice(possible_items(gaps), _MAX_GAPS)
+    for names in (sure, *([*sure, each] for each in held if isinstance(each, str))):
+        yield tuple(filter(None, (_target(each, path_map, at) for each in names)))
 
 
 def _goes_to(command: Record) -> bool:

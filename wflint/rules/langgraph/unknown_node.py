@@ -156,7 +156,9 @@ def _weighed(fault: Fault, decision: Decision, name: str) -> Fault | None:
     is_the_only_way = decision.is_complete and len(decision.routes) == 1
     is_sure = fault.notes or is_the_only_way or name == END or decision.has_unused_path
     # Whoever wrote a map has said which of the results are meant to come.
-    return None if decision.mapped and not is_sure else fault._replace(is_guess=not is_sure)
+    if decision.mapped and not is_sure and name not in decision.tested_for:
+        return None
+    return fault._replace(is_guess=not is_sure)
 
 
 def _missing(
@@ -211,9 +213,8 @@ RULE = Rule(
     what="""
         A `goto`, a `Send`, a router, an edge, a breakpoint or the `as_node` of an update names a
         node that the graph does not have, or a router can return something that is not in its map
-        of paths. A router's result that is no near miss may be a last resort that is never needed.
-        It is a warning if the router has no map, and is left alone if all paths of its map are
-        used.
+        of paths. A router's result that is no near miss may never be needed, so it is a warning.
+        The router's last resort is left alone if all paths of its map are used.
 
         An answer that the project sends counts as such a name, if the graph takes it untested for
         where to go. With `Command.PARENT`, the nodes of the parent graph count. The rule is silent
