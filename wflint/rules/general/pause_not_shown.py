@@ -13,7 +13,7 @@ from wflint.rules.queries.replies import is_ever_resumed, restarts
 from wflint.rules.queries.serving import is_handed_over, may_be_served
 from wflint.rules.queries.swallowing import is_swallowed
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
-from wflint.rules.queries.workflows import outermost_workflows, schedule_of, workflow_of
+from wflint.rules.queries.workflows import outermost_workflows, places_of, schedule_of, workflow_of
 
 _SEEN = ("looked at", "passed on")
 _UNSEEN = ("ignored", "skipped", "tokens only")
@@ -41,7 +41,7 @@ def _of_workflows(facts: Facts) -> Iterator[Fault]:
             )
         elif run.workflow:
             unseen.setdefault(workflow.where.at, (workflow, []))[1].append(run)
-    blamed |= {each.workflow.where.at for each in facts.derived(restarts)}
+    blamed.update(*(places_of(facts, each.workflow) for each in facts.derived(restarts)))
     for at, (workflow, runs) in unseen.items():
         if at not in blamed and not (workflow.pause and is_swallowed(facts, workflow.pause.at)):
             yield from (

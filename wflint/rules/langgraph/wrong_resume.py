@@ -165,7 +165,8 @@ def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
     given = options(run.input)
     if not (workflow.pause and any(map(_is_no_answer, given))) or run.answers:
         return
-    is_a_replay = run.config.others or run.config.get("checkpoint_id") or run.is_after_a_failure
+    may_be_a_replay = run.config.others and pausing.is_answered(facts, workflow)
+    is_a_replay = may_be_a_replay or run.config.get("checkpoint_id") or run.is_after_a_failure
     if is_a_replay or pausing.has_breakpoints(facts, workflow) or facts.derived(_has_raised_pauses):
         return
     earlier = earlier_on_its_thread(facts, run)

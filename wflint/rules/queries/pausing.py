@@ -10,7 +10,7 @@ from wflint.facts.workflows import START, Workflow
 from wflint.findings import Location, Related
 from wflint.rules.queries.runs import outermost_runs
 from wflint.rules.queries.serving import is_handed_over, may_be_served
-from wflint.rules.queries.workflows import schedule_of, with_inner
+from wflint.rules.queries.workflows import places_of, schedule_of, with_inner
 
 
 def own_runs(facts: Facts) -> list[Run]:
@@ -27,8 +27,8 @@ def _is_started_by_a_host_or_script(run: Run) -> bool:
 
 
 def runs_that_may_be_of(facts: Facts, workflow: Workflow) -> list[Run]:
-    runs = facts.derived(own_runs)
-    return [run for run in runs if not run.workflow or run.workflow.at == workflow.where.at]
+    runs, places = facts.derived(own_runs), places_of(facts, workflow)
+    return [run for run in runs if not run.workflow or run.workflow.at in places]
 
 
 def goes_on(run: Run) -> bool:

@@ -21,7 +21,7 @@ from wflint.facts.workflows import StoreAssigned, Workflow
 from wflint.rules.queries import pausing
 from wflint.rules.queries.answers import is_a_verdicts_key
 from wflint.rules.queries.runs import earlier_on_its_thread
-from wflint.rules.queries.workflows import workflow_of
+from wflint.rules.queries.workflows import places_of, workflow_of
 
 
 class Restart(NamedTuple):
@@ -39,7 +39,7 @@ def restarts(facts: Facts) -> list[Restart]:
         workflow = workflow_of(facts, run.workflow)
         has_a_store = not run.store.is_absent or facts.of(StoreAssigned)
         if workflow and pausing.is_pausing(workflow) and has_a_store and _gives_new_input(run):
-            by_workflow.setdefault(workflow.where.at, (workflow, []))[1].append(run)
+            by_workflow.setdefault(places_of(facts, workflow), (workflow, []))[1].append(run)
     for workflow, runs in by_workflow.values():
         seen = list(_on_a_paused_thread(facts, workflow, runs))
         found += seen or _in_a_later_call(facts, workflow, runs)
@@ -50,7 +50,7 @@ def _gives_new_input(run: Run) -> bool:
     """What is not known at all may be a resume."""
     return (
         run.verb in ("run", "stream")
-        and run.thread is not None
+        and (run.thread is not None or run.config.others is not None)
         and run.input is not None
         and not pausing.goes_on(run)
         and not _answers_a_tool_call(run.input)
@@ -107,8 +107,19 @@ def _on_a_paused_thread(facts: Facts, workflow: Workflow, runs: list[Run]) -> It
         if not is_ever_resumed(facts, workflow) and (is_an_answer or (changed and is_paused)):
             is_another_form = _keys(last.input).isdisjoint(_keys(run.input))
             yield Restart(run, workflow, is_paused and (is_an_answer or is_another_form), last)
-        elif is_an_answer and not _is_resumed_beside(facts, run):
+        elif (is_an_answer and not _is_resumed_beside(facts, run)) or (
+            _replies_to_a_look(run, earlier) and not is_ever_resumed(facts, workflow)
+        ):
             yield Restart(run, workflow, False, last)
+
+
+def _replies_to_a_look(run: Run, earlier: list[Run]) -> bool:
+    """It is unlike the first input, and follows a look for the pause by a choice or a prompt."""
+    first = next(each for each in earlier if each.takes_input)
+    is_chosen = any(each.kind in ("result", "snapshot") for each in run.conditions)
+    is_seen = any(each.reception.sight == "looked at" for each in earlier)
+    is_unlike = bool(_keys(first.input)) and _keys(first.input) != _keys(run.input)
+    return is_seen and is_unlike and (is_chosen or run.is_after_a_prompt)
 
 
 def _only_follows_a_decision(run: Run, update: Run, answer_keys: set[Hashable]) -> bool:
@@ -169,6 +180,7 @@ def _follows_a_start(run: Run, runs: list[Run]) -> bool:
     others = (each for each in runs if each.situation.entry.is_request and each.where != run.where)
     return any(a.isdisjoint(b) for a, b in itertools.combinations(forms, 2)) or any(
         not _is_given(each.thread)
+        or (_may_be_new(each.thread) and not _may_be_new(run.thread))
         or _keys(each.input) - _keys(run.input)
         or (_is_fixed(run.input) and not _is_fixed(each.input))
         for each in others
@@ -187,11 +199,15 @@ def _may_be_in_use(run: Run) -> bool:
 
 
 def _is_given(thread: Data | None) -> bool:
-    """Whether an earlier call may have used it."""
-    return any(
+    """Whether an earlier call may have used it. None stands for that of an unknown config."""
+    return thread is None or any(
         not isinstance(each, Open | Text) or not any(origin.made for origin in made_from(each))
         for each in options(thread)
     )
+
+
+def _may_be_new(thread: Data | None) -> bool:
+    return not all(map(_is_given, options(thread)))
 
 
 def _keys(data: Data | None) -> set[Hashable]:

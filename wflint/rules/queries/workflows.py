@@ -2,10 +2,11 @@
 
 import itertools
 from collections import defaultdict
+from collections.abc import Hashable
 
 from wflint.facts import Facts
 from wflint.facts.schedule import Schedule
-from wflint.facts.workflows import Node, Reference, Workflow
+from wflint.facts.workflows import Node, Reference, Store, Workflow
 from wflint.findings import Location
 
 
@@ -19,6 +20,20 @@ def workflow_of(facts: Facts, reference: Reference | None) -> Workflow | None:
         return len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
     return max(facts.derived(_by_place)[reference.at], key=likeness, default=None)
+
+
+def places_of(facts: Facts, workflow: Workflow) -> frozenset[Location]:
+    """Where it is made: each handler may make its own of the same parts, on the same store."""
+    alike = facts.derived(_by_parts).get(_parts(workflow), ())
+    sharing = (each for each in alike if _may_be_one(each.store, workflow.store))
+    return frozenset([workflow.where.at, *(each.where.at for each in sharing)])
+
+
+def _may_be_one(store: Store, other: Store) -> bool:
+    if store.is_absent or other.is_absent:
+        return False
+    made = {each.origin and each.origin.at for each in (store, other)}
+    return len(made) == 1 or "memory" not in (store.kind, other.kind)
 
 
 def outermost_workflows(facts: Facts) -> list[Workflow]:
@@ -57,6 +72,19 @@ def schedule_of(facts: Facts, graph: Workflow) -> Schedule:
 
 def _schedules(facts: Facts) -> dict[int, Schedule]:
     return {}
+
+
+def _parts(workflow: Workflow) -> frozenset[Hashable]:
+    nodes = ((each.name, each.defined_at) for each in workflow.nodes if each.defined_at)
+    return frozenset([*nodes, *((each.name, each.where.at.path) for each in workflow.tools)])
+
+
+def _by_parts(facts: Facts) -> defaultdict[frozenset[Hashable], list[Workflow]]:
+    workflows = defaultdict(list)
+    for workflow in workflows_outside_tests(facts):
+        if parts := _parts(workflow):
+            workflows[parts].append(workflow)
+    return workflows
 
 
 def _by_place(facts: Facts) -> defaultdict[Location, list[Workflow]]:
