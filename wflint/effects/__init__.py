@@ -74,11 +74,15 @@ def effect_of(name: str) -> Effect:
     if owner.partition(".")[0] in sys.stdlib_module_names:
         return NO_EFFECT
     receiver = _WORD_BREAK.split(owner)[-1].lower()
+    is_handed_in = not CARRIERS.isdisjoint(owner.split("."))
     for row in (*(each for each in BY_RECEIVER if receiver in each.packages.split()), *BY_NAME):
         if any(map(_calls(row).match, spellings)):
             # A function that a package of its own offers for reading asks a service.
             is_live = row.kind == "read" and "_" in last and owner.isidentifier()
-            return Effect("fetch" if is_live else row.kind, row.does, is_guess=True)
+            # An object of unknown origin is most often the project's own, whose names say little.
+            is_vague = row.needs_an_origin and name.startswith(".") and not is_handed_in
+            kind: Kind = "fetch" if is_live else "unclear" if is_vague else row.kind
+            return Effect(kind, row.does, is_guess=True)
     return NO_EFFECT
 
 

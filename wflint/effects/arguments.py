@@ -10,6 +10,8 @@ from wflint.effects.table import (
     PROGRESS_WORDS,
     READING_COMMANDS,
     READING_ENDPOINTS,
+    WRITING_COMMANDS,
+    WRITING_ENDPOINTS,
 )
 
 _OF_FILES = ("os.remove", "os.unlink", "shutil.rmtree")
@@ -24,6 +26,7 @@ _LOG_FILE = re.compile(r"(?<![a-z])(logs?|traces?)(?![a-z])", re.IGNORECASE)
 _LOG_TABLE = re.compile(r"\binto (?!\w*audit)(\w+_)?(logs?|metrics|traces?)\b")
 _SENDS = re.compile(r"a?(post|publish|put|send|xadd|[lr]push)(_\w+)?")
 _LOGS = Effect("log", "logs")
+_EXTENSION = re.compile(r"\.\w{1,5}\Z")
 _APPENDS = re.compile(r"a[bt+]*")
 _REPLACES = re.compile(r"[wx][bt+]*")
 
@@ -36,6 +39,8 @@ class Arguments(NamedTuple):
     is_empty: bool = False
     labels: tuple[str, ...] = ()
     """What the messages among them give as their kind."""
+    is_reply_read: bool = False
+    """The code goes on to read the body of what the call gives."""
 
 
 def settled(effect: Effect, name: str, arguments: Arguments) -> Effect:
@@ -54,11 +59,12 @@ def settled(effect: Effect, name: str, arguments: Arguments) -> Effect:
             named = (effect_of(f".{text}") for text in arguments.texts if text.isidentifier())
             effect = next((each for each in named if each.kind != "none"), effect)
         case "command":
-            words = {word for text in arguments.texts for word in text.split()}
-            effect = effect._replace(kind="read" if words & READING_COMMANDS else "write")
-    if effect.kind == "write" and _SENDS.fullmatch(method) and _tells_of_progress(arguments):
+            effect = _of_command(effect, arguments)
+    if effect.kind not in ("write", "unclear"):
+        return effect
+    if _SENDS.fullmatch(method) and _tells_of_progress(arguments):
         return _LOGS
-    if effect.kind == "write" and any(map(_is_idempotency_key, arguments.keywords)):
+    if any(map(_is_idempotency_key, arguments.keywords)):
         return effect._replace(kind="overwrite")
     return effect
 
@@ -95,6 +101,13 @@ def _of_statement(effect: Effect, arguments: Arguments) -> Effect:
     return NO_EFFECT if _PREPARES.search(text) else Effect("unclear", "runs a statement", True)
 
 
+def _of_command(effect: Effect, arguments: Arguments) -> Effect:
+    words = {word for text in arguments.texts for word in text.split()}
+    if words & READING_COMMANDS:
+        return effect._replace(kind="read")
+    return effect._replace(kind="write" if words & WRITING_COMMANDS else "unclear")
+
+
 def _of_request(effect: Effect, method: str, arguments: Arguments) -> Effect:
     if method == "urlopen":
         writes = "data" in arguments.keywords or "POST" in arguments.texts
@@ -108,17 +121,26 @@ def _of_request(effect: Effect, method: str, arguments: Arguments) -> Effect:
     endpoints = {each.removeprefix("_") for each in endpoints}
     if "completions" in endpoints:
         return Effect("model", "calls a model")
-    if any(LOGGING_ENDPOINTS.intersection(text.split("/")[1:]) for text in arguments.texts):
+    if any(LOGGING_ENDPOINTS.intersection(_steps(text)) for text in arguments.texts):
         return _LOGS
     if not writes or endpoints & READING_ENDPOINTS:
         return Effect("fetch", "fetches live data")
-    return effect._replace(kind="write")
+    # Many services take a question or a login by POST. A request that only acts needs no reply.
+    steps = {step.lower().removesuffix("s") for text in arguments.texts for step in _steps(text)}
+    is_seen_to_act = not arguments.is_reply_read or steps & WRITING_ENDPOINTS
+    return effect._replace(kind="write" if is_seen_to_act else "unclear")
+
+
+def _steps(address: str) -> list[str]:
+    return address.partition("?")[0].split("/")[1:]
 
 
 def _of_opening(effect: Effect, arguments: Arguments) -> Effect:
     if any(map(_LOG_FILE.search, arguments.texts)):
         return _LOGS
     if any(map(_APPENDS.fullmatch, arguments.texts)):
-        return Effect("write", effect.does)
+        # Most files that are appended to are logs, so it takes a known path to rule that out.
+        has_a_path = any(_EXTENSION.search(each) for each in arguments.texts)
+        return Effect("write" if has_a_path else "unclear", effect.does)
     is_written = any(map(_REPLACES.fullmatch, arguments.texts))
     return Effect("overwrite", "writes a file") if is_written else NO_EFFECT

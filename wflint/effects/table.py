@@ -34,6 +34,8 @@ class Row(NamedTuple):
     """Completes a sentence that starts with the call."""
     packages: str
     calls: str
+    needs_an_origin: bool = False
+    """A write is only "unclear" on an object that is not seen to be imported or handed in."""
 
 
 _HTTP = "aiohttp curl_cffi httplib2 httpx niquests requests urllib3"
@@ -43,7 +45,7 @@ _SQL = """
     sqlmodel neo4j
 """
 _MAIL = "aiosmtplib django.core.mail fastapi_mail flask_mail mailjet_rest postmarker resend"
-_MAIL += " sendgrid smtplib yagmail"
+_MAIL += " mailchimp_transactional sendgrid smtplib yagmail"
 _CHAT = "aiogram discord discord_webhook pymsteams slack slack_bolt slack_sdk telebot telegram"
 _PAYMENTS = "adyen braintree paypalrestsdk plaid razorpay square stripe"
 _QUEUES = "aio_pika aiokafka arq celery confluent_kafka dramatiq kafka kombu nats pika rq"
@@ -114,7 +116,8 @@ KNOWN = (
     Row("overwrite", "changes a row", _SQL, "delete merge"),
     Row("write", "inserts a record", _DOCUMENTS, "add bulk_write insert insert_* push"),
     Row("overwrite", "changes a record", _DOCUMENTS, "delete* index replace_one set up*"),
-    Row("write", "adds to a Redis key", "redis", "decr* hincr* incr* lpush publish rpush xadd"),
+    Row("write", "adds to a Redis key", "redis", "decr* hincr* incr* lpush rpush xadd"),
+    Row("unclear", "publishes a message", "redis", "publish"),
     Row("overwrite", "sets a Redis key", "redis", "delete hset mset sadd set setex setnx"),
     Row("read", "reads stored data", f"{_SQL} {_DOCUMENTS} redis", _READS),
     Row(
@@ -123,23 +126,28 @@ KNOWN = (
         _QUEUES,
         "apply basic_publish delay enqueue* produce publish send send_*",
     ),
-    Row("write", "puts a message on a queue", "asyncio multiprocessing queue", "put put_nowait"),
+    Row("unclear", "puts a message on a queue", "asyncio multiprocessing queue", "put put_nowait"),
     Row("model", "calls a model", "boto3 aioboto3", "converse* invoke_model*"),
     Row(
         "write",
         "changes something in the cloud",
         _CLOUD,
         """
-        add append begin_* create create_* delete delete_* insert insert_* invoke publish put_*
-        reboot_* run run_* send send_* start_* stop_* submit_* terminate_* upload*
+        add append create create_* insert insert_* publish put_events put_record* run run_* send
+        send_* start_* submit_*
         """,
+    ),
+    Row(
+        "unclear",
+        "changes something in the cloud",
+        _CLOUD,
+        "begin_* delete delete_* invoke put_* reboot_* stop_* terminate_* upload*",
     ),
     Row("write", "makes a record in a service", _TRACKERS, "add_* append create create_* merge"),
     Row("write", "adds rows to a sheet", "gspread", "append_row* insert_row*"),
     Row("open", "appends to a file", "aiofiles builtins io pathlib", "open"),
-    Row(
-        "write", "moves or removes a file", "os pathlib shutil", "move remove rename rmtree unlink"
-    ),
+    Row("unclear", "moves a file", "os pathlib shutil", "move rename"),
+    Row("unclear", "removes a file", "os pathlib shutil", "remove rmtree unlink"),
     Row("overwrite", "writes a file", "pathlib shutil", "copy* write_bytes write_text"),
     Row("command", "runs a command", "subprocess", "call check_* getoutput Popen run"),
     Row("command", "runs a command", "asyncio os", "create_subprocess_* popen system"),
@@ -203,18 +211,46 @@ BY_NAME = (
         setnx update_* upsert* write_bytes write_text
         """,
     ),
+    Row("write", "sends mail", "", "send*_email send*_mail sendmail"),
+    Row("write", "sends a message", "", "chat_post* post_message send*_sms send_slack*"),
+    Row("write", "moves money", "", "charge charge_* pay pay_* refund refund_* withdraw"),
+    Row("write", "queues a job", "", "apply_async delay"),
+    Row(
+        "write",
+        "makes a record",
+        "",
+        """
+        append_row* create*_booking create*_charge create*_comment create*_invoice create*_issue
+        create*_order create*_payment create*_refund create*_reservation create*_ticket insert_many
+        insert_one place_order
+        """,
+    ),
+    Row(
+        "unclear",
+        "acts on something outside",
+        "",
+        "send_*chunk send_*event send_*token send_json send_text send_*typing* send_*update",
+    ),
     Row(
         "write",
         "acts on something outside",
         "",
         """
-        append_row* book book_* cancel_* charge charge_* chat_post* create create_* delay
-        deploy deploy_* enqueue* incr increment* insert_* issue_* notify notify_*
-        pay pay_* place_order post_* publish publish_* refund refund_* reserve reserve_* send send_*
-        sendmail submit submit_* transfer transfer_* upload upload_* withdraw
+        book book_* create*_account create*_event create*_record create*_request create*_user
+        deploy deploy_* enqueue* insert_* issue_* notify notify_* post_* reserve reserve_* send_*
+        submit_* transfer transfer_*
+        """,
+        needs_an_origin=True,
+    ),
+    Row(
+        "unclear",
+        "acts on something outside",
+        "",
+        """
+        apply cancel_* create create_* delete delete_* incr increment* patch publish publish_* send
+        submit upload upload_*
         """,
     ),
-    Row("unclear", "acts on something outside", "", "apply delete delete_* patch"),
     Row("unclear", "runs something", "", "call_tool exec_* execute_*"),
     Row("fetch", "makes a live search", "", "quote search search_* *_search"),
     Row("read", "reads outside data", "", _READS),
@@ -225,6 +261,13 @@ BY_RECEIVER = (
     Row("log", "logs", "langfuse metrics span statsd telemetry trace tracer tracing", "*"),
     Row("none", "", "parser prompt template", "invoke"),
     Row("read", "reads outside data", "retriever", "invoke"),
+    Row("write", "sends a message", "email emails mail mailer slack sms smtp", "post send"),
+    Row(
+        "write",
+        "makes a record",
+        "bookings charges invoices issues orders payments refunds tickets",
+        "create submit",
+    ),
 )
 """These come before `BY_NAME`. In place of packages, they list the last word of the receiver."""
 
@@ -235,11 +278,23 @@ READING_COMMANDS = frozenset(
     | {"flake8", "lint", "mypy", "pylint", "pytest", "test"}
 )
 """Words of commands that only read, or that do no harm if they are run again."""
+WRITING_COMMANDS = frozenset(
+    {"apply", "commit", "create", "deploy", "mail", "merge", "publish", "push", "release"}
+    | {"restart", "run", "sendmail", "submit"}
+)
+"""Words of commands that are done twice if they are run twice."""
 READING_ENDPOINTS = frozenset(
     {"check", "embeddings", "graphql", "lookup", "preview", "query", "quote", "search", "token"}
-    | {"rerank", "retrieve", "validate"}
+    | {"access_token", "access_tokens", "login", "rerank", "retrieve", "validate"}
 )
 """The last steps of addresses that take a POST and change nothing."""
+WRITING_ENDPOINTS = frozenset(
+    {"approval", "booking", "charge", "comment", "create", "email", "invoice", "issue", "job"}
+    | {"mail", "notification", "notify", "order", "pay", "payment", "payout", "pull", "refund"}
+    | {"reservation", "send", "start", "submit", "ticket", "transfer", "webhook"}
+    | {"chat.postmessage", "sendmessage"}
+)
+"""Steps of addresses that make or send something, in the singular and in lower case."""
 
 LOGGING_ENDPOINTS = frozenset({"logs", "loki", "metrics", "telemetry", "traces"})
 """Steps of addresses that take logs and measurements."""

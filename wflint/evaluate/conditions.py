@@ -65,10 +65,11 @@ class Known(Cell):
         flag: Value = condition.of if isinstance(condition, Comparison) else condition
         is_of_the_flag = isinstance(flag, Choice) and flag.symbol == test.subject
         while is_of_the_flag and isinstance(flag, Choice) and flag.condition:
-            fits = [
-                not isinstance(each, SCALARS) or _fits(each, [(test, not negated)])
-                for each in flag.holds
-            ]
+            sides = [self.refine(each) for each in flag.holds]
+            fits = [not isinstance(e, SCALARS) or _fits(e, [(test, not negated)]) for e in sides]
+            # Beside a None that stands for "not yet", what a call gives is taken to be something.
+            if all(fits) and any(each is None for each in sides):
+                fits = [isinstance(each, SCALARS) for each in sides]
             if fits[0] == fits[1]:
                 break
             cause, is_opposite = as_test(flag.condition)

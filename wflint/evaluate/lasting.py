@@ -341,10 +341,17 @@ def _is_one_of_a_kind(vm: Interpreter, holder: Cell) -> bool:
     return entry is not None and any(each is holder for each in entry.slots.values())
 
 
+def is_left_by_an_earlier_call(vm: Interpreter, value: Value) -> bool:
+    """Whether it may be what a variable or an attribute held when the root began."""
+    unknown = (each for each in alternatives(value) if isinstance(each, Unknown))
+    return any((is_left_by_an_earlier_call, each.symbol) in vm.memo for each in unknown)
+
+
 def _may_be_anything(vm: Interpreter, holder: Cell, name: str) -> None:
     """Keeps the objects that a slot may hold, beside an unknown value."""
     about = vm.stack.root.at, f"may be run after `{name}` is changed", hash((CHANGED_EARLIER, name))
     cause = Shared(*about, name) if _is_one_of_a_kind(vm, holder) else Unknown(*about)
+    vm.memo[is_left_by_an_earlier_call, cause.symbol] = True
     value = holder.slots.get(name, MISSING)
     objects = [each for each in alternatives(value) if _is_worth_keeping(each)]
     is_filled_elsewhere = isinstance(value, Choice)

@@ -23,7 +23,9 @@ from wflint.evaluate.sources import (
     CALL,
     NO_SOURCES,
     PARAMETER,
+    TYPED,
     Reading,
+    Source,
     Sources,
     UseKind,
     merged,
@@ -51,6 +53,7 @@ from wflint.source.file import Site
 _PURE_MODULES = ("collections", "fnmatch", "itertools", "json", "math", "operator", "re", "string")
 _PATH_MAKERS = ("os.path.join", "pathlib.Path")
 _WHOLE_TIME = ("isoformat", "strftime", "timestamp")
+_LIMITS_OF_A_PROMPT = ("choices", "type", "value_proc")
 _MAX_OPTIONS = 24
 _MAX_UNKNOWN_OPTIONS = 3
 _MAX_HELD = 8
@@ -195,7 +198,7 @@ def call_unknown(vm: Interpreter, callee: Value, call: Call, why: str) -> Unknow
     name, labels = "", tuple[str, ...]()
     if isinstance(callee, Unknown):
         name, result.access = callee.qualified_name, callee.access_to(CALL)
-        if effect_of(name).kind in ("write", "request"):
+        if effect_of(name).kind in ("write", "unclear", "request"):
             labels = labels_of(vm, call.values)
         result.inherit([callee])
         # The receiver is not passed on, but what it may give access to is reached.
@@ -236,11 +239,13 @@ def note_call(
         vm.note_change(result, call.at)
     if effect.kind == "read" and effect.is_guess and _reads_plain_data(name, call, result):
         effect = NO_EFFECT
-    if effect.varies and stack.calls_being_memoised:  # The next call gets the same result.
+    if stack.calls_being_memoised and effect.kind not in ("log", "prompt"):  # It is made once.
         effect = NO_EFFECT
     if stack.root.function and (effect.varies or effect.is_unsettled):
         reading = Reading(effect.kind, call.whole)
         result.influences = result.influences | {reading}
+    if effect.kind == "prompt" and call.named.keys().isdisjoint(_LIMITS_OF_A_PROMPT):
+        result.influences = result.influences | {Source(TYPED, call.whole)}
     began = stack.threads[-1].call_depth if stack.threads else 0
     holds_the_loop = effect.kind == "prompt" and any(
         each.function.is_async for each in stack.frames[began:]

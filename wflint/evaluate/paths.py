@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 from wflint.evaluate.conditions import Answer, Known, as_test
 from wflint.evaluate.heap import Heap, State
 from wflint.evaluate.history import History
-from wflint.evaluate.values import NO_FORKS, Forks, Split, Test, Unknown, Value, join
+from wflint.evaluate.values import NO_FORKS, Comparison, Forks, Split, Test, Unknown, Value, join
 from wflint.source.file import Site
 
 Action: TypeAlias = Callable[[], Value]
@@ -34,6 +34,12 @@ class Assumption(NamedTuple):
     cause: Unknown
     is_compound: bool
     """It hangs on other conditions, so this side may not be reachable at all."""
+
+    @property
+    def tested(self) -> Unknown | None:
+        """The value that a branch asks about."""
+        condition = self.cause.condition if isinstance(self.cause, Split) else None
+        return condition.of if isinstance(condition, Comparison) else condition
 
 
 class Exit(NamedTuple):

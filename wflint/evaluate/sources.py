@@ -13,6 +13,8 @@ _weight = operator.attrgetter("weight")
 
 PARAMETER = "parameter"
 TIME = "time"
+TYPED = "typed"
+"""The kind of a line that a person types at a prompt which takes any text."""
 _MAX_SOURCES = 16
 _SECONDS = re.compile("%[fSsTX]")
 
@@ -77,10 +79,19 @@ class Source:
 class Supplied(Source):
     """A parameter that a client fills in, within what its declaration allows."""
 
-    __slots__ = ("among", "default", "may_be_blank")
+    __slots__ = ("among", "default", "is_limited", "may_be_blank")
 
-    def __init__(self, at: Site, among: tuple[Any, ...], default: Hashable) -> None:
+    def __init__(
+        self,
+        at: Site,
+        among: tuple[Any, ...] = (),
+        default: Hashable = None,
+        *,
+        is_limited: bool = False,
+    ) -> None:
         super().__init__(PARAMETER, at)
+        self.is_limited = is_limited
+        """A pattern or a validator keeps some values out."""
         self.among = among
         """The only values that it can have, if they are declared."""
         self.default = default

@@ -27,7 +27,7 @@ class Turn(NamedTuple):
     address: tuple[Data, ...] = ()
     """All else that tells where the messages are stored, such as a path or a prefix."""
     is_fixed: bool = False
-    """Its input is the same each time."""
+    """Its input is made of constants and the time."""
 
 
 class Writer(NamedTuple):

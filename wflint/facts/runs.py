@@ -129,6 +129,8 @@ class Resume(NamedTuple):
     """The code has found the value to be true, on every way to here."""
     unused_thread: Data | None = None
     """The thread on which it goes straight to a server, if no earlier call was given that."""
+    checks: tuple[tuple[Origin, Use], ...] = ()
+    """How what it is made from has been compared or matched on the way here."""
 
 
 class ThreadReadBack(NamedTuple):

@@ -37,6 +37,11 @@ class Entry(NamedTuple):
         return self.role == "request" and not self.is_test
 
     @property
+    def only_reads(self) -> bool:
+        """It is registered for GET requests."""
+        return any(each.endswith(".get()") for each in self.decorators)
+
+    @property
     def is_command(self) -> bool:
         """A command of Typer's, Click's or Django's, which has a process to itself."""
         is_of_django = self.at.path.parts[-3:-1] == ("management", "commands")
@@ -102,6 +107,8 @@ class Origin(NamedTuple):
     """What a parameter or a field of a request is, if the client leaves it out."""
     may_be_blank: bool = False
     """A client may leave it out, and it is then None or empty."""
+    is_free: bool = False
+    """A person types it or a client sends it, and nothing that is declared limits it."""
 
 
 class Use(NamedTuple):

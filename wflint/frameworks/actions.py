@@ -6,7 +6,7 @@ from typing import NamedTuple
 from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.outside import influences_on, reached_from, stored_by_the_root, stored_parts
-from wflint.evaluate.paths import Circumstances
+from wflint.evaluate.paths import Assumption, Circumstances
 from wflint.evaluate.places import Place
 from wflint.evaluate.sources import NO_SOURCES, Reading, Source, Sources, Watch
 from wflint.evaluate.values import Unknown, Value
@@ -18,6 +18,8 @@ from wflint.frameworks.calls import actions
 from wflint.frameworks.pausing import Pause, Trial
 from wflint.source import syntax
 from wflint.source.file import Site
+
+_STATUS_OF_A_REPLY = ("().is_error", "().is_success", "().ok", "().status_code")
 
 
 class Asked(NamedTuple):
@@ -69,9 +71,7 @@ def note_asking(
             describing.situation(vm),
             describing.describe(vm, question) if answer else None,
             answer,
-            _deciding(vm.branch_place(pause.place.at))
-            | deciding_exits(vm)
-            | _rounds(vm, syntax.While),
+            _deciding(vm, pause.place.at) | _rounds(vm, syntax.While),
             moment,
             before,
             vm.paths.history.moments,
@@ -89,8 +89,12 @@ def _rounds(vm: Interpreter, kind: type[syntax.For | syntax.While]) -> Sources:
 
 def deciding_exits(vm: Interpreter) -> Sources:
     """What the early exits that were not taken hang on."""
+    return NO_SOURCES.union(*(each.cause.influences for each in _ways_to_exits(vm)))
+
+
+def _ways_to_exits(vm: Interpreter) -> Iterator[Assumption]:
     exits = (exit for each in vm.paths.landings if each.kind != "raise" for exit in each.exits)
-    return NO_SOURCES.union(*(each.cause.influences for exit in exits for each in exit.assumptions))
+    return (each for exit in exits for each in exit.assumptions)
 
 
 def replayed_in(vm: Interpreter, framework: str, trial: Trial, advice: str) -> Iterator[Asking]:
@@ -178,5 +182,12 @@ def _is_on_this_way(vm: Interpreter, moment: Moment) -> bool:
     return not any(vm.paths.known.rule_out([(each.test, each.holds)]) for each in assumptions)
 
 
-def _deciding(place: Place) -> Sources:
-    return NO_SOURCES.union(*(each.cause.influences for each in place.circumstances.assumptions))
+def _deciding(vm: Interpreter, at: Site) -> Sources:
+    """A test of whether a request has failed is no choice that the code makes."""
+    assumptions = (*vm.branch_place(at).circumstances.assumptions, *_ways_to_exits(vm))
+    choices = (
+        each
+        for each in assumptions
+        if not (each.tested and each.tested.qualified_name.endswith(_STATUS_OF_A_REPLY))
+    )
+    return NO_SOURCES.union(*(each.cause.influences for each in choices))

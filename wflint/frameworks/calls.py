@@ -5,17 +5,18 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from wflint.effects import GROWS, NO_EFFECT, RUNS_ANY_TOOL, Effect, effect_of
 from wflint.effects.arguments import Arguments, settled
+from wflint.effects.table import LABEL_KEYS
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.happenings import Growth, OutsideCall
 from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.lasting import is_left_by_an_earlier_call
 from wflint.evaluate.outside import contents, influences_on
 from wflint.evaluate.paths import Assumption, Circumstances
 from wflint.evaluate.sources import NO_SOURCES, Reading
 from wflint.evaluate.values import (
-    Comparison,
+    Choice,
     JoinedPath,
-    Split,
     Template,
     Unknown,
     Value,
@@ -30,6 +31,8 @@ from wflint.source import syntax
 from wflint.source.file import Site
 
 _MAX_ACTIONS = 60
+_WORDS_OF_A_SENTENCE = 4
+_READS_A_BODY = (".json", ".read", ".text", "iter_lines")
 _OWNER = re.compile(r"\b\w+\.\Z")
 
 
@@ -49,7 +52,8 @@ def actions(vm: Interpreter, moments: Iterable[Moment]) -> tuple[Action, ...]:
         if way in found or any(way[: len(each)] == each for each in named):
             continue
         if isinstance(happening, Growth):
-            effect = GROWS if happening.outlives_root else NO_EFFECT
+            is_a_log = any(map(_is_an_entry_of_a_log, happening.call.positional[-1:]))
+            effect = GROWS if happening.outlives_root and not is_a_log else NO_EFFECT
         elif any(vm.named_calls) and vm.named_calls.effect_of(happening.name):
             effect = happening.effect
             named.add(way)
@@ -76,8 +80,26 @@ def _effect(call: OutsideCall, makers: Mapping[int, OutsideCall]) -> Effect:
     entries += (pair for each in values if isinstance(each, Dict) for pair in each.slots.items())
     lasting = (key for key, value in entries if isinstance(key, str) and not _is_fresh(value))
     texts = (text for value in given.values for text in _texts(value, makers))
-    arguments = Arguments(tuple(texts), frozenset(lasting), not given.values, call.labels)
+    is_read = effect.kind == "request" and any(_reads(each, call) for each in makers.values())
+    arguments = Arguments(tuple(texts), frozenset(lasting), not given.values, call.labels, is_read)
     return settled(effect, call.name, arguments)
+
+
+def _reads(call: OutsideCall, request: OutsideCall) -> bool:
+    is_of_the_reply = call.name.startswith(request.name) and call.name.endswith(_READS_A_BODY)
+    return is_of_the_reply and request.reading in call.result.influences
+
+
+def _is_an_entry_of_a_log(value: Value) -> bool:
+    """A sentence, or a record of what kind of thing happened and when."""
+    options = alternatives(value)
+    if len(options) > 1:
+        return any(_is_an_entry_of_a_log(each) for each in options if type(each) is not Choice)
+    if isinstance(value, Dict):
+        has_a_time = any(each.kind == "clock" for each in influences_on(value))
+        return has_a_time and any(key in value.slots for key in LABEL_KEYS)
+    text = " ".join(value.literals) if isinstance(value, Template) else value
+    return isinstance(text, str) and len(text.split()) >= _WORDS_OF_A_SENTENCE
 
 
 def _is_from_a_tool_call(value: Value) -> bool:
@@ -130,7 +152,7 @@ def _action(
         frozenset(loops),
         describing.origins(vm, NO_SOURCES.union(*(each.cause.influences for each in branches))),
         describing.origins(vm, influences_on(*happening.call.values)),
-        is_guarded=any(_finds_nothing(each) or _is_first(each) for each in (*branches, *passed)),
+        is_guarded=any(_finds_nothing(vm, e) or _is_first(e) for e in (*branches, *passed)),
     )
     if isinstance(happening, Growth):
         return action
@@ -150,17 +172,17 @@ def _as_written(callee: Site) -> str:
 
 def _is_first(assumption: Assumption) -> bool:
     """It hangs on what a write that replaces reports, such as whether it made the record."""
-    tested = assumption.cause.condition if isinstance(assumption.cause, Split) else None
-    tested = tested.of if isinstance(tested, Comparison) else tested
+    tested = assumption.tested
     callee = tested.qualified_name.rpartition("()")[0] if tested else ""
     return effect_of(callee).kind == "overwrite"
 
 
-def _finds_nothing(assumption: Assumption) -> bool:
+def _finds_nothing(vm: Interpreter, assumption: Assumption) -> bool:
     test, holds = assumption.test, assumption.holds
     if test.operator == "in":
         is_nothing = holds != any(test.constants) and not (holds is False and 200 in test.constants)
     else:
         is_nothing = test.operator == "truth" and not holds
     readings = (each for each in assumption.cause.influences if isinstance(each, Reading))
-    return is_nothing and any(each.kind not in ("model", "clock", "chance") for each in readings)
+    is_looked_up = any(each.kind not in ("model", "clock", "chance") for each in readings)
+    return is_nothing and (is_looked_up or is_left_by_an_earlier_call(vm, assumption.tested))

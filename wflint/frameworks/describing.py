@@ -12,7 +12,7 @@ from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.lasting import variable_of_the_application
 from wflint.evaluate.outside import Pick
-from wflint.evaluate.sources import Source, Sources, Supplied
+from wflint.evaluate.sources import TYPED, Source, Sources, Supplied
 from wflint.evaluate.values import (
     Choice,
     Comparison,
@@ -111,9 +111,9 @@ def origin(vm: Interpreter, source: Source) -> Origin:
     default = source.default if isinstance(source, Supplied) else None
     constant = None if default is None else data.Constant(_plain(default))
     may_be_blank = isinstance(source, Supplied) and source.may_be_blank
-    return Origin(
-        source.kind, source.at.location(), number(vm, source), made, constant, may_be_blank
-    )
+    is_free = not source.is_limited if isinstance(source, Supplied) else source.kind == TYPED
+    at = source.at.location()
+    return Origin(source.kind, at, number(vm, source), made, constant, may_be_blank, is_free)
 
 
 def origins(vm: Interpreter, sources: Sources) -> frozenset[Origin]:

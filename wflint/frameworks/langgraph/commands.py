@@ -1,5 +1,6 @@
 """Pausing, and the commands that resume or steer a run."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
@@ -8,13 +9,14 @@ from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Table
+from wflint.evaluate.outside import influences_on
 from wflint.evaluate.places import Place
 from wflint.evaluate.sources import Source
 from wflint.evaluate.values import External, Unknown, Value, possible_items
 from wflint.evaluate.wording import where
 from wflint.facts.pauses import PauseInAThread
 from wflint.facts.runs import Resume
-from wflint.facts.values import Data
+from wflint.facts.values import Data, Origin, Use
 from wflint.frameworks import describing
 from wflint.frameworks.actions import note_asking
 from wflint.frameworks.describing import Record
@@ -79,7 +81,16 @@ def note_resume(
         by_id = tuple(describing.describe(vm, each) for each in possible_items(answers))
         is_true = isinstance(value, Unknown) and bool(vm.paths.decide(value))
         fact = Resume(where(vm, place), FRAMEWORK, situation, described, is_alone, by_id, is_true)
-        vm.events.append(Resumed(place, fact._replace(unused_thread=unused_thread), is_sent))
+        fact = fact._replace(unused_thread=unused_thread, checks=tuple(_checks(vm, value)))
+        vm.events.append(Resumed(place, fact, is_sent))
+
+
+def _checks(vm: Interpreter, value: Value) -> Iterator[tuple[Origin, Use]]:
+    for source in sorted(influences_on(value), key=lambda each: each.order):
+        origin = describing.origin(vm, source)
+        for use in describing.uses(source) if origin.is_free else ():
+            if use.constants or str(use.detail).startswith("re."):
+                yield origin, use
 
 
 class _Command(Subscriptable):

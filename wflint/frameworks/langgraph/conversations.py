@@ -13,7 +13,7 @@ from wflint.evaluate.values import Unknown, Value
 from wflint.evaluate.wording import where
 from wflint.facts.conversations import Answering, Turn
 from wflint.facts.runs import Run, is_no_map_of_ids
-from wflint.facts.values import is_none, open_parts, options
+from wflint.facts.values import Open, is_none, open_parts, options
 from wflint.facts.workflows import Store
 from wflint.frameworks import describing
 from wflint.frameworks.langgraph.configs import config_of
@@ -41,13 +41,17 @@ def turns_and_answers(runs: Sequence[Run]) -> Iterator[Turn | Answering]:
                 is_resume,
                 run.thread_at,
                 run.store.address,
-                not is_resume and not any(open_parts(run.input)),
+                not is_resume and all(map(_is_a_time, open_parts(run.input))),
             )
         if run.answers:
             is_plain = any(all(map(is_no_map_of_ids, options(each))) for each in run.answers)
             earlier = [numbered[each] for each in run.earlier if each in numbered]
             is_tied = run.config.get("checkpoint_id") is not None or any(map(_ties, earlier))
             yield Answering(run.where, run.situation, is_plain and not is_tied, _BY_ID)
+
+
+def _is_a_time(part: Open) -> bool:
+    return bool(part.influences) and all(each.kind in ("clock", "time") for each in part.influences)
 
 
 def _ties(earlier: Run) -> bool:

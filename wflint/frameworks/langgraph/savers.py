@@ -185,6 +185,9 @@ class _SaverClass(Model):
 
     def call(self, vm: Interpreter, call: Call) -> Value:
         vm.risks += 1
+        unknown = (each for each in call.values if isinstance(each, Unknown))
+        if any(each.qualified_name.startswith("psycopg2.") for each in unknown):
+            return vm.unknown(call.whole, "cannot be set up on a connection of psycopg2")
         return _Saver(vm, self.name, call)
 
     def _open(self, vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:

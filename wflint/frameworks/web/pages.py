@@ -8,7 +8,7 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.library.function_tools import Cached
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.paths import Jump
-from wflint.evaluate.sources import PARAMETER, Source
+from wflint.evaluate.sources import Supplied
 from wflint.evaluate.values import MISSING, Comparison, External, Test, Unknown, Value, first_gap
 from wflint.frameworks.fresh import holds_a_memory_store
 from wflint.frameworks.web.handlers import Hosting, host_of
@@ -77,7 +77,7 @@ def _button(vm: Interpreter, call: Call, widget: Unknown) -> Value:
 def _chat_input(vm: Interpreter, call: Call, widget: Unknown) -> Value:
     if host_of(widget.qualified_name) != "streamlit":
         return MISSING
-    text = vm.tracked(Source(PARAMETER, call.whole), "is what the user typed", "builtins.str()")
+    text = vm.tracked(Supplied(call.whole), "is what the user typed", "builtins.str()")
     vm.paths.known.assume(vm.heap, Test(text.symbol), True)
     return vm.paths.branch(_is_the_trigger(vm, call), call.whole, lambda: text, lambda: None)
 

@@ -1,7 +1,7 @@
 """What a host passes to a handler: parts of the request, and dependencies."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.asides import aside
@@ -20,7 +20,7 @@ from wflint.evaluate.functions import Closure, awaited, entering
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.library.enums import members_of
 from wflint.evaluate.library.pydantic_models import is_validated
-from wflint.evaluate.library.records import inherited_fields
+from wflint.evaluate.library.records import FieldOptions, inherited_fields
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.outside import reached_from
 from wflint.evaluate.paths import Jump
@@ -60,10 +60,11 @@ class Depends(Model):
 
 
 class _RequestPart(Model):
-    __slots__ = ("default",)
+    __slots__ = ("default", "has_a_pattern")
 
-    def __init__(self, default: Value) -> None:
+    def __init__(self, default: Value, *, has_a_pattern: bool) -> None:
         self.default = default
+        self.has_a_pattern = has_a_pattern
 
 
 @TABLE.handles(
@@ -77,7 +78,7 @@ def _depends(vm: Interpreter, call: Call, dependency: Value = None, **options: V
 
 @TABLE.handles(*(f"fastapi.{name}" for name in _FROM_THE_REQUEST))
 def _request_part(vm: Interpreter, call: Call, default: Value = MISSING, **options: Value) -> Value:
-    return _RequestPart(default)
+    return _RequestPart(default, has_a_pattern=_has_a_pattern(options))
 
 
 class _WebHost(Host):
@@ -101,7 +102,7 @@ class _WebHost(Host):
         if host := _host_that_passes_its_application(vm, function, type_.kind):
             return application(at, host, f"{APPLICATIONS[host]}()")
         if isinstance(default, _RequestPart):
-            default = default.default
+            type_, default = type_._replace(extras=(*type_.extras, default)), default.default
         if not is_in_a_request or holds_a_workflow(type_.kind, vm):
             return MISSING
         is_an_object = isinstance(default, Object) and not is_blank(default)
@@ -250,12 +251,25 @@ def _supplied(
         among = (*among, None)
     default = _made_once(default) or default
     is_a_constant = not (default is ... or isinstance(default, Object | tuple) or is_blank(default))
-    source = Supplied(at, among, default if is_a_constant and default is not MISSING else None)
+    constant = default if is_a_constant and default is not MISSING else None
+    source = Supplied(at, among, constant, is_limited=any(map(_may_limit, type_.extras)))
     source.may_be_blank = is_blank(default)
+    source.are_uses_noted = type_name_of(kind) == "builtins.str()"  # To see if it is checked.
     value = vm.tracked(source, f"takes `{name}` from a request", type_name_of(kind))
     if among:
         vm.paths.known.assume(vm.heap, Test(value.symbol, "in", among), True)
     return value
+
+
+def _may_limit(marker: Value) -> bool:
+    """Any marker that is not known may be a constraint or a validator."""
+    if isinstance(marker, FieldOptions):
+        return _has_a_pattern(marker.given)
+    return marker.has_a_pattern if isinstance(marker, _RequestPart) else isinstance(marker, Object)
+
+
+def _has_a_pattern(options: Mapping[str, Value]) -> bool:
+    return "pattern" in options or "regex" in options
 
 
 def _request_model(vm: Interpreter, cls: Class, at: Site, depth: int) -> Instance:
@@ -263,10 +277,11 @@ def _request_model(vm: Interpreter, cls: Class, at: Site, depth: int) -> Instanc
     for name, field in inherited_fields(cls).items():
         type_ = declared(vm, field.annotation, field.home)
         default = field.options.get("default", MISSING)
+        markers: tuple[Value, ...] = (FieldOptions(field.options),)
         if is_validated(cls):  # A validator may put anything in its place.
-            default = MISSING
+            default, markers = MISSING, (cls,)
             type_ = Declared() if isinstance(type_.kind, LiteralType) else type_
-        place = field.annotation.at
+        place, type_ = field.annotation.at, type_._replace(extras=(*type_.extras, *markers))
         value = _supplied(vm, name, type_, default, place, depth - 1)
         item = declared(vm, item_annotation(field.annotation), field.home)
         if isinstance(value, Unknown) and depth and _has_choices(vm, item.kind):

@@ -1,7 +1,6 @@
 from collections.abc import Hashable, Iterable, Iterator
 
 from wfengine.shape import quoted
-from wflint.effects.table import CARRIERS
 from wflint.facts import Facts
 from wflint.facts.actions import Action, Asking
 from wflint.facts.workflows import Node, Workflow
@@ -21,7 +20,7 @@ def check(facts: Facts) -> Iterator[Fault]:
     loops = {loop for each in askings if repeated_in_a_loop(each) for loop in each.situation.loops}
     for asking in askings:
         # A helper that is called again and again is reported at its first call.
-        effects = _first_of_each_place(each for each in asking.before if _is_seen_to_add_up(each))
+        effects = _first_of_each_place(filter(adds_up, asking.before))
         # Of the calls that only cost money, one tells the story.
         paid = [
             each
@@ -36,14 +35,6 @@ def check(facts: Facts) -> Iterator[Fault]:
         for node in graph.nodes:
             if not graph.is_in_a_test and runs_calls_together(graph, node):
                 yield from _beside(node)
-
-
-def _is_seen_to_add_up(action: Action) -> bool:
-    """An object of unknown origin is most often the project's own, whose names say too little."""
-    owner = action.name.rpartition(".")[0]
-    is_nameless = action.name.startswith(".") and CARRIERS.isdisjoint(owner.split("."))
-    is_a_task = action.name.endswith(".delay")  # Hardly anything but a task has this method.
-    return adds_up(action) and not (action.effect.is_guess and is_nameless and not is_a_task)
 
 
 def _first_of_each_place(actions: Iterable[Action]) -> list[Action]:

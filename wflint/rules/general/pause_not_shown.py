@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from wflint.facts import Facts
 from wflint.facts.runs import Run
-from wflint.facts.values import Constant, Mapping, options
+from wflint.facts.values import Constant, Data, Mapping, Open, Text, options
 from wflint.facts.workflows import START, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
@@ -137,7 +137,8 @@ def _left_out_of_a_stream(facts: Facts, workflow: Workflow, runs: list[Run]) -> 
     if is_shown or not workflow.pause:
         return []
     # A node that writes to the outside before it pauses may show the question by itself.
-    if any(effects_of(each.before) for each in pausing.askings_of(facts, workflow.pause.at)):
+    askings = pausing.askings_of(facts, workflow.pause.at)
+    if any(effects_of(each.before) or _repeats_a_message(each.question) for each in askings):
         return []
     run = pausing.first(
         run
@@ -166,6 +167,12 @@ def _left_out_of_a_stream(facts: Facts, workflow: Workflow, runs: list[Run]) -> 
             help=run.reception.advice,
         )
     ]
+
+
+def _repeats_a_message(question: Data | None) -> bool:
+    """A model has written it, so it was among the tokens."""
+    whole = question.parts if isinstance(question, Text) else (question,)
+    return all(isinstance(each, Open) and each.steps[-2:] == (-1, "content") for each in whole)
 
 
 def _never_handled(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fault]:

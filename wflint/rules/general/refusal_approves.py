@@ -28,6 +28,7 @@ from wflint.rules.queries.answers import (
 )
 from wflint.rules.queries.breakpoints import decisive_updates
 from wflint.rules.queries.effects import effects_of
+from wflint.rules.queries.free_text import is_free_text
 from wflint.rules.queries.remarks import refusals_without_a_remark
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import schedule_of
@@ -119,6 +120,8 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
         return None
     # Whatever is in it, a dict is true.
     is_typed &= not (verdict.steps and test.kind == "truth" and test.steps == ())
+    if is_typed and not (asking.accepts or (verdict.text and is_free_text(facts, verdict.text))):
+        return None
     is_guess = is_typed or any(not each.passes for each in rivals)
     story, label = _story(test, verdict)
     doubt = ", if a person sends it" if is_typed else ", if it is meant for this pause"
@@ -359,7 +362,9 @@ RULE = Rule(
         - go by whether there is feedback, which a client may leave out. This is a warning.
 
         A bool, and free text that is only tested for being empty, do not count. Where a person
-        types the answer to a question that asks for approval, the finding is a warning.
+        types the answer to a question that asks for approval, the finding is a warning. It
+        needs a text that comes straight from a prompt or a request, which no list of choices,
+        pattern, validator or comparison with a word for yes limits.
     """,
     why="""
         Every text and every dict that is not empty is true. The person says no, and the action

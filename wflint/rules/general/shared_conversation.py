@@ -21,7 +21,7 @@ from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.pausing import order_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
-from wflint.rules.queries.workflows import outermost_workflows
+from wflint.rules.queries.workflows import outermost_workflows, workflow_of
 
 # An id that a function draws also hangs on the call that draws it.
 _DRAWS = ("chance", "clock")
@@ -53,7 +53,7 @@ def check(facts: Facts) -> Iterator[Fault]:
 def _turns_of_requests(facts: Facts) -> list[Turn]:
     """Those that start a conversation come first, and each call as it is best known."""
     turns = [each for each in facts.of(Turn) if each.situation.entry.is_request]
-    spoken_on = {each.key for each in turns if not _is_a_health_check(each)}
+    spoken_on = {each.key for each in turns if _is_with_a_user(facts, each)}
     turns = [each for each in turns if each.key in spoken_on or not isinstance(each.key, Constant)]
     resolved = {each.where.at for each in turns if each.workflow}
     return sorted(
@@ -62,9 +62,11 @@ def _turns_of_requests(facts: Facts) -> list[Turn]:
     )
 
 
-def _is_a_health_check(turn: Turn) -> bool:
-    """A GET that sends the same input each time is nobody's conversation."""
-    return turn.is_fixed and any(e.endswith(".get()") for e in turn.situation.entry.decorators)
+def _is_with_a_user(facts: Facts, turn: Turn) -> bool:
+    """It brings something of the user's, or starts a run that goes on to ask for it."""
+    workflow = workflow_of(facts, turn.workflow)
+    may_ask = not turn.situation.entry.only_reads and (workflow is None or workflow.may_pause)
+    return may_ask or not turn.is_fixed
 
 
 def _is_in_a_variable_of_a_page(turn: Turn) -> bool:
@@ -176,8 +178,9 @@ RULE = Rule(
         list that keeps the messages itself.
 
         Its id is a constant, is made once at start-up or in a cache, or falls back to a constant
-        default, which is a warning. Scripts, notebooks, tests and health checks are left alone,
-        and so is a workflow that has no store, or one for each user.
+        default, which is a warning. Scripts, notebooks, tests and a workflow that has no store, or
+        one for each user, are left alone. So is a thread that gets nothing from a user, such as
+        that of a health check or a scheduled job.
     """,
     why="""
         Each user sees the others' messages, and one user's answer decides another's question. It

@@ -12,41 +12,44 @@ from wflint.rules.queries.pausing import own_runs
 from wflint.rules.queries.replies import restarts
 from wflint.rules.queries.state import in_words, listing, parts_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
-from wflint.rules.queries.workflows import workflow_of, workflows_outside_tests
+from wflint.rules.queries.workflows import (
+    faults_in_every_graph,
+    workflow_of,
+    workflows_outside_tests,
+)
 
 
 def check(facts: Facts) -> Iterator[Fault]:
-    # One function may serve several graphs, each of which keeps only some of what it writes.
-    kept = {
-        (update.at, write.key)
+    undeclared = faults_in_every_graph(
+        ((update.at, write.key), state if state.is_complete and not state.key(write.key) else None)
         for workflow in facts.of(Workflow)
         if (state := workflow.state)
         for part in parts_of(workflow)
         for update in part.updates
         for write in update.writes
-        if not state.is_complete or state.key(write.key)
-    }
+    )
+    lost = {write for write, _ in undeclared}
     for workflow in workflows_outside_tests(facts):
-        yield from _dropped(workflow, kept)
+        yield from _dropped(workflow, lost)
     yield from _dropped_from_updates(facts)
 
 
 def _dropped_from_updates(facts: Facts) -> Iterator[Fault]:
-    """What a caller writes. One call may serve several graphs."""
+    """What a caller writes."""
     replies = {each.run.where.at for each in facts.derived(restarts)}  # They have AWF509.
     own = (run for run in facts.derived(own_runs) if run.where.at not in replies)
     runs = ((run, workflow_of(facts, run.workflow)) for run in own)
     writes = [
-        (run, key, graph)
+        ((run.where.at, key), None if _keeps(graph, key) else (run, graph))
         for run, graph in runs
         if run.takes_input or not run.may_be_of_a_subgraph
         for key in _keys_given(run, graph)
         if isinstance(key, str)
     ]
-    seen: set[Hashable] = {(run.where.at, key) for run, key, graph in writes if _keeps(graph, key)}
-    for run, key, graph in writes:
+    seen = set[Hashable]()
+    for (_, key), (run, graph) in faults_in_every_graph(writes):
         state = graph.state if graph else None
-        if not state or (run.where.at, key) in seen or (state.at, key) in seen:
+        if not state or (state.at, key) in seen:
             continue
         seen.add((state.at, key))
         close = difflib.get_close_matches(key, [each.name for each in state.keys], 1, 0.75)
@@ -92,7 +95,7 @@ def _keeps(graph: Workflow | None, key: str) -> bool:
     )
 
 
-def _dropped(workflow: Workflow, kept: set[tuple[Location, str]]) -> Iterator[Fault]:
+def _dropped(workflow: Workflow, lost: set[tuple[Location, str]]) -> Iterator[Fault]:
     """A key is reported once for its schema, since one declaration mends all its writes."""
     state, seen = workflow.state, set[str]()
     if state is None:
@@ -102,7 +105,7 @@ def _dropped(workflow: Workflow, kept: set[tuple[Location, str]]) -> Iterator[Fa
     for part in parts_of(workflow):
         for update in sorted(part.updates):
             keys = [each.key for each in update.writes if not each.is_handed_back]
-            keys = [key for key in keys if key not in seen and (update.at, key) not in kept]
+            keys = [key for key in keys if key not in seen and (update.at, key) in lost]
             keys = [key for key in keys if not _is_for_the_router(workflow, part.name, key)]
             if not keys:
                 continue

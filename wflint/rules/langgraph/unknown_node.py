@@ -14,7 +14,11 @@ from wflint.rules.queries.breakpoints import Stray, strays
 from wflint.rules.queries.pausing import own_runs
 from wflint.rules.queries.state import in_words, parts_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
-from wflint.rules.queries.workflows import workflow_of, workflows_outside_tests
+from wflint.rules.queries.workflows import (
+    faults_in_every_graph,
+    workflow_of,
+    workflows_outside_tests,
+)
 
 
 class _Way(NamedTuple):
@@ -29,12 +33,9 @@ class _Way(NamedTuple):
 def check(facts: Facts) -> Iterator[Fault]:
     graphs = workflows_outside_tests(facts)
     ways = [way for each in graphs for way in (*_jumps(facts, each), *_routes(each))]
-    # One function may serve several graphs, each of which has only some of its destinations.
-    known = {(way.chooser, way.name) for way in ways if way.fault is None}
     faults: dict[Location, Fault] = {}
-    for chooser, name, fault in ways:
-        is_surest = chooser not in faults or faults[chooser].is_guess
-        if fault and is_surest and (chooser, name) not in known:
+    for (chooser, _), fault in faults_in_every_graph(((e.chooser, e.name), e.fault) for e in ways):
+        if chooser not in faults or faults[chooser].is_guess:
             faults[chooser] = fault
     yield from faults.values()
     yield from map(_breakpoint_at_nothing, strays(facts))
@@ -58,16 +59,14 @@ def _answer_to_nowhere(routed: Routed) -> Fault | None:
 
 def _loose_edges(graphs: Sequence[Workflow]) -> Iterator[Fault]:
     ends = [
-        (at, name, _missing(graph, name, at, f"an edge {way} {quoted(name)}"))
+        ((at, name), _missing(graph, name, at, f"an edge {way} {quoted(name)}"))
         for graph in graphs
         for at, way, name in _ends(graph)
     ]
-    known = {(at, name) for at, name, fault in ends if fault is None}
     # One wrong name in `add_node` leaves all its edges loose.
     found = {
         (fault.related, name): fault._replace(label="makes compile() raise")
-        for at, name, fault in reversed(ends)
-        if fault and (at, name) not in known
+        for (_, name), fault in reversed(faults_in_every_graph(ends))
     }
     return iter(found.values())
 
@@ -90,11 +89,9 @@ def _updates_as_nothing(facts: Facts) -> Iterator[Fault]:
         if is_plain and graph and not run.may_be_of_a_subgraph:
             story = f"this updates the state as {quoted(str(name))}"
             fault = _missing(graph, str(name), run.where.at, story)
-            ways.append((run.where, name, fault))
-    known = {(where.at, name) for where, name, fault in ways if fault is None}
-    for where, name, fault in ways:
-        if fault and (where.at, name) not in known:
-            yield fault._replace(where=where, label="raises InvalidUpdateError")
+            ways.append(((run.where.at, name), fault and fault._replace(where=run.where)))
+    for _, fault in faults_in_every_graph(ways):
+        yield fault._replace(label="raises InvalidUpdateError")
 
 
 def _breakpoint_at_nothing(stray: Stray) -> Fault:

@@ -38,6 +38,8 @@ def check(facts: Facts) -> Iterator[Fault]:
     inner = {each.at for workflow in facts.of(Workflow) for each in workflow.inner}
     for run in facts.derived(own_runs):
         if run.workflow and not (may_get_a_store(facts, run.workflow) or _is_replaced(facts, run)):
+            if _falls_back_on_a_sync_call(facts, run):
+                continue
             entry = run.situation.entry
             # A function whose caller is not seen may be called inside another graph's run.
             is_root = entry.is_script or bool(entry.host) or run.thread is not None
@@ -54,6 +56,14 @@ def _is_replaced(facts: Facts, run: Run) -> bool:
         each.store.interface == "async" or (each.store.kind == "unknown" and not each.store.name)
         for each in others
         if each.situation.entry == run.situation.entry
+    )
+
+
+def _falls_back_on_a_sync_call(facts: Facts, run: Run) -> bool:
+    return bool(run.guards and run.store.interface == "sync" and not run.store.flaw) and any(
+        each.is_after_a_failure and each.method == run.method.removeprefix("a")
+        for each in facts.derived(own_runs)
+        if (each.situation.entry, each.workflow) == (run.situation.entry, run.workflow)
     )
 
 

@@ -56,6 +56,8 @@ class Verdict(NamedTuple):
     """That dict has no more."""
     is_encoded: bool = False
     """Its value is the JSON text of a refusal."""
+    text: Open | None = None
+    """What is sent, unless it is a refusal."""
 
 
 class Sent(NamedTuple):
@@ -129,9 +131,9 @@ def verdicts(data: Data, steps: Steps = ()) -> Iterator[Verdict]:
                 is_text = name.startswith("builtins.str()") or name.endswith(
                     (".strip()", ".lower()")
                 )
-                yield Verdict(steps, "text" if is_text else "anything")
-            case Text((Open(),)) if is_named or is_flag:
-                yield Verdict(steps, "text")
+                yield Verdict(steps, "text" if is_text else "anything", text=each)
+            case Text((Open() as text,)) if is_named or is_flag:
+                yield Verdict(steps, "text", text=text)
             case Items(parts):
                 for position, value in enumerate(parts):
                     yield from verdicts(value, (*steps, position))

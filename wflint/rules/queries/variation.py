@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from wflint.effects import effect_of
 from wflint.facts.actions import Action, Asking
-from wflint.facts.values import Origin, Use
+from wflint.facts.values import Data, Mapping, OneOf, Open, Origin, Record, Use, influences
 from wflint.rules.queries.effects import effects_of, parting
 
 
@@ -23,6 +23,8 @@ def variations(asking: Asking) -> Iterator[Variation]:
         result, kind = action.result, action.effect.kind
         if result is None or not action.effect.varies or is_cached(action, asking):
             continue
+        if kind == "chance" and _only_stands_in(result, asking.question, asking):
+            continue
         is_shown = result in asking.shown
         use = _later_use(asking, action, result) if is_shown else None
         is_outside = kind in ("fetch", "read")
@@ -39,6 +41,19 @@ def variations(asking: Asking) -> Iterator[Variation]:
             yield Variation(action, "order")
         elif is_decisive and (not is_outside or (kind == "fetch" and is_shown)):
             yield Variation(action, "asking")
+
+
+def _only_stands_in(result: Origin, shown: Data | None, asking: Asking) -> bool:
+    """It is shown for want of an entry of the state, which an earlier node may always write."""
+    match shown:
+        case OneOf(parts) if result in influences(shown):
+            origins = (each.part_of for each in parts if isinstance(each, Open))
+            # A function that is seen without its graph has the state as a parameter.
+            state = "state" if asking.situation.entry.kind == "hosted" else "parameter"
+            return any(each and each.kind == state for each in origins)
+        case Mapping(entries) | Record(fields=Mapping(entries)):
+            return any(_only_stands_in(result, value, asking) for _, value in entries)
+    return False
 
 
 def is_cached(action: Action, asking: Asking) -> bool:
@@ -69,10 +84,17 @@ def _times_the_work(action: Action, asking: Asking) -> bool:
     return action in readings and len(readings) > 1
 
 
+def _writes_to_a_log(use: Use, asking: Asking) -> bool:
+    opened = [each.effect.kind for each in asking.after if each.name.endswith(".open")]
+    return str(use.detail).endswith(".write") and set(opened) == {"log"}
+
+
 def _later_use(asking: Asking, action: Action, result: Origin) -> Use | None:
     """A time, or a stored record, matters only where it is acted on, and not just stored."""
     for use in (use for origin, use in asking.later_uses if origin == result):
         effect = effect_of(str(use.detail or "")) if use.kind == "passed" else None
+        if effect and _writes_to_a_log(use, asking):
+            continue
         if action.effect.kind in ("clock", "read"):
             if effect and (effect.kind in ("write", "unclear") or effect.is_unsettled):
                 return use

@@ -2,12 +2,16 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from typing import TypeVar
 
 from wflint.facts import Facts
 from wflint.facts.schedule import Schedule
 from wflint.facts.workflows import Node, Reference, Store, Workflow
 from wflint.findings import Location
+
+Subject = TypeVar("Subject", bound=Hashable)
+Flaw = TypeVar("Flaw")
 
 
 def workflow_of(facts: Facts, reference: Reference | None) -> Workflow | None:
@@ -92,3 +96,15 @@ def _by_place(facts: Facts) -> defaultdict[Location, list[Workflow]]:
     for workflow in facts.of(Workflow):
         workflows[workflow.where.at].append(workflow)
     return workflows
+
+
+def faults_in_every_graph(
+    sightings: Iterable[tuple[Subject, Flaw | None]],
+) -> list[tuple[Subject, Flaw]]:
+    """One function or call may serve several graphs, and is right if it is right for any of them.
+
+    A sighting is of one subject, such as a name at a place, in one graph, with what is wrong there.
+    """
+    sightings = list(sightings)
+    right = {subject for subject, flaw in sightings if flaw is None}
+    return [(each, flaw) for each, flaw in sightings if flaw is not None and each not in right]

@@ -1,0 +1,35 @@
+"""Whether an answer is seen to be whatever a person chooses to send."""
+
+import re
+
+from wflint.facts import Facts
+from wflint.facts.runs import Resume
+from wflint.facts.values import Open
+from wflint.findings import Location
+from wflint.rules.queries.answers import approves
+
+_TIDIED = r"(\.(casefold|lower|strip|upper)\(\))*"
+# What `input()` gives has no name of its own.
+_AT_A_PROMPT = re.compile(rf"((click|rich|typer)\.[\w.]*\(\))?{_TIDIED}")
+_IN_A_FORM = re.compile(r"(flask|quart)\.request\..*|streamlit\..*\btext_(area|input)\(\).*")
+
+
+def is_free_text(facts: Facts, text: Open) -> bool:
+    """It comes straight from a prompt or a request, and nothing on its way limits it."""
+    if _IN_A_FORM.fullmatch(text.name):
+        return True
+    origins = {text.part_of} if text.part_of else set()
+    if not origins and _AT_A_PROMPT.fullmatch(text.name):
+        origins = set(text.influences)
+    free = {each.at for each in origins if each.is_free}
+    return bool(free) and free.isdisjoint(facts.derived(_checked))
+
+
+def _checked(facts: Facts) -> set[Location]:
+    """Code that holds a text against a word for yes, or a pattern, has made sure what it is."""
+    return {
+        origin.at
+        for resume in facts.of(Resume)
+        for origin, use in resume.checks
+        if not use.constants or any(map(approves, use.constants))
+    }
