@@ -38,6 +38,8 @@ class Row(NamedTuple):
     """A write is only "unclear" on an object that is not seen to be imported or handed in."""
 
 
+MAKES_AN_ID = "makes a new id"
+
 _HTTP = "aiohttp curl_cffi httplib2 httpx niquests requests urllib3"
 _SQL = """
     aiomysql aiosqlite asyncpg cx_Oracle databases django.db duckdb flask_sqlalchemy mysql MySQLdb
@@ -86,8 +88,8 @@ KNOWN = (
     Row("log", "logs", _LOGS, "*"),
     Row("clock", "reads the clock", "arrow datetime django.utils pendulum", "now today utcnow"),
     Row("clock", "reads the clock", "time", "monotonic* perf_counter* time time_ns"),
-    Row("chance", "makes a new id", "nanoid shortuuid ulid", "generate new ULID uuid"),
-    Row("chance", "makes a new id", "secrets uuid", "token_* uuid1 uuid4 uuid7"),
+    Row("chance", MAKES_AN_ID, "nanoid shortuuid ulid", "generate new ULID uuid"),
+    Row("chance", MAKES_AN_ID, "secrets uuid", "token_* uuid1 uuid4 uuid7"),
     Row(
         "chance",
         "draws by chance",
@@ -151,6 +153,7 @@ KNOWN = (
     Row("overwrite", "writes a file", "pathlib shutil", "copy* write_bytes write_text"),
     Row("command", "runs a command", "subprocess", "call check_* getoutput Popen run"),
     Row("command", "runs a command", "asyncio os", "create_subprocess_* popen system"),
+    Row("write", "runs code that it is given", "builtins", "exec"),
     Row("model", "calls a model", _CHAT_MODELS, "batch generate invoke predict stream"),
     Row(
         "model",

@@ -109,6 +109,8 @@ class Evaluator(Interpreter):
             # A flag that a branch sets is the same condition as the branch.
             if all(isinstance(each, bool) for each in sides) and sides[0] != sides[1]:
                 return as_boolean(value.condition) if sides[0] else negate(value.condition)
+            if sides[0] in (None, False, "") and value.holds[1] is value.condition:  # `x and None`
+                return False
             if sides[1] is None and type(sides[0]) is Unknown and self.paths.decide(sides[0]):
                 self.note_use(value, "truth", at)
                 return as_boolean(value.condition)

@@ -26,8 +26,8 @@ class Turn(NamedTuple):
     """Where the key is written, if it is a constant and that is known."""
     address: tuple[Data, ...] = ()
     """All else that tells where the messages are stored, such as a path or a prefix."""
-    is_fixed: bool = False
-    """Its input is made of constants and the time."""
+    is_a_job: bool = False
+    """It is a check or a set task, whose input is made of constants and the time."""
 
 
 class Writer(NamedTuple):

@@ -33,9 +33,16 @@ class Schedule:
         self.nodes = {node.name: node for node in graph.nodes}
         self.routes: dict[str, list[Route]] = {}
         """The outcomes of all the decisions that follow each node."""
+        choosing = set[str]()
         for decision in graph.decisions:
-            earlier = self.routes.get(decision.source, [()])
-            self.routes[decision.source] = self._combined(earlier, decision.routes) or [()]
+            source, earlier = decision.source, self.routes.get(decision.source, [()])
+            is_a_choice = decision.router_at is not None and len(decision.routes) > 1
+            # Two routers read one state, so not every pair of their choices can come about.
+            if is_a_choice and source in choosing:
+                self.routes[source] = [*earlier, *decision.routes]
+            else:
+                self.routes[source] = self._combined(earlier, decision.routes) or [()]
+            choosing.update([source] * is_a_choice)
 
     def _combined(self, some: Sequence[Route], others: Sequence[Route]) -> list[Route]:
         """Two decisions that can each lead nowhere are taken never to both lead on.

@@ -22,6 +22,7 @@ from wflint.evaluate.statements import set_attribute
 from wflint.evaluate.values import (
     MISSING,
     Choice,
+    External,
     Object,
     Template,
     Unknown,
@@ -240,7 +241,7 @@ def _setattr(vm: Interpreter, call: Call, owner: Value, name: Value, value: Valu
 @TABLE.handles("builtins.globals", "builtins.exec")
 def _variables(vm: Interpreter, call: Call, /, *values: Value) -> Value:
     """Whoever holds the variables may rebind any constant among them."""
-    result = vm.call_unknown(None, call)
+    result = vm.call_unknown(External(call.at, "builtins.exec") if values else None, call)
     if vm.scope:
         module = vm.scope.module
         for name, value in list(module.slots.items()):

@@ -13,7 +13,7 @@ from wflint.evaluate.values import Unknown, Value
 from wflint.evaluate.wording import where
 from wflint.facts.conversations import Answering, Turn
 from wflint.facts.runs import Run, is_no_map_of_ids
-from wflint.facts.values import Open, is_none, open_parts, options
+from wflint.facts.values import Mapping, Open, is_none, open_parts, options
 from wflint.facts.workflows import Store
 from wflint.frameworks import describing
 from wflint.frameworks.langgraph.configs import config_of
@@ -41,13 +41,19 @@ def turns_and_answers(runs: Sequence[Run]) -> Iterator[Turn | Answering]:
                 is_resume,
                 run.thread_at,
                 run.store.address,
-                not is_resume and all(map(_is_a_time, open_parts(run.input))),
+                not is_resume and _is_a_job(run),
             )
         if run.answers:
             is_plain = any(all(map(is_no_map_of_ids, options(each))) for each in run.answers)
             earlier = [numbered[each] for each in run.earlier if each in numbered]
             is_tied = run.config.get("checkpoint_id") is not None or any(map(_ties, earlier))
             yield Answering(run.where, run.situation, is_plain and not is_tied, _BY_ID)
+
+
+def _is_a_job(run: Run) -> bool:
+    has_a_task = not isinstance(run.input, Mapping) or bool(run.input.entries)
+    is_fixed = all(map(_is_a_time, open_parts(run.input)))
+    return is_fixed and (has_a_task or run.situation.entry.only_reads)
 
 
 def _is_a_time(part: Open) -> bool:

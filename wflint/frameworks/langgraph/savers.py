@@ -132,7 +132,8 @@ class _Saver(Model):
         return ()
 
     def is_open(self, vm: Interpreter) -> bool:
-        return not (is_closed(vm, self) or is_closed(vm, self.connection))
+        reconnects = "Redis" in self.name
+        return reconnects or not (is_closed(vm, self) or is_closed(vm, self.connection))
 
     def may_be_kept(self, vm: Interpreter) -> bool:
         """A connection may outlive the saver that is made on it."""

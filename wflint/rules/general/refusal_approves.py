@@ -105,7 +105,7 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
         if (refusal := _typed_refusal(asking, verdict, uses)) is None:
             return None
         verdict = verdict._replace(value=refusal)
-    test = _read(verdict, uses).passes
+    test = None if _is_passed_on_in_words(asking) else _read(verdict, uses).passes
     if test is None or not _decides(facts, asking, test, verdict):
         return None
     if test.kind == "truth" and is_told_apart_unseen(facts, asking):
@@ -114,7 +114,9 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
         return None
     is_for_approval = asks_for_a_decision(asking) or refusal_offered(asking)
     rivals = [_read(verdict, uses_of(facts, each)) for each in sent.rivals]
-    if not is_for_approval and any(each.is_understood or is_typed for each in rivals):
+    # Among several pauses, one is meant for a refusal only if it asks for a decision or acts.
+    may_be_meant = effects_of(asking.after) or _is_routed(facts, asking)
+    if not is_for_approval and any(e.is_understood or is_typed or not may_be_meant for e in rivals):
         return None
     if is_typed and any(_is_checked_on_its_way(uses_of(facts, e), test) for e in sent.rivals):
         return None
@@ -136,6 +138,12 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
         if verdict.is_encoded
         else f"go on only for an explicit approval, as in `{_repair(verdict)}`",
     )
+
+
+def _is_passed_on_in_words(asking: Asking) -> bool:
+    """Whoever gets the text, such as a model, can tell a refusal in it."""
+    handed = (each for each in asking.uses if each.kind == "passed" and not _is_inert(each, ""))
+    return any(each.steps == ("__str__", "()") for each in (*handed, *asking.kept_uses))
 
 
 def _is_checked_on_its_way(uses: Sequence[Use], test: Use) -> bool:
@@ -318,12 +326,15 @@ def _decides(facts: Facts, asking: Asking, test: Use, verdict: Verdict) -> bool:
         return True
     if test.kind != "truth" or (asking.situation.loops and not asks_for_a_decision(asking)):
         return False
-    is_routed = any(
+    is_in_this_node = any(each.at == test.at for each in asking.uses)
+    return _is_routed(facts, asking) or bool(effects_of(asking.after)) or not is_in_this_node
+
+
+def _is_routed(facts: Facts, asking: Asking) -> bool:
+    return any(
         len(set(schedule_of(facts, graph).routes.get(node.name, ()))) > 1
         for graph, node in hosts_of(facts, asking)
     )
-    is_in_this_node = any(each.at == test.at for each in asking.uses)
-    return is_routed or bool(effects_of(asking.after)) or not is_in_this_node
 
 
 def _literal(value: Hashable) -> str:

@@ -26,6 +26,8 @@ from wflint.rules.queries.workflows import outermost_workflows, workflow_of
 # An id that a function draws also hangs on the call that draws it.
 _DRAWS = ("chance", "clock")
 _NEW_IDS = ("random id", "time")
+# These stand for an id that is expected to be there.
+_NOT_MEANT_FOR_USE = (Constant(""), Constant("unknown"))
 
 
 class _Shared(NamedTuple):
@@ -66,7 +68,7 @@ def _is_with_a_user(facts: Facts, turn: Turn) -> bool:
     """It brings something of the user's, or starts a run that goes on to ask for it."""
     workflow = workflow_of(facts, turn.workflow)
     may_ask = not turn.situation.entry.only_reads and (workflow is None or workflow.may_pause)
-    return may_ask or not turn.is_fixed
+    return may_ask or not turn.is_a_job
 
 
 def _is_in_a_variable_of_a_page(turn: Turn) -> bool:
@@ -83,8 +85,7 @@ def _is_common(facts: Facts, turn: Turn) -> bool:
     if turn.workflow or turn.store.kind != "unknown":
         return _serves_all(turn.store)
     stores = [each.store for each in outermost_workflows(facts) if not each.is_in_a_test]
-    kept = [each for each in stores if not each.is_absent]
-    return bool(kept) and all(map(_serves_all, kept))
+    return bool(stores) and all(map(_serves_all, stores))
 
 
 def _differs_by_user(turn: Turn, part: Open) -> bool:
@@ -117,7 +118,7 @@ def _fallback(key: OneOf) -> _Shared | None:
     # Code that makes a new id on some way has most likely dealt with the default.
     if any(map(_is_made_for_a_user, origins)):
         return None
-    found = [_shared(each) for each in key.options if each != Constant("")]
+    found = [_shared(each) for each in key.options if each not in _NOT_MEANT_FOR_USE]
     # So has code that on some way puts it together with something else, such as the user's id.
     defaults = {each.at for each in found if each and each.at}
     unshared = (each for each in key.options if _shared(each) is None)

@@ -30,8 +30,11 @@ _NEW_THREAD = "the thread id is new here, so it has no pause to resume"
 
 
 def check(facts: Facts) -> Iterator[Fault]:
+    unreached = [each for each in facts.derived(storeless.resumes) if _starts_instead(facts, each)]
+    idle = {(e.at, run.situation.entry) for run in unreached for e in _commands(run)}
     for resume in facts.of(Resume):
-        if resume.is_alone and resume.framework == "langgraph":
+        is_sent = (resume.where.at, resume.situation.entry) not in idle
+        if is_sent and resume.is_alone and resume.framework == "langgraph":
             yield from _without_an_answer(facts, resume)
         yield from _on_a_servers_new_thread(resume)
     yield from _without_a_store(facts)
@@ -39,7 +42,7 @@ def check(facts: Facts) -> Iterator[Fault]:
     out_of_reach = set()
     for run in facts.derived(storeless.resumes):
         yield from _of_an_unknown_graph(facts, run)
-        for fault in _out_of_reach(facts, run):
+        for fault in () if run in unreached else _out_of_reach(facts, run):
             out_of_reach.add(run.where.at)
             yield fault
     yield from (
@@ -50,6 +53,21 @@ def check(facts: Facts) -> Iterator[Fault]:
         related = Related(own.at, "gets no run"), Related(other.at, "holds the pause")
         if run.where.at not in out_of_reach:
             yield Fault(message, run.where, related=related, culprit="store")
+
+
+def _starts_instead(facts: Facts, run: Run) -> bool:
+    """The code resumes only if it finds a pause, so on a thread that it has just made it starts."""
+    if not (run.pending and any(_is_made_for(born, run) for born in made_from(run.thread))):
+        return False
+    return any(
+        each.takes_input and may_start(each) and each.thread == run.thread
+        for each in facts.of(Run)
+        if each.where.callers == run.where.callers and each.situation.entry == run.situation.entry
+    )
+
+
+def _commands(run: Run) -> list[Record]:
+    return [each for each in options(run.input) if isinstance(each, Record)]
 
 
 def _without_an_answer(facts: Facts, resume: Resume) -> Iterator[Fault]:
@@ -77,7 +95,7 @@ def _on_a_servers_new_thread(resume: Resume) -> Iterator[Fault]:
 def _may_pass_a_breakpoint(facts: Facts, resume: Resume) -> bool:
     """A breakpoint needs no answer."""
     for run in facts.of(Run):
-        commands = (each.at for each in options(run.input) if isinstance(each, Record))
+        commands = (each.at for each in _commands(run))
         workflow = workflow_of(facts, run.workflow) if resume.where.at in commands else None
         if workflow and has_breakpoints(facts, workflow):
             return True

@@ -4,7 +4,7 @@ import re
 
 from wflint.facts import Facts
 from wflint.facts.runs import Resume
-from wflint.facts.values import Open
+from wflint.facts.values import Open, influences
 from wflint.findings import Location
 from wflint.rules.queries.answers import approves
 
@@ -27,9 +27,13 @@ def is_free_text(facts: Facts, text: Open) -> bool:
 
 def _checked(facts: Facts) -> set[Location]:
     """Code that holds a text against a word for yes, or a pattern, has made sure what it is."""
-    return {
-        origin.at
-        for resume in facts.of(Resume)
-        for origin, use in resume.checks
-        if not use.constants or any(map(approves, use.constants))
-    }
+    found = set[Location]()
+    for resume in facts.of(Resume):
+        for origin, use in resume.checks:
+            if not use.constants or any(map(approves, use.constants)):
+                # A loop that asks again is run only once, so its own prompt is not seen checked.
+                prompts = (each for each in influences(resume.value) if each.kind == origin.kind)
+                found.update(
+                    each.at for each in prompts if origin.kind == "typed" or each == origin
+                )
+    return found

@@ -23,7 +23,13 @@ class Storeless(NamedTuple):
 
 def resumes(facts: Facts) -> list[Run]:
     runs = (run for run in facts.derived(outermost_runs) if run.takes_input)
-    return [run for run in runs if run.answers or any(map(is_none, options(run.input)))]
+    return [run for run in runs if run.answers or _goes_on_without_input(facts, run)]
+
+
+def _goes_on_without_input(facts: Facts, run: Run) -> bool:
+    """Where nothing pauses, an input that is only sometimes None is more likely a failure."""
+    blanks, workflow = list(map(is_none, options(run.input))), workflow_of(facts, run.workflow)
+    return any(blanks) and (all(blanks) or workflow is None or may_need_a_store(workflow))
 
 
 def given_a_store_later(facts: Facts) -> set[Location | None]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from wflint.effects import effect_of
+from wflint.effects.table import MAKES_AN_ID
 from wflint.facts.actions import Action, Asking
 from wflint.facts.values import Data, Mapping, OneOf, Open, Origin, Record, Use, influences
 from wflint.rules.queries.effects import effects_of, parting
@@ -30,6 +31,7 @@ def variations(asking: Asking) -> Iterator[Variation]:
         is_outside = kind in ("fetch", "read")
         # The date is the same for most resumes.
         is_decisive = result in asking.conditions and not action.name.endswith("date.today")
+        is_decisive &= action.effect.does != MAKES_AN_ID  # One new id is as good as another.
         is_decisive &= not (
             _only_expires_a_cache(action, asking) or _times_the_work(action, asking)
         )
@@ -96,7 +98,8 @@ def _later_use(asking: Asking, action: Action, result: Origin) -> Use | None:
         if effect and _writes_to_a_log(use, asking):
             continue
         if action.effect.kind in ("clock", "read"):
-            if effect and (effect.kind in ("write", "unclear") or effect.is_unsettled):
+            acting = (each for each in asking.after if each.effect.kind in ("write", "unclear"))
+            if effect and any(each.name == use.detail for each in acting):
                 return use
         elif use.kind == "kept" or (effect and effect.kind != "log"):
             return use
