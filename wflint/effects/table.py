@@ -53,7 +53,7 @@ _PAYMENTS = "adyen braintree paypalrestsdk plaid razorpay square stripe"
 _QUEUES = "aio_pika aiokafka arq celery confluent_kafka dramatiq kafka kombu nats pika rq"
 _CLOUD = "aioboto3 aiobotocore azure boto3 botocore docker google.cloud googleapiclient kubernetes"
 _TRACKERS = "atlassian github gitlab hubspot jira notion_client pyairtable simple_salesforce zenpy"
-_DOCUMENTS = "elasticsearch firebase_admin motor postgrest pymongo supabase"
+_DOCUMENTS = "beanie elasticsearch firebase_admin motor postgrest pymongo supabase"
 _MODELS = """
     anthropic cohere google.genai google.generativeai groq litellm mistralai ollama openai together
     vertexai

@@ -8,7 +8,7 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_ITEMS
 from wflint.evaluate.classes import Base, Class
 from wflint.evaluate.containers import Dict, List
-from wflint.evaluate.functions import YIELDED, Awaitable, Closure, Entrance, awaited, never_awaited
+from wflint.evaluate.functions import YIELDED, Awaitable, Closure, Entrance, awaited, never_run
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.native import Method, Native
@@ -45,26 +45,32 @@ def follow(
         elif isinstance(link, syntax.Call):
             call = make_call(vm, link.callee_at, link.at, link.arguments, scope, value)
             vm.scope = scope
-            callee, value = value, vm.call(value, call)
-            if link.is_discarded:
-                _note_discarded(vm, callee, value, link)
+            value = call_and_drop(vm, value, call) if link.is_discarded else vm.call(value, call)
         else:
             value = vm.item(value, vm.evaluate(link.key, scope), link.at)
     return value
 
 
-def _note_discarded(vm: Interpreter, callee: Value, value: Value, link: syntax.Call) -> None:
-    """A helper that returns a stream or a coroutine may have kept or started it too."""
+def call_and_drop(vm: Interpreter, callee: Value, call: Call) -> Value:
+    """Notes what is never run, if nothing awaits or iterates what a call gives.
+
+    A helper that returns a stream or a coroutine may have kept or started it too.
+    """
+    start, value = len(vm.events), vm.call(callee, call)
     result = value.value if isinstance(value, Awaitable) else value
     source = result.access.source if isinstance(result, Unknown) and result.access else None
-    is_its_own = source is not None and source.at is link.at
-    if isinstance(source, Stream) and is_its_own:
-        source.is_discarded = True
-    elif isinstance(value, Awaitable) and value.at is link.callee_at:
-        function = callee.function if isinstance(callee, Method) else callee
-        # An executor runs what it is given, awaited or not.
-        if isinstance(function, Closure) or (is_its_own and isinstance(callee, Method | Choice)):
-            never_awaited(vm).extend(value.events)
+    function = callee.function if isinstance(callee, Method) else callee
+    if isinstance(function, Closure):
+        is_lazy = function.node.is_async or function.node.is_generator
+    else:  # An executor runs what it is given, awaited or not.
+        is_its_own = source is not None and source.at is call.whole
+        is_a_method = isinstance(callee, Method | Choice)
+        is_lazy = is_its_own and (
+            isinstance(source, Stream) or (is_a_method and result is not value)
+        )
+    if is_lazy:
+        never_run(vm).extend(vm.events[start:])
+    return value
 
 
 def make_call(

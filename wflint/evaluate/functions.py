@@ -301,9 +301,9 @@ class Awaitable(Model):
         return (self.value,)
 
 
-def never_awaited(vm: Interpreter) -> list[Event]:
-    """The events of coroutines that are made and dropped, and so never run."""
-    events: list[Event] = vm.memo.setdefault(never_awaited, [])
+def never_run(vm: Interpreter) -> list[Event]:
+    """The events of the coroutines, generators and streams that are made and dropped."""
+    events: list[Event] = vm.memo.setdefault(never_run, [])
     return events
 
 

@@ -33,6 +33,7 @@ from wflint.evaluate.state import Root
 from wflint.evaluate.values import (
     MISSING,
     Choice,
+    External,
     Shared,
     Unknown,
     Value,
@@ -269,6 +270,8 @@ def variable_of_the_application(vm: Interpreter, value: Value) -> str:
     if isinstance(value, List) and value.born < vm.stack.root.began:
         names = (name for name, each in _outside_store(vm).slots.items() if each is value)
         return next((f"app.state.{name}" for name in names), "")
+    if isinstance(value, External) and value.name.startswith("django.conf.settings."):
+        return value.name.removeprefix("django.conf.")
     steps = value.access.steps[-3:] if isinstance(value, Unknown) and value.access else ()
     if len(steps) < 3 or steps[1] not in ("config", "state") or steps[2] in (CALL, ANY_ITEM):
         return ""

@@ -102,12 +102,10 @@ class Supplied(Source):
 class Stream(Source):
     """A result that comes in chunks."""
 
-    __slots__ = ("is_discarded", "labels", "loops")
+    __slots__ = ("labels", "loops")
 
     def __init__(self, at: Site, labels: tuple[str, ...]) -> None:
         super().__init__("result", at)
-        self.is_discarded = False
-        """A statement is nothing but the call that makes it."""
         self.labels = labels
         """If each chunk ends a tuple, with a label before it: what that can be."""
         self.loops: dict[tuple[Steps, Site], tuple[Any, Any]] = {}

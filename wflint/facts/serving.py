@@ -46,3 +46,10 @@ class Workers(NamedTuple):
     number: int
     application: Path | None
     """The file that holds what they serve, if it is known."""
+
+
+class SomeWorkers(NamedTuple):
+    """A server is started with a number of processes that is not known."""
+
+    where: Where
+    reason: str

@@ -59,6 +59,15 @@ def _random_id(vm: Interpreter, call: Call, /, *given: Value) -> Value:
     return made
 
 
+def _new_unless_given(vm: Interpreter, call: Call, callee: Unknown) -> Value:
+    """Given a text, such a class only parses it."""
+    is_new = callee.qualified_name in ("bson.ObjectId", "ulid.ULID") and not any(call.values)
+    return _random_id(vm, call) if is_new else MISSING
+
+
+TABLE.update(dict.fromkeys(("*.ObjectId", "*.ULID"), _new_unless_given))
+
+
 def new_each_time(vm: Interpreter, call: Call, callee: Unknown, kind: str = RANDOM_ID) -> Unknown:
     """The result of an outside call that never gives the same again."""
     made, source = vm.call_unknown(callee, call), FreshValue(vm, kind, call.at)

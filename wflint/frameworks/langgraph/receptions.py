@@ -7,11 +7,11 @@ from typing import NamedTuple
 from wflint.evaluate.asides import aside
 from wflint.evaluate.containers import CHANGING_METHODS
 from wflint.evaluate.exceptions import caught_by
-from wflint.evaluate.functions import never_awaited
+from wflint.evaluate.functions import never_run
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.places import Enclosure
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.sources import ANY_ITEM, CALL, STRICT_JSON, Source, Steps, Stream
+from wflint.evaluate.sources import ANY_ITEM, CALL, STRICT_JSON, Source, Steps
 from wflint.evaluate.values import External
 from wflint.facts.conversations import Misreading, Reception, Sight
 from wflint.facts.runs import Run
@@ -78,8 +78,7 @@ def reception_of(
     source, workflow = invoked.result, invoked.runnable
     # It has pauses other than breakpoints.
     asks = workflow is not None and run.takes_input and bool(workflow.pauses(vm))
-    is_discarded = isinstance(source, Stream) and source.is_discarded
-    is_discarded |= any(each is invoked for each in never_awaited(vm))
+    is_discarded = any(each is invoked for each in never_run(vm))
     if vain := vain_looks(vm, run, invoked):
         run = _without(run, vain)
     entries = entries_without_the_pause(vm, source) if asks else ()

@@ -122,5 +122,26 @@ def _receive_text(vm: Interpreter, call: Call, method: Unknown) -> Value:
     return vm.tracked(Source(PARAMETER, call.whole), "is what a client sent", "builtins.str()")
 
 
+def _send_as_json(vm: Interpreter, call: Call, sender: Unknown) -> Value:
+    """These encode nothing but plain data, unlike what a FastAPI handler returns."""
+    name = sender.qualified_name
+    content = next(iter(call.positional), call.named.get("content", call.named.get("data")))
+    is_plain = call.named.keys() <= {"content", "data", "status_code"} and len(call.positional) < 2
+    if (
+        host_of(name) not in ("fastapi", "starlette")
+        or not is_plain
+        or not any(map(_is_a_result, contents([content])))
+    ):
+        return MISSING
+    text = vm.call(vm.external("json.dumps", call.at), call.with_arguments(content))
+    return vm.call_unknown(sender, call.with_arguments(text))
+
+
+def _is_a_result(value: Value) -> bool:
+    source = value.access.source if isinstance(value, Unknown) and value.access else None
+    return source is not None and source.kind == "result"
+
+
+TABLE.update(dict.fromkeys(("*.JSONResponse", "*.send_json"), _send_as_json))
 TABLE["*.receive_text"] = _receive_text
 TABLE["*.update"] = _update_stored

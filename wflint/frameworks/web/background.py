@@ -2,9 +2,10 @@
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
-from wflint.evaluate.functions import Awaitable, Partial, awaited
+from wflint.evaluate.functions import Awaitable, Partial, awaited, never_run
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
+from wflint.evaluate.uses import is_of_a_stream
 from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.frameworks import concurrency
 from wflint.frameworks.web.handlers import host_of
@@ -42,7 +43,11 @@ def _unchanged(vm: Interpreter, call: Call, value: Value, /) -> Value:
 def _add_task(vm: Interpreter, call: Call, method: Unknown) -> Value:
     if not (host_of(method.qualified_name) and call.positional):
         return MISSING
-    awaited(awaited(vm.call(_IN_A_THREAD, call)))
+    start = len(vm.events)
+    left = awaited(awaited(vm.call(_IN_A_THREAD, call)))
+    closure = closure_of(call.positional[0])
+    if closure.node.is_generator if closure else is_of_a_stream(left):
+        never_run(vm).extend(vm.events[start:])
     return None
 
 

@@ -127,7 +127,7 @@ def _never_iterated(run: Run, workflow: Workflow) -> Iterator[Fault]:
         return
     if run.verb != "stream":
         yield Fault(
-            "this call, or one that leads to it, is never awaited, so the run is never resumed",
+            "this call is never awaited, or is in a dropped generator, so the run is never resumed",
             run.where,
             "runs nothing until it is awaited",
             pausing.pause_of(workflow),

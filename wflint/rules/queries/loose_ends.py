@@ -6,7 +6,7 @@ from wflint.effects import effect_of
 from wflint.facts import Facts, Where
 from wflint.facts.actions import Asking
 from wflint.facts.runs import Run
-from wflint.facts.serving import HandedOver
+from wflint.facts.serving import HandedOver, SomeWorkers
 from wflint.facts.unknowns import NotFollowed
 from wflint.facts.values import Constant, is_a_test_file
 from wflint.facts.workflows import HostedFunction, PlainFunction, Workflow
@@ -22,6 +22,7 @@ from wflint.rules.queries.answers import (
 from wflint.rules.queries.effects import effects_of
 from wflint.rules.queries.outside_runs import pauses_in_a_run
 from wflint.rules.queries.replies import is_ever_resumed
+from wflint.rules.queries.stores import pauses_in_memory
 from wflint.rules.queries.workflows import workflow_of
 
 
@@ -29,6 +30,9 @@ def loose_ends(facts: Facts) -> Iterator[NotFollowed]:
     yield from _handed_over(facts)
     yield from _never_answered(facts)
     yield from _for_unknown_hosts(facts)
+    for where, reason in facts.of(SomeWorkers):
+        for held in facts.derived(pauses_in_memory)[:1]:
+            yield _at(where.at, "whether one process holds all pauses", reason, held.made_at)
     yield from _read_unseen(facts)
     yield from _true_unless_blank(facts)
     yield from _perhaps_on_a_new_store(facts)
