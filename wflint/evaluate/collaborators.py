@@ -34,9 +34,10 @@ def note_fields(vm: Interpreter, instance: Instance) -> None:
 
 def declared_class(vm: Interpreter, value: Unknown, name: str) -> Class | None:
     """The project's class that a value is declared as, if `name` is a method of that."""
-    known = _annotations(vm).get(value.symbol)
-    cls = declared(vm, *known).kind if known else None
-    if not isinstance(cls, Class):
+    if (known := _annotations(vm).get(value.symbol)) is None:
+        return None
+    if not isinstance(cls := declared(vm, *known).kind, Class):
+        del _annotations(vm)[value.symbol]
         return None
     for each in cls.own_classes():
         if annotation := (each.body.annotations or {}).get(name):

@@ -21,7 +21,7 @@ from wflint.rules.queries.answers import (
 )
 from wflint.rules.queries.effects import effects_of
 from wflint.rules.queries.outside_runs import pauses_in_a_run
-from wflint.rules.queries.replies import is_ever_resumed
+from wflint.rules.queries.replies import shown_and_never_resumed
 from wflint.rules.queries.stores import pauses_in_memory
 from wflint.rules.queries.workflows import workflow_of
 
@@ -30,9 +30,7 @@ def loose_ends(facts: Facts) -> Iterator[NotFollowed]:
     yield from _handed_over(facts)
     yield from _never_answered(facts)
     yield from _for_unknown_hosts(facts)
-    for where, reason in facts.of(SomeWorkers):
-        for held in facts.derived(pauses_in_memory)[:1]:
-            yield _at(where.at, "whether one process holds all pauses", reason, held.made_at)
+    yield from _under_some_workers(facts)
     yield from _read_unseen(facts)
     yield from _true_unless_blank(facts)
     yield from _perhaps_on_a_new_store(facts)
@@ -84,15 +82,19 @@ def _handed_over(facts: Facts) -> Iterator[NotFollowed]:
 def _never_answered(facts: Facts) -> Iterator[NotFollowed]:
     for run in facts.derived(pausing.own_runs):
         workflow = workflow_of(facts, run.workflow)
-        is_shown = run.situation.entry.is_request and run.reception.sight == "looked at"
         if (
-            is_shown
-            and workflow
+            workflow
             and pausing.is_pausing(workflow)
-            and not is_ever_resumed(facts, workflow)
+            and shown_and_never_resumed(facts, workflow, [run])
         ):
             reason = "a handler looks for it, but nothing in the project is seen to resume it"
             yield _at(workflow.where.at, "how this graph's pause is answered", reason, run.where.at)
+
+
+def _under_some_workers(facts: Facts) -> Iterator[NotFollowed]:
+    for where, reason in facts.of(SomeWorkers):
+        for held in facts.derived(pauses_in_memory)[:1]:
+            yield _at(where.at, "whether one process holds all pauses", reason, held.made_at)
 
 
 def _for_unknown_hosts(facts: Facts) -> Iterator[NotFollowed]:
