@@ -39,6 +39,8 @@ class Write(NamedTuple):
     is_a_list: bool = False
     is_unchanged: bool = False
     """Its value is what the key held, and no more."""
+    names: tuple[str, ...] = ()
+    """The short texts that its value may be."""
 
 
 class Update(NamedTuple):

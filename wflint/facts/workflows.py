@@ -152,7 +152,7 @@ class Decision(NamedTuple):
     returned_part: tuple[Hashable, ...] = ()
     """The steps to a part of the state, if the router always returns that as it is."""
     tested_for: frozenset[str] = frozenset()
-    """The results that have a branch of their own in the router, before its last resort."""
+    """The results that the router, or the node before it, has a branch for. No last resort."""
 
 
 class Breakpoints(NamedTuple):

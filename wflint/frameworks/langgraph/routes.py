@@ -2,7 +2,8 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.containers import Dict, List
@@ -12,6 +13,7 @@ from wflint.evaluate.outside import contents
 from wflint.evaluate.sources import Source, Steps
 from wflint.evaluate.types import LiteralType, declared
 from wflint.evaluate.values import Choice, Gap, Object, Unknown, Value, alternatives, possible_items
+from wflint.facts.state import Update
 from wflint.facts.workflows import END, Decision, Jump, Target
 from wflint.frameworks.describing import Record, uses
 from wflint.frameworks.langgraph.commands import PARENT
@@ -22,12 +24,15 @@ from wflint.frameworks.langgraph.updates import commands_in
 from wflint.frameworks.pausing import Trial
 from wflint.source.file import Site
 
+Written: TypeAlias = Mapping[str, Sequence[Update]]
+"""The updates of each node."""
+
 _MAX_GAPS = 30
 _MAX_RESULTS = 64
 _TOOLS_CONDITIONS = ("prebuilt.tools_condition", "prebuilt.tool_node.tools_condition")
 
 
-def decisions_of(vm: Interpreter, graph: Graph) -> Iterator[Decision]:
+def decisions_of(vm: Interpreter, graph: Graph, written: Written) -> Iterator[Decision]:
     for name, node in graph.nodes.items():
         returned = alternatives(try_node(vm, node.action, node.place.at).trial.returned)
         commands = [each for each in returned if isinstance(each, Record) and _goes_to(each)]
@@ -42,10 +47,10 @@ def decisions_of(vm: Interpreter, graph: Graph) -> Iterator[Decision]:
             routes += [()] * (len(commands) < len(returned))
             yield Decision(name, tuple(dict.fromkeys(routes)), is_complete=is_complete)
     for router in graph.routers:
-        yield _decision_of(vm, router)
+        yield _decision_of(vm, router, written.get(router.source, ()))
 
 
-def _decision_of(vm: Interpreter, router: Router) -> Decision:
+def _decision_of(vm: Interpreter, router: Router, updates: Sequence[Update]) -> Decision:
     path_map, at = router.path_map, router.place.at
     trial, state = try_node(vm, router.function, at)
     values = alternatives(trial.returned)
@@ -53,6 +58,8 @@ def _decision_of(vm: Interpreter, router: Router) -> Decision:
         _TOOLS_CONDITIONS
     ):
         values = ["tools", END]
+    passed_on = [name for each in values for name in _passed_on(each, state, updates)]
+    values += passed_on
     routes = [route for value in values for route in _routes(value, path_map, at)]
     is_open = not values or any(isinstance(value, Unknown) for value in values)
     if is_open and path_map is not None:
@@ -79,8 +86,20 @@ def _decision_of(vm: Interpreter, router: Router) -> Decision:
         ),
         added_at=at.location(),
         returned_part=_steps_from(state, trial.returned) if mapped or path_map is None else (),
-        tested_for=frozenset(_text(each) for each in _results(trial)[:-1] if isinstance(each, str)),
+        tested_for=frozenset(
+            _text(each) for each in (*_results(trial)[:-1], *passed_on) if isinstance(each, str)
+        ),
     )
+
+
+def _passed_on(result: Value, state: Source, updates: Sequence[Update]) -> list[str]:
+    """What the node before has written to a key that its router returns without a look at it."""
+    steps = _steps_from(state, result)
+    kinds = {use.kind for use in state.uses if use.steps and use.steps[:1] == steps}
+    if len(steps) != 1 or not kinds.isdisjoint(("compared", "matched", "sought")):
+        return []
+    writes = (write for each in updates for write in each.writes if write.key == steps[0])
+    return [name for write in writes for name in write.names]
 
 
 def _results(trial: Trial) -> list[Value]:

@@ -307,6 +307,10 @@ def _weakest(stores: Sequence[Store]) -> Store | None:
 def _in_common(stores: Sequence[Store], *, is_lost: bool) -> Store:
     first, *others = stores
     if any(each.kind != first.kind for each in others) or (first.is_absent and is_lost):
+        # A fallback to memory leaves the database there for all requests.
+        lasting = next((each for each in stores if each.kind == "durable" and not each.flaw), None)
+        if lasting:
+            return Store("unknown", lifetime="process", address=lasting.address)
         return Store("unknown")
     # One of them may be new, but not on every way.
     origin = first.origin and first.origin._replace(made=None)

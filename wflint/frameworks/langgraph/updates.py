@@ -23,6 +23,8 @@ from wflint.frameworks.langgraph.schemas import fields_of
 from wflint.frameworks.pausing import Trial
 from wflint.source.file import Site
 
+_MAX_NAME = 60
+
 
 class _Total(Unknown):
     """The number or text that a key holds, or the result of adding something to it."""
@@ -230,4 +232,10 @@ def _writes(entries: Mapping[str, Value], given: _Given | None) -> Iterator[Writ
             given is not None and given.is_in(key, had[key] if is_whole and is_kept else value),
             isinstance(value, List),
             given is not None and given.is_just(key, value),
+            tuple(_names(value)),
         )
+
+
+def _names(value: Value) -> Iterator[str]:
+    texts = (each for each in alternatives(value) if isinstance(each, str))
+    return (str.__str__(each) for each in texts if 0 < len(each) <= _MAX_NAME)

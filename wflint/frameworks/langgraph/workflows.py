@@ -43,20 +43,21 @@ def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
     )
     if isinstance(made, Graph):
         state = state_of_graph(vm, made)
+        nodes = tuple(
+            _node(vm, node)._replace(updates=updates_of(vm, made, node, state))
+            for node in made.nodes.values()
+        )
         return whole._replace(
             kind="graph",
             is_complete=made.lost is None and not made.builder.has_own_edges,
             has_all_nodes=made.has_all_nodes and not made.builder.has_own_edges,
             state=state,
-            nodes=tuple(
-                _node(vm, node)._replace(updates=updates_of(vm, made, node, state))
-                for node in made.nodes.values()
-            ),
+            nodes=nodes,
             edges=tuple(
                 workflows.Edge(where(vm, each.place), each.sources, each.target)
                 for each in made.edges
             ),
-            decisions=tuple(decisions_of(vm, made)),
+            decisions=tuple(decisions_of(vm, made, {each.name: each.updates for each in nodes})),
             calls_one_tool_a_turn=bool(vm.noted(OneCallATurn)),
         )
     if isinstance(made, Agent):

@@ -126,9 +126,11 @@ def _replies_to_a_look(run: Run, earlier: list[Run]) -> bool:
     """It is unlike the first input, and follows a look for the pause by a choice or a prompt."""
     first = next(each for each in earlier if each.takes_input)
     is_chosen = any(each.kind in ("result", "snapshot") for each in run.conditions)
-    is_seen = any(each.reception.sight == "looked at" for each in earlier)
+    sights = {each.reception.sight for each in earlier}
     is_unlike = bool(_keys(first.input)) and _keys(first.input) != _keys(run.input)
-    return is_seen and is_unlike and (is_chosen or run.is_after_a_prompt)
+    if "looked at" in sights:
+        return is_unlike and (is_chosen or run.is_after_a_prompt)
+    return is_unlike and "printed" in sights and is_chosen and run.is_after_a_prompt
 
 
 def _only_follows_a_decision(run: Run, update: Run, answer_keys: set[Hashable]) -> bool:
