@@ -307,16 +307,22 @@ def _weakest(stores: Sequence[Store]) -> Store | None:
 def _in_common(stores: Sequence[Store], *, is_lost: bool) -> Store:
     first, *others = stores
     if any(each.kind != first.kind for each in others) or (first.is_absent and is_lost):
-        # A fallback to memory leaves the database there for all requests.
-        lasting = next((each for each in stores if each.kind == "durable" and not each.flaw), None)
-        if lasting:
-            return Store("unknown", lifetime="process", address=lasting.address)
-        return Store("unknown")
+        return _of_several_kinds(stores)
     # One of them may be new, but not on every way.
     origin = first.origin and first.origin._replace(made=None)
     if all(each._replace(origin=None) == first._replace(origin=None) for each in others):
         return first._replace(origin=origin)
     return Store(first.kind, first.name * all(each.name == first.name for each in others), origin)
+
+
+def _of_several_kinds(stores: Sequence[Store]) -> Store:
+    """A fallback to memory leaves the database there for all requests."""
+    database = next((each for each in stores if each.kind == "durable" and not each.flaw), None)
+    if database is None:
+        return Store("unknown")
+    if all(each.kind in ("durable", "memory") for each in stores):
+        return Store("durable", address=database.address)
+    return Store("unknown", lifetime="process", address=database.address)
 
 
 def saver_at_hand(vm: Interpreter) -> Site | None:

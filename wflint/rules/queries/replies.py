@@ -100,11 +100,7 @@ def _on_a_paused_thread(facts: Facts, workflow: Workflow, runs: list[Run]) -> It
         if run.pending:
             yield Restart(run, workflow, True, earlier[-1])
             continue
-        is_edited = earlier[-1].verb == "update" and earlier[-1].pending
-        if is_edited and (
-            _only_follows_a_decision(run, earlier[-1], _answer_keys(facts, workflow))
-            or not is_ever_resumed(facts, workflow)
-        ):
+        if earlier[-1].verb == "update" and _follows_an_edit(facts, workflow, run, earlier[-1]):
             yield Restart(run, workflow, False, earlier[-1])
             continue
         last = next((each for each in reversed(earlier) if each.takes_input), None)
@@ -133,9 +129,18 @@ def _replies_to_a_look(run: Run, earlier: list[Run]) -> bool:
     return is_unlike and "printed" in sights and is_chosen and run.is_after_a_prompt
 
 
-def _only_follows_a_decision(run: Run, update: Run, answer_keys: set[Hashable]) -> bool:
-    """Its input has nothing to start another run with."""
-    return bool(_keys(update.input) & answer_keys) and _keys(run.input) <= answer_keys
+def _follows_an_edit(facts: Facts, workflow: Workflow, run: Run, update: Run) -> bool:
+    """Whether the update is made to a waiting run. Another may set a thread up for its first."""
+    if is_ever_resumed(facts, workflow):
+        answer_keys = _answer_keys(facts, workflow)
+        is_a_decision = update.pending and _keys(update.input) & answer_keys
+        return bool(is_a_decision) and _keys(run.input) <= answer_keys
+    others = pausing.runs_that_may_be_of(facts, workflow)
+    return bool(update.pending) or any(
+        each.takes_input and each.where != run.where and _keys(each.input) != _keys(run.input)
+        for each in others
+        if each.workflow and pausing.stops(workflow)
+    )
 
 
 def _is_resumed_beside(facts: Facts, run: Run) -> bool:
