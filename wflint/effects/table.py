@@ -44,7 +44,7 @@ _HTTP = "aiohttp curl_cffi httplib2 httpx niquests requests urllib3"
 _SQL = """
     aiomysql aiosqlite asyncpg cx_Oracle databases django.db duckdb flask_sqlalchemy mysql MySQLdb
     oracledb psycopg psycopg2 psycopg_pool pymssql pymysql pyodbc snowflake sqlalchemy sqlite3
-    sqlmodel neo4j
+    sqlmodel neo4j peewee tortoise
 """
 _MAIL = "aiosmtplib django.core.mail fastapi_mail flask_mail mailjet_rest postmarker resend"
 _MAIL += " mailchimp_transactional sendgrid smtplib yagmail"

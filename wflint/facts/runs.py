@@ -1,6 +1,7 @@
 """Runs and resumes of workflows, and what overlaps."""
 
 import re
+from collections.abc import Hashable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -127,6 +128,8 @@ class Resume(NamedTuple):
     """The answers in a dict whose keys are not known, and so most likely the ids of pauses."""
     is_true: bool = False
     """The code has found the value to be true, on every way to here."""
+    blanks: frozenset[tuple[Hashable, str | None]] = frozenset()
+    """Each entry that a client may leave out unchecked, with what it then is."""
     unused_thread: Data | None = None
     """The thread on which it goes straight to a server, if no earlier call was given that."""
     checks: tuple[tuple[Origin, Use], ...] = ()

@@ -105,8 +105,6 @@ class Origin(NamedTuple):
     """Set for something that is new each time, unless it may be kept for a later call."""
     default: "Constant | None" = None
     """What a parameter or a field of a request is, if the client leaves it out."""
-    may_be_blank: bool = False
-    """A client may leave it out, and it is then None or empty."""
     is_free: bool = False
     """A person types it or a client sends it, and nothing that is declared limits it."""
 

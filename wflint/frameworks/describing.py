@@ -14,6 +14,7 @@ from wflint.evaluate.lasting import variable_of_the_application
 from wflint.evaluate.outside import Pick
 from wflint.evaluate.sources import TYPED, Source, Sources, Supplied
 from wflint.evaluate.values import (
+    MISSING,
     Choice,
     Comparison,
     Gap,
@@ -110,10 +111,9 @@ def origin(vm: Interpreter, source: Source) -> Origin:
     made = source.made if isinstance(source, FreshValue) else None
     default = source.default if isinstance(source, Supplied) else None
     constant = None if default is None else data.Constant(_plain(default))
-    may_be_blank = isinstance(source, Supplied) and source.may_be_blank
     is_free = not source.is_limited if isinstance(source, Supplied) else source.kind == TYPED
     at = source.at.location()
-    return Origin(source.kind, at, number(vm, source), made, constant, may_be_blank, is_free)
+    return Origin(source.kind, at, number(vm, source), made, constant, is_free)
 
 
 def origins(vm: Interpreter, sources: Sources) -> frozenset[Origin]:
@@ -153,7 +153,9 @@ def describe(vm: Interpreter, value: Value, room: Room = _ALL_ROOM) -> Data:
         fields = describe_entries(vm, value.fields, None, None, room)
         return data.Record(value.kind, fields, value.at.location())
     if isinstance(value, Instance) and room.among(1):
-        fields = describe_entries(vm, value.slots, None, None, room._replace(depth=2))
+        is_a_mapping = any(value.cls.lookup(each) is not MISSING for each in ("__getitem__", "get"))
+        others = Unknown(value.cls.whole, "may have any entry", 0) if is_a_mapping else None
+        fields = describe_entries(vm, value.slots, others, None, room._replace(depth=2))
         return data.Record(value.cls.name, fields, value.cls.whole.location())
     if isinstance(value, List | tuple) and room:
         items = list(value if isinstance(value, tuple) else value.items)

@@ -77,7 +77,7 @@ class _ModelConstructor(Constructor):
 
 def _from_an_answer(vm: Interpreter, call: Call, answer: Unknown, field: Field) -> Value:
     """Only a plain text is surely neither converted nor refused."""
-    part = part_of(vm, answer, field.name, call.whole)
+    part = part_of(vm, answer, field.name, call.whole, is_attribute=True)
     if not field.is_required:
         vm.note_use(part, "defaulted", call.whole)
     type_ = declared(vm, field.annotation, field.home)

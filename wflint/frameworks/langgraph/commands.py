@@ -11,8 +11,8 @@ from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Table
 from wflint.evaluate.outside import influences_on
 from wflint.evaluate.places import Place
-from wflint.evaluate.sources import Source
-from wflint.evaluate.values import External, Unknown, Value, possible_items
+from wflint.evaluate.sources import Source, Supplied
+from wflint.evaluate.values import External, Unknown, Value, alternatives, possible_items
 from wflint.evaluate.wording import where
 from wflint.facts.pauses import PauseInAThread
 from wflint.facts.runs import Resume
@@ -82,7 +82,25 @@ def note_resume(
         is_true = isinstance(value, Unknown) and bool(vm.paths.decide(value))
         fact = Resume(where(vm, place), FRAMEWORK, situation, described, is_alone, by_id, is_true)
         fact = fact._replace(unused_thread=unused_thread, checks=tuple(_checks(vm, value)))
+        blanks = frozenset((key, blank) for key, each in entries for blank in _blanks(each))
+        fact = fact._replace(blanks=blanks)
         vm.events.append(Resumed(place, fact, is_sent))
+
+
+def _blanks(entry: Value) -> list[str | None]:
+    """What an optional text of a request may be, unless the code has looked at it."""
+    options = alternatives(entry)
+    sources = (each.access.source for each in options if isinstance(each, Unknown) and each.access)
+    source = next((each for each in sources if isinstance(each, Supplied)), None)
+    if source is None or not (source.may_be_blank and source.are_uses_noted):
+        return []
+    tests = {use.at for use in source.uses if use.kind in ("compared", "counted", "truth")}
+    if len(options) == 1:
+        return [] if tests else [None, ""]
+    # The one test is that of `text or ""`.
+    return [
+        None if each is None else "" for each in options if each in (None, "") and len(tests) < 2
+    ]
 
 
 def _checks(vm: Interpreter, value: Value) -> Iterator[tuple[Origin, Use]]:

@@ -8,7 +8,7 @@ from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Table
 from wflint.evaluate.outside import influences_on
-from wflint.evaluate.values import Choice, Gap, Shared, Test, Unknown, Value, alternatives, join
+from wflint.evaluate.values import Choice, Gap, Test, Unknown, Value, alternatives, join
 
 OWN_CHECKPOINTER = "__pregel_checkpointer"
 """A checkpointer under this key is used in place of the graph's."""
@@ -51,8 +51,6 @@ def config_of(vm: Interpreter, given: Value, call: Call) -> Config:
         if vm.paths.known.decide(Test(given.symbol, "in", (None,))) is False:
             options = [each for each in options if each is not None] or options
         return _any_of([config_of(vm, each, call) for each in options], given)
-    if isinstance(given, Shared):
-        return Config({"thread_id": given}, given.derive("config"))
     if not isinstance(given, Dict):
         return Config(others=_unknown(vm, given, call))
     flat = {key: value for key, value in _entries(given).items() if key not in _OWN_KEYS}

@@ -32,7 +32,7 @@ from wflint.frameworks.langgraph.model import FRAMEWORK, Made
 from wflint.frameworks.langgraph.nodes import try_node
 from wflint.frameworks.langgraph.runs import Invoked
 from wflint.frameworks.langgraph.tools import ToolNode
-from wflint.frameworks.web.handlers import host_of
+from wflint.frameworks.web.handlers import host_of, imports_a_host
 from wflint.source.file import Site
 
 _LIBRARIES = ("deepagents", "langchain", "langgraph")
@@ -118,6 +118,7 @@ def _of_run(vm: Interpreter, invoked: Invoked) -> Iterator[NotFollowed | Followe
     thread = config.entries.get("thread_id", config.others)
     is_a_resume = run.answers or any(map(is_none, options(run.input)))
     if is_a_resume:
+        yield from _of_its_caller(vm, at, entry)
         yield _verdict(at, "the checkpointer", _lost(invoked.runnable.checkpointer))
     # Whether users share a thread rests on that of every request.
     if entry.is_request and not run.store.is_absent:
@@ -125,6 +126,15 @@ def _of_run(vm: Interpreter, invoked: Invoked) -> Iterator[NotFollowed | Followe
     elif is_a_resume:
         lost = _lost_thread(thread, entry) if _has_callers(vm, entry) else None
         yield _verdict(at, "the thread", lost)
+
+
+def _of_its_caller(vm: Interpreter, at: Site, entry: Entry) -> Iterator[NotFollowed | Followed]:
+    """What lasts, and what users share, is only judged on the way from a handler."""
+    part, where = "which handler leads to this resume", _own(at.location())
+    if entry.kind != "function" or entry.host or entry.is_command or entry.is_queued:
+        yield Followed(where, part)
+    elif imports_a_host(vm.program.parsed(str(entry.at.path))) and not _has_callers(vm, entry):
+        yield NotFollowed(where, part, f"nothing is seen to call `{entry.name}`", entry.at, True)
 
 
 def _has_callers(vm: Interpreter, entry: Entry) -> bool:

@@ -13,6 +13,7 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.library.records import inherited_fields
 from wflint.evaluate.native import Native
 from wflint.evaluate.outside import contents, influences_on
+from wflint.evaluate.sources import Source
 from wflint.evaluate.state import Return, Root
 from wflint.evaluate.values import Gap, Template, Unknown, Value, alternatives, possible_items
 from wflint.facts.state import Schema, Update, Write
@@ -118,8 +119,15 @@ def updates_of_node(
     appended = [each.name for each in schema.keys if each.merging == "appends"]
     passed_on = (each for _, update in _returned(trial) for each in _suspects(update, appended))
     if not given.keys or state not in influences_on(*passed_on):
-        return _updates(trial, at, schema, None)
+        return tuple(_as_filtered(e, state, schema) for e in _updates(trial, at, schema, None))
     return _updates_given_state(vm, action, at, schema, given)
+
+
+def _as_filtered(update: Update, state: Source, schema: Schema) -> Update:
+    """A key that is only written if the state has it is never written if no schema has it."""
+    sought = {use.detail for use in state.uses if use.kind == "sought"}
+    kept = (e for e in update.writes if e.is_sure or e.key not in sought or schema.key(e.key))
+    return update._replace(writes=tuple(kept))
 
 
 def updates_of_tool(trial: Trial, at: Site) -> tuple[Update, ...]:

@@ -161,6 +161,10 @@ def imports(module: syntax.Module, package: str) -> bool:
     return package in found
 
 
+def imports_a_host(module: syntax.Module) -> bool:
+    return any(host_of(each.module) for each in module.parts if isinstance(each, syntax.Import))
+
+
 def _by_parameters(vm: Interpreter, function: Closure) -> Hosting | None:
     for parameter in function.node.parameters:
         kind = declared(vm, parameter.annotation, function.home).kind

@@ -15,7 +15,7 @@ from wflint.evaluate.outside import contents, influences_on, reached_from
 from wflint.evaluate.program import Definition
 from wflint.evaluate.values import MISSING, External, Unknown, Value, alternatives, join
 from wflint.frameworks.describing import FreshValue
-from wflint.frameworks.fresh import note_in_a_session
+from wflint.frameworks.fresh import RANDOM_ID, note_in_a_session
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -118,13 +118,15 @@ def _allow_for_later_runs(vm: Interpreter, value: Value, cause: Unknown) -> None
 
 
 def _keep(vm: Interpreter, value: Value) -> None:
-    """Notes that a later run can find a value, and the ids in it."""
+    """Notes that a later run can find a value, and the ids in it that were not made on import."""
     holder = Cell()
     holder.born = BEGINNING
     vm.heap.write(holder, _keep, value)
     for source in influences_on(*reached_from([value])):
-        if isinstance(source, FreshValue):
-            source.made = None
+        if isinstance(source, FreshValue) and source.made:
+            made_in = source.made.entry
+            is_imported = made_in.is_script and made_in.at.path != vm.stack.root.at.file.path
+            source.made = source.made if is_imported and source.kind == RANDOM_ID else None
 
 
 @_METHODS.handles("get", "pop")

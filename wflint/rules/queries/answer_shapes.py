@@ -230,19 +230,11 @@ def _type_of(answer: Data) -> type | None:
             return bool if is_a_bool(name) else _TYPES.get(name)
         case Items():
             return list
-        case Record(fields=fields) if _is_a_request_model(fields):
+        case Record(fields=fields) if not fields.others:
             return object
         case Mapping(_, None) if is_no_map_of_ids(answer) and answer.get("decisions") is None:
             return dict
     return str if isinstance(answer, Text) else None
-
-
-def _is_a_request_model(fields: Mapping) -> bool:
-    """Each field is a client's. Such a class has no `get` or `[]` of its own."""
-    parts = list(open_parts(fields))
-    return bool(parts) and all(
-        e.part_of and e.part_of.kind == "parameter" and not e.steps for e in parts
-    )
 
 
 def _missing_part(asking: Asking, answer: Data) -> Use | None:

@@ -19,8 +19,8 @@ from wflint.rules.queries.answers import (
     uses_of,
     verdicts,
 )
-from wflint.rules.queries.effects import effects_of
-from wflint.rules.queries.outside_runs import pauses_in_a_run
+from wflint.rules.queries.effects import adds_up, effects_of, parting
+from wflint.rules.queries.outside_runs import pauses_in_a_run, replayed_askings_in_use
 from wflint.rules.queries.replies import shown_and_never_resumed
 from wflint.rules.queries.stores import pauses_in_memory
 from wflint.rules.queries.workflows import workflow_of
@@ -31,6 +31,7 @@ def loose_ends(facts: Facts) -> Iterator[NotFollowed]:
     yield from _never_answered(facts)
     yield from _for_unknown_hosts(facts)
     yield from _under_some_workers(facts)
+    yield from _perhaps_repeated(facts)
     yield from _read_unseen(facts)
     yield from _true_unless_blank(facts)
     yield from _perhaps_on_a_new_store(facts)
@@ -106,6 +107,17 @@ def _for_unknown_hosts(facts: Facts) -> Iterator[NotFollowed]:
         if entry.decorators and is_fixed and run.takes_input and not is_known:
             reason = f"its id is a constant, and `{entry.decorators[-1]}` decides who calls it"
             yield _at(run.where.at, "whether users share this thread", reason, entry.at)
+
+
+def _perhaps_repeated(facts: Facts) -> Iterator[NotFollowed]:
+    """The first call before a pause that may change something, unless another surely does."""
+    for asking in facts.derived(replayed_askings_in_use):
+        unclear = (e for e in asking.before if e.effect.kind == "unclear" and not e.is_guarded)
+        action = next((each for each in unclear if not each.name.endswith("commit")), None)
+        if action and not (any(map(adds_up, asking.before)) or asking.situation.entry.is_test):
+            where, name = parting(action, asking)
+            reason = f"it {action.effect.does}, and does so again on each resume"
+            yield _at(where.at, f"whether `{name}` is safe to repeat", reason, action.where.at)
 
 
 def _read_unseen(facts: Facts) -> Iterator[NotFollowed]:

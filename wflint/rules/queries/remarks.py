@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from wflint.facts import Facts
 from wflint.facts.pauses import RouteByRemark
-from wflint.facts.values import Constant, Mapping, Open, options
+from wflint.facts.runs import Resume
 from wflint.facts.workflows import END, Workflow
 from wflint.rules.queries.answers import (
     Sent,
@@ -16,7 +16,6 @@ from wflint.rules.queries.answers import (
     sent_to,
     verdicts,
 )
-from wflint.rules.queries.pausing import own_runs
 from wflint.rules.queries.workflows import schedule_of
 
 
@@ -43,15 +42,6 @@ def _is_told_apart_later(facts: Facts, graph: Workflow, found: RouteByRemark) ->
 
 
 def _may_lack_it(facts: Facts, sent: Sent, found: RouteByRemark) -> bool:
-    """A client's remark may be blank, unless the handler looks at it first."""
-    if not isinstance(sent.value, Mapping):
-        return False
-    if not any(each.steps == (found.key,) for each in verdicts(sent.value)):
-        return False
-    runs = (run for run in facts.derived(own_runs) if sent.value in run.answers)
-    senders = [run for run in runs if run.situation.entry.is_request]
-    remarks = options(sent.value.get(found.remark))
-    origins = {each.part_of for each in remarks if isinstance(each, Open) and each.part_of}
-    if not senders or any(origins & run.conditions for run in senders):
-        return False
-    return Constant(found.blank) in remarks or any(each.may_be_blank for each in origins)
+    resumes = (each for each in facts.of(Resume) if each.where.at == sent.where.at)
+    may_refuse = any(each.steps == (found.key,) for each in verdicts(sent.value))
+    return may_refuse and any((found.remark, found.blank) in each.blanks for each in resumes)

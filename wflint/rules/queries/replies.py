@@ -88,7 +88,7 @@ def shown_and_never_resumed(facts: Facts, workflow: Workflow, runs: list[Run]) -
     is_any_answered = any(not each.situation.entry.is_test for each in facts.of(Resume))
     if is_any_answered or is_ever_resumed(facts, workflow):
         return None
-    served = (each for each in runs if each.situation.entry.is_request)
+    served = (each for each in runs if each.situation.entry.is_request and not each.store.is_absent)
     return pausing.first(each for each in served if each.reception.sight == "looked at")
 
 
