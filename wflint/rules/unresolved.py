@@ -44,8 +44,9 @@ RULE = Rule(
         policy of approval, or the checkpointer or thread of a resume. It is also a call that a
         limit on work cuts short, a statement that is too large to parse, a pause that no graph is
         seen to reach, a graph that can pause and is left to unknown code to run, or a graph with
-        no checkpointer that a resume may or may not get. A place that any caller in the project
-        does follow is not reported, nor is a LangGraph graph in a test.
+        no checkpointer that a resume may or may not get. [What is
+        followed](../what-is-followed.md#what-awf901-says) lists more. A place that any caller in
+        the project does follow is not reported, nor is a LangGraph graph in a test.
 
         The summary of a check counts these places. The message says why. Turn the rule on
         with `--extend-select AWF901`; a bare `AWF` leaves it off.

@@ -9,7 +9,7 @@ from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
 from wflint.rules.queries.agent_runs import unseen_pauses
 from wflint.rules.queries.effects import effects_of
-from wflint.rules.queries.replies import is_ever_resumed, restarts, shown_and_never_resumed
+from wflint.rules.queries.replies import is_ever_resumed, restarts
 from wflint.rules.queries.serving import is_handed_over, may_be_served
 from wflint.rules.queries.swallowing import is_swallowed
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
@@ -48,7 +48,6 @@ def _of_workflows(facts: Facts) -> Iterator[Fault]:
             yield from (
                 _left_out_of_a_stream(facts, workflow, runs)
                 or _never_handled(facts, workflow, runs)
-                or _shown_in_vain(facts, workflow, runs)
                 or _unhandled_at_a_terminal(facts, workflow, runs)
                 or _taken_for_a_reply(facts, workflow, runs)
             )
@@ -213,18 +212,6 @@ def _never_handled(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fa
     ]
 
 
-def _shown_in_vain(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fault]:
-    run = shown_and_never_resumed(facts, workflow, runs)
-    # A breakpoint may be meant as the end, and an input that is not known may be an answer.
-    is_known = all(isinstance(e, Mapping) for each in runs for e in options(each.input))
-    if not (run and workflow.pause and is_known) or _is_cut_off(facts, workflow):
-        return []
-    message = "this handler looks for the pause, but nothing in the project seems to resume it"
-    hint = "add a handler that sends the answer as Command(resume=answer)"
-    related = pausing.pause_of(workflow)
-    return [Fault(message, run.where, "waits for ever", related, is_guess=True, help=hint)]
-
-
 def _is_cut_off(facts: Facts, graph: Workflow) -> bool:
     """No way leads to a node that pauses."""
     is_known = graph.is_complete and all(each.is_complete for each in graph.decisions)
@@ -329,7 +316,6 @@ RULE = Rule(
         - a handler streams more than tokens, but skips the pause;
         - a handler replies with the last message of an agent that has a gate;
         - nothing in the project looks for a pause or resumes one;
-        - a handler looks for a pause, but nothing resumes any;
         - a program for the terminal does neither, and keeps its pauses in memory.
 
         Tests, events that are passed on whole, and graphs that a platform serves are left alone.

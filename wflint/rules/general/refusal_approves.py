@@ -56,17 +56,7 @@ def check(facts: Facts) -> Iterator[Fault]:
         if found:
             yield min(found, key=lambda each: each.is_guess)
     yield from _at_breakpoints(facts)
-    for route, sent in {
-        each[0].where.at: each for each in refusals_without_a_remark(facts)
-    }.values():
-        yield Fault(
-            f'a refusal that comes without "{route.remark}" seems to take the approving way',
-            route.where,
-            f'goes by the remark, not by "{route.key}"',
-            (Related(sent.where.at, "may send no remark"), Related(route.pause_at, "pauses here")),
-            is_guess=True,
-            help="write the decision to the state, and route by that",
-        )
+    yield from refusals_without_a_remark(facts)
 
 
 def _at_breakpoints(facts: Facts) -> Iterator[Fault]:

@@ -253,8 +253,8 @@ RULE = Rule(
         resumes it.
 
         It is a warning if the value is `{}` only in some cases, if only one of several graphs lacks
-        a checkpointer that is at hand, or if the two ids differ only in a text that the client is
-        not seen to get.
+        a checkpointer that is at hand, if the two ids differ only in a text that the client is not
+        seen to get, or if a script resumes on an in-memory checkpointer that it has only imported.
     """,
     why="""
         The answer is dropped or the call raises, and the paused run waits for ever. `False`, `0`,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from wflint.effects import effect_of
 from wflint.facts import Facts, Where
 from wflint.facts.actions import Asking
-from wflint.facts.runs import Run
+from wflint.facts.runs import Resume, Run
 from wflint.facts.serving import HandedOver, SomeWorkers
 from wflint.facts.unknowns import NotFollowed
 from wflint.facts.values import Constant, is_a_test_file
@@ -21,7 +21,7 @@ from wflint.rules.queries.answers import (
 )
 from wflint.rules.queries.effects import adds_up, effects_of, parting
 from wflint.rules.queries.outside_runs import pauses_in_a_run, replayed_askings_in_use
-from wflint.rules.queries.replies import shown_and_never_resumed
+from wflint.rules.queries.replies import is_ever_resumed
 from wflint.rules.queries.stores import pauses_in_memory
 from wflint.rules.queries.workflows import workflow_of
 
@@ -81,15 +81,15 @@ def _handed_over(facts: Facts) -> Iterator[NotFollowed]:
 
 
 def _never_answered(facts: Facts) -> Iterator[NotFollowed]:
+    """Another service may resume it, so this is no fault of AWF805's."""
+    if any(not each.situation.entry.is_test for each in facts.of(Resume)):
+        return
     for run in facts.derived(pausing.own_runs):
-        workflow = workflow_of(facts, run.workflow)
-        if (
-            workflow
-            and pausing.is_pausing(workflow)
-            and shown_and_never_resumed(facts, workflow, [run])
-        ):
+        is_shown = run.situation.entry.is_request and run.reception.sight == "looked at"
+        graph = workflow_of(facts, run.workflow) if is_shown and not run.store.is_absent else None
+        if graph and pausing.is_pausing(graph) and not is_ever_resumed(facts, graph):
             reason = "a handler looks for it, but nothing in the project is seen to resume it"
-            yield _at(workflow.where.at, "how this graph's pause is answered", reason, run.where.at)
+            yield _at(graph.where.at, "how this graph's pause is answered", reason, run.where.at)
 
 
 def _under_some_workers(facts: Facts) -> Iterator[NotFollowed]:

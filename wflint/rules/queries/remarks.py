@@ -6,6 +6,8 @@ from wflint.facts import Facts
 from wflint.facts.pauses import RouteByRemark
 from wflint.facts.runs import Resume
 from wflint.facts.workflows import END, Workflow
+from wflint.findings import Related
+from wflint.rules import Fault
 from wflint.rules.queries.answers import (
     Sent,
     approves,
@@ -19,7 +21,20 @@ from wflint.rules.queries.answers import (
 from wflint.rules.queries.workflows import schedule_of
 
 
-def refusals_without_a_remark(facts: Facts) -> Iterator[tuple[RouteByRemark, Sent]]:
+def refusals_without_a_remark(facts: Facts) -> Iterator[Fault]:
+    by_place = {route.where.at: (route, sent) for route, sent in _unremarked(facts)}
+    for route, sent in by_place.values():
+        yield Fault(
+            f'a refusal that comes without "{route.remark}" seems to take the approving way',
+            route.where,
+            f'goes by the remark, not by "{route.key}"',
+            (Related(sent.where.at, "may send no remark"), Related(route.pause_at, "pauses here")),
+            is_guess=True,
+            help="write the decision to the state, and route by that",
+        )
+
+
+def _unremarked(facts: Facts) -> Iterator[tuple[RouteByRemark, Sent]]:
     for found in facts.of(RouteByRemark):
         # To end the run is a right way to take a refusal.
         goes_on = found.target not in ("", END) or approves(found.route)

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from wflint.facts import Facts
-from wflint.facts.runs import Resume, Run
+from wflint.facts.runs import Run
 from wflint.facts.values import (
     Data,
     Items,
@@ -81,15 +81,6 @@ def _is_data(value: Open, run: Run) -> bool:
 def is_ever_resumed(facts: Facts, workflow: Workflow) -> bool:
     runs = [run for run in pausing.runs_that_may_be_of(facts, workflow) if run.takes_input]
     return pausing.is_answered(facts, workflow) or any(map(pausing.goes_on, runs))
-
-
-def shown_and_never_resumed(facts: Facts, workflow: Workflow, runs: list[Run]) -> Run | None:
-    """The first handler that looks for a pause, in a project that answers none."""
-    is_any_answered = any(not each.situation.entry.is_test for each in facts.of(Resume))
-    if is_any_answered or is_ever_resumed(facts, workflow):
-        return None
-    served = (each for each in runs if each.situation.entry.is_request and not each.store.is_absent)
-    return pausing.first(each for each in served if each.reception.sight == "looked at")
 
 
 def _on_a_paused_thread(facts: Facts, workflow: Workflow, runs: list[Run]) -> Iterator[Restart]:
