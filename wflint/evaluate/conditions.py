@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias
 
-from wflint.evaluate.heap import Cell, Heap
+from wflint.evaluate.heap import Cell, Heap, State
 from wflint.evaluate.values import (
     MISSING,
     SCALARS,
@@ -106,9 +106,10 @@ class Known(Cell):
                     return test.constants[0]
         return value
 
-    def narrowed(self, choice: Choice) -> Value:
-        """A choice without the strings that the tests of it have ruled out on this way."""
-        answers = _answers_in(self.slots.get(choice.symbol))
+    def narrowed(self, choice: Choice, way: State | None = None) -> Value:
+        """A choice without the strings that its tests have ruled out, here or on another way."""
+        subject = choice.symbol
+        answers = _answers_in(way.changes.get((self, subject)) if way else self.slots.get(subject))
         options = alternatives(choice) if answers else []
         left = [each for each in options if not isinstance(each, str) or _fits(each, answers)]
         if len(left) in (0, len(options)):

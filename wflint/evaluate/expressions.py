@@ -29,7 +29,8 @@ def _name(vm: Interpreter, node: syntax.Name, scope: Scope) -> Value:
 
 
 def _chain(vm: Interpreter, node: syntax.Chain, scope: Scope) -> Value:
-    return follow(vm, vm.evaluate(node.head, scope), node.links, scope)
+    value = follow(vm, vm.evaluate(node.head, scope), node.links, scope)
+    return vm.paths.known.narrowed(value) if type(value) is Choice else value
 
 
 def follow(

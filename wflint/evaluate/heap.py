@@ -4,11 +4,11 @@ import contextlib
 import enum
 import itertools
 import math
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeAlias
 
-from wflint.evaluate.values import MISSING, Object, Unknown, Value, join
+from wflint.evaluate.values import MISSING, Choice, Object, Unknown, Value, join
 
 BEGINNING = -(2**62)
 """When a cell was born that is older than any root."""
@@ -120,8 +120,14 @@ class Heap:
         del self._trail[mark.position :]
         _restore_order(before)
 
-    def merge(self, mark: Mark, states: Sequence[State], cause: Unknown) -> None:
-        """Makes the heap stand for any one of `states`."""
+    def merge(
+        self,
+        mark: Mark,
+        states: Sequence[State],
+        cause: Unknown,
+        narrow: Callable[[Choice, State], Value] = lambda choice, state: choice,
+    ) -> None:
+        """Makes the heap stand for any one of `states`. `narrow` is told of the choices in each."""
         before = self._before(mark)
         for slot in dict.fromkeys(itertools.chain(before, *[state.changes for state in states])):
             cell, key = slot
@@ -131,6 +137,11 @@ class Heap:
             value = values[0] if values else current
             for other in values:
                 if other is not value:
+                    ways = (each for each in states if cell.born < each.time)
+                    values = [
+                        narrow(each, way) if type(each) is Choice else each
+                        for each, way in zip(values, ways, strict=True)
+                    ]
                     value = cell.merged(key, values, cause)
                     break
             if value is not current:

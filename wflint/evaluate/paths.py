@@ -143,7 +143,7 @@ class Paths:
                 self.set_aside(jump)
             finally:
                 self.assumptions.pop()
-        self.heap.merge(mark, states, cause)
+        self.heap.merge(mark, states, cause, self.known.narrowed)
         self.heap.compact(mark)  # Or each branch around this one would read its steps again.
         return join(values, cause)
 
@@ -181,7 +181,7 @@ class Paths:
     def rejoin(self, landing: Landing, exits: Collection[Exit]) -> Value:
         first, *others = [each.cause for exit in exits for each in exit.assumptions]
         cause = first.derive("exits", *others)
-        self.heap.merge(landing.mark, [exit.state for exit in exits], cause)
+        self.heap.merge(landing.mark, [exit.state for exit in exits], cause, self.known.narrowed)
         return join([exit.value for exit in exits], cause)
 
     def is_within(self, kind: str) -> bool:

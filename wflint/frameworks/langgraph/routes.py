@@ -2,8 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeAlias
+from collections.abc import Iterator, Sequence
 
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.containers import Dict, List
@@ -13,8 +12,8 @@ from wflint.evaluate.outside import contents
 from wflint.evaluate.sources import Source, Steps
 from wflint.evaluate.types import LiteralType, declared
 from wflint.evaluate.values import Choice, Gap, Object, Unknown, Value, alternatives, possible_items
-from wflint.facts.state import Update
-from wflint.facts.workflows import END, Decision, Jump, Target
+from wflint.facts.state import Schema, Write
+from wflint.facts.workflows import END, Decision, Jump, Node, Target
 from wflint.frameworks.describing import Record, uses
 from wflint.frameworks.langgraph.commands import PARENT
 from wflint.frameworks.langgraph.graphs import Graph, Router
@@ -24,15 +23,15 @@ from wflint.frameworks.langgraph.updates import commands_in
 from wflint.frameworks.pausing import Trial
 from wflint.source.file import Site
 
-Written: TypeAlias = Mapping[str, Sequence[Update]]
-"""The updates of each node."""
-
 _MAX_GAPS = 30
 _MAX_RESULTS = 64
+_TESTS = ("compared", "counted", "matched", "sought", "truth")
 _TOOLS_CONDITIONS = ("prebuilt.tools_condition", "prebuilt.tool_node.tools_condition")
 
 
-def decisions_of(vm: Interpreter, graph: Graph, written: Written) -> Iterator[Decision]:
+def decisions_of(
+    vm: Interpreter, graph: Graph, described: Sequence[Node], schema: Schema
+) -> Iterator[Decision]:
     for name, node in graph.nodes.items():
         returned = alternatives(try_node(vm, node.action, node.place.at).trial.returned)
         commands = [each for each in returned if isinstance(each, Record) and _goes_to(each)]
@@ -47,10 +46,17 @@ def decisions_of(vm: Interpreter, graph: Graph, written: Written) -> Iterator[De
             routes += [()] * (len(commands) < len(returned))
             yield Decision(name, tuple(dict.fromkeys(routes)), is_complete=is_complete)
     for router in graph.routers:
-        yield _decision_of(vm, router, written.get(router.source, ()))
+        yield _decision_of(vm, router, _plain_writes(described, router.source, schema))
 
 
-def _decision_of(vm: Interpreter, router: Router, updates: Sequence[Update]) -> Decision:
+def _plain_writes(nodes: Sequence[Node], name: str, schema: Schema) -> list[Write]:
+    """Those of one node that no reducer changes."""
+    reduced = {each.name for each in schema.keys if each.merging != "none"}
+    updates = (update for node in nodes if node.name == name for update in node.updates)
+    return [write for each in updates for write in each.writes if write.key not in reduced]
+
+
+def _decision_of(vm: Interpreter, router: Router, writes: Sequence[Write]) -> Decision:
     path_map, at = router.path_map, router.place.at
     trial, state = try_node(vm, router.function, at)
     values = alternatives(trial.returned)
@@ -58,7 +64,7 @@ def _decision_of(vm: Interpreter, router: Router, updates: Sequence[Update]) -> 
         _TOOLS_CONDITIONS
     ):
         values = ["tools", END]
-    passed_on = [name for each in values for name in _passed_on(each, state, updates)]
+    passed_on = [name for each in values for name in _passed_on(each, state, writes)]
     values += passed_on
     routes = [route for value in values for route in _routes(value, path_map, at)]
     is_open = not values or any(isinstance(value, Unknown) for value in values)
@@ -92,14 +98,13 @@ def _decision_of(vm: Interpreter, router: Router, updates: Sequence[Update]) -> 
     )
 
 
-def _passed_on(result: Value, state: Source, updates: Sequence[Update]) -> list[str]:
-    """What the node before has written to a key that its router returns without a look at it."""
+def _passed_on(result: Value, state: Source, writes: Sequence[Write]) -> list[str]:
+    """What the node before has written to a key that its router returns, if that is set at all."""
     steps = _steps_from(state, result)
-    kinds = {use.kind for use in state.uses if use.steps and use.steps[:1] == steps}
-    if len(steps) != 1 or not kinds.isdisjoint(("compared", "matched", "sought")):
+    tests = {(use.kind, use.steps) for use in state.uses if use.kind in _TESTS}
+    if not tests <= {("truth", steps)}:
         return []
-    writes = (write for each in updates for write in each.writes if write.key == steps[0])
-    return [name for write in writes for name in write.names]
+    return [name for write in writes if (write.key,) == steps for name in write.names]
 
 
 def _results(trial: Trial) -> list[Value]:

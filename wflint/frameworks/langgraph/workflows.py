@@ -57,7 +57,7 @@ def workflow_of(vm: Interpreter, made: Runnable) -> Workflow:
                 workflows.Edge(where(vm, each.place), each.sources, each.target)
                 for each in made.edges
             ),
-            decisions=tuple(decisions_of(vm, made, {each.name: each.updates for each in nodes})),
+            decisions=tuple(decisions_of(vm, made, nodes, state)),
             calls_one_tool_a_turn=bool(vm.noted(OneCallATurn)),
         )
     if isinstance(made, Agent):

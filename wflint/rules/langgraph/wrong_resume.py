@@ -165,8 +165,7 @@ def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
     given = options(run.input)
     if not (workflow.pause and any(map(_is_no_answer, given))) or run.answers:
         return
-    may_be_a_replay = run.config.others and pausing.is_answered(facts, workflow)
-    is_a_replay = may_be_a_replay or run.config.get("checkpoint_id") or run.is_after_a_failure
+    is_a_replay = _may_name_a_checkpoint(facts, run, workflow) or run.is_after_a_failure
     if is_a_replay or pausing.has_breakpoints(facts, workflow) or facts.derived(_has_raised_pauses):
         return
     earlier = earlier_on_its_thread(facts, run)
@@ -197,6 +196,16 @@ def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
         is_guess=not is_certain,
         help=_WITH_AN_ANSWER,
     )
+
+
+def _may_name_a_checkpoint(facts: Facts, run: Run, workflow: Workflow) -> bool:
+    """A service that never answers is not taken to keep such configs for its requests."""
+    unknown = run.config.others
+    if unknown is None or run.config.get("checkpoint_id"):
+        return run.config.get("checkpoint_id") is not None
+    is_a_snapshots = any(each.kind == "snapshot" for each in unknown.influences)
+    is_served = run.situation.entry.is_request
+    return is_a_snapshots or not is_served or pausing.is_answered(facts, workflow)
 
 
 def _is_tried_again(started: Run, run: Run) -> bool:

@@ -79,8 +79,7 @@ def _schedules(facts: Facts) -> dict[int, Schedule]:
 
 
 def _parts(workflow: Workflow) -> frozenset[Hashable]:
-    nodes = ((each.name, each.defined_at) for each in workflow.nodes if each.defined_at)
-    return frozenset([*nodes, *((each.name, each.where.at.path) for each in workflow.tools)])
+    return frozenset([*(e.name for e in workflow.nodes), *(e.name for e in workflow.tools)])
 
 
 def _by_parts(facts: Facts) -> defaultdict[frozenset[Hashable], list[Workflow]]:
