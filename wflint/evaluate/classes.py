@@ -311,6 +311,12 @@ class Instance(Cell, Subscriptable):
                 value.loosen(vm, cause)
 
 
+def as_shown(vm: Interpreter, value: Value, at: Site) -> Value:
+    """What its own `__str__` makes of an object. Any other value stays as it is."""
+    has_one = isinstance(value, Instance) and isinstance(value.cls.lookup("__str__"), Closure)
+    return vm.call(vm.attribute(value, "__str__", at), Call(at, at)) if has_one else value
+
+
 def class_of(value: Value) -> Class | None:
     """Enum members and named tuples are real ones, of real classes that point to their models."""
     cls = value.cls if isinstance(value, Instance) else vars(type(value)).get("modelled_by")

@@ -6,7 +6,7 @@ from typing import Any, TypeGuard
 from wflint.evaluate import items, lasting, loops, operators, text
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_ITEMS
-from wflint.evaluate.classes import Base, Class
+from wflint.evaluate.classes import Base, Class, as_shown
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import YIELDED, Awaitable, Closure, Entrance, awaited, never_run
 from wflint.evaluate.interpreter import Interpreter
@@ -175,6 +175,8 @@ def _text(vm: Interpreter, node: syntax.Text, scope: Scope) -> Value:
     for part in node.parts:
         if isinstance(part, syntax.Field):
             value = vm.evaluate(part.value, scope)
+            if part.conversion in (None, "s") and not part.spec:
+                value = as_shown(vm, value, part.value.at)
             spec = _text(vm, part.spec, scope) if part.spec else ""
             parts.append(text.format_value(vm, value, part.conversion, spec, part.value.at))
         else:

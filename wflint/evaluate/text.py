@@ -5,10 +5,7 @@ import string
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_TEXT
-from wflint.evaluate.classes import Instance
-from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.plain import TOO_LARGE, compute, require_room
 from wflint.evaluate.values import Template, Unknown, Value, first_gap
@@ -51,17 +48,11 @@ def format_value(
 ) -> Value:
     value = vm.paths.known.refine(value)
     vm.note_use(value, "shown", at)
-    if spec == "" and conversion in (None, "s") and _has_a_text(value):
-        value = vm.call(vm.attribute(value, "__str__", at), Call(at, at))
     if spec == "" and conversion in (None, "s") and type(value) in (str, Template):
         return value
     if spec == "" and conversion in (None, "s") and isinstance(value, Unknown):
         return Template(("", ""), (value,))
     return compute(vm, at, _format, (value, conversion, spec))
-
-
-def _has_a_text(value: Value) -> bool:
-    return isinstance(value, Instance) and isinstance(value.cls.lookup("__str__"), Closure)
 
 
 def fill_braces(

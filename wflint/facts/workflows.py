@@ -31,6 +31,8 @@ class Store(NamedTuple):
     """The calls that it takes on an event loop."""
     passed_over: Location | None = None
     """If there is none: one that the code which makes the workflow has at hand."""
+    made_by: Location | None = None
+    """The call at a module's top level that has one in memory to itself, if any does."""
     address: tuple[Data, ...] = ()
     """Where a durable one keeps them, such as the path of its database."""
 

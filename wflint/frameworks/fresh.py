@@ -5,16 +5,19 @@ from collections.abc import Iterable
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Class, Instance
+from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Table
 from wflint.evaluate.outside import influences_on, note_call, reached_from
-from wflint.evaluate.scopes import Scope
+from wflint.evaluate.places import Frame
+from wflint.evaluate.scopes import Deferred, Scope
 from wflint.evaluate.sources import TIME, shows_the_seconds, without_times
 from wflint.evaluate.values import MISSING, External, Unknown, Value
 from wflint.facts.workflows import Lifetime
 from wflint.frameworks.describing import FreshValue, entry, situation
 from wflint.frameworks.web.handlers import is_made_for_a_client
+from wflint.source import syntax
 from wflint.source.file import Site
 
 RANDOM_ID = "random id"
@@ -127,7 +130,7 @@ def _temporary_path(vm: Interpreter, call: Call, /, *given: Value, **options: Va
 class MemoryStore(FreshValue):
     """A store that lives as long as whatever holds it."""
 
-    __slots__ = ("is_cached", "is_for_someone", "is_kept_later", "made_in")
+    __slots__ = ("is_cached", "is_for_someone", "is_kept_later", "made_by", "made_in")
 
     def __init__(self, vm: Interpreter, at: Site) -> None:
         super().__init__(vm, "store", at)
@@ -139,6 +142,10 @@ class MemoryStore(FreshValue):
             vm.stack.root.function
         )
         """What makes it takes something from a caller, which may be the user."""
+        is_its_own = (
+            self.made_in.is_script and not self.is_cached and all(map(_keeps_nothing, frames))
+        )
+        self.made_by = vm.callers[0].location() if is_its_own and frames else None
         self.is_kept_later = False
         """It is put away only after a run on it."""
 
@@ -166,6 +173,28 @@ class MemoryStore(FreshValue):
         # A host may keep what a handler returns, as Gradio does in a `State`.
         is_returned = _is_among(holder, [vm.stack.returned])
         self.is_kept_later = self.made is None or is_returned or is_kept(vm, holder)
+
+
+def _keeps_nothing(frame: Frame) -> bool:
+    """It chooses nothing, and names nothing in which an earlier call could have left a store."""
+    function, scope = frame.function, frame.scope
+    if any(isinstance(each, syntax.If | syntax.Try | syntax.With) for each in function.body):
+        return False
+    named = (scope.find(name) for name in function.usage.read)
+    own = (each.as_far_as_known if isinstance(each, Deferred) else each for each in named)
+    holders = (
+        each for each in own if isinstance(each, Class | Dict | List) and each.born < scope.born
+    )
+    is_indirect = not function.usage.read.isdisjoint(("__class__", "type"))
+    return not (function.usage.rebound or is_indirect or any(map(_may_hold_a_store, holders)))
+
+
+def _may_hold_a_store(holder: Class | Dict | List) -> bool:
+    return (
+        not isinstance(holder, Class)
+        or None in holder.slots.values()
+        or any(isinstance(each, Dict) for each in holder.slots.values())
+    )
 
 
 def holds_a_memory_store(value: Value) -> bool:

@@ -1,11 +1,11 @@
 """Decorators that retry or log a failure, and take a pause for one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.functions import Partial, Wrapped
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.managers import Swallower
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.values import External, Unknown, Value
@@ -54,18 +54,43 @@ def _all_but(vm: Interpreter, call: Call, exception_types: Value) -> Value:
     return Record("Policy", call.at, {"on": _any_exception(call), "unless": exception_types})
 
 
+def _policy(call: Call, retry: Value) -> Mapping[str, Value]:
+    if retry is None:
+        return {"on": _any_exception(call)}
+    return retry.fields if isinstance(retry, Record) else {}
+
+
+class Attempt(Swallower):
+    """One round of a retry. Unlike other blocks that stop an exception, it expects none."""
+
+    __slots__ = ()
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        return External(at, f"tenacity.AttemptManager().{name}")
+
+
+class _Attempts(Model):
+    __slots__ = ("stopped",)
+
+    def __init__(self, stopped: Sequence[Value]) -> None:
+        self.stopped = stopped
+
+    def iterate(self, vm: Interpreter, at: Site) -> Sequence[Value]:
+        return (Attempt(self.stopped, is_a_test=False),)
+
+
+@TABLE.handles("tenacity.AsyncRetrying", "tenacity.Retrying")
+def _retrying(vm: Interpreter, call: Call, /, *, retry: Value = None, **options: Value) -> Value:
+    policy = _policy(call, retry)
+    is_known = policy.keys() == {"on"} and not call.more_named
+    return _Attempts(_classes(policy["on"]) if is_known else ())
+
+
 @TABLE.handles("tenacity.retry")
 def _tenacity(
     vm: Interpreter, call: Call, function: Value = None, /, *, retry: Value = None, **options: Value
 ) -> Value:
-    policy = (
-        {"on": _any_exception(call)}
-        if retry is None
-        else retry.fields
-        if isinstance(retry, Record)
-        else {}
-    )
-    decorator = _decorator(call, **policy)
+    decorator = _decorator(call, **_policy(call, retry))
     return decorator if function is None else vm.call(decorator, call.with_arguments(function))
 
 

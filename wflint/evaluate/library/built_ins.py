@@ -9,7 +9,7 @@ from typing import Any
 from wflint.evaluate import operators, text
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_INTEGER_BITS
-from wflint.evaluate.classes import Base, Class, Decorated, Instance, Super, class_of
+from wflint.evaluate.classes import Base, Class, Decorated, Instance, Super, as_shown, class_of
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import CALLEE, DEFINED_CLASS, Closure, Partial
 from wflint.evaluate.interpreter import Interpreter, Model
@@ -66,7 +66,7 @@ TABLE["builtins.round"] = pure("builtins.round", _round)
 
 @TABLE.handles("builtins.str")
 def _str(vm: Interpreter, call: Call, value: Value = "", /) -> Value:
-    made = text.format_value(vm, value, "s", "", call.whole)
+    made = text.format_value(vm, as_shown(vm, value, call.whole), "s", "", call.whole)
     if isinstance(made, Template) and isinstance(value, Unknown) and made is not value:
         access = value.access
         if access and access.source and access.source.kind in ("answer", "state"):

@@ -36,6 +36,7 @@ from wflint.frameworks.langgraph.threads import is_from_a_loop, place_of_constan
 from wflint.frameworks.langgraph.tools import Tool, recovery_of
 from wflint.frameworks.langgraph.unseen_runs import is_a_request, is_thread_shown, may_be_run_by_any
 from wflint.frameworks.pausing import note_pause, unconditional_place
+from wflint.frameworks.retries import Attempt
 from wflint.source import syntax
 
 TABLE = Table()
@@ -265,7 +266,8 @@ def _is_in_a_handler(vm: Interpreter) -> bool:
 
 
 def is_expected_to_fail(vm: Interpreter) -> bool:
-    return any(isinstance(each.manager, Swallower) for each in vm.enclosures)
+    managers = (each.manager for each in vm.enclosures)
+    return any(isinstance(each, Swallower) and type(each) is not Attempt for each in managers)
 
 
 def _register(method: str) -> None:

@@ -227,7 +227,8 @@ def store_of(vm: Interpreter, saver: Value) -> Store:
     if isinstance(saver, MemorySaver):
         made = origin(vm, saver.source)
         made = made._replace(made=None) if is_kept(vm, saver) else made
-        return Store("memory", _IN_MEMORY, made, saver.source.lifetime(vm, saver))
+        lifetime, made_by = saver.source.lifetime(vm, saver), saver.source.made_by
+        return Store("memory", _IN_MEMORY, made, lifetime, made_by=made_by)
     if isinstance(saver, _Saver):
         flaw: Literal["", "closed"] = "" if saver.is_open(vm) else "closed"
         for frame in vm.stack.frames:

@@ -9,11 +9,13 @@ from wflint.evaluate.outside import contents
 from wflint.evaluate.sources import ANY_ITEM
 from wflint.evaluate.values import Unknown, Value, alternatives
 from wflint.facts.state import Key, Schema, Update, Write
-from wflint.frameworks.describing import Record
+from wflint.facts.values import Open
+from wflint.frameworks.describing import Record, origin
 from wflint.frameworks.langgraph.agents import Agent
 from wflint.frameworks.langgraph.commands import may_make_a_command
 from wflint.frameworks.langgraph.graphs import Graph, Node
 from wflint.frameworks.langgraph.nodes import try_node
+from wflint.frameworks.langgraph.runs import Invoked
 from wflint.frameworks.langgraph.schemas import (
     AGENT_KEYS,
     MESSAGES,
@@ -65,7 +67,31 @@ def updates_of(vm: Interpreter, graph: Graph, node: Node, schema: Schema) -> tup
             each for trial in _trials_in(vm, action) for each in updates_for_the_parent(trial, at)
         )
         return Update(at.location(), tuple(writes)), *sent_up
+    if inner := _only_runs(vm, node):
+        writes = (each for each in _output_of(vm, inner, given) if schema.key(each.key))
+        return (Update(at.location(), tuple(writes)),)
     return updates_of_node(vm, action, at, schema, given)
+
+
+def _only_runs(vm: Interpreter, node: Node) -> Graph | None:
+    """The graph that a node gives its state to, and whose result it returns as it is."""
+    trial, state = try_node(vm, node.action, node.place.at)
+    for run in (each for each in trial.events if isinstance(each, Invoked)):
+        given, uses = run.fact.input, run.result.uses
+        is_the_state = (
+            isinstance(given, Open) and not given.steps and given.part_of == origin(vm, state)
+        )
+        is_untouched = not any(
+            use.kind in ("stored", "passed") or use.is_attribute for use in (*uses, *state.uses)
+        )
+        if (
+            run.value is trial.returned
+            and is_the_state
+            and is_untouched
+            and isinstance(run.runnable, Graph)
+        ):
+            return run.runnable
+    return None
 
 
 def _trials_in(vm: Interpreter, inner: Graph | Agent) -> Iterator[Trial]:

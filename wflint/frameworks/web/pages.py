@@ -86,8 +86,13 @@ def _selection(vm: Interpreter, call: Call, widget: Unknown) -> Value:
     given = call.named.get("options", next(iter(call.positional[1:]), None))
     is_listed = host_of(widget.qualified_name) == "streamlit" and isinstance(given, List | tuple)
     offered = vm.iterate(given, call.at) if is_listed and "index" not in call.named else ()
-    if offered and all(isinstance(each, str) for each in offered):
-        return vm.one_of(tuple(offered), call.whole)
+    if (
+        offered
+        and "selection_mode" not in call.named
+        and all(isinstance(each, str) for each in offered)
+    ):
+        starts_empty = widget.qualified_name.endswith((".pills", ".segmented_control"))
+        return vm.one_of((*offered, *[None] * starts_empty), call.whole)
     return MISSING
 
 
@@ -107,5 +112,7 @@ def _containers(vm: Interpreter, call: Call, maker: Unknown) -> Value:
 
 
 TABLE.update({"*.columns": _containers, "*.tabs": _containers})
-TABLE.update({"*.radio": _selection, "*.selectbox": _selection})
+TABLE.update(
+    dict.fromkeys(("*.pills", "*.radio", "*.segmented_control", "*.selectbox"), _selection)
+)
 TABLE.update({"*.button": _button, "*.form_submit_button": _button, "*.chat_input": _chat_input})

@@ -23,7 +23,7 @@ from wflint.rules.queries.effects import adds_up, effects_of, parting
 from wflint.rules.queries.outside_runs import pauses_in_a_run, replayed_askings_in_use
 from wflint.rules.queries.replies import is_ever_resumed
 from wflint.rules.queries.stores import pauses_in_memory
-from wflint.rules.queries.workflows import workflow_of
+from wflint.rules.queries.workflows import workflow_of, workflows_outside_tests
 
 
 def loose_ends(facts: Facts) -> Iterator[NotFollowed]:
@@ -31,6 +31,7 @@ def loose_ends(facts: Facts) -> Iterator[NotFollowed]:
     yield from _never_answered(facts)
     yield from _for_unknown_hosts(facts)
     yield from _under_some_workers(facts)
+    yield from _open_routes(facts)
     yield from _perhaps_repeated(facts)
     yield from _read_unseen(facts)
     yield from _true_unless_blank(facts)
@@ -107,6 +108,19 @@ def _for_unknown_hosts(facts: Facts) -> Iterator[NotFollowed]:
         if entry.decorators and is_fixed and run.takes_input and not is_known:
             reason = f"its id is a constant, and `{entry.decorators[-1]}` decides who calls it"
             yield _at(run.where.at, "whether users share this thread", reason, entry.at)
+
+
+def _open_routes(facts: Facts) -> Iterator[NotFollowed]:
+    """A router without a map of paths may name a node that is not there."""
+    for graph in workflows_outside_tests(facts):
+        for router in graph.decisions:
+            if (
+                router.router_at
+                and router.added_at
+                and not (router.is_complete or router.returned_part)
+            ):
+                part, reason = f'what follows "{router.source}"', "its router's result is not known"
+                yield _at(router.added_at, part, reason, router.router_at)
 
 
 def _perhaps_repeated(facts: Facts) -> Iterator[NotFollowed]:

@@ -1,7 +1,7 @@
 """Finds a resume on a thread or a store that is not the one on which the run was started."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from wfengine.shape import quoted
@@ -9,7 +9,7 @@ from wflint.facts import Facts
 from wflint.facts.runs import Run, ThreadReadBack
 from wflint.facts.serving import HandedOver
 from wflint.facts.values import Constant, Data, Open, Origin, Text, made_from
-from wflint.facts.workflows import StoreAssigned
+from wflint.facts.workflows import Store, StoreAssigned
 from wflint.findings import Location
 from wflint.rules.queries import pausing
 from wflint.rules.queries.runs import earlier_runs, sightings_of
@@ -43,18 +43,24 @@ def on_another_store(facts: Facts) -> Iterator[tuple[Run, Origin, Origin]]:
     starts = [
         (run, run.store.origin) for run in runs if run.store.origin and not _only_resumes(run)
     ]
-    filled = {store.at for _, store in starts}
-    resumed = {run.store.origin.at for run in runs if run.store.origin and pausing.goes_on(run)}
-    stranded = [(run, store) for run, store in starts if store.at not in resumed]
+    filled = {run.store for run, _ in starts}
+    resumed = {run.store for run in runs if pausing.goes_on(run)}
+    stranded = [each for each in starts if not _may_be_among(each[0].store, resumed)]
     for run in filter(_only_resumes, runs):
         stores = [each.store for each in sightings_of(facts, run)]
         is_empty = all(
-            e.kind == "memory" and e.origin and e.origin.at not in filled for e in stores
+            e.kind == "memory" and e.origin and not _may_be_among(e, filled) for e in stores
         )
         if is_empty and run.store.origin and run.store.lifetime == "process":
             others = (store for start, store in stranded if _is_answered_by(facts, start, run))
             if other := min(others, key=lambda each: each.at, default=None):
                 yield run, run.store.origin, other
+
+
+def _may_be_among(store: Store, others: Iterable[Store]) -> bool:
+    """One line makes another store for each module that calls it."""
+    alike = (e for e in others if e.origin and store.origin and e.origin.at == store.origin.at)
+    return any(e.made_by == store.made_by or None in (e.made_by, store.made_by) for e in alike)
 
 
 def _is_known(run: Run) -> bool:
