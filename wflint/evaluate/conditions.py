@@ -5,6 +5,7 @@ import operator
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias
 
+from wflint.evaluate.cases import still_possible
 from wflint.evaluate.heap import Cell, Heap, State
 from wflint.evaluate.values import (
     MISSING,
@@ -107,17 +108,31 @@ class Known(Cell):
         return value
 
     def narrowed(self, choice: Choice, way: State | None = None) -> Value:
-        """A choice without the strings that its tests have ruled out, here or on another way."""
-        subject = choice.symbol
-        answers = _answers_in(way.changes.get((self, subject)) if way else self.slots.get(subject))
-        options = alternatives(choice) if answers else []
-        left = [each for each in options if not isinstance(each, str) or _fits(each, answers)]
-        if len(left) in (0, len(options)):
+        """A choice without what tests of it or of its parts rule out, here or on another way."""
+        if way and choice.condition:
+            test, negated = as_test(choice.condition)
+            holds = dict(self._answers(test.subject, way)).get(test)
+            if holds is not None and (side := choice.holds[holds == negated]) is not MISSING:
+                return self.narrowed(side, way) if type(side) is Choice else side
+        tested = {
+            subject: functools.partial(_fits, answers=answers)
+            for subject in choice.cases or (choice.symbol,)
+            if (answers := self._answers(subject, way))
+        }
+        if not tested:
+            return choice
+        fits = tested.pop(choice.symbol, None)
+        options = still_possible(choice, tested) if tested else alternatives(choice)
+        left = [each for each in options if not (fits and isinstance(each, str)) or fits(each)]
+        if len(left) in (0, len(alternatives(choice))):
             return choice
         # It keeps its symbol, so that later tests agree with the earlier ones.
         narrower = Choice(choice.at, choice.why, choice.symbol, choice.forks, left)
-        narrower.influences = choice.influences
+        narrower.influences, narrower.cases = choice.influences, choice.cases
         return narrower
+
+    def _answers(self, subject: int, way: State | None) -> tuple[Answer, ...]:
+        return _answers_in(way.changes.get((self, subject)) if way else self.slots.get(subject))
 
     def among(self, value: Unknown) -> tuple[Value, ...]:
         """The only constants that a value can be on this way; empty if they are not known."""

@@ -6,6 +6,7 @@ from wflint.evaluate import items, lasting, outside, statements
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import method_by_annotation
 from wflint.evaluate.budget import MAX_ITEMS
+from wflint.evaluate.cases import part_of_each
 from wflint.evaluate.classes import Class, Instance, class_of
 from wflint.evaluate.containers import Dict, List, any_present
 from wflint.evaluate.interpreter import Interpreter, Model
@@ -14,7 +15,7 @@ from wflint.evaluate.native import Method
 from wflint.evaluate.operators import as_boolean, negate
 from wflint.evaluate.scopes import Deferred, Scope
 from wflint.evaluate.types import is_generic
-from wflint.evaluate.values import MISSING, Choice, Slice, Template, Unknown, Value, join
+from wflint.evaluate.values import MISSING, Choice, Slice, Template, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -68,7 +69,8 @@ class Evaluator(Interpreter):
             container = self.paths.known.refine(container)
         if isinstance(container, Unknown) and not isinstance(container, Model):
             if options := outside.options_of(container):
-                return join([self._item_if_there(each, key, at) for each in options], container)
+                found = [self._item_if_there(each, key, at) for each in options]
+                return part_of_each(container, options, found)
             stored = lasting.stored_outside(self, container, key)
             if stored is not MISSING:
                 return stored

@@ -5,6 +5,7 @@ import operator
 from collections.abc import Sequence
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.cases import part_of_each
 from wflint.evaluate.containers import Dict, List, Pair, gap_for, note_growth, remembered
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.outside import influences_on, stored_parts
@@ -275,7 +276,8 @@ def unpack(
         ]
         rows = [row for row in options if isinstance(row, tuple) and len(row) == count]
         if len(rows) == len(options) and not any(map(first_gap, rows)):
-            return [join([row[n] for row in rows], value, n) for n in range(count)]
+            whole = alternatives(value)
+            return [part_of_each(value, whole, [row[n] for row in rows], n) for n in range(count)]
         if any(map(_has_a_model, rows)) and not any(map(first_gap, rows)):
             columns = ([*(row[n] for row in rows), value.derive(n)] for n in range(count))
             return [join(column, value.as_lost(), n) for n, column in enumerate(columns)]

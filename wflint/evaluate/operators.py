@@ -7,12 +7,14 @@ from typing import Any
 
 from wflint.evaluate import items, text
 from wflint.evaluate.budget import MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT
+from wflint.evaluate.cases import note_part
 from wflint.evaluate.conditions import ORDERINGS, as_test
 from wflint.evaluate.containers import Dict, List, gap_for, remembered
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.plain import TOO_LARGE, NotPlain, compute, require_room, to_python
 from wflint.evaluate.values import (
     SCALARS,
+    Choice,
     Comparison,
     External,
     Gap,
@@ -208,7 +210,12 @@ def contains(vm: Interpreter, container: Value, value: Value, at: Site) -> bool 
         doubts = [answer for answer in answers if isinstance(answer, Unknown)]
         return _boolean(doubts[0].derive("in", *doubts)) if doubts else False
     vm.note_use(value, "compared", at)
-    return _boolean(compute(vm, at, operator.contains, (container, value)))
+    holds = compute(vm, at, operator.contains, (container, value))
+    if isinstance(container, Choice) and isinstance(value, str):
+        dicts = [each for each in alternatives(container) if isinstance(each, Dict)]
+        sure = [each for each in dicts if not isinstance(each.slots.get(value, each.others), Gap)]
+        note_part(container, sure, [value in each.slots for each in sure], holds)
+    return _boolean(holds)
 
 
 def _is_among(value: Unknown, constants: tuple[Value, ...]) -> bool | Unknown:

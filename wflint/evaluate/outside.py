@@ -1,10 +1,11 @@
 """Operations on unknown values, and what handing a value to unknown code does to it."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from wflint.effects import GROWS, NO_EFFECT, Effect, effect_of
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.cases import note_part, part_of_each
 from wflint.evaluate.containers import (
     CHANGING_METHODS,
     Dict,
@@ -88,7 +89,7 @@ def attribute_of(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
     if isinstance(value, External):
         return vm.external(f"{value.name}.{name}", at)
     if options := options_of(value):
-        return join([vm.attribute(each, name, at) for each in options], value, name)
+        return part_of_each(value, options, [vm.attribute(e, name, at) for e in options], name)
     if name == "get" and value.access and value.access.source:
         return Entry(value)
     if name == "open" and isinstance(value, JoinedPath):
@@ -180,14 +181,34 @@ def call_of(vm: Interpreter, callee: Unknown, call: Call) -> Value:
 
 
 def _call_any(vm: Interpreter, choice: Unknown, options: Sequence[Value], call: Call) -> Value:
+    ended: list[Value] = []
+    results: list[Value] = []
+
+    def call_one(option: Value) -> Value:
+        results.append(vm.call(option, call))
+        ended.append(option)
+        return results[-1]
+
+    result = _branch_among(vm, choice, options, call.at, call_one)
+    note_part(choice, ended, results, result)
+    return result
+
+
+def _branch_among(
+    vm: Interpreter,
+    choice: Unknown,
+    options: Sequence[Value],
+    at: Site,
+    action: Callable[[Value], Value],
+) -> Value:
     first, *others = options
     if not others:
-        return vm.call(first, call)
+        return action(first)
     return vm.paths.branch(
         Pick(choice, len(others)),
-        call.at,
-        lambda: vm.call(first, call),
-        lambda: _call_any(vm, choice, others, call),
+        at,
+        lambda: action(first),
+        lambda: _branch_among(vm, choice, others, at, action),
     )
 
 

@@ -199,7 +199,7 @@ class Gap(Unknown):
 class Choice(Unknown):
     """Exactly one of the values that it `holds`."""
 
-    __slots__ = ("condition", "may_be_missing", "opened")
+    __slots__ = ("cases", "condition", "may_be_missing", "opened")
 
     def __init__(
         self, at: Site, why: str, symbol: int, forks: Forks, holds: Sequence[Value]
@@ -207,6 +207,8 @@ class Choice(Unknown):
         super().__init__(at, why, symbol, forks, holds)
         self.condition: Unknown | None = None
         """If it is set, there are two, and the first is the one where this is true."""
+        self.cases: dict[int, dict[int, Value]] | None = None
+        """By symbol, what it and the parts that go with it are in each case."""
         self.opened: tuple[Value, ...] = ()
         """Its `alternatives`, once they have been asked for."""
         self.may_be_missing = any(map(may_be_missing, holds))
