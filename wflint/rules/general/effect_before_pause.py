@@ -97,11 +97,12 @@ RULE = Rule(
         An [effect](../effects.md) runs before a pause in the node, tool or entrypoint that a resume
         runs again, or beside a pausing tool in one `ToolNode`.
 
-        A `@task`, a read, a log, an upsert and a call with an idempotency key do not count, nor
-        does an effect that is skipped once an outside record shows that it was done. A node is
-        not run again if the project only ever gets past it with `update_state(as_node=...)`. A
-        function that nothing uses, in a file that builds no graph, is left alone. So is a method of
-        an object of unknown origin, unless `extend-effects` names it.
+        The effect must be seen to add up, as a mail, a payment, an `INSERT` or a call of a model
+        does. A write that may bear repeating does not count unless `extend-effects` names it. Nor
+        does a `@task`, a call with an idempotency key, or an effect that is skipped once a record
+        shows that it was done. A node is not run again if the project only ever gets past it with
+        `update_state(as_node=...)`. A function that nothing uses, in a file that builds no graph,
+        is left alone.
     """,
     why="""
         A resume does not go on from the pause. It runs the function again from its first line, so

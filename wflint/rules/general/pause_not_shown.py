@@ -319,6 +319,7 @@ RULE = Rule(
         - a program for the terminal does neither, and keeps its pauses in memory.
 
         Tests, events that are passed on whole, and graphs that a platform serves are left alone.
+        So is a pause that only ends a turn, or that repeats a message which was just streamed.
     """,
     why="""
         The run waits for an answer to a question that nobody was shown. The user sees an empty

@@ -50,8 +50,9 @@ RULE = Rule(
         reached or in which order, and is worked out again on resume.
 
         Values from the state, from a `@task` or from a nested graph do not count, nor does a time
-        or an id that is only shown. The finding is an error if a model's reply or a new id is
-        shown and then used, and otherwise a warning.
+        or an id that is only shown, a new id that only stands in for one from the state, or a test
+        of a reply's HTTP status. The finding is an error if a model's reply or a new id is shown
+        and then used, and otherwise a warning.
     """,
     why="""
         A resume runs the function again from its start. The person approves one draft and another
