@@ -14,8 +14,7 @@ def note_part(whole: Value, options: Sequence[Value], parts: Sequence[Value], pa
     """`part` stands for the `parts`, one for each of the whole's `options`."""
     if not (isinstance(whole, Choice) and isinstance(part, Unknown)):
         return
-    if whole.cases is None:
-        whole.cases = {whole.symbol: dict(enumerate(alternatives(whole)))}
+    whole.cases = _cases(whole)
     if len(whole.cases) < _MAX_PARTS and part.symbol not in whole.cases:
         taken = dict(zip(map(id, options), parts, strict=True))
         cases = whole.cases[whole.symbol].items()
@@ -32,18 +31,21 @@ def part_of_each(
     return part
 
 
+def _cases(choice: Choice) -> dict[int, dict[int, Value]]:
+    return choice.cases or {choice.symbol: dict(enumerate(alternatives(choice)))}
+
+
 def still_possible(choice: Choice, tested: Mapping[int, Callable[[Value], bool]]) -> list[Value]:
     """Its alternatives. `tested` says, by a part's symbol, whether that can be a constant."""
-    assert choice.cases
-    ruled_out = set[int]()
+    cases, ruled_out = _cases(choice), set[int]()
     for symbol, fits in tested.items():
-        parts = choice.cases[symbol]
+        parts = cases[symbol]
         # Beside a None, as for the error of a result, what is not known is taken to be something.
         is_nothing = any(each is None for each in parts.values()) and fits(None) and not fits(True)
         for case, part in parts.items():
             if not fits(part) if isinstance(part, SCALARS) else is_nothing:
                 ruled_out.add(case)
-    own = choice.cases[choice.symbol]
+    own = cases[choice.symbol]
     gone = [own[case] for case in ruled_out & own.keys()]
     kept = [each for case in own.keys() - ruled_out for each in alternatives(own[case])]
     return [

@@ -18,6 +18,7 @@ from wflint.evaluate.values import (
     Unknown,
     Value,
     alternatives,
+    is_same,
 )
 
 Answer: TypeAlias = tuple[Test, bool]
@@ -114,12 +115,7 @@ class Known(Cell):
             holds = dict(self._answers(test.subject, way)).get(test)
             if holds is not None and (side := choice.holds[holds == negated]) is not MISSING:
                 return self.narrowed(side, way) if type(side) is Choice else side
-        tested = {
-            subject: functools.partial(_fits, answers=answers)
-            for subject in choice.cases or (choice.symbol,)
-            if (answers := self._answers(subject, way))
-        }
-        if not tested:
+        if not (tested := self._tests_of(choice, way)):
             return choice
         fits = tested.pop(choice.symbol, None)
         options = still_possible(choice, tested) if tested else alternatives(choice)
@@ -130,6 +126,24 @@ class Known(Cell):
         narrower = Choice(choice.at, choice.why, choice.symbol, choice.forks, left)
         narrower.influences, narrower.cases = choice.influences, choice.cases
         return narrower
+
+    def ways_ruled_out(self, choice: Choice) -> list[int]:
+        """The positions of the values that it holds and can no longer be."""
+        tested = self._tests_of(choice, None)
+        left = still_possible(choice, tested) if tested else []
+        return [
+            way
+            for way, held in enumerate(choice.holds if left else ())
+            if (options := alternatives(held))
+            if not any(is_same(one, other) for one in options for other in left)
+        ]
+
+    def _tests_of(self, choice: Choice, way: State | None) -> dict[int, Callable[[Value], bool]]:
+        return {
+            subject: functools.partial(_fits, answers=answers)
+            for subject in choice.cases or (choice.symbol,)
+            if (answers := self._answers(subject, way))
+        }
 
     def _answers(self, subject: int, way: State | None) -> tuple[Answer, ...]:
         return _answers_in(way.changes.get((self, subject)) if way else self.slots.get(subject))

@@ -126,9 +126,12 @@ class Heap:
         states: Sequence[State],
         cause: Unknown,
         narrow: Callable[[Choice, State], Value] = lambda choice, state: choice,
-    ) -> None:
-        """Makes the heap stand for any one of `states`. `narrow` is told of the choices in each."""
-        before = self._before(mark)
+    ) -> list[Value]:
+        """Makes the heap stand for any one of `states`. Returns the values that it has joined.
+
+        `narrow` gives what is left of a choice in one state.
+        """
+        before, joined = self._before(mark), []
         for slot in dict.fromkeys(itertools.chain(before, *[state.changes for state in states])):
             cell, key = slot
             current = cell.slots.get(key, MISSING)
@@ -142,12 +145,13 @@ class Heap:
                         narrow(each, way) if type(each) is Choice else each
                         for each, way in zip(values, ways, strict=True)
                     ]
-                    value = cell.merged(key, values, cause)
+                    joined.append(value := cell.merged(key, values, cause))
                     break
             if value is not current:
                 self.write(cell, key, value)
         self._entries_read += len(before) * len(states)
         _restore_order(before)
+        return joined
 
     def repeat(self, mark: Mark, cause: Unknown) -> None:
         """Allows for all that happened since the mark to have happened any number of times."""

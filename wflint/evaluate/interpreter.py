@@ -373,10 +373,7 @@ class Interpreter(abc.ABC):
 
     def earlier(self) -> list[Moment]:
         """What may have happened on the way here, leaving out branches that exclude this one."""
-        rule_out, moments = self.paths.known.rule_out, self.happen(None).earlier()
-        answers = {one for each in moments for one in each.answers}
-        excluded = {one for one in answers if rule_out([one])}
-        return [each for each in moments if excluded.isdisjoint(each.answers)]
+        return self.happen(None).earlier(self.paths.known)
 
     def note_limit(self, at: Site, why: str) -> None:
         """At the last place on the way there that is in the evaluated file."""

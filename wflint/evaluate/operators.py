@@ -237,7 +237,12 @@ def _order(vm: Interpreter, name: str, left: Value, right: Value, at: Site) -> b
     for one, ordering, other in ((left, name, right), (right, _MIRRORED[name], left)):
         if isinstance(one, Unknown) and isinstance(other, int | float):
             return Comparison(one, Test(one.symbol, ordering, other))
-    return _boolean(compute(vm, at, ORDERINGS[name], (left, right)))
+    if not (isinstance(left, Unknown) or isinstance(right, Unknown)):
+        return _boolean(compute(vm, at, ORDERINGS[name], (left, right)))
+    # All are put as `<`, so that `a <= b` and `a > b` are one condition.
+    operands = (left, right) if name in ("LessThan", "GreaterThanEqual") else (right, left)
+    is_less = _boolean(compute(vm, at, operator.lt, operands))
+    return negate(is_less) if name.endswith("Equal") else is_less
 
 
 def _boolean(value: Value) -> bool | Unknown:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from typing import NamedTuple, TypeAlias
 
 from wflint.evaluate.conditions import Answer, Known, as_test
-from wflint.evaluate.heap import Heap, State
+from wflint.evaluate.heap import Heap, Mark, State
 from wflint.evaluate.history import History
 from wflint.evaluate.values import NO_FORKS, Comparison, Forks, Split, Test, Unknown, Value, join
 from wflint.source.file import Site
@@ -143,9 +143,15 @@ class Paths:
                 self.set_aside(jump)
             finally:
                 self.assumptions.pop()
-        self.heap.merge(mark, states, cause, self.known.narrowed)
+        value = self._meet(mark, states, values, cause)
         self.heap.compact(mark)  # Or each branch around this one would read its steps again.
-        return join(values, cause)
+        return value
+
+    def _meet(self, mark: Mark, states: list[State], values: list[Value], cause: Unknown) -> Value:
+        joined = self.heap.merge(mark, states, cause, self.known.narrowed)
+        joined.append(value := join(values, cause))
+        self.history.note_flags(joined, cause)
+        return value
 
     def landing(self, kind: str, action: Action) -> Value:
         """Runs `action` and catches its jumps of one kind. Gives the value of all ways out."""
@@ -181,8 +187,8 @@ class Paths:
     def rejoin(self, landing: Landing, exits: Collection[Exit]) -> Value:
         first, *others = [each.cause for exit in exits for each in exit.assumptions]
         cause = first.derive("exits", *others)
-        self.heap.merge(landing.mark, [exit.state for exit in exits], cause, self.known.narrowed)
-        return join([exit.value for exit in exits], cause)
+        states, values = [exit.state for exit in exits], [exit.value for exit in exits]
+        return self._meet(landing.mark, states, values, cause)
 
     def is_within(self, kind: str) -> bool:
         return any(landing.kind == kind for landing in self.landings)

@@ -53,7 +53,7 @@ def note_asking(
     vm: Interpreter, pause: Pause, question: Value = None, answer: Source | None = None
 ) -> None:
     moment = vm.happen(pause)
-    before = [each for each in moment.earlier() if _is_on_this_way(vm, each)]
+    before = moment.earlier(vm.paths.known)
     vm.budget.spent += 100 + len(before)
     shown = influences_on(*reached_from([question]))
     changes = (each.happening for each in before if isinstance(each.happening, Changed))
@@ -174,12 +174,6 @@ def _following(
 
     reached = {each for each in history if is_reached(each)} if starts else set()
     return [each for each in (history if among is None else among) if each in reached]
-
-
-def _is_on_this_way(vm: Interpreter, moment: Moment) -> bool:
-    place = getattr(moment.happening, "place", None)
-    assumptions = place.circumstances.assumptions if place else ()
-    return not any(vm.paths.known.rule_out([(each.test, each.holds)]) for each in assumptions)
 
 
 def _deciding(vm: Interpreter, at: Site) -> Sources:
