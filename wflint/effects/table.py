@@ -304,6 +304,8 @@ LOGGING_ENDPOINTS = frozenset({"logs", "loki", "metrics", "telemetry", "traces"}
 
 LABEL_KEYS = ("event", "event_type", "kind", "type")
 """The entries of a message that say what kind of message it is."""
+TIME_KEYS = ("at", "time", "timestamp", "ts")
+"""The entries of an event that say when it happened."""
 PROGRESS_WORDS = frozenset(
     {"heartbeat", "log", "node", "progress", "stage", "status", "step", "thinking", "trace"}
 )

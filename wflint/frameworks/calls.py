@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from wflint.effects import GROWS, NO_EFFECT, RUNS_ANY_TOOL, Effect, effect_of
 from wflint.effects.arguments import Arguments, settled
-from wflint.effects.table import LABEL_KEYS
+from wflint.effects.table import LABEL_KEYS, TIME_KEYS
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.happenings import Growth, OutsideCall
 from wflint.evaluate.history import Moment
@@ -41,6 +41,8 @@ def actions(vm: Interpreter, moments: Iterable[Moment]) -> tuple[Action, ...]:
     moments = list(moments)
     calls = [each.happening for each in moments if isinstance(each.happening, OutsideCall)]
     makers = {each.result.symbol: each for each in calls}
+    growths = (each.happening for each in moments if isinstance(each.happening, Growth))
+    logs = {e.place.at for e in growths if any(map(_is_an_entry_of_a_log, e.call.positional[-1:]))}
     found: dict[tuple[Site, ...], Action] = {}
     named: set[tuple[Site, ...]] = set()
     for moment in moments:
@@ -52,7 +54,7 @@ def actions(vm: Interpreter, moments: Iterable[Moment]) -> tuple[Action, ...]:
         if way in found or any(way[: len(each)] == each for each in named):
             continue
         if isinstance(happening, Growth):
-            is_a_log = any(map(_is_an_entry_of_a_log, happening.call.positional[-1:]))
+            is_a_log = happening.place.at in logs
             effect = GROWS if happening.outlives_root and not is_a_log else NO_EFFECT
         elif any(vm.named_calls) and vm.named_calls.effect_of(happening.name):
             effect = happening.effect
@@ -96,8 +98,7 @@ def _is_an_entry_of_a_log(value: Value) -> bool:
     if len(options) > 1:
         return any(_is_an_entry_of_a_log(each) for each in options if type(each) is not Choice)
     if isinstance(value, Dict):
-        has_a_time = any(each.kind == "clock" for each in influences_on(value))
-        return has_a_time and any(key in value.slots for key in LABEL_KEYS)
+        return all(not value.slots.keys().isdisjoint(keys) for keys in (LABEL_KEYS, TIME_KEYS))
     text = " ".join(value.literals) if isinstance(value, Template) else value
     return isinstance(text, str) and len(text.split()) >= _WORDS_OF_A_SENTENCE
 

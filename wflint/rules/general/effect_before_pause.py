@@ -101,8 +101,8 @@ RULE = Rule(
         does. A write that may bear repeating does not count unless `extend-effects` names it. Nor
         does a `@task`, a call with an idempotency key, or an effect that is skipped once a record
         shows that it was done. A node is not run again if the project only ever gets past it with
-        `update_state(as_node=...)`. A function that nothing uses, in a file that builds no graph,
-        is left alone.
+        `update_state(as_node=...)`. A function or tool that nothing uses, in a file that builds no
+        graph, is left alone.
     """,
     why="""
         A resume does not go on from the pause. It runs the function again from its first line, so

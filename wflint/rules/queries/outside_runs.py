@@ -3,10 +3,12 @@
 from wflint.facts import Facts
 from wflint.facts.actions import Asking
 from wflint.facts.pauses import PauseInAThread
+from wflint.facts.unknowns import NotFollowed
 from wflint.facts.values import Constant
-from wflint.facts.workflows import HostedFunction, PlainFunction
+from wflint.facts.workflows import HostedFunction, PlainFunction, ToolDefined
 from wflint.findings import Location
 from wflint.rules.queries.pausing import is_answered, own_runs, runs_that_may_be_of
+from wflint.rules.queries.state import parts_of
 from wflint.rules.queries.workflows import workflows_outside_tests
 
 
@@ -61,10 +63,30 @@ def replayed_askings(facts: Facts) -> list[Asking]:
 
 
 def replayed_askings_in_use(facts: Facts) -> list[Asking]:
-    """Without those of tests, and of functions that nothing calls."""
+    """Without those of tests, and of functions and tools that nothing calls."""
     unused = _unused_functions(facts)
-    entries = ((each, each.situation.entry) for each in facts.derived(replayed_askings))
+    idle = _pauses_of_idle_tools(facts)
+    askings = (each for each in facts.derived(replayed_askings) if each.where.at not in idle)
+    entries = ((each, each.situation.entry) for each in askings)
     return [each for each, entry in entries if not entry.is_test and entry.at not in unused]
+
+
+def _pauses_of_idle_tools(facts: Facts) -> set[Location]:
+    """All the workflows of the project are known, and none of them is given these tools."""
+    workflows = workflows_outside_tests(facts)
+    if not workflows or any(each.needs_a_pause for each in facts.of(NotFollowed)):
+        return set()
+    given = {part.name for each in workflows for part in parts_of(each)}
+    given.update(name for each in workflows for agent in each.subagents for name in agent.tools)
+    with_a_graph = {each.where.at.path for each in workflows}
+    idle = {
+        each.where.at
+        for each in facts.of(ToolDefined)
+        if each.name not in given and each.where.at.path not in with_a_graph
+    }
+    hosted = [each.where for each in facts.of(Asking) if each.situation.entry.kind == "hosted"]
+    used = {each.at for each in hosted if idle.isdisjoint(each.callers[:1])}
+    return {each.at for each in hosted} - used
 
 
 def _unused_functions(facts: Facts) -> set[Location]:

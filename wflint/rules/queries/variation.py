@@ -86,20 +86,26 @@ def _times_the_work(action: Action, asking: Asking) -> bool:
     return action in readings and len(readings) > 1
 
 
-def _writes_to_a_log(use: Use, asking: Asking) -> bool:
-    opened = [each.effect.kind for each in asking.after if each.name.endswith(".open")]
-    return str(use.detail).endswith(".write") and set(opened) == {"log"}
+def _is_of_the_call(use: Use, action: Action) -> bool:
+    at = action.where.at
+    is_within = use.at.path == at.path and use.at.line <= at.line <= use.at.end_line
+    return is_within and use.detail == action.name
+
+
+def _may_write_to_a_log(use: Use, asking: Asking) -> bool:
+    opened = {each.effect.kind for each in asking.after if each.name.endswith(".open")}
+    return str(use.detail).endswith(".write") and bool(opened) and opened <= {"log", "unclear"}
 
 
 def _later_use(asking: Asking, action: Action, result: Origin) -> Use | None:
     """A time, or a stored record, matters only where it is acted on, and not just stored."""
     for use in (use for origin, use in asking.later_uses if origin == result):
         effect = effect_of(str(use.detail or "")) if use.kind == "passed" else None
-        if effect and _writes_to_a_log(use, asking):
+        if effect and _may_write_to_a_log(use, asking):
             continue
         if action.effect.kind in ("clock", "read"):
             acting = (each for each in asking.after if each.effect.kind in ("write", "unclear"))
-            if effect and any(each.name == use.detail for each in acting):
+            if effect and any(_is_of_the_call(use, each) for each in acting):
                 return use
         elif use.kind == "kept" or (effect and effect.kind != "log"):
             return use
