@@ -12,6 +12,7 @@ from wflint.evaluate.conditions import ORDERINGS, as_test
 from wflint.evaluate.containers import Dict, List, gap_for, remembered
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.plain import TOO_LARGE, NotPlain, compute, require_room, to_python
+from wflint.evaluate.sources import Supplied
 from wflint.evaluate.values import (
     SCALARS,
     Choice,
@@ -219,6 +220,9 @@ def contains(vm: Interpreter, container: Value, value: Value, at: Site) -> bool 
 
 
 def _is_among(value: Unknown, constants: tuple[Value, ...]) -> bool | Unknown:
+    source = value.access.source if value.access else None
+    if isinstance(source, Supplied) and source.default in constants:
+        source.default = None  # Code that looks for it takes it for a placeholder.
     if isinstance(value, Comparison) and constants in ((True,), (False,)):
         return value if constants[0] else negate(value)
     if isinstance(value, Comparison | Template):

@@ -13,7 +13,7 @@ from wflint.evaluate.library.built_ins import narrowed_by_class
 from wflint.evaluate.managers import Manager, is_closed, note_closed
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.sources import Source
-from wflint.evaluate.values import MISSING, Choice, External, Unknown, Value, alternatives
+from wflint.evaluate.values import MISSING, Choice, External, Template, Unknown, Value, alternatives
 from wflint.facts.workflows import Store
 from wflint.frameworks.describing import describe, origin
 from wflint.frameworks.fresh import MemoryStore, is_kept
@@ -240,8 +240,9 @@ def store_of(vm: Interpreter, saver: Value) -> Store:
             made = made._replace(made=None) if saver.may_be_kept(vm) else made
             lifetime = saver.source.lifetime(vm, saver)
             return Store("memory", saver.name, made, lifetime, flaw, interface)
-        # Each user may have a file of their own.
-        address = (describe(vm, saver.connection),) if "Sqlite" in saver.name else ()
+        # Each user may have a file or a database of their own.
+        is_named = "Sqlite" in saver.name or isinstance(saver.connection, Template)
+        address = (describe(vm, saver.connection),) if is_named else ()
         return Store("durable", saver.name, made, "unknown", flaw, interface, address=address)
     if isinstance(saver, _Opener):
         return Store(
