@@ -78,6 +78,8 @@ def _effect(call: OutsideCall, makers: Mapping[int, OutsideCall]) -> Effect:
     if effect.kind == "model" and any(map(_is_from_a_tool_call, given.values[:1])):
         tool = effect_of(call.name.rpartition(".")[0])  # One that is looked up by a constant.
         return tool if tool.varies else RUNS_ANY_TOOL
+    if effect.kind == "model" and effect.is_guess and _is_of_a_registered_tool(call):
+        return NO_EFFECT
     entries = [*given.named.items()]
     entries += (pair for each in values if isinstance(each, Dict) for pair in each.slots.items())
     lasting = (key for key, value in entries if isinstance(key, str) and not _is_fresh(value))
@@ -106,6 +108,12 @@ def _is_an_entry_of_a_log(value: Value) -> bool:
 def _is_from_a_tool_call(value: Value) -> bool:
     name = value.qualified_name if isinstance(value, Unknown) else ""
     return name.endswith((".args", ".tool_calls[]", ".tool_call"))
+
+
+def _is_of_a_registered_tool(call: OutsideCall) -> bool:
+    """What is looked up by name and invoked with a dict of arguments is more likely a tool."""
+    is_looked_up = call.name.rpartition(".")[0].endswith((".get()", "[]"))
+    return is_looked_up and any(isinstance(each, Dict) for each in call.call.positional[:1])
 
 
 def _is_fresh(value: Value) -> bool:

@@ -365,7 +365,7 @@ RULE = Rule(
         A bool, and free text that is only tested for being empty, do not count. Where a person
         types the answer to a question that asks for approval, the finding is a warning. It
         needs a text that comes straight from a prompt or a request, which no list of choices,
-        pattern, validator or comparison with a word for yes limits.
+        pattern, validator or comparison with the words for an answer limits.
     """,
     why="""
         Every text and every dict that is not empty is true. The person says no, and the action

@@ -6,7 +6,7 @@ from wflint.facts import Facts
 from wflint.facts.runs import Resume
 from wflint.facts.values import Open, influences
 from wflint.findings import Location
-from wflint.rules.queries.answers import approves
+from wflint.rules.queries.answers import approves, refuses
 
 _TIDIED = r"(\.(casefold|lower|strip|upper)\(\))*"
 # What `input()` gives has no name of its own.
@@ -26,11 +26,12 @@ def is_free_text(facts: Facts, text: Open) -> bool:
 
 
 def _checked(facts: Facts) -> set[Location]:
-    """Code that holds a text against a word for yes, or a pattern, has made sure what it is."""
+    """Code that holds a text against the words for an answer, or a pattern, has made sure what it is."""
     found = set[Location]()
     for resume in facts.of(Resume):
         for origin, use in resume.checks:
-            if not use.constants or any(map(approves, use.constants)):
+            words = use.constants
+            if not words or any(map(approves, words)) or (words[1:] and any(map(refuses, words))):
                 # A loop that asks again is run only once, so its own prompt is not seen checked.
                 prompts = (each for each in influences(resume.value) if each.kind == origin.kind)
                 found.update(
