@@ -78,8 +78,8 @@ def _effect(call: OutsideCall, makers: Mapping[int, OutsideCall]) -> Effect:
     if effect.kind == "model" and any(map(_is_from_a_tool_call, given.values[:1])):
         tool = effect_of(call.name.rpartition(".")[0])  # One that is looked up by a constant.
         return tool if tool.varies else RUNS_ANY_TOOL
-    if effect.kind == "model" and effect.is_guess and _is_of_a_registered_tool(call):
-        return NO_EFFECT
+    if effect.kind == "model" and any(map(_is_an_empty_dict, given.positional[:1])):
+        return NO_EFFECT  # Only a tool is invoked with nothing to go on.
     entries = [*given.named.items()]
     entries += (pair for each in values if isinstance(each, Dict) for pair in each.slots.items())
     lasting = (key for key, value in entries if isinstance(key, str) and not _is_fresh(value))
@@ -110,10 +110,8 @@ def _is_from_a_tool_call(value: Value) -> bool:
     return name.endswith((".args", ".tool_calls[]", ".tool_call"))
 
 
-def _is_of_a_registered_tool(call: OutsideCall) -> bool:
-    """What is looked up by name and invoked with a dict of arguments is more likely a tool."""
-    is_looked_up = call.name.rpartition(".")[0].endswith((".get()", "[]"))
-    return is_looked_up and any(isinstance(each, Dict) for each in call.call.positional[:1])
+def _is_an_empty_dict(value: Value) -> bool:
+    return isinstance(value, Dict) and not (value.slots or value.others)
 
 
 def _is_fresh(value: Value) -> bool:

@@ -26,7 +26,7 @@ def is_free_text(facts: Facts, text: Open) -> bool:
 
 
 def _checked(facts: Facts) -> set[Location]:
-    """Code that holds a text against the words for an answer, or a pattern, has made sure what it is."""
+    """The texts that code holds against a pattern, or against the words for an answer."""
     found = set[Location]()
     for resume in facts.of(Resume):
         for origin, use in resume.checks:
