@@ -7,7 +7,7 @@ of those words never had a mark, so an edit that adds or removes it leaves every
 import functools
 from collections.abc import Callable, Iterable, Set
 
-from wflint.index.summary import ARGUMENTS, INNER, Definition, Import, Store, Summary
+from wflint.index.summary import ARGUMENTS, INNER, UNNAMED, Definition, Import, Store, Summary
 
 
 def heir_word(owner: str) -> str:
@@ -73,7 +73,7 @@ def _cut_down(definition: Definition, words: Set[str]) -> Definition:
         kept = (each if matters(each) else each.partition(".")[0] for each in sources)
         return sorted({each for each in kept if each in carriers or matters(each)})
 
-    last_parts = {use.rpartition(".")[2] for use in uses}
+    last_parts = {UNNAMED, *(use.rpartition(".")[2] for use in uses)}
     stores: list[Store] = [
         {**store, "sources": sources}
         for store in definition["stores"]
@@ -85,6 +85,7 @@ def _cut_down(definition: Definition, words: Set[str]) -> Definition:
         "uses": uses,
         "attributes": attributes,
         "taken": [each for each in definition["taken"] if each in words or each in last_parts],
+        "called": [each for each in definition["called"] if each in words or each in last_parts],
         "flows": {name: cut(of) for name, of in definition["flows"].items() if name in carriers},
         "stores": stores,
     }

@@ -14,7 +14,7 @@ from collections.abc import Set
 from typing import TypeAlias
 
 from wflint.index.names import Global
-from wflint.index.summary import Definition, Store
+from wflint.index.summary import UNNAMED, Definition, Store
 
 HOLDS = Global("", "holds")
 RUNS = Global("", "runs")
@@ -47,6 +47,13 @@ def as_callee(marks: Marks, *, is_whole: bool) -> Marks:
     if CALLBACK not in marks:
         return marks
     return marks | {RUNS} if is_whole else marks - {CALLBACK}
+
+
+def unless_called(marks: Marks, use: str, definition: Definition) -> Marks:
+    """Most code that reads a registry of callbacks, or names a class as a type, calls none."""
+    called = definition["called"]
+    may_call = CALLBACK not in marks or UNNAMED in called or use.rpartition(".")[2] in called
+    return marks if may_call else marks - {RUNS}
 
 
 def as_value(marks: Marks, use: str, taken: set[str]) -> Marks:

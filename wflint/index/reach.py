@@ -27,6 +27,7 @@ from wflint.index.marks import (
     is_call,
     stored_by,
     through_locals,
+    unless_called,
 )
 from wflint.index.names import Global, Meaning, Names, Vocabulary
 from wflint.index.summary import ARGUMENTS, INNER, RESULT, UNNAMED, Definition, Store, Summary
@@ -152,7 +153,7 @@ class Reach:
 
     def _drives(self, definition: Definition) -> bool:
         """Whether it may run or build what it holds, itself or through a helper."""
-        named = {*definition["attributes"], *_heads(definition)}
+        named = {*definition["called"], *definition["taken"]}
         if not self._vocabulary.methods.isdisjoint(definition["attributes"]):
             return True
         for name in named:
@@ -197,6 +198,7 @@ class Reach:
                     for use in (f"<{attribute}>", *_mentioning(definition, attribute)):
                         marks_of[use] = marks | marks_of.get(use, set())
         taken = set(definition["taken"]) if marks_of else set()
+        marks_of = {use: unless_called(of, use, definition) for use, of in marks_of.items()}
         return {
             use: self._with_members(as_value(marks, use, taken), attributes, taken)
             for use, marks in marks_of.items()

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from wflint.index.summary import Summary
+from wflint.index.summary import UNNAMED, Summary
 from wflint.index.walk import summary_of
 from wflint.source.file import SourceFile, Unreadable
 from wflint.source.host import parse_host, parse_with_generics
@@ -63,6 +63,7 @@ def _salvage(text: str, problem: Unreadable) -> Summary:
             "uses": names,
             "attributes": names,
             "taken": [],
+            "called": [UNNAMED, *names],
             "flows": {},
             "stores": [],
             "bases": [],

@@ -55,6 +55,8 @@ class Definition(TypedDict):
     """Every attribute that it reads, and every string that could name one."""
     taken: list[str]
     """The names and attributes that it takes as values, rather than call them or use as types."""
+    called: list[str]
+    """The last names of what it calls. `UNNAMED` among them stands for any value that it has."""
     flows: dict[str, list[str]]
     """For each local, the uses that its value may come from."""
     stores: list[Store]

@@ -20,6 +20,10 @@ from wflint.source.fields import BLOCK_FIELDS, EXPRESSION_FIELDS
 _ADDS_TO_CONTAINER = frozenset(
     ("add", "append", "extend", "insert", "put", "register", "set", "setdefault", "update")
 )
+_CALLS_AN_ARGUMENT = frozenset(
+    {"Thread", "add_task", "async_to_sync", "map", "partial", "submit", "sync_to_async"}
+    | {"run_in_executor", "run_in_threadpool", "run_sync", "to_thread"}
+)
 _DOTTED_NAME = re.compile(r"[^\W\d][\w.]*")
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
@@ -73,6 +77,7 @@ class _Walker:
         self._uses: set[str] = set()
         self._attributes: set[str] = set()
         self._taken: set[str] = set()
+        self._called: set[str] = set()
         self._locals: set[str] = set()
         self._not_local: set[str] = set()
         self._bound: set[str] = set()
@@ -125,6 +130,8 @@ class _Walker:
             if target != UNNAMED and (how != "argument" or target[0] not in (UNNAMED, ".")):
                 stores.append({"how": how, "target": target, "sources": sorted(sources)})
         uses = header.union([use for use in self._uses if use.partition(".")[0] not in local])
+        if not self._called.isdisjoint(local | bound):
+            self._called.add(UNNAMED)
         flows = self._flows if stores or RESULT in self._flows else {}
         return {
             "kind": kind,
@@ -134,6 +141,7 @@ class _Walker:
             "uses": sorted(uses),
             "attributes": sorted(self._attributes),
             "taken": sorted(self._taken),
+            "called": sorted(self._called),
             "flows": {name: sorted(flows[name]) for name in sorted(flows) if flows[name]},
             "stores": stores,
             "bases": [],
@@ -257,6 +265,10 @@ class _Walker:
             elif kind is ast.Call:
                 callee = node.func
                 callees.add(callee)
+                self._called.add(name := _last_name(callee))
+                if name in _CALLS_AN_ARGUMENT:
+                    given = (*node.args, *(each.value for each in node.keywords))
+                    self._called.update(map(_last_name, given))
                 pending.append(callee)
                 pending += node.args
                 for keyword in node.keywords:
@@ -330,6 +342,10 @@ class _Walker:
     def _store(self, how: str, target: str, sources: set[str]) -> None:
         if target:
             self._stores.setdefault((how, target), set()).update(sources)
+
+
+def _last_name(node: ast.expr) -> str:
+    return node.id if type(node) is ast.Name else getattr(node, "attr", UNNAMED)
 
 
 def _identifier(node: ast.expr | None) -> str | None:
