@@ -217,6 +217,7 @@ def call_unknown(vm: Interpreter, callee: Value, call: Call, why: str) -> Unknow
     result = vm.unknown(call.whole, why)
     result.forks = forks_of((callee, *call.values))
     name, labels = "", tuple[str, ...]()
+    is_given_nothing = any(type(each) is Dict and not each.slots for each in call.positional[:1])
     if isinstance(callee, Unknown):
         name, result.access = callee.qualified_name, callee.access_to(CALL)
         if effect_of(name).kind in ("write", "unclear", "request"):
@@ -232,7 +233,10 @@ def call_unknown(vm: Interpreter, callee: Value, call: Call, why: str) -> Unknow
     is_data = any(type(each) is Unknown and each.access for each in call.positional)
     grows = is_data and name.endswith((".append", ".extend")) and is_remembered(callee)
     result.influences = merged(result.influences, _influences(reached))
-    note_call(vm, name, call, result, GROWS if grows else None, labels)
+    # Only a tool is invoked with an empty dict.
+    is_no_model = is_given_nothing and effect_of(name).kind == "model"
+    effect = GROWS if grows else NO_EFFECT if is_no_model else None
+    note_call(vm, name, call, result, effect, labels)
     return result
 
 

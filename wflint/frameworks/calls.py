@@ -78,8 +78,6 @@ def _effect(call: OutsideCall, makers: Mapping[int, OutsideCall]) -> Effect:
     if effect.kind == "model" and any(map(_is_from_a_tool_call, given.values[:1])):
         tool = effect_of(call.name.rpartition(".")[0])  # One that is looked up by a constant.
         return tool if tool.varies else RUNS_ANY_TOOL
-    if effect.kind == "model" and any(map(_is_an_empty_dict, given.positional[:1])):
-        return NO_EFFECT  # Only a tool is invoked with nothing to go on.
     entries = [*given.named.items()]
     entries += (pair for each in values if isinstance(each, Dict) for pair in each.slots.items())
     lasting = (key for key, value in entries if isinstance(key, str) and not _is_fresh(value))
@@ -108,10 +106,6 @@ def _is_an_entry_of_a_log(value: Value) -> bool:
 def _is_from_a_tool_call(value: Value) -> bool:
     name = value.qualified_name if isinstance(value, Unknown) else ""
     return name.endswith((".args", ".tool_calls[]", ".tool_call"))
-
-
-def _is_an_empty_dict(value: Value) -> bool:
-    return isinstance(value, Dict) and not (value.slots or value.others)
 
 
 def _is_fresh(value: Value) -> bool:
