@@ -388,6 +388,24 @@ def test_a_function_that_holds_a_graph_reaches_only_if_it_may_run_it(indexed):
     assert found.reaching() == {"runs", "has_it_run", "runs_that"}
 
 
+def test_a_registry_of_callbacks_makes_only_those_reach_that_may_call_one(indexed):
+    main = """\
+        import asyncio
+        from asks import ask
+        HOOKS = {"ask": ask}
+        hook = ask
+        def by_key(name): HOOKS[name]()
+        def by_a_local(name):
+            chosen = HOOKS[name]
+            chosen()
+        async def on_a_thread(): await asyncio.to_thread(hook)
+        def lists(): return sorted(HOOKS)
+        def counts(): print(len(HOOKS))
+    """
+    found = indexed({"asks.py": ASKS, "main.py": main})
+    assert found.reaching() - {""} == {"by_key", "by_a_local", "on_a_thread"}
+
+
 def test_an_option_counts_where_it_is_made_and_where_a_run_may_take_it(indexed):
     main = GRAPH + dedent("""\
         def option(): return {"thread": 1}

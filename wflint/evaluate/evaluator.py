@@ -13,6 +13,7 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.modules import Module
 from wflint.evaluate.native import Method
 from wflint.evaluate.operators import as_boolean, negate
+from wflint.evaluate.reachable import hand_over
 from wflint.evaluate.scopes import Deferred, Scope
 from wflint.evaluate.types import is_generic
 from wflint.evaluate.values import MISSING, Choice, Slice, Template, Unknown, Value
@@ -136,4 +137,4 @@ class Evaluator(Interpreter):
         return outside.call_unknown(self, callee, call, why)
 
     def escape(self, values: Iterable[Value], cause: Unknown, *, name: str | None = None) -> None:
-        outside.hand_over(self, values, cause, name)
+        hand_over(self, values, cause, name)

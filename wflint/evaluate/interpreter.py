@@ -16,7 +16,7 @@ from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.program import Program
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import Access, Source, Use, UseKind
-from wflint.evaluate.state import Conditions, Root, Stack
+from wflint.evaluate.state import Cache, Conditions, Root, Stack
 from wflint.evaluate.uses import note_each
 from wflint.evaluate.values import (
     MISSING,
@@ -217,13 +217,12 @@ class Interpreter(abc.ABC):
             self.enclosures.pop()
 
     @contextlib.contextmanager
-    def filling_a_cache(self, *, has_one_entry: bool = False) -> Iterator[None]:
-        stack = self.stack
-        stack.caches_being_filled.append(has_one_entry)
+    def filling_a_cache(self, cache: Cache | None = None) -> Iterator[None]:
+        self.stack.caches.append(cache or Cache())
         try:
             yield
         finally:
-            stack.caches_being_filled.pop()
+            self.stack.caches.pop()
 
     @contextlib.contextmanager
     def afresh(self, root: Root) -> Iterator[None]:

@@ -8,9 +8,10 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.cases import part_of_each
 from wflint.evaluate.containers import Dict, List, Pair, gap_for, note_growth, remembered
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.outside import influences_on, stored_parts
+from wflint.evaluate.outside import stored_parts
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.plain import NotPlain, compute, to_key
+from wflint.evaluate.reachable import influences_on
 from wflint.evaluate.sources import ANY_ITEM, Reading, Stream
 from wflint.evaluate.uses import is_of_a_stream
 from wflint.evaluate.values import (

@@ -1,6 +1,8 @@
 """Imports. A project's module is evaluated only when a name from it is read."""
 
 import contextlib
+from collections.abc import Sequence
+from typing import TypeAlias
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict, List
@@ -15,6 +17,8 @@ from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site, Unreadable
 from wflint.source.imports import CHANGES_AN_IMPORT, COMMON_NAMES, module_name
+
+Parts: TypeAlias = Sequence[syntax.Statement | syntax.Postponable]
 
 
 class Module(Model):
@@ -93,21 +97,14 @@ class Module(Model):
         return Unknown(at, why, hash((self.path, name)))
 
     def _is_added_to(self, vm: Interpreter, name: str) -> bool:
-        """Whether the body of a module that has not been run calls a method of this variable."""
+        """Whether the body of a module that has not been run changes this variable."""
         for path, function in vm.program.users(name):
-            if function or module_at(vm, path).scope:
-                continue
-            try:
-                parts = vm.program.parsed(path).parts
-            except Unreadable:
-                continue
-            calls = (each.needs for each in parts if isinstance(each, syntax.Postponable))
-            acted_on = {one for each in calls if each.kind == "call" for one in each.acts_on}
+            parts = () if function or module_at(vm, path).scope else _parts_of(vm, path)
             if any(
                 vm.program.resolve(path, each.module) == self.path
                 for each in parts
                 if isinstance(each, syntax.Import)
-                if each.name == name and (each.alias or name) in acted_on
+                if each.name == name and _changes(parts, each.alias or name)
             ):
                 return True
         return False
@@ -151,7 +148,7 @@ def _allow_for_other_modules(vm: Interpreter, home: Scope, name: str, value: Lis
         return
     vm.memo[key] = True
     for path in _imported_by(vm, vm.program.parsed(entry)):
-        if _changes(vm, path, name):
+        if _changes(_parts_of(vm, path), name):
             module_at(vm, path).load(vm)
 
 
@@ -161,12 +158,15 @@ def _imported_by(vm: Interpreter, module: syntax.Module) -> list[str]:
     return [each for each in paths if each and each.endswith(".py")]
 
 
-def _changes(vm: Interpreter, path: str, name: str) -> bool:
-    """Whether a module's body calls a method of a variable, or sets an item of it."""
+def _parts_of(vm: Interpreter, path: str) -> Parts:
     try:
-        parts = vm.program.parsed(path).parts
+        return vm.program.parsed(path).parts
     except Unreadable:
-        return False
+        return ()
+
+
+def _changes(parts: Parts, name: str) -> bool:
+    """Whether a module's body calls a method of a variable, or sets an item of it."""
     targets = (one for each in parts if isinstance(each, syntax.Assign) for one in each.targets)
     heads = (each.head for each in targets if isinstance(each, syntax.Chain))
     return any(isinstance(each, syntax.Name) and each.id == name for each in heads) or any(
@@ -303,11 +303,7 @@ def _import_for_effect(
 
 def _may_register(vm: Interpreter, path: str) -> bool:
     """Whether a module imports a framework itself, or reaches a workflow."""
-    try:
-        statements = vm.program.parsed(path).parts
-    except Unreadable:
-        return False
-    imported = (each.module for each in statements if isinstance(each, syntax.Import))
+    imported = (each.module for each in _parts_of(vm, path) if isinstance(each, syntax.Import))
     return bool(vm.program.reaching(path)) or any(map(vm.names.covers, imported))
 
 

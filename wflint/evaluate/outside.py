@@ -1,7 +1,6 @@
-"""Operations on unknown values, and what handing a value to unknown code does to it."""
+"""Operations on unknown values: their parts, and calls of them."""
 
-import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 
 from wflint.effects import GROWS, NO_EFFECT, Effect, effect_of
 from wflint.evaluate.arguments import Call
@@ -10,7 +9,6 @@ from wflint.evaluate.containers import (
     CHANGING_METHODS,
     Dict,
     List,
-    ListVersion,
     is_remembered,
     unknowns_in,
 )
@@ -19,18 +17,15 @@ from wflint.evaluate.heap import Cell, lasting_cell
 from wflint.evaluate.interpreter import Interpreter, Model, swallowed_by
 from wflint.evaluate.labels import labels_of
 from wflint.evaluate.native import Method
+from wflint.evaluate.reachable import hand_over, influences_on, reached_from, union_of_influences
 from wflint.evaluate.sources import (
     ANY_ITEM,
     CALL,
-    NO_SOURCES,
     PARAMETER,
     TYPED,
     Reading,
     Source,
-    Sources,
-    UseKind,
     merged,
-    trimmed,
     without_times,
 )
 from wflint.evaluate.uses import is_of_a_stream
@@ -38,9 +33,8 @@ from wflint.evaluate.values import (
     MISSING,
     Choice,
     External,
-    Gap,
     JoinedPath,
-    Object,
+    Refined,
     Unknown,
     Value,
     alternatives,
@@ -58,8 +52,6 @@ _LIMITS_OF_A_PROMPT = ("choices", "type", "value_proc")
 _MAX_OPTIONS = 24
 _MAX_UNKNOWN_OPTIONS = 3
 _MAX_HELD = 8
-_MAX_SLOTS_SEARCHED_AGAIN = 24
-_MAX_REACHED = 2_000
 
 
 class Entry(Unknown):
@@ -74,15 +66,10 @@ class Entry(Unknown):
         self.inherit([mapping])
 
 
-class Pick(Unknown):
+class Pick(Refined):
     """Whether a callee that is one of several is the first of them."""
 
     __slots__ = ()
-
-    def __init__(self, callee: Unknown, others: int) -> None:
-        plain = callee.derive(others)
-        super().__init__(plain.at, plain.why, plain.symbol, plain.forks, plain.holds)
-        self.sources, self.influences = plain.sources, plain.influences
 
 
 def attribute_of(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
@@ -205,7 +192,7 @@ def _branch_among(
     if not others:
         return action(first)
     return vm.paths.branch(
-        Pick(choice, len(others)),
+        Pick(choice.derive(len(others))),
         at,
         lambda: action(first),
         lambda: _branch_among(vm, choice, others, at, action),
@@ -232,7 +219,7 @@ def call_unknown(vm: Interpreter, callee: Value, call: Call, why: str) -> Unknow
     # A line of text or a record that is put together there is most often an entry of a log.
     is_data = any(type(each) is Unknown and each.access for each in call.positional)
     grows = is_data and name.endswith((".append", ".extend")) and is_remembered(callee)
-    result.influences = merged(result.influences, _influences(reached))
+    result.influences = merged(result.influences, union_of_influences(reached))
     # Only a tool is invoked with an empty dict.
     is_no_model = is_given_nothing and effect_of(name).kind == "model"
     effect = GROWS if grows else NO_EFFECT if is_no_model else None
@@ -264,7 +251,8 @@ def note_call(
         vm.note_change(result, call.at)
     if effect.kind == "read" and effect.is_guess and _reads_plain_data(name, call, result):
         effect = NO_EFFECT
-    if stack.calls_being_memoised and effect.kind not in ("log", "prompt"):  # It is made once.
+    is_memoised = any(each.is_known for each in stack.caches)
+    if is_memoised and effect.kind not in ("log", "prompt"):  # It is made once.
         effect = NO_EFFECT
     if stack.root.function and (effect.varies or effect.is_unsettled):
         reading = Reading(effect.kind, call.whole)
@@ -290,103 +278,3 @@ def _reads_plain_data(name: str, call: Call, result: Unknown) -> bool:
     is_by_a_key = any(isinstance(each, str) for each in call.positional[:1])
     is_a_get = name.endswith(".get") and (is_by_a_key or source is not None)
     return is_a_get or (source is not None and source.kind != PARAMETER)
-
-
-def note_passed(vm: Interpreter, call: Call) -> None:
-    """For a call that is known to read its arguments, and to leave them as they are."""
-    for each in reached_from(call.values):
-        vm.note_use(each, "passed", call.whole, "")
-
-
-def note_kept(vm: Interpreter, returned: Value) -> None:
-    """Tells those who watch what outlasts the root, which is about to end."""
-    if vm.stack.watches:
-        earlier = {symbol for watch in vm.stack.watches for symbol in watch.stored_before}
-        stored = (each for each in stored_by_the_root(vm) if each.symbol not in earlier)
-        for each in (*reached_from(alternatives(returned)), *stored):
-            vm.note_use(each, "kept", vm.stack.root.at)
-
-
-def stored_by_the_root(vm: Interpreter) -> list[Unknown]:
-    """What it has put, so far, in objects that outlast it."""
-    stored = reached_from(vm.heap.written_to_older(vm.stack.root.began))
-    return [each for each in stored if isinstance(each, Unknown)]
-
-
-def reached_from(values: Iterable[Value]) -> list[Value]:
-    """As `contents`, through objects of any kind."""
-    found = {id(value): value for value in values}
-    pending = list(found.values())
-    for value in itertools.islice(pending, _MAX_REACHED):
-        parts = [*value.parts()] if isinstance(value, Model) else []
-        parts += (
-            value.slots.values() if isinstance(value, Cell) and isinstance(value, Model) else ()
-        )
-        parts += value.items if isinstance(value, ListVersion) else ()
-        parts += value.holds if isinstance(value, (Choice, Gap)) else ()
-        parts += value if isinstance(value, tuple) else ()
-        for part in parts:
-            if id(part) not in found:
-                found[id(part)] = part
-                pending.append(part)
-    return pending
-
-
-def hand_over(
-    vm: Interpreter, values: Iterable[Value], cause: Unknown, name: str | None
-) -> list[Value]:
-    """Returns all that unknown code can reach from the values."""
-    access = cause.access
-    cause = Unknown(cause.at, cause.why, cause.symbol, cause.forks).as_lost()
-    cause.access = access
-    kind: UseKind = "stored" if name is None else "passed"
-    given, seen, noted = list(values), dict[int, Value](), vm.stack.handed_over
-    in_objects: list[Value] = []
-    used: list[Value] = []
-    for pending in (given, in_objects):
-        for value in pending:
-            if id(value) in seen or not isinstance(value, (Object, tuple)):
-                continue
-            seen[id(value)] = value
-            if isinstance(value, Model):
-                held = value.escape(vm, cause)
-                if not isinstance(value, Cell) or isinstance(value, (List, Dict)):
-                    pending += held
-                elif len(value.slots) <= _MAX_SLOTS_SEARCHED_AGAIN or value not in noted:
-                    noted.add(value)
-                    in_objects += held
-            elif isinstance(value, tuple):
-                pending += value
-            elif isinstance(value, Unknown):
-                pending += value.objects()
-                # An object may be handed over on every line, with all that it holds.
-                if pending is given or value not in noted:
-                    noted.add(value)
-                    used.append(value)
-                    used += value.holds if isinstance(value, (Choice, Gap)) else ()
-    vm.note_uses([each for each in used if isinstance(each, Unknown)], kind, cause.at, name)
-    vm.budget.spent += len(seen) // 2
-    return list(seen.values())
-
-
-def contents(values: Iterable[Value]) -> list[Value]:
-    """The values, and all that is in those that are containers or choices."""
-    found, seen = list(values), set[int]()
-    for value in found:
-        if id(value) not in seen:
-            seen.add(id(value))
-            if isinstance(value, (Choice, Gap)):
-                found += value.objects()
-            elif isinstance(value, (List, Dict, tuple)):
-                found += value if isinstance(value, tuple) else value.parts()
-    return found
-
-
-def influences_on(*values: Value) -> Sources:
-    """The sources that any of the values, or anything in them, may be made from."""
-    return _influences(contents(values))
-
-
-def _influences(values: Iterable[Value]) -> Sources:
-    found = [each.influences for each in values if isinstance(each, Unknown)]
-    return trimmed(NO_SOURCES.union(*found))

@@ -10,8 +10,8 @@ from wflint.evaluate.functions import Closure, awaited, definitions, entered
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.modules import module_at
 from wflint.evaluate.native import Method
-from wflint.evaluate.outside import contents, note_kept
 from wflint.evaluate.paths import Action
+from wflint.evaluate.reachable import contents, note_kept
 from wflint.evaluate.registries import open_registries
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.state import Root

@@ -62,6 +62,17 @@ class Return(NamedTuple):
     is_in_a_handler: bool
 
 
+class Cache(NamedTuple):
+    """Something that may keep what a call makes, for the next call."""
+
+    is_known: bool = False
+    """It surely does."""
+    has_one_entry: bool = False
+    """For the whole process."""
+    is_new: bool = False
+    """The root itself has made it, and it goes with that."""
+
+
 @dataclasses.dataclass
 class Stack:
     """All that belongs to the running root alone."""
@@ -78,12 +89,8 @@ class Stack:
     returned: Value = None
     """What the root gave, once it has ended."""
     yields: int = 0
-    caches_being_filled: list[bool] = dataclasses.field(default_factory=list)
-    """Of each: whether it surely has one entry for the whole process."""
-    new_caches_being_filled: int = 0
-    """Those that the root itself has made, and that go with it."""
-    calls_being_memoised: int = 0
-    """Of functions that are known to keep their results."""
+    caches: list[Cache] = dataclasses.field(default_factory=list)
+    """Those that are being filled."""
     cleared: list[tuple[Cell, str]] = dataclasses.field(default_factory=list)
     """Long-lived slots that it has emptied since it last waited."""
     watches: list[Watch] = dataclasses.field(default_factory=list)

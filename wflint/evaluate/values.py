@@ -248,25 +248,33 @@ class Template(Unknown):
         self.inherit(pieces)
 
 
-class JoinedPath(Unknown):
+class Refined(Unknown):
+    """Base for an unknown value of which one more thing is known."""
+
+    __slots__ = ()
+
+    def __init__(self, plain: Unknown) -> None:
+        super().__init__(plain.at, plain.why, plain.symbol, plain.forks, plain.holds)
+        self.access, self.sources, self.influences = plain.access, plain.sources, plain.influences
+
+
+class JoinedPath(Refined):
     """The path of a file, with the `segments` that it was put together from."""
 
     __slots__ = ("segments",)
 
     def __init__(self, path: Unknown, segments: Sequence[Value]) -> None:
-        super().__init__(path.at, path.why, path.symbol, path.forks, path.holds)
-        self.access, self.sources, self.influences = path.access, path.sources, path.influences
+        super().__init__(path)
         self.segments = segments
 
 
-class Encoded(Unknown):
+class Encoded(Refined):
     """The JSON text of a value."""
 
     __slots__ = ("content",)
 
     def __init__(self, text: Unknown, content: Value) -> None:
-        super().__init__(text.at, text.why, text.symbol, text.forks, text.holds)
-        self.access, self.sources, self.influences = text.access, text.sources, text.influences
+        super().__init__(text)
         self.content = content
 
 

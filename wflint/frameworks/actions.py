@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.outside import influences_on, reached_from, stored_by_the_root, stored_parts
+from wflint.evaluate.outside import stored_parts
 from wflint.evaluate.paths import Assumption, Circumstances
 from wflint.evaluate.places import Place
+from wflint.evaluate.reachable import influences_on, reached_from, stored_by_the_root
 from wflint.evaluate.sources import NO_SOURCES, Reading, Source, Sources, Watch
 from wflint.evaluate.values import Unknown, Value
 from wflint.evaluate.wording import where

@@ -13,8 +13,8 @@ from wflint.evaluate.functions import parameters_left
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.outside import influences_on, reached_from
 from wflint.evaluate.places import Enclosure, Place
+from wflint.evaluate.reachable import influences_on, reached_from
 from wflint.evaluate.sources import Source, Use
 from wflint.evaluate.values import (
     MISSING,

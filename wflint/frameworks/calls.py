@@ -11,8 +11,8 @@ from wflint.evaluate.happenings import Growth, OutsideCall
 from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.lasting import is_left_by_an_earlier_call
-from wflint.evaluate.outside import contents, influences_on
 from wflint.evaluate.paths import Assumption, Circumstances
+from wflint.evaluate.reachable import contents, influences_on
 from wflint.evaluate.sources import NO_SOURCES, Reading
 from wflint.evaluate.values import (
     Choice,

@@ -75,9 +75,9 @@ class FreshValue(Source):
     def __init__(self, vm: Interpreter, kind: str, at: Site) -> None:
         super().__init__(kind, at)
         self.born = vm.heap.mark().time
-        self.made = None if vm.stack.caches_being_filled else situation(vm)
+        self.made = situation(vm) if all(each.is_new for each in vm.stack.caches) else None
         """None once it may be kept for a later call."""
-        if self.made and vm.stack.new_caches_being_filled:  # Once, whichever way first asks.
+        if self.made and vm.stack.caches:  # Once, whichever way first asks.
             self.made = Situation(self.made.entry)
 
 

@@ -9,8 +9,9 @@ from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Table
-from wflint.evaluate.outside import influences_on, note_call, reached_from
+from wflint.evaluate.outside import note_call
 from wflint.evaluate.places import Frame
+from wflint.evaluate.reachable import influences_on, reached_from
 from wflint.evaluate.scopes import Deferred, Scope
 from wflint.evaluate.sources import TIME, shows_the_seconds, without_times
 from wflint.evaluate.values import MISSING, External, Unknown, Value
@@ -54,7 +55,7 @@ _MIN_ALPHABET = 10
 def _random_id(vm: Interpreter, call: Call, /, *given: Value) -> Value:
     source = FreshValue(vm, RANDOM_ID, call.at)
     made = vm.tracked(source, "is new each time")
-    if any(vm.stack.caches_being_filled):  # It is drawn once, as if at start-up.
+    if any(each.has_one_entry for each in vm.stack.caches):  # It is drawn once, as if at start-up.
         here = situation(vm)
         source.made = here._replace(entry=here.entry._replace(host="", role="startup"))
     else:

@@ -11,8 +11,8 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.lasting import variable_of_the_application
 from wflint.evaluate.library.function_tools import Cached
 from wflint.evaluate.modules import loaded_scopes
-from wflint.evaluate.outside import influences_on
 from wflint.evaluate.places import Place
+from wflint.evaluate.reachable import influences_on
 from wflint.evaluate.sources import Source
 from wflint.evaluate.values import (
     Gap,

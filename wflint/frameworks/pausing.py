@@ -11,9 +11,9 @@ from wflint.evaluate.blind import blind_call
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Event, Interpreter
-from wflint.evaluate.outside import note_kept
 from wflint.evaluate.paths import Action, Circumstances
 from wflint.evaluate.places import Enclosure, Frame, Place
+from wflint.evaluate.reachable import note_kept
 from wflint.evaluate.state import Return, Root
 from wflint.evaluate.values import MISSING, Object, Value
 from wflint.facts.pauses import Witness

@@ -265,8 +265,8 @@ class _Walker:
             elif kind is ast.Call:
                 callee = node.func
                 callees.add(callee)
-                self._called.add(name := _last_name(callee))
-                if name in _CALLS_AN_ARGUMENT:
+                self._called.add(called := _last_name(callee))
+                if called in _CALLS_AN_ARGUMENT:
                     given = (*node.args, *(each.value for each in node.keywords))
                     self._called.update(map(_last_name, given))
                 pending.append(callee)

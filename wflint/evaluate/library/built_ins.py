@@ -15,8 +15,9 @@ from wflint.evaluate.functions import CALLEE, DEFINED_CLASS, Closure, Partial
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.modules import Module
 from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.outside import contents, influences_on, note_call
+from wflint.evaluate.outside import note_call
 from wflint.evaluate.plain import compute, require_room
+from wflint.evaluate.reachable import contents, influences_on
 from wflint.evaluate.sources import CALL
 from wflint.evaluate.statements import set_attribute
 from wflint.evaluate.values import (

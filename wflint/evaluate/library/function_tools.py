@@ -1,7 +1,6 @@
 """The wrappers of `functools`."""
 
-import contextlib
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.classes import Instance
@@ -11,6 +10,7 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import as_key
 from wflint.evaluate.native import Method, Table
 from wflint.evaluate.registries import open_registries
+from wflint.evaluate.state import Cache
 from wflint.evaluate.values import MISSING, Object, Unknown, Value
 from wflint.source.file import Site
 
@@ -68,13 +68,10 @@ class Cached(Cell, Model):
         if key not in self.slots:
             is_lasting = self.is_for_all and self.born < vm.stack.root.began
             takes_nothing = not (call.positional or call.named or call.more_named)
-            filling = vm.filling_a_cache(has_one_entry=is_lasting and takes_nothing)
             # A script that defines a cache starts with an empty one each time that it is run.
             is_new = vm.stack.root.function is None and self.born > vm.stack.root.began
-            with (
-                _memoising(vm, in_a_new_cache=is_new),
-                contextlib.nullcontext() if is_new else filling,
-            ):
+            cache = Cache(is_known=True, has_one_entry=is_lasting and takes_nothing, is_new=is_new)
+            with vm.filling_a_cache(cache):
                 vm.heap.write(self, key, made := vm.call(self.function, call))
             if vm.stack.root.function:  # An earlier call may have made it, and filled it since.
                 open_registries(vm, made if isinstance(made, Instance) else self)
@@ -85,18 +82,6 @@ class Cached(Cell, Model):
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         return self.function, *self.slots.values()
-
-
-@contextlib.contextmanager
-def _memoising(vm: Interpreter, *, in_a_new_cache: bool) -> Iterator[None]:
-    stack = vm.stack
-    stack.calls_being_memoised += 1
-    stack.new_caches_being_filled += in_a_new_cache
-    try:
-        yield
-    finally:
-        stack.calls_being_memoised -= 1
-        stack.new_caches_being_filled -= in_a_new_cache
 
 
 @TABLE.handles("functools.cache", "functools.lru_cache")

@@ -17,9 +17,10 @@ from wflint.evaluate.library.built_ins import inspect_only
 from wflint.evaluate.library.container_methods import deep_copy, shallow_copy
 from wflint.evaluate.modules import module_at, note_unknown_import
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.outside import contents, may_fall_back
+from wflint.evaluate.outside import may_fall_back
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.plain import compute
+from wflint.evaluate.reachable import contents
 from wflint.evaluate.sources import STRICT_JSON
 from wflint.evaluate.types import FORMS, LiteralType
 from wflint.evaluate.values import (

@@ -6,8 +6,8 @@ from wflint.evaluate.blind import blind_call, closure_of
 from wflint.evaluate.functions import awaited
 from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.outside import influences_on
 from wflint.evaluate.paths import Assumption
+from wflint.evaluate.reachable import influences_on
 from wflint.evaluate.sources import ANY_ITEM, CALL, NO_SOURCES, Source, Sources
 from wflint.evaluate.types import declared
 from wflint.evaluate.values import Template, Test, Unknown, Value, alternatives

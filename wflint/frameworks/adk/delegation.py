@@ -8,7 +8,7 @@ from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.library import LIBRARY
 from wflint.evaluate.native import Table
-from wflint.evaluate.outside import influences_on, reached_from
+from wflint.evaluate.reachable import influences_on, reached_from
 from wflint.evaluate.sources import ANY_ITEM, Source
 from wflint.evaluate.values import Unknown, Value
 from wflint.evaluate.wording import where

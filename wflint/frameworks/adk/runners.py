@@ -9,8 +9,8 @@ from wflint.evaluate.containers import Dict
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Table
-from wflint.evaluate.outside import reached_from
 from wflint.evaluate.places import Place
+from wflint.evaluate.reachable import reached_from
 from wflint.evaluate.values import MISSING, NO_FORKS, External, Forks, Unknown, Value, alternatives
 from wflint.facts.values import Constant, Data, Situation, Text, open_parts
 from wflint.frameworks import describing

@@ -9,8 +9,8 @@ from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Table
-from wflint.evaluate.outside import influences_on
 from wflint.evaluate.places import Place
+from wflint.evaluate.reachable import influences_on
 from wflint.evaluate.sources import Source, Supplied
 from wflint.evaluate.values import External, Unknown, Value, alternatives, possible_items
 from wflint.evaluate.wording import where

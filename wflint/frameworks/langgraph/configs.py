@@ -7,7 +7,7 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Table
-from wflint.evaluate.outside import influences_on
+from wflint.evaluate.reachable import influences_on
 from wflint.evaluate.values import Choice, Gap, Test, Unknown, Value, alternatives, join
 
 OWN_CHECKPOINTER = "__pregel_checkpointer"

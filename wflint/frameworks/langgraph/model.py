@@ -11,8 +11,8 @@ from wflint.evaluate.containers import List
 from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Table
-from wflint.evaluate.outside import note_passed
 from wflint.evaluate.places import Place
+from wflint.evaluate.reachable import note_passed
 from wflint.evaluate.values import Unknown, Value, first_gap
 from wflint.facts.workflows import Breakpoints, Reference
 from wflint.frameworks.describing import entry

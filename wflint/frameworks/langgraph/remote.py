@@ -6,7 +6,7 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Table
-from wflint.evaluate.outside import influences_on
+from wflint.evaluate.reachable import influences_on
 from wflint.evaluate.values import MISSING, External, Unknown, Value, alternatives
 from wflint.facts.values import Data
 from wflint.frameworks.describing import FreshValue, describe

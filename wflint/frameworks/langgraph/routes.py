@@ -8,7 +8,7 @@ from wflint.evaluate.blind import closure_of
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.outside import contents
+from wflint.evaluate.reachable import contents
 from wflint.evaluate.sources import Source, Steps
 from wflint.evaluate.types import LiteralType, declared
 from wflint.evaluate.values import Choice, Gap, Object, Unknown, Value, alternatives, possible_items

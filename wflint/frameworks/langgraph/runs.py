@@ -11,9 +11,9 @@ from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.managers import Swallower
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.outside import influences_on, note_passed
 from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.plain import compute
+from wflint.evaluate.reachable import influences_on, note_passed
 from wflint.evaluate.sources import Source, Stream
 from wflint.evaluate.values import MISSING, Gap, Unknown, Value, alternatives
 from wflint.evaluate.wording import where

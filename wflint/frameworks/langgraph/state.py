@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.outside import contents
+from wflint.evaluate.reachable import contents
 from wflint.evaluate.sources import ANY_ITEM
 from wflint.evaluate.values import Unknown, Value, alternatives
 from wflint.facts.state import Key, Schema, Update, Write

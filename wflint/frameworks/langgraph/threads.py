@@ -8,8 +8,8 @@ from wflint.evaluate.heap import Mark
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.literals import written_at
 from wflint.evaluate.native import Table
-from wflint.evaluate.outside import contents, reached_from
 from wflint.evaluate.places import Place
+from wflint.evaluate.reachable import contents, reached_from
 from wflint.evaluate.values import MISSING, Template, Unknown, Value
 from wflint.findings import Location
 from wflint.frameworks.describing import entry

@@ -12,8 +12,9 @@ from wflint.evaluate.functions import Closure, Partial
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Native, Table
-from wflint.evaluate.outside import contents, note_call, note_passed
+from wflint.evaluate.outside import note_call
 from wflint.evaluate.places import Place
+from wflint.evaluate.reachable import contents, note_passed
 from wflint.evaluate.values import MISSING, External, Test, Unknown, Value, possible_items
 from wflint.frameworks.actions import note_asking
 from wflint.frameworks.calls import actions

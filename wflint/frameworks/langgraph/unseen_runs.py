@@ -9,7 +9,7 @@ from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.outside import influences_on, reached_from
+from wflint.evaluate.reachable import influences_on, reached_from
 from wflint.evaluate.values import Unknown, Value
 from wflint.frameworks.concurrency import Spawned, Together
 from wflint.frameworks.langgraph.model import Runnable

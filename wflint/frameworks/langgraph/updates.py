@@ -12,7 +12,7 @@ from wflint.evaluate.functions import awaited
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.library.records import inherited_fields
 from wflint.evaluate.native import Native
-from wflint.evaluate.outside import contents, influences_on
+from wflint.evaluate.reachable import contents, influences_on
 from wflint.evaluate.sources import Source
 from wflint.evaluate.state import Return, Root
 from wflint.evaluate.values import Gap, Template, Unknown, Value, alternatives, possible_items

@@ -9,8 +9,8 @@ from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import Awaitable, Partial
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.outside import contents
 from wflint.evaluate.places import Place
+from wflint.evaluate.reachable import contents
 from wflint.evaluate.values import Unknown, Value, alternatives
 from wflint.frameworks import agents, describing
 from wflint.frameworks.agents import GenericClass, Tool, gate_of, hand_over, listed, make_tool

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Table
-from wflint.evaluate.outside import influences_on
+from wflint.evaluate.reachable import influences_on
 from wflint.evaluate.sources import Source
 from wflint.evaluate.values import Value
 from wflint.frameworks.agents import hand_over

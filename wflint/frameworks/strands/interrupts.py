@@ -8,8 +8,8 @@ from wflint.evaluate.classes import Instance
 from wflint.evaluate.functions import Partial, parameters_left
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Method, Table
-from wflint.evaluate.outside import influences_on
 from wflint.evaluate.places import Place
+from wflint.evaluate.reachable import influences_on
 from wflint.evaluate.sources import Source, Sources
 from wflint.evaluate.types import declared
 from wflint.evaluate.values import MISSING, Unknown, Value

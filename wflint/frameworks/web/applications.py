@@ -7,7 +7,7 @@ from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.library.context_managers import ManagerFactory
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.outside import contents
+from wflint.evaluate.reachable import contents
 from wflint.evaluate.sources import PARAMETER, Access, Source
 from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.frameworks.web.handlers import APPLICATIONS, Hosting, host_of, note_hosting

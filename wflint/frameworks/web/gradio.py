@@ -7,7 +7,7 @@ from wflint.evaluate.containers import List
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Table
-from wflint.evaluate.outside import contents
+from wflint.evaluate.reachable import contents
 from wflint.evaluate.text import is_text
 from wflint.evaluate.values import MISSING, External, Unknown, Value
 from wflint.frameworks.web.handlers import Hosting

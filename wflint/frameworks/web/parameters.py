@@ -22,8 +22,8 @@ from wflint.evaluate.library.enums import members_of
 from wflint.evaluate.library.pydantic_models import is_validated
 from wflint.evaluate.library.records import FieldOptions, inherited_fields
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.outside import reached_from
 from wflint.evaluate.paths import Jump
+from wflint.evaluate.reachable import reached_from
 from wflint.evaluate.sources import Supplied
 from wflint.evaluate.types import Declared, LiteralType, declared, item_annotation, type_name_of
 from wflint.evaluate.values import MISSING, Object, Test, Unknown, Value, alternatives

@@ -11,8 +11,8 @@ from wflint.evaluate.heap import BEGINNING, Cell, lasting_cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
 from wflint.evaluate.native import Method, Table
-from wflint.evaluate.outside import contents, influences_on, reached_from
 from wflint.evaluate.program import Definition
+from wflint.evaluate.reachable import contents, influences_on, reached_from
 from wflint.evaluate.values import MISSING, External, Unknown, Value, alternatives, join
 from wflint.frameworks.describing import FreshValue
 from wflint.frameworks.fresh import RANDOM_ID, note_in_a_session

@@ -8,8 +8,8 @@ from wflint.evaluate.classes import Instance
 from wflint.evaluate.functions import Awaitable, Wrapped
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.outside import influences_on, reached_from
 from wflint.evaluate.places import Place
+from wflint.evaluate.reachable import influences_on, reached_from
 from wflint.evaluate.values import Value, alternatives
 from wflint.evaluate.wording import where
 from wflint.facts.callbacks import Impurity

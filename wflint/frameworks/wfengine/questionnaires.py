@@ -8,7 +8,7 @@ from wflint.evaluate.blind import blind_call, closure_of
 from wflint.evaluate.classes import Class
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.library.records import inherited_fields
-from wflint.evaluate.outside import reached_from
+from wflint.evaluate.reachable import reached_from
 from wflint.evaluate.sources import Source
 from wflint.evaluate.types import LiteralType, declared, type_name_of
 from wflint.evaluate.values import Value
