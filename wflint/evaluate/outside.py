@@ -275,6 +275,8 @@ def note_call(
 def _reads_plain_data(name: str, call: Call, result: Unknown) -> bool:
     """A `get` with a constant key is most likely a dict's, as is one on what a caller gave."""
     source = result.access.source if result.access else None
+    if len(call.positional) == 2 and isinstance(call.positional[0], tuple):
+        return False  # That is a namespace and a key of a store.
     is_by_a_key = any(isinstance(each, str) for each in call.positional[:1])
     is_a_get = name.endswith(".get") and (is_by_a_key or source is not None)
     return is_a_get or (source is not None and source.kind != PARAMETER)

@@ -27,6 +27,8 @@ class Action(NamedTuple):
     """Set if the result may be another the next time."""
     is_guarded: bool = False
     """It is done only if a look-up outside the run finds nothing, such as a record of doing it."""
+    unless_set: frozenset[str] = frozenset()
+    """The keys of the state or the config that keep it from running."""
     is_under_lock: bool = False
     holds_the_loop: bool = False
     """It is made by a coroutine, so nothing else of its event loop runs meanwhile."""

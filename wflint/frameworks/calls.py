@@ -10,10 +10,9 @@ from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.happenings import Growth, OutsideCall
 from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.lasting import is_left_by_an_earlier_call
-from wflint.evaluate.paths import Assumption, Circumstances
+from wflint.evaluate.paths import Circumstances
 from wflint.evaluate.reachable import contents, influences_on
-from wflint.evaluate.sources import NO_SOURCES, Reading
+from wflint.evaluate.sources import NO_SOURCES
 from wflint.evaluate.values import (
     Choice,
     JoinedPath,
@@ -27,6 +26,7 @@ from wflint.evaluate.wording import where
 from wflint.facts.actions import Action
 from wflint.frameworks import describing
 from wflint.frameworks.concurrency import is_under_lock
+from wflint.frameworks.guards import is_guarded, keys_found_unset, tests_before
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -143,8 +143,7 @@ def _action(
     nodes = (each.node for each in happening.enclosures)
     loops = (node.at.location() for node in nodes if isinstance(node, syntax.For | syntax.While))
     branches = place.circumstances.assumptions
-    exits = (each for exits, count in moment.exits for each in exits[:count] if each.assumptions)
-    passed = [(last := each.assumptions[-1])._replace(holds=not last.holds) for each in exits]
+    tests = tests_before(moment, happening)
     action = Action(
         where(vm, place._replace(circumstances=Circumstances())),
         effect,
@@ -153,7 +152,8 @@ def _action(
         frozenset(loops),
         describing.origins(vm, NO_SOURCES.union(*(each.cause.influences for each in branches))),
         describing.origins(vm, influences_on(*happening.call.values)),
-        is_guarded=any(_finds_nothing(vm, e) or _is_first(e) for e in (*branches, *passed)),
+        is_guarded=is_guarded(vm, tests, happening.enclosures if effect.kind == "write" else ()),
+        unless_set=keys_found_unset(tests),
     )
     if isinstance(happening, Growth):
         return action
@@ -169,21 +169,3 @@ def _as_written(callee: Site) -> str:
     """With the name before its dot, which tells one `invoke` from another."""
     owner = _OWNER.search(callee.file.text[max(0, callee.start - 30) : callee.start])
     return (owner[0] if owner else "") + callee.excerpt(40)
-
-
-def _is_first(assumption: Assumption) -> bool:
-    """It hangs on what a write that replaces reports, such as whether it made the record."""
-    tested = assumption.tested
-    callee = tested.qualified_name.rpartition("()")[0] if tested else ""
-    return effect_of(callee).kind == "overwrite"
-
-
-def _finds_nothing(vm: Interpreter, assumption: Assumption) -> bool:
-    test, holds = assumption.test, assumption.holds
-    if test.operator == "in":
-        is_nothing = holds != any(test.constants) and not (holds is False and 200 in test.constants)
-    else:
-        is_nothing = test.operator == "truth" and not holds
-    readings = (each for each in assumption.cause.influences if isinstance(each, Reading))
-    is_looked_up = any(each.kind not in ("model", "clock", "chance") for each in readings)
-    return is_nothing and (is_looked_up or is_left_by_an_earlier_call(vm, assumption.tested))

@@ -12,6 +12,7 @@ from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.answers import (
     Sent,
+    approves,
     asks_for_a_decision,
     hosts_of,
     may_hold_a_verdict,
@@ -80,7 +81,7 @@ def _answers_unread(facts: Facts) -> Iterator[Fault]:
 def _only_goes_on(answer: Data) -> bool:
     if isinstance(answer, Mapping):
         return not answer.others and all(_only_goes_on(value) for _, value in answer.entries)
-    return answer == Constant(True)
+    return isinstance(answer, Constant) and approves(answer.value)
 
 
 def _verdicts_unread(facts: Facts) -> Iterator[Fault]:

@@ -3,6 +3,8 @@ from collections.abc import Hashable, Iterable, Iterator
 from wfengine.shape import quoted
 from wflint.facts import Facts
 from wflint.facts.actions import Action, Asking
+from wflint.facts.runs import Run
+from wflint.facts.values import Data, Mapping, Record, options
 from wflint.facts.workflows import Node, Workflow
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
@@ -20,7 +22,8 @@ def check(facts: Facts) -> Iterator[Fault]:
     loops = {loop for each in askings if repeated_in_a_loop(each) for loop in each.situation.loops}
     for asking in askings:
         # A helper that is called again and again is reported at its first call.
-        effects = _first_of_each_place(filter(adds_up, asking.before))
+        repeated = (e for e in asking.before if e.unless_set.isdisjoint(facts.derived(_set_later)))
+        effects = _first_of_each_place(filter(adds_up, repeated))
         # Of the calls that only cost money, one tells the story.
         paid = [
             each
@@ -35,6 +38,17 @@ def check(facts: Facts) -> Iterator[Fault]:
         for node in graph.nodes:
             if not graph.is_in_a_test and runs_calls_together(graph, node):
                 yield from _beside(node)
+
+
+def _set_later(facts: Facts) -> set[Hashable]:
+    """The keys that some resume sets, in the state or in its config."""
+    given: list[Data | None] = []
+    for run in facts.of(Run):
+        commands = (each for each in options(run.input) if isinstance(each, Record))
+        given += (each.fields.get("update") for each in commands)
+        given += [run.config] if run.answers else [run.input] if run.verb == "update" else []
+    mappings = (each for one in given for each in options(one) if isinstance(each, Mapping))
+    return {key for each in mappings for key, _ in each.entries} - {"thread_id"}
 
 
 def _first_of_each_place(actions: Iterable[Action]) -> list[Action]:
@@ -100,7 +114,7 @@ RULE = Rule(
         The effect must be seen to add up, as a mail, a payment, an `INSERT` or a call of a model
         does. A write that may bear repeating does not count unless `extend-effects` names it. Nor
         does a `@task`, a call with an idempotency key, or an effect that is skipped once a record
-        shows that it was done. A node is not run again if the project only ever gets past it with
+        or the resume shows that it was done. A node is not run again if the project only ever gets past it with
         `update_state(as_node=...)`. A function or tool that nothing uses, in a file that builds no
         graph, is left alone.
     """,
