@@ -114,9 +114,9 @@ RULE = Rule(
         The effect must be seen to add up, as a mail, a payment, an `INSERT` or a call of a model
         does. A write that may bear repeating does not count unless `extend-effects` names it. Nor
         does a `@task`, a call with an idempotency key, or an effect that is skipped once a record
-        or the resume shows that it was done. A node is not run again if the project only ever gets past it with
-        `update_state(as_node=...)`. A function or tool that nothing uses, in a file that builds no
-        graph, is left alone.
+        or the resume shows that it was done. A node is not run again if the project only ever gets
+        past it with `update_state(as_node=...)`. A function or tool that nothing uses, in a file
+        that builds no graph, is left alone.
     """,
     why="""
         A resume does not go on from the pause. It runs the function again from its first line, so

@@ -89,7 +89,8 @@ def _on_a_paused_thread(facts: Facts, workflow: Workflow, runs: list[Run]) -> It
         if not earlier or run.is_after_a_failure:
             continue
         if run.pending:
-            yield Restart(run, workflow, True, earlier[-1])
+            if not _is_resumed_instead(facts, run):
+                yield Restart(run, workflow, True, earlier[-1])
             continue
         if earlier[-1].verb == "update" and _follows_an_edit(facts, workflow, run, earlier[-1]):
             yield Restart(run, workflow, False, earlier[-1])
@@ -132,6 +133,12 @@ def _follows_an_edit(facts: Facts, workflow: Workflow, run: Run, update: Run) ->
         for each in others
         if each.workflow and pausing.stops(workflow)
     )
+
+
+def _is_resumed_instead(facts: Facts, run: Run) -> bool:
+    """Its function answers a pause on another way, and so drops this one on purpose."""
+    others = (each for each in facts.derived(pausing.own_runs) if each.answers and each.pending)
+    return any(each.situation.entry == run.situation.entry for each in others)
 
 
 def _is_resumed_beside(facts: Facts, run: Run) -> bool:

@@ -27,7 +27,8 @@ def variations(asking: Asking) -> Iterator[Variation]:
         if kind == "chance" and _only_stands_in(result, asking.question, asking):
             continue
         is_shown = result in asking.shown
-        use = _later_use(asking, action, result) if is_shown else None
+        is_trusted = is_shown and not _is_checked_again(asking, result)
+        use = _later_use(asking, action, result) if is_trusted else None
         is_outside = kind in ("fetch", "read")
         # The date is the same for most resumes.
         is_decisive = result in asking.conditions and not action.name.endswith("date.today")
@@ -95,6 +96,12 @@ def _is_of_the_call(use: Use, action: Action) -> bool:
 def _may_write_to_a_log(use: Use, asking: Asking) -> bool:
     opened = {each.effect.kind for each in asking.after if each.name.endswith(".open")}
     return str(use.detail).endswith(".write") and bool(opened) and opened <= {"log", "unclear"}
+
+
+def _is_checked_again(asking: Asking, result: Origin) -> bool:
+    """The answer says what the person saw, and one test takes in both that and the new value."""
+    compared = {use.at for use in asking.uses if use.kind == "truth" and use.steps is None}
+    return any(origin == result and use.at in compared for origin, use in asking.later_uses)
 
 
 def _later_use(asking: Asking, action: Action, result: Origin) -> Use | None:
