@@ -19,7 +19,7 @@ from wflint.rules.queries.answers import (
     uses_of,
     verdicts,
 )
-from wflint.rules.queries.effects import adds_up, effects_of, parting
+from wflint.rules.queries.effects import adds_up, effects_of, parting, repeated_in_a_loop
 from wflint.rules.queries.outside_runs import pauses_in_a_run, replayed_askings_in_use
 from wflint.rules.queries.replies import is_ever_resumed
 from wflint.rules.queries.stores import pauses_in_memory
@@ -128,7 +128,8 @@ def _perhaps_repeated(facts: Facts) -> Iterator[NotFollowed]:
     for asking in facts.derived(replayed_askings_in_use):
         unclear = (e for e in asking.before if e.effect.kind == "unclear" and not e.is_guarded)
         action = next((each for each in unclear if not each.name.endswith("commit")), None)
-        if action and not (any(map(adds_up, asking.before)) or asking.situation.entry.is_test):
+        is_reported = any(map(adds_up, asking.before)) or repeated_in_a_loop(asking)
+        if action and not (is_reported or asking.situation.entry.is_test):
             where, name = parting(action, asking)
             reason = f"it {action.effect.does}, and does so again on each resume"
             yield _at(where.at, f"whether `{name}` is safe to repeat", reason, action.where.at)
