@@ -40,7 +40,7 @@ class Write(NamedTuple):
     is_unchanged: bool = False
     """Its value is what the key held, and no more."""
     names: tuple[str, ...] = ()
-    """The short texts that its value may be."""
+    """The texts that its value may be, if they could name a node."""
 
 
 class Update(NamedTuple):

@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import re
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ from wflint.frameworks.langgraph.schemas import fields_of
 from wflint.frameworks.pausing import Trial
 from wflint.source.file import Site
 
-_MAX_NAME = 60
+_NAME = re.compile(r"\w[\w .:-]{0,60}")
 
 
 class _Total(Unknown):
@@ -246,4 +247,4 @@ def _writes(entries: Mapping[str, Value], given: _Given | None) -> Iterator[Writ
 
 def _names(value: Value) -> Iterator[str]:
     texts = (each for each in alternatives(value) if isinstance(each, str))
-    return (str.__str__(each) for each in texts if 0 < len(each) <= _MAX_NAME)
+    return map(str.__str__, filter(_NAME.fullmatch, texts))

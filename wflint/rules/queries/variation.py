@@ -99,9 +99,11 @@ def _may_write_to_a_log(use: Use, asking: Asking) -> bool:
 
 
 def _is_checked_again(asking: Asking, result: Origin) -> bool:
-    """The answer says what the person saw, and one test takes in both that and the new value."""
-    compared = {use.at for use in asking.uses if use.kind == "truth" and use.steps is None}
-    return any(origin == result and use.at in compared for origin, use in asking.later_uses)
+    """The answer says what the person saw, and that is compared with the new value."""
+    own = [use for origin, use in asking.later_uses if origin == result]
+    compared = {use.at for use in (*own, *asking.uses) if use.kind == "compared" and not use.detail}
+    tested = ({use.at for use in uses if use.kind == "truth"} for uses in (own, asking.uses))
+    return bool(compared.intersection(*tested))
 
 
 def _later_use(asking: Asking, action: Action, result: Origin) -> Use | None:
