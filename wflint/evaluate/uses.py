@@ -48,7 +48,7 @@ def _steps_to(value: Unknown, source: Source, kind: UseKind) -> list[Steps | Non
         if kind == "compared" and not any(isinstance(each, Unknown) for each in parts):
             return []  # The source has only chosen among known values.
     elif type(value) is Template and kind in ("passed", "kept"):
-        parts = value.pieces
+        parts = [each for piece in value.pieces for each in alternatives(piece)]
     else:
         return [None]
     unknown = (each for each in parts if isinstance(each, Unknown) and source in each.influences)

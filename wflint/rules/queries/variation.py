@@ -113,7 +113,7 @@ def _later_use(asking: Asking, action: Action, result: Origin) -> Use | None:
         if effect and _may_write_to_a_log(use, asking):
             continue
         if action.effect.kind in ("clock", "read"):
-            acting = (each for each in asking.after if each.effect.kind in ("write", "unclear"))
+            acting = (each for each in asking.after if each.effect.kind == "write")
             if effect and any(_is_of_the_call(use, each) for each in acting):
                 return use
         elif use.kind == "kept" or (effect and effect.kind != "log"):
