@@ -53,7 +53,7 @@ def _is_replaced(facts: Facts, run: Run) -> bool:
         each for each in sightings_of(facts, run) if each.workflow not in (None, run.workflow)
     )
     return run.store.interface == "sync" and any(
-        each.store.interface == "async" or (each.store.kind == "unknown" and not each.store.name)
+        each.store.interface == "async" or not (each.store.is_absent or each.store.name)
         for each in others
         if each.situation.entry == run.situation.entry
     )
