@@ -10,7 +10,6 @@ from wflint.effects.table import (
     PROGRESS_WORDS,
     READING_COMMANDS,
     READING_ENDPOINTS,
-    WRITING_COMMANDS,
     WRITING_ENDPOINTS,
 )
 
@@ -26,7 +25,7 @@ _LOG_FILE = re.compile(r"(?<![a-z])(logs?|traces?)(?![a-z])", re.IGNORECASE)
 _LOG_TABLE = re.compile(r"\binto (?!\w*audit)(\w+_)?(logs?|metrics|traces?)\b")
 _SENDS = re.compile(r"a?(post|publish|put|send|xadd|[lr]push)(_\w+)?")
 _LOGS = Effect("log", "logs")
-_EXTENSION = re.compile(r"\.\w{1,5}\Z")
+_PLURAL = re.compile(r"[\w-]+[^isu]s")
 _APPENDS = re.compile(r"a[bt+]*")
 _REPLACES = re.compile(r"[wx][bt+]*")
 
@@ -102,10 +101,8 @@ def _of_statement(effect: Effect, arguments: Arguments) -> Effect:
 
 
 def _of_command(effect: Effect, arguments: Arguments) -> Effect:
-    words = {word for text in arguments.texts for word in text.split()}
-    if words & READING_COMMANDS:
-        return effect._replace(kind="read")
-    return effect._replace(kind="write" if words & WRITING_COMMANDS else "unclear")
+    words = {word.partition("=")[0] for text in arguments.texts for word in text.split()}
+    return effect._replace(kind="read" if words & READING_COMMANDS else "write")
 
 
 def _of_request(effect: Effect, method: str, arguments: Arguments) -> Effect:
@@ -126,8 +123,10 @@ def _of_request(effect: Effect, method: str, arguments: Arguments) -> Effect:
     if not writes or endpoints & READING_ENDPOINTS:
         return Effect("fetch", "fetches live data")
     # Many services take a question or a login by POST. A request that only acts needs no reply.
-    steps = {step.lower().removesuffix("s") for text in arguments.texts for step in _steps(text)}
-    is_seen_to_act = not arguments.is_reply_read or steps & WRITING_ENDPOINTS
+    steps = (step.lower() for text in arguments.texts for step in _steps(text))
+    words = {word.removesuffix("s") for step in steps for word in step.split(".")}
+    is_a_collection = any(_PLURAL.fullmatch(each) for each in endpoints)
+    is_seen_to_act = not arguments.is_reply_read or is_a_collection or words & WRITING_ENDPOINTS
     return effect._replace(kind="write" if is_seen_to_act else "unclear")
 
 
@@ -139,8 +138,6 @@ def _of_opening(effect: Effect, arguments: Arguments) -> Effect:
     if any(map(_LOG_FILE.search, arguments.texts)):
         return _LOGS
     if any(map(_APPENDS.fullmatch, arguments.texts)):
-        # Most files that are appended to are logs, so it takes a known path to rule that out.
-        has_a_path = any(_EXTENSION.search(each) for each in arguments.texts)
-        return Effect("write" if has_a_path else "unclear", effect.does)
+        return Effect("write", effect.does)
     is_written = any(map(_REPLACES.fullmatch, arguments.texts))
     return Effect("overwrite", "writes a file") if is_written else NO_EFFECT

@@ -39,6 +39,7 @@ class Row(NamedTuple):
 
 
 MAKES_AN_ID = "makes a new id"
+INSERTS = ("inserts a record", "inserts a row", "writes to a database")
 
 _HTTP = "aiohttp curl_cffi httplib2 httpx niquests requests urllib3"
 _SQL = """
@@ -119,7 +120,7 @@ KNOWN = (
     Row("write", "inserts a record", _DOCUMENTS, "add bulk_write insert insert_* push"),
     Row("overwrite", "changes a record", _DOCUMENTS, "delete* index replace_one set up*"),
     Row("write", "adds to a Redis key", "redis", "decr* hincr* incr* lpush rpush xadd"),
-    Row("unclear", "publishes a message", "redis", "publish"),
+    Row("write", "publishes a message", "redis", "publish"),
     Row("overwrite", "sets a Redis key", "redis", "delete hset mset sadd set setex setnx"),
     Row("read", "reads stored data", f"{_SQL} {_DOCUMENTS} redis", _READS),
     Row(
@@ -128,32 +129,32 @@ KNOWN = (
         _QUEUES,
         "apply basic_publish delay enqueue* produce publish send send_*",
     ),
-    Row("unclear", "puts a message on a queue", "asyncio multiprocessing queue", "put put_nowait"),
+    Row("write", "puts a message on a queue", "asyncio multiprocessing queue", "put put_nowait"),
     Row("model", "calls a model", "boto3 aioboto3", "converse* invoke_model*"),
     Row(
         "write",
         "changes something in the cloud",
         _CLOUD,
         """
-        add append create create_* insert insert_* publish put_events put_record* run run_* send
-        send_* start_* submit_*
+        add append create create_* insert insert_* invoke publish put_events put_record* run run_*
+        send send_* start_* submit_*
         """,
     ),
     Row(
         "unclear",
         "changes something in the cloud",
         _CLOUD,
-        "begin_* delete delete_* invoke put_* reboot_* stop_* terminate_* upload*",
+        "begin_* delete delete_* put_* reboot_* stop_* terminate_* upload*",
     ),
     Row("write", "makes a record in a service", _TRACKERS, "add_* append create create_* merge"),
     Row("write", "adds rows to a sheet", "gspread", "append_row* insert_row*"),
     Row("open", "appends to a file", "aiofiles builtins io pathlib", "open"),
-    Row("unclear", "moves a file", "os pathlib shutil", "move rename"),
+    Row("write", "moves a file", "os pathlib shutil", "move rename"),
     Row("unclear", "removes a file", "os pathlib shutil", "remove rmtree unlink"),
     Row("overwrite", "writes a file", "pathlib shutil", "copy* write_bytes write_text"),
     Row("command", "runs a command", "subprocess", "call check_* getoutput Popen run"),
     Row("command", "runs a command", "asyncio os", "create_subprocess_* popen system"),
-    Row("write", "runs code that it is given", "builtins", "exec"),
+    Row("unclear", "runs code that it is given", "builtins", "exec"),
     Row("model", "calls a model", _CHAT_MODELS, "batch generate invoke predict stream"),
     Row(
         "model",
@@ -216,7 +217,15 @@ BY_NAME = (
     ),
     Row("write", "sends mail", "", "send*_email send*_mail sendmail"),
     Row("write", "sends a message", "", "chat_post* post_message send*_sms send_slack*"),
-    Row("write", "moves money", "", "charge charge_* pay pay_* refund refund_* withdraw"),
+    Row(
+        "write",
+        "moves money",
+        "",
+        """
+        charge charge_card charge_customer pay pay_invoice pay_order refund refund_customer
+        refund_order refund_payment withdraw
+        """,
+    ),
     Row("write", "queues a job", "", "apply_async delay"),
     Row(
         "write",
@@ -264,7 +273,9 @@ BY_RECEIVER = (
     Row("log", "logs", "langfuse metrics span statsd telemetry trace tracer tracing", "*"),
     Row("none", "", "parser prompt template", "invoke"),
     Row("read", "reads outside data", "retriever", "invoke"),
-    Row("write", "sends a message", "email emails mail mailer slack sms smtp", "post send"),
+    Row(
+        "write", "sends a message", "email emails mail mailer notifier slack sms smtp", "post send"
+    ),
     Row(
         "write",
         "makes a record",
@@ -278,24 +289,21 @@ READING_COMMANDS = frozenset(
     {"cat", "diff", "find", "grep", "head", "log", "ls", "pwd", "rev-parse", "rg", "show", "status"}
     | {"describe", "get", "list", "plan", "which", "--dry-run", "--version"}
     | {"clone", "fetch", "fmt", "validate", "--check"}
-    | {"flake8", "lint", "mypy", "pylint", "pytest", "test"}
+    | {"flake8", "lint", "mypy", "pylint", "pytest", "test", "typecheck"}
 )
 """Words of commands that only read, or that do no harm if they are run again."""
-WRITING_COMMANDS = frozenset(
-    {"apply", "commit", "create", "deploy", "mail", "merge", "publish", "push", "release"}
-    | {"restart", "run", "sendmail", "submit"}
-)
-"""Words of commands that are done twice if they are run twice."""
 READING_ENDPOINTS = frozenset(
     {"check", "embeddings", "graphql", "lookup", "preview", "query", "quote", "search", "token"}
-    | {"access_token", "access_tokens", "login", "rerank", "retrieve", "validate"}
+    | {"access_token", "access_tokens", "login", "rerank", "retrieve", "tokens", "validate"}
+    | {"analyze", "calculate", "classify", "estimate", "moderations", "parse", "quotes", "score"}
+    | {"render", "status", "translate", "verify"}
 )
 """The last steps of addresses that take a POST and change nothing."""
 WRITING_ENDPOINTS = frozenset(
     {"approval", "booking", "charge", "comment", "create", "email", "invoice", "issue", "job"}
     | {"mail", "notification", "notify", "order", "pay", "payment", "payout", "pull", "refund"}
     | {"reservation", "send", "start", "submit", "ticket", "transfer", "webhook"}
-    | {"chat.postmessage", "sendmessage"}
+    | {"hook", "message", "postmessage", "sendmessage"}
 )
 """Steps of addresses that make or send something, in the singular and in lower case."""
 

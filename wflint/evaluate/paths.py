@@ -149,8 +149,8 @@ class Paths:
 
     def _meet(self, mark: Mark, states: list[State], values: list[Value], cause: Unknown) -> Value:
         joined = self.heap.merge(mark, states, cause, self.known.narrowed)
-        joined.append(value := join(values, cause))
-        self.history.note_flags(joined, cause)
+        value = join(values, cause)
+        self.history.note_flags((*joined, value), cause)
         return value
 
     def landing(self, kind: str, action: Action) -> Value:

@@ -70,6 +70,8 @@ class Run(NamedTuple):
     reception: Reception = Reception()
     pending: Literal["", "step", "pause"] = ""
     """What the caller has just found waiting on the thread, on every way to this call."""
+    is_found_idle: bool = False
+    """The caller has just found no pause on the thread."""
     conditions: frozenset[Origin] = frozenset()
     """What the branches and early exits on the way to it hang on."""
     guards: frozenset[Location] = frozenset()

@@ -1,11 +1,11 @@
 """Makes facts of the outside calls in a history."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from wflint.effects import GROWS, NO_EFFECT, RUNS_ANY_TOOL, Effect, effect_of
 from wflint.effects.arguments import Arguments, settled
-from wflint.effects.table import LABEL_KEYS, TIME_KEYS
+from wflint.effects.table import INSERTS, LABEL_KEYS, TIME_KEYS
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.happenings import Growth, OutsideCall
 from wflint.evaluate.history import Moment
@@ -14,12 +14,12 @@ from wflint.evaluate.paths import Circumstances
 from wflint.evaluate.reachable import contents, influences_on
 from wflint.evaluate.sources import NO_SOURCES
 from wflint.evaluate.values import (
-    Choice,
     JoinedPath,
     Template,
     Unknown,
     Value,
     alternatives,
+    is_same,
     possible_items,
 )
 from wflint.evaluate.wording import where
@@ -31,7 +31,6 @@ from wflint.source import syntax
 from wflint.source.file import Site
 
 _MAX_ACTIONS = 60
-_WORDS_OF_A_SENTENCE = 4
 _READS_A_BODY = (".json", ".read", ".text", "iter_lines")
 _OWNER = re.compile(r"\b\w+\.\Z")
 
@@ -42,7 +41,9 @@ def actions(vm: Interpreter, moments: Iterable[Moment]) -> tuple[Action, ...]:
     calls = [each.happening for each in moments if isinstance(each.happening, OutsideCall)]
     makers = {each.result.symbol: each for each in calls}
     growths = (each.happening for each in moments if isinstance(each.happening, Growth))
-    logs = {e.place.at for e in growths if any(map(_is_an_entry_of_a_log, e.call.positional[-1:]))}
+    logged = [value for each in calls if each.effect.kind == "log" for value in each.call.values]
+    entries = ((each.place.at, value) for each in growths for value in each.call.positional[-1:])
+    logs = {at for at, value in entries if _is_an_entry_of_a_log(value, logged)}
     found: dict[tuple[Site, ...], Action] = {}
     named: set[tuple[Site, ...]] = set()
     for moment in moments:
@@ -92,15 +93,18 @@ def _reads(call: OutsideCall, request: OutsideCall) -> bool:
     return is_of_the_reply and request.reading in call.result.influences
 
 
-def _is_an_entry_of_a_log(value: Value) -> bool:
-    """A sentence, or a record of what kind of thing happened and when."""
-    options = alternatives(value)
-    if len(options) > 1:
-        return any(_is_an_entry_of_a_log(each) for each in options if type(each) is not Choice)
-    if isinstance(value, Dict):
-        return all(not value.slots.keys().isdisjoint(keys) for keys in (LABEL_KEYS, TIME_KEYS))
-    text = " ".join(value.literals) if isinstance(value, Template) else value
-    return isinstance(text, str) and len(text.split()) >= _WORDS_OF_A_SENTENCE
+def _is_an_entry_of_a_log(value: Value, logged: Sequence[Value]) -> bool:
+    """A line that is logged too or has the time, or a record of what happened and when."""
+
+    def is_one(entry: Value) -> bool:
+        if isinstance(entry, Dict):
+            return all(not entry.slots.keys().isdisjoint(keys) for keys in (LABEL_KEYS, TIME_KEYS))
+        is_timed = any(each.kind == "clock" for each in influences_on(entry))
+        return isinstance(entry, str | Template) and (
+            is_timed or any(is_same(entry, each) for each in logged)
+        )
+
+    return any(map(is_one, alternatives(value)))
 
 
 def _is_from_a_tool_call(value: Value) -> bool:
@@ -152,7 +156,7 @@ def _action(
         frozenset(loops),
         describing.origins(vm, NO_SOURCES.union(*(each.cause.influences for each in branches))),
         describing.origins(vm, influences_on(*happening.call.values)),
-        is_guarded=is_guarded(vm, tests, happening.enclosures if effect.kind == "write" else ()),
+        is_guarded=is_guarded(vm, tests, happening.enclosures if effect.does in INSERTS else ()),
         unless_set=keys_found_unset(tests),
     )
     if isinstance(happening, Growth):

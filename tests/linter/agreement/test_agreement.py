@@ -50,15 +50,15 @@ def test_sound_and_faulty_programs_are_both_common():
 
 
 @pytest.mark.parametrize(
-    ("owner", "method", "programs"),
-    [(Field, "default", known_programs), (Heap, "merge", programs_with_one_condition)],
+    ("owner", "method", "result", "programs"),
+    [(Field, "default", None, known_programs), (Heap, "merge", (), programs_with_one_condition)],
 )
-def test_a_bug_planted_in_the_evaluator_is_caught(owner, method, programs, monkeypatch):
+def test_a_bug_planted_in_the_evaluator_is_caught(owner, method, result, programs, monkeypatch):
     def disagrees(program):
         found = verdicts(program)
         return bool(found.misses or found.false_alarms)
 
-    monkeypatch.setattr(owner, method, lambda *arguments: None)
+    monkeypatch.setattr(owner, method, lambda *arguments: result)
     unshrunk = settings(max_examples=2000, phases=[Phase.generate])
     witness = find(programs, disagrees, settings=unshrunk)
     monkeypatch.undo()

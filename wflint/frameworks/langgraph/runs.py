@@ -158,6 +158,7 @@ def _fact(
     config: Config,
 ) -> Run:
     earlier = [moment.happening for moment in vm.earlier()]
+    seen = _since_a_deletion(earlier)
     causes = [each.cause for each in vm.paths.assumptions]
     deciding = influences_on(given, *causes)
     options = {name: value for name, value in call.named.items() if name not in ("config", "input")}
@@ -190,7 +191,8 @@ def _fact(
         and may_be_run_by_any(vm, runnable, earlier),
         thread_at=place_of_constant(vm, config.entries.get("thread_id")),
         is_thread_one_of_several=is_from_a_loop(vm, config.entries.get("thread_id")),
-        pending=_pending(vm, _since_a_deletion(earlier), call),
+        pending=_pending(vm, seen, call),
+        is_found_idle=any(False in _pause_found(vm, each, call) for each in seen[-1:]),
         conditions=describing.origins(vm, influences_on(*causes) | deciding_exits(vm)),
         guards=frozenset(
             node.at.location()
@@ -239,17 +241,20 @@ def _pending(vm: Interpreter, earlier: list[Invoked], call: Call) -> Literal["",
     """Goes by the tests of the last result or state that are known to hold here."""
     for each in reversed(earlier):
         value, is_a_state = each.value, each.fact.verb == "read"
-        tests = [value.part("interrupts"), value.part("__interrupt__")]
-        is_in = compute(vm, call.at, operator.contains, (value, "__interrupt__"))
-        if any(vm.paths.decide(test) for test in (*tests, is_in) if isinstance(test, Unknown)):
-            return "pause"
-        if _is_in_a_chunk_with_a_pause(vm, each.result):
+        if True in _pause_found(vm, each, call) or _is_in_a_chunk_with_a_pause(vm, each.result):
             return "pause"
         if not is_a_state:
             break
         if vm.paths.decide(value.part("next")) or vm.paths.decide(value.part("tasks")):
             return "step"
     return ""
+
+
+def _pause_found(vm: Interpreter, run: Invoked, call: Call) -> set[bool | None]:
+    """What the tests for a pause in its result have shown, on the way to a call."""
+    is_in = compute(vm, call.at, operator.contains, (run.value, "__interrupt__"))
+    tests = (run.value.part("interrupts"), run.value.part("__interrupt__"), is_in)
+    return {vm.paths.decide(test) for test in tests if isinstance(test, Unknown)}
 
 
 def _is_in_a_chunk_with_a_pause(vm: Interpreter, stream: Source) -> bool:

@@ -88,6 +88,7 @@ def _only_runs(vm: Interpreter, node: Node) -> Graph | None:
             run.value is trial.returned
             and is_the_state
             and is_untouched
+            and not run.fact.options.entries
             and isinstance(run.runnable, Graph)
         ):
             return run.runnable

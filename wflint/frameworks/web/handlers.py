@@ -136,7 +136,8 @@ def _by_decorators(names: Iterable[str]) -> Hosting | None:
             return Hosting(host, "startup")
         if host and last in _REQUEST_DECORATORS:
             return Hosting(host, "request")
-        if last in _OTHER_HANDLERS.get(package := name.partition(".")[0], ()):
+        is_a_client = "Client()" in name
+        if last in _OTHER_HANDLERS.get(package := name.partition(".")[0], ()) and not is_a_client:
             return Hosting(package, "request")
         if name.startswith(".") and name.endswith("()") and last in ROUTES:
             return Hosting("web", "request")  # On an application that is passed in.

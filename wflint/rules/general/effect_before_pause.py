@@ -4,7 +4,7 @@ from wfengine.shape import quoted
 from wflint.facts import Facts
 from wflint.facts.actions import Action, Asking
 from wflint.facts.runs import Run
-from wflint.facts.values import Data, Mapping, Record, options
+from wflint.facts.values import Constant, Data, Mapping, Record, options
 from wflint.facts.workflows import Node, Workflow
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
@@ -17,7 +17,7 @@ from wflint.rules.queries.workflows import runs_calls_together
 
 def check(facts: Facts) -> Iterator[Fault]:
     askings = facts.derived(replayed_askings_in_use)
-    reported = {at for each in askings for at in _reported_otherwise(each)}
+    reported = {at for each in askings for at in _reported_otherwise(facts, each)}
     # A loop that acts between its pauses is one fault, however many effects it has.
     loops = {loop for each in askings if repeated_in_a_loop(each) for loop in each.situation.loops}
     for asking in askings:
@@ -30,7 +30,7 @@ def check(facts: Facts) -> Iterator[Fault]:
             for each in asking.before
             if each.effect.kind == "model" and not is_cached(each, asking)
         ]
-        for action in (*effects, *(() if any(variations(asking)) else paid[:1])):
+        for action in (*effects, *(() if any(variations(facts, asking)) else paid[:1])):
             way = (*action.where.callers, action.where.at)
             if reported.isdisjoint(way) and loops.isdisjoint(action.loops):
                 yield _before(action, asking)
@@ -48,7 +48,8 @@ def _set_later(facts: Facts) -> set[Hashable]:
         given += (each.fields.get("update") for each in commands)
         given += [run.config] if run.answers else [run.input] if run.verb == "update" else []
     mappings = (each for one in given for each in options(one) if isinstance(each, Mapping))
-    return {key for each in mappings for key, _ in each.entries} - {"thread_id"}
+    entries = (entry for each in mappings for entry in each.entries)
+    return {key for key, value in entries if not isinstance(value, Constant) or value.value}
 
 
 def _first_of_each_place(actions: Iterable[Action]) -> list[Action]:
@@ -58,8 +59,8 @@ def _first_of_each_place(actions: Iterable[Action]) -> list[Action]:
     return list(first.values())
 
 
-def _reported_otherwise(asking: Asking) -> Iterator[Location]:
-    for action in (each.action for each in variations(asking)):
+def _reported_otherwise(facts: Facts, asking: Asking) -> Iterator[Location]:
+    for action in (each.action for each in variations(facts, asking)):
         if action.effect.kind == "model":
             yield parting(action, asking)[0].at
 

@@ -19,7 +19,7 @@ _OUTCOMES = {
 def check(facts: Facts) -> Iterator[Fault]:
     for asking in facts.derived(replayed_askings_in_use):
         acting = {parting(each, asking)[0].at for each in asking.before if adds_up(each)}
-        for action, decides, use in variations(asking):
+        for action, decides, use in variations(facts, asking):
             where, name = parting(action, asking)
             effect = action.effect
             if effect.kind != "model" and where.at in acting:  # AWF803 has the same repair.

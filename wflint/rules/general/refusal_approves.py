@@ -1,7 +1,5 @@
 from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple
 
-from wflint.effects import effect_of
 from wflint.facts import Facts
 from wflint.facts.actions import Asking
 from wflint.facts.values import Constant, Mapping, Use
@@ -15,33 +13,23 @@ from wflint.rules.queries.answers import (
     hosts_of,
     invites_free_text,
     is_a_flag,
-    is_a_verdicts_key,
     is_told_apart_unseen,
-    may_hold_a_verdict,
     own_askings,
     refusal_offered,
     refuses,
     sent_to,
-    tidied,
     uses_of,
     verdicts,
 )
 from wflint.rules.queries.breakpoints import decisive_updates
 from wflint.rules.queries.effects import effects_of
-from wflint.rules.queries.free_text import is_free_text
+from wflint.rules.queries.free_text import is_free_text, may_be_a_no
+from wflint.rules.queries.readings import is_inert, read_part, read_refusal
 from wflint.rules.queries.remarks import refusals_without_a_remark
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import schedule_of
 
 _HOLD_A_YES = ("deny", "not approved", "not ok", "do not confirm", "do not accept")
-
-
-class _Reading(NamedTuple):
-    """What the code makes of one refusal."""
-
-    passes: Use | None = None
-    """The test that lets it through, unless the code tells it apart or hands it on."""
-    is_understood: bool = False
 
 
 def check(facts: Facts) -> Iterator[Fault]:
@@ -67,7 +55,7 @@ def _at_breakpoints(facts: Facts) -> Iterator[Fault]:
             is_only_tested = all(each.kind in ("compared", "read", "truth") for each in uses)
             if verdict.kind != "refusal" or not is_only_tested:
                 continue
-            test = _read_part(verdict.value, uses, 1).passes
+            test = read_part(verdict.value, uses, 1).passes
             if test and test.at in nearest and test.constants != (None,):
                 story, label = _story(test, verdict)
                 yield Fault(
@@ -82,7 +70,7 @@ def _is_understood(facts: Facts, asking: Asking, sent: Sent) -> bool:
     """One answer may say no in two of its entries, and the code need read only one."""
     refusals = (each for each in verdicts(sent.value) if each.kind == "refusal" and each.steps)
     return isinstance(sent.value, Mapping) and any(
-        _read(each, uses_of(facts, asking)).is_understood
+        read_refusal(each, uses_of(facts, asking)).is_understood
         and isinstance(sent.value.get(each.steps[0]), Constant)
         for each in refusals
     )
@@ -95,7 +83,7 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
         if (refusal := _typed_refusal(asking, verdict, uses)) is None:
             return None
         verdict = verdict._replace(value=refusal)
-    test = None if _is_passed_on_in_words(asking) else _read(verdict, uses).passes
+    test = None if _is_passed_on_in_words(asking) else read_refusal(verdict, uses).passes
     if test is None or not _decides(facts, asking, test, verdict):
         return None
     if test.kind == "truth" and is_told_apart_unseen(facts, asking):
@@ -103,7 +91,7 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
     if is_typed and _is_tested_for_being_blank(asking, verdict, test):
         return None
     is_for_approval = asks_for_a_decision(asking) or refusal_offered(asking)
-    rivals = [_read(verdict, uses_of(facts, each)) for each in sent.rivals]
+    rivals = [read_refusal(verdict, uses_of(facts, each)) for each in sent.rivals]
     # Among several pauses, one is meant for a refusal only if it asks for a decision or acts.
     may_be_meant = effects_of(asking.after) or _is_routed(facts, asking)
     if not is_for_approval and any(e.is_understood or is_typed or not may_be_meant for e in rivals):
@@ -112,7 +100,7 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
         return None
     # Whatever is in it, a dict is true.
     is_typed &= not (verdict.steps and test.kind == "truth" and test.steps == ())
-    if is_typed and not (asking.accepts or (verdict.text and is_free_text(facts, verdict.text))):
+    if is_typed and not (asking.accepts or _can_be_sent(facts, asking, verdict, test)):
         return None
     is_guess = is_typed or any(not each.passes for each in rivals)
     story, label = _story(test, verdict)
@@ -130,10 +118,20 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
     )
 
 
+def _can_be_sent(facts: Facts, asking: Asking, verdict: Verdict, test: Use) -> bool:
+    if verdict.text is None:
+        return False
+    is_offered = test.kind == "truth" and verdict.kind == "text" and refusal_offered(asking)
+    return is_free_text(facts, verdict.text) or bool(
+        is_offered and may_be_a_no(facts, verdict.text)
+    )
+
+
 def _is_passed_on_in_words(asking: Asking) -> bool:
     """Whoever gets the text, such as a model, can tell a refusal in it."""
-    handed = (each for each in asking.uses if each.kind == "passed" and not _is_inert(each, ""))
-    return any(each.steps == ("__str__", "()") for each in (*handed, *asking.kept_uses))
+    handed = (each for each in asking.uses if each.kind == "passed" and not is_inert(each, ""))
+    kept = () if effects_of(asking.after) else asking.kept_uses
+    return any(each.steps == ("__str__", "()") for each in (*handed, *kept))
 
 
 def _is_checked_on_its_way(uses: Sequence[Use], test: Use) -> bool:
@@ -187,119 +185,6 @@ def _typed_refusal(asking: Asking, verdict: Verdict, uses: Sequence[Use]) -> str
     holding = (each for each in _HOLD_A_YES if any(word in each for word in sought))
     words = (*holding, offered, "no", "reject", "deny")
     return next((each for each in words if each and each not in listed), None)
-
-
-def _read(verdict: Verdict, uses: Sequence[Use]) -> _Reading:
-    depth = len(verdict.steps)
-    path = _any_item(verdict.steps)
-    own = [e for e in uses if e.steps is not None and _any_item(e.steps[:depth]) == path]
-    outer = [each for each in uses if each.steps == verdict.steps[: len(each.steps or ())]]
-    searches = [each for each in own if each.kind == "sought" and len(each.steps or ()) == depth]
-    if searches and {each.at for each in own} == {each.at for each in searches}:
-        is_handed_on = any(each.kind in ("passed", "spread", "stored") for each in outer)
-        return _Reading(None if is_handed_on else searches[0])
-    if own and any(each.kind == "passed" and not _is_inert(each, ()) for each in outer):
-        return _Reading()
-    if own or not depth:
-        return _read_part(verdict.value, own, depth)
-    if lenient := _approving_default(verdict, uses):
-        return _Reading(lenient)
-    # An entry that is not sent is None, and that is no refusal either.
-    absent = [each for each in uses if each.kind == "compared" and each not in outer]
-    if any(map(approves, (word for each in absent for word in each.constants))):
-        return _Reading()
-    if any(_is_another_flag(each, verdict) for each in uses):
-        return _Reading()
-    refusing = (each for each in absent if any(map(refuses, each.constants)))
-    whole = [each._replace(steps=()) for each in (*outer, *refusing)]
-    return _read_part(verdict.steps, whole, 0)._replace(is_understood=False)
-
-
-def _approving_default(verdict: Verdict, uses: Sequence[Use]) -> Use | None:
-    """The code goes by an entry that is not sent, and takes it to say yes."""
-    tested = {each.steps for each in uses if each.kind in ("truth", "compared")}
-    for use in uses if verdict.is_all_known else ():
-        steps = use.steps or ()
-        is_beside = steps[:-1] == verdict.steps[:-1] and steps not in verdict.beside
-        is_lenient = use.kind == "defaulted" and approves(use.detail)
-        if is_lenient and is_beside and steps in tested and is_a_verdicts_key(steps[-1]):
-            return use
-    return None
-
-
-def _any_item(steps: Sequence[Hashable]) -> list[Hashable]:
-    """A list of decisions has one for each question, so which of them is read does not matter."""
-    return ["[]" if type(step) is int else step for step in steps]
-
-
-def _is_another_flag(use: Use, verdict: Verdict) -> bool:
-    """The code goes by some other entry, or by all of them."""
-    steps = use.steps or ()
-    is_outer = steps == verdict.steps[: len(steps)]
-    return not is_outer and (
-        (use.kind == "truth" and may_hold_a_verdict(steps[-1]))
-        or steps[-1] in ("[]", "items", "values")
-    )
-
-
-def _read_part(value: Hashable, uses: Sequence[Use], depth: int) -> _Reading:
-    """A tuple stands for a dict that is not empty."""
-    types = {each.detail for each in uses if each.kind == "matched"}
-    if types & {"builtins.bool", "builtins.list"} or (
-        isinstance(value, tuple) and types - {"builtins.dict"}
-    ):
-        uses = [each for each in uses if each.kind != "truth"]
-    type_tests = {each.at for each in uses if each.kind == "matched"}
-    searches = {each.at: each for each in uses if _searches_text(each, value, depth)}
-    found = [each for each in searches.values() if _is_found(each, value, depth)]
-    if searches and not (found and all(approves(each.detail) for each in found)):
-        return _Reading(is_understood=True)
-    passes = found[:1]
-    has_choices = False
-    for use in uses:
-        steps = (use.steps or ())[depth:]
-        if use.at in searches:
-            continue
-        seen = tidied(value, steps)
-        if seen is None:  # Under a test of its type, another way is for answers of another shape.
-            if types and steps[0] not in dir(value):
-                continue
-            return _Reading()
-        if use.kind == "spread" or (use.kind == "passed" and not _is_inert(use, value)):
-            return _Reading()
-        if use.kind == "truth":
-            if not seen:
-                return _Reading(is_understood=True)
-            passes.append(use)
-        elif use.kind == "compared" and use.at not in type_tests:
-            words = use.constants
-            if use.detail is None or seen in words or any(map(approves, words)):
-                return _Reading(is_understood=True)
-            if any(map(refuses, words)):
-                passes.insert(0, use)
-            elif any(words):
-                has_choices = True
-            elif words == (None,):
-                passes.append(use)
-    # Among choices that are not known to approve, only a test for a refusal tells the ways apart.
-    telling = (each for each in passes if not has_choices or any(each.constants))
-    return _Reading(min(telling, key=lambda each: each.constants == (None,), default=None))
-
-
-def _searches_text(use: Use, value: Hashable, depth: int) -> bool:
-    steps = (use.steps or ())[depth:]
-    return use.kind == "sought" and bool(steps) and isinstance(tidied(value, steps[:-1]), str)
-
-
-def _is_found(search: Use, value: Hashable, depth: int) -> bool:
-    return str(search.detail) in str(tidied(value, (search.steps or ())[depth:-1]))
-
-
-def _is_inert(use: Use, value: Hashable) -> bool:
-    """A call that cannot decide anything. A text that is sent on is free text, though."""
-    effect = effect_of(str(use.detail or ""))
-    is_an_effect = effect.changes_something or effect.is_unsettled
-    return effect.kind == "log" or (is_an_effect and not isinstance(value, str))
 
 
 def _is_kept(asking: Asking, verdict: Verdict) -> bool:
@@ -363,9 +248,9 @@ RULE = Rule(
         - go by whether there is feedback, which a client may leave out. This is a warning.
 
         A bool, and free text that is only tested for being empty, do not count. Where a person
-        types the answer to a question that asks for approval, the finding is a warning. It
-        needs a text that comes straight from a prompt or a request, which no list of choices,
-        pattern, validator or comparison with the words for an answer limits.
+        types the answer to a question that asks for approval, the finding is a warning. It needs a
+        text that comes straight from a prompt or a request, and that is not limited to words which
+        the code tells apart.
     """,
     why="""
         Every text and every dict that is not empty is true. The person says no, and the action

@@ -26,8 +26,6 @@ from wflint.rules.queries.workflows import outermost_workflows, workflow_of
 # An id that a function draws also hangs on the call that draws it.
 _DRAWS = ("chance", "clock")
 _NEW_IDS = ("random id", "time")
-# These stand for an id that is expected to be there.
-_NOT_MEANT_FOR_USE = (Constant(""), Constant("unknown"))
 
 
 class _Shared(NamedTuple):
@@ -118,7 +116,7 @@ def _fallback(key: OneOf) -> _Shared | None:
     # Code that makes a new id on some way has most likely dealt with the default.
     if any(map(_is_made_for_a_user, origins)):
         return None
-    found = [_shared(each) for each in key.options if each not in _NOT_MEANT_FOR_USE]
+    found = [_shared(each) for each in key.options if each != Constant("")]
     # So has code that on some way puts it together with something else, such as the user's id.
     defaults = {each.at for each in found if each and each.at}
     unshared = (each for each in key.options if _shared(each) is None)

@@ -57,7 +57,7 @@ class Verdict(NamedTuple):
     is_encoded: bool = False
     """Its value is the JSON text of a refusal."""
     text: Open | None = None
-    """What is sent, unless it is a refusal."""
+    """For the kinds "text" and "anything": the unknown value that is sent."""
 
 
 class Sent(NamedTuple):

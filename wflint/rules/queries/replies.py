@@ -86,7 +86,7 @@ def is_ever_resumed(facts: Facts, workflow: Workflow) -> bool:
 def _on_a_paused_thread(facts: Facts, workflow: Workflow, runs: list[Run]) -> Iterator[Restart]:
     for run in runs:
         earlier = earlier_on_its_thread(facts, run)
-        if not earlier or run.is_after_a_failure:
+        if not earlier or run.is_after_a_failure or run.is_found_idle:
             continue
         if run.pending:
             if not _is_resumed_instead(facts, run):

@@ -5,9 +5,12 @@ from typing import Literal, NamedTuple
 
 from wflint.effects import effect_of
 from wflint.effects.table import MAKES_AN_ID
+from wflint.facts import Facts
 from wflint.facts.actions import Action, Asking
 from wflint.facts.values import Data, Mapping, OneOf, Open, Origin, Record, Use, influences
+from wflint.rules.queries.answers import hosts_of
 from wflint.rules.queries.effects import effects_of, parting
+from wflint.rules.queries.state import keys_set_before, may_be_given
 
 
 class Variation(NamedTuple):
@@ -17,14 +20,14 @@ class Variation(NamedTuple):
     use: Use | None = None
 
 
-def variations(asking: Asking) -> Iterator[Variation]:
+def variations(facts: Facts, asking: Asking) -> Iterator[Variation]:
     # A pause whose answer is not read only waits, and is meant to be skipped in the end.
     is_answered = bool(asking.uses or asking.kept_uses)
     for action in asking.before if is_answered or asking.is_gate else ():
         result, kind = action.result, action.effect.kind
         if result is None or not action.effect.varies or is_cached(action, asking):
             continue
-        if kind == "chance" and _only_stands_in(result, asking.question, asking):
+        if kind == "chance" and _only_stands_in(facts, result, asking.question, asking):
             continue
         is_shown = result in asking.shown
         is_trusted = is_shown and not _is_checked_again(asking, result)
@@ -46,17 +49,26 @@ def variations(asking: Asking) -> Iterator[Variation]:
             yield Variation(action, "asking")
 
 
-def _only_stands_in(result: Origin, shown: Data | None, asking: Asking) -> bool:
-    """It is shown for want of an entry of the state, which an earlier node may always write."""
+def _only_stands_in(facts: Facts, result: Origin, shown: Data | None, asking: Asking) -> bool:
+    """It is shown for want of an entry of the state, which may always be there."""
     match shown:
         case OneOf(parts) if result in influences(shown):
-            origins = (each.part_of for each in parts if isinstance(each, Open))
-            # A function that is seen without its graph has the state as a parameter.
-            state = "state" if asking.situation.entry.kind == "hosted" else "parameter"
-            return any(each and each.kind == state for each in origins)
+            return any(_may_be_set(facts, each, asking) for each in parts if isinstance(each, Open))
         case Mapping(entries) | Record(fields=Mapping(entries)):
-            return any(_only_stands_in(result, value, asking) for _, value in entries)
+            return any(_only_stands_in(facts, result, value, asking) for _, value in entries)
     return False
+
+
+def _may_be_set(facts: Facts, entry: Open, asking: Asking) -> bool:
+    # A function that is seen without its graph has the state as a parameter.
+    state = "state" if asking.situation.entry.kind == "hosted" else "parameter"
+    if not (entry.part_of and entry.part_of.kind == state and entry.steps):
+        return False
+    key, hosts = str(entry.steps[0]), list(hosts_of(facts, asking))
+    return not hosts or any(
+        key in keys_set_before(facts, graph, node.name) or may_be_given(facts, graph, key)
+        for graph, node in hosts
+    )
 
 
 def is_cached(action: Action, asking: Asking) -> bool:
