@@ -119,6 +119,7 @@ def _dropped(workflow: Workflow, lost: set[tuple[Location, str]]) -> Iterator[Fa
                 "is not kept",
                 (Related(state.at, "the state is declared here"),) if state.at else (),
                 tuple(f"did you mean {quoted(each)}?" for each in close),
+                culprit=keys[0],  # Several nodes may return through one helper.
                 fixes=tuple(RespellKey(update.at, keys[0], each) for each in close),
                 is_guess=is_guess,
                 help=f"declare {them} in `{state.name}`, or write a key that it has"
