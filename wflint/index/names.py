@@ -27,6 +27,8 @@ class Words(NamedTuple):
     """The keys and names by which an agent may come to pause, or to keep a thread."""
     internals: Set[str] = frozenset()
     """Subpackages that are not modelled, though they may have names like the roots'."""
+    settable: Set[str] = frozenset()
+    """The attributes by which code may change what a root name has made."""
 
 
 class FrontEnd(NamedTuple):
@@ -61,6 +63,7 @@ class Vocabulary:
         self.run_keys: set[str] = set()
         self.run_methods: set[str] = set()
         self.methods: set[str] = set()
+        self.settable: set[str] = set()
         self.agent_options: set[str] = set()
         """Written both as names and as keys."""
         self._words: dict[str, Words] = {}
@@ -76,6 +79,7 @@ class Vocabulary:
             self.agent_options.update(*({each, f"={each}"} for each in words.agent_options))
             self.run_methods.update(words.run_methods)
             self.methods.update(words.run_methods, words.other_methods)
+            self.settable.update(words.settable)
         return front_end is not None
 
     def words(self) -> set[str]:

@@ -152,7 +152,10 @@ class Reach:
             self._agenda.changed(("driver", name))
 
     def _drives(self, definition: Definition) -> bool:
-        """Whether it may run or build what it holds, itself or through a helper."""
+        """Whether it may run, build or change what it holds, itself or through a helper."""
+        targets = (each["target"].rpartition(".") for each in definition["stores"])
+        if any(holder and name in self._vocabulary.settable for holder, _, name in targets):
+            return True
         named = {*definition["called"], *definition["taken"]}
         if not self._vocabulary.methods.isdisjoint(definition["attributes"]):
             return True

@@ -53,6 +53,7 @@ ROOTS = frozenset(
 )
 ROOT_KEYS = frozenset({"resume"})
 RUN_KEYS = frozenset({"configurable"})
+SETTABLE = frozenset({"checkpointer"})
 RUN_METHODS = runs.RUN_METHODS
 OTHER_METHODS = frozenset(
     {"add_conditional_edges", "add_edge", "add_node", "add_sequence", "as_tool", "compile"}
