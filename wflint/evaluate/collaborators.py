@@ -5,11 +5,8 @@ from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.types import declared
-from wflint.evaluate.values import Unknown
+from wflint.evaluate.values import External, Unknown, Value
 from wflint.source import syntax
-
-_CARRIERS = {"RunContext": "deps", "Runtime": "context", "ToolRuntime": "context"}
-"""Generic classes of frameworks, and the attribute that holds their first argument's instance."""
 
 
 def note_declared(
@@ -17,12 +14,21 @@ def note_declared(
 ) -> None:
     match annotation:
         case syntax.Chain(head=syntax.Name(id=name), links=[syntax.Index(key=key)]) if (
-            name in _CARRIERS
+            attribute := _holder_in(vm, scope.find(name))
         ):
-            value = value.part(_CARRIERS[name])
+            value = value.part(attribute)
             annotation = key.items[0] if isinstance(key, syntax.Display) and key.items else key
     if annotation is not None:
         _annotations(vm)[value.symbol] = annotation, scope
+
+
+def _holder_in(vm: Interpreter, generic: Value) -> str:
+    """The attribute in which a framework's class has an instance of its first argument."""
+    if not isinstance(generic, External):
+        return ""
+    path = generic.name.split(".")
+    attribute = vm.names.model_of(f"{path[0]}.{path[-1]}[]")
+    return attribute if isinstance(attribute, str) else ""
 
 
 def note_fields(vm: Interpreter, instance: Instance) -> None:

@@ -16,7 +16,8 @@ class Names:
     `*.name=` for an assignment to such an attribute, `*.name[]` for reading an entry of it,
     or `prefix.*` for any call below a package that has no model of its own. Those are functions of
     the interpreter, the call and the unknown callee, which return MISSING to leave it unknown.
-    The model under `raise name` is called where an exception of that class is raised.
+    The model under `raise name` is called where an exception of that class is raised. Under
+    `package.Class[]` is the attribute in which a generic class has its first argument's instance.
     """
 
     def __init__(

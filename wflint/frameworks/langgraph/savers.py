@@ -23,6 +23,7 @@ TABLE = Table()
 
 _PACKAGE = "langgraph.checkpoint."
 _IN_MEMORY = "langgraph.checkpoint.memory.InMemorySaver"
+_RECONNECTING = "langgraph.checkpoint.redis."
 _WRITING = frozenset({"delete_thread", "get_next_version", "put", "put_writes"})
 _CLASSES = [
     f"langgraph.checkpoint.{name}Saver"
@@ -132,7 +133,7 @@ class _Saver(Model):
         return ()
 
     def is_open(self, vm: Interpreter) -> bool:
-        reconnects = "Redis" in self.name
+        reconnects = self.name.startswith(_RECONNECTING)
         return reconnects or not (is_closed(vm, self) or is_closed(vm, self.connection))
 
     def may_be_kept(self, vm: Interpreter) -> bool:

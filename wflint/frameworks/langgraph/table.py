@@ -35,6 +35,9 @@ _PARTS = (
 )
 
 TABLE = {name: value for part in _PARTS for name, value in part.TABLE.items()}
+TABLE |= dict.fromkeys(
+    ("langchain.ToolRuntime[]", "langgraph.Runtime[]", "langgraph.ToolRuntime[]"), "context"
+)
 PARTS = frozenset(
     {"InMemorySaver", "MemorySaver"}
     | {f"{kind}{name}Saver" for kind in ("", "Async") for name in ("Postgres", "Redis", "Sqlite")}

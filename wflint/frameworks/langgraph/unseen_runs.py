@@ -12,7 +12,7 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.reachable import influences_on, reached_from
 from wflint.evaluate.values import Unknown, Value
 from wflint.frameworks.concurrency import Spawned, Together
-from wflint.frameworks.langgraph.model import Runnable
+from wflint.frameworks.langgraph.model import METHODS, Runnable
 from wflint.frameworks.langgraph.savers import is_a_call_on
 from wflint.source import syntax
 from wflint.source.file import Unreadable
@@ -58,10 +58,7 @@ def _runs_a_workflow(vm: Interpreter, function: Closure) -> bool:
     if function.node.name != "<lambda>":
         return function.reaches(vm)
     reaching = vm.program.reaching(str(function.node.at.file.path))
-    return any(
-        name in reaching or "invoke" in name or "stream" in name
-        for name in function.node.usage.read
-    )
+    return any(name in reaching or name in METHODS for name in function.node.usage.read)
 
 
 def in_the_background(vm: Interpreter) -> set[int]:

@@ -321,6 +321,7 @@ _OF_TOOLSETS["call_tool"] = Native("call_tool", wrappers.call_tool)
 _OF_TOOLSETS["approval_required"] = Native("approval_required", _gated)
 TABLE.update({f"*.{method}": _run_outside for method in (*_RUNS, *_STREAMS)})
 TABLE.update({"*.approval_required": _gated_outside, "*.ApprovalRequired": _note_question})
+TABLE["pydantic_ai.RunContext[]"] = "deps"
 _FUNCTION_TOOLSET = _names("FunctionToolset", "toolsets", "toolsets.function")
 _CLASSES: Iterable[tuple[Callable[..., Value], list[str]]] = (
     (_agent, _names("Agent", "agent")),
