@@ -32,6 +32,7 @@ from wflint.source.file import Site
 
 _MAX_ACTIONS = 60
 _READS_A_BODY = (".json", ".read", ".text", "iter_lines")
+_TAG = re.compile(r"\[[\w .:-]+\] ")
 _OWNER = re.compile(r"\b\w+\.\Z")
 
 
@@ -94,14 +95,16 @@ def _reads(call: OutsideCall, request: OutsideCall) -> bool:
 
 
 def _is_an_entry_of_a_log(value: Value, logged: Sequence[Value]) -> bool:
-    """A line that is logged too or has the time, or a record of what happened and when."""
+    """A line that has a `[tag]` or the time or is logged too, or a record of a timed event."""
 
     def is_one(entry: Value) -> bool:
         if isinstance(entry, Dict):
             return all(not entry.slots.keys().isdisjoint(keys) for keys in (LABEL_KEYS, TIME_KEYS))
-        is_timed = any(each.kind == "clock" for each in influences_on(entry))
-        return isinstance(entry, str | Template) and (
-            is_timed or any(is_same(entry, each) for each in logged)
+        start = entry.literals[0] if isinstance(entry, Template) else entry
+        return isinstance(start, str) and (
+            _TAG.match(start) is not None
+            or any(each.kind == "clock" for each in influences_on(entry))
+            or any(is_same(entry, each) for each in logged)
         )
 
     return any(map(is_one, alternatives(value)))
