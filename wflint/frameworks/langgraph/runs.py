@@ -188,7 +188,7 @@ def _fact(
             config.entries.get("thread_id"), earlier, runnable and runnable.checkpointer
         ),
         may_follow_an_unseen_run=not isinstance(given, Dict)
-        and may_be_run_by_any(vm, runnable, earlier),
+        and may_be_run_by_any(vm, runnable, config.entries.get("thread_id"), earlier),
         thread_at=place_of_constant(vm, config.entries.get("thread_id")),
         is_thread_one_of_several=is_from_a_loop(vm, config.entries.get("thread_id")),
         pending=_pending(vm, seen, call),

@@ -3,6 +3,7 @@
 import contextlib
 from pathlib import Path
 
+from wflint.effects.table import MAKES_AN_ID
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import Dict
@@ -10,6 +11,7 @@ from wflint.evaluate.functions import Closure
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.reachable import influences_on, reached_from
+from wflint.evaluate.sources import NO_SOURCES
 from wflint.evaluate.values import Unknown, Value
 from wflint.frameworks.concurrency import Spawned, Together
 from wflint.frameworks.langgraph.model import METHODS, Runnable
@@ -40,10 +42,15 @@ def is_a_request(happening: object) -> bool:
     return isinstance(happening, OutsideCall) and happening.effect.kind == "request"
 
 
-def may_be_run_by_any(vm: Interpreter, workflow: Runnable | None, earlier: list[object]) -> bool:
+def may_be_run_by_any(
+    vm: Interpreter, workflow: Runnable | None, thread: Value, earlier: list[object]
+) -> bool:
     """Whether an outside call could reach it, or was given a function that runs a workflow."""
-    calls = (each for each in earlier if isinstance(each, OutsideCall))
+    calls = (each for each in reversed(earlier) if isinstance(each, OutsideCall))
+    sources = thread.sources if isinstance(thread, Unknown) else NO_SOURCES
     for call in (each for each in calls if each.effect.kind != "log"):
+        if call.effect.does == MAKES_AN_ID and call.result.sources & sources:
+            return False  # What came before cannot have known the thread.
         functions = filter(None, map(closure_of, call.call.values))
         if any(_runs_a_workflow(vm, each) for each in functions):
             return True

@@ -42,6 +42,9 @@ def restarts(facts: Facts) -> list[Restart]:
             by_workflow.setdefault(places_of(facts, workflow), (workflow, []))[1].append(run)
     for workflow, runs in by_workflow.values():
         seen = list(_on_a_paused_thread(facts, workflow, runs))
+        # Several ways of sending one reply are one fault.
+        by_pause = {(e.paused or e.run).where: e for e in reversed(seen) if not e.is_certain}
+        seen = [each for each in seen if each.is_certain or each in by_pause.values()]
         found += seen or _in_a_later_call(facts, workflow, runs)
     return found
 
