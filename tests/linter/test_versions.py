@@ -75,3 +75,23 @@ def test_advice_fits_the_version_in_every_format_and_follows_a_change(project, w
     assert "single_turn" not in wflint("check").out
     for name in FORMATS:
         assert "google-adk 1.18.0 (from requirements.txt)" in wflint("check", "--format", name).out
+
+
+@pytest.mark.parametrize(
+    ("pin", "found", "is_assumed"),
+    [("", ["AWF515"], True), ("==1.3.6", ["AWF515"], False), ("==0.1.19", [], False)],
+)
+def test_a_saver_that_is_never_entered_says_when_it_assumes_a_version(
+    project, check, pin, found, is_assumed
+):
+    source = """\
+        from langgraph.checkpoint.sqlite import SqliteSaver
+        from langgraph.graph import START, StateGraph
+
+        builder = StateGraph(dict).add_node("step", lambda state: {}).add_edge(START, "step")
+        graph = builder.compile(checkpointer=SqliteSaver.from_conn_string("runs.db"))
+    """
+    write(project, {"graph.py": dedent(source), "requirements.txt": f"langgraph{pin}\n"})
+    out = check("--select=AWF515", "--format=full").out
+    assert ("assumes langgraph 0.2.0 or later" in out) == is_assumed
+    assert codes(check("--select=AWF515").out) == found

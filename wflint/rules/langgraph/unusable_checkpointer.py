@@ -12,7 +12,7 @@ from wflint.rules.queries.pausing import own_runs
 from wflint.rules.queries.runs import sightings_of
 from wflint.rules.queries.storeless import may_get_a_store
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
-from wflint.rules.queries.versions import older_than
+from wflint.rules.queries.versions import older_than, version_of
 from wflint.rules.queries.workflows import workflow_of
 
 _FLAWS = {
@@ -72,11 +72,15 @@ def _workflows(facts: Facts) -> Iterator[Fault]:
         is_excused = workflow.is_in_a_test or older_than(facts, workflow.where, _MANAGERS)
         if workflow.store.flaw in _FLAWS and not is_excused:
             message, repair = _FLAWS[workflow.store.flaw]
+            is_assumed = workflow.store.flaw == "not entered" and not version_of(
+                facts, workflow.where, _MANAGERS.package
+            )
             yield Fault(
                 message,
                 _made(workflow.store, workflow.where),
                 "is no saver",
                 (Related(workflow.where.at, "is given it"),),
+                (f"this assumes {_MANAGERS} or later",) if is_assumed else (),
                 help=repair,
             )
         for inner in (workflow_of(facts, each) for each in workflow.inner):
