@@ -10,6 +10,7 @@ from wflint.rules.queries import pausing
 from wflint.rules.queries.agent_runs import unseen_pauses
 from wflint.rules.queries.effects import effects_of
 from wflint.rules.queries.replies import is_ever_resumed, restarts
+from wflint.rules.queries.runs import roots_around
 from wflint.rules.queries.serving import is_handed_over, may_be_served
 from wflint.rules.queries.swallowing import is_swallowed
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
@@ -158,7 +159,7 @@ def _left_out_of_a_stream(facts: Facts, workflow: Workflow, runs: list[Run]) -> 
         for run in runs
         if run.reception.sight in ("tokens only", "skipped")
         and run.situation.entry.is_request
-        and run.situation.entry not in reading
+        and reading.isdisjoint(roots_around(facts, run))
     )
     if run is None:
         return []

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wflint.facts import Facts, Where
 from wflint.facts.runs import Run
-from wflint.facts.values import options
+from wflint.facts.values import Entry, options
 from wflint.facts.workflows import HostedFunction
 from wflint.findings import Location
 
@@ -40,6 +40,16 @@ def earlier_on_its_thread(facts: Facts, run: Run) -> list[Run]:
 def sightings_of(facts: Facts, run: Run) -> list[Run]:
     """The same call, as every root reaches it."""
     return facts.derived(_by_place)[run.where.at]
+
+
+def roots_around(facts: Facts, run: Run) -> set[Entry]:
+    """The run's own root, and those that come to the run by calling that root's function."""
+    way = set(run.where.callers) - {run.situation.entry.at}
+    return {
+        each.situation.entry
+        for each in sightings_of(facts, run)
+        if way.issubset(each.where.callers)
+    }
 
 
 def _by_number(facts: Facts) -> dict[tuple[Path, object, int], Run]:
