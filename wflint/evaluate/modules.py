@@ -99,7 +99,7 @@ class Module(Model):
     def _is_added_to(self, vm: Interpreter, name: str) -> bool:
         """Whether the body of a module that has not been run changes this variable."""
         for path, function in vm.program.users(name):
-            parts = () if function or module_at(vm, path).scope else _parts_of(vm, path)
+            parts = () if function or module_at(vm, path).scope else body_of(vm, path)
             if any(
                 vm.program.resolve(path, each.module) == self.path
                 for each in parts
@@ -148,7 +148,7 @@ def _allow_for_other_modules(vm: Interpreter, home: Scope, name: str, value: Lis
         return
     vm.memo[key] = True
     for path in _imported_by(vm, vm.program.parsed(entry)):
-        if _changes(_parts_of(vm, path), name):
+        if _changes(body_of(vm, path), name):
             module_at(vm, path).load(vm)
 
 
@@ -158,7 +158,7 @@ def _imported_by(vm: Interpreter, module: syntax.Module) -> list[str]:
     return [each for each in paths if each and each.endswith(".py")]
 
 
-def _parts_of(vm: Interpreter, path: str) -> Parts:
+def body_of(vm: Interpreter, path: str) -> Parts:
     try:
         return vm.program.parsed(path).parts
     except Unreadable:
@@ -303,7 +303,7 @@ def _import_for_effect(
 
 def _may_register(vm: Interpreter, path: str) -> bool:
     """Whether a module imports a framework itself, or reaches a workflow."""
-    imported = (each.module for each in _parts_of(vm, path) if isinstance(each, syntax.Import))
+    imported = (each.module for each in body_of(vm, path) if isinstance(each, syntax.Import))
     return bool(vm.program.reaching(path)) or any(map(vm.names.covers, imported))
 
 

@@ -1,6 +1,5 @@
 """Whether code that is not followed may have started the run that a call resumes."""
 
-import contextlib
 from pathlib import Path
 
 from wflint.effects.table import MAKES_AN_ID
@@ -10,6 +9,7 @@ from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.modules import body_of
 from wflint.evaluate.reachable import influences_on, reached_from
 from wflint.evaluate.sources import NO_SOURCES
 from wflint.evaluate.values import Unknown, Value
@@ -17,7 +17,6 @@ from wflint.frameworks.concurrency import Spawned, Together
 from wflint.frameworks.langgraph.model import METHODS, Runnable
 from wflint.frameworks.langgraph.savers import is_a_call_on
 from wflint.source import syntax
-from wflint.source.file import Unreadable
 
 
 def is_thread_shown(thread: Value, earlier: list[object], saver: Value) -> bool:
@@ -79,10 +78,9 @@ def imported_files(vm: Interpreter) -> frozenset[Path]:
     """The project's modules that the evaluated file imports at its top, however indirectly."""
     found = [str(vm.entry_site.file.path)]
     for path in found:
-        with contextlib.suppress(Unreadable):
-            parts = vm.program.parsed(path).parts if path.endswith(".py") else ()
-            for node in (each for each in parts if isinstance(each, syntax.Import)):
-                module = vm.program.resolve(path, node.module)
-                inner = module and node.name and vm.program.submodule(module, node.name)
-                found += [each for each in (module, inner) if each and each not in found]
+        parts = body_of(vm, path) if path.endswith(".py") else ()
+        for node in (each for each in parts if isinstance(each, syntax.Import)):
+            module = vm.program.resolve(path, node.module)
+            inner = module and node.name and vm.program.submodule(module, node.name)
+            found += [each for each in (module, inner) if each and each not in found]
     return frozenset(map(Path, found))
