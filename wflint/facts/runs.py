@@ -89,6 +89,10 @@ class Run(NamedTuple):
         return self.config.get("thread_id")
 
     @property
+    def commands(self) -> list[Record]:
+        return [each for each in options(self.input) if isinstance(each, Record)]
+
+    @property
     def takes_input(self) -> bool:
         return self.verb in ("run", "stream", "batch")
 
@@ -99,9 +103,8 @@ class Run(NamedTuple):
     @property
     def answers(self) -> tuple[Data, ...]:
         """The resume values that its input may carry."""
-        commands = (each for each in options(self.input) if isinstance(each, Record))
         return tuple(
-            answer for each in commands if (answer := each.fields.get("resume")) is not None
+            answer for each in self.commands if (answer := each.fields.get("resume")) is not None
         )
 
 

@@ -4,7 +4,7 @@ from wfengine.shape import quoted
 from wflint.facts import Facts
 from wflint.facts.actions import Action, Asking
 from wflint.facts.runs import Run
-from wflint.facts.values import Constant, Data, Mapping, Record, options
+from wflint.facts.values import Constant, Data, Mapping, options
 from wflint.facts.workflows import Node, Workflow
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
@@ -44,8 +44,7 @@ def _set_later(facts: Facts) -> set[Hashable]:
     """The keys that some resume sets, in the state or in its config."""
     given: list[Data | None] = []
     for run in facts.of(Run):
-        commands = (each for each in options(run.input) if isinstance(each, Record))
-        given += (each.fields.get("update") for each in commands)
+        given += (each.fields.get("update") for each in run.commands)
         given += [run.config] if run.answers else [run.input] if run.verb == "update" else []
     mappings = (each for one in given for each in options(one) if isinstance(each, Mapping))
     entries = (entry for each in mappings for entry in each.entries)

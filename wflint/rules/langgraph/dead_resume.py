@@ -8,7 +8,6 @@ from wflint.facts.values import (
     Mapping,
     Open,
     Origin,
-    Record,
     influences,
     is_none,
     made_from,
@@ -31,7 +30,7 @@ _NEW_THREAD = "the thread id is new here, so it has no pause to resume"
 
 def check(facts: Facts) -> Iterator[Fault]:
     unreached = [each for each in facts.derived(storeless.resumes) if _starts_instead(facts, each)]
-    idle = {(e.at, run.situation.entry) for run in unreached for e in _commands(run)}
+    idle = {(e.at, run.situation.entry) for run in unreached for e in run.commands}
     for resume in facts.of(Resume):
         is_sent = (resume.where.at, resume.situation.entry) not in idle
         if is_sent and resume.is_alone and resume.framework == "langgraph":
@@ -66,10 +65,6 @@ def _starts_instead(facts: Facts, run: Run) -> bool:
     )
 
 
-def _commands(run: Run) -> list[Record]:
-    return [each for each in options(run.input) if isinstance(each, Record)]
-
-
 def _without_an_answer(facts: Facts, resume: Resume) -> Iterator[Fault]:
     if any(map(_is_an_empty_dict, options(resume.value))) and _may_pass_a_breakpoint(facts, resume):
         return
@@ -95,7 +90,7 @@ def _on_a_servers_new_thread(resume: Resume) -> Iterator[Fault]:
 def _may_pass_a_breakpoint(facts: Facts, resume: Resume) -> bool:
     """A breakpoint needs no answer."""
     for run in facts.of(Run):
-        commands = (each.at for each in _commands(run))
+        commands = (each.at for each in run.commands)
         workflow = workflow_of(facts, run.workflow) if resume.where.at in commands else None
         if workflow and has_breakpoints(facts, workflow):
             return True

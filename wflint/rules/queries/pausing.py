@@ -53,9 +53,7 @@ def is_answered(facts: Facts, workflow: Workflow) -> bool:
         return True
     if any(run.answers for run in runs_that_may_be_of(facts, workflow)):
         return True
-    sent = {
-        each.at for run in facts.of(Run) for each in options(run.input) if isinstance(each, Record)
-    }
+    sent = {each.at for run in facts.of(Run) for each in run.commands}
     own = (each for each in facts.of(Resume) if each.framework == workflow.framework)
     return any(each.where.at not in sent and not each.situation.entry.is_test for each in own)
 
