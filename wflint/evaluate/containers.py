@@ -21,6 +21,7 @@ from wflint.evaluate.values import (
     is_same,
     join,
     possible_items,
+    source_of,
 )
 from wflint.facts.values import FOR_EACH
 from wflint.source.file import Site
@@ -127,7 +128,7 @@ class List(Cell, Model):
         more = cause.as_gap()
         # They are not the items that were looped over, but the loops that made those count too.
         more.holds = [each for each in possible_items(cause.holds) if _marks_a_loop(each)]
-        if cause.access and cause.access.source:
+        if source_of(cause):
             more.access = cause.access_to(FOR_EACH)
         self.replace(heap, [*items, more] if only_grew else [gap_for(items, cause)])
 

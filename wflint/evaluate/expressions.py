@@ -18,7 +18,16 @@ from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import Stream
 from wflint.evaluate.types import Form
 from wflint.evaluate.uses import is_of_an_answer
-from wflint.evaluate.values import Choice, Comparison, Gap, Slice, Unknown, Value, alternatives
+from wflint.evaluate.values import (
+    Choice,
+    Comparison,
+    Gap,
+    Slice,
+    Unknown,
+    Value,
+    alternatives,
+    source_of,
+)
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -59,7 +68,7 @@ def call_and_drop(vm: Interpreter, callee: Value, call: Call) -> Value:
     """
     start, value = len(vm.events), vm.call(callee, call)
     result = value.value if isinstance(value, Awaitable) else value
-    source = result.access.source if isinstance(result, Unknown) and result.access else None
+    source = source_of(result)
     function = callee.function if isinstance(callee, Method) else callee
     if isinstance(function, Closure):
         is_lazy = function.node.is_async or function.node.is_generator

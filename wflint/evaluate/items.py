@@ -29,6 +29,7 @@ from wflint.evaluate.values import (
     first_gap,
     join,
     possible_items,
+    source_of,
 )
 from wflint.source.file import Site
 
@@ -178,7 +179,7 @@ def _from_sequence(
         counted = items[key:] if key < 0 else items[: key + 1]
     if gap := first_gap(counted):
         item = gap_for(items, gap).derive(bounds)
-        if len(items) == 1 and isinstance(key, int) and gap.access and gap.access.source:
+        if len(items) == 1 and isinstance(key, int) and source_of(gap):
             item.access = gap.access
         return item
     position = key.as_python() if isinstance(key, Slice) else key

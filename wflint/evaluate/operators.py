@@ -27,6 +27,7 @@ from wflint.evaluate.values import (
     Value,
     alternatives,
     is_same,
+    source_of,
 )
 from wflint.source.file import Site
 
@@ -220,7 +221,7 @@ def contains(vm: Interpreter, container: Value, value: Value, at: Site) -> bool 
 
 
 def _is_among(value: Unknown, constants: tuple[Value, ...]) -> bool | Unknown:
-    source = value.access.source if value.access else None
+    source = source_of(value)
     if isinstance(source, Supplied) and source.default in constants:
         source.default = None  # Code that looks for it takes it for a placeholder.
     if isinstance(value, Comparison) and constants in ((True,), (False,)):

@@ -40,6 +40,7 @@ from wflint.evaluate.values import (
     alternatives,
     forks_of,
     join,
+    source_of,
 )
 from wflint.source import syntax
 from wflint.source.file import Site
@@ -77,7 +78,7 @@ def attribute_of(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
         return vm.external(f"{value.name}.{name}", at)
     if options := options_of(value):
         return part_of_each(value, options, [vm.attribute(e, name, at) for e in options], name)
-    if name == "get" and value.access and value.access.source:
+    if name == "get" and source_of(value):
         return Entry(value)
     if name == "open" and isinstance(value, JoinedPath):
         return Method(vm.external("builtins.open", at), value)
@@ -274,7 +275,7 @@ def note_call(
 
 def _reads_plain_data(name: str, call: Call, result: Unknown) -> bool:
     """A `get` with a constant key is most likely a dict's, as is one on what a caller gave."""
-    source = result.access.source if result.access else None
+    source = source_of(result)
     if len(call.positional) == 2 and isinstance(call.positional[0], tuple):
         return False  # That is a namespace and a key of a store.
     is_by_a_key = any(isinstance(each, str) for each in call.positional[:1])

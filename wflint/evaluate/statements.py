@@ -26,7 +26,7 @@ from wflint.evaluate.paths import Jump
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import PARAMETER
 from wflint.evaluate.state import Return
-from wflint.evaluate.values import MISSING, Choice, External, Unknown, Value
+from wflint.evaluate.values import MISSING, Choice, External, Unknown, Value, source_of
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -99,7 +99,7 @@ def _assign(vm: Interpreter, node: syntax.Assign, scope: Scope) -> None:
 
 
 def _is_handed_in(value: Unknown) -> bool:
-    source = value.access.source if value.access else None
+    source = source_of(value)
     return source is not None and source.kind == PARAMETER
 
 

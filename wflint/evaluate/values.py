@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from types import EllipsisType, NoneType
 from typing import Final, NamedTuple, TypeAlias, final
 
-from wflint.evaluate.sources import NO_SOURCES, Access, Sources, merged
+from wflint.evaluate.sources import NO_SOURCES, Access, Source, Sources, merged
 from wflint.source.file import Site
 
 
@@ -323,6 +323,11 @@ def forks_of(values: Iterable[Value]) -> Forks:
             forks = max(forks, value.forks, key=len)
             return forks if forks >= _LOST else forks | _LOST
     return forks
+
+
+def source_of(value: Value) -> Source | None:
+    """The source that a value is, or is a part of."""
+    return value.access.source if isinstance(value, Unknown) and value.access else None
 
 
 def first_gap(items: Iterable[Value]) -> Gap | None:

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 from wflint.evaluate.heap import Cell
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.places import Place
-from wflint.evaluate.values import Forks, Gap, Unknown, Value, possible_items
+from wflint.evaluate.values import Forks, Gap, Unknown, Value, possible_items, source_of
 from wflint.frameworks.pausing import unconditional_place
 from wflint.source.file import Site
 
@@ -94,5 +94,5 @@ def is_optional(item: Value) -> bool:
 
 def is_from(value: Unknown, *prefixes: str) -> bool:
     """Whether a library has made it, whose names start with one of the prefixes."""
-    is_given = value.access is not None and value.access.source is not None
+    is_given = source_of(value) is not None
     return not is_given and value.qualified_name.startswith(prefixes)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from wflint.effects import effect_of
+from wflint.evaluate.asides import aside
 from wflint.evaluate.exceptions import caught_by
 from wflint.evaluate.happenings import Growth, OutsideCall
 from wflint.evaluate.history import Moment
@@ -11,7 +12,6 @@ from wflint.evaluate.lasting import is_left_by_an_earlier_call
 from wflint.evaluate.paths import Assumption
 from wflint.evaluate.places import Enclosure
 from wflint.evaluate.sources import Reading
-from wflint.evaluate.state import Root
 from wflint.evaluate.values import External
 from wflint.source import syntax
 
@@ -64,7 +64,7 @@ def _finds_nothing(assumption: Assumption) -> bool:
 def _expects_a_duplicate(vm: Interpreter, enclosure: Enclosure) -> bool:
     """A unique key refuses the second write."""
     for handler in enclosure.node.handlers if isinstance(enclosure.node, syntax.Try) else ():
-        with vm.afresh(Root(handler.at, is_hosted=True)):
+        with aside(vm, handler.at):
             classes = caught_by(vm, handler, enclosure.scope)
         if any(isinstance(each, External) and each.name.endswith(_DUPLICATES) for each in classes):
             return True

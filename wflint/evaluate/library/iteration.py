@@ -13,7 +13,7 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.plain import TOO_LARGE, compute
-from wflint.evaluate.values import MISSING, Gap, Unknown, Value, first_gap
+from wflint.evaluate.values import MISSING, Gap, Unknown, Value, first_gap, source_of
 from wflint.facts.values import REORDERED
 
 TABLE = Table()
@@ -132,7 +132,7 @@ def _next(vm: Interpreter, call: Call, iterator: Value, default: Value = MISSING
         return vm.fail(StopIteration, call.whole) if default is MISSING else default
     if isinstance(remaining[0], Gap):
         result = vm.unknown(call.whole, "takes an item that is not known", *remaining)
-        if len(remaining) == 1 and remaining[0].access and remaining[0].access.source:
+        if len(remaining) == 1 and source_of(remaining[0]):
             result.access = remaining[0].access
             return result
         vm.escape([iterator], result)

@@ -13,7 +13,16 @@ from wflint.evaluate.library.built_ins import narrowed_by_class
 from wflint.evaluate.managers import Manager, is_closed, note_closed
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.sources import Source
-from wflint.evaluate.values import MISSING, Choice, External, Template, Unknown, Value, alternatives
+from wflint.evaluate.values import (
+    MISSING,
+    Choice,
+    External,
+    Template,
+    Unknown,
+    Value,
+    alternatives,
+    source_of,
+)
 from wflint.facts.workflows import Store
 from wflint.frameworks.describing import describe, origin
 from wflint.frameworks.fresh import MemoryStore, is_kept
@@ -255,7 +264,7 @@ def store_of(vm: Interpreter, saver: Value) -> Store:
     if isinstance(saver, _InMemoryClass | _SaverClass):
         return Store("unknown", saver.name, flaw="not made")
     name = saver.qualified_name if isinstance(saver, Unknown) else ""
-    is_given = isinstance(saver, Unknown) and saver.access and saver.access.source
+    is_given = source_of(saver) is not None
     if name.startswith("langgraph.store.") and not is_given:
         return Store("unknown", name, flaw="no saver")
     is_known = name.startswith(_PACKAGE) and not is_given

@@ -17,6 +17,7 @@ from wflint.evaluate.values import (
     Value,
     alternatives,
     possible_items,
+    source_of,
 )
 from wflint.facts import Where
 from wflint.facts.runs import Run
@@ -158,7 +159,7 @@ def _lost(value: Value) -> Unknown | None:
 
 
 def _is_own(value: Unknown) -> bool:
-    is_given = value.access is not None and value.access.source is not None
+    is_given = source_of(value) is not None
     return is_given or not value.qualified_name.startswith(_LIBRARIES)
 
 

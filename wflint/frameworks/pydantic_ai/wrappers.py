@@ -8,7 +8,7 @@ from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Base, Class, Instance
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Native
-from wflint.evaluate.values import Unknown, Value
+from wflint.evaluate.values import Value, source_of
 from wflint.frameworks.agent_tools import own_pauses
 from wflint.frameworks.agents import Tool
 from wflint.frameworks.pausing import Pause, note_pause
@@ -33,7 +33,7 @@ def call_tool(
     tool: Value,
 ) -> Value:
     """A caller that names one of the errors, or makes a context, may decide the pause itself."""
-    is_as_given = isinstance(ctx, Unknown) and ctx.access and ctx.access.source
+    is_as_given = source_of(ctx) is not None
     usages = (each.function.usage for each in vm.stack.frames)
     is_handled = not is_as_given or any(
         "tool_call_approved" in each.assigned_attributes or not each.read.isdisjoint(ERRORS)

@@ -9,7 +9,7 @@ from wflint.evaluate.library.context_managers import ManagerFactory
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.reachable import contents
 from wflint.evaluate.sources import PARAMETER, Access, Source
-from wflint.evaluate.values import MISSING, Unknown, Value
+from wflint.evaluate.values import MISSING, Unknown, Value, source_of
 from wflint.frameworks.web.handlers import APPLICATIONS, Hosting, host_of, note_hosting
 from wflint.source.file import Site
 
@@ -105,7 +105,7 @@ def _yielded_by_a_lifespan(vm: Interpreter, call: Call, state: Unknown) -> Value
 
 def _parse_body(vm: Interpreter, call: Call, function: Unknown) -> Value:
     body = next(iter(call.positional), None)
-    source = body.access.source if isinstance(body, Unknown) and body.access else None
+    source = source_of(body)
     if function.qualified_name != "json.loads" or source is None or source.kind != PARAMETER:
         return MISSING
     vm.risks += 1
@@ -138,7 +138,7 @@ def _send_as_json(vm: Interpreter, call: Call, sender: Unknown) -> Value:
 
 
 def _is_a_result(value: Value) -> bool:
-    source = value.access.source if isinstance(value, Unknown) and value.access else None
+    source = source_of(value)
     return source is not None and source.kind == "result"
 
 

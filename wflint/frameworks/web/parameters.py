@@ -26,7 +26,7 @@ from wflint.evaluate.paths import Jump
 from wflint.evaluate.reachable import reached_from
 from wflint.evaluate.sources import Supplied
 from wflint.evaluate.types import Declared, LiteralType, declared, item_annotation, type_name_of
-from wflint.evaluate.values import MISSING, Object, Test, Unknown, Value, alternatives
+from wflint.evaluate.values import MISSING, Object, Refined, Test, Unknown, Value, alternatives
 from wflint.frameworks.describing import FreshValue
 from wflint.frameworks.web.applications import application
 from wflint.frameworks.web.gradio import fixed_input
@@ -298,14 +298,13 @@ def _has_choices(vm: Interpreter, kind: Value) -> bool:
     )
 
 
-class _Choices(Unknown, Model):
+class _Choices(Refined, Model):
     """A client's list. One item stands for all, since their type limits what they can be."""
 
     __slots__ = ("first", "whole")
 
     def __init__(self, whole: Unknown, first: Value) -> None:
-        super().__init__(whole.at, whole.why, whole.symbol)
-        self.access, self.sources, self.influences = whole.access, whole.sources, whole.influences
+        super().__init__(whole)
         self.whole = whole
         self.first = first
 
