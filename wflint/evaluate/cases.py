@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from wflint.evaluate.values import SCALARS, Choice, Unknown, Value, alternatives, is_same, join
 
 _MAX_PARTS = 12
+_MAX_TEXTS = 12
 
 
 def note_part(whole: Value, options: Sequence[Value], parts: Sequence[Value], part: Value) -> None:
@@ -29,6 +30,13 @@ def part_of_each(
     """One value for the `parts`, each of which was taken from one of the whole's `options`."""
     note_part(whole, options, parts, part := join(parts, whole, step))
     return part
+
+
+def texts_of(value: Value) -> list[Value]:
+    """The alternatives of a choice, if it is one of a few known texts."""
+    options = alternatives(value) if type(value) is Choice else []
+    are_texts = len(options) <= _MAX_TEXTS and all(type(each) is str for each in options)
+    return options if are_texts else []
 
 
 def _cases(choice: Choice) -> dict[int, dict[int, Value]]:

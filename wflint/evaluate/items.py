@@ -5,7 +5,7 @@ import operator
 from collections.abc import Sequence
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.cases import part_of_each
+from wflint.evaluate.cases import part_of_each, texts_of
 from wflint.evaluate.containers import Dict, List, Pair, gap_for, note_growth, remembered
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.outside import stored_parts
@@ -75,6 +75,11 @@ def look_up(vm: Interpreter, mapping: Dict, key: Value, default: Value, at: Site
     mapping.note_read(vm, key, at)
     found = mapping.slots.get(key, MISSING)
     if found is MISSING and isinstance(key, Unknown):
+        texts = texts_of(key)
+        if texts and (default is not MISSING or all(each in mapping.slots for each in texts)):
+            # The key may stand in for its own entry, as in `aliases.get(name, name)`.
+            entries = [look_up(vm, mapping, e, e if default is key else default, at) for e in texts]
+            return part_of_each(key, texts, entries)
         return _any_entry(vm, mapping, key, default, at)
     if found is MISSING:
         found = mapping.others or default

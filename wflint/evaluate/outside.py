@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from wflint.effects import GROWS, NO_EFFECT, Effect, effect_of
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.cases import note_part, part_of_each
+from wflint.evaluate.cases import note_part, part_of_each, texts_of
 from wflint.evaluate.containers import (
     CHANGING_METHODS,
     Dict,
@@ -16,7 +16,7 @@ from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.heap import Cell, lasting_cell
 from wflint.evaluate.interpreter import Interpreter, Model, swallowed_by
 from wflint.evaluate.labels import labels_of
-from wflint.evaluate.native import Method
+from wflint.evaluate.native import Method, Native
 from wflint.evaluate.reachable import hand_over, influences_on, reached_from, union_of_influences
 from wflint.evaluate.sources import (
     ANY_ITEM,
@@ -50,6 +50,9 @@ _PURE_MODULES = ("collections", "fnmatch", "itertools", "json", "math", "operato
 _PATH_MAKERS = ("os.path.join", "pathlib.Path")
 _WHOLE_TIME = ("isoformat", "strftime", "timestamp")
 _LIMITS_OF_A_PROMPT = ("choices", "type", "value_proc")
+_TEXT_METHODS = frozenset(
+    {"casefold", "endswith", "lower", "removeprefix", "replace", "startswith", "strip", "upper"}
+)
 _MAX_OPTIONS = 24
 _MAX_UNKNOWN_OPTIONS = 3
 _MAX_HELD = 8
@@ -78,11 +81,20 @@ def attribute_of(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
         return vm.external(f"{value.name}.{name}", at)
     if options := options_of(value):
         return part_of_each(value, options, [vm.attribute(e, name, at) for e in options], name)
+    if name in _TEXT_METHODS and texts_of(value):
+        return Method(Method(Native(name, _call_on_each), name), value)
     if name == "get" and source_of(value):
         return Entry(value)
     if name == "open" and isinstance(value, JoinedPath):
         return Method(vm.external("builtins.open", at), value)
     return part_of(vm, value, name, at, is_attribute=True)
+
+
+def _call_on_each(vm: Interpreter, call: Call, name: str, texts: Unknown, *given: Value) -> Value:
+    options = texts_of(texts)
+    methods = (vm.attribute(each, name, call.at) for each in options)
+    results = [vm.call(each, call.with_arguments(*given)) for each in methods]
+    return part_of_each(texts, options, results, name)
 
 
 def stored_parts(vm: Interpreter) -> Cell:

@@ -7,11 +7,11 @@ from wflint.facts import Where
 
 
 class Version(NamedTuple):
-    """A lock file or a list of requirements keeps a package below some release."""
+    """A lock file, a list of requirements or an import keeps a package below some release."""
 
     where: Where
     folder: Path
-    """It holds for the code below this."""
+    """It holds for the code below this, which may also be one file."""
     package: str
     """As it is installed, such as `google-adk`."""
     allowed: str

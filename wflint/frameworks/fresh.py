@@ -35,6 +35,7 @@ _CHANCES = (
     *("os.urandom", "secrets.randbits", "secrets.token_bytes"),
     *("random.getrandbits", "random.random", *_FROM_A_RANGE, *_FROM_AN_ALPHABET),
 )
+_GENERATORS = ("numpy.random.RandomState", "numpy.random.default_rng", "random.Random")
 _MIN_RANGE_OF_AN_ID = 999
 _MIN_ALPHABET = 10
 
@@ -104,6 +105,14 @@ def _seed(vm: Interpreter, call: Call, callee: Unknown) -> Value:
     return MISSING
 
 
+def _generator(vm: Interpreter, call: Call, callee: Unknown) -> Value:
+    """One that a function makes from a seed draws the same again on resume."""
+    is_seeded = callee.qualified_name in _GENERATORS and any(e is not None for e in call.values)
+    if is_seeded and vm.stack.frames:
+        return vm.unknown(call.whole, "draws from a seed", *call.values)
+    return MISSING
+
+
 def _format_time(vm: Interpreter, call: Call, method: Unknown) -> Value:
     """A format without the seconds gives the same text for a while."""
     text = vm.call_unknown(method, call)
@@ -118,6 +127,7 @@ def _iso_time(vm: Interpreter, call: Call, method: Unknown) -> Value:
 
 
 TABLE.update({f"*.{name.rpartition('.')[2]}": _clock_or_chance for name in (*_CLOCKS, *_CHANCES)})
+TABLE.update({f"*.{name.rpartition('.')[2]}": _generator for name in _GENERATORS})
 TABLE.update({"*.isoformat": _iso_time, "*.seed": _seed, "*.strftime": _format_time})
 
 

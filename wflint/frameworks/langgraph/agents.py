@@ -29,6 +29,13 @@ class ProfileChanged(NamedTuple):
     place: Place
 
 
+class BeforeTools(NamedTuple):
+    """A hook is run between the model's calls of tools and the tools themselves."""
+
+    place: Place
+    hook: Value
+
+
 class Agent(Runnable):
     def __init__(
         self, vm: Interpreter, call: Call, tools: Value, layers: Sequence[Layer], is_complete: bool
@@ -63,6 +70,9 @@ class Agent(Runnable):
         hooks += [call.named.get("pre_model_hook"), call.named.get("post_model_hook")]
         self.hooks = [hook for hook in hooks if (own := closure_of(hook)) and own.reaches(vm)]
         vm.events += [Hosted(self.place, hook) for hook in self.hooks]
+        last = [call.named.get("post_model_hook"), *(e for one in layers for e in one.after_model)]
+        if known:
+            vm.events += [BeforeTools(self.place, hook) for hook in last if hook in self.hooks]
         wrappers = [wrapper for layer in layers for wrapper in layer.tool_wrappers]
         self.tool_wrappers = host_wrappers(vm, self.tools, wrappers, call.at)
         _nest(vm, [layer.model_wrappers for layer in layers], self.place)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Class
-from wflint.evaluate.functions import DEFINED_CLASS, definitions
+from wflint.evaluate.functions import DEFINED_CLASS, awaited, definitions
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.modules import module_at
 from wflint.evaluate.paths import Circumstances
@@ -20,12 +20,14 @@ from wflint.facts.workflows import HostedFunction, PlainFunction, StoreAssigned,
 from wflint.frameworks import describing
 from wflint.frameworks.actions import askings, lost_changes
 from wflint.frameworks.concurrency import Together
+from wflint.frameworks.langgraph.agents import BeforeTools
 from wflint.frameworks.langgraph.commands import Resumed, Stranded
 from wflint.frameworks.langgraph.conversations import TurnTaken, turns_and_answers
 from wflint.frameworks.langgraph.graphs import Added
 from wflint.frameworks.langgraph.model import FRAMEWORK, GivenAStore, Hosted, Made
 from wflint.frameworks.langgraph.nodes import pauses_of
 from wflint.frameworks.langgraph.receptions import expectation_around, reception_of
+from wflint.frameworks.langgraph.releases import implied_versions
 from wflint.frameworks.langgraph.remarks import routes_by_remarks
 from wflint.frameworks.langgraph.runs import Invoked
 from wflint.frameworks.langgraph.savers import as_it_ended
@@ -46,6 +48,7 @@ _SHOW_A_PAUSE = ("__interrupt__", "interrupts")
 
 def facts(vm: Interpreter) -> Iterator[Fact]:
     yield from served(vm)
+    yield from implied_versions(vm)
     yield from _workflows(vm)
     yield from handed_over(vm)
     yield from routes_by_remarks(vm)
@@ -53,7 +56,7 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     yield from retried_pauses(vm)
     yield from _runs(vm)
     yield from _overlaps(vm)
-    asked = list(askings(vm, FRAMEWORK))
+    asked = list(_with_what_they_guard(vm, askings(vm, FRAMEWORK)))
     yield from asked
     yield from _plain_functions(vm, asked)
     yield from prompts_together(vm)
@@ -88,6 +91,19 @@ def _workflows(vm: Interpreter) -> Iterator[Fact]:
             pauses_of(vm, event.action, event.place.at)
         elif event.tool_name is None or _may_reach(vm, event.function):
             try_function(vm, event.function, event.place.at)
+
+
+def _with_what_they_guard(vm: Interpreter, asked: Iterable[Asking]) -> Iterator[Asking]:
+    """A hook that follows the model, and that returns no update, lets the tools run."""
+    guards = {
+        function.node.at.location()
+        for place, hook in vm.noted(BeforeTools)
+        if (function := closure_of(hook))
+        and awaited(try_function(vm, hook, place.at).returned) is None
+    }
+    for asking in asked:
+        is_a_guard = asking.situation.entry.at in guards
+        yield asking._replace(guarded="the model's call of a tool") if is_a_guard else asking
 
 
 def _plain_functions(vm: Interpreter, asked: Iterable[Asking]) -> Iterator[PlainFunction]:

@@ -1,6 +1,6 @@
 """The middleware of LangChain's agents."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar, NamedTuple
 
 from wflint.evaluate.arguments import Call
@@ -19,7 +19,7 @@ from wflint.source.file import Site
 TABLE = Table()
 
 _PACKAGE = "langchain.agents.middleware"
-_TOOL_WRAPPERS = ("wrap_tool_call", "awrap_tool_call")
+_TOOL_WRAPPER = "wrap_tool_call"
 _UPDATING_HOOKS = ("before_agent", "before_model", "after_model", "after_agent")
 _HOOKS = (*_UPDATING_HOOKS, "wrap_model_call")
 _ALL_DECISIONS = ("approve", "edit", "reject", "respond")
@@ -86,16 +86,30 @@ class Layer(Model):
         self.tools: Value = ()
         self.built_in_tools: Sequence[str] = ()
         self.subagents: Sequence[Dict] = ()
-        self.hooks: Sequence[Value] = ()
-        self.tool_wrappers: Sequence[Value] = ()
-        self.model_wrappers: Sequence[Value] = ()
+        self.hooks: list[Value] = []
+        self.tool_wrappers: list[Value] = []
+        self.model_wrappers: list[Value] = []
         self.state_schema: Value = None
-        self.updating_hooks: Sequence[Value] = ()
+        self.updating_hooks: list[Value] = []
         """Those of `hooks` that return an update of the state, as nodes do."""
+        self.after_model: list[Value] = []
+        """Those of `hooks` that see the model's reply before any tool is run."""
         self.has_defaults = False
         """It hands middleware or gates down to its subagents."""
-        self.may_choose_tools = False
+
+    def add(self, hook: str, function: Value) -> None:
+        (self.tool_wrappers if hook == _TOOL_WRAPPER else self.hooks).append(function)
+        if hook in _UPDATING_HOOKS:
+            self.updating_hooks.append(function)
+        if hook == "wrap_model_call":
+            self.model_wrappers.append(function)
+        if hook == "after_model":
+            self.after_model.append(function)
+
+    @property
+    def may_choose_tools(self) -> bool:
         """It wraps the calls of the model, and so may offer it only some of the tools."""
+        return bool(self.model_wrappers)
 
     def may_pause(self, vm: Interpreter) -> bool:
         """By code of the project's own."""
@@ -111,21 +125,12 @@ def layer_of(vm: Interpreter, value: Value, at: Site) -> Layer | None:
     if isinstance(inherited := value.slots.get("<gates>"), Layer):
         layer.gates, layer.policy = inherited.gates, inherited.policy
     layer.tools = vm.attribute(value, "tools", at) if value.has("tools") else ()
-    layer.hooks = list(_methods(vm, value, (*_HOOKS, *(f"a{name}" for name in _HOOKS)), at))
-    layer.tool_wrappers = list(_methods(vm, value, _TOOL_WRAPPERS, at))
-    updating = (*_UPDATING_HOOKS, *(f"a{name}" for name in _UPDATING_HOOKS))
-    layer.updating_hooks = list(_methods(vm, value, updating, at))
-    layer.model_wrappers = list(_methods(vm, value, ("wrap_model_call", "awrap_model_call"), at))
-    layer.may_choose_tools = bool(layer.model_wrappers)
+    for hook in (*_HOOKS, _TOOL_WRAPPER):
+        for name in filter(lambda each: closure_of(value.cls.lookup(each)), (hook, f"a{hook}")):
+            layer.add(hook, vm.attribute(value, name, at))
     if value.has("state_schema"):
         layer.state_schema = vm.attribute(value, "state_schema", at)
     return layer
-
-
-def _methods(vm: Interpreter, owner: Instance, names: Sequence[str], at: Site) -> Iterator[Value]:
-    for name in names:
-        if closure_of(owner.cls.lookup(name)):
-            yield vm.attribute(owner, name, at)
 
 
 def gate_layer(vm: Interpreter, call: Call, interrupt_on: Value) -> Layer:
@@ -211,13 +216,7 @@ def _decorator(hook: str) -> Native:
             return Partial(native, call)
         layer = Layer(hook, call.at)
         layer.tools, layer.state_schema = options.get("tools"), options.get("state_schema")
-        layer.may_choose_tools = hook == "wrap_model_call"
-        layer.model_wrappers = [func] if layer.may_choose_tools else []
-        if hook in _TOOL_WRAPPERS:
-            layer.tool_wrappers = [func]
-        else:
-            layer.hooks = [func]
-            layer.updating_hooks = [func] if hook in _UPDATING_HOOKS else []
+        layer.add(hook, func)
         return layer
 
     native = Native(hook, decorate)
@@ -232,7 +231,7 @@ def _as_dict(vm: Interpreter, call: Call, /, *given: Value, **named: Value) -> V
 TABLE.update({name: _built_in(name, tools) for name, tools in _BUILT_IN.items()})
 for _module in (_PACKAGE, f"{_PACKAGE}.types"):
     TABLE[f"{_module}.AgentMiddleware"] = _AgentMiddleware()
-    for _hook in (*_HOOKS, "dynamic_prompt", "wrap_tool_call"):
+    for _hook in (*_HOOKS, "dynamic_prompt", _TOOL_WRAPPER):
         TABLE[f"{_module}.{_hook}"] = _decorator(_hook)
 for _module in (_PACKAGE, f"{_PACKAGE}.human_in_the_loop"):
     TABLE[f"{_module}.HumanInTheLoopMiddleware"] = _HumanInTheLoop()
