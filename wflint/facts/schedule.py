@@ -3,12 +3,13 @@
 import functools
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from wflint.facts.workflows import END, START, Edge, Target, Workflow
 
-_MAX_STEPS = 300
+_MAX_WAYS = 300
+_MAX_STEPS = 1_000
 _MAX_CHOICES = 30
 
 Route: TypeAlias = tuple[Target, ...]
@@ -59,16 +60,24 @@ class Schedule:
 
     @functools.cached_property
     def steps(self) -> list[Step]:
-        """Every step that can come about, until a way repeats itself."""
+        """Every step that can come about, until a way repeats itself.
+
+        Each optional node doubles the ways, so past a limit only one way to each step is kept.
+        """
         found = [Step((Target(START, self.graph.where.at),), frozenset(), ())]
-        seen: set[object] = set()
+        ways: dict[Hashable, set[frozenset[str]]] = {}
         for step in found:
-            for following in self._after(step) if len(seen) < _MAX_STEPS else ():
-                identity = frozenset(following.names.items()), following.done
-                if following.running and identity not in seen:
-                    seen.add(identity)
+            for following in self._after(step) if len(found) <= _MAX_STEPS else ():
+                known = ways.setdefault(frozenset(following.names.items()), set())
+                is_new = following.done not in known if len(found) <= _MAX_WAYS else not known
+                if following.running and is_new:
+                    known.add(following.done)
                     found.append(following)
         return found[1:]
+
+    @property
+    def is_cut_short(self) -> bool:
+        return len(self.steps) >= _MAX_STEPS
 
     def following(self, name: str, *, by_fixed_edges: bool = False) -> list[str]:
         fixed = [edge.target for edge in self.graph.edges if name in edge.sources]

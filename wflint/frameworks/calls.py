@@ -1,6 +1,7 @@
 """Makes facts of the outside calls in a history."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from wflint.effects import GROWS, NO_EFFECT, RUNS_ANY_TOOL, Effect, effect_of
@@ -30,7 +31,7 @@ from wflint.frameworks.guards import is_guarded, keys_found_unset, tests_before
 from wflint.source import syntax
 from wflint.source.file import Site
 
-_MAX_ACTIONS = 60
+_MAX_ACTIONS_OF_A_KIND = 60
 _READS_A_BODY = (".json", ".read", ".text", "iter_lines")
 _TAG = re.compile(r"\[[\w .:-]+\] ")
 _OWNER = re.compile(r"\b\w+\.\Z")
@@ -47,6 +48,7 @@ def actions(vm: Interpreter, moments: Iterable[Moment]) -> tuple[Action, ...]:
     logs = {at for at, value in entries if _is_an_entry_of_a_log(value, logged)}
     found: dict[tuple[Site, ...], Action] = {}
     named: set[tuple[Site, ...]] = set()
+    counts = Counter[str]()
     for moment in moments:
         happening = moment.happening
         if not isinstance(happening, OutsideCall | Growth):
@@ -63,7 +65,8 @@ def actions(vm: Interpreter, moments: Iterable[Moment]) -> tuple[Action, ...]:
             named.add(way)
         else:
             effect = _effect(happening, makers)
-        if effect.kind != "none" and len(found) < _MAX_ACTIONS:
+        counts[effect.kind] += 1
+        if effect.kind != "none" and counts[effect.kind] <= _MAX_ACTIONS_OF_A_KIND:
             found[way] = _action(vm, moment, happening, effect)
     return tuple(found.values())
 

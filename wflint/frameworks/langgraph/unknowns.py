@@ -58,7 +58,9 @@ def unknowns(vm: Interpreter) -> Iterator[NotFollowed | Followed]:
     for asked in vm.noted(Asked):
         is_in_a_run = asked.situation.entry.kind == "hosted" and asked.pause.framework == FRAMEWORK
         if is_in_a_run and vm.is_own(asked.place) and not _is_a_test(vm):
-            yield _verdict(asked.place.at, "what is done before this pause", _passed_over(asked))
+            # Several nodes may share a helper that pauses, so this is the call in the node.
+            call = next(iter(asked.place.callers[1:]), asked.place.at)
+            yield _verdict(call, "what is done before this pause", _passed_over(asked))
     for resumed in vm.noted(Resumed):
         at = resumed.fact.where.at
         if not (resumed.is_sent or resumed.fact.situation.entry.is_test):
@@ -182,6 +184,8 @@ def _lost_thread(thread: Value, entry: Entry) -> Unknown | None:
             return any(map(is_lost, value.pieces))
         if not isinstance(value, Unknown):
             return False
+        if is_passed_over(value):
+            return True
         if value.influences:
             return not is_called_by_a_host and all(e.kind == PARAMETER for e in value.influences)
         return value.is_lost and not (value.access and value.access.name)

@@ -23,7 +23,7 @@ from wflint.rules.queries.effects import adds_up, effects_of, parting, repeated_
 from wflint.rules.queries.outside_runs import pauses_in_a_run, replayed_askings_in_use
 from wflint.rules.queries.replies import is_ever_resumed
 from wflint.rules.queries.stores import pauses_in_memory
-from wflint.rules.queries.workflows import workflow_of, workflows_outside_tests
+from wflint.rules.queries.workflows import schedule_of, workflow_of, workflows_outside_tests
 
 
 def loose_ends(facts: Facts) -> Iterator[NotFollowed]:
@@ -32,6 +32,7 @@ def loose_ends(facts: Facts) -> Iterator[NotFollowed]:
     yield from _for_unknown_hosts(facts)
     yield from _under_some_workers(facts)
     yield from _open_routes(facts)
+    yield from _with_too_many_steps(facts)
     yield from _perhaps_repeated(facts)
     yield from _read_unseen(facts)
     yield from _true_unless_blank(facts)
@@ -121,6 +122,13 @@ def _open_routes(facts: Facts) -> Iterator[NotFollowed]:
             ):
                 part, reason = f'what follows "{router.source}"', "its router's result is not known"
                 yield _at(router.added_at, part, reason, router.router_at)
+
+
+def _with_too_many_steps(facts: Facts) -> Iterator[NotFollowed]:
+    for graph in workflows_outside_tests(facts):
+        if schedule_of(facts, graph).is_cut_short:
+            reason = "there are too many ways through the graph"
+            yield _at(graph.where.at, "which nodes run together", reason, graph.where.at)
 
 
 def _perhaps_repeated(facts: Facts) -> Iterator[NotFollowed]:
