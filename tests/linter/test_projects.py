@@ -84,6 +84,8 @@ def test_a_script_in_a_home_folder_is_alone(project, monkeypatch):
         (".", ".", {"pyproject.toml": '[tool.wflint]\nexclude = ["shared"]'}),
         (".", ".", {"pyproject.toml": "", "shared/pyproject.toml": ""}),
         (".", ".", {}),
+        ("backend", "backend", {".git/HEAD": "", "backend/__init__.py": ""}),
+        (".", "api", {".git/HEAD": "", "__init__.py": "", "serve.py": "import api.main"}),
     ],
     ids=[
         "src",
@@ -96,11 +98,23 @@ def test_a_script_in_a_home_folder_is_alone(project, monkeypatch):
         "excluded",
         "inner project",
         "namespace",
+        "stray __init__",
+        "stray __init__ at the root",
     ],
 )
 def test_an_import_is_followed(project, check, maker, caller, others):
     write(project, {f"{maker}/shared/steps.py": MAKER, f"{caller}/main.py": CALLER, **others})
     assert codes(check(f"{caller}/main.py").out) == codes(check().out) == ["AWF201"]
+
+
+def test_a_module_of_a_package_does_not_hide_a_library_of_its_name(project, check):
+    node = (
+        "import stripe\nfrom langgraph.types import interrupt\n\n"
+        "def refund(state):\n    stripe.Refund.create()\n    return interrupt('Refund?')\n"
+    )
+    files = {"__init__.py": "", "stripe.py": "", "api/__init__.py": "", "nodes.py": node}
+    write(project, {".git/HEAD": ""} | {f"shop/{name}": text for name, text in files.items()})
+    assert codes(check().out) == ["AWF803"]
 
 
 def test_naming_a_file_shows_the_findings_that_it_takes_part_in(project, check):

@@ -1,11 +1,11 @@
 """Functions that the linter models itself: built-ins, the standard library and frameworks."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from wflint.evaluate.arguments import Call, bind, parameters_of
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.values import Unknown, Value
+from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.source.file import Site
 
 Handler = TypeVar("Handler", bound=Callable[..., Value])
@@ -71,3 +71,20 @@ class Table(dict[str, Any]):
             return handler
 
         return register
+
+    @classmethod
+    def of(cls, tables: Iterable[Mapping[str, Any]]) -> "Table":
+        """Handlers for one pattern take turns, until one of them knows the call."""
+        joined = cls()
+        for table in tables:
+            for name, model in table.items():
+                joined[name] = _in_turn(joined[name], model) if name in joined else model
+        return joined
+
+
+def _in_turn(first: Callable[..., Value], second: Callable[..., Value]) -> Callable[..., Value]:
+    def handle(vm: Interpreter, call: Call, callee: Unknown) -> Value:
+        value = first(vm, call, callee)
+        return second(vm, call, callee) if value is MISSING else value
+
+    return handle

@@ -145,6 +145,8 @@ class Decision(NamedTuple):
     """What the router may return that its map of paths does not have."""
     mapped: frozenset[str] = frozenset()
     """What that map has."""
+    used: frozenset[str] = frozenset()
+    """Those of them that the router is seen to return."""
     has_unused_path: bool = False
     """The router never returns one of those."""
     sees_the_update: bool = False

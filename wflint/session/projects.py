@@ -50,6 +50,7 @@ class Projects:
         self._above = functools.cache(self._look_above)
         self._root_of = functools.cache(self._find_root)
         self._is_an_application = functools.cache(self._imports_a_plain_folder)
+        self._is_run_from_inside = functools.cache(self._imports_a_subfolder)
         self.import_roots = functools.cache(self._find_import_roots)
         self._versions = functools.cache(functools.partial(versions_in, disk))
         self._paths: dict[str, list[str]] = {}
@@ -172,13 +173,24 @@ class Projects:
 
     def _imports_a_plain_folder(self, folder: str) -> bool:
         """Whether one of its scripts imports from a folder beside it that has no `__init__.py`."""
-        names = self._disk.listing(folder)
-        scripts = (os.path.join(folder, name) for name in sorted(names) if name.endswith(".py"))
-        inner = {name for name in names if f"{name}.py" not in names and "." not in name}
+        inner = self._subfolders(folder)
         plain = {name for name in inner if not self._is_package(os.path.join(folder, name))}
-        contents = map(self._disk.read, scripts if plain else ())
+        return self._imports_any(folder, plain)
+
+    def _imports_a_subfolder(self, package: str) -> bool:
+        """Then its `__init__.py` is a stray, and its scripts are run from where they are."""
+        return self._imports_any(package, self._subfolders(package) - {os.path.basename(package)})
+
+    def _subfolders(self, folder: str) -> set[str]:
+        names = self._disk.listing(folder)
+        return {name for name in names if f"{name}.py" not in names and "." not in name}
+
+    def _imports_any(self, folder: str, modules: set[str]) -> bool:
+        names = sorted(self._disk.listing(folder)) if modules else ()
+        scripts = (os.path.join(folder, name) for name in names if name.endswith(".py"))
+        contents = map(self._disk.read, scripts)
         return any(
-            not plain.isdisjoint(top_level_names(each))
+            not modules.isdisjoint(top_level_names(each))
             for each in contents
             if isinstance(each, bytes)
         )
@@ -188,7 +200,7 @@ class Projects:
         roots: list[str] = []
         with contextlib.suppress(UsageError):  # They are reported if the folder is checked.
             roots += map(str, self.settings.for_folder(folder).src)
-        pyproject, configured, *_ = self._above(folder)
+        pyproject, configured, _, outermost = self._above(folder)
         if root := self._root_of(folder):
             between = [folder]
             while between[-1] != root:
@@ -207,6 +219,9 @@ class Projects:
             installed += (each for each in manifest.dependencies if each not in installed)
             roots += (*manifest.sources, os.path.join(package, "src"))
             roots += [] if self._is_package(package) else [package]
+        is_inside = root and outermost and Path(outermost).is_relative_to(root)
+        if outermost and is_inside and self._is_run_from_inside(outermost):
+            roots.append(outermost)
         return tuple(dict.fromkeys(roots))
 
 

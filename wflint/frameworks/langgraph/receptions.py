@@ -78,7 +78,7 @@ def reception_of(
     source, workflow = invoked.result, invoked.runnable
     # It has pauses other than breakpoints.
     asks = workflow is not None and run.takes_input and bool(workflow.pauses(vm))
-    is_discarded = any(each is invoked for each in never_run(vm))
+    is_discarded = any(each is invoked for each in never_run(vm)) or _is_left_unread(vm, run)
     if vain := vain_looks(vm, run, invoked):
         run = _without(run, vain)
     entries = entries_without_the_pause(vm, source) if asks else ()
@@ -101,6 +101,12 @@ def reception_of(
         failing,
         is_discarded,
     )
+
+
+def _is_left_unread(vm: Interpreter, run: Run) -> bool:
+    """A script has been followed to its end, so nothing is left that could read its stream."""
+    is_followed = run.situation.entry.is_script and not vm.limits_hit
+    return is_followed and run.method in ("stream", "astream") and not run.result
 
 
 def _without(run: Run, vain: Collection[Use]) -> Run:

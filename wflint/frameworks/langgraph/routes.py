@@ -85,6 +85,7 @@ def _decision_of(vm: Interpreter, router: Router, writes: Sequence[Write]) -> De
         closure.node.at.location() if closure else None,
         tuple(Target(name, at.location()) for name in returned if name not in mapped),
         mapped,
+        mapped.intersection(returned),
         has_unused_path=not any(isinstance(each, Unknown) for each in values)
         and not mapped.issubset(returned),
         sees_the_update=not any(

@@ -49,6 +49,13 @@ _INTERFACES: dict[str, Literal["both", "sync", "async"]] = {
     **dict.fromkeys(("AIOMySQLSaver", "AsyncPostgresSaver", "AsyncRedisSaver"), "async"),
     "AsyncSqliteSaver": "async",
 }
+_REFUSES_A_KEYWORD = "raises TypeError for a keyword that it does not take"
+_OPTIONS = {
+    "RedisSaver": (
+        *("redis_url", "redis_client", "connection_args", "ttl"),
+        *("checkpoint_prefix", "checkpoint_write_prefix"),
+    ),
+}
 _OPTIONS_OF_OPENING = {
     **dict.fromkeys(("AsyncSqliteSaver", "SqliteSaver"), ("conn_string",)),
     "PostgresSaver": ("conn_string", "pipeline"),
@@ -199,12 +206,14 @@ class _SaverClass(Model):
         unknown = (each for each in call.values if isinstance(each, Unknown))
         if any(each.qualified_name.startswith("psycopg2.") for each in unknown):
             return vm.unknown(call.whole, "cannot be set up on a connection of psycopg2")
+        if call.named.keys() - _OPTIONS.get(self.name.rpartition(".")[2], call.named):
+            return vm.unknown(call.whole, _REFUSES_A_KEYWORD)
         return _Saver(vm, self.name, call)
 
     def _open(self, vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
         vm.risks += 1
         if options.keys() - _OPTIONS_OF_OPENING.get(self.name.rpartition(".")[2], options):
-            return vm.unknown(call.whole, "raises TypeError for a keyword that it does not take")
+            return vm.unknown(call.whole, _REFUSES_A_KEYWORD)
         return _Opener(_Saver(vm, self.name, call))
 
 

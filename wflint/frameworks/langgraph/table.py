@@ -1,5 +1,6 @@
 """All that is known of LangGraph, by qualified name."""
 
+from wflint.evaluate.native import Table
 from wflint.frameworks import retries
 from wflint.frameworks.langgraph import (
     agents,
@@ -26,15 +27,15 @@ _PARTS = (
     graphs,
     middleware,
     retries,
+    remote,
     runs,
     savers,
     tools,
-    remote,
     teams,
     threads,
 )
 
-TABLE = {name: value for part in _PARTS for name, value in part.TABLE.items()}
+TABLE = Table.of(part.TABLE for part in _PARTS)
 TABLE |= dict.fromkeys(
     ("langchain.ToolRuntime[]", "langgraph.Runtime[]", "langgraph.ToolRuntime[]"), "context"
 )

@@ -1,5 +1,6 @@
 """All that is known of hosts, by qualified name."""
 
+from wflint.evaluate.native import Table
 from wflint.frameworks.web import (
     applications,
     background,
@@ -26,6 +27,6 @@ _PARTS = (
     sessions,
 )
 
-TABLE = {name: value for part in _PARTS for name, value in part.TABLE.items()}
+TABLE = Table.of(part.TABLE for part in _PARTS)
 ROOTS = frozenset({"Granian", "run"})
 ROOT_KEYS = frozenset[str]()

@@ -176,6 +176,7 @@ def _respellings(
     if name != END and name.strip("_").lower() == "end":
         return [RespellDestination(at, name, END, constant=("langgraph.graph", "END"))]
     taken = {each.name for choice in graph.decisions for route in choice.routes for each in route}
+    taken.update(*(choice.used for choice in graph.decisions))
     close = difflib.get_close_matches(name, sorted(set(names) - taken - {name}), 1, 0.5)
     return [RespellDestination(at, name, each) for each in close]
 

@@ -123,7 +123,8 @@ def _where_they_part(later: Where, earlier: Where) -> Where:
 
 
 def _never_iterated(run: Run, workflow: Workflow) -> Iterator[Fault]:
-    if not (run.reception.is_discarded and pausing.goes_on(run) and pausing.is_pausing(workflow)):
+    is_a_reply = pausing.goes_on(run) or run.pending
+    if not (run.reception.is_discarded and is_a_reply and pausing.is_pausing(workflow)):
         return
     if run.verb != "stream":
         yield Fault(

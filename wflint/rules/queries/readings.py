@@ -83,6 +83,9 @@ def read_part(value: Hashable, uses: Sequence[Use], depth: int) -> Reading:
         isinstance(value, tuple) and types - {"builtins.dict"}
     ):
         uses = [each for each in uses if each.kind != "truth"]
+    if isinstance(value, str) and "builtins.dict" in types and "builtins.str" not in types:
+        keys = {e.at for e in uses if e.kind == "sought" and len(e.steps or ()) == depth + 1}
+        uses = [each for each in uses if each.at not in keys]  # These are sought in a dict.
     type_tests = {each.at for each in uses if each.kind == "matched"}
     searches = {each.at: each for each in uses if _searches_text(each, value, depth)}
     found = [each for each in searches.values() if _is_found(each, value, depth)]
