@@ -152,10 +152,18 @@ def test_a_broken_langgraph_json_hides_no_finding(project, check, content):
     assert "AWF201" in codes(check().out)
 
 
-@pytest.mark.parametrize(("name", "found"), [("wfengine", []), ("lessons", ["AWF201"])])
-def test_a_frameworks_own_source_is_known_by_its_distribution(project, check, name, found):
+@pytest.mark.parametrize(
+    ("name", "package", "found"),
+    [
+        ("wfengine", "wfengine", []),
+        ("lessons", "wfengine", ["AWF201"]),
+        ("openai-agents", "agents", []),
+        ("agents", "agents", ["AWF201"]),
+    ],
+)
+def test_a_frameworks_own_source_is_known_by_its_distribution(project, check, name, package, found):
     manifest = f'[project]\nname = "{name}"'
-    write(project, {"pyproject.toml": manifest, "src/wfengine/flow.py": BAD_KEY})
+    write(project, {"pyproject.toml": manifest, f"src/{package}/flow.py": BAD_KEY})
     assert codes(check().out) == found
 
 

@@ -136,7 +136,9 @@ def _stand_in(
         value = host.argument(vm, function, node, at) if isinstance(host, Host) else MISSING
         if value is not MISSING:
             return value
-    if not (parameter.is_required or is_blank(default)):
+    # A decorator from outside, such as a queue's, may have it called with a flag set either way.
+    is_a_flag = isinstance(default, bool) and function and function.decorators and not vm.is_hosted
+    if not (parameter.is_required or is_blank(default) or is_a_flag):
         return MISSING
     if function and node:
         kind, _, is_optional = declared(vm, node.annotation, function.home)

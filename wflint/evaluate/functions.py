@@ -15,7 +15,7 @@ from wflint.evaluate.outside import note_call
 from wflint.evaluate.places import Enclosure, Frame
 from wflint.evaluate.scopes import Deferred, Scope
 from wflint.evaluate.sharing import is_a_far_detour, runs_a_whole_application, share_for
-from wflint.evaluate.sources import PARAMETER, TIME
+from wflint.evaluate.sources import CALL, PARAMETER, TIME, Access
 from wflint.evaluate.values import MISSING, Choice, Object, Unknown, Value, alternatives, join
 from wflint.source import syntax
 from wflint.source.file import Site
@@ -254,16 +254,22 @@ _NO_CACHES = frozenset(
 class Wrapped(Unknown, Model):
     """A function under a decorator from outside the project, which most likely calls it."""
 
-    __slots__ = ("function", "may_cache")
+    __slots__ = ("decorator", "function", "may_cache")
     binds = True
 
     def __init__(self, result: Unknown, function: Value, decorator: str = "") -> None:
         super().__init__(result.at, result.why, result.symbol, result.forks, (function,))
         self.function = function
+        self.decorator = decorator
         self.may_cache = decorator.removesuffix("()") not in _NO_CACHES
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
-        return vm.attribute(self.function, name, at) if name == "__name__" else self.part(name)
+        if name == "__name__":
+            return vm.attribute(self.function, name, at)
+        # Such as the `command` of a Click group, or the `delay` of a Celery task.
+        part = self.part(name)
+        part.access = Access(None, self.decorator, (CALL, name)) if self.decorator else part.access
+        return part
 
     def call(self, vm: Interpreter, call: Call) -> Value:
         with vm.filling_a_cache() if self.may_cache else contextlib.nullcontext():

@@ -66,7 +66,9 @@ def closures_of(
             usage = closure.node.usage
             is_a_manager = closure.node.is_generator and closure.decorated is not None
             stores = stored in usage.assigned_attributes | usage.rebound or setter in usage.read
-            if is_a_manager or stores:
+            # A handler that a factory defines may fill a registry of the module's.
+            may_fill = stored in usage.read and stored in outer.home.slots and closure.decorators
+            if is_a_manager or stores or (may_fill and closure.reaches(vm)):
                 yield closure
 
 

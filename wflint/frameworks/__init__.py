@@ -19,7 +19,7 @@ def front_ends() -> Mapping[str, tuple[str, ...]]:
 
 
 def distributions(front_end: str) -> tuple[str, ...]:
-    """The names by which a framework is installed, which are mostly those of its packages."""
+    """For each of a framework's packages, the name that installs it, which is mostly its own."""
     module = importlib.import_module(f"{__name__}.{front_end}")
     names: tuple[str, ...] = getattr(module, "DISTRIBUTIONS", module.PACKAGES)
     return names

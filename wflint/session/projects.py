@@ -98,16 +98,16 @@ class Projects:
         """A folder's name alone would not do: users call theirs after the framework, too."""
         content = self._disk.read(os.path.join(folder, "pyproject.toml"))
         folders = {
-            os.path.join(folder, source, *package.split("."), ""): package
-            for packages in frameworks.front_ends().values()
-            for package in packages
+            os.path.join(folder, source, *package.split("."), ""): distribution
+            for name, packages in frameworks.front_ends().items()
+            for package, distribution in zip(packages, frameworks.distributions(name), strict=True)
             for source in ("", "src")
         }
         return tuple(
             path
-            for path, package in folders.items()
+            for path, distribution in folders.items()
             if isinstance(content, bytes) and self._disk.exists(path)
-            if normalised(package) == normalised(_distribution_name(content))
+            if normalised(distribution) == normalised(_distribution_name(content))
         )
 
     def versions(self, folder: str, *packages: str) -> tuple[Version, ...]:

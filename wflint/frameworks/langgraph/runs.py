@@ -109,7 +109,7 @@ def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) 
         note_passed(vm, call)
     vm.budget.spent += _WORK_IN_A_RUN
     vm.risks += 1
-    vm.carried_over += method.startswith("a") and source.kind == "result"
+    vm.carried_over += source.kind == "result"  # A later round may answer this one's pause.
     is_awaitable = method.startswith("a") and verb != "stream" and method != "aget_state_history"
     return Awaitable(result, vm.events[start:], call.at) if is_awaitable else result
 
@@ -282,13 +282,15 @@ def _register(method: str) -> None:
         return _touch(vm, call._replace(positional=call.positional[1:]), runnable, method)
 
     def on_unknown(vm: Interpreter, call: Call, callee: Unknown) -> Value:
-        """Treat an unknown object as a graph if it is given a thread or a resume."""
+        """Treat an unknown object as a graph if it is given what only a graph takes."""
         verb = _VERBS[method.removeprefix("a")]
         given, config = _arguments(vm, call, verb)
         commands = (each for each in alternatives(given) if isinstance(each, Record))
         is_a_graph = (
             "thread_id" in config.entries
             or any("resume" in each.fields for each in commands)
+            or "stream_mode" in call.named
+            or (given is None and len(call.values) > 1 and verb in ("run", "stream"))
             or (verb in ("read", "update") and method.startswith("a"))
         )
         return _touch(vm, call, callee, method) if is_a_graph else MISSING

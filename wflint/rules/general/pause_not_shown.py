@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from wflint.facts import Facts
 from wflint.facts.runs import Run
 from wflint.facts.values import Constant, Data, Mapping, Open, Text, options
-from wflint.facts.workflows import END, START, Workflow
+from wflint.facts.workflows import START, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
@@ -45,25 +45,13 @@ def _of_workflows(facts: Facts) -> Iterator[Fault]:
     blamed.update(*(places_of(facts, each.workflow) for each in facts.derived(restarts)))
     for at, (workflow, runs) in unseen.items():
         is_lost = workflow.pause and is_swallowed(facts, workflow.pause.at)
-        if not (at in blamed or is_lost or _only_ends_a_turn(facts, workflow)):
+        if not (at in blamed or is_lost or pausing.only_ends_a_turn(facts, workflow)):
             yield from (
                 _left_out_of_a_stream(facts, workflow, runs)
                 or _never_handled(facts, workflow, runs)
                 or _unhandled_at_a_terminal(facts, workflow, runs)
                 or _taken_for_a_reply(facts, workflow, runs)
             )
-
-
-def _only_ends_a_turn(facts: Facts, graph: Workflow) -> bool:
-    """Nothing reads an answer and nothing is left to do, so the run may as well stay paused."""
-    nodes = [each for each in graph.nodes if each.pause]
-    askings = (e for node in nodes if node.pause for e in pausing.askings_of(facts, node.pause.at))
-    if graph.kind != "graph" or not (nodes and graph.is_complete) or graph.breakpoints.may_stop:
-        return False
-    following = {name for each in nodes for name in schedule_of(facts, graph).following(each.name)}
-    return following <= {END} and not any(
-        each.is_inner or each.uses or each.kept_uses or each.after for each in askings
-    )
 
 
 def _misreadings(facts: Facts) -> Iterator[tuple[Workflow, Fault]]:

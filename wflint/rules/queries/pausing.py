@@ -6,7 +6,7 @@ from wflint.facts import Facts, Where
 from wflint.facts.actions import Asking
 from wflint.facts.runs import Resume, Run
 from wflint.facts.values import Record, is_none, options
-from wflint.facts.workflows import START, Workflow
+from wflint.facts.workflows import END, START, Workflow
 from wflint.findings import Location, Related
 from wflint.rules.queries.runs import outermost_runs
 from wflint.rules.queries.serving import is_handed_over, may_be_served
@@ -109,6 +109,18 @@ def can_pause(facts: Facts, run: Run, workflow: Workflow) -> bool:
     pausing = {*stops(workflow), *(node.name for node in workflow.nodes if node.pause)}
     later = schedule.reachable(each for name in pausing for each in schedule.following(name))
     return not pausing.isdisjoint(later)
+
+
+def only_ends_a_turn(facts: Facts, graph: Workflow) -> bool:
+    """Nothing reads an answer and nothing is left to do, so the run may as well stay paused."""
+    nodes = [each for each in graph.nodes if each.pause]
+    askings = (e for node in nodes if node.pause for e in askings_of(facts, node.pause.at))
+    if graph.kind != "graph" or not (nodes and graph.is_complete) or graph.breakpoints.may_stop:
+        return False
+    following = {name for each in nodes for name in schedule_of(facts, graph).following(each.name)}
+    return following <= {END} and not any(
+        each.is_inner or each.uses or each.kept_uses or each.after for each in askings
+    )
 
 
 def pause_of(workflow: Workflow) -> tuple[Related, ...]:
