@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from wflint.facts import Facts
 from wflint.facts.runs import Run
-from wflint.facts.values import Constant, Data, Mapping, Open, Text, options
+from wflint.facts.values import Constant, Data, Mapping, Open, Text, open_parts, options
 from wflint.facts.workflows import START, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
@@ -18,6 +18,7 @@ from wflint.rules.queries.workflows import outermost_workflows, places_of, sched
 
 _SEEN = ("looked at", "passed on")
 _UNSEEN = ("ignored", "skipped", "tokens only")
+_TAKEN_FOR_THE_END = "takes a paused run for a finished one"
 _LAST_TEXT = {("messages", -1, "content"), ("messages", -1, "text")}
 
 
@@ -46,12 +47,14 @@ def _of_workflows(facts: Facts) -> Iterator[Fault]:
     for at, (workflow, runs) in unseen.items():
         is_lost = workflow.pause and is_swallowed(facts, workflow.pause.at)
         if not (at in blamed or is_lost or pausing.only_ends_a_turn(facts, workflow)):
-            yield from (
+            fault = (
                 _left_out_of_a_stream(facts, workflow, runs)
                 or _never_handled(facts, workflow, runs)
                 or _unhandled_at_a_terminal(facts, workflow, runs)
                 or _taken_for_a_reply(facts, workflow, runs)
+                or _next_pause_unseen(facts, workflow, runs)
             )
+            yield from filter(None, [fault])
 
 
 def _misreadings(facts: Facts) -> Iterator[tuple[Workflow, Fault]]:
@@ -129,19 +132,15 @@ def _reads(facts: Facts, workflow: Workflow) -> list[Run]:
     return [run for run in runs if run.verb == "read" and not run.reception.is_unreachable]
 
 
-def _left_out_of_a_stream(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fault]:
+def _left_out_of_a_stream(facts: Facts, workflow: Workflow, runs: list[Run]) -> Fault | None:
     # A handler that only checks the state before it resumes shows the question to nobody.
     others = pausing.runs_that_may_be_of(facts, workflow)
     resuming = {each.situation.entry for each in others if pausing.goes_on(each)}
     reads = _reads(facts, workflow)
     reading = {each.situation.entry for each in reads if each.reception.sight != "ignored"}
     is_shown = reading - resuming or any(map(_hands_the_pause_out, reads))
-    if is_shown or not workflow.pause:
-        return []
-    # A node that writes to the outside before it pauses may show the question by itself.
-    askings = pausing.askings_of(facts, workflow.pause.at)
-    if any(effects_of(each.before) or _repeats_a_message(each.question) for each in askings):
-        return []
+    if is_shown or not workflow.pause or _may_show_itself(facts, workflow):
+        return None
     run = pausing.first(
         run
         for run in runs
@@ -150,25 +149,31 @@ def _left_out_of_a_stream(facts: Facts, workflow: Workflow, runs: list[Run]) -> 
         and reading.isdisjoint(roots_around(facts, run))
     )
     if run is None:
-        return []
+        return None
     # The update of an earlier node may tell the client what is about to be asked.
     is_skipped = run.reception.sight == "skipped"
     # Code that answers a pause which every run comes to has no need to be told of it.
     if is_skipped and resuming and pausing.always_pauses(facts, workflow):
-        return []
-    return [
-        Fault(
+        return None
+    if is_skipped:
+        message = (
             "this handler skips the pause in its stream and never reads the state, so it seems to "
             "show none"
-            if is_skipped
-            else "this handler streams only tokens and never reads the state, so it shows no pause",
-            run.where,
-            "its pause is skipped" if is_skipped else "carries no pause",
-            pausing.pause_of(workflow),
-            is_guess=is_skipped,
-            help=run.reception.advice,
         )
-    ]
+        return _guess(run, workflow, message, "its pause is skipped")
+    message = "this handler streams only tokens and never reads the state, so it shows no pause"
+    return _guess(run, workflow, message, "carries no pause")._replace(is_guess=False)
+
+
+def _guess(run: Run, workflow: Workflow, message: str, label: str) -> Fault:
+    related = pausing.pause_of(workflow)
+    return Fault(message, run.where, label, related, is_guess=True, help=run.reception.advice)
+
+
+def _may_show_itself(facts: Facts, workflow: Workflow) -> bool:
+    """A node that writes to the outside before it pauses may send its question there."""
+    askings = pausing.askings_of(facts, workflow.pause.at) if workflow.pause else ()
+    return any(effects_of(each.before) or _repeats_a_message(each.question) for each in askings)
 
 
 def _repeats_a_message(question: Data | None) -> bool:
@@ -177,7 +182,7 @@ def _repeats_a_message(question: Data | None) -> bool:
     return all(isinstance(each, Open) and each.steps[-2:] == (-1, "content") for each in whole)
 
 
-def _never_handled(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fault]:
+def _never_handled(facts: Facts, workflow: Workflow, runs: list[Run]) -> Fault | None:
     others = pausing.runs_that_may_be_of(facts, workflow)
     is_seen = any(each.reception.sight not in _UNSEEN for each in others)
     runs = [run for run in runs if not _may_turn_off_the_pause(facts, run, workflow)]
@@ -185,20 +190,11 @@ def _never_handled(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fa
     runs = [run for run in runs if workflow.pause or not run.store.is_absent]
     run = pausing.first(run for run in runs if not _is_at_the_top_of_a_script(run))
     if run is None or is_seen or is_ever_resumed(facts, workflow) or _is_cut_off(facts, workflow):
-        return []
+        return None
     message = (
         "this run can pause, but nothing in the project seems to look for the pause or resume it"
     )
-    return [
-        Fault(
-            message,
-            run.where,
-            "takes a paused run for a finished one",
-            pausing.pause_of(workflow),
-            is_guess=True,
-            help=run.reception.advice,
-        )
-    ]
+    return _guess(run, workflow, message, _TAKEN_FOR_THE_END)
 
 
 def _is_cut_off(facts: Facts, graph: Workflow) -> bool:
@@ -210,7 +206,7 @@ def _is_cut_off(facts: Facts, graph: Workflow) -> bool:
     return reached.isdisjoint((*pausing.stops(graph), *(e.name for e in graph.nodes if e.pause)))
 
 
-def _unhandled_at_a_terminal(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Fault]:
+def _unhandled_at_a_terminal(facts: Facts, workflow: Workflow, runs: list[Run]) -> Fault | None:
     """Whatever handles the pause in another program cannot reach this one's memory."""
     handling = {
         each.situation.entry.at.path
@@ -226,42 +222,54 @@ def _unhandled_at_a_terminal(facts: Facts, workflow: Workflow, runs: list[Run]) 
         and not _may_turn_off_the_pause(facts, run, workflow)
     )
     if run is None or not workflow.pause or is_handed_over(facts, workflow):
-        return []
-    return [
-        Fault(
-            "this run can pause, but this program seems neither to look for the pause nor to "
-            "resume it",
-            run.where,
-            "takes a paused run for a finished one",
-            pausing.pause_of(workflow),
-            is_guess=True,
-            help=run.reception.advice,
-        )
-    ]
+        return None
+    message = (
+        "this run can pause, but this program seems neither to look for the pause nor to resume it"
+    )
+    return _guess(run, workflow, message, _TAKEN_FOR_THE_END)
 
 
-def _taken_for_a_reply(facts: Facts, agent: Workflow, runs: list[Run]) -> list[Fault]:
+def _taken_for_a_reply(facts: Facts, agent: Workflow, runs: list[Run]) -> Fault | None:
     """An agent that waits has said nothing yet: its last message only holds the calls."""
     others = pausing.runs_that_may_be_of(facts, agent)
     seeing = {each.situation.entry for each in others if each.reception.sight not in _UNSEEN}
     running = {each.situation.entry for each in others if each.takes_input}
     if not agent.gates or seeing - running or may_be_served(facts, agent):
-        return []
+        return None
     blind = (each for each in runs if each.situation.entry not in seeing)
     run = pausing.first(filter(_only_replies_with_a_text, blind))
     if run is None or is_handed_over(facts, agent):
-        return []
-    return [
-        Fault(
-            "this handler takes the last message for the reply and never looks for a pause, so it "
-            "seems to show none",
-            run.where,
-            "can stop at a gate",
-            pausing.pause_of(agent),
-            is_guess=True,
-            help=run.reception.advice,
-        )
-    ]
+        return None
+    message = (
+        "this handler takes the last message for the reply and never looks for a pause, so it "
+        "seems to show none"
+    )
+    return _guess(run, agent, message, "can stop at a gate")
+
+
+def _next_pause_unseen(facts: Facts, graph: Workflow, runs: list[Run]) -> Fault | None:
+    """Clients learn of a pause only from the handler that starts a run, but it can come again."""
+    others = pausing.runs_that_may_be_of(facts, graph)
+    seeing = [each for each in others if each.reception.sight not in _UNSEEN]
+    running = {each.situation.entry for each in others if each.takes_input}
+    starting = {e.situation.entry for e in others if e.takes_input and pausing.may_start(e)}
+    looking = {each.situation.entry for each in seeing if each.reception.sight == "looked at"}
+    is_polled = any(each.situation.entry not in running for each in seeing)
+    if is_polled or not (looking & starting and pausing.asks_in_a_loop(facts, graph)):
+        return None
+
+    def is_blind(run: Run) -> bool:
+        entry = run.situation.entry
+        later = (e for e in seeing if e.situation.entry == entry and e.number not in run.earlier)
+        return entry.is_request and entry not in starting and not any(later)
+
+    # A fixed answer may be the one that ends the run.
+    unsettled = (run for run in runs if any(any(open_parts(each)) for each in run.answers))
+    run = pausing.first(filter(is_blind, unsettled))
+    if run is None or _may_show_itself(facts, graph) or may_be_served(facts, graph):
+        return None
+    message = "the run can pause again after this answer, but this handler never looks for that"
+    return _guess(run, graph, message, _TAKEN_FOR_THE_END)
 
 
 def _only_replies_with_a_text(run: Run) -> bool:
@@ -304,6 +312,7 @@ RULE = Rule(
 
         - a handler streams more than tokens, but skips the pause;
         - a handler replies with the last message of an agent that has a gate;
+        - an answer can lead back to its pause, and only the handler that starts the run looks;
         - nothing in the project looks for a pause or resumes one;
         - a program for the terminal does neither, and keeps its pauses in memory.
 
