@@ -11,7 +11,7 @@ from wflint.evaluate.functions import never_run
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.places import Enclosure
 from wflint.evaluate.scopes import Scope
-from wflint.evaluate.sources import ANY_ITEM, CALL, STRICT_JSON, Source, Steps
+from wflint.evaluate.sources import ANY_ITEM, CALL, STRICT_JSON, Source, Steps, Stream
 from wflint.evaluate.values import External
 from wflint.facts.conversations import Misreading, Reception, Sight
 from wflint.facts.runs import Run
@@ -78,7 +78,7 @@ def reception_of(
     source, workflow = invoked.result, invoked.runnable
     # It has pauses other than breakpoints.
     asks = workflow is not None and run.takes_input and bool(workflow.pauses(vm))
-    is_discarded = any(each is invoked for each in never_run(vm)) or _is_left_unread(vm, run)
+    is_discarded = any(each is invoked for each in never_run(vm)) or _is_left_unread(vm, invoked)
     if vain := vain_looks(vm, run, invoked):
         run = _without(run, vain)
     entries = entries_without_the_pause(vm, source) if asks else ()
@@ -103,10 +103,15 @@ def reception_of(
     )
 
 
-def _is_left_unread(vm: Interpreter, run: Run) -> bool:
-    """A script has been followed to its end, so nothing is left that could read its stream."""
-    is_followed = run.situation.entry.is_script and not vm.limits_hit
-    return is_followed and run.method in ("stream", "astream") and not run.result
+def _is_left_unread(vm: Interpreter, invoked: Invoked) -> bool:
+    """A script has been followed to its end, so nothing is left that could read its stream.
+
+    One round of a loop may make it for the next, so the call must be unread in every round.
+    """
+    is_followed = invoked.fact.situation.entry.is_script and not vm.limits_hit
+    if not is_followed or not isinstance(invoked.result, Stream) or invoked.result.uses:
+        return False
+    return not any(e.result.uses for e in vm.noted(Invoked) if e.place.at == invoked.place.at)
 
 
 def _without(run: Run, vain: Collection[Use]) -> Run:

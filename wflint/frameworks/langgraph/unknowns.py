@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from wflint.evaluate.containers import Dict
-from wflint.evaluate.functions import awaited, is_passed_over
+from wflint.evaluate.functions import RECURSES, awaited, is_passed_over
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.sources import PARAMETER, TIME
@@ -92,8 +92,11 @@ def _of_updates(vm: Interpreter, graph: Graph) -> NotFollowed | Followed:
 
 
 def _passed_over(asked: Asked) -> Unknown | None:
+    """A function that calls itself has already shown what it does."""
     calls = (each.happening for each in asked.before if isinstance(each.happening, OutsideCall))
-    return next(filter(is_passed_over, (each.result for each in calls)), None)
+    return next(
+        (e.result for e in calls if is_passed_over(e.result) and e.result.why != RECURSES), None
+    )
 
 
 def _of_agent(agent: Agent) -> Iterator[NotFollowed | Followed]:
