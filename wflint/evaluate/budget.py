@@ -19,8 +19,6 @@ _MAX_WORK_IN_A_FAR_CALL = 10_000
 _MAX_WORK_IN_LATE_FAR_CALLS = 1_000
 MAX_NAMES_IN_A_FAR_DETOUR = 16
 _MAX_FAR_DETOURS = 40
-_NEARNESS = 4
-"""A detour in the evaluated file itself may take this many times as much."""
 
 
 class Quota:
@@ -66,18 +64,18 @@ class Budget:
         return not self.is_spent if is_detour else self.spent < self._limit
 
     def share(
-        self, *, is_detour: bool | None = None, is_far: bool = False, is_near: bool = False
+        self, *, is_detour: bool | None = None, is_far: bool = False, scale: int = 1
     ) -> tuple[int, int | None]:
         """Holds back a tenth for what follows a call or loop. Returns what `restore` needs.
 
-        A detour is a call of a function that reaches no workflow. It gets a small allowance.
+        A detour is a call of a function that reaches no workflow. It gets a small allowance,
+        times `scale`.
         """
         limits = self._limit, self._detour_limit
         self._limit -= max(0, self._limit - self.spent) // 10
         if is_detour is False:
             self._detour_limit = None
         elif is_detour and self._detour_limit is None:
-            scale = _NEARNESS if is_near else 1
             is_late = is_far or self.spent > scale * _WORK_BEFORE_DETOURS_ARE_LATE
             allowance = _MAX_WORK_IN_LATE_DETOURS if is_late else scale * _MAX_WORK_IN_A_DETOUR
             self._detour_limit = min(self._limit, self.spent + allowance)

@@ -27,6 +27,8 @@ class Allowance(NamedTuple):
     for_a_start_up: int
     for_far_calls: int
     for_detours: Mapping[Detours, int]
+    scale_of_a_step: int
+    """A node or a tool that reaches no workflow may take this many times a detour's work."""
     for_a_roots_replays: int
     for_far_replays: int
     calls_before_frugality: int
@@ -38,7 +40,8 @@ _OF_A_FILE = Allowance(
     for_all_functions=150_000,
     for_a_start_up=40_000,
     for_far_calls=100_000,
-    for_detours={"own": 40_000, "elsewhere": 20_000, "of steps": 20_000},
+    for_detours={"own": 40_000, "elsewhere": 20_000, "of steps": 100_000},
+    scale_of_a_step=12,
     for_a_roots_replays=400_000,
     for_far_replays=100_000,
     calls_before_frugality=400,
@@ -49,6 +52,7 @@ _OF_A_MAKER_AMONG_MANY = _OF_A_FILE._replace(
     for_a_start_up=10_000,
     for_far_calls=25_000,
     for_detours={"own": 20_000, "elsewhere": 5_000, "of steps": 20_000},
+    scale_of_a_step=4,
 )
 _OF_ONE_OF_MANY = _OF_A_MAKER_AMONG_MANY._replace(calls_before_frugality=40)
 # Tests are most of a large project's roots, and what they call is checked from its own.
@@ -58,6 +62,7 @@ _OF_A_TEST_FILE = Allowance(
     for_a_start_up=10_000,
     for_far_calls=5_000,
     for_detours={"own": 5_000, "elsewhere": 300, "of steps": 300},
+    scale_of_a_step=4,
     for_a_roots_replays=20_000,
     for_far_replays=20_000,
     calls_before_frugality=12,

@@ -6,7 +6,15 @@ from collections.abc import Sequence
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.cases import part_of_each, texts_of
-from wflint.evaluate.containers import Dict, List, Pair, gap_for, note_growth, remembered
+from wflint.evaluate.containers import (
+    Dict,
+    List,
+    Pair,
+    gap_for,
+    is_a_steps_own,
+    note_growth,
+    remembered,
+)
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.outside import stored_parts
 from wflint.evaluate.paths import Jump
@@ -213,10 +221,20 @@ def set_item(vm: Interpreter, container: Value, key: Value, value: Value, at: Si
         container.put(vm, key, value)
     elif isinstance(container, Subscriptable):
         container.put(vm, key, value, at)
+    elif isinstance(key, str) and (results := _results_among(vm, container)):
+        for each in results:
+            set_item(vm, each, key, value, at)
     elif not (isinstance(container, List) and _set_in_list(vm, container, key, value, at)):
         vm.escape(
             [container, value], vm.unknown(at, "is changed in a way that is not followed", key)
         )
+
+
+def _results_among(vm: Interpreter, value: Value) -> list[Dict]:
+    """The alternatives of a choice, if each is a dict that the running step has made."""
+    options = alternatives(value) if isinstance(value, Choice) else []
+    own = [each for each in options if isinstance(each, Dict) and is_a_steps_own(vm, each)]
+    return own if len(own) == len(options) else []
 
 
 def note_stored(vm: Interpreter, owner: Value, key: Value, value: Value, at: Site) -> None:
@@ -254,6 +272,11 @@ def entries_of(vm: Interpreter, source: Value, at: Site) -> Sequence[Pair | Gap]
     if isinstance(source, Dict):
         vm.budget.spent += len(source.slots) // 4
         return source.entries()
+    results = _results_among(vm, source)
+    keys = dict.fromkeys(key for each in results for key in each.slots)
+    if isinstance(source, Choice) and keys and all(isinstance(key, str) for key in keys):
+        values = {key: [each.slots.get(key, MISSING) for each in results] for key in keys}
+        return [(key, results[0].merged(key, values[key], source)) for key in keys]
     vm.note_use(source, "spread", at)
     entries = vm.iterate(source, at)
     return [each if isinstance(each, Gap) else _as_pair(vm, each, at) for each in entries]
@@ -268,8 +291,10 @@ def update(vm: Interpreter, target: Dict, source: Value, at: Site) -> None:
     for entry in entries_of(vm, source, at):
         if isinstance(entry, Gap):
             target.overwrite_any(vm, entry)
+        elif isinstance(value := entry[1], Gap) and entry[0] in target.slots:
+            set_item(vm, target, entry[0], value.derive("or as it was"), at)
         else:
-            set_item(vm, target, entry[0], entry[1], at)
+            set_item(vm, target, entry[0], value, at)
 
 
 def unpack(

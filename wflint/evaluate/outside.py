@@ -9,6 +9,7 @@ from wflint.evaluate.containers import (
     CHANGING_METHODS,
     Dict,
     List,
+    is_a_steps_own,
     is_remembered,
     unknowns_in,
 )
@@ -191,7 +192,17 @@ def _call_any(vm: Interpreter, choice: Unknown, options: Sequence[Value], call: 
 
     result = _branch_among(vm, choice, options, call.at, call_one)
     note_part(choice, ended, results, result)
+    for each in options:
+        _take_out_for_good(vm, each, call)
     return result
+
+
+def _take_out_for_good(vm: Interpreter, method: Value, call: Call) -> None:
+    """Whichever of several results has had an entry popped, none is left with it."""
+    if isinstance(method, Method) and method.function is vm.names.model_of("builtins.dict.pop"):
+        result, key = method.receiver, next(iter(call.positional), None)
+        if isinstance(key, str) and isinstance(result, Dict) and is_a_steps_own(vm, result):
+            result.put(vm, key, MISSING)
 
 
 def _branch_among(

@@ -11,6 +11,9 @@ from wflint.evaluate.effort import Detours
 from wflint.evaluate.interpreter import Interpreter
 from wflint.source import syntax
 
+_NEARNESS = 4
+"""A detour in the evaluated file itself may take this many times as much."""
+
 
 @contextlib.contextmanager
 def share_for(vm: Interpreter, function: syntax.Function, *, is_detour: bool) -> Iterator[None]:
@@ -21,7 +24,8 @@ def share_for(vm: Interpreter, function: syntax.Function, *, is_detour: bool) ->
     begins_a_detour = is_detour and not budget.is_in_a_detour
     is_a_step = vm.is_hosted and not vm.stack.frames
     effort.calls_elsewhere[vm.is_hosted] += not is_near
-    limits = budget.share(is_detour=is_detour, is_far=is_far, is_near=is_near or is_a_step)
+    scale = effort.allowance.scale_of_a_step if is_a_step else _NEARNESS if is_near else 1
+    limits = budget.share(is_detour=is_detour, is_far=is_far, scale=scale)
     if goes_far := not (is_near or is_detour or is_far) and _must_share(vm):
         budget.go_far(is_late=effort.is_past_its_far_calls())
     try:
