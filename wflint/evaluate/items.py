@@ -283,6 +283,8 @@ def entries_of(vm: Interpreter, source: Value, at: Site) -> Sequence[Pair | Gap]
 
 
 def _as_pair(vm: Interpreter, entry: Value, at: Site) -> Pair:
+    if isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[0], str):
+        return entry[0], entry[1]  # A gap here is an entry that may not be there.
     key, value = unpack(vm, entry, 2, None, at)
     return key, value
 

@@ -12,6 +12,7 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.loops import for_each
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.places import Enclosure, Place, Thread
+from wflint.evaluate.reachable import contents
 from wflint.evaluate.sources import Source
 from wflint.evaluate.values import External, Gap, Unknown, Value, alternatives
 from wflint.frameworks.pausing import unconditional_place
@@ -151,15 +152,26 @@ def in_a_thread(vm: Interpreter, function: Value, call: Call, *, has_context: bo
 def _thread(
     vm: Interpreter, call: Call, /, target: Value = None, args: Value = (), **options: Value
 ) -> Value:
-    closure = closure_of(target)
-    is_worth_it = closure.reaches(vm) if closure else isinstance(target, Model)
-    if not is_worth_it or "kwargs" in options or "context" in options:
+    if not _may_run_a_workflow(vm, target, args) or "kwargs" in options or "context" in options:
         return vm.call_unknown(External(call.at, "threading.Thread"), call)
     given = call.with_arguments(*vm.iterate(args, call.at))
     # What it raises ends that thread alone.
     start = len(vm.events)
     vm.paths.landing("raise", lambda: in_a_thread(vm, target, given, has_context=False))
     return _Thread(None, vm.events[start:], call.at)
+
+
+def _may_run_a_workflow(vm: Interpreter, target: Value, args: Value) -> bool:
+    """A helper that runs jobs in the background has the job as an argument or in its closure."""
+    closure = closure_of(target)
+    if closure is None:
+        return isinstance(target, Model)
+    around, read = closure.home, closure.node.usage.read
+    captured = (
+        [around.slots[name] for name in read & around.slots.keys()] if around.function else []
+    )
+    jobs = map(closure_of, (target, *contents([args]), *captured))
+    return any(job and job.reaches(vm) for job in jobs)
 
 
 class _Thread(Awaitable):

@@ -68,7 +68,7 @@ class Tool(Model):
 
 
 class ToolNode(Model):
-    __slots__ = ("given", "is_complete", "name", "place", "tools")
+    __slots__ = ("given", "is_complete", "name", "place", "tools", "wrappers")
 
     def __init__(self, place: Place, tools: Sequence[Tool], name: Value, is_complete: bool) -> None:
         self.place = place
@@ -77,8 +77,16 @@ class ToolNode(Model):
         self.is_complete = is_complete
         self.given: Sequence[Value] = ()
         """Its list of tools as it was given, with what is not known in it."""
+        self.wrappers: list[Partial] = []
+        """What runs around each call of a tool."""
 
     def pauses(self, vm: Interpreter) -> Sequence[Pause]:
+        asking = (each for each in self.wrappers if (own := closure_of(each)) and own.reaches(vm))
+        trials = (try_function(vm, each, self.place.at) for each in asking)
+        own_pauses = (pause for trial in trials for pause in trial.pauses if not pause.inner)
+        return [*self.pauses_of_tools(vm), *own_pauses]
+
+    def pauses_of_tools(self, vm: Interpreter) -> Sequence[Pause]:
         return [pause for tool in self.tools for pause in tool.pauses(vm)[:1]]
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
@@ -133,7 +141,7 @@ def _shows_what_it_does(happening: object) -> bool:
 
 
 def run_any_tool(vm: Interpreter, call: Call, node: ToolNode) -> Value:
-    if pauses := node.pauses(vm):
+    if pauses := node.pauses_of_tools(vm):
         note_asking(vm, note_pause(vm, call.at, FRAMEWORK, pauses[0]))
     vm.risks += 1
     return vm.unknown(call.whole, "is the result of a tool")
@@ -282,7 +290,7 @@ def host_wrappers(
         node_run = node if is_for_all else ToolNode(node.place, (), "", False)
         result = run_any_tool(vm, call, node_run)
         note_passed(vm, call)
-        if not node_run.pauses(vm):
+        if not node_run.pauses_of_tools(vm):
             note_call(vm, "", call, vm.unknown(call.whole, "is a tool's result"), RUNS_ANY_TOOL)
         return result
 
@@ -291,6 +299,7 @@ def host_wrappers(
         given = vm.unknown(at, "is a call of a tool"), Native("handler", handler)
         hosted.append(Partial(wrapper, Call(at, at, given)))
     vm.events += [Hosted(unconditional_place(vm, at), each) for each in hosted]
+    node.wrappers += hosted
     return hosted
 
 

@@ -8,6 +8,7 @@ from wflint.facts.values import Constant
 from wflint.facts.workflows import HostedFunction, PlainFunction, ToolDefined
 from wflint.findings import Location
 from wflint.rules.queries.pausing import is_answered, own_runs, runs_that_may_be_of
+from wflint.rules.queries.serving import may_be_served
 from wflint.rules.queries.state import parts_of
 from wflint.rules.queries.workflows import workflows_outside_tests
 
@@ -114,7 +115,8 @@ def _pauses_of_replaced_nodes(facts: Facts) -> set[Location]:
     for workflow in workflows_outside_tests(facts):
         runs = runs_that_may_be_of(facts, workflow)
         named = [run.options.get("as_node") for run in runs if run.verb == "update"]
-        is_by_updates = bool(named) and all(named) and not is_answered(facts, workflow)
+        may_be_answered = is_answered(facts, workflow) or may_be_served(facts, workflow)
+        is_by_updates = bool(named) and all(named) and not may_be_answered
         for node in workflow.nodes:
             if node.pause:
                 is_replaced = is_by_updates and Constant(node.name) in named

@@ -9,7 +9,7 @@ from wflint.facts.values import Record, is_none, options
 from wflint.facts.workflows import END, START, Workflow
 from wflint.findings import Location, Related
 from wflint.rules.queries.runs import outermost_runs
-from wflint.rules.queries.serving import is_handed_over, may_be_served
+from wflint.rules.queries.serving import is_handed_over
 from wflint.rules.queries.workflows import places_of, schedule_of, with_inner
 
 
@@ -48,8 +48,11 @@ def may_start(run: Run) -> bool:
 
 
 def is_answered(facts: Facts, workflow: Workflow) -> bool:
-    """Whether an answer may ever be sent to it, by the project or by something that serves it."""
-    if may_be_served(facts, workflow) or is_handed_over(facts, workflow):
+    """Whether an answer may ever be sent to a run that the project itself has started.
+
+    A platform that serves the workflow too has threads of its own.
+    """
+    if is_handed_over(facts, workflow):
         return True
     if any(run.answers for run in runs_that_may_be_of(facts, workflow)):
         return True
