@@ -227,15 +227,6 @@ class Dict(Cell, Model):
             super().repeat(heap, key, before, cause)
 
 
-def is_a_steps_own(vm: Interpreter, result: Dict) -> bool:
-    """Whether the running node or tool has made it.
-
-    A choice among such dicts mostly comes of several ways to make one result, so what is done to
-    the choice is taken to be done to each.
-    """
-    return vm.is_hosted and type(result) is Dict and result.born >= vm.stack.root.began
-
-
 def note_growth(vm: Interpreter, cell: Cell, call: Call) -> None:
     frames, root = vm.stack.frames, vm.stack.root
     if frames and cell.born < frames[-1].scope.born:

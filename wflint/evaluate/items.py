@@ -11,7 +11,6 @@ from wflint.evaluate.containers import (
     List,
     Pair,
     gap_for,
-    is_a_steps_own,
     note_growth,
     remembered,
 )
@@ -19,7 +18,7 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.outside import stored_parts
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.plain import NotPlain, compute, to_key
-from wflint.evaluate.reachable import influences_on
+from wflint.evaluate.reachable import influences_on, results_among
 from wflint.evaluate.sources import ANY_ITEM, Reading, Stream
 from wflint.evaluate.uses import is_of_a_stream
 from wflint.evaluate.values import (
@@ -120,6 +119,13 @@ def _has_a_model(value: Value) -> bool:
 
 def gap_of(vm: Interpreter, iterable: Unknown, at: Site) -> Gap:
     """The items of an unknown value."""
+    filled = [
+        e
+        for e in alternatives(iterable)
+        if not (isinstance(e, List | tuple) and not vm.iterate(e, at))
+    ]
+    if len(filled) == 1 and type(filled[0]) is Unknown and source_of(filled[0]):
+        iterable = filled[0]  # As in `pauses or []`.
     gap = iterable.as_gap()
     if isinstance(iterable, Choice):
         options = [each for each in alternatives(iterable) if isinstance(each, List | tuple)]
@@ -221,20 +227,13 @@ def set_item(vm: Interpreter, container: Value, key: Value, value: Value, at: Si
         container.put(vm, key, value)
     elif isinstance(container, Subscriptable):
         container.put(vm, key, value, at)
-    elif isinstance(key, str) and (results := _results_among(vm, container)):
+    elif isinstance(key, str) and (results := results_among(vm, container)):
         for each in results:
             set_item(vm, each, key, value, at)
     elif not (isinstance(container, List) and _set_in_list(vm, container, key, value, at)):
         vm.escape(
             [container, value], vm.unknown(at, "is changed in a way that is not followed", key)
         )
-
-
-def _results_among(vm: Interpreter, value: Value) -> list[Dict]:
-    """The alternatives of a choice, if each is a dict that the running step has made."""
-    options = alternatives(value) if isinstance(value, Choice) else []
-    own = [each for each in options if isinstance(each, Dict) and is_a_steps_own(vm, each)]
-    return own if len(own) == len(options) else []
 
 
 def note_stored(vm: Interpreter, owner: Value, key: Value, value: Value, at: Site) -> None:
@@ -272,19 +271,12 @@ def entries_of(vm: Interpreter, source: Value, at: Site) -> Sequence[Pair | Gap]
     if isinstance(source, Dict):
         vm.budget.spent += len(source.slots) // 4
         return source.entries()
-    results = _results_among(vm, source)
-    keys = dict.fromkeys(key for each in results for key in each.slots)
-    if isinstance(source, Choice) and keys and all(isinstance(key, str) for key in keys):
-        values = {key: [each.slots.get(key, MISSING) for each in results] for key in keys}
-        return [(key, results[0].merged(key, values[key], source)) for key in keys]
     vm.note_use(source, "spread", at)
     entries = vm.iterate(source, at)
     return [each if isinstance(each, Gap) else _as_pair(vm, each, at) for each in entries]
 
 
 def _as_pair(vm: Interpreter, entry: Value, at: Site) -> Pair:
-    if isinstance(entry, tuple) and len(entry) == 2 and isinstance(entry[0], str):
-        return entry[0], entry[1]  # A gap here is an entry that may not be there.
     key, value = unpack(vm, entry, 2, None, at)
     return key, value
 
@@ -293,10 +285,8 @@ def update(vm: Interpreter, target: Dict, source: Value, at: Site) -> None:
     for entry in entries_of(vm, source, at):
         if isinstance(entry, Gap):
             target.overwrite_any(vm, entry)
-        elif isinstance(value := entry[1], Gap) and entry[0] in target.slots:
-            set_item(vm, target, entry[0], value.derive("or as it was"), at)
         else:
-            set_item(vm, target, entry[0], value, at)
+            set_item(vm, target, entry[0], entry[1], at)
 
 
 def unpack(

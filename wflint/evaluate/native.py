@@ -78,6 +78,7 @@ class Table(dict[str, Any]):
         joined = cls()
         for table in tables:
             for name, model in table.items():
+                assert name not in joined or "*" in name, f"{name} has two models"
                 joined[name] = _in_turn(joined[name], model) if name in joined else model
         return joined
 

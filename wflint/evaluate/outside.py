@@ -9,7 +9,6 @@ from wflint.evaluate.containers import (
     CHANGING_METHODS,
     Dict,
     List,
-    is_a_steps_own,
     is_remembered,
     unknowns_in,
 )
@@ -18,7 +17,13 @@ from wflint.evaluate.heap import Cell, lasting_cell
 from wflint.evaluate.interpreter import Interpreter, Model, swallowed_by
 from wflint.evaluate.labels import labels_of
 from wflint.evaluate.native import Method, Native
-from wflint.evaluate.reachable import hand_over, influences_on, reached_from, union_of_influences
+from wflint.evaluate.reachable import (
+    hand_over,
+    influences_on,
+    reached_from,
+    results_among,
+    union_of_influences,
+)
 from wflint.evaluate.sources import (
     ANY_ITEM,
     CALL,
@@ -80,10 +85,10 @@ class Pick(Refined):
 def attribute_of(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
     if isinstance(value, External):
         return vm.external(f"{value.name}.{name}", at)
+    if (name in _TEXT_METHODS and texts_of(value)) or (name == "pop" and results_among(vm, value)):
+        return Method(Method(Native(name, _call_on_each), name), value)
     if options := options_of(value):
         return part_of_each(value, options, [vm.attribute(e, name, at) for e in options], name)
-    if name in _TEXT_METHODS and texts_of(value):
-        return Method(Method(Native(name, _call_on_each), name), value)
     if name == "get" and source_of(value):
         return Entry(value)
     if name == "open" and isinstance(value, JoinedPath):
@@ -91,11 +96,13 @@ def attribute_of(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
     return part_of(vm, value, name, at, is_attribute=True)
 
 
-def _call_on_each(vm: Interpreter, call: Call, name: str, texts: Unknown, *given: Value) -> Value:
-    options = texts_of(texts)
+def _call_on_each(vm: Interpreter, call: Call, name: str, choice: Unknown, *given: Value) -> Value:
+    """Calls a method of every alternative, without a branch. Some may lack a key that is popped."""
+    options = alternatives(choice)
+    given += (None,) if name == "pop" and len(given) == 1 else ()
     methods = (vm.attribute(each, name, call.at) for each in options)
     results = [vm.call(each, call.with_arguments(*given)) for each in methods]
-    return part_of_each(texts, options, results, name)
+    return part_of_each(choice, options, results, name)
 
 
 def stored_parts(vm: Interpreter) -> Cell:
@@ -192,17 +199,7 @@ def _call_any(vm: Interpreter, choice: Unknown, options: Sequence[Value], call: 
 
     result = _branch_among(vm, choice, options, call.at, call_one)
     note_part(choice, ended, results, result)
-    for each in options:
-        _take_out_for_good(vm, each, call)
     return result
-
-
-def _take_out_for_good(vm: Interpreter, method: Value, call: Call) -> None:
-    """Whichever of several results has had an entry popped, none is left with it."""
-    if isinstance(method, Method) and method.function is vm.names.model_of("builtins.dict.pop"):
-        result, key = method.receiver, next(iter(call.positional), None)
-        if isinstance(key, str) and isinstance(result, Dict) and is_a_steps_own(vm, result):
-            result.put(vm, key, MISSING)
 
 
 def _branch_among(

@@ -43,7 +43,8 @@ class Workers(NamedTuple):
 
     where: Where
     """The argument or command that asks for them."""
-    number: int
+    number: int | None
+    """None if it is only known to be more than one."""
     application: Path | None
     """The file that holds what they serve, if it is known."""
 

@@ -12,6 +12,8 @@ _QUEUES = ("celery.", "django_rq.", "dramatiq.", "huey.", "rq.")
 
 Role: TypeAlias = Literal["", "request", "startup"]
 
+MADE_ONCE = "<made once>"
+"""Stands for a default that is a random id, drawn when its module is imported."""
 REORDERED = "<reordered>"
 """A step to an item that is taken out of its order."""
 FOR_EACH = "<for each>"

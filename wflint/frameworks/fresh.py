@@ -14,6 +14,7 @@ from wflint.evaluate.places import Frame
 from wflint.evaluate.reachable import influences_on, reached_from
 from wflint.evaluate.scopes import Deferred, Scope
 from wflint.evaluate.sources import TIME, shows_the_seconds, without_times
+from wflint.evaluate.state import Root
 from wflint.evaluate.values import MISSING, External, Unknown, Value
 from wflint.facts.workflows import Lifetime
 from wflint.frameworks.describing import FreshValue, entry, situation
@@ -105,11 +106,26 @@ def _seed(vm: Interpreter, call: Call, callee: Unknown) -> Value:
     return MISSING
 
 
+class _Seeded(Model):
+    """A generator of numbers. Made anew by the function that draws, it gives the same each time."""
+
+    __slots__ = ("generator", "root")
+
+    def __init__(self, generator: Unknown, root: Root) -> None:
+        self.generator = generator
+        self.root = root
+
+    def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
+        if self.root.function and self.root is vm.stack.root:
+            return self.generator.derive(name)
+        return vm.attribute(self.generator, name, at)
+
+
 def _generator(vm: Interpreter, call: Call, callee: Unknown) -> Value:
-    """One that a function makes from a seed draws the same again on resume."""
-    is_seeded = callee.qualified_name in _GENERATORS and any(e is not None for e in call.values)
-    if is_seeded and vm.stack.frames:
-        return vm.unknown(call.whole, "draws from a seed", *call.values)
+    seeds = [each for each in call.values if each is not None]
+    varies = any(each.kind in ("chance", "clock", TIME) for each in influences_on(*seeds))
+    if callee.qualified_name in _GENERATORS and seeds and not varies:
+        return _Seeded(vm.call_unknown(callee, call), vm.stack.root)
     return MISSING
 
 

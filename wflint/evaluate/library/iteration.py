@@ -246,6 +246,14 @@ def _reduce(
     return result
 
 
+@TABLE.handles("itertools.pairwise")
+def _pairwise(vm: Interpreter, call: Call, iterable: Value, /) -> Value:
+    members = vm.iterate(iterable, call.whole)
+    if first_gap(members):
+        return vm.unknown(call.whole, "has items that are not known", *members)
+    return OnePass(itertools.pairwise(members))
+
+
 @TABLE.handles("itertools.chain")
 def _chain(vm: Interpreter, call: Call, /, *iterables: Value) -> Value:
     joined = OnePass()

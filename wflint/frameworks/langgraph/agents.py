@@ -75,7 +75,7 @@ class Agent(Runnable):
             vm.events += [BeforeTools(self.place, hook) for hook in last if hook in self.hooks]
         wrappers = [wrapper for layer in layers for wrapper in layer.tool_wrappers]
         self.tools.wrappers += (each for node in nodes for each in node.wrappers)
-        self.tool_wrappers = host_wrappers(vm, self.tools, wrappers, call.at)
+        self.tool_wrappers = host_wrappers(vm, self.tools, wrappers, call.at, self.built_in_tools)
         _nest(vm, [layer.model_wrappers for layer in layers], self.place)
         _nest(vm, [layer.tool_wrappers for layer in layers], self.place)
         for spec in self.subagents:

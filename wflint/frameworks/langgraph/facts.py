@@ -16,6 +16,7 @@ from wflint.facts import Fact
 from wflint.facts.actions import Asking
 from wflint.facts.pauses import InnerRun
 from wflint.facts.runs import Arm, Overlap, Run, ThreadReadBack
+from wflint.facts.values import open_parts
 from wflint.facts.workflows import HostedFunction, PlainFunction, StoreAssigned, ToolDefined
 from wflint.frameworks import describing
 from wflint.frameworks.actions import askings, lost_changes
@@ -94,7 +95,7 @@ def _workflows(vm: Interpreter) -> Iterator[Fact]:
 
 
 def _with_what_they_guard(vm: Interpreter, asked: Iterable[Asking]) -> Iterator[Asking]:
-    """A hook that follows the model, and that returns no update, lets the tools run."""
+    """A hook that shows the model's calls of tools, and that returns no update, lets them run."""
     guards = {
         function.node.at.location()
         for place, hook in vm.noted(BeforeTools)
@@ -102,7 +103,8 @@ def _with_what_they_guard(vm: Interpreter, asked: Iterable[Asking]) -> Iterator[
         and awaited(try_function(vm, hook, place.at).returned) is None
     }
     for asking in asked:
-        is_a_guard = asking.situation.entry.at in guards
+        shows_the_calls = any("tool_calls" in each.steps for each in open_parts(asking.question))
+        is_a_guard = shows_the_calls and asking.situation.entry.at in guards
         yield asking._replace(guarded="the model's call of a tool") if is_a_guard else asking
 
 

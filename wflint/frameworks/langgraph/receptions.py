@@ -7,12 +7,14 @@ from typing import NamedTuple
 from wflint.evaluate.asides import aside
 from wflint.evaluate.containers import CHANGING_METHODS
 from wflint.evaluate.exceptions import caught_by
-from wflint.evaluate.functions import never_run
+from wflint.evaluate.functions import definitions, never_run
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.modules import module_at
 from wflint.evaluate.places import Enclosure
+from wflint.evaluate.reachable import reached_from
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import ANY_ITEM, CALL, STRICT_JSON, Source, Steps, Stream
-from wflint.evaluate.values import External
+from wflint.evaluate.values import External, source_of
 from wflint.facts.conversations import Misreading, Reception, Sight
 from wflint.facts.runs import Run
 from wflint.facts.values import Items, Use
@@ -111,7 +113,18 @@ def _is_left_unread(vm: Interpreter, invoked: Invoked) -> bool:
     is_followed = invoked.fact.situation.entry.is_script and not vm.limits_hit
     if not is_followed or not isinstance(invoked.result, Stream) or invoked.result.uses:
         return False
-    return not any(e.result.uses for e in vm.noted(Invoked) if e.place.at == invoked.place.at)
+    rounds = (each for each in vm.noted(Invoked) if each.place.at == invoked.place.at)
+    return not (any(each.result.uses for each in rounds) or _is_named_by_a_function(vm, invoked))
+
+
+def _is_named_by_a_function(vm: Interpreter, invoked: Invoked) -> bool:
+    """One that is handed to a library may read the stream from a global."""
+    module = module_at(vm, str(vm.entry_site.file.path)).scope
+    if module is None:
+        return False
+    named = {name for each in definitions(vm, module) for name in each.node.usage.read}
+    held = reached_from(module.slots[name] for name in named & module.slots.keys())
+    return any(source_of(each) is invoked.result for each in held)
 
 
 def _without(run: Run, vain: Collection[Use]) -> Run:

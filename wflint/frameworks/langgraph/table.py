@@ -27,7 +27,7 @@ _PARTS = (
     graphs,
     middleware,
     retries,
-    remote,
+    remote,  # It sees a `stream` first, and leaves it to `runs`.
     runs,
     savers,
     tools,

@@ -15,6 +15,7 @@ from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.outside import note_call
 from wflint.evaluate.places import Place
 from wflint.evaluate.reachable import contents, note_passed
+from wflint.evaluate.sources import PARAMETER, Source
 from wflint.evaluate.values import MISSING, External, Test, Unknown, Value, possible_items
 from wflint.frameworks.actions import note_asking
 from wflint.frameworks.calls import actions
@@ -279,8 +280,27 @@ def tool_node(
     return node
 
 
+class _AroundATool(Partial):
+    """A wrapper with its arguments. A gate for other tools than the node's never asks."""
+
+    __slots__ = ("names",)
+
+    names: tuple[Value, ...]
+    """Empty if they are not all known."""
+
+    def call(self, vm: Interpreter, call: Call) -> Value:
+        if self.names and isinstance(request := self.given.positional[0], Unknown):
+            name = request.part("tool_call").part("name")
+            vm.paths.known.assume(vm.heap, Test(name.symbol, "in", self.names), True)
+        return super().call(vm, call)
+
+
 def host_wrappers(
-    vm: Interpreter, node: ToolNode, wrappers: Iterable[Value], at: Site
+    vm: Interpreter,
+    node: ToolNode,
+    wrappers: Iterable[Value],
+    at: Site,
+    built_in: Sequence[str] = (),
 ) -> list[Partial]:
     """What wraps tool calls is given a `handler`, out of which a tool's pause comes."""
 
@@ -294,10 +314,13 @@ def host_wrappers(
             note_call(vm, "", call, vm.unknown(call.whole, "is a tool's result"), RUNS_ANY_TOOL)
         return result
 
-    hosted = []
-    for wrapper in filter(closure_of, wrappers):
-        given = vm.unknown(at, "is a call of a tool"), Native("handler", handler)
-        hosted.append(Partial(wrapper, Call(at, at, given)))
+    names = (*(each.name for each in node.tools), *built_in) if node.is_complete else ()
+    hosted: list[Partial] = []
+    for wrapper in filter(closure_of, wrappers) if names or not node.is_complete else ():
+        request = vm.tracked(Source(PARAMETER, at), "is a call of a tool")
+        around = _AroundATool(wrapper, Call(at, at, (request, Native("handler", handler))))
+        around.names = names
+        hosted.append(around)
     vm.events += [Hosted(unconditional_place(vm, at), each) for each in hosted]
     node.wrappers += hosted
     return hosted

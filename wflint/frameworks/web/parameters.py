@@ -27,6 +27,7 @@ from wflint.evaluate.reachable import reached_from
 from wflint.evaluate.sources import Supplied
 from wflint.evaluate.types import Declared, LiteralType, declared, item_annotation, type_name_of
 from wflint.evaluate.values import MISSING, Object, Refined, Test, Unknown, Value, alternatives
+from wflint.facts.values import MADE_ONCE
 from wflint.frameworks.describing import FreshValue
 from wflint.frameworks.web.applications import application
 from wflint.frameworks.web.gradio import fixed_input
@@ -229,9 +230,7 @@ def _made_once(default: Value) -> str:
     """A random id that stands as a default is drawn once, and is a constant from then on."""
     sources = default.sources if isinstance(default, Unknown) else ()
     ids = (each for each in sources if isinstance(each, FreshValue))
-    return min(
-        (each.at.excerpt() for each in ids if each.made and each.made.entry.is_script), default=""
-    )
+    return MADE_ONCE if any(each.made and each.made.entry.is_script for each in ids) else ""
 
 
 def _supplied(

@@ -118,8 +118,11 @@ def _unread_verdict(sent: Sent, read: Collection[Hashable]) -> Hashable:
 
 def _is_read(asking: Asking) -> bool:
     uses = (*asking.uses, *asking.kept_uses)
+    # To take an entry out of it is no use yet.
+    others = (use for use in uses if not (use.kind == "read" and isinstance(use.detail, str)))
     return any(
-        use.kind != "shown" and not (use.kind == "passed" and _is_a_log(use.detail)) for use in uses
+        use.kind != "shown" and not (use.kind == "passed" and _is_a_log(use.detail))
+        for use in others
     )
 
 

@@ -135,9 +135,9 @@ def _under_workers(workers: Workers, store: Where, pause: Sequence[Related]) -> 
     where, other = workers.where, Related(store.at, "keeps pauses in memory")
     if where.at.path.suffix != ".py":  # A finding elsewhere could not be silenced.
         where, other = store, Related(where.at, "starts them")
+    each = f"each of the {workers.number} workers" if workers.number else "each worker"
     return Fault(
-        f"each of the {workers.number} workers keeps its own pauses in memory, so an "
-        "answer that reaches another finds none",
+        f"{each} keeps its own pauses in memory, so an answer that reaches another finds none",
         where,
         "processes share no memory",
         (other, *pause),

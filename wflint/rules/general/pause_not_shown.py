@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from wflint.facts import Facts
 from wflint.facts.runs import Run
-from wflint.facts.values import Constant, Data, Mapping, Open, Text, open_parts, options
+from wflint.facts.values import Constant, Data, Mapping, Open, Text, options
 from wflint.facts.workflows import START, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
@@ -52,7 +52,6 @@ def _of_workflows(facts: Facts) -> Iterator[Fault]:
                 or _never_handled(facts, workflow, runs)
                 or _unhandled_at_a_terminal(facts, workflow, runs)
                 or _taken_for_a_reply(facts, workflow, runs)
-                or _next_pause_unseen(facts, workflow, runs)
             )
             yield from filter(None, [fault])
 
@@ -160,14 +159,16 @@ def _left_out_of_a_stream(facts: Facts, workflow: Workflow, runs: list[Run]) -> 
             "this handler skips the pause in its stream and never reads the state, so it seems to "
             "show none"
         )
-        return _guess(run, workflow, message, "its pause is skipped")
+        return _fault(run, workflow, message, "its pause is skipped")
     message = "this handler streams only tokens and never reads the state, so it shows no pause"
-    return _guess(run, workflow, message, "carries no pause")._replace(is_guess=False)
+    return _fault(run, workflow, message, "carries no pause", is_guess=False)
 
 
-def _guess(run: Run, workflow: Workflow, message: str, label: str) -> Fault:
+def _fault(
+    run: Run, workflow: Workflow, message: str, label: str, *, is_guess: bool = True
+) -> Fault:
     related = pausing.pause_of(workflow)
-    return Fault(message, run.where, label, related, is_guess=True, help=run.reception.advice)
+    return Fault(message, run.where, label, related, is_guess=is_guess, help=run.reception.advice)
 
 
 def _may_show_itself(facts: Facts, workflow: Workflow) -> bool:
@@ -195,7 +196,7 @@ def _never_handled(facts: Facts, workflow: Workflow, runs: list[Run]) -> Fault |
     message = (
         "this run can pause, but nothing in the project seems to look for the pause or resume it"
     )
-    return _guess(run, workflow, message, _TAKEN_FOR_THE_END)
+    return _fault(run, workflow, message, _TAKEN_FOR_THE_END)
 
 
 def _is_cut_off(facts: Facts, graph: Workflow) -> bool:
@@ -227,7 +228,7 @@ def _unhandled_at_a_terminal(facts: Facts, workflow: Workflow, runs: list[Run]) 
     message = (
         "this run can pause, but this program seems neither to look for the pause nor to resume it"
     )
-    return _guess(run, workflow, message, _TAKEN_FOR_THE_END)
+    return _fault(run, workflow, message, _TAKEN_FOR_THE_END)
 
 
 def _taken_for_a_reply(facts: Facts, agent: Workflow, runs: list[Run]) -> Fault | None:
@@ -245,32 +246,7 @@ def _taken_for_a_reply(facts: Facts, agent: Workflow, runs: list[Run]) -> Fault 
         "this handler takes the last message for the reply and never looks for a pause, so it "
         "seems to show none"
     )
-    return _guess(run, agent, message, "can stop at a gate")
-
-
-def _next_pause_unseen(facts: Facts, graph: Workflow, runs: list[Run]) -> Fault | None:
-    """Clients learn of a pause only from the handler that starts a run, but it can come again."""
-    others = pausing.runs_that_may_be_of(facts, graph)
-    seeing = [each for each in others if each.reception.sight not in _UNSEEN]
-    running = {each.situation.entry for each in others if each.takes_input}
-    starting = {e.situation.entry for e in others if e.takes_input and pausing.may_start(e)}
-    looking = {each.situation.entry for each in seeing if each.reception.sight == "looked at"}
-    is_polled = any(each.situation.entry not in running for each in seeing)
-    if is_polled or not (looking & starting and pausing.asks_in_a_loop(facts, graph)):
-        return None
-
-    def is_blind(run: Run) -> bool:
-        entry = run.situation.entry
-        later = (e for e in seeing if e.situation.entry == entry and e.number not in run.earlier)
-        return entry.is_request and entry not in starting and not any(later)
-
-    # A fixed answer may be the one that ends the run.
-    unsettled = (run for run in runs if any(any(open_parts(each)) for each in run.answers))
-    run = pausing.first(filter(is_blind, unsettled))
-    if run is None or _may_show_itself(facts, graph) or may_be_served(facts, graph):
-        return None
-    message = "the run can pause again after this answer, but this handler never looks for that"
-    return _guess(run, graph, message, _TAKEN_FOR_THE_END)
+    return _fault(run, agent, message, "can stop at a gate")
 
 
 def _only_replies_with_a_text(run: Run) -> bool:
@@ -313,7 +289,6 @@ RULE = Rule(
 
         - a handler streams more than tokens, but skips the pause;
         - a handler replies with the last message of an agent that has a gate;
-        - an answer can lead back to its pause, and only the handler that starts the run looks;
         - nothing in the project looks for a pause or resumes one;
         - a program for the terminal does neither, and keeps its pauses in memory.
 

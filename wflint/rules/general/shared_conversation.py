@@ -6,6 +6,7 @@ from wfengine.shape import quoted
 from wflint.facts import Facts
 from wflint.facts.conversations import Turn
 from wflint.facts.values import (
+    MADE_ONCE,
     Constant,
     Data,
     OneOf,
@@ -25,6 +26,7 @@ from wflint.rules.queries.workflows import outermost_workflows, workflow_of
 
 # An id that a function draws also hangs on the call that draws it.
 _DRAWS = ("chance", "clock")
+_AT_START_UP = "that is made once, at start-up"
 _NEW_IDS = ("random id", "time")
 
 
@@ -139,10 +141,11 @@ def _shared_part(part: Open) -> _Shared | None:
         return None
     (origin,) = part.made_from
     if origin.default is not None:
-        return _Shared(quoted(str(origin.default.value)), True, origin.at)
+        default = str(origin.default.value)
+        return _Shared(_AT_START_UP if default == MADE_ONCE else quoted(default), True, origin.at)
     made_in = origin.made and origin.made.entry
     if made_in and (made_in.is_script or made_in.role == "startup"):
-        return _Shared("that is made once, at start-up", at=origin.at)
+        return _Shared(_AT_START_UP, at=origin.at)
     return None
 
 

@@ -157,7 +157,9 @@ def _out_of_reach(facts: Facts, run: Run) -> Iterator[Fault]:
     earlier = [each for each in earlier_runs(facts, run) if is_first or each.verb != "read"]
     store = run.store.origin
     filling = (each for each in earlier if not _only_edits(each))
-    is_unused = not any(_is_one(each.store.origin, store) or not each.workflow for each in filling)
+    is_unused = not any(
+        _is_one(each.store.origin, store) or each.store.kind == "unknown" for each in filling
+    )
     if store and is_unused and _is_made_for(store, run) and not _may_only_start(run):
         message = "the in-memory checkpointer is new here, so it holds no pause to resume"
         yield _fault(message, run.where, store.at, "starts empty")

@@ -114,12 +114,6 @@ def can_pause(facts: Facts, run: Run, workflow: Workflow) -> bool:
     return not pausing.isdisjoint(later)
 
 
-def asks_in_a_loop(facts: Facts, graph: Workflow) -> bool:
-    """Whether a way leads from a node that pauses back to it, as for another draft."""
-    schedule, pausing = schedule_of(facts, graph), (e.name for e in graph.nodes if e.pause)
-    return any(name in schedule.reachable(schedule.following(name)) for name in pausing)
-
-
 def only_ends_a_turn(facts: Facts, graph: Workflow) -> bool:
     """Nothing reads an answer and nothing is left to do, so the run may as well stay paused."""
     nodes = [each for each in graph.nodes if each.pause]

@@ -106,6 +106,8 @@ def _on_a_paused_thread(facts: Facts, workflow: Workflow, runs: list[Run]) -> It
         changed = _changed_keys(last.input, run.input)
         is_an_answer = bool(changed & _answer_keys(facts, workflow))
         is_paused = pausing.always_pauses(facts, workflow)
+        if _is_the_next_item(run, last) and not is_an_answer:
+            continue
         if not is_ever_resumed(facts, workflow) and (is_an_answer or (changed and is_paused)):
             is_another_form = _keys(last.input).isdisjoint(_keys(run.input))
             yield Restart(run, workflow, is_paused and (is_an_answer or is_another_form), last)
@@ -113,6 +115,11 @@ def _on_a_paused_thread(facts: Facts, workflow: Workflow, runs: list[Run]) -> It
             _replies_to_a_look(run, earlier) and not is_ever_resumed(facts, workflow)
         ):
             yield Restart(run, workflow, False, last)
+
+
+def _is_the_next_item(run: Run, last: Run) -> bool:
+    """One call is made for each of several inputs, and no person has a say in between."""
+    return run.where == last.where and not (run.is_after_a_prompt or run.situation.entry.is_request)
 
 
 def _replies_to_a_look(run: Run, earlier: list[Run]) -> bool:

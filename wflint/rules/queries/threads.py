@@ -138,7 +138,8 @@ def _is_from_the_client(run: Run) -> bool:
 
 
 def _has_fixed_text(thread: Data | None) -> bool:
-    return isinstance(thread, Text) and any(_ends(thread)) and bool(made_from(thread))
+    parts = thread.parts if isinstance(thread, Text) else ()
+    return any(isinstance(each, Constant) for each in parts) and bool(made_from(thread))
 
 
 def _differ(one: Data | None, other: Data | None) -> bool:
