@@ -4,7 +4,7 @@ import contextlib
 import enum
 import itertools
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeAlias
 
@@ -126,21 +126,24 @@ class Heap:
         states: Sequence[State],
         cause: Unknown,
         narrow: Callable[[Choice, State], Value] = lambda choice, state: choice,
+        seen_in: Mapping[Cell, Sequence[State]] = {},
     ) -> list[Value]:
         """Makes the heap stand for any one of `states`. Returns the values that it has joined.
 
-        `narrow` gives what is left of a choice in one state.
+        `narrow` gives what is left of a choice in one state. A cell that can be seen in only
+        some of the states has those in `seen_in`.
         """
         before, joined = self._before(mark), []
         for slot in dict.fromkeys(itertools.chain(before, *[state.changes for state in states])):
             cell, key = slot
             current = cell.slots.get(key, MISSING)
             original = before.get(slot, current)
-            values = [changes.get(slot, original) for changes, time in states if cell.born < time]
+            its = seen_in.get(cell, states)
+            values = [changes.get(slot, original) for changes, time in its if cell.born < time]
             value = values[0] if values else current
             for other in values:
                 if other is not value:
-                    ways = (each for each in states if cell.born < each.time)
+                    ways = (each for each in its if cell.born < each.time)
                     values = [
                         narrow(each, way) if type(each) is Choice else each
                         for each, way in zip(values, ways, strict=True)

@@ -1,12 +1,22 @@
 """Control flow: runs both sides of an unknown condition, and merges ways that meet again."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from wflint.evaluate.conditions import Answer, Known, as_test
-from wflint.evaluate.heap import Heap, Mark, State
+from wflint.evaluate.heap import Cell, Heap, Mark, State
 from wflint.evaluate.history import History
-from wflint.evaluate.values import NO_FORKS, Comparison, Forks, Split, Test, Unknown, Value, join
+from wflint.evaluate.values import (
+    NO_FORKS,
+    Comparison,
+    Forks,
+    Split,
+    Test,
+    Unknown,
+    Value,
+    alternatives,
+    join,
+)
 from wflint.source.file import Site
 
 Action: TypeAlias = Callable[[], Value]
@@ -147,8 +157,15 @@ class Paths:
         self.heap.compact(mark)  # Or each branch around this one would read its steps again.
         return value
 
-    def _meet(self, mark: Mark, states: list[State], values: list[Value], cause: Unknown) -> Value:
-        joined = self.heap.merge(mark, states, cause, self.known.narrowed)
+    def _meet(
+        self,
+        mark: Mark,
+        states: list[State],
+        values: list[Value],
+        cause: Unknown,
+        seen_in: Mapping[Cell, Sequence[State]] = {},
+    ) -> Value:
+        joined = self.heap.merge(mark, states, cause, self.known.narrowed, seen_in)
         value = join(values, cause)
         self.history.note_flags((*joined, value), cause)
         return value
@@ -188,7 +205,13 @@ class Paths:
         first, *others = [each.cause for exit in exits for each in exit.assumptions]
         cause = first.derive("exits", *others)
         states, values = [exit.state for exit in exits], [exit.value for exit in exits]
-        return self._meet(landing.mark, states, values, cause)
+        # What a call has made is of use only on the ways that return it.
+        returned: dict[Cell, list[State]] = {}
+        for value, state, _ in exits if landing.kind == "return" else ():
+            for each in alternatives(value):
+                if isinstance(each, Cell) and each.born > landing.mark.time:
+                    returned.setdefault(each, []).append(state)
+        return self._meet(landing.mark, states, values, cause, returned)
 
     def is_within(self, kind: str) -> bool:
         return any(landing.kind == kind for landing in self.landings)
