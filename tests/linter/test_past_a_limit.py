@@ -119,8 +119,8 @@ NOT_FOLLOWED = {
         + "def settle(state):\n    count(200)\n    pay(state)\n"
         + before_a_pause("    settle(state)"),
     ),
-    "an effect after many calls into another file": (
-        "what is done before this pause",
+    "a pause after many calls into another file": (
+        "what this does",
         IMPORTS + before_a_pause("    count(1)\n" * 450 + "    pay(state)"),
     ),
     "a saver under many conditions": (

@@ -41,12 +41,12 @@ def names_for(front_ends: tuple[str, ...]) -> Names:
 
 
 def _report(vm: Interpreter) -> Iterator[Fact]:
+    if vm.events or vm.program.served(str(vm.entry_site.file.path)):
+        for name in vm.program.front_ends:
+            yield from frameworks.load(name, "facts").facts(vm)
+    # These come last, since a front end runs the nodes and tools only when it is asked for facts.
     for site, reason in vm.limits_hit.values():
         at = site.location()
         if not Entry("module", at).is_test:
             part, where = "what this does", Where(at, (), at.path)
             yield NotFollowed(where, part, reason, at, is_shared=True, needs_a_pause=True)
-    if not vm.events and not vm.program.served(str(vm.entry_site.file.path)):
-        return
-    for name in vm.program.front_ends:
-        yield from frameworks.load(name, "facts").facts(vm)
