@@ -37,8 +37,8 @@ class Schedule:
         choosing = set[str]()
         for decision in graph.decisions:
             source, earlier = decision.source, self.routes.get(decision.source, [()])
-            is_a_choice = decision.router_at is not None and len(decision.routes) > 1
-            # Two routers read one state, so not every pair of their choices can come about.
+            is_a_choice = sum(map(bool, decision.routes)) > 1
+            # Two choices go by one state, so not every pair of their choices can come about.
             if is_a_choice and source in choosing:
                 self.routes[source] = [*earlier, *decision.routes]
             else:

@@ -17,6 +17,7 @@ from wflint.frameworks.langgraph import (
     threads,
     tools,
 )
+from wflint.frameworks.langgraph.aliases import aliases_in
 
 _PARTS = (
     agents,
@@ -36,6 +37,7 @@ _PARTS = (
 )
 
 TABLE = Table.of(part.TABLE for part in _PARTS)
+TABLE |= dict(aliases_in(TABLE))
 TABLE |= dict.fromkeys(
     ("langchain.ToolRuntime[]", "langgraph.Runtime[]", "langgraph.ToolRuntime[]"), "context"
 )

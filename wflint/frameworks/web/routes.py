@@ -52,7 +52,9 @@ def _apply_route(vm: Interpreter, call: Call, route: Unknown) -> Value:
         return MISSING
     if host and call.at is not call.whole:  # A function under `@` is a root of its own file.
         register(vm, call, Hosting(host, "request"))
-    return under_unknown_decorator(vm, route, function, call.at)
+    handler = under_unknown_decorator(vm, route, function, call.at)
+    handler.may_cache = not host
+    return handler
 
 
 def _add_event_handler(vm: Interpreter, call: Call, method: Unknown) -> Value:

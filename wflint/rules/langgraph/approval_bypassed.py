@@ -59,9 +59,8 @@ def _tool_names(facts: Facts) -> set[str]:
 
 def _ways_around(schedule: Schedule) -> Iterator[Fault]:
     graph = schedule.graph
-    for gate, edge, guarded, when in bypasses(schedule):
-        if when != "before" or not _checks_the_answer(schedule.nodes[guarded], gate):
-            # The gate's own choice still leads there. An edge that comes too soon may be needed.
+    for gate, edge, guarded, when, is_spare in bypasses(schedule):
+        if is_spare or not _checks_the_answer(schedule.nodes[guarded], gate, when):
             removal = DropCall(edge.where.at, f"Remove the fixed edge to {quoted(guarded)}")
             yield Fault(
                 f"{quoted(guarded)} runs {when} the answer that {quoted(gate.name)} asks for",
@@ -69,11 +68,14 @@ def _ways_around(schedule: Schedule) -> Iterator[Fault]:
                 "this edge is always taken",
                 gate.pause.calls if gate.pause else (Related(graph.where.at, "stops here"),),
                 (gate.pause.note,) if gate.pause else (),
-                fixes=(removal,) if when == "regardless of" else (),
+                fixes=(removal,) if is_spare else (),
+                help=f"remove this edge, and go to {quoted(guarded)} with a goto on approval"
+                if when == "regardless of" and not is_spare
+                else "",
             )
 
 
-def _checks_the_answer(node: Node, gate: Node) -> bool:
+def _checks_the_answer(node: Node, gate: Node, when: str) -> bool:
     """It tests a key of the state that the gate writes."""
     updates = [
         each.fields.get("update") if isinstance(each, Record) else each
@@ -81,7 +83,7 @@ def _checks_the_answer(node: Node, gate: Node) -> bool:
     ]
     written = {key for each in updates if isinstance(each, Mapping) for key, _ in each.entries}
     tests = (use for use in node.state_uses if use.kind in ("truth", "compared") and use.steps)
-    is_routed = any(isinstance(each, Record) for each in options(gate.returns))
+    is_routed = when == "before" and any(isinstance(each, Record) for each in options(gate.returns))
     return not is_routed and any(use.steps and use.steps[0] in written for use in tests)
 
 
@@ -120,7 +122,8 @@ RULE = Rule(
         A node that an approval guards can run before the answer, or whatever the answer is.
 
         That is a fixed edge beside `Command(goto=...)` or a router, another edge that reaches the
-        node sooner, or an `interrupt_on` key that names none of the agent's tools.
+        node sooner, or an `interrupt_on` key that names none of the agent's tools. A `goto` to
+        `END` does not hold back a fixed edge either.
     """,
     why="""
         Edges add up: LangGraph starts a node when any one of them fires. The person is asked and

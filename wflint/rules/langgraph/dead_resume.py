@@ -106,7 +106,11 @@ def _without_a_store(facts: Facts) -> Iterator[Fault]:
         fault = _fault(_NO_STORE, run.where, workflow.at, "made without one")
         if is_resumed == "surely":
             yield fault
-        elif is_resumed == "likely" and (at_hand := run.store.passed_over):
+        elif (
+            is_resumed == "likely"
+            and (at_hand := run.store.passed_over)
+            and not run.situation.entry.is_test
+        ):
             yield fault._replace(
                 message="one of the graphs that this may resume has no checkpointer",
                 related=(*fault.related, Related(at_hand, "is at hand there")),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from wflint.facts.schedule import Schedule
-from wflint.facts.workflows import Edge, Node
+from wflint.facts.workflows import END, Edge, Node
 
 # What such a node does is most often not in the project, so only its name can tell.
 _ONLY_WATCHES = re.compile(r"(?<![a-z])(log(ger|ging)?|audit|metrics|telemetry|trace)(?![a-z])")
@@ -17,6 +17,8 @@ class Bypass(NamedTuple):
     guarded: str
     """The node that runs too soon, or whatever the answer is."""
     when: Literal["before", "regardless of"]
+    is_spare: bool = False
+    """The gate's own choice leads there too, so the edge can go."""
 
 
 def bypasses(schedule: Schedule) -> Iterator[Bypass]:
@@ -25,6 +27,8 @@ def bypasses(schedule: Schedule) -> Iterator[Bypass]:
     for gate in graph.nodes:
         if gate.pause or gate.name in stops:
             for edge in _despite(schedule, gate.name):
+                yield Bypass(gate, edge, edge.target, "regardless of", is_spare=True)
+            for edge in _despite_an_end(schedule, gate.name):
                 yield Bypass(gate, edge, edge.target, "regardless of")
         if gate.pause and graph.is_complete:
             early = (*_before(schedule, gate), *_beside(schedule, gate))
@@ -56,6 +60,15 @@ def _despite(schedule: Schedule, gate: str) -> Iterator[Edge]:
     return (
         each for each in schedule.graph.edges if each.sources == (gate,) and each.target in chosen
     )
+
+
+def _despite_an_end(schedule: Schedule, gate: str) -> Iterator[Edge]:
+    """It goes to END on some answers, and leaves the others to a fixed edge, which all take."""
+    routes = {tuple(each.name for each in route) for route in schedule.routes.get(gate, ())}
+    edges = (each for each in schedule.graph.edges if each.sources == (gate,))
+    for edge in edges if routes == {(END,), ()} else ():
+        if edge.target in schedule.nodes and _may_act(schedule.nodes[edge.target]):
+            yield edge
 
 
 def _beside(schedule: Schedule, gate: Node) -> Iterator[Edge]:
