@@ -36,7 +36,6 @@ from wflint.frameworks.langgraph.threads import is_from_a_loop, place_of_constan
 from wflint.frameworks.langgraph.tools import Tool, recovery_of
 from wflint.frameworks.langgraph.unseen_runs import is_a_request, is_thread_shown, may_be_run_by_any
 from wflint.frameworks.pausing import note_pause, unconditional_place
-from wflint.frameworks.retries import Attempt
 from wflint.source import syntax
 
 TABLE = Table()
@@ -272,7 +271,12 @@ def _is_in_a_handler(vm: Interpreter) -> bool:
 
 def is_expected_to_fail(vm: Interpreter) -> bool:
     managers = (each.manager for each in vm.enclosures)
-    return any(isinstance(each, Swallower) and type(each) is not Attempt for each in managers)
+    return any(isinstance(each, Swallower) and each.is_a_test for each in managers)
+
+
+def _has_run_an_unknown_graph(vm: Interpreter) -> bool:
+    earlier = (each.happening for each in vm.earlier())
+    return any(isinstance(each, Invoked) and each.receiver for each in earlier)
 
 
 def _register(method: str) -> None:
@@ -292,6 +296,7 @@ def _register(method: str) -> None:
             or "stream_mode" in call.named
             or (given is None and len(call.values) > 1 and verb in ("run", "stream"))
             or (verb in ("read", "update") and method.startswith("a"))
+            or (verb == "read" and _has_run_an_unknown_graph(vm))
         )
         return _touch(vm, call, callee, method) if is_a_graph else MISSING
 

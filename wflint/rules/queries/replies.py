@@ -41,13 +41,14 @@ def restarts(facts: Facts) -> list[Restart]:
         if workflow and pausing.is_pausing(workflow) and has_a_store and _gives_new_input(run):
             by_workflow.setdefault(places_of(facts, workflow), (workflow, []))[1].append(run)
     for workflow, runs in by_workflow.values():
-        if pausing.only_ends_a_turn(facts, workflow):
-            continue
         seen = list(_on_a_paused_thread(facts, workflow, runs))
         # Several ways of sending one reply are one fault.
         by_pause = {(e.paused or e.run).where: e for e in reversed(seen) if not e.is_certain}
         seen = [each for each in seen if each.is_certain or each in by_pause.values()]
-        found += seen or _in_a_later_call(facts, workflow, runs)
+        if pausing.only_ends_a_turn(facts, workflow):
+            found += (each for each in seen if each.run.pending)
+        else:
+            found += seen or _in_a_later_call(facts, workflow, runs)
     return found
 
 
