@@ -74,7 +74,8 @@ class Effort:
     def __init__(self, path: Path, *, is_one_of_many: bool) -> None:
         of_a_file = _OF_ONE_OF_MANY if is_one_of_many else _OF_A_FILE
         self.allowance = _OF_A_TEST_FILE if is_a_test_file(path) else of_a_file
-        self._in_functions = 0
+        self._in_functions = Counter[bool]()
+        """Steps count apart, so that a file's handlers leave enough for a node that pauses."""
         self._in_start_ups = 0
         self.in_far_calls = 0
         """The work in other files' functions that reach a workflow."""
@@ -88,7 +89,7 @@ class Effort:
             self.allowance = _OF_A_MAKER_AMONG_MANY
 
     def note_ended(self, root: Root, work: int) -> None:
-        self._in_functions += work if root.function else 0
+        self._in_functions[root.is_hosted] += work if root.function else 0
         self._in_start_ups += work if root.depth else 0
 
     def for_the_next(self, root: Root) -> int:
@@ -96,7 +97,7 @@ class Effort:
             return _FOR_A_BLOCK if root.is_hosted else MAX_WORK
         if root.depth:
             return self.allowance.for_a_start_up >> (3 * (self._in_start_ups > _FOR_ALL_START_UPS))
-        times_over = min(2, self._in_functions // self.allowance.for_all_functions)
+        times_over = min(2, self._in_functions[root.is_hosted] // self.allowance.for_all_functions)
         return self.allowance.for_a_function >> (3 * times_over)
 
     def is_past_its_far_calls(self) -> bool:
