@@ -76,9 +76,15 @@ async def follow(client: Client, snapshot: Snapshot) -> AsyncIterator[Snapshot]:
         except _Gone:
             pass
         except RPCError as error:
-            if error.status != RPCStatusCode.NOT_FOUND:
+            if error.status != RPCStatusCode.NOT_FOUND and not _has_lost_its_place(error):
                 raise
         yield (snapshot := await read_again(client, snapshot))
+
+
+def _has_lost_its_place(error: RPCError) -> bool:
+    """The server no longer takes the token of this wait, though the history can be read anew."""
+    details = error.grpc_status.details
+    return any(each.type_url.endswith(".CurrentBranchChangedFailure") for each in details)
 
 
 class _Reader:

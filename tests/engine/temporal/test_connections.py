@@ -10,7 +10,7 @@ import trustme
 from temporalio.api.common.v1 import Payload
 from temporalio.client import Client
 from temporalio.converter import DataConverter, PayloadCodec
-from temporalio.service import RetryConfig
+from temporalio.service import RetryConfig, RPCError
 
 from tests.engine.cli.remote_flows import namesake
 from tests.engine.cli.support import FLOWS, as_json, wfengine
@@ -83,6 +83,30 @@ async def test_a_broken_wait_is_caught_as_refused(cluster, temporal_address):
     with pytest.raises(Refused, match=f"run {run_id} is with Temporal") as caught:
         await running
     assert isinstance(caught.value, LostContact)
+
+
+@in_loop
+async def test_a_wait_goes_on_when_the_server_drops_its_place_in_the_history(
+    cluster, temporal_address
+):
+    client, dropped = await Client.connect(temporal_address), asyncio.Event()
+    fetch = client.workflow_service.get_workflow_execution_history
+
+    async def fetch_from_another_branch(request, **options):
+        if request.wait_new_event and request.next_page_token and not dropped.is_set():
+            request.next_page_token += b"\x52\x02\x10\x07"  # version_history_item.version = 7
+        try:
+            return await fetch(request, **options)
+        except RPCError:
+            dropped.set()
+            raise
+
+    client.workflow_service.get_workflow_execution_history = fetch_from_another_branch
+    runner = type(cluster.runner())(client, task_queue=cluster.queue)
+    flow = chain(Step("held", dropped.wait))
+    async with runner.serving(flow):
+        run = await runner.start(flow)
+        assert (await runner.wait(run.id)).status == "completed"
 
 
 class Compressing(PayloadCodec):
