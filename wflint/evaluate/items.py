@@ -6,14 +6,7 @@ from collections.abc import Sequence
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.cases import part_of_each, texts_of
-from wflint.evaluate.containers import (
-    Dict,
-    List,
-    Pair,
-    gap_for,
-    note_growth,
-    remembered,
-)
+from wflint.evaluate.containers import Dict, List, Pair, gap_for, note_growth, remembered
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.outside import stored_parts
 from wflint.evaluate.paths import Jump

@@ -143,7 +143,8 @@ def _hooks(vm: Interpreter, agent: Agent, state: Schema) -> Iterator[workflows.N
 
 def _tool_node(vm: Interpreter, node: ToolNode, made: Where) -> workflows.Node:
     pause = _first(node.pauses(vm))
-    tools = tuple(_tool(vm, each, is_tried=bool(node.pauses_of_tools(vm))) for each in node.tools)
+    is_tried = bool(node.pauses_of_tools(vm))
+    tools = tuple(_tool(vm, each, is_tried=is_tried) for each in node.tools)
     return workflows.Node(made, "tools", "tools", pause=pause, tools=tools)
 
 

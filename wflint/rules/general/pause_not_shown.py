@@ -190,8 +190,9 @@ def _never_handled(facts: Facts, workflow: Workflow, runs: list[Run]) -> Fault |
     # Without a store, a breakpoint is a way to run only the first part of a graph.
     runs = [run for run in runs if workflow.pause or not run.store.is_absent]
     run = pausing.first(run for run in runs if not _is_at_the_top_of_a_script(run))
-    is_resumed = is_ever_resumed(facts, workflow) or may_be_served(facts, workflow)
-    if run is None or is_seen or is_resumed or _is_cut_off(facts, workflow):
+    if run is None or is_seen or is_ever_resumed(facts, workflow):
+        return None
+    if may_be_served(facts, workflow) or _is_cut_off(facts, workflow):
         return None
     message = (
         "this run can pause, but nothing in the project seems to look for the pause or resume it"

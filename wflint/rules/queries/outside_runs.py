@@ -115,8 +115,11 @@ def _pauses_of_replaced_nodes(facts: Facts) -> set[Location]:
     for workflow in workflows_outside_tests(facts):
         runs = runs_that_may_be_of(facts, workflow)
         named = [run.options.get("as_node") for run in runs if run.verb == "update"]
-        may_be_answered = is_answered(facts, workflow) or may_be_served(facts, workflow)
-        is_by_updates = bool(named) and all(named) and not may_be_answered
+        is_by_updates = (
+            bool(named)
+            and all(named)
+            and not (is_answered(facts, workflow) or may_be_served(facts, workflow))
+        )
         for node in workflow.nodes:
             if node.pause:
                 is_replaced = is_by_updates and Constant(node.name) in named
