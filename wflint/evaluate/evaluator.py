@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from wflint.evaluate import items, lasting, outside, statements
+from wflint.evaluate import choices, items, lasting, outside, statements
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import method_by_annotation
 from wflint.evaluate.budget import MAX_ITEMS
@@ -69,7 +69,7 @@ class Evaluator(Interpreter):
             key = self.paths.known.refine(key)
             container = self.paths.known.refine(container)
         if isinstance(container, Unknown) and not isinstance(container, Model):
-            if options := outside.options_of(container):
+            if options := choices.options_of(container):
                 found = [self._item_if_there(each, key, at) for each in options]
                 return part_of_each(container, options, found)
             stored = lasting.stored_outside(self, container, key)

@@ -26,14 +26,19 @@ DEFINED_CLASS = "<class>"
 
 
 _ENTRANCE = "<entrance>"
-RECURSES = "calls itself to a depth that is not known"
+_RECURSES = "calls itself to a depth that is not known"
 _TOO_MUCH = "takes too much work to follow"
 _TOO_FAR = "is too far from any workflow to follow"
 
 
 def is_passed_over(value: Value) -> TypeGuard[Unknown]:
     """It comes from a function of the project's that a limit on work kept from being run."""
-    return isinstance(value, Unknown) and value.why in (_TOO_MUCH, _TOO_FAR, RECURSES)
+    return isinstance(value, Unknown) and value.why in (_TOO_MUCH, _TOO_FAR)
+
+
+def is_of_a_call_not_run(value: Value) -> TypeGuard[Unknown]:
+    """That call was passed over, or is one that a function makes of itself."""
+    return is_passed_over(value) or (isinstance(value, Unknown) and value.why == _RECURSES)
 
 
 class Entered:
@@ -129,7 +134,7 @@ class Closure(Cell, Model):
         if is_cut and not is_detour and self.node.name != "<lambda>":
             vm.note_limit(call.at, _TOO_MUCH)
         if is_cut or self._recurses_blindly(vm):
-            return vm.call_unknown(self, call, _TOO_MUCH if is_cut else RECURSES)
+            return vm.call_unknown(self, call, _TOO_MUCH if is_cut else _RECURSES)
         is_far = is_detour and is_a_far_detour(vm, self.node)
         if is_far and not self._is_worth_a_far_detour(vm, call):
             return vm.call_unknown(self, call, _TOO_FAR)

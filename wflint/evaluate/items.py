@@ -4,6 +4,7 @@ import enum
 import operator
 from collections.abc import Sequence
 
+from wflint.evaluate import choices
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.cases import part_of_each, texts_of
 from wflint.evaluate.containers import Dict, List, Pair, gap_for, note_growth, remembered
@@ -11,7 +12,7 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.outside import stored_parts
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.plain import NotPlain, compute, to_key
-from wflint.evaluate.reachable import influences_on, results_among
+from wflint.evaluate.reachable import influences_on
 from wflint.evaluate.sources import ANY_ITEM, Reading, Stream
 from wflint.evaluate.uses import is_of_a_stream
 from wflint.evaluate.values import (
@@ -112,17 +113,10 @@ def _has_a_model(value: Value) -> bool:
 
 def gap_of(vm: Interpreter, iterable: Unknown, at: Site) -> Gap:
     """The items of an unknown value."""
-    filled = [
-        e
-        for e in alternatives(iterable)
-        if not (isinstance(e, List | tuple) and not vm.iterate(e, at))
-    ]
-    if len(filled) == 1 and type(filled[0]) is Unknown and source_of(filled[0]):
-        iterable = filled[0]  # As in `pauses or []`.
-    gap = iterable.as_gap()
     if isinstance(iterable, Choice):
-        options = [each for each in alternatives(iterable) if isinstance(each, List | tuple)]
-        gap.holds = [*gap.holds, *(item for each in options for item in vm.iterate(each, at))]
+        iterable, gap = choices.items(vm, iterable, at)
+    else:
+        gap = iterable.as_gap()
     gap.access = iterable.access_to(ANY_ITEM)
     vm.note_use(gap, "read", at)
     return gap
@@ -158,7 +152,7 @@ def _any_entry(vm: Interpreter, mapping: Dict, key: Unknown, default: Value, at:
         # Whether a handler is reached hangs on the key, and is no condition of its own.
         is_there = Comparison(key, Test(key.symbol, "in", tuple(keys)))
         vm.paths.branch(is_there, key.at, lambda: None, lambda: vm.fail(KeyError, at))
-    choices, forks = [], key.forks
+    entries, forks = [], key.forks
     for each in keys:
         if isinstance(key, Comparison):
             is_chosen = Comparison(key, key.test, key.negated == bool(each))
@@ -167,14 +161,14 @@ def _any_entry(vm: Interpreter, mapping: Dict, key: Unknown, default: Value, at:
         if (holds := vm.paths.decide(is_chosen)) is True:
             return mapping.slots[each]
         if holds is None:
-            choices.append(mapping.slots[each])
+            entries.append(mapping.slots[each])
             forks |= vm.paths.forks_for(is_chosen, key.at)
-    if not choices and default is MISSING:
+    if not entries and default is MISSING:
         if keys:
             raise Jump("raise", External(at, "builtins.KeyError"))
         return vm.fail(KeyError, at)
-    choices += [default] * (default is not MISSING)
-    return join(choices, Unknown(at, "is chosen by a key that is not known", key.symbol, forks))
+    entries += [default] * (default is not MISSING)
+    return join(entries, Unknown(at, "is chosen by a key that is not known", key.symbol, forks))
 
 
 def _from_sequence(
@@ -220,8 +214,8 @@ def set_item(vm: Interpreter, container: Value, key: Value, value: Value, at: Si
         container.put(vm, key, value)
     elif isinstance(container, Subscriptable):
         container.put(vm, key, value, at)
-    elif isinstance(key, str) and (results := results_among(vm, container)):
-        for each in results:
+    elif isinstance(key, str) and (receivers := choices.receivers(vm, container, "__setitem__")):
+        for each in receivers:
             set_item(vm, each, key, value, at)
     elif not (isinstance(container, List) and _set_in_list(vm, container, key, value, at)):
         vm.escape(

@@ -1,10 +1,10 @@
 """Operations on unknown values: their parts, and calls of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from wflint.effects import GROWS, NO_EFFECT, Effect, effect_of
+from wflint.evaluate import choices
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.cases import note_part, part_of_each, texts_of
 from wflint.evaluate.containers import (
     CHANGING_METHODS,
     Dict,
@@ -16,12 +16,11 @@ from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.heap import Cell, lasting_cell
 from wflint.evaluate.interpreter import Interpreter, Model, swallowed_by
 from wflint.evaluate.labels import labels_of
-from wflint.evaluate.native import Method, Native
+from wflint.evaluate.native import Method
 from wflint.evaluate.reachable import (
     hand_over,
     influences_on,
     reached_from,
-    results_among,
     union_of_influences,
 )
 from wflint.evaluate.sources import (
@@ -40,10 +39,8 @@ from wflint.evaluate.values import (
     Choice,
     External,
     JoinedPath,
-    Refined,
     Unknown,
     Value,
-    alternatives,
     forks_of,
     join,
     source_of,
@@ -56,11 +53,6 @@ _PURE_MODULES = ("collections", "fnmatch", "itertools", "json", "math", "operato
 _PATH_MAKERS = ("os.path.join", "pathlib.Path")
 _WHOLE_TIME = ("isoformat", "strftime", "timestamp")
 _LIMITS_OF_A_PROMPT = ("choices", "type", "value_proc")
-_TEXT_METHODS = frozenset(
-    {"casefold", "endswith", "lower", "removeprefix", "replace", "startswith", "strip", "upper"}
-)
-_MAX_OPTIONS = 24
-_MAX_UNKNOWN_OPTIONS = 3
 _MAX_HELD = 8
 
 
@@ -76,33 +68,19 @@ class Entry(Unknown):
         self.inherit([mapping])
 
 
-class Pick(Refined):
-    """Whether a callee that is one of several is the first of them."""
-
-    __slots__ = ()
-
-
 def attribute_of(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
     if isinstance(value, External):
         return vm.external(f"{value.name}.{name}", at)
-    if (name in _TEXT_METHODS and texts_of(value)) or (name == "pop" and results_among(vm, value)):
-        return Method(Method(Native(name, _call_on_each), name), value)
-    if options := options_of(value):
-        return part_of_each(value, options, [vm.attribute(e, name, at) for e in options], name)
+    if (
+        isinstance(value, Choice)
+        and (part := choices.attribute(vm, value, name, at)) is not MISSING
+    ):
+        return part
     if name == "get" and source_of(value):
         return Entry(value)
     if name == "open" and isinstance(value, JoinedPath):
         return Method(vm.external("builtins.open", at), value)
     return part_of(vm, value, name, at, is_attribute=True)
-
-
-def _call_on_each(vm: Interpreter, call: Call, name: str, choice: Unknown, *given: Value) -> Value:
-    """Calls a method of every alternative, without a branch. Some may lack a key that is popped."""
-    options = alternatives(choice)
-    given += (None,) if name == "pop" and len(given) == 1 else ()
-    methods = (vm.attribute(each, name, call.at) for each in options)
-    results = [vm.call(each, call.with_arguments(*given)) for each in methods]
-    return part_of_each(choice, options, results, name)
 
 
 def stored_parts(vm: Interpreter) -> Cell:
@@ -147,26 +125,9 @@ def under_own_key(mapping: Unknown, key: Unknown) -> Unknown | None:
     return value
 
 
-def options_of(value: Unknown) -> Sequence[Value]:
-    """The alternatives of a choice, if any is worth following. None would only raise."""
-    if not isinstance(value, Choice):
-        return ()
-    options = [each for each in alternatives(value) if each is not None]
-    is_worth_it = any(isinstance(each, Model) for each in options) or (
-        len(options) <= _MAX_UNKNOWN_OPTIONS and any(map(_is_named, options))
-    )
-    is_modest = len(options) <= _MAX_OPTIONS and not any(type(each) is Choice for each in options)
-    return options if is_worth_it and is_modest else ()
-
-
-def _is_named(value: Value) -> bool:
-    access = value.access if isinstance(value, Unknown) else None
-    return bool(access and (access.name or access.source))
-
-
 def call_of(vm: Interpreter, callee: Unknown, call: Call) -> Value:
-    if options := options_of(callee):
-        return _call_any(vm, callee, options, call)
+    if options := choices.options_of(callee):
+        return choices.call_any(vm, callee, options, call)
     for handler in vm.names.handlers_for(callee.qualified_name):
         if (value := handler(vm, call, callee)) is not MISSING:
             return value
@@ -186,38 +147,6 @@ def call_of(vm: Interpreter, callee: Unknown, call: Call) -> Value:
         and not any(isinstance(each, Unknown) for each in (*call.values, *unknowns_in(call.values)))
     )
     return result.as_lost() if is_fixed else result
-
-
-def _call_any(vm: Interpreter, choice: Unknown, options: Sequence[Value], call: Call) -> Value:
-    ended: list[Value] = []
-    results: list[Value] = []
-
-    def call_one(option: Value) -> Value:
-        results.append(vm.call(option, call))
-        ended.append(option)
-        return results[-1]
-
-    result = _branch_among(vm, choice, options, call.at, call_one)
-    note_part(choice, ended, results, result)
-    return result
-
-
-def _branch_among(
-    vm: Interpreter,
-    choice: Unknown,
-    options: Sequence[Value],
-    at: Site,
-    action: Callable[[Value], Value],
-) -> Value:
-    first, *others = options
-    if not others:
-        return action(first)
-    return vm.paths.branch(
-        Pick(choice.derive(len(others))),
-        at,
-        lambda: action(first),
-        lambda: _branch_among(vm, choice, others, at, action),
-    )
 
 
 def call_unknown(vm: Interpreter, callee: Value, call: Call, why: str) -> Unknown:

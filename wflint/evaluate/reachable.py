@@ -51,20 +51,6 @@ def stored_by_the_root(vm: Interpreter) -> list[Unknown]:
     return [each for each in stored if isinstance(each, Unknown)]
 
 
-def results_among(vm: Interpreter, value: Value) -> list[Value]:
-    """The alternatives of a choice among dicts of the running step that nothing else holds.
-
-    Only the one that is chosen can be seen again, so what is done to it may be done to each.
-    """
-    options = alternatives(value) if vm.is_hosted and isinstance(value, Choice) else []
-    own = [each for each in options if type(each) is Dict and each.born >= vm.stack.root.began]
-    if not own or not all(each in (*own, None) or type(each) is Unknown for each in options):
-        return []
-    variables = (each for frame in vm.stack.frames for each in frame.scope.slots.values())
-    held = contents(each for each in variables if type(each) is not Choice)
-    return [] if any(each is one for each in held for one in own) else options
-
-
 def reached_from(values: Iterable[Value]) -> list[Value]:
     """As `contents`, through objects of any kind."""
     found = {id(value): value for value in values}

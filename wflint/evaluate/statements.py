@@ -16,12 +16,13 @@ from wflint.evaluate import (
 )
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of, under_unknown_decorator
+from wflint.evaluate.choices import options_of
 from wflint.evaluate.classes import Class, Instance, create_class
 from wflint.evaluate.collaborators import note_declared
 from wflint.evaluate.containers import Dict, List, is_remembered, note_growth
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.outside import options_of, stored_parts
+from wflint.evaluate.outside import stored_parts
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import PARAMETER

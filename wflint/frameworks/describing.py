@@ -7,11 +7,11 @@ from typing import Any, Literal, NamedTuple
 
 from wflint.evaluate import sources, values
 from wflint.evaluate.blind import closure_of
+from wflint.evaluate.choices import Pick
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.lasting import variable_of_the_application
-from wflint.evaluate.outside import Pick
 from wflint.evaluate.sources import TYPED, Source, Sources, Supplied
 from wflint.evaluate.values import (
     MISSING,

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import blind_call
+from wflint.evaluate.choices import options_of
 from wflint.evaluate.classes import Instance
 from wflint.evaluate.functions import Closure, Wrapped, awaited
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.native import Method, Native
-from wflint.evaluate.outside import options_of
 from wflint.evaluate.sources import Source
 from wflint.evaluate.values import Choice, Gap, Value, alternatives, join, possible_items
 from wflint.frameworks.langgraph.model import Runnable

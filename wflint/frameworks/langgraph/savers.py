@@ -49,17 +49,16 @@ _INTERFACES: dict[str, Literal["both", "sync", "async"]] = {
     **dict.fromkeys(("AIOMySQLSaver", "AsyncPostgresSaver", "AsyncRedisSaver"), "async"),
     "AsyncSqliteSaver": "async",
 }
-_REFUSES_A_KEYWORD = "raises TypeError for a keyword that it does not take"
-_OPTIONS = {
+# All that these take. Code that passes another often falls back on a different saver.
+_KEYWORDS = {
+    "AsyncPostgresSaver.from_conn_string": ("conn_string", "pipeline", "serde"),
+    "AsyncSqliteSaver.from_conn_string": ("conn_string",),
+    "PostgresSaver.from_conn_string": ("conn_string", "pipeline"),
     "RedisSaver": (
         *("redis_url", "redis_client", "connection_args", "ttl"),
         *("checkpoint_prefix", "checkpoint_write_prefix"),
     ),
-}
-_OPTIONS_OF_OPENING = {
-    **dict.fromkeys(("AsyncSqliteSaver", "SqliteSaver"), ("conn_string",)),
-    "PostgresSaver": ("conn_string", "pipeline"),
-    "AsyncPostgresSaver": ("conn_string", "pipeline", "serde"),
+    "SqliteSaver.from_conn_string": ("conn_string",),
 }
 
 
@@ -206,15 +205,16 @@ class _SaverClass(Model):
         unknown = (each for each in call.values if isinstance(each, Unknown))
         if any(each.qualified_name.startswith("psycopg2.") for each in unknown):
             return vm.unknown(call.whole, "cannot be set up on a connection of psycopg2")
-        if call.named.keys() - _OPTIONS.get(self.name.rpartition(".")[2], call.named):
-            return vm.unknown(call.whole, _REFUSES_A_KEYWORD)
-        return _Saver(vm, self.name, call)
+        return self._refusal(vm, call) or _Saver(vm, self.name, call)
 
     def _open(self, vm: Interpreter, call: Call, /, *given: Value, **options: Value) -> Value:
         vm.risks += 1
-        if options.keys() - _OPTIONS_OF_OPENING.get(self.name.rpartition(".")[2], options):
-            return vm.unknown(call.whole, _REFUSES_A_KEYWORD)
-        return _Opener(_Saver(vm, self.name, call))
+        return self._refusal(vm, call, ".from_conn_string") or _Opener(_Saver(vm, self.name, call))
+
+    def _refusal(self, vm: Interpreter, call: Call, method: str = "") -> Unknown | None:
+        if call.named.keys() - _KEYWORDS.get(_class_name(self.name) + method, call.named):
+            return vm.unknown(call.whole, "raises TypeError for a keyword that it does not take")
+        return None
 
 
 TABLE.update({name: _SaverClass(name) for name in _CLASSES})

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from wflint.evaluate.containers import Dict
-from wflint.evaluate.functions import RECURSES, awaited, is_passed_over
+from wflint.evaluate.functions import awaited, is_of_a_call_not_run, is_passed_over
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.sources import PARAMETER, TIME
@@ -87,16 +87,13 @@ def _of_updates(vm: Interpreter, graph: Graph) -> NotFollowed | Followed:
     """Once for a graph, since a limit that is reached passes over all the nodes after it."""
     trials = (try_node(vm, each.action, each.place.at).trial for each in graph.nodes.values())
     returned = (each for trial in trials for each in alternatives(awaited(trial.returned)))
-    lost = next(filter(is_passed_over, returned), None)
+    lost = next(filter(is_of_a_call_not_run, returned), None)
     return _verdict(graph.place.at, "what each node writes", lost)
 
 
 def _passed_over(asked: Asked) -> Unknown | None:
-    """A function that calls itself has already shown what it does."""
     calls = (each.happening for each in asked.before if isinstance(each.happening, OutsideCall))
-    return next(
-        (e.result for e in calls if is_passed_over(e.result) and e.result.why != RECURSES), None
-    )
+    return next(filter(is_passed_over, (each.result for each in calls)), None)
 
 
 def _of_agent(agent: Agent) -> Iterator[NotFollowed | Followed]:
@@ -187,7 +184,7 @@ def _lost_thread(thread: Value, entry: Entry) -> Unknown | None:
             return any(map(is_lost, value.pieces))
         if not isinstance(value, Unknown):
             return False
-        if is_passed_over(value):
+        if is_of_a_call_not_run(value):
             return True
         if value.influences:
             return not is_called_by_a_host and all(e.kind == PARAMETER for e in value.influences)

@@ -10,7 +10,8 @@ from wflint.facts.workflows import StoreAssigned, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
-from wflint.rules.queries.stores import pauses_in_memory, workers_of, workers_serving
+from wflint.rules.queries.processes import crosses_a_queue, workers_of, workers_serving
+from wflint.rules.queries.stores import pauses_in_memory
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.versions import older_than
 from wflint.rules.queries.workflows import workflow_of
@@ -67,24 +68,13 @@ def _in_memory(facts: Facts) -> Iterator[Fault]:
 
 
 def _across_a_queue(facts: Facts) -> Iterator[Fault]:
-    """Runs are started in a server and resumed in a worker, or the other way round."""
     for run in facts.derived(pausing.own_runs):
         workflow, store = workflow_of(facts, run.workflow), run.store
         if not (run.situation.entry.is_queued and store.kind == "memory" and store.origin):
             continue
         if not (workflow and pausing.is_pausing(workflow)) or facts.of(StoreAssigned):
             continue
-        runs = [each for each in pausing.runs_that_may_be_of(facts, workflow) if each.takes_input]
-        starts = [each.situation.entry for each in runs if pausing.may_start(each)]
-        resumes = [each.situation.entry for each in runs if pausing.goes_on(each)]
-        if (
-            starts
-            and resumes
-            and any(
-                all(each.is_request for each in served) and all(each.is_queued for each in queued)
-                for served, queued in ((starts, resumes), (resumes, starts))
-            )
-        ):
+        if crosses_a_queue(facts, workflow):
             yield Fault(
                 "the server and the queue's worker each keep their own pauses in memory, so an "
                 "answer seems to find none",

@@ -4,7 +4,8 @@ from wflint.facts import Facts
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
-from wflint.rules.queries.stores import pauses_in_memory, workers_of
+from wflint.rules.queries.processes import workers_of
+from wflint.rules.queries.stores import pauses_in_memory
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 
 

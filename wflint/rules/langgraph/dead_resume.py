@@ -16,7 +16,7 @@ from wflint.facts.values import (
 from wflint.facts.workflows import StoreAssigned
 from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
-from wflint.rules.queries import storeless
+from wflint.rules.queries import processes, storeless
 from wflint.rules.queries.answers import is_a_verdicts_key
 from wflint.rules.queries.pausing import has_breakpoints, is_pausing, may_start
 from wflint.rules.queries.runs import earlier_runs, sightings_of
@@ -167,10 +167,10 @@ def _out_of_reach(facts: Facts, run: Run) -> Iterator[Fault]:
     if store and is_unused and _is_made_for(store, run) and not _may_only_start(run):
         message = "the in-memory checkpointer is new here, so it holds no pause to resume"
         yield _fault(message, run.where, store.at, "starts empty")
-    elif store and is_unused and _is_made_for_a_command(facts, store, run):
+    elif store and is_unused and processes.is_made_for_a_command(facts, store, run):
         message = "each command starts with an empty in-memory checkpointer, which holds no pause"
         yield _fault(message, run.where, store.at, "starts empty")
-    elif store and _is_imported_empty(facts, run):
+    elif store and processes.is_imported_empty(facts, run):
         message = "this script imports a new in-memory checkpointer, which holds no pause to resume"
         yield _fault(message, run.where, store.at, "starts empty")._replace(is_guess=True)
     elif not run.is_config_shown:
@@ -181,31 +181,6 @@ def _out_of_reach(facts: Facts, run: Run) -> Iterator[Fault]:
             )
             if _is_made_for(born, run) and not is_used:
                 yield _fault(_NEW_THREAD, run.where, born.at, "differs each time")
-
-
-def _is_made_for_a_command(facts: Facts, store: Origin, run: Run) -> bool:
-    """Made on import, in a process in which nothing but this command runs the graph."""
-    used = run.situation
-    if not (store.made and store.made.entry.is_script and used.entry.is_command):
-        return False
-    others = (each for each in facts.of(Run) if each.workflow in (None, run.workflow))
-    entries = (each.situation.entry for each in others)
-    is_run_before = any(each == store.made.entry or each.is_before_commands for each in entries)
-    return not (is_run_before or used.loops or may_start(run))
-
-
-def _is_imported_empty(facts: Facts, run: Run) -> bool:
-    """Runs that other scripts make are in other processes."""
-    used = run.situation
-    if not run.imported_files or used.entry.is_test or used.entry.is_notebook:
-        return False
-    entries = (each.situation.entry for each in facts.of(Run) if each.where.at != run.where.at)
-    is_run_before = any(
-        each.at.path in run.imported_files
-        and (each.kind == "module" or each.at.path == used.entry.at.path)
-        for each in entries
-    )
-    return not (is_run_before or used.loops or may_start(run) or run.is_after_a_request)
 
 
 def _only_edits(run: Run) -> bool:

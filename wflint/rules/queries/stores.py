@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 from wflint.facts import Facts
 from wflint.facts.runs import Run
-from wflint.facts.serving import Workers
-from wflint.facts.values import Entry
 from wflint.facts.workflows import StoreAssigned, Workflow
 from wflint.findings import Location
 from wflint.rules.queries import pausing
@@ -38,15 +36,3 @@ def _pausing_if_all_in_memory(facts: Facts) -> Workflow | None:
     own = [each for each in outermost_workflows(facts) if not each.is_in_a_test]
     kept = [each for each in own if pausing.is_pausing(each) and not each.store.is_absent]
     return kept[0] if kept and all(each.store.kind == "memory" for each in kept) else None
-
-
-def workers_of(facts: Facts, run: Run) -> Workers | None:
-    return workers_serving(facts, run.situation.entry) if run.workflow else None
-
-
-def workers_serving(facts: Facts, handler: Entry) -> Workers | None:
-    """A handler belongs to the application whose folder it is in."""
-    for workers in facts.of(Workers):
-        if handler.at.path.is_relative_to((workers.application or workers.where.at.path).parent):
-            return workers
-    return None
