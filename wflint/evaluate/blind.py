@@ -86,8 +86,9 @@ def blind_call(
     inner = _unwrapped(function)
     parameters = (isinstance(inner, Model) and inner.parameters) or parameters_left(inner) or ()
     closure = closure_of(function)
+    declaring = closure or inner
     for parameter in parameters[len(leading) :]:
-        default = closure.defaults.get(parameter.name, MISSING) if closure else MISSING
+        default = declaring.default_of(parameter.name) if isinstance(declaring, Model) else MISSING
         if parameter.name in given:
             named[parameter.name] = given[parameter.name]
         elif (value := _stand_in(vm, closure, parameter, default, at)) is not MISSING:

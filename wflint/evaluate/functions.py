@@ -111,6 +111,9 @@ class Closure(Cell, Model):
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return self.slots[name] if name in self.slots else super().attribute(vm, name, at)
 
+    def default_of(self, parameter: str) -> Value:
+        return self.defaults.get(parameter, MISSING)
+
     @property
     def qualified_name(self) -> str:
         """With all the folders above its file, since any of them may be a root for imports."""

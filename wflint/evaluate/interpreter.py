@@ -61,6 +61,10 @@ class Model(Object):
     swallows: Sequence[Value] = ()
     """The classes of the exceptions that it stops, as a context manager."""
 
+    def default_of(self, parameter: str) -> Value:
+        """MISSING if it has none, or one that is made anew for each call."""
+        return MISSING
+
     def is_instance(self, kind: Value) -> bool | None:
         """None leaves the answer to its `classes`."""
         return None

@@ -71,10 +71,8 @@ class Entry(Unknown):
 def attribute_of(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
     if isinstance(value, External):
         return vm.external(f"{value.name}.{name}", at)
-    if (
-        isinstance(value, Choice)
-        and (part := choices.attribute(vm, value, name, at)) is not MISSING
-    ):
+    part = choices.attribute(vm, value, name, at) if isinstance(value, Choice) else MISSING
+    if part is not MISSING:
         return part
     if name == "get" and source_of(value):
         return Entry(value)

@@ -103,6 +103,8 @@ class Paths:
         self.landings: list[Landing] = []
         self.indirect: set[Test] = set()
         """The tests that some condition hung on without being one of them."""
+        self.checks: list[Assumption] = []
+        """The sides of branches that have raised, on any way so far."""
         self._wordings = wordings
         self._root = root
 
@@ -196,6 +198,8 @@ class Paths:
 
     def set_aside(self, jump: Jump) -> None:
         """Keeps a jump for its landing, so that another way can be followed first."""
+        if jump.kind == "raise":
+            self.checks += self.assumptions[-1:]
         for landing in reversed(self.landings):
             if landing.kind == jump.kind:
                 landing.exits.append(self.here(landing, jump.value, jump.assumptions))

@@ -72,6 +72,10 @@ class Asking(NamedTuple):
     """In words, what the framework goes on to run unless the function stops it."""
     accepts: Data | None = None
     """The answers that a person can give, if it is a form and the function is the next step."""
+    switches: frozenset[str] = frozenset()
+    """The keys of the config or the context that are tested on the way to it."""
+    needs_an_entry: bool = False
+    """It is made only for what is listed in a container that source leaves empty."""
 
     @property
     def kept_uses(self) -> list[Use]:

@@ -65,11 +65,15 @@ class Run(NamedTuple):
     """Where a request's thread id is written, if it is a constant and that is known."""
     is_thread_one_of_several: bool = False
     """Its id is a constant that is made from the item of a loop."""
+    is_thread_deleted: bool = False
+    """The same call of its root deletes the thread, whatever comes of the run."""
     is_thread_let_out: bool = True
     """False for an id that is put together here and goes nowhere else, so no client can know it."""
     reception: Reception = Reception()
     pending: Literal["", "step", "pause"] = ""
     """What the caller has just found waiting on the thread, on every way to this call."""
+    reasons: frozenset[Origin] = frozenset()
+    """If something is pending: what the caller has tested since it looked."""
     is_found_idle: bool = False
     """The caller has just found no pause on the thread."""
     conditions: frozenset[Origin] = frozenset()
@@ -143,6 +147,12 @@ class Resume(NamedTuple):
 
 class ThreadReadBack(NamedTuple):
     """A thread's id is taken out of a config that the framework has made."""
+
+    where: Where
+
+
+class PendingWritesRead(NamedTuple):
+    """The part of a checkpoint that holds its pauses is read straight from a saver."""
 
     where: Where
 

@@ -14,7 +14,7 @@ from wflint.evaluate.values import Unknown, Value
 from wflint.evaluate.wording import where
 from wflint.facts.actions import Asking, LostChange
 from wflint.facts.values import Data, Origin, Situation, Use
-from wflint.frameworks import describing
+from wflint.frameworks import describing, guards
 from wflint.frameworks.calls import actions
 from wflint.frameworks.pausing import Pause, Trial
 from wflint.source import syntax
@@ -39,6 +39,8 @@ class Asked(NamedTuple):
     shown: Sources
     rounds: Sources
     watch: Watch
+    switches: frozenset[str]
+    needs_an_entry: bool
 
 
 class Changed(NamedTuple):
@@ -65,6 +67,7 @@ def note_asking(
     stored -= {each.symbol for each in in_the_state if isinstance(each, Unknown)}
     watch = Watch(watched, {}, frozenset(stored))
     vm.stack.watches.append(watch)
+    tests = guards.tests_before(moment, vm.branch_place(pause.place.at))
     vm.events.append(
         Asked(
             pause.place,
@@ -79,6 +82,8 @@ def note_asking(
             shown,
             _rounds(vm, syntax.For),
             watch,
+            guards.keys_tested(tests),
+            guards.needs_an_entry(vm, tests),
         )
     )
 
@@ -91,6 +96,14 @@ def _rounds(vm: Interpreter, kind: type[syntax.For | syntax.While]) -> Sources:
 def deciding_exits(vm: Interpreter) -> Sources:
     """What the early exits that were not taken hang on."""
     return NO_SOURCES.union(*(each.cause.influences for each in _ways_to_exits(vm)))
+
+
+def tested_since(vm: Interpreter, start: Site) -> Sources:
+    """What the tests between a place in source and here hang on, those that raise included."""
+    passed = (e for e in vm.paths.checks if vm.paths.known.decide(e.test) is (not e.holds))
+    causes = (each.cause for each in (*vm.paths.assumptions, *_ways_to_exits(vm), *passed))
+    later = (each for each in causes if each.at.file is start.file and each.at.start > start.start)
+    return influences_on(*later)
 
 
 def _ways_to_exits(vm: Interpreter) -> Iterator[Assumption]:
@@ -132,6 +145,8 @@ def askings_among(vm: Interpreter, framework: str, noted: Sequence[Asked]) -> It
             describing.origins(vm, asked.shown),
             describing.origins(vm, asked.rounds),
             _later_uses(vm, asked),
+            switches=asked.switches,
+            needs_an_entry=asked.needs_an_entry,
         )
 
 

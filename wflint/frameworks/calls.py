@@ -153,7 +153,7 @@ def _action(
     nodes = (each.node for each in happening.enclosures)
     loops = (node.at.location() for node in nodes if isinstance(node, syntax.For | syntax.While))
     branches = place.circumstances.assumptions
-    tests = tests_before(moment, happening)
+    tests = tests_before(moment, place)
     action = Action(
         where(vm, place._replace(circumstances=Circumstances())),
         effect,

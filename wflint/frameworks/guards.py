@@ -4,31 +4,32 @@ from collections.abc import Sequence
 
 from wflint.effects import effect_of
 from wflint.evaluate.asides import aside
+from wflint.evaluate.containers import look_ups_behind
 from wflint.evaluate.exceptions import caught_by
-from wflint.evaluate.happenings import Growth, OutsideCall
 from wflint.evaluate.history import Moment
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.lasting import is_left_by_an_earlier_call
 from wflint.evaluate.paths import Assumption
-from wflint.evaluate.places import Enclosure
-from wflint.evaluate.sources import Reading
-from wflint.evaluate.values import External
+from wflint.evaluate.places import Enclosure, Place
+from wflint.evaluate.sources import PARAMETER, Reading
+from wflint.evaluate.values import External, Gap, Unknown, alternatives
 from wflint.source import syntax
 
 _COUNTS_OF_ROWS = (".modified_count", ".rowcount", ".upserted_id")
 _DUPLICATES = ("DuplicateKeyError", "IntegrityError", "UniqueViolation", "UniqueViolationError")
 
 
-def tests_before(moment: Moment, happening: OutsideCall | Growth) -> list[Assumption]:
+def tests_before(moment: Moment, place: Place) -> list[Assumption]:
     """The branches that it stands in, and the early exits that were not taken."""
     exits = (each for exits, count in moment.exits for each in exits[:count] if each.assumptions)
     passed = [(last := each.assumptions[-1])._replace(holds=not last.holds) for each in exits]
-    return [*happening.place.circumstances.assumptions, *passed]
+    return [*place.circumstances.assumptions, *passed]
 
 
 def is_guarded(vm: Interpreter, tests: Sequence[Assumption], around: Sequence[Enclosure]) -> bool:
+    """A unique key refuses a second write, so code that expects that is guarded too."""
     return any(_is_not_recorded(vm, each) or _is_first(each) for each in tests) or any(
-        _expects_a_duplicate(vm, each) for each in around
+        expects(vm, each, *_DUPLICATES) for each in around
     )
 
 
@@ -37,6 +38,25 @@ def keys_found_unset(tests: Sequence[Assumption]) -> frozenset[str]:
     accesses = (each.tested.access for each in tests if each.tested and _finds_nothing(each))
     return frozenset(
         str(each.steps[-1]) for each in accesses if each and each.source and each.steps
+    )
+
+
+def keys_tested(tests: Sequence[Assumption]) -> frozenset[str]:
+    """Of what a framework gives beside the state, such as the config or the context."""
+    tested = (option for each in tests for option in alternatives(each.tested))
+    accesses = (each.access for each in tested if isinstance(each, Unknown))
+    given = (each for each in accesses if each and each.source and each.source.kind == PARAMETER)
+    return frozenset(str(each.steps[-1]) for each in given if each.steps)
+
+
+def needs_an_entry(vm: Interpreter, tests: Sequence[Assumption]) -> bool:
+    """One of them passes only once something is put in a container that source leaves empty."""
+    found = (each for each in tests if each.test.operator == "truth" and each.holds)
+    look_ups = (pair for each in found for pair in look_ups_behind(vm, each.cause.influences))
+    return any(
+        all(isinstance(each, Gap) and not each.holds for each in container.parts())
+        for container, _ in look_ups
+        if isinstance(container, Model)
     )
 
 
@@ -61,11 +81,11 @@ def _finds_nothing(assumption: Assumption) -> bool:
     return test.operator == "truth" and not holds
 
 
-def _expects_a_duplicate(vm: Interpreter, enclosure: Enclosure) -> bool:
-    """A unique key refuses the second write."""
+def expects(vm: Interpreter, enclosure: Enclosure, *errors: str) -> bool:
+    """Whether it is a `try` with a clause that names one of these classes."""
     for handler in enclosure.node.handlers if isinstance(enclosure.node, syntax.Try) else ():
         with aside(vm, handler.at):
             classes = caught_by(vm, handler, enclosure.scope)
-        if any(isinstance(each, External) and each.name.endswith(_DUPLICATES) for each in classes):
+        if any(isinstance(each, External) and each.name.endswith(errors) for each in classes):
             return True
     return False

@@ -85,6 +85,10 @@ class Constructor(Model):
         in_order = sorted(parameters, key=lambda parameter: parameter.kind == "keyword")
         self.parameters = (Parameter("<self>", "positional", True), *in_order)
 
+    def default_of(self, parameter: str) -> Value:
+        field = self.fields.get(parameter)
+        return field.options.get("default", MISSING) if field else MISSING
+
     def values_for(self, vm: Interpreter, call: Call) -> dict[str, Value] | None:
         if (bound := bind(self.parameters, call)) is None:
             return None

@@ -20,6 +20,8 @@ from wflint.facts.values import Data, Origin, Use
 from wflint.frameworks import describing
 from wflint.frameworks.actions import note_asking
 from wflint.frameworks.describing import Record
+from wflint.frameworks.guards import expects
+from wflint.frameworks.langgraph.configs import is_outside_a_run
 from wflint.frameworks.langgraph.model import FRAMEWORK
 from wflint.frameworks.langgraph.runs import is_expected_to_fail
 from wflint.frameworks.pausing import note_pause, unconditional_place
@@ -48,6 +50,8 @@ def _interrupt(vm: Interpreter, call: Call, /, value: Value = None, **options: V
     if SUPPOSED_ANSWER in vm.memo:
         supposed: Value = vm.memo[SUPPOSED_ANSWER]
         return supposed
+    if is_outside_a_run(vm) and any(expects(vm, each, ".RuntimeError") for each in vm.enclosures):
+        return vm.fail(RuntimeError, call.whole)
     answer = Source("answer", call.whole)
     note_asking(vm, pause := note_pause(vm, call.at, FRAMEWORK), value, answer)
     for thread in [each for each in vm.stack.threads if not each.has_context][:1]:

@@ -1,6 +1,7 @@
 """The config that a run is given."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
@@ -8,7 +9,8 @@ from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.native import Table
 from wflint.evaluate.reachable import influences_on
-from wflint.evaluate.values import Choice, Gap, Test, Unknown, Value, alternatives, join
+from wflint.evaluate.values import MISSING, Choice, Gap, Test, Unknown, Value, alternatives, join
+from wflint.frameworks.describing import entry
 
 OWN_CHECKPOINTER = "__pregel_checkpointer"
 """A checkpointer under this key is used in place of the graph's."""
@@ -60,6 +62,37 @@ def config_of(vm: Interpreter, given: Value, call: Call) -> Config:
         gaps = (each for each in inner.slots.values() if isinstance(each, Gap))
         return Config({**flat, **_entries(inner)}, next(gaps, None), is_serial)
     return Config(flat, _unknown(vm, inner, call), is_serial)
+
+
+@contextlib.contextmanager
+def handed_down(vm: Interpreter, config: Config) -> Iterator[None]:
+    """What a runnable is called with is the default for all that it runs in turn."""
+    outer = inherited(vm)
+    vm.memo[inherited, vm.stack.root.began] = outer.then(config)
+    try:
+        yield
+    finally:
+        vm.memo[inherited, vm.stack.root.began] = outer
+
+
+def inherited(vm: Interpreter) -> Config:
+    config: Config = vm.memo.get((inherited, vm.stack.root.began), Config())
+    return config
+
+
+def is_outside_a_run(vm: Interpreter) -> bool:
+    here = entry(vm)
+    return (here.is_request or here.is_script) and inherited(vm) == Config()
+
+
+def _current(vm: Interpreter, call: Call, callee: Unknown) -> Value:
+    """These raise outside a run, which is how code finds out whether it may pause."""
+    if callee.qualified_name.startswith("langgraph.") and is_outside_a_run(vm):
+        vm.fail(RuntimeError, call.whole)
+    return MISSING
+
+
+TABLE.update(dict.fromkeys(("*.get_config", "*.get_runtime", "*.get_stream_writer"), _current))
 
 
 def _entries(mapping: Dict) -> dict[str, Value]:

@@ -29,7 +29,8 @@ _CALLS = ("invoke", "ainvoke", "stream", "astream", "astream_events")
 def turns_and_answers(runs: Sequence[Run]) -> Iterator[Turn | Answering]:
     numbered = {run.number: run for run in runs}
     for run in runs:
-        if run.takes_input and run.thread is not None and not run.is_thread_one_of_several:
+        is_kept = run.thread is not None and not run.is_thread_deleted
+        if run.takes_input and is_kept and not run.is_thread_one_of_several:
             is_resume = bool(run.answers) or is_none(run.input)
             yield Turn(
                 run.where,

@@ -22,6 +22,7 @@ from wflint.frameworks import describing
 from wflint.frameworks.actions import askings, lost_changes
 from wflint.frameworks.concurrency import Together
 from wflint.frameworks.langgraph.agents import BeforeTools
+from wflint.frameworks.langgraph.checkpoints import is_deleted, pending_writes_read
 from wflint.frameworks.langgraph.commands import Resumed, Stranded
 from wflint.frameworks.langgraph.conversations import TurnTaken, turns_and_answers
 from wflint.frameworks.langgraph.graphs import Added
@@ -56,6 +57,7 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
     yield from unknowns(vm)
     yield from retried_pauses(vm)
     yield from _runs(vm)
+    yield from pending_writes_read(vm)
     yield from _overlaps(vm)
     asked = list(_with_what_they_guard(vm, askings(vm, FRAMEWORK)))
     yield from asked
@@ -134,6 +136,9 @@ def _runs(vm: Interpreter) -> Iterator[Fact]:
     runs = [
         each.fact._replace(
             result=describing.uses(each.result),
+            is_thread_deleted=is_deleted(
+                vm, each.config.entries.get("thread_id"), each.fact.situation
+            ),
             is_thread_let_out=is_let_out(vm, each.config.entries.get("thread_id")),
             store=as_it_ended(each.fact.store, each.runnable and each.runnable.checkpointer),
         )

@@ -16,7 +16,7 @@ from wflint.evaluate.reachable import note_passed
 from wflint.evaluate.values import Unknown, Value, first_gap
 from wflint.facts.workflows import Breakpoints, Reference
 from wflint.frameworks.describing import entry
-from wflint.frameworks.langgraph.configs import Config
+from wflint.frameworks.langgraph.configs import Config, config_of
 from wflint.frameworks.langgraph.savers import saver_at_hand
 from wflint.frameworks.pausing import Pause, unconditional_place
 from wflint.frameworks.swallowing import Recovery
@@ -82,6 +82,13 @@ class Runnable(Model):
     def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
         if name == "checkpointer":
             vm.events.append(GivenAStore(unconditional_place(vm, at), self))
+        elif name == "config":
+            self.bound = config_of(vm, value, Call(at, at))
+
+    def loosen(self, vm: Interpreter, cause: Unknown) -> None:
+        """A callback that a request leaves behind keeps the workflow that it mentions."""
+        if self.made_in.is_request and self.made_in == entry(vm):
+            vm.escape([self.checkpointer], cause)
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
         place, history = unconditional_place(vm, cause.at), vm.paths.history.moments

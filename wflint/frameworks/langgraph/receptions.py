@@ -279,7 +279,7 @@ def expectation_around(vm: Interpreter, enclosures: Sequence[Enclosure]) -> Expe
 
 
 def _is_written_for_a_pause(vm: Interpreter, handler: syntax.Handler, scope: Scope) -> bool:
-    """It names the pause's class, or tests the exception for it, and does not just raise."""
+    """It names the pause's class or tests the exception for it, and does not just raise or pass."""
     last = handler.body[-1] if handler.body else None
     error = Source("error", handler.at)
 
@@ -290,7 +290,8 @@ def _is_written_for_a_pause(vm: Interpreter, handler: syntax.Handler, scope: Sco
     with aside(vm, handler.at):
         names = [each.name for each in caught_by(vm, handler, scope) if isinstance(each, External)]
         if names and all(map(_is_a_pause_class, names)):
-            return not (isinstance(last, syntax.Jump) and last.kind == "raise" and not last.value)
+            is_raised = isinstance(last, syntax.Jump) and last.kind == "raise" and not last.value
+            return last is not None and not is_raised
         if handler.name and any(isinstance(each, syntax.If) for each in handler.body):
             vm.try_out(run)
     return any(map(_tests_for_a_pause, describing.uses(error)))

@@ -10,14 +10,26 @@ from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.reachable import contents
 from wflint.evaluate.sources import Source, Steps
+from wflint.evaluate.state import Root
 from wflint.evaluate.types import LiteralType, declared
-from wflint.evaluate.values import Choice, Gap, Object, Unknown, Value, alternatives, possible_items
+from wflint.evaluate.values import (
+    SCALARS,
+    Choice,
+    Gap,
+    Object,
+    Test,
+    Unknown,
+    Value,
+    alternatives,
+    may_be_missing,
+    possible_items,
+)
 from wflint.facts.state import Schema, Write
 from wflint.facts.workflows import END, Decision, Jump, Node, Target
 from wflint.frameworks.describing import Record, uses
 from wflint.frameworks.langgraph.commands import PARENT
 from wflint.frameworks.langgraph.graphs import Graph, Router
-from wflint.frameworks.langgraph.nodes import as_declared, try_node
+from wflint.frameworks.langgraph.nodes import as_declared, call_node, try_node
 from wflint.frameworks.langgraph.schemas import annotated_schemas, fields_of
 from wflint.frameworks.langgraph.updates import commands_in
 from wflint.frameworks.pausing import Trial
@@ -46,7 +58,57 @@ def decisions_of(
             routes += [()] * (len(commands) < len(returned))
             yield Decision(name, tuple(dict.fromkeys(routes)), is_complete=is_complete)
     for router in graph.routers:
-        yield _decision_of(vm, router, _plain_writes(described, router.source, schema))
+        writes = _plain_writes(described, router.source, schema)
+        decision = _decision_of(vm, router, writes)
+        names = {each.name for route in decision.routes for each in route}
+        if decision.unmapped or not names <= {END, *graph.nodes}:
+            decision = _without(decision, _ruled_out(vm, graph, router, writes))
+        yield decision
+
+
+def _ruled_out(vm: Interpreter, graph: Graph, router: Router, writes: Sequence[Write]) -> set[str]:
+    """The results that a router never gives after what its node is sure to have written."""
+    node, at = graph.nodes.get(router.source), router.place.at
+    if node is None or not writes:
+        return set()
+    returned = alternatives(try_node(vm, node.action, node.place.at).trial.returned)
+    updates = [each.fields.get("update") if isinstance(each, Record) else each for each in returned]
+    written = {each.key: _constants_under(each.key, updates) for each in writes}
+    if not any(written.values()):
+        return set()
+
+    def call() -> Value:
+        state = vm.tracked(Source("state", at), "is the state of a graph")
+        for key in filter(written.get, written):
+            vm.paths.known.assume(vm.heap, Test(state.part(key).symbol, "in", written[key]), True)
+        return call_node(vm, router.function, at, state)
+
+    start = len(vm.events)
+    with vm.afresh(Root(at, router.function, is_hosted=True)):
+        left = alternatives(vm.try_out(call))
+    # The first run has noted all that the router does.
+    vm.events[start:] = [each for each in vm.events[start:] if each.place.callers[:1] != (at,)]
+    if not all(isinstance(each, str) for each in left):
+        return set()
+    results = alternatives(try_node(vm, router.function, at).trial.returned)
+    return {_text(each) for each in results if isinstance(each, str) and each not in left}
+
+
+def _constants_under(key: str, updates: Sequence[Value]) -> tuple[Value, ...]:
+    """Empty unless every one of the updates has a constant there."""
+    entries = [each.slots.get(key, each) if isinstance(each, Dict) else Dict() for each in updates]
+    options = tuple(option for each in entries for option in alternatives(each))
+    is_sure = not any(map(may_be_missing, entries))
+    return options if is_sure and all(isinstance(each, SCALARS) for each in options) else ()
+
+
+def _without(decision: Decision, results: set[str]) -> Decision:
+    """With a map of paths, the routes are those of the map, and so stay."""
+    routes = (
+        e for e in decision.routes if decision.mapped or all(t.name not in results for t in e)
+    )
+    unmapped = (each for each in decision.unmapped if each.name not in results)
+    return decision._replace(routes=tuple(routes), unmapped=tuple(unmapped))
 
 
 def _plain_writes(nodes: Sequence[Node], name: str, schema: Schema) -> list[Write]:

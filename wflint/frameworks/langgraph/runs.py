@@ -14,16 +14,16 @@ from wflint.evaluate.native import Native, Table
 from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.plain import compute
 from wflint.evaluate.reachable import influences_on, note_passed
-from wflint.evaluate.sources import Source, Stream
+from wflint.evaluate.sources import NO_SOURCES, Source, Stream
 from wflint.evaluate.values import MISSING, Gap, Unknown, Value, alternatives
 from wflint.evaluate.wording import where
 from wflint.facts.runs import Run
 from wflint.facts.workflows import Store
 from wflint.frameworks import describing
-from wflint.frameworks.actions import deciding_exits, note_asking
+from wflint.frameworks.actions import deciding_exits, note_asking, tested_since
 from wflint.frameworks.concurrency import is_on_an_event_loop, is_under_lock
 from wflint.frameworks.describing import Record
-from wflint.frameworks.langgraph.configs import OWN_CHECKPOINTER, Config, config_of
+from wflint.frameworks.langgraph.configs import OWN_CHECKPOINTER, Config, config_of, inherited
 from wflint.frameworks.langgraph.model import (
     FRAMEWORK,
     METHODS,
@@ -79,6 +79,8 @@ def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) 
     verb, start = _VERBS[method.removeprefix("a")], len(vm.events)
     given, config = _arguments(vm, call, verb)
     config = (runnable.bound if runnable else Config()).then(config)
+    if not (vm.is_hosted or "thread_id" in config.entries):
+        config = inherited(vm).then(config)
     source, result = _result_of(vm, call, method)
     # Inside a node, a graph raises its pause for the parent, unless it runs on its own thread.
     has_own_thread = "thread_id" in config.entries and not config.others
@@ -158,6 +160,8 @@ def _fact(
 ) -> Run:
     earlier = [moment.happening for moment in vm.earlier()]
     seen = _since_a_deletion(earlier)
+    pending = _pending(vm, seen, call)
+    reasons = tested_since(vm, seen[-1].place.at) if pending else NO_SOURCES
     causes = [each.cause for each in vm.paths.assumptions]
     deciding = influences_on(given, *causes)
     options = {name: value for name, value in call.named.items() if name not in ("config", "input")}
@@ -190,7 +194,8 @@ def _fact(
         and may_be_run_by_any(vm, runnable, config.entries.get("thread_id"), earlier),
         thread_at=place_of_constant(vm, config.entries.get("thread_id")),
         is_thread_one_of_several=is_from_a_loop(vm, config.entries.get("thread_id")),
-        pending=_pending(vm, seen, call),
+        pending=pending,
+        reasons=describing.origins(vm, reasons),
         is_found_idle=any(False in _pause_found(vm, each, call) for each in seen[-1:]),
         conditions=describing.origins(vm, influences_on(*causes) | deciding_exits(vm)),
         guards=frozenset(
@@ -321,6 +326,8 @@ def _with_config(
 
 @METHODS.handles("copy")
 def _copy(vm: Interpreter, call: Call, runnable: Runnable, /, update: Value = None) -> Value:
+    if isinstance(update, Dict) and "config" in update.slots:
+        runnable = runnable.changed(bound=config_of(vm, update.slots["config"], call))
     if update is None or (isinstance(update, Dict) and set(update.slots) <= {"config", "name"}):
         return runnable
     vm.events.append(GivenAStore(unconditional_place(vm, call.at), runnable))

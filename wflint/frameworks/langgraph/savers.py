@@ -83,9 +83,15 @@ class MemorySaver(Model):
 
 
 def _is_of_class(name: str, kind: Value) -> bool | None:
+    if _is_the_base_class(kind):
+        return True
     if not isinstance(kind, _SaverClass | _InMemoryClass) or not kind.name.startswith(_PACKAGE):
         return None
     return _class_name(name) == _class_name(kind.name)
+
+
+def _is_the_base_class(kind: Value) -> bool:
+    return isinstance(kind, External) and kind.name == f"{_PACKAGE}base.BaseCheckpointSaver"
 
 
 def _class_name(name: str) -> str:
@@ -139,6 +145,10 @@ class _Saver(Model):
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return External(at, f"{self.name}().{name}")
 
+    def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
+        _note_patch(vm, self, name)
+        super().assign(vm, name, value, at)
+
     def is_instance(self, kind: Value) -> bool | None:
         return _is_of_class(self.name, kind)
 
@@ -156,6 +166,17 @@ class _Saver(Model):
         return is_kept(vm, self) or (
             isinstance(self.in_memory, Unknown) and is_kept(vm, self.in_memory)
         )
+
+
+def _note_patch(vm: Interpreter, patched: _Saver | str, attribute: str) -> None:
+    """Some code gives a saver, or its class, the methods that it lacks."""
+    if attribute.removeprefix("a") == "get_tuple":
+        vm.memo[_note_patch, patched] = True
+
+
+def _interface_of(vm: Interpreter, saver: _Saver) -> Literal["both", "sync", "async"]:
+    is_patched = any((_note_patch, each) in vm.memo for each in (saver, saver.name))
+    return "both" if is_patched else _INTERFACES.get(_class_name(saver.name), "both")
 
 
 def _is_in_memory(vm: Interpreter, database: Value) -> bool:
@@ -184,6 +205,10 @@ class _Opener(Model):
             return _Itself(self.saver)
         return External(at, f"{self.saver.name}.from_conn_string().{name}")
 
+    def is_instance(self, kind: Value) -> bool | None:
+        is_a_savers = _is_the_base_class(kind) or isinstance(kind, _SaverClass | _InMemoryClass)
+        return False if is_a_savers else None
+
     def leave(self, vm: Interpreter, *, has_waited: bool) -> None:
         note_closed(vm, self.saver, has_waited=has_waited)
 
@@ -199,6 +224,9 @@ class _SaverClass(Model):
         if name == "from_conn_string":
             return Native(name, self._open)
         return External(at, f"{self.name}.{name}")
+
+    def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
+        _note_patch(vm, self.name, name)
 
     def call(self, vm: Interpreter, call: Call) -> Value:
         vm.risks += 1
@@ -253,7 +281,7 @@ def store_of(vm: Interpreter, saver: Value) -> Store:
         for frame in vm.stack.frames:
             if isinstance(generator := frame.scope.slots.get(YIELDED), OnePass):
                 vm.memo.setdefault((_stream_a_response, generator), set()).add(saver)
-        interface = _INTERFACES.get(saver.name.rpartition(".")[2], "both")
+        interface = _interface_of(vm, saver)
         made = origin(vm, saver.source)
         if isinstance(saver.source, MemoryStore):
             made = made._replace(made=None) if saver.may_be_kept(vm) else made

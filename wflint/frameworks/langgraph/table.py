@@ -4,6 +4,7 @@ from wflint.evaluate.native import Table
 from wflint.frameworks import retries
 from wflint.frameworks.langgraph import (
     agents,
+    checkpoints,
     commands,
     configs,
     conversations,
@@ -21,6 +22,7 @@ from wflint.frameworks.langgraph.aliases import aliases_in
 
 _PARTS = (
     agents,
+    checkpoints,
     commands,
     configs,
     conversations,
@@ -60,7 +62,7 @@ ROOTS = frozenset(
 ROOT_KEYS = frozenset({"resume"})
 RUN_KEYS = frozenset({"configurable"})
 SETTABLE = frozenset({"checkpointer"})
-RUN_METHODS = runs.RUN_METHODS
+RUN_METHODS = runs.RUN_METHODS | {"aget_tuple", "get_tuple"}
 OTHER_METHODS = frozenset(
     {"add_conditional_edges", "add_edge", "add_node", "add_sequence", "as_tool", "compile"}
     | {"set_conditional_entry_point", "set_entry_point", "set_finish_point"}

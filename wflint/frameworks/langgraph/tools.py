@@ -19,6 +19,7 @@ from wflint.evaluate.sources import PARAMETER, Source
 from wflint.evaluate.values import MISSING, External, Test, Unknown, Value, possible_items
 from wflint.frameworks.actions import note_asking
 from wflint.frameworks.calls import actions
+from wflint.frameworks.langgraph.configs import config_of, handed_down
 from wflint.frameworks.langgraph.model import FRAMEWORK, Harmless, Hosted, listed
 from wflint.frameworks.pausing import Pause, Trial, note_pause, try_function, unconditional_place
 from wflint.frameworks.swallowing import Recovery
@@ -118,7 +119,9 @@ def _invoke(
     moments = vm.paths.history.moments
     start = len(moments)
     if isinstance(tool, Tool):
-        value = vm.call(tool.function, blind_call(vm, tool.function, call.at))
+        config = config_of(vm, next(iter(given[1:]), options.get("config")), call)
+        with handed_down(vm, config):
+            value = vm.call(tool.function, blind_call(vm, tool.function, call.at))
     else:
         value = run_any_tool(vm, call, tool)
     done = (each.happening for each in moments[start:])

@@ -18,7 +18,7 @@ for _name in ("fastapi.concurrency.run_in_threadpool", "starlette.concurrency.ru
     TABLE[_name] = _IN_A_THREAD
 
 
-@TABLE.handles("asgiref.sync.sync_to_async", "chainlit.make_async")
+@TABLE.handles("asgiref.sync.sync_to_async", "asyncer.asyncify", "chainlit.make_async")
 def _make_async(vm: Interpreter, call: Call, function: Value, /, **options: Value) -> Value:
     is_a_method = (closure := closure_of(function)) and closure.home.annotations is not None
     return function if is_a_method else Partial(_IN_A_THREAD, call.with_arguments(function))

@@ -5,7 +5,7 @@ from wflint.facts.agents import PauseInMemory
 from wflint.facts.pauses import MayBeHeld, NoPlaceForPause
 from wflint.facts.runs import Run
 from wflint.facts.serving import Workers
-from wflint.facts.values import made_from
+from wflint.facts.values import Constant, made_from
 from wflint.facts.workflows import StoreAssigned, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
@@ -88,13 +88,17 @@ def _across_a_queue(facts: Facts) -> Iterator[Fault]:
 
 def _is_a_side_run(facts: Facts, run: Run, workflow: Workflow) -> bool:
     """One on a throwaway thread, as for a preview, beside runs that are started on a real store."""
+    runs = facts.derived(pausing.own_runs)
+    real = [each for each in runs if each.store.lifetime != "request" and not each.store.is_absent]
+    if not any(map(pausing.may_start, real)):
+        return False
     is_throwaway = any(each.kind == "random id" for each in made_from(run.thread))
-    started = (each for each in facts.derived(pausing.own_runs) if pausing.may_start(each))
-    return (
-        is_throwaway
-        and not pausing.always_pauses(facts, workflow)
-        and any(each.store.lifetime != "request" and not each.store.is_absent for each in started)
-    )
+    if is_throwaway and not pausing.always_pauses(facts, workflow):
+        return True
+    # Even one that is sure to pause is a trial if it is a mere read, or its thread is no user's.
+    is_a_trial = run.situation.entry.only_reads or isinstance(run.thread, Constant)
+    answered = (e.workflow for e in real if e.answers and e.thread != run.thread)
+    return is_a_trial and any(pausing.ask_alike(workflow_of(facts, e), workflow) for e in answered)
 
 
 def _in_an_object(facts: Facts) -> Iterator[Fault]:
@@ -149,7 +153,8 @@ RULE = Rule(
 
         A Strands agent without a session manager is such a store, and so is a dict in which a
         server keeps paused runs. A store in memory that lives from the start of a run to its resume
-        is left alone.
+        is left alone, as under several workers when one request or socket makes both calls. So is
+        a trial run, such as a health check's, beside real ones.
     """,
     why="""
         The answer reaches a process or a store that knows of no such pause. With several workers it

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from wflint.facts import Facts
-from wflint.facts.runs import Run
+from wflint.facts.runs import PendingWritesRead, Run
 from wflint.facts.values import Constant, Data, Mapping, Open, Text, options
 from wflint.facts.workflows import START, Workflow
 from wflint.findings import Related
@@ -107,6 +107,8 @@ def _mistaken(facts: Facts, run: Run, workflow: Workflow) -> Fault | None:
         reads = [each for each in _reads(facts, workflow) if each.reception.sight in _SEEN]
         own = (each for each in reads if each.situation.entry == run.situation.entry)
         if not any(run.number in each.earlier for each in own):
+            if _tests_the_final_state(run):
+                perhaps += ", so it shows none unless the state tells of it"
             message = (
                 f"this waits for a pause as an exception, but a root run returns its pause{perhaps}"
             )
@@ -115,9 +117,17 @@ def _mistaken(facts: Facts, run: Run, workflow: Workflow) -> Fault | None:
                 run.where._replace(at=reception.expected_at),
                 "is never reached by a pause",
                 related,
-                is_guess=any(map(_hands_the_pause_out, reads)),
+                is_guess=bool(perhaps) or any(map(_hands_the_pause_out, reads)),
             )
     return None
+
+
+def _tests_the_final_state(run: Run) -> bool:
+    """For a word, which a node may have left there before the pause."""
+    return run.verb == "run" and any(
+        any(isinstance(each, str) for each in use.constants) or "startswith" in (use.steps or ())
+        for use in run.result
+    )
 
 
 def _hands_the_pause_out(read: Run) -> bool:
@@ -138,6 +148,7 @@ def _left_out_of_a_stream(facts: Facts, workflow: Workflow, runs: list[Run]) -> 
     reads = _reads(facts, workflow)
     reading = {each.situation.entry for each in reads if each.reception.sight != "ignored"}
     is_shown = reading - resuming or any(map(_hands_the_pause_out, reads))
+    is_shown = is_shown or bool(facts.of(PendingWritesRead))
     if is_shown or not workflow.pause or _may_show_itself(facts, workflow):
         return None
     run = pausing.first(
@@ -152,7 +163,8 @@ def _left_out_of_a_stream(facts: Facts, workflow: Workflow, runs: list[Run]) -> 
     # The update of an earlier node may tell the client what is about to be asked.
     is_skipped = run.reception.sight == "skipped"
     # Code that answers a pause which every run comes to has no need to be told of it.
-    if is_skipped and resuming and pausing.always_pauses(facts, workflow):
+    is_foreseen = bool(resuming) and pausing.always_pauses(facts, workflow)
+    if is_skipped and is_foreseen:
         return None
     if is_skipped:
         message = (
@@ -161,7 +173,16 @@ def _left_out_of_a_stream(facts: Facts, workflow: Workflow, runs: list[Run]) -> 
         )
         return _fault(run, workflow, message, "its pause is skipped")
     message = "this handler streams only tokens and never reads the state, so it shows no pause"
-    return _fault(run, workflow, message, "carries no pause", is_guess=False)
+    doubt = ", unless the client knows that every run has one" if is_foreseen else ""
+    if _follows_an_effect(facts, workflow):
+        doubt = ", unless the node before the pause sends the question"
+    return _fault(run, workflow, message + doubt, "carries no pause", is_guess=bool(doubt))
+
+
+def _follows_an_effect(facts: Facts, graph: Workflow) -> bool:
+    asking, schedule = {each.name for each in graph.nodes if each.pause}, schedule_of(facts, graph)
+    acting = (each.name for each in graph.nodes if effects_of(each.actions))
+    return any(not asking.isdisjoint(schedule.following(each)) for each in acting)
 
 
 def _fault(
@@ -259,6 +280,8 @@ def _only_replies_with_a_text(run: Run) -> bool:
 
 def _may_turn_off_the_pause(facts: Facts, run: Run, workflow: Workflow) -> bool:
     """Its input sets a flag that the workflow tests, as one to approve without asking would be."""
+    if pausing.may_be_switched_off(facts, run, workflow):
+        return True
     uses = [use for node in workflow.nodes for use in node.state_uses]
     uses += [use for decision in workflow.decisions for use in decision.state_uses]
     tested = {use.steps[0] for use in uses if use.steps and use.kind in ("compared", "truth")}
@@ -280,9 +303,10 @@ RULE = Rule(
         It is an error if the caller:
 
         - waits for an exception that a root run never raises. If another handler shows the pause,
-          this is a warning;
+          or the caller tests the state for a word that may tell of it, this is a warning;
         - takes the pause for an ordinary update, reads it as a dict, or hands it to `json.dumps`;
-        - is a handler that streams only tokens and never reads the state;
+        - is a handler that streams only tokens and never reads the state. This is a warning if
+          every run pauses and is answered, or if the node before the pause has an effect;
         - looks only where a pause never is, such as among the state's values or in an event
           `on_interrupt`. For a graph that only has breakpoints, this is a warning.
 
@@ -295,6 +319,9 @@ RULE = Rule(
 
         Tests, events that are passed on whole, and graphs that a platform serves are left alone.
         So is a pause that only ends a turn, or that repeats a message which was just streamed.
+        A pause counts as shown if the project reads a checkpoint's `pending_writes`. Nothing need
+        look for one that the run's config or context may switch off, or that is only made for what
+        is in an empty list.
     """,
     why="""
         The run waits for an answer to a question that nobody was shown. The user sees an empty

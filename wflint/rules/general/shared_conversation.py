@@ -182,7 +182,7 @@ RULE = Rule(
         Its id is a constant, is made once at start-up or in a cache, or falls back to a constant
         default, which is a warning. Scripts, notebooks, tests and a workflow that has no store, or
         one for each user, are left alone. So is a thread that gets nothing from a user, such as
-        that of a health check or a scheduled job.
+        that of a health check or a scheduled job, and one that each request deletes.
     """,
     why="""
         Each user sees the others' messages, and one user's answer decides another's question. It

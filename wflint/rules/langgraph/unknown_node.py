@@ -212,7 +212,8 @@ RULE = Rule(
         A `goto`, a `Send`, a router, an edge, a breakpoint or the `as_node` of an update names a
         node that the graph does not have, or a router can return something that is not in its map
         of paths. A router's result that is no near miss may never be needed, so it is a warning.
-        The router's last resort is left alone if all paths of its map are used.
+        The router's last resort is left alone if all paths of its map are used, and so is a result
+        that the constants which the node before writes rule out.
 
         An answer that the project sends counts as such a name, if the graph takes it untested for
         where to go. With `Command.PARENT`, the nodes of the parent graph count. The rule is silent

@@ -186,7 +186,8 @@ RULE = Rule(
         async call, or the reverse on an event loop; `True` at the root; `False` on a subgraph that
         pauses; no `thread_id`; or `interrupt()` where no run is current, as in a plain thread.
         A saver that is not entered, or is only sync, also counts where another is its fallback.
-        An async call does not if the code falls back on the sync one.
+        An async call does not if the code falls back on the sync one. It is a warning if a
+        helper that a graph uses too is called outside a run, and only pauses under a condition.
     """,
     why="""
         The call raises, often only on the path that a person's answer takes. A subgraph with

@@ -2,7 +2,6 @@ from collections.abc import Iterator
 
 from wfengine.shape import quoted
 from wflint.facts import Facts, Where
-from wflint.facts.actions import Asking
 from wflint.facts.runs import Run
 from wflint.facts.values import (
     Data,
@@ -20,6 +19,7 @@ from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
 from wflint.rules.queries.answer_shapes import Misfit, Misheard, misfits, misheard
 from wflint.rules.queries.answers import is_refusal
+from wflint.rules.queries.blank_resumes import lacks_an_answer
 from wflint.rules.queries.breakpoints import unread_verdict
 from wflint.rules.queries.decisions import (
     ALL_DECISIONS,
@@ -28,7 +28,7 @@ from wflint.rules.queries.decisions import (
     is_for_one_request,
 )
 from wflint.rules.queries.replies import Restart, restarts
-from wflint.rules.queries.runs import earlier_on_its_thread, earlier_runs
+from wflint.rules.queries.runs import earlier_runs
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import with_inner, workflow_of
 
@@ -163,31 +163,9 @@ def _buried_commands(run: Run, workflow: Workflow) -> Iterator[Fault]:
 
 
 def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
-    given = options(run.input)
-    if not (workflow.pause and any(map(_is_no_answer, given))) or run.answers:
+    if not (lack := lacks_an_answer(facts, run, workflow)):
         return
-    is_a_replay = _may_name_a_checkpoint(facts, run, workflow) or run.is_after_a_failure
-    if is_a_replay or pausing.has_breakpoints(facts, workflow) or facts.derived(_has_raised_pauses):
-        return
-    earlier = earlier_on_its_thread(facts, run)
-    giving = (each for each in reversed(earlier) if each.takes_input and not is_none(each.input))
-    started = next(giving, None)
-    updates = [each for each in earlier if each.verb == "update"]
-    is_certain = pausing.always_pauses(facts, workflow)
-    if updates or not any(map(is_none, given)):
-        # A new value may take the run past its pause, or make the node skip it.
-        is_in_vain = is_certain or _has_no_way_past(facts, workflow)
-        if not is_in_vain or any(each.options.get("as_node") for each in updates):
-            return
-    elif started and (started.guards - run.guards or _is_tried_again(started, run)):
-        return  # It may have crashed.
-    elif not (started or run.pending == "pause") and _is_answered_elsewhere(facts, workflow):
-        return  # It may be there to go on after a crash.
-    answers = sum(bool(each.answers) for each in earlier)
-    may_be_over = answers and answers >= pausing.certain_pauses(facts, workflow)
-    if (may_be_over and not run.pending) or _is_answered_next(facts, run):
-        return
-    is_certain = bool(run.pending == "pause" or (is_certain and (started or updates)))
+    is_certain = lack == "surely"
     verb = "is" if is_certain else "seems to be"
     yield Fault(
         f"this {verb} meant to resume an interrupt(), but with no answer the node only asks again",
@@ -197,56 +175,6 @@ def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
         is_guess=not is_certain,
         help=_WITH_AN_ANSWER,
     )
-
-
-def _may_name_a_checkpoint(facts: Facts, run: Run, workflow: Workflow) -> bool:
-    """A service that never answers is not taken to keep such configs for its requests."""
-    unknown = run.config.others
-    if unknown is None or run.config.get("checkpoint_id"):
-        return run.config.get("checkpoint_id") is not None
-    is_a_snapshots = any(each.kind == "snapshot" for each in unknown.influences)
-    is_served = run.situation.entry.is_request
-    return is_a_snapshots or not is_served or pausing.is_answered(facts, workflow)
-
-
-def _is_tried_again(started: Run, run: Run) -> bool:
-    """One call in a loop takes its own failure, and does not look for a pause."""
-    is_blind = not run.pending and run.reception.sight != "looked at"
-    return started.where.at == run.where.at and bool(run.guards) and is_blind
-
-
-def _is_answered_elsewhere(facts: Facts, workflow: Workflow) -> bool:
-    """With a resume value, or with a value in the state that makes the node skip its pause."""
-    is_updated = any(run.verb == "update" for run in pausing.runs_that_may_be_of(facts, workflow))
-    return pausing.is_answered(facts, workflow) or (
-        is_updated and not _has_no_way_past(facts, workflow)
-    )
-
-
-def _has_no_way_past(facts: Facts, workflow: Workflow) -> bool:
-    """Nothing ever answers it, and no node that pauses tests its state first."""
-    pauses = (node.pause for node in workflow.nodes if node.pause)
-    askings = (each for pause in pauses for each in pausing.askings_of(facts, pause.at))
-    return not pausing.is_answered(facts, workflow) and not any(each.conditions for each in askings)
-
-
-def _is_answered_next(facts: Facts, run: Run) -> bool:
-    """Then it only brings the run to its pause."""
-    later = (each for each in facts.derived(pausing.own_runs) if each.answers)
-    return any(run in earlier_on_its_thread(facts, each) for each in later)
-
-
-def _is_no_answer(given: Data) -> bool:
-    is_an_update = isinstance(given, Record) and [key for key, _ in given.fields.entries] == [
-        "update"
-    ]
-    return is_none(given) or is_an_update
-
-
-def _has_raised_pauses(facts: Facts) -> bool:
-    """A `NodeInterrupt` takes no answer, and is rightly resumed with None."""
-    own = (each for each in facts.of(Asking) if each.framework == "langgraph")
-    return any(each.answer is None and not each.is_inner for each in own)
 
 
 def _wrong_decisions(
@@ -351,7 +279,9 @@ RULE = Rule(
         - a refusal that is sent to a breakpoint, or written there to a key that nothing reads;
         - a resume that is given to a stream which is never iterated, or that is never awaited.
 
-        `None` after a breakpoint or a crash is right, and so is new input for a new turn.
+        `None` after a breakpoint or a crash is right, and so is new input for a new turn. In a
+        project that answers its pauses elsewhere, so is `None` that only fetches the question
+        again, and a new start that a flag such as `force` or the pause's age asks for.
 
         Where the source does not prove that the thread is paused, the finding is a warning. A web
         handler that always sends one decision gets a warning too, since a model may make several

@@ -30,7 +30,9 @@ def askings_outside_a_run(facts: Facts) -> list[tuple[Asking, bool]]:
             continue
         is_a_handler = entry.is_request and bool(entry.decorators or entry.kind == "module")
         if is_a_handler or entry.is_script:
-            found.append((asking, True))
+            # A helper that graphs use too may be given only what it does not ask about.
+            is_shared = at in facts.derived(pauses_in_a_run)
+            found.append((asking, not (is_shared and asking.conditions)))
         elif at not in facts.derived(pauses_in_a_run) and _comes_before_a_root_run(facts, asking):
             found.append((asking, False))
     return found

@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator
 from wflint.facts import Facts, Where
 from wflint.facts.actions import Asking
 from wflint.facts.runs import Resume, Run
-from wflint.facts.values import Record, is_none, options
+from wflint.facts.values import Constant, Mapping, Record, is_none, options
 from wflint.facts.workflows import END, START, Workflow
 from wflint.findings import Location, Related
 from wflint.rules.queries.runs import outermost_runs
 from wflint.rules.queries.serving import is_handed_over
+from wflint.rules.queries.state import parts_of
 from wflint.rules.queries.workflows import places_of, schedule_of, with_inner
 
 
@@ -76,6 +77,11 @@ def is_pausing(workflow: Workflow | None) -> bool:
     return workflow is not None and bool(workflow.pause or stops(workflow))
 
 
+def ask_alike(one: Workflow | None, other: Workflow) -> bool:
+    """Both pause in the same place, as when one builder is compiled twice."""
+    return bool(one and one.pause and other.pause and one.pause.at == other.pause.at)
+
+
 def askings_of(facts: Facts, at: Location) -> Iterator[Asking]:
     return (each for each in facts.of(Asking) if each.where.at == at)
 
@@ -112,6 +118,25 @@ def can_pause(facts: Facts, run: Run, workflow: Workflow) -> bool:
     pausing = {*stops(workflow), *(node.name for node in workflow.nodes if node.pause)}
     later = schedule.reachable(each for name in pausing for each in schedule.following(name))
     return not pausing.isdisjoint(later)
+
+
+def may_be_switched_off(facts: Facts, run: Run, workflow: Workflow) -> bool:
+    """Each pause hangs on a setting that this run fixes, or on a list with nothing in it."""
+    parts = with_inner(facts, workflow)
+    if any(each.gates or stops(each) for each in parts):
+        return False
+    contexts = (
+        e.fields if isinstance(e, Record) else e for e in options(run.options.get("context"))
+    )
+    settings = (each for each in (run.config, *contexts) if isinstance(each, Mapping))
+    fixed = {key for each in settings for key, value in each.entries if isinstance(value, Constant)}
+    pauses = {one.pause.at for each in parts for one in (each, *parts_of(each)) if one.pause}
+    askings = (each for at in pauses for each in askings_of(facts, at))
+    hosted = [each for each in askings if each.situation.entry.kind == "hosted"]
+    # Each agent may have its own instance of one middleware.
+    own = [each for each in hosted if each.where.callers[:1] == (workflow.where.at,)]
+    judged = own if {each.where.at for each in own} == pauses else hosted
+    return bool(judged) and all(each.needs_an_entry or each.switches & fixed for each in judged)
 
 
 def only_ends_a_turn(facts: Facts, graph: Workflow) -> bool:

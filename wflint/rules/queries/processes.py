@@ -3,17 +3,36 @@
 from wflint.facts import Facts
 from wflint.facts.runs import Run
 from wflint.facts.serving import Workers
-from wflint.facts.values import Entry, Origin
+from wflint.facts.values import Entry, Origin, made_from
 from wflint.facts.workflows import Workflow
 from wflint.rules.queries.pausing import goes_on, may_start, runs_that_may_be_of
+from wflint.rules.queries.runs import earlier_on_its_thread
+from wflint.rules.queries.workflows import workflow_of
 
 
 def workers_of(facts: Facts, run: Run) -> Workers | None:
-    return workers_serving(facts, run.situation.entry) if run.workflow else None
+    """Those among which the answer to a pause of this run may go astray."""
+    workers = workers_serving(facts, run.situation.entry) if run.workflow else None
+    return workers if workers and not _is_answered_in_its_request(facts, run) else None
+
+
+def _is_answered_in_its_request(facts: Facts, run: Run) -> bool:
+    """As on a socket: the thread is made for it, and no other request resumes any."""
+    entry, workflow = run.situation.entry, workflow_of(facts, run.workflow)
+    if not (workflow and any(e.made and e.made.entry == entry for e in made_from(run.thread))):
+        return False
+    resumes = [each for each in runs_that_may_be_of(facts, workflow) if goes_on(each)]
+    return bool(resumes) and all(
+        any(start.takes_input and may_start(start) for start in earlier_on_its_thread(facts, each))
+        and any(origin.made for origin in made_from(each.thread))
+        for each in resumes
+    )
 
 
 def workers_serving(facts: Facts, handler: Entry) -> Workers | None:
-    """A handler belongs to the application whose folder it is in."""
+    """A handler belongs to the application whose folder it is in. A page has its own server."""
+    if handler.host == "streamlit":
+        return None
     for workers in facts.of(Workers):
         if handler.at.path.is_relative_to((workers.application or workers.where.at.path).parent):
             return workers

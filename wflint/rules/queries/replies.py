@@ -95,8 +95,10 @@ def _on_a_paused_thread(facts: Facts, workflow: Workflow, runs: list[Run]) -> It
         if not earlier or run.is_after_a_failure or run.is_found_idle:
             continue
         if run.pending:
-            if not _is_resumed_instead(facts, run):
-                yield Restart(run, workflow, True, earlier[-1])
+            is_like_a_start = _is_like_a_start(facts, workflow, run, runs)
+            is_meant = is_like_a_start and _starts_over(run)
+            if not (is_meant or _is_resumed_instead(facts, run)):
+                yield Restart(run, workflow, not is_like_a_start, earlier[-1])
             continue
         if earlier[-1].verb == "update" and _follows_an_edit(facts, workflow, run, earlier[-1]):
             yield Restart(run, workflow, False, earlier[-1])
@@ -105,7 +107,7 @@ def _on_a_paused_thread(facts: Facts, workflow: Workflow, runs: list[Run]) -> It
         if last is None or last.workflow != run.workflow or pausing.goes_on(last):
             continue
         changed = _changed_keys(last.input, run.input)
-        is_an_answer = bool(changed & _answer_keys(facts, workflow))
+        is_an_answer = bool(changed & answer_keys_of(facts, workflow))
         is_paused = pausing.always_pauses(facts, workflow)
         if _is_the_next_item(run, last) and not is_an_answer:
             continue
@@ -116,6 +118,23 @@ def _on_a_paused_thread(facts: Facts, workflow: Workflow, runs: list[Run]) -> It
             _replies_to_a_look(run, earlier) and not is_ever_resumed(facts, workflow)
         ):
             yield Restart(run, workflow, False, last)
+
+
+def _is_like_a_start(facts: Facts, workflow: Workflow, run: Run, runs: list[Run]) -> bool:
+    """It carries what a first input does and no answer, in a project that knows how to resume."""
+    own = _keys(run.input)
+    starts = (_keys(each.input) for each in runs if not each.pending)
+    is_no_answer = bool(own) and own.isdisjoint(answer_keys_of(facts, workflow))
+    return is_no_answer and any(own <= each for each in starts) and is_ever_resumed(facts, workflow)
+
+
+def _starts_over(run: Run) -> bool:
+    """A caller's flag or the pause's age asks for that, or the input is the thread's own."""
+    of_the_thread = influences(run.config)
+    given = influences(run.input) - of_the_thread
+    reasons = {each.kind for each in run.reasons - given - of_the_thread}
+    is_asked_for = not reasons.isdisjoint(("clock", "parameter", "time"))
+    return is_asked_for or {each.kind for each in given} == {"snapshot"}
 
 
 def _is_the_next_item(run: Run, last: Run) -> bool:
@@ -137,7 +156,7 @@ def _replies_to_a_look(run: Run, earlier: list[Run]) -> bool:
 def _follows_an_edit(facts: Facts, workflow: Workflow, run: Run, update: Run) -> bool:
     """Whether the update is made to a waiting run. Another may set a thread up for its first."""
     if is_ever_resumed(facts, workflow):
-        answer_keys = _answer_keys(facts, workflow)
+        answer_keys = answer_keys_of(facts, workflow)
         is_a_decision = update.pending and _keys(update.input) & answer_keys
         return bool(is_a_decision) and _keys(run.input) <= answer_keys
     others = pausing.runs_that_may_be_of(facts, workflow)
@@ -163,7 +182,7 @@ def _is_resumed_beside(facts: Facts, run: Run) -> bool:
 def _in_a_later_call(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[Restart]:
     """Of the calls on a thread that they are given, the one that looks most like the reply."""
     given = [run for run in runs if _may_be_in_use(run) and not run.situation.entry.is_script]
-    answer_keys = _answer_keys(facts, workflow)
+    answer_keys = answer_keys_of(facts, workflow)
     is_resumed = is_ever_resumed(facts, workflow)
 
     def is_a_reply(run: Run) -> bool:
@@ -254,7 +273,7 @@ def _plain(data: object) -> object:
     return tuple(map(_plain, data)) if isinstance(data, tuple) else data
 
 
-def _answer_keys(facts: Facts, workflow: Workflow) -> set[Hashable]:
+def answer_keys_of(facts: Facts, workflow: Workflow) -> set[Hashable]:
     """Those that are read from an answer, and those of the state that take one."""
     keys: set[Hashable] = {"resume"}
     for node in workflow.nodes:
