@@ -23,6 +23,9 @@ class Location(NamedTuple):
     end_line: int
     end_column: int
 
+    def holds(self, other: "Location") -> bool:
+        return self.path == other.path and self[1:3] <= other[1:3] and other[3:] <= self[3:]
+
 
 class Related(NamedTuple):
     """Another place that takes part in a finding, and the part that it plays."""

@@ -59,8 +59,6 @@ class Base(Subscriptable):
     __slots__ = ()
 
     members: ClassVar[Mapping[str, Value]] = {}
-    reads_an_answer = False
-    """A subclass takes `**answer` whole, and notes which entries it reads."""
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         is_known = name in ("__new__", "__setattr__")
@@ -81,7 +79,7 @@ class Base(Subscriptable):
 class Class(Cell, Subscriptable):
     """Its slots are those of its body."""
 
-    __slots__ = ("ancestors", "body", "is_frozen", "name", "whole")
+    __slots__ = ("ancestors", "body", "is_frozen", "keywords", "name", "whole")
 
     def __init__(self, name: str, whole: Site, body: Scope, bases: Sequence[Value]) -> None:
         super().__init__(dict(body.slots))
@@ -89,6 +87,8 @@ class Class(Cell, Subscriptable):
         self.whole = whole
         self.body = body
         self.is_frozen = False
+        self.keywords = frozenset[str]()
+        """The names of the options among its bases."""
         inherited = [
             each
             for base in bases
@@ -370,7 +370,7 @@ def create_class(vm: Interpreter, name: str, body: Scope, bases: Call) -> Value:
         for base in bases.positional
     ]
     cls = Class(name, bases.whole, body, modelled)
-    cls.is_frozen = bases.named.get("frozen") is True
+    cls.is_frozen, cls.keywords = bases.named.get("frozen") is True, frozenset(bases.named)
     body.slots[DEFINED_CLASS] = cls
     if isinstance(hook := cls.lookup("__init_subclass__", after=cls), Closure | Decorated):
         function = hook.function if isinstance(hook, Decorated) else hook

@@ -6,10 +6,10 @@ from typing import Any, TypeGuard
 from wflint.evaluate import items, lasting, loops, operators, text
 from wflint.evaluate.arguments import Call
 from wflint.evaluate.budget import MAX_ITEMS
-from wflint.evaluate.classes import Base, Class, as_shown
+from wflint.evaluate.classes import Class, as_shown
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import YIELDED, Awaitable, Closure, Entrance, awaited, never_run
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.iterators import OnePass
 from wflint.evaluate.native import Method, Native
 from wflint.evaluate.paths import Suspension
@@ -17,12 +17,13 @@ from wflint.evaluate.plain import TOO_LARGE
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import Stream
 from wflint.evaluate.types import Form
-from wflint.evaluate.uses import is_of_an_answer
+from wflint.evaluate.uses import is_of_an_answer, may_hold_an_answer
 from wflint.evaluate.values import (
     Choice,
     Comparison,
     Gap,
     Slice,
+    Test,
     Unknown,
     Value,
     alternatives,
@@ -116,8 +117,8 @@ def make_call(
 
 
 def _reads_an_answer(callee: Value) -> bool:
-    bases = callee.ancestors if isinstance(callee, Class) else ()
-    return any(isinstance(each, Base) and each.reads_an_answer for each in bases)
+    constructor = callee.lookup("__init__") if isinstance(callee, Class) else None
+    return isinstance(constructor, Model) and constructor.reads_an_answer
 
 
 def _display(vm: Interpreter, node: syntax.Display, scope: Scope) -> Value:
@@ -160,7 +161,10 @@ def _comprehension(vm: Interpreter, node: syntax.Comprehension, outer: Scope) ->
 
         def run_item(item: Value) -> None:
             vm.bind_target(clause.target, item, scope)
-            run_filters(clause.filters, index)
+            if not (vm.is_hosted and isinstance(item, Unknown)):
+                return run_filters(clause.filters, index)
+            with vm.inside(node, scope, item=item):  # A pause in it is one of several.
+                return run_filters(clause.filters, index)
 
         loops.for_each(vm, loops.iterable_of(vm, clause, scope), clause.iterable.at, run_item)
 
@@ -195,6 +199,8 @@ def _text(vm: Interpreter, node: syntax.Text, scope: Scope) -> Value:
 
 def _short_circuit(vm: Interpreter, node: syntax.ShortCircuit, scope: Scope) -> Value:
     left = vm.evaluate(node.left, scope)
+    if node.operator == "or" and (overruled := _overruled(vm, node, left)):
+        return overruled
     sides = [lambda: vm.evaluate(node.right, scope), lambda: vm.paths.known.refine(left)]
     if node.operator == "or":
         sides.reverse()
@@ -209,6 +215,21 @@ def _short_circuit(vm: Interpreter, node: syntax.ShortCircuit, scope: Scope) -> 
     # `x == 1 and True` is the same condition as `x == 1`, not a second one.
     is_left = isinstance(value, Choice) and value.holds[0] is True and value.holds[1] is False
     return left if is_open and is_left else value
+
+
+def _overruled(vm: Interpreter, node: syntax.ShortCircuit, left: Value) -> Unknown | None:
+    """The result of `answer or True`, or of `answer == "yes" or "y"`. No answer makes it false."""
+    constant = node.right.value if isinstance(node.right, syntax.Constant) else None
+    if isinstance(left, Comparison) and not left.negated:
+        left = left.of
+    elif constant is not True:
+        return None
+    if not (constant and isinstance(constant, str | bool) and may_hold_an_answer(left)):
+        return None
+    vm.note_use(left, "overruled", node.at, constant)
+    result = left.derive("or", constant)
+    vm.paths.known.assume(vm.heap, Test(result.symbol), True)
+    return result
 
 
 def _is_open_data(value: Value, vm: Interpreter) -> TypeGuard[Unknown]:

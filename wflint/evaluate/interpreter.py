@@ -12,7 +12,7 @@ from wflint.evaluate.heap import Era, no_later_than
 from wflint.evaluate.history import Moment
 from wflint.evaluate.names import Names
 from wflint.evaluate.paths import Action, Assumption, Circumstances, Jump, Paths
-from wflint.evaluate.places import Enclosure, Place
+from wflint.evaluate.places import Enclosing, Enclosure, Place
 from wflint.evaluate.program import Program
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.sources import Access, Source, Use, UseKind
@@ -52,6 +52,8 @@ class Model(Object):
     is_builder = False
     """Any function of its module may add to it."""
     is_class = False
+    reads_an_answer = False
+    """As an `__init__`, it takes `**answer` whole, and notes which entries it reads."""
     recovers = False
     """It wraps a function and takes its exceptions, as a retry does."""
     classes: Sequence[Value] = ()
@@ -209,7 +211,7 @@ class Interpreter(abc.ABC):
     @contextlib.contextmanager
     def inside(
         self,
-        node: syntax.Try | syntax.With | syntax.For | syntax.While,
+        node: Enclosing,
         scope: Scope,
         manager: Value = None,
         item: Value = None,

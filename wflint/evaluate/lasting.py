@@ -25,6 +25,7 @@ from wflint.evaluate.start_ups import (
     MAX_WRITERS,
     closures_of,
     may_start_up,
+    only_writer_beside,
     run_for_good,
     run_writers,
     start_up,
@@ -197,7 +198,11 @@ def store_outside(vm: Interpreter, owner: Unknown, name: Value, value: Value) ->
     store = _request_store(vm) if _is_a_requests_state(owner) else _outside_store(vm)
     is_kept = any(map(_is_worth_keeping, alternatives(value)))
     # Even what is not kept shows that this root needs no other to fill the store.
-    vm.heap.write(store, name, value if is_kept else store.slots.get(name, MISSING))
+    other = store.slots.get(name, MISSING)
+    if isinstance(store, _RequestStore) and not is_kept:
+        # Middleware is run to its end, so of two values either may be the one that a handler gets.
+        other = MISSING if vm.heap.has_written(store, name) else value
+    vm.heap.write(store, name, value if is_kept else other)
     return is_kept
 
 
@@ -214,8 +219,9 @@ def stored_outside(vm: Interpreter, owner: Unknown, name: Value) -> Value:
             run_middleware(
                 vm, _request_store(vm), name, lambda: _supplied_by_a_host(vm, owner, name)
             )
-        if name in _request_store(vm).slots:
-            return _request_store(vm).slots[name]
+        value = _request_store(vm).slots.get(name, MISSING)
+        if not may_be_missing(value) or any(map(_is_worth_keeping, alternatives(value))):
+            return value
     store = _outside_store(vm)
     if name not in store.slots:
         run_writers_of(vm, store, name, holder=str(owner.access and owner.access.steps[-1]))
@@ -256,10 +262,11 @@ def run_middleware(
     stored: list[Value] = []
     host, reader = vm.names.model_of(Host.NAME), str(vm.entry_site.file.path)
     if isinstance(host, Host) and may_start_up(vm, 0):
-        for path, function in vm.program.writers(reader, name)[:MAX_WRITERS]:
-            for closure in closures_of(vm, path, function, name):
-                host.run_if_middleware(vm, closure)
-                stored += [store.slots[name]] if name in store.slots else []
+        writers = vm.program.writers(reader, name)[:MAX_WRITERS]
+        closures = (each for writer in writers for each in closures_of(vm, *writer, name))
+        for closure in closures if writers else only_writer_beside(vm, name):
+            host.run_if_middleware(vm, closure)
+            stored += [store.slots[name]] if name in store.slots else []
     if stored and (stored[0] is not stored[-1] or without_any() is not MISSING):
         why = f"may get `{name}` from more than one middleware or lifespan"
         vm.heap.write(store, name, vm.unknown(vm.stack.root.at, why).as_lost())

@@ -44,6 +44,9 @@ def for_each(
             _some_rounds(vm, gap_for(added, cause), at, run_item)
     finally:
         vm.budget.restore(limit)
+        source, _, steps = (isinstance(iterable, Unknown) and iterable.access) or (None, "", ())
+        if isinstance(source, Stream) and not steps:
+            source.uses_in_the_loop = len(source.uses)
 
 
 def _streams_among(iterable: Value) -> list[Unknown]:
@@ -67,7 +70,7 @@ def iterable_of(vm: Interpreter, loop: syntax.For | syntax.Clause, scope: Scope)
     iterable = vm.evaluate(loop.iterable, scope)
     if isinstance(iterable, Unknown) and iterable.access:
         source, _, steps = iterable.access
-        if isinstance(source, Stream) and steps[-2:] == ("items", CALL):
+        if isinstance(source, Stream) and steps[-2:] in ((), ("items", CALL)):
             source.loops[steps, loop.iterable.at] = loop, scope
     return iterable
 

@@ -106,9 +106,17 @@ def may_fall_back(vm: Interpreter) -> bool:
     for node, _, manager, *_ in reversed(vm.enclosures):
         if isinstance(node, syntax.For | syntax.While):
             break
-        if (isinstance(node, syntax.Try) and node.handlers) or swallowed_by(manager):
+        handlers = node.handlers if isinstance(node, syntax.Try) else ()
+        if not all(map(_ends_by_raising, handlers)) or swallowed_by(manager):
             return True
     return False
+
+
+def _ends_by_raising(handler: syntax.Handler) -> bool:
+    """On every way: an `if` before the `raise` may leave in another."""
+    last = handler.body[-1] if handler.body else None
+    is_straight = not any(isinstance(each, syntax.If | syntax.Try) for each in handler.body)
+    return is_straight and isinstance(last, syntax.Jump) and last.kind == "raise"
 
 
 def under_own_key(mapping: Unknown, key: Unknown) -> Unknown | None:

@@ -1,12 +1,14 @@
 """Points in an evaluation."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from wflint.evaluate.paths import Circumstances
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.values import Value
 from wflint.source import syntax
 from wflint.source.file import Site
+
+Enclosing: TypeAlias = syntax.Try | syntax.With | syntax.For | syntax.While | syntax.Comprehension
 
 
 class Place(NamedTuple):
@@ -45,7 +47,7 @@ class Thread(NamedTuple):
 class Enclosure(NamedTuple):
     """A `try`, `with` or loop whose body is being run, in this call or in one that led to it."""
 
-    node: syntax.Try | syntax.With | syntax.For | syntax.While
+    node: Enclosing
     scope: Scope
     manager: Value
     call_depth: int

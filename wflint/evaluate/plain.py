@@ -7,7 +7,9 @@ from typing import Any
 from wflint.evaluate.budget import MAX_INTEGER_BITS, MAX_ITEMS, MAX_TEXT
 from wflint.evaluate.containers import Dict, List, unknowns_in
 from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.reachable import reached_from
 from wflint.evaluate.sources import shows_the_seconds, without_times
+from wflint.evaluate.uses import is_of_an_answer
 from wflint.evaluate.values import SCALARS, Constant, Unknown, Value
 from wflint.source.file import Site
 
@@ -121,6 +123,8 @@ def compute(
             if result.sources and not _keeps_the_seconds(operation, operands):
                 result.sources = without_times(result.sources)
             return result
+        for each in filter(is_of_an_answer, reached_from(operands) if vm.stack.watches else ()):
+            vm.note_use(each, "passed", at, "")  # As the fields of a record that is compared.
         return vm.unknown(at, "works on something other than plain data", *operands).as_lost()
     try:
         return from_python(vm, operation(*arguments, **keywords))

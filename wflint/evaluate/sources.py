@@ -41,6 +41,8 @@ UseKind: TypeAlias = Literal[
     "spread",  # Its entries are copied into a dict or a call.
     "defaulted",  # Something stands in for it if it is not there.
     "sought",  # Tested for being there.
+    "limited",  # A model refuses it unless it is among the constants, or fits in some other way.
+    "overruled",  # It stands before `or` and a true constant, so the result is true anyway.
 ]
 
 
@@ -102,14 +104,16 @@ class Supplied(Source):
 class Stream(Source):
     """A result that comes in chunks."""
 
-    __slots__ = ("labels", "loops")
+    __slots__ = ("labels", "loops", "uses_in_the_loop")
 
     def __init__(self, at: Site, labels: tuple[str, ...]) -> None:
         super().__init__("result", at)
         self.labels = labels
         """If each chunk ends a tuple, with a label before it: what that can be."""
         self.loops: dict[tuple[Steps, Site], tuple[Any, Any]] = {}
-        """Each loop over the `items()` of a part, with its scope."""
+        """Each loop over it, or over the `items()` of a part, with its scope."""
+        self.uses_in_the_loop = 0
+        """How many of its uses had been noted when a loop over it ended."""
 
 
 class Reading(Source):

@@ -72,6 +72,18 @@ def closures_of(
                 yield closure
 
 
+def only_writer_beside(vm: Interpreter, attribute: str) -> list[Closure]:
+    """The one function of the reader's file that sets it. The index knows none that sets data."""
+    module = vm.scope and vm.scope.module
+    if not module or attribute not in module.source.usage.assigned_attributes:
+        return []
+    define_function(vm, module, "dispatch")
+    functions = {each.node.at: each for each in definitions(vm, module)}.values()
+    writers = [each for each in functions if attribute in each.node.usage.assigned_attributes]
+    innermost = [e for e in writers if not any(one.home.function is e.node for one in writers)]
+    return innermost if len(innermost) == 1 else []
+
+
 def _is_too_large(vm: Interpreter, path: str) -> bool:
     """To run for each file that only may read something of it."""
     try:

@@ -4,19 +4,24 @@ from collections.abc import Sequence
 from typing import TypeGuard
 
 from wflint.evaluate.sources import PARAMETER, Source, Steps, Stream, Use, UseKind, Watch
-from wflint.evaluate.values import Choice, Template, Unknown, Value, alternatives
+from wflint.evaluate.values import Choice, Template, Unknown, Value, alternatives, source_of
 
 
 def is_of_a_stream(value: Value) -> TypeGuard[Unknown]:
     """It is a result that comes in chunks, or a part of one."""
-    access = value.access if type(value) is Unknown else None
-    return access is not None and isinstance(access.source, Stream)
+    return type(value) is Unknown and isinstance(source_of(value), Stream)
 
 
 def is_of_an_answer(value: Value) -> TypeGuard[Unknown]:
     """It is what a pause gives, or a part of that."""
     access = value.access if type(value) is Unknown else None
     return access is not None and access.source is not None and access.source.kind == "answer"
+
+
+def may_hold_an_answer(value: Value) -> TypeGuard[Unknown]:
+    """It is a part of an answer, or of the state in which one may be kept."""
+    source = source_of(value)
+    return source is not None and source.kind in ("answer", "state")
 
 
 def note_each(values: Sequence[Unknown], whole: Use, watches: Sequence[Watch]) -> None:

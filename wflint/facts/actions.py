@@ -1,5 +1,6 @@
 """What code does to the world outside it, and in what order with its pauses."""
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from wflint.effects import Effect
@@ -32,6 +33,8 @@ class Action(NamedTuple):
     is_under_lock: bool = False
     holds_the_loop: bool = False
     """It is made by a coroutine, so nothing else of its event loop runs meanwhile."""
+    tested: frozenset[Origin] = frozenset()
+    """For one that changes something: its `conditions`, and what the exits before it hang on."""
 
 
 class Asking(NamedTuple):
@@ -60,6 +63,8 @@ class Asking(NamedTuple):
     """What the items of the loops that it stands in may be made from."""
     later_uses: tuple[tuple[Origin, Use], ...] = ()
     """What is done later with the results of `before` that it shows, and if the answer is kept."""
+    found_true: frozenset[Hashable] = frozenset()
+    """The names of the attributes and entries that are known to be true on the way to it."""
     advice: str = ""
     """How to keep an effect from being repeated, where there are no nodes or tasks."""
     how_to_keep: str = ""

@@ -87,6 +87,8 @@ class Run(NamedTuple):
     """An HTTP request may have been sent on the way to it."""
     is_after_a_prompt: bool = False
     """A person may have typed something at the terminal on the way to it."""
+    responses: tuple[Mapping, ...] = ()
+    """Each body that its handler may return after it goes on with a run, if all are known."""
 
     @property
     def thread(self) -> Data | None:
@@ -143,6 +145,20 @@ class Resume(NamedTuple):
     """The thread on which it goes straight to a server, if no earlier call was given that."""
     checks: tuple[tuple[Origin, Use], ...] = ()
     """How what it is made from has been compared or matched on the way here."""
+
+
+class ReplyAsInput(NamedTuple):
+    """A server's client sends as a run's input what should answer a pause."""
+
+    where: Where
+    paused_at: Location | None
+    """The call whose result has just been found to hold a pause. None if the input is a resume."""
+
+
+class PauseAwaited(NamedTuple):
+    """An application has a handler for a pause's exception."""
+
+    where: Where
 
 
 class ThreadReadBack(NamedTuple):

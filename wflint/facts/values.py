@@ -18,6 +18,10 @@ REORDERED = "<reordered>"
 """A step to an item that is taken out of its order."""
 FOR_EACH = "<for each>"
 """A step from an item to what a loop puts in a list for it."""
+AS_A_BOOL = "<as a bool>"
+"""A step from an entry to the bool that a model makes of it, as False of "no"."""
+CONVERTED = "<converted>"
+"""A step from an entry to the number or the container that a model makes of it."""
 
 
 class Entry(NamedTuple):
@@ -115,7 +119,7 @@ class Use(NamedTuple):
     """Something that is done with a value, or with a part of it."""
 
     kind: str
-    """Read, sought, truth, compared, counted, matched, passed, stored, raised, returned, shown."""
+    """One of `wflint.evaluate.sources.UseKind`."""
     steps: tuple[Hashable, ...] | None
     """The attributes and keys that lead to the part. None for what is only computed from it."""
     at: Location
@@ -141,6 +145,14 @@ class Mapping(NamedTuple):
     at: Location | None = None
     unnamed: tuple[tuple["Open", "Data"], ...] = ()
     """The entries whose keys are not known."""
+    optional: frozenset[Hashable] = frozenset()
+    """The keys of all the `others`, if those are known."""
+
+    @property
+    def possible_keys(self) -> frozenset[Hashable] | None:
+        """None if it may have any."""
+        is_known = self.others is None or self.optional
+        return self.optional.union(key for key, _ in self.entries) if is_known else None
 
     def get(self, key: Hashable) -> "Data | None":
         return next((value for name, value in self.entries if name == key), None)

@@ -64,6 +64,8 @@ class Tool(NamedTuple):
     runs: tuple[Reference, ...] = ()
     updates: tuple[Update, ...] = ()
     jumps: tuple[Jump, ...] = ()
+    ends_the_run: bool = False
+    """An agent may return its result without calling the model again."""
 
 
 class Subagent(NamedTuple):
@@ -211,6 +213,12 @@ class Workflow(NamedTuple):
         """The workflows that its nodes and tools are, or run."""
         runs = [*(node.runs for node in self.nodes), *(tool.runs for tool in self.tools)]
         return [reference for each in runs for reference in each]
+
+    @property
+    def state_uses(self) -> list[Use]:
+        """Those of all its nodes and routers."""
+        readers = [*(e.state_uses for e in self.nodes), *(e.state_uses for e in self.decisions)]
+        return [use for uses in readers for use in uses]
 
     @property
     def may_pause(self) -> bool:

@@ -1,13 +1,13 @@
 """Makes facts of a function's history: its outside calls, in order with its pauses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.outside import stored_parts
 from wflint.evaluate.paths import Assumption, Circumstances
-from wflint.evaluate.places import Place
+from wflint.evaluate.places import Enclosing, Place
 from wflint.evaluate.reachable import influences_on, reached_from, stored_by_the_root
 from wflint.evaluate.sources import NO_SOURCES, Reading, Source, Sources, Watch
 from wflint.evaluate.values import Unknown, Value
@@ -41,6 +41,7 @@ class Asked(NamedTuple):
     watch: Watch
     switches: frozenset[str]
     needs_an_entry: bool
+    found_true: frozenset[Hashable]
 
 
 class Changed(NamedTuple):
@@ -53,8 +54,13 @@ class Changed(NamedTuple):
 
 
 def note_asking(
-    vm: Interpreter, pause: Pause, question: Value = None, answer: Source | None = None
+    vm: Interpreter,
+    pause: Pause,
+    question: Value = None,
+    answer: Source | None = None,
+    inner: Asked | None = None,
 ) -> None:
+    """`inner` is the pause of a task that hands its answer back."""
     moment = vm.happen(pause)
     before = moment.earlier(vm.paths.known)
     vm.budget.spent += 100 + len(before)
@@ -73,23 +79,30 @@ def note_asking(
             pause.place,
             pause,
             describing.situation(vm),
-            describing.describe(vm, question) if answer else None,
+            inner.question if inner else describing.describe(vm, question) if answer else None,
             answer,
             _deciding(vm, pause.place.at) | _rounds(vm, syntax.While),
             moment,
             before,
             vm.paths.history.moments,
             shown,
-            _rounds(vm, syntax.For),
+            _rounds(vm, syntax.For, syntax.Comprehension),
             watch,
             guards.keys_tested(tests),
             guards.needs_an_entry(vm, tests),
+            frozenset(_found_true(vm, tests)),
         )
     )
 
 
-def _rounds(vm: Interpreter, kind: type[syntax.For | syntax.While]) -> Sources:
-    loops = [each for each in vm.enclosures if isinstance(each.node, kind)]
+def _found_true(vm: Interpreter, tests: Sequence[Assumption]) -> Iterator[Hashable]:
+    for each in tests:
+        if (tested := each.tested) and tested.access and vm.paths.decide(tested):
+            yield from tested.access.steps[-1:]
+
+
+def _rounds(vm: Interpreter, *kinds: type[Enclosing]) -> Sources:
+    loops = [each for each in vm.enclosures if isinstance(each.node, kinds)]
     return influences_on(*(each.item for each in loops))
 
 
@@ -147,6 +160,7 @@ def askings_among(vm: Interpreter, framework: str, noted: Sequence[Asked]) -> It
             _later_uses(vm, asked),
             switches=asked.switches,
             needs_an_entry=asked.needs_an_entry,
+            found_true=asked.found_true,
         )
 
 

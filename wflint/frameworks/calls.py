@@ -165,6 +165,9 @@ def _action(
         is_guarded=is_guarded(vm, tests, happening.enclosures if effect.does in INSERTS else ()),
         unless_set=keys_found_unset(tests),
     )
+    if effect.changes_something or effect.kind == "task":
+        tested = NO_SOURCES.union(*(each.cause.influences for each in tests))
+        action = action._replace(tested=describing.origins(vm, tested))
     if isinstance(happening, Growth):
         return action
     return action._replace(

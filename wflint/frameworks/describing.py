@@ -175,6 +175,8 @@ def describe_entries(
 ) -> data.Mapping:
     """An entry that may not be there, or whose key is not known, counts among the others."""
     known, inner = [], room.among(len(entries))
+    has_plain_keys = others is None and all(isinstance(key, str | int) for key in entries)
+    optional = (_plain(key) for key, value in entries.items() if isinstance(value, Gap))
     for key, value in entries.items():
         if isinstance(key, str | int) and not isinstance(value, Gap):
             known.append((_plain(key), describe(vm, value, inner)))
@@ -186,6 +188,7 @@ def describe_entries(
         _open(vm, others) if others else None,
         at.location() if at else None,
         tuple((_open(vm, key), describe(vm, each, inner)) for key, each in unnamed),
+        frozenset(optional if has_plain_keys else ()),
     )
 
 
@@ -200,10 +203,12 @@ def _parts_of(vm: Interpreter, text: Template) -> Iterable[data.Constant | data.
 def _declared_values(vm: Interpreter, value: Unknown) -> data.OneOf | None:
     """Those of a `Literal` or an enum that this way through the code leaves possible."""
     source, _, steps = value.access or (None, "", ())
-    if not isinstance(source, Supplied) or steps not in ((), ("value",)):
+    if not isinstance(source, Supplied) or steps not in ((), ("name",), ("value",)):
         return None
     tests = (values.Test(value.symbol, "in", (each,)) for each in source.among)
     possible = [each.constants[0] for each in tests if vm.paths.known.decide(each) is not False]
+    if steps == ("name",):
+        possible = [each.name for each in possible if isinstance(each, enum.Enum)]
     return data.OneOf(tuple(data.Constant(_plain(each)) for each in possible)) if possible else None
 
 

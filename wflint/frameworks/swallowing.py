@@ -169,7 +169,8 @@ def _is_in_a_test(enclosure: Enclosure, pause: Pause) -> bool:
 
 def _only_makes_it(enclosure: Enclosure, pause: Pause) -> bool:
     """A block that ends by making a coroutine or a generator is over before that runs."""
-    last = enclosure.node.body[-1] if enclosure.node.body else None
+    body = () if isinstance(enclosure.node, syntax.Comprehension) else enclosure.node.body
+    last = body[-1] if body else None
     made = last.value if isinstance(last, syntax.Assign | syntax.Jump) else None
     call = made.links[-1] if isinstance(made, syntax.Chain) else None
     return isinstance(call, syntax.Call) and any(

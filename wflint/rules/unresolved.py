@@ -4,7 +4,8 @@ from wflint.facts import Facts
 from wflint.facts.unknowns import Followed, NotFollowed
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
-from wflint.rules.queries.loose_ends import loose_ends, pauses_of_no_graph
+from wflint.rules.queries.loose_ends import loose_ends
+from wflint.rules.queries.loose_ends.graphs import pauses_of_no_graph
 from wflint.rules.queries.understood import understood
 
 

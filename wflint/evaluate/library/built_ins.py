@@ -20,6 +20,7 @@ from wflint.evaluate.plain import compute, require_room
 from wflint.evaluate.reachable import contents, influences_on
 from wflint.evaluate.sources import CALL
 from wflint.evaluate.statements import set_attribute
+from wflint.evaluate.uses import may_hold_an_answer
 from wflint.evaluate.values import (
     MISSING,
     Choice,
@@ -68,10 +69,8 @@ TABLE["builtins.round"] = pure("builtins.round", _round)
 @TABLE.handles("builtins.str")
 def _str(vm: Interpreter, call: Call, value: Value = "", /) -> Value:
     made = text.format_value(vm, as_shown(vm, value, call.whole), "s", "", call.whole)
-    if isinstance(made, Template) and isinstance(value, Unknown) and made is not value:
-        access = value.access
-        if access and access.source and access.source.kind in ("answer", "state"):
-            made.access = access.then("__str__").then(CALL)
+    if isinstance(made, Template) and made is not value and may_hold_an_answer(value):
+        made.access = value.access_to("__str__").then(CALL)
     return made
 
 

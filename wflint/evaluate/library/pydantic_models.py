@@ -1,7 +1,7 @@
 """Pydantic's models and settings. What validation could change is unknown."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import ClassVar
 
 from wflint.evaluate.arguments import Call, Parameter
@@ -15,14 +15,15 @@ from wflint.evaluate.library.records import (
     FieldOptions,
     as_dict,
     declared_fields,
+    entry_for,
     inherited_fields,
     install,
 )
 from wflint.evaluate.native import Native, Table
-from wflint.evaluate.outside import part_of
-from wflint.evaluate.types import LiteralType, declared, type_name_of
+from wflint.evaluate.types import LiteralType, declared
 from wflint.evaluate.uses import is_of_an_answer
 from wflint.evaluate.values import MISSING, Encoded, External, Object, Shared, Unknown, Value
+from wflint.facts.values import AS_A_BOOL, CONVERTED
 from wflint.source.file import Site
 
 TABLE = Table()
@@ -33,6 +34,10 @@ _OPTIONS_THAT_CHANGE_FIELDS = frozenset(
 _ALIASES = frozenset({"alias", "validation_alias"})
 _OF_A_REPLY = re.compile(r"\.with_structured_output\(\)\.a?invoke\(\)\.model_dump$")
 _TAKE_ANY_CONSTANT = ("builtins.object", "typing.Any")
+_CONVERSIONS = {
+    "builtins.bool": AS_A_BOOL,
+    **{f"builtins.{name}": CONVERTED for name in ("dict", "float", "int", "list")},
+}
 
 
 class _ModelConstructor(Constructor):
@@ -64,7 +69,7 @@ class _ModelConstructor(Constructor):
                 why = f"may take `{name}` from the environment"
                 value = Shared(call.whole, why, hash((cls and cls.name, name)), name)
             elif is_of_an_answer(call.more_named):
-                value = _from_an_answer(vm, call, call.more_named, field)
+                value = _from_an_answer(vm, call, call.more_named, field, cls)
             elif call.more_named or field.is_required:
                 value = vm.unknown(call.whole, f"may be given any `{name}`", call.more_named)
             else:
@@ -75,17 +80,24 @@ class _ModelConstructor(Constructor):
         return values
 
 
-def _from_an_answer(vm: Interpreter, call: Call, answer: Unknown, field: Field) -> Value:
-    """Only a plain text is surely neither converted nor refused."""
-    part = part_of(vm, answer, field.name, call.whole, is_attribute=True)
-    if not field.is_required:
-        vm.note_use(part, "defaulted", call.whole)
-    type_ = declared(vm, field.annotation, field.home)
-    is_limited = type_.extras or field.options.keys() - {"default", "description"}
-    if type_name_of(type_.kind) == "builtins.str()" and not is_limited:
-        return part
-    vm.note_use(part, "passed", call.whole, "pydantic.BaseModel")
-    return vm.unknown(call.whole, f"may be given any `{field.name}`", part)
+def _from_an_answer(
+    vm: Interpreter, call: Call, answer: Unknown, field: Field, cls: Class | None
+) -> Value:
+    """What a field of a plain type makes of its entry. Any other may refuse what it is given."""
+    takes_extras = cls is not None and "extra" not in _options_of(cls)
+    entry = entry_for(vm, call, answer, field, takes_extras=takes_extras)
+    kind, extras, _ = declared(vm, field.annotation, field.home)
+    is_plain = not (extras or field.options.keys() - {"default", "default_factory", "description"})
+    name = kind.name if is_plain and isinstance(kind, External | Native) else ""
+    if is_plain and isinstance(kind, LiteralType):
+        vm.note_use(entry, "limited", call.whole, kind.constants)
+        return entry
+    if name in ("builtins.str", *_TAKE_ANY_CONSTANT):
+        return entry
+    if name in _CONVERSIONS:
+        return entry.part(_CONVERSIONS[name])
+    vm.note_use(entry, "passed", call.whole, "pydantic.BaseModel")
+    return vm.unknown(call.whole, f"may be given any `{field.name}`", entry)
 
 
 def _coerced(vm: Interpreter, call: Call, value: Value, field: Field) -> Value:
@@ -125,9 +137,18 @@ def _model_dump(vm: Interpreter, call: Call, model: Value, /, **options: Value) 
         value = model.slots.get(name)
         if isinstance(value, Instance) and value.born > model.born:  # So it holds no cycle.
             dumped.slots[name] = _model_dump(vm, call, value, **options)
-        if options.keys() - {"mode"} and not field.is_required:
+        if _may_be_left_out(vm, field, options):
             dumped.slots[name] = gap_for([value], vm.unknown(call.whole, "may leave fields out"))
     return dumped
+
+
+def _may_be_left_out(vm: Interpreter, field: Field, options: Mapping[str, Value]) -> bool:
+    if field.is_required or not options.keys() - {"mode"}:
+        return False
+    if "exclude_unset" in options or field.options.get("default") is None:
+        return True
+    kind, _, is_optional = declared(vm, field.annotation, field.home)
+    return is_optional or not isinstance(kind, Native | LiteralType)
 
 
 def _model_dump_json(vm: Interpreter, call: Call, model: Value, /, **options: Value) -> Value:
@@ -148,15 +169,15 @@ def _model_validate(vm: Interpreter, call: Call, cls: Value, data: Value, /) -> 
 class _Model(Base):
     __slots__ = ("reads_environment",)
 
-    reads_an_answer = True
     members: ClassVar[Mapping[str, Value]] = {
         "model_copy": Native("pydantic.BaseModel.model_copy", _model_copy),
         "model_dump": Native("pydantic.BaseModel.model_dump", _model_dump),
         "model_dump_json": Native("pydantic.BaseModel.model_dump_json", _model_dump_json),
         "dict": Native("pydantic.BaseModel.dict", _model_dump),
-        "model_validate": Decorated(
-            "classmethod", Native("pydantic.BaseModel.model_validate", _model_validate)
-        ),
+        **{
+            name: Decorated("classmethod", Native(f"pydantic.BaseModel.{name}", _model_validate))
+            for name in ("model_validate", "parse_obj")
+        },
     }
 
     def __init__(self, *, reads_environment: bool) -> None:
@@ -178,10 +199,6 @@ class _Model(Base):
 
 def _may_change_fields(vm: Interpreter, cls: Class, fields: Mapping[str, Field]) -> bool:
     """Whether a model has a validator, an alias or an option that alters what it is given."""
-    config, inner = cls.lookup("model_config"), cls.lookup("Config")
-    options = {
-        key for each in (config, inner) if isinstance(each, Dict | Class) for key in each.slots
-    }
     members = [member for each in cls.own_classes() for member in each.slots.values()]
     extras = (
         extra
@@ -190,13 +207,19 @@ def _may_change_fields(vm: Interpreter, cls: Class, fields: Mapping[str, Field])
         for extra in declared(vm, field.annotation, field.home).extras
     )
     return (
-        isinstance(config, Unknown)
-        or not options.isdisjoint(_OPTIONS_THAT_CHANGE_FIELDS)
+        isinstance(cls.lookup("model_config"), Unknown)
+        or not _options_of(cls).isdisjoint(_OPTIONS_THAT_CHANGE_FIELDS)
         or cls.lookup("model_post_init") is not MISSING
         or any(isinstance(member, _Validator) for member in members)
         or any(not _ALIASES.isdisjoint(field.options) for field in fields.values())
         or any(not isinstance(each, FieldOptions | str) or _has_alias(each) for each in extras)
     )
+
+
+def _options_of(cls: Class) -> set[Hashable]:
+    configs = cls.lookup("model_config"), cls.lookup("Config")
+    keys = (key for each in configs if isinstance(each, Dict | Class) for key in each.slots)
+    return {*keys, *(key for each in cls.own_classes() for key in each.keywords)}
 
 
 def _has_alias(extra: FieldOptions | str) -> bool:

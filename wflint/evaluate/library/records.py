@@ -10,8 +10,10 @@ from wflint.evaluate.functions import DEFINED_CLASS, Partial
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.library.container_methods import deep_copy
 from wflint.evaluate.native import Native, Table
+from wflint.evaluate.outside import may_fall_back, part_of
 from wflint.evaluate.scopes import Scope
 from wflint.evaluate.types import form_of
+from wflint.evaluate.uses import is_of_an_answer
 from wflint.evaluate.values import MISSING, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
@@ -70,6 +72,7 @@ class Constructor(Model):
     __slots__ = ("fields", "parameters")
 
     binds = True
+    reads_an_answer = True
 
     def __init__(self, fields: Mapping[str, Field], *, keyword_only: bool) -> None:
         self.fields = fields
@@ -92,6 +95,10 @@ class Constructor(Model):
     def values_for(self, vm: Interpreter, call: Call) -> dict[str, Value] | None:
         if (bound := bind(self.parameters, call)) is None:
             return None
+        if is_of_an_answer(answer := call.more_named):
+            given = {*call.named, *(each.name for each in self.parameters[: len(call.positional)])}
+            for name in (each.name for each in self.parameters if each.name not in given):
+                bound.values[name] = entry_for(vm, call, answer, self.fields[name])
         return {
             name: bound.values[name] if name in bound.values else field.default(vm, call)
             for name, field in self.fields.items()
@@ -110,6 +117,20 @@ class Constructor(Model):
             ]
             vm.call(vm.attribute(instance, "__post_init__", call.at), call.with_arguments(*passed))
         return None
+
+
+def entry_for(
+    vm: Interpreter, call: Call, answer: Unknown, field: Field, *, takes_extras: bool = False
+) -> Unknown:
+    """That of an answer. A class that takes no extras raises for one under a misspelt key."""
+    if may_fall_back(vm):
+        vm.note_use(answer, "limited", call.whole)
+    entry = part_of(vm, answer, field.name, call.whole, is_attribute=True)
+    if not field.is_required:
+        default = field.options.get("default")
+        is_a_word = takes_extras and isinstance(default, str | bool) and default
+        vm.note_use(entry, "defaulted", call.whole, default if is_a_word else None)
+    return entry
 
 
 def inherited_fields(cls: Class) -> dict[str, Field]:

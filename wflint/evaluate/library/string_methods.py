@@ -10,7 +10,8 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.library.built_ins import pure
 from wflint.evaluate.native import Table
 from wflint.evaluate.plain import require_room
-from wflint.evaluate.values import Value, first_gap
+from wflint.evaluate.uses import may_hold_an_answer
+from wflint.evaluate.values import MISSING, Unknown, Value, first_gap
 
 TABLE = Table()
 
@@ -66,3 +67,15 @@ def _join(vm: Interpreter, call: Call, separator: Value, iterable: Value, /) -> 
         return vm.unknown(call.whole, "joins items that are not known", *parts)
     separated = [each for part in parts for each in (separator, vm.paths.known.refine(part))]
     return text.concatenate(vm, separated[1:], call.whole)
+
+
+def _note_affixes(vm: Interpreter, call: Call, method: Unknown) -> Value:
+    if may_hold_an_answer(method):
+        given = call.positional[0] if len(call.positional) == 1 else None
+        affixes = given if isinstance(given, tuple) else (given,)
+        are_known = all(isinstance(each, str) for each in affixes)
+        vm.note_use(method, "compared", call.whole, affixes if are_known else None)
+    return MISSING
+
+
+TABLE.update(dict.fromkeys(("*.endswith", "*.startswith"), _note_affixes))

@@ -25,12 +25,14 @@ from wflint.frameworks.langgraph.agents import BeforeTools
 from wflint.frameworks.langgraph.checkpoints import is_deleted, pending_writes_read
 from wflint.frameworks.langgraph.commands import Resumed, Stranded
 from wflint.frameworks.langgraph.conversations import TurnTaken, turns_and_answers
+from wflint.frameworks.langgraph.expectations import Awaited, expectation_around
 from wflint.frameworks.langgraph.graphs import Added
 from wflint.frameworks.langgraph.model import FRAMEWORK, GivenAStore, Hosted, Made
 from wflint.frameworks.langgraph.nodes import pauses_of
-from wflint.frameworks.langgraph.receptions import expectation_around, reception_of
+from wflint.frameworks.langgraph.receptions import reception_of
 from wflint.frameworks.langgraph.releases import implied_versions
 from wflint.frameworks.langgraph.remarks import routes_by_remarks
+from wflint.frameworks.langgraph.remote import RanOnAServer
 from wflint.frameworks.langgraph.runs import Invoked
 from wflint.frameworks.langgraph.savers import as_it_ended
 from wflint.frameworks.langgraph.serving import handed_over, served
@@ -69,8 +71,11 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
         for pause in runnable.pauses(vm)[:1] if vm.is_own(place) else ():
             yield from recovered(vm, place, recovery, pause, *_PAUSE_CLASSES)
     for event in vm.events:
-        if isinstance(event, Resumed | Stranded | TurnTaken) and vm.is_own(event.place):
+        if isinstance(event, Awaited | Resumed | Stranded | TurnTaken) and vm.is_own(event.place):
             yield event.fact
+    for ran in vm.noted(RanOnAServer):
+        if ran.misplaced and vm.is_own(ran.place):
+            yield ran.misplaced
     yield from (ThreadReadBack(where(vm, each.place)) for each in vm.noted(ReadBack)[:1])
     for place, given in vm.noted(GivenAStore):
         yield StoreAssigned(where(vm, place), given.reference if given else None)
@@ -97,7 +102,7 @@ def _workflows(vm: Interpreter) -> Iterator[Fact]:
 
 
 def _with_what_they_guard(vm: Interpreter, asked: Iterable[Asking]) -> Iterator[Asking]:
-    """A hook that shows the model's calls of tools, and that returns no update, lets them run."""
+    """A hook that reads the model's calls of tools, and that returns no update, lets them run."""
     guards = {
         function.node.at.location()
         for place, hook in vm.noted(BeforeTools)
@@ -106,7 +111,8 @@ def _with_what_they_guard(vm: Interpreter, asked: Iterable[Asking]) -> Iterator[
     }
     for asking in asked:
         shows_the_calls = any("tool_calls" in each.steps for each in open_parts(asking.question))
-        is_a_guard = shows_the_calls and asking.situation.entry.at in guards
+        is_about_them = shows_the_calls or "tool_calls" in asking.found_true
+        is_a_guard = is_about_them and asking.situation.entry.at in guards
         yield asking._replace(guarded="the model's call of a tool") if is_a_guard else asking
 
 
@@ -139,6 +145,7 @@ def _runs(vm: Interpreter) -> Iterator[Fact]:
             is_thread_deleted=is_deleted(
                 vm, each.config.entries.get("thread_id"), each.fact.situation
             ),
+            responses=tuple(each.responses),
             is_thread_let_out=is_let_out(vm, each.config.entries.get("thread_id")),
             store=as_it_ended(each.fact.store, each.runnable and each.runnable.checkpointer),
         )

@@ -11,8 +11,10 @@ from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Native, Table
 from wflint.evaluate.outside import note_call
 from wflint.evaluate.places import Place
+from wflint.evaluate.sources import Source
+from wflint.evaluate.uses import is_of_an_answer
 from wflint.evaluate.values import Value
-from wflint.frameworks.actions import note_asking
+from wflint.frameworks.actions import Asked, note_asking
 from wflint.frameworks.calls import actions
 from wflint.frameworks.changes import changes_made, note_changes
 from wflint.frameworks.langgraph.model import FRAMEWORK, Hosted, Runnable
@@ -53,6 +55,8 @@ class Task(Model):
 
     def call(self, vm: Interpreter, call: Call) -> Value:
         result = vm.unknown(call.whole, "is run by LangGraph")
+        if vm.stack.watches:  # After a pause, it may bring the decision.
+            result.influences = frozenset([Source("task", call.whole)])
         closure = closure_of(self.function)
         trial = try_function(vm, self.function, self.at) if vm.is_hosted else Trial()
         pauses = trial.pauses
@@ -75,21 +79,32 @@ class Task(Model):
             if each.place.callers == place.callers and not each.future.is_awaited
         ]
         future = Future(closure.node.name, pauses[0], result, call.at)
+        if inner := _handed_back(trial):
+            future.inner, future.answer = inner, Source("answer", call.whole)
+            future.value = vm.tracked(future.answer, "is a person's answer")
         vm.events.append(_Started(place, future, beside))
         vm.carried_over += 1  # A second round shows that a loop starts more than one.
         if closure.node.is_async:
-            future.events = [pause := note_pause(vm, call.at, FRAMEWORK, pauses[0])]
-            note_asking(vm, pause)
+            future.events = [future.raise_pause(vm, call.at)]
             finish()
         else:
             future.finish = finish
         return future
 
 
+def _handed_back(trial: Trial) -> Asked | None:
+    """A task's one pause, if it does nothing with the answer but return it."""
+    asked = [each for each in trial.events if isinstance(each, Asked)]
+    returned = awaited(trial.returned)
+    answer = asked[0].answer if len(asked) == 1 else None
+    is_whole = is_of_an_answer(returned) and returned.access == (answer, "", ())
+    return asked[0] if answer and is_whole and not answer.uses else None
+
+
 class Future(Awaitable):
     """Of a task. Waiting for it raises the task's pause, if it has one."""
 
-    __slots__ = ("finish", "name", "pause")
+    __slots__ = ("answer", "finish", "inner", "name", "pause")
 
     def __init__(self, name: str, pause: Pause | None, result: Value, at: Site) -> None:
         super().__init__(result, (), at)
@@ -97,6 +112,14 @@ class Future(Awaitable):
         self.pause = pause
         self.finish: Callable[[], None] = lambda: None
         """Notes what the task has changed, once it is past its own pause."""
+        self.inner: Asked | None = None
+        self.answer: Source | None = None
+        """Stands for the answer to `inner`, if that is the task's result."""
+
+    def raise_pause(self, vm: Interpreter, at: Site) -> Pause:
+        pause = note_pause(vm, at, FRAMEWORK, self.pause)
+        note_asking(vm, pause, answer=self.answer, inner=self.inner)
+        return pause
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         if name == "result":
@@ -118,7 +141,7 @@ class _Started(NamedTuple):
 
 def _result(vm: Interpreter, call: Call, future: Future, /, timeout: Value = None) -> Value:
     if future.pause:
-        note_asking(vm, note_pause(vm, call.at, FRAMEWORK, future.pause))
+        future.raise_pause(vm, call.at)
     future.finish()
     vm.risks += 1
     return awaited(future)

@@ -1,25 +1,20 @@
 """Works out, from the uses of a result, a stream or a state, whether a pause in it is seen."""
 
 import itertools
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Hashable, Iterable, Iterator
 
-from wflint.evaluate.asides import aside
 from wflint.evaluate.containers import CHANGING_METHODS
-from wflint.evaluate.exceptions import caught_by
 from wflint.evaluate.functions import definitions, never_run
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.modules import module_at
-from wflint.evaluate.places import Enclosure
 from wflint.evaluate.reachable import reached_from
-from wflint.evaluate.scopes import Scope
-from wflint.evaluate.sources import ANY_ITEM, CALL, STRICT_JSON, Source, Steps, Stream
-from wflint.evaluate.values import External, source_of
+from wflint.evaluate.sources import ANY_ITEM, CALL, STRICT_JSON, Steps, Stream
+from wflint.evaluate.values import source_of
 from wflint.facts.conversations import Misreading, Reception, Sight
 from wflint.facts.runs import Run
 from wflint.facts.values import Items, Use
 from wflint.findings import Location
-from wflint.frameworks import describing
+from wflint.frameworks.langgraph.expectations import Expectation
 from wflint.frameworks.langgraph.misreadings import (
     KEY,
     failing_read,
@@ -28,10 +23,12 @@ from wflint.frameworks.langgraph.misreadings import (
     vain_looks,
 )
 from wflint.frameworks.langgraph.runs import Invoked
-from wflint.frameworks.langgraph.streams import entries_without_the_pause, uses_of_the_entry
-from wflint.source import syntax
+from wflint.frameworks.langgraph.streams import (
+    entries_without_the_pause,
+    passes_over_the_chunk,
+    uses_of_the_entry,
+)
 
-_PAUSE_CLASSES = ("GraphBubbleUp", "GraphInterrupt", "NodeInterrupt", "Interrupt")
 _IN_A_RESULT = frozenset({"__interrupt__", "interrupts", "interrupted"})
 _IN_A_STATE = frozenset({"interrupts", "next", "tasks"})
 # Steps that lead to something which still holds the pause.
@@ -56,20 +53,6 @@ _ADVICE = {
 }
 
 
-class Expectation(NamedTuple):
-    """An `except` clause that is written for a pause."""
-
-    at: Location
-    body: tuple[Location, ...]
-
-    def holds(self, run: Run) -> bool:
-        return any(
-            at.path == each.path and each.line <= at.line <= each.end_line
-            for at in (run.where.at, *run.where.callers)
-            for each in self.body
-        )
-
-
 def reception_of(
     vm: Interpreter,
     invoked: Invoked,
@@ -86,6 +69,9 @@ def reception_of(
     entries = entries_without_the_pause(vm, source) if asks else ()
     skipping = [each for each in entries if _inside_a_chunk(each) == ("items", CALL)]
     sight = "skipped" if skipping and _is_skipped(run, skipping) else _sight(run)
+    if asks and sight in ("ignored", "passed on") and _picks_nodes(run):
+        is_skipped = isinstance(source, Stream) and passes_over_the_chunk(vm, source)
+        sight = "skipped" if is_skipped else sight
     kind = "tokens" if sight == "tokens only" else "stream" if run.verb == "stream" else "run"
     if not asks or any(map(_may_change_it, run.result)):
         failing = None
@@ -195,6 +181,15 @@ def _is_skipped(run: Run, skipping: Collection[Steps]) -> bool:
     return is_unseen and modes_of(run) - {"messages"} in ({"updates"}, {"values"})
 
 
+def _picks_nodes(run: Run) -> bool:
+    """A handler tests which node each update is from."""
+    is_wrapped = run.options.get("subgraphs") or run.options.get("version")
+    if not run.situation.entry.is_request or modes_of(run) - {"messages"} != {"updates"}:
+        return False
+    guards = (use for use in run.result if _is_a_guard(use, _inside_a_chunk(use.steps or ())))
+    return not is_wrapped and any(use.constants or use.kind == "sought" for use in guards)
+
+
 def _takes_the_final_state(run: Run) -> bool:
     """It holds no pause, but a node may have left the question in it."""
     reads_an_output = any(use.steps == (ANY_ITEM, "data", "output") for use in run.result)
@@ -264,47 +259,3 @@ def _inside_an_update(steps: Steps) -> Steps | None:
 
 def _is_a_name(step: Hashable) -> bool:
     return isinstance(step, str) and step.isidentifier()
-
-
-def expectation_around(vm: Interpreter, enclosures: Sequence[Enclosure]) -> Expectation | None:
-    for node, scope, *_ in reversed(enclosures):
-        for handler in node.handlers if isinstance(node, syntax.Try) else ():
-            key = expectation_around, handler.at
-            if key not in vm.memo:
-                vm.memo[key] = _is_written_for_a_pause(vm, handler, scope)
-            if vm.memo[key]:
-                body = tuple(each.at.location() for each in handler.body)
-                return Expectation(handler.at.location(), body)
-    return None
-
-
-def _is_written_for_a_pause(vm: Interpreter, handler: syntax.Handler, scope: Scope) -> bool:
-    """It names the pause's class or tests the exception for it, and does not just raise or pass."""
-    last = handler.body[-1] if handler.body else None
-    error = Source("error", handler.at)
-
-    def run() -> None:
-        vm.assign(scope, handler.name or "", vm.tracked(error, "is an exception"))
-        vm.execute(handler.body, scope)
-
-    with aside(vm, handler.at):
-        names = [each.name for each in caught_by(vm, handler, scope) if isinstance(each, External)]
-        if names and all(map(_is_a_pause_class, names)):
-            is_raised = isinstance(last, syntax.Jump) and last.kind == "raise" and not last.value
-            return last is not None and not is_raised
-        if handler.name and any(isinstance(each, syntax.If) for each in handler.body):
-            vm.try_out(run)
-    return any(map(_tests_for_a_pause, describing.uses(error)))
-
-
-def _is_a_pause_class(name: str) -> bool:
-    return name.startswith("langgraph.") and name.rpartition(".")[2] in _PAUSE_CLASSES
-
-
-def _tests_for_a_pause(use: Use) -> bool:
-    details = use.detail if isinstance(use.detail, tuple) else (use.detail,)
-    if use.kind == "matched":
-        return _is_a_pause_class(str(use.detail))
-    return use.kind in ("compared", "sought") and any(
-        each in (*_PAUSE_CLASSES, "interrupt") for each in details
-    )

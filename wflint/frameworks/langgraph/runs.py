@@ -2,6 +2,7 @@
 
 import contextlib
 import operator
+from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from wflint.evaluate.arguments import Call
@@ -18,6 +19,7 @@ from wflint.evaluate.sources import NO_SOURCES, Source, Stream
 from wflint.evaluate.values import MISSING, Gap, Unknown, Value, alternatives
 from wflint.evaluate.wording import where
 from wflint.facts.runs import Run
+from wflint.facts.values import Mapping
 from wflint.facts.workflows import Store
 from wflint.frameworks import describing
 from wflint.frameworks.actions import deciding_exits, note_asking, tested_since
@@ -36,6 +38,7 @@ from wflint.frameworks.langgraph.threads import is_from_a_loop, place_of_constan
 from wflint.frameworks.langgraph.tools import Tool, recovery_of
 from wflint.frameworks.langgraph.unseen_runs import is_a_request, is_thread_shown, may_be_run_by_any
 from wflint.frameworks.pausing import note_pause, unconditional_place
+from wflint.frameworks.web.responses import watch_responses
 from wflint.source import syntax
 
 TABLE = Table()
@@ -72,6 +75,7 @@ class Invoked(NamedTuple):
     value: Unknown
     """The result, as the caller has it."""
     enclosures: tuple[Enclosure, ...]
+    responses: Sequence[Mapping]
 
 
 def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) -> Value:
@@ -87,6 +91,7 @@ def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) 
     if not is_expected_to_fail(vm):
         watch_thread(vm, config.entries.get("thread_id"), given)
         fact = _fact(vm, call, runnable, method, given, config)
+        is_a_resume = fact.takes_input and (given is None or fact.answers)
         invoked = Invoked(
             unconditional_place(vm, call.at),
             runnable,
@@ -97,6 +102,7 @@ def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) 
             receiver,
             result,
             tuple(vm.enclosures),
+            watch_responses(vm, given) if fact.situation.entry.is_request and is_a_resume else (),
         )
         vm.events.append(invoked)
         vm.happen(invoked)
@@ -196,7 +202,7 @@ def _fact(
         is_thread_one_of_several=is_from_a_loop(vm, config.entries.get("thread_id")),
         pending=pending,
         reasons=describing.origins(vm, reasons),
-        is_found_idle=any(False in _pause_found(vm, each, call) for each in seen[-1:]),
+        is_found_idle=any(False in pause_found(vm, each.value, call) for each in seen[-1:]),
         conditions=describing.origins(vm, influences_on(*causes) | deciding_exits(vm)),
         guards=frozenset(
             node.at.location()
@@ -245,7 +251,7 @@ def _pending(vm: Interpreter, earlier: list[Invoked], call: Call) -> Literal["",
     """Goes by the tests of the last result or state that are known to hold here."""
     for each in reversed(earlier):
         value, is_a_state = each.value, each.fact.verb == "read"
-        if True in _pause_found(vm, each, call) or _is_in_a_chunk_with_a_pause(vm, each.result):
+        if True in pause_found(vm, value, call) or _is_in_a_chunk_with_a_pause(vm, each.result):
             return "pause"
         if not is_a_state:
             break
@@ -254,10 +260,10 @@ def _pending(vm: Interpreter, earlier: list[Invoked], call: Call) -> Literal["",
     return ""
 
 
-def _pause_found(vm: Interpreter, run: Invoked, call: Call) -> set[bool | None]:
-    """What the tests for a pause in its result have shown, on the way to a call."""
-    is_in = compute(vm, call.at, operator.contains, (run.value, "__interrupt__"))
-    tests = (run.value.part("interrupts"), run.value.part("__interrupt__"), is_in)
+def pause_found(vm: Interpreter, result: Unknown, call: Call) -> set[bool | None]:
+    """What the tests for a pause in a result have shown, on the way to a call."""
+    is_in = compute(vm, call.at, operator.contains, (result, "__interrupt__"))
+    tests = (result.part("interrupts"), result.part("__interrupt__"), is_in)
     return {vm.paths.decide(test) for test in tests if isinstance(test, Unknown)}
 
 

@@ -8,6 +8,7 @@ from wflint.frameworks.langgraph import (
     commands,
     configs,
     conversations,
+    expectations,
     functional,
     graphs,
     middleware,
@@ -26,6 +27,7 @@ _PARTS = (
     commands,
     configs,
     conversations,
+    expectations,
     functional,
     graphs,
     middleware,
@@ -57,7 +59,7 @@ ROOTS = frozenset(
     | PARTS
     | AGENTS
     | {"create_supervisor", "create_swarm", "RemoteGraph", "RunnableWithMessageHistory"}
-    | {"NodeInterrupt", "interrupt"}
+    | {"NodeInterrupt", "get_client", "get_sync_client", "interrupt"}
 )
 ROOT_KEYS = frozenset({"resume"})
 RUN_KEYS = frozenset({"configurable"})
@@ -65,5 +67,5 @@ SETTABLE = frozenset({"checkpointer"})
 RUN_METHODS = runs.RUN_METHODS | {"aget_tuple", "get_tuple"}
 OTHER_METHODS = frozenset(
     {"add_conditional_edges", "add_edge", "add_node", "add_sequence", "as_tool", "compile"}
-    | {"set_conditional_entry_point", "set_entry_point", "set_finish_point"}
+    | {"runs", "set_conditional_entry_point", "set_entry_point", "set_finish_point"}
 )

@@ -35,9 +35,12 @@ _RUNS = ("invoke", "ainvoke", "run", "arun")
 class Tool(Model):
     """A function that LangChain wraps, so that it is run through `invoke`."""
 
-    __slots__ = ("function", "name", "place")
+    __slots__ = ("ends_the_run", "function", "name", "place")
 
-    def __init__(self, function: Value, name: Value, place: Place) -> None:
+    def __init__(
+        self, function: Value, name: Value, place: Place, *, ends_the_run: bool = False
+    ) -> None:
+        self.ends_the_run = ends_the_run
         self.function = function
         self.name = name
         self.place = place
@@ -262,7 +265,7 @@ def as_tool(vm: Interpreter, call: Call, function: Value, name: Value = None) ->
     name = name or vm.attribute(function, "__name__", call.at)
     place = unconditional_place(vm, call.at)
     vm.events.append(Hosted(place, function, name))
-    return Tool(function, name, place)
+    return Tool(function, name, place, ends_the_run=bool(call.named.get("return_direct")))
 
 
 @TABLE.handles("langgraph.prebuilt.ToolNode", "langgraph.prebuilt.tool_node.ToolNode")

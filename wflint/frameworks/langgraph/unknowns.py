@@ -6,7 +6,7 @@ from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import awaited, is_of_a_call_not_run, is_passed_over
 from wflint.evaluate.happenings import OutsideCall
 from wflint.evaluate.interpreter import Interpreter, Model
-from wflint.evaluate.sources import PARAMETER, TIME
+from wflint.evaluate.sources import PARAMETER, TIME, Supplied
 from wflint.evaluate.values import (
     Choice,
     External,
@@ -125,7 +125,8 @@ def _of_run(vm: Interpreter, invoked: Invoked) -> Iterator[NotFollowed | Followe
         yield _verdict(at, "the checkpointer", _lost(invoked.runnable.checkpointer))
     # Whether users share a thread rests on that of every request.
     if entry.is_request and not run.store.is_absent:
-        yield _verdict(at, "the thread", _lost_thread(thread, entry) or _made_unseen(thread))
+        lost = _lost_thread(thread, entry) or _made_unseen(thread) or _left_by_middleware(thread)
+        yield _verdict(at, "the thread", lost)
     elif is_a_resume:
         lost = _lost_thread(thread, entry) if _has_callers(vm, entry) else None
         yield _verdict(at, "the thread", lost)
@@ -208,6 +209,16 @@ def _made_unseen(thread: Value) -> Unknown | None:
         and all(source.kind in ("clock", TIME) for source in each.influences)
     ]
     return unseen[0] if len(unseen) == len(parts) else None
+
+
+def _left_by_middleware(thread: Value) -> Unknown | None:
+    """An attribute of a request's `state` that nothing is seen to set."""
+    if not (isinstance(thread, Unknown) and thread.access):
+        return None
+    source, _, steps = thread.access
+    if type(source) is not Supplied or steps[:-1] != ("state",):
+        return None
+    return Unknown(thread.at, f"gets `state.{steps[-1]}` from code that is not followed", 0)
 
 
 def _part(at: Site, part: str, lost: Unknown | None) -> NotFollowed | Followed:

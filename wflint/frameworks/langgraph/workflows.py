@@ -156,7 +156,9 @@ def _tool(vm: Interpreter, tool: Tool, *, is_tried: bool) -> workflows.Tool:
     done = actions(vm, trial.history)
     made = workflows.Tool(where(vm, tool.place), name, _first(trial.pauses), done, _runs(trial))
     return made._replace(
-        updates=updates_of_tool(trial, tool.place.at), jumps=jumps_of(awaited(trial.returned))
+        updates=updates_of_tool(trial, tool.place.at),
+        jumps=jumps_of(awaited(trial.returned)),
+        ends_the_run=tool.ends_the_run,
     )
 
 

@@ -5,25 +5,24 @@ from collections.abc import Collection, Hashable, Iterator
 from wfengine.shape import quoted
 from wflint.effects import effect_of
 from wflint.facts import Facts
-from wflint.facts.actions import Action, Asking
+from wflint.facts.actions import Asking
 from wflint.facts.runs import Run
-from wflint.facts.values import Constant, Data, Mapping
+from wflint.facts.values import Constant, Data, Mapping, Use
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.answers import (
     Sent,
     approves,
     asks_for_a_decision,
-    hosts_of,
     may_hold_a_verdict,
     own_askings,
+    refuses,
     sent_to,
     verdicts,
     words_of,
 )
-from wflint.rules.queries.effects import effects_of, parting
+from wflint.rules.queries.sequels import what_follows
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
-from wflint.rules.queries.workflows import schedule_of
 
 _ONLY_WAITS = re.compile(
     r"\b(log|sign)(ged|ed)?[ _-]?in\b|auth(?!ori[sz]e th)|captcha|connect|\b(press|click) "
@@ -62,7 +61,7 @@ def _answers_unread(facts: Facts) -> Iterator[Fault]:
             continue
         # The decision may come with an update of the state instead.
         is_updated = any(not each.is_alone for each in sent) or facts.derived(_updates_state)
-        for name, acting in _what_follows(facts, asking, is_updated=is_updated):
+        for name, acting in what_follows(facts, asking, is_updated=is_updated):
             doubt = "" if is_certain else ", if this asks for a decision"
             yield Fault(
                 f"nothing reads the answer, so {name} runs even after a refusal{doubt}",
@@ -87,14 +86,13 @@ def _only_goes_on(answer: Data) -> bool:
 def _verdicts_unread(facts: Facts) -> Iterator[Fault]:
     """The code takes other entries from the answer, but not the one that says yes or no."""
     for asking in own_askings(facts):
-        uses = (*asking.uses, *asking.kept_uses)
-        keys = {use.steps[0] if use.steps else None for use in uses if use.steps is not None}
-        is_tested = any(use.kind == "compared" for use in uses)
+        keys = _keys_in_use(asking)
+        is_tested = any(use.kind == "compared" for use in asking.uses)
         if not keys or None in keys or is_tested or any(map(may_hold_a_verdict, keys)):
             continue
         for sent in sent_to(facts, asking):
             key = _unread_verdict(sent, keys)
-            following = _what_follows(facts, asking, is_updated=True) if key else ()
+            following = what_follows(facts, asking, is_updated=True) if key else ()
             for name, acting in itertools.islice(following, 1):
                 yield Fault(
                     f"nothing reads {quoted(str(key))} of the answer, so {name} seems to run even "
@@ -110,20 +108,36 @@ def _verdicts_unread(facts: Facts) -> Iterator[Fault]:
 def _unread_verdict(sent: Sent, read: Collection[Hashable]) -> Hashable:
     if not (sent.is_sure and sent.is_alone and isinstance(sent.value, Mapping)) or sent.rivals:
         return None
-    if not {key for key, _ in sent.value.entries}.issuperset(read):  # Such as `items`.
+    if not sent.value.optional.union(dict(sent.value.entries)).issuperset(read):  # Such as `items`.
         return None
     refusals = (each.steps[0] for each in verdicts(sent.value) if each.kind == "refusal")
     return next((key for key in refusals if key not in read), None)
 
 
 def _is_read(asking: Asking) -> bool:
+    return any(map(_counts, (*asking.uses, *asking.kept_uses)))
+
+
+def _counts(use: Use) -> bool:
+    """To take an entry out of an answer, or to log it, is no use of it yet."""
+    match use.kind:
+        case "read":
+            return not isinstance(use.detail, str)
+        case "limited":
+            return not (isinstance(use.detail, tuple) and any(map(refuses, use.detail)))
+        case "passed":
+            return not _is_a_log(use.detail)
+    return use.kind not in ("defaulted", "shown")
+
+
+def _keys_in_use(asking: Asking) -> set[Hashable]:
+    """None stands for the whole answer."""
     uses = (*asking.uses, *asking.kept_uses)
-    # To take an entry out of it is no use yet.
-    others = (use for use in uses if not (use.kind == "read" and isinstance(use.detail, str)))
-    return any(
-        use.kind != "shown" and not (use.kind == "passed" and _is_a_log(use.detail))
-        for use in others
-    )
+    counted = [use for use in uses if _counts(use)]
+    # What is only computed from the answer may be from any entry that was taken out.
+    is_traced = all(use.steps is not None for use in counted)
+    parts = (use.steps for use in (counted if is_traced else uses) if use.steps is not None)
+    return {steps[0] if steps else None for steps in parts}
 
 
 def _is_a_log(name: object) -> bool:
@@ -140,45 +154,14 @@ def _updates_state(facts: Facts) -> bool:
     return any(run.verb == "update" for run in facts.of(Run))
 
 
-def _what_follows(
-    facts: Facts, asking: Asking, *, is_updated: bool
-) -> Iterator[tuple[str, Related]]:
-    for action in effects_of(asking.after):
-        origins = action.conditions - asking.conditions
-        # The decision may be looked up, where the service has stored it before it resumes.
-        if not any(
-            each.kind in ("answer", "fetch", "read") or (is_updated and each.kind == "state")
-            for each in origins
-        ):
-            yield f"`{parting(action, asking)[1]}`", _shown(action)
-    if asking.guarded:
-        yield asking.guarded, Related(asking.situation.entry.at, "does not cancel it")
-    for graph, node in hosts_of(facts, asking):
-        schedule = schedule_of(facts, graph)
-        names = schedule.following(node.name, by_fixed_edges=is_updated)
-        for name in names:
-            following = schedule.nodes.get(name)
-            if following and not following.pause:
-                if following.kind == "tools":
-                    yield quoted(name), Related(following.where.at, "runs the tools")
-                for action in effects_of(following.actions):
-                    if not (is_updated and following.state_uses and action.conditions):
-                        yield quoted(name), _shown(action)
-                further = schedule.following(name, by_fixed_edges=True)
-                names += [each for each in further if each not in names]
-
-
-def _shown(action: Action) -> Related:
-    return Related(action.where.at, action.effect.does)
-
-
 RULE = Rule(
     code="AWF801",
     name="answer-ignored",
     what="""
-        Nothing reads the answer to a pause, and an [effect](../effects.md) follows, in the same
-        function or in the next nodes. On wfengine, the function step after a `Questionnaire` acts
-        without reading its yes or no, and no other step looks that up.
+        Nothing reads the answer to a pause, and an [effect](../effects.md) follows: in the same
+        function, in the next nodes, or after the subgraph or the `@task` that asks. To log an
+        answer, or only to parse it into a model, is not to read it. On wfengine, the function step
+        after a `Questionnaire` acts without reading its yes or no, and no other step looks that up.
 
         A pause that only waits, as for a login, does not count, nor does an answer that is stored
         or returned, or one that is only ever `True`. The finding is an error if the project is

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
+from wfengine.shape import quoted
 from wflint.facts import Facts
-from wflint.facts.runs import PendingWritesRead, Run
-from wflint.facts.values import Constant, Data, Mapping, Open, Text, options
+from wflint.facts.runs import PauseAwaited, PendingWritesRead, Run
+from wflint.facts.values import Constant, Data, Mapping, Open, Text, is_a_test_file, options
 from wflint.facts.workflows import START, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
@@ -13,13 +14,15 @@ from wflint.rules.queries.replies import is_ever_resumed, restarts
 from wflint.rules.queries.runs import roots_around
 from wflint.rules.queries.serving import is_handed_over, may_be_served
 from wflint.rules.queries.swallowing import is_swallowed
+from wflint.rules.queries.unseen_pauses import pauses_taken_for_the_end
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import outermost_workflows, places_of, schedule_of, workflow_of
 
 _SEEN = ("looked at", "passed on")
 _UNSEEN = ("ignored", "skipped", "tokens only")
 _TAKEN_FOR_THE_END = "takes a paused run for a finished one"
-_LAST_TEXT = {("messages", -1, "content"), ("messages", -1, "text")}
+_NEVER_RAISED = "this waits for a pause as an exception, but a root run returns its pause"
+_NEVER_REACHED = "is never reached by a pause"
 
 
 def check(facts: Facts) -> Iterator[Fault]:
@@ -48,10 +51,11 @@ def _of_workflows(facts: Facts) -> Iterator[Fault]:
         is_lost = workflow.pause and is_swallowed(facts, workflow.pause.at)
         if not (at in blamed or is_lost or pausing.only_ends_a_turn(facts, workflow)):
             fault = (
-                _left_out_of_a_stream(facts, workflow, runs)
+                _left_to_the_host(facts, workflow, runs)
+                or _left_out_of_a_stream(facts, workflow, runs)
                 or _never_handled(facts, workflow, runs)
                 or _unhandled_at_a_terminal(facts, workflow, runs)
-                or _taken_for_a_reply(facts, workflow, runs)
+                or _taken_for_the_end(facts, workflow, runs)
             )
             yield from filter(None, [fault])
 
@@ -109,13 +113,10 @@ def _mistaken(facts: Facts, run: Run, workflow: Workflow) -> Fault | None:
         if not any(run.number in each.earlier for each in own):
             if _tests_the_final_state(run):
                 perhaps += ", so it shows none unless the state tells of it"
-            message = (
-                f"this waits for a pause as an exception, but a root run returns its pause{perhaps}"
-            )
             return Fault(
-                message,
+                f"{_NEVER_RAISED}{perhaps}",
                 run.where._replace(at=reception.expected_at),
-                "is never reached by a pause",
+                _NEVER_REACHED,
                 related,
                 is_guess=bool(perhaps) or any(map(_hands_the_pause_out, reads)),
             )
@@ -139,6 +140,19 @@ def _hands_the_pause_out(read: Run) -> bool:
 def _reads(facts: Facts, workflow: Workflow) -> list[Run]:
     runs = pausing.runs_that_may_be_of(facts, workflow)
     return [run for run in runs if run.verb == "read" and not run.reception.is_unreachable]
+
+
+def _left_to_the_host(facts: Facts, workflow: Workflow, runs: list[Run]) -> Fault | None:
+    others = pausing.runs_that_may_be_of(facts, workflow)
+    awaited = next((e for e in facts.of(PauseAwaited) if not is_a_test_file(e.where.at.path)), None)
+    # A handler that takes nothing from a run which always pauses knows that it waits.
+    unaware = (each for each in runs if each.result or not pausing.always_pauses(facts, workflow))
+    run = pausing.first(e for e in unaware if e.situation.entry.is_request and pausing.may_start(e))
+    if not (awaited and run) or any(each.reception.sight not in _UNSEEN for each in others):
+        return None
+    related = (Related(run.where.at, "runs the workflow"), *pausing.pause_of(workflow))
+    message, advice = f"{_NEVER_RAISED}, so it seems that none is shown", run.reception.advice
+    return Fault(message, awaited.where, _NEVER_REACHED, related, is_guess=True, help=advice)
 
 
 def _left_out_of_a_stream(facts: Facts, workflow: Workflow, runs: list[Run]) -> Fault | None:
@@ -253,37 +267,33 @@ def _unhandled_at_a_terminal(facts: Facts, workflow: Workflow, runs: list[Run]) 
     return _fault(run, workflow, message, _TAKEN_FOR_THE_END)
 
 
-def _taken_for_a_reply(facts: Facts, agent: Workflow, runs: list[Run]) -> Fault | None:
-    """An agent that waits has said nothing yet: its last message only holds the calls."""
-    others = pausing.runs_that_may_be_of(facts, agent)
-    seeing = {each.situation.entry for each in others if each.reception.sight not in _UNSEEN}
-    running = {each.situation.entry for each in others if each.takes_input}
-    if not agent.gates or seeing - running or may_be_served(facts, agent):
+def _taken_for_the_end(facts: Facts, workflow: Workflow, runs: list[Run]) -> Fault | None:
+    statuses = {
+        id(each.run): each.status for each in pauses_taken_for_the_end(facts, workflow, runs)
+    }
+    blind = (each for each in runs if id(each) in statuses)
+    run = pausing.first(e for e in blind if not pausing.may_be_switched_off(facts, e, workflow))
+    if run is None or facts.of(PendingWritesRead) or _may_show_itself(facts, workflow):
         return None
-    blind = (each for each in runs if each.situation.entry not in seeing)
-    run = pausing.first(filter(_only_replies_with_a_text, blind))
-    if run is None or is_handed_over(facts, agent):
-        return None
-    message = (
-        "this handler takes the last message for the reply and never looks for a pause, so it "
-        "seems to show none"
-    )
-    return _fault(run, agent, message, "can stop at a gate")
-
-
-def _only_replies_with_a_text(run: Run) -> bool:
-    parts = {use.steps[:3] for use in run.result if use.steps is not None and use.kind != "read"}
-    is_a_handler = run.verb == "run" and run.situation.entry.is_request
-    reads_calls = any("tool_calls" in (use.steps or ()) for use in run.result)
-    return is_a_handler and bool(parts) and parts <= _LAST_TEXT and not reads_calls
+    if status := statuses[id(run)]:
+        message = (
+            f"the run can pause again after this answer, but the handler says {quoted(status)} "
+            "without looking"
+        )
+    else:
+        another = "a" if pausing.may_start(run) else "another"
+        message = (
+            f"this handler takes the model's text for the reply and never looks for {another} "
+            "pause, so it seems to show none"
+        )
+    return _fault(run, workflow, message, _TAKEN_FOR_THE_END)
 
 
 def _may_turn_off_the_pause(facts: Facts, run: Run, workflow: Workflow) -> bool:
     """Its input sets a flag that the workflow tests, as one to approve without asking would be."""
     if pausing.may_be_switched_off(facts, run, workflow):
         return True
-    uses = [use for node in workflow.nodes for use in node.state_uses]
-    uses += [use for decision in workflow.decisions for use in decision.state_uses]
+    uses = workflow.state_uses
     tested = {use.steps[0] for use in uses if use.steps and use.kind in ("compared", "truth")}
     given = (each for each in options(run.input) if isinstance(each, Mapping))
     flags = {key for each in given for key, value in each.entries if value == Constant(True)}
@@ -313,12 +323,16 @@ RULE = Rule(
         It is a warning if:
 
         - a handler streams more than tokens, but skips the pause;
-        - a handler replies with the last message of an agent that has a gate;
+        - a handler passes on only the texts of a model whose calls of tools can pause;
+        - the one handler that resumes answers with a status such as `"completed"` without looking,
+          though an answer that it sends can lead to another pause;
+        - the application's only way to see a pause is a handler for `GraphInterrupt`;
         - nothing in the project looks for a pause or resumes one;
         - a program for the terminal does neither, and keeps its pauses in memory.
 
         Tests, events that are passed on whole, and graphs that a platform serves are left alone.
-        So is a pause that only ends a turn, or that repeats a message which was just streamed.
+        So is a pause that only ends a turn, that repeats a message which was just streamed, or
+        that a client can poll for.
         A pause counts as shown if the project reads a checkpoint's `pending_writes`. Nothing need
         look for one that the run's config or context may switch off, or that is only made for what
         is in an empty list.

@@ -158,6 +158,9 @@ def _story(test: Use, verdict: Verdict) -> tuple[str, str]:
     elif test.kind == "sought":
         story = f"{_literal(test.detail)} is in the refusal {shown}, so it"
         label = "only asks whether it is there"
+    elif test.kind == "overruled":
+        story = f"`or {_literal(test.detail)}` makes this true for the refusal {shown}, so it"
+        label = "is true for every answer"
     elif test.kind == "defaulted":
         story = f"the refusal {shown} has no {_literal((test.steps or ())[-1])}, so it"
         label = f"is {_literal(test.detail)} by default"
@@ -196,8 +199,8 @@ def _is_kept(asking: Asking, verdict: Verdict) -> bool:
 def _decides(facts: Facts, asking: Asking, test: Use, verdict: Verdict) -> bool:
     """An answer that is kept may be tested only for being there, and be read elsewhere."""
     is_a_search = test.kind == "sought" and len(test.steps or ()) > len(verdict.steps)
-    is_about_words = is_a_search or test.kind == "defaulted" or any(map(refuses, test.constants))
-    if is_about_words or not _is_kept(asking, verdict):
+    is_about_words = is_a_search or any(map(refuses, test.constants))
+    if is_about_words or test.kind in ("defaulted", "overruled") or not _is_kept(asking, verdict):
         return True
     if test.kind != "truth" or (asking.situation.loops and not asks_for_a_decision(asking)):
         return False
@@ -241,8 +244,10 @@ RULE = Rule(
         The answer is followed from where it is sent, or written to the state at a breakpoint, to
         the tests of it. It is a fault if those tests:
 
-        - only ask whether it is true, and the refusal is `"no"` or `{"approved": False}`;
-        - catch one word for no, and another is sent;
+        - only ask whether it is true, and the refusal is `"no"`, `{"approved": False}` or an
+          item of a list, as under `all(answers)`;
+        - catch one word for no, by comparing or with `startswith`, and another is sent;
+        - are true for every answer, as `answer == "yes" or "y"` is;
         - look for `"approve"` in `"not approved"`, or ask only whether `"approved"` is there;
         - read an entry that is not sent, with a default that approves;
         - go by whether there is feedback, which a client may leave out. This is a warning.

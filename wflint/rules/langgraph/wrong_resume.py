@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from wfengine.shape import quoted
 from wflint.facts import Facts, Where
-from wflint.facts.runs import Run
+from wflint.facts.runs import ReplyAsInput, Run
 from wflint.facts.values import (
     Data,
     Items,
@@ -27,7 +27,7 @@ from wflint.rules.queries.decisions import (
     flaws_of_answer,
     is_for_one_request,
 )
-from wflint.rules.queries.replies import Restart, restarts
+from wflint.rules.queries.replies import Restart, replies_as_input, restarts
 from wflint.rules.queries.runs import earlier_runs
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import with_inner, workflow_of
@@ -44,14 +44,18 @@ _AS_DECISIONS = (
 
 def check(facts: Facts) -> Iterator[Fault]:
     yield from map(_new_input, facts.derived(restarts))
+    yield from map(_input_for_a_server, replies_as_input(facts))
     yield from map(_wrong_shape, misfits(facts))
     yield from map(_wrong_word, misheard(facts))
     for run in facts.derived(pausing.own_runs):
         workflow = workflow_of(facts, run.workflow)
+        if run.takes_input and run.pending and not workflow:
+            yield from _never_iterated(run, ())
         # Without a store there is no pause to read an answer, which is another rule's concern.
         if workflow and run.takes_input and not run.store.is_absent:
             yield from _no_answer(facts, run, workflow)
-            yield from _never_iterated(run, workflow)
+            if pausing.is_pausing(workflow):
+                yield from _never_iterated(run, pausing.pause_of(workflow))
             yield from _buried_commands(run, workflow)
             yield from _refusal_in_the_state(facts, run, workflow)
             for command in options(run.input):
@@ -83,6 +87,20 @@ def _new_input(restart: Restart) -> Fault:
         (*related, *pausing.pause_of(workflow)),
         is_guess=not is_certain,
         help=_WITH_AN_ANSWER if workflow.pause else _PAST_A_BREAKPOINT,
+    )
+
+
+def _input_for_a_server(reply: ReplyAsInput) -> Fault:
+    paused = reply.paused_at
+    return Fault(
+        "this seems to be the reply to a pause, but as new input it starts the run again"
+        if paused
+        else "the resume is sent as the input, so it is taken for state and the run starts again",
+        reply.where,
+        "drops the pause instead of answering it",
+        (Related(paused, "the thread is paused here"),) if paused else (),
+        is_guess=paused is not None,
+        help='send the answer as command={"resume": answer}',
     )
 
 
@@ -122,16 +140,16 @@ def _where_they_part(later: Where, earlier: Where) -> Where:
     return later
 
 
-def _never_iterated(run: Run, workflow: Workflow) -> Iterator[Fault]:
+def _never_iterated(run: Run, pause: tuple[Related, ...]) -> Iterator[Fault]:
     is_a_reply = pausing.goes_on(run) or run.pending
-    if not (run.reception.is_discarded and is_a_reply and pausing.is_pausing(workflow)):
+    if not (run.reception.is_discarded and is_a_reply):
         return
     if run.verb != "stream":
         yield Fault(
             "this call is never awaited, or is in a dropped generator, so the run is never resumed",
             run.where,
             "runs nothing until it is awaited",
-            pausing.pause_of(workflow),
+            pause,
             help="await it, or give it to asyncio.run or asyncio.create_task",
         )
     else:
@@ -139,7 +157,7 @@ def _never_iterated(run: Run, workflow: Workflow) -> Iterator[Fault]:
             "nothing reads this stream, so the run is never resumed",
             run.where,
             "runs nothing until it is iterated",
-            pausing.pause_of(workflow),
+            pause,
             help=f"loop over the stream, or call {run.method.replace('stream', 'invoke')}",
         )
 
@@ -160,10 +178,23 @@ def _buried_commands(run: Run, workflow: Workflow) -> Iterator[Fault]:
             pausing.pause_of(workflow),
             help="pass the Command itself as the input",
         )
+    elif workflow.pause and is_none(run.input) and _has_an_answer_beside_its_input(run):
+        yield Fault(
+            "a graph takes no answer under this keyword, so the node only asks again",
+            run.where,
+            "gives no resume value",
+            pausing.pause_of(workflow),
+            help="pass Command(resume=answer) as the input",
+        )
+
+
+def _has_an_answer_beside_its_input(run: Run) -> bool:
+    return any(run.options.get(each) is not None for each in ("command", "resume"))
 
 
 def _no_answer(facts: Facts, run: Run, workflow: Workflow) -> Iterator[Fault]:
-    if not (lack := lacks_an_answer(facts, run, workflow)):
+    lack = lacks_an_answer(facts, run, workflow)
+    if not lack or _has_an_answer_beside_its_input(run):
         return
     is_certain = lack == "surely"
     verb = "is" if is_certain else "seems to be"
@@ -272,6 +303,8 @@ RULE = Rule(
         These forms are reported:
 
         - `None` for an `interrupt()`, or new input for an `interrupt()` or a breakpoint;
+        - a resume inside the input, or under a keyword such as `command=`, which only the SDK has;
+        - a reply or a resume as the `input` of a run that the SDK starts;
         - an answer with none of the parts that the node reads;
         - an approval in another form than the code looks for, as `"approve"` for `"approved"`;
         - `decisions` of the wrong shape, type, number or order for an agent's gate;

@@ -188,7 +188,7 @@ def _only_tests(uses: Sequence[Use], steps: Steps) -> list[Use]:
     tests = []
     for use in uses:
         own = use.steps or ()
-        if own[: len(steps)] != steps[: len(own)] or use.kind in ("defaulted", "read"):
+        if own[: len(steps)] != steps[: len(own)] or use.kind in ("defaulted", "limited", "read"):
             continue
         if use.kind == "compared" and use.detail is not None and len(own) >= len(steps):
             tests.append(use._replace(steps=own[len(steps) :]))
@@ -232,8 +232,8 @@ def _type_of(answer: Data) -> type | None:
             return list
         case Record(fields=fields) if not fields.others:
             return object
-        case Mapping(_, None) if is_no_map_of_ids(answer) and answer.get("decisions") is None:
-            return dict
+        case Mapping(possible_keys=keys) if keys and "decisions" not in keys:
+            return dict if is_no_map_of_ids(answer) else None
     return str if isinstance(answer, Text) else None
 
 
@@ -257,7 +257,7 @@ def _missing_part(asking: Asking, answer: Data) -> Use | None:
     if only_refuses or any(map(_approves, uses)):  # It is either harmless or AWF802's.
         return None
     reads = [each for each in reads if each.detail != "get"]
-    there = {*dict(answer.entries), *dir(dict), None} - {"get"}  # A loop reads None.
+    there = {*(answer.possible_keys or ()), *dir(dict), None} - {"get"}  # A loop reads None.
     return reads[0] if reads and parts.isdisjoint(there) else None
 
 

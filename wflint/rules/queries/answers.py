@@ -10,12 +10,24 @@ from typing import Literal, NamedTuple
 from wflint.facts import Facts, Where
 from wflint.facts.actions import Asking
 from wflint.facts.runs import Resume, Run
-from wflint.facts.values import Constant, Data, Items, Mapping, Open, Record, Text, Use, options
+from wflint.facts.values import (
+    AS_A_BOOL,
+    Constant,
+    Data,
+    Items,
+    Mapping,
+    Open,
+    Record,
+    Text,
+    Use,
+    options,
+)
 from wflint.facts.workflows import Node, Tool, Workflow
 from wflint.findings import Location
 from wflint.rules.queries.workflows import workflow_of
 
 _TIDYING = frozenset({"__str__", "casefold", "lower", "strip", "upper"})
+_AS_BOOLS = dict.fromkeys(("false", "n", "no"), False) | dict.fromkeys(("true", "y", "yes"), True)
 _REFUSES = re.compile(
     r"n|no|nope|false|abort(ed)?|cancel(l?ed)?|decline[d]?|den(y|ied)|disapproved?|not[ _]approved"
     r"|refused?|reject(ed)?|(do not|don't) (approve|confirm|proceed|accept)|not ok"
@@ -87,10 +99,12 @@ def approves(word: Hashable) -> bool:
 
 
 def tidied(value: Hashable, steps: Sequence[Hashable]) -> Hashable:
-    """None if the steps do more than change its case or trim it."""
+    """None if the steps do more than change its case, trim it or make a bool of it."""
     for step in steps:
         if step in _TIDYING and (isinstance(value, str) or step == "__str__"):
             value = getattr(str(value), str(step))()
+        elif step == AS_A_BOOL and str(value).lower() in _AS_BOOLS:
+            value = _AS_BOOLS[str(value).lower()]
         elif step != "()":
             return None
     return value
@@ -111,10 +125,10 @@ def is_a_verdicts_key(key: Hashable) -> bool:
 
 
 def verdicts(data: Data, steps: Steps = ()) -> Iterator[Verdict]:
-    key = str(steps[-1]).lower() if steps else ""
+    key = next((each.lower() for each in reversed(steps) if isinstance(each, str)), "")
     if _SAYS_IF_IT_IS_NEEDED.search(key):
         return
-    is_flag, is_named = not steps or _FLAG.search(key), not steps or _VERDICT.search(key)
+    is_flag, is_named = not key or _FLAG.search(key), not key or _VERDICT.search(key)
     for each in options(data):
         match each:
             case Constant(False) if each.value is False and is_flag:
@@ -135,18 +149,30 @@ def verdicts(data: Data, steps: Steps = ()) -> Iterator[Verdict]:
             case Text((Open() as text,)) if is_named or is_flag:
                 yield Verdict(steps, "text", text=text)
             case Items(parts):
-                for position, value in enumerate(parts):
-                    yield from verdicts(value, (*steps, position))
-            case Mapping(entries, others) | Record(fields=Mapping(entries, others)):
-                beside = frozenset((*steps, step) for step, _ in entries)
-                for step, value in entries:
-                    for found in verdicts(value, (*steps, step)):
-                        is_own = found.steps in beside
-                        yield (
-                            found._replace(beside=beside, is_all_known=not others)
-                            if is_own
-                            else found
-                        )
+                yield from _verdicts_in_a_list(parts, steps)
+            case (Mapping() as mapping) | Record(fields=mapping):
+                yield from _verdicts_in_a_dict(mapping, steps)
+
+
+def _verdicts_in_a_list(items: Sequence[Data], steps: Steps) -> Iterator[Verdict]:
+    """An item is itself a verdict only if all are words for yes and no."""
+    words = [each for item in items for each in options(item)]
+    are_verdicts = all(
+        isinstance(each, Constant) and (approves(each.value) or refuses(each.value))
+        for each in words
+    )
+    for position, item in enumerate(items):
+        found = verdicts(item, (*steps, position))
+        yield from (each for each in found if are_verdicts or len(each.steps) > len(steps) + 1)
+
+
+def _verdicts_in_a_dict(mapping: Mapping, steps: Steps) -> Iterator[Verdict]:
+    keys = mapping.possible_keys
+    beside = frozenset((*steps, key) for key in keys or dict(mapping.entries))
+    for key, value in mapping.entries:
+        for found in verdicts(value, (*steps, key)) if isinstance(key, str) else ():
+            is_own = found.steps in beside
+            yield found._replace(beside=beside, is_all_known=keys is not None) if is_own else found
 
 
 def _as_sent(verdict: Verdict) -> object:
@@ -192,8 +218,13 @@ def refusal_offered(asking: Asking) -> str | None:
 
 
 def own_askings(facts: Facts) -> list[Asking]:
-    """Pauses that get an answer. One that a workflow is seen to run counts only as it is run."""
+    """Pauses that get an answer. One that a workflow is seen to run counts only as it is run.
+
+    That of a task which hands its answer back counts where the task is waited for.
+    """
     askings = [each for each in facts.of(Asking) if each.answer]
+    handed_back = {each.witness.at for each in askings if each.is_inner}
+    askings = [each for each in askings if each.uses or each.where.at not in handed_back]
     hosted = {each.where.at for each in askings if each.situation.entry.kind == "hosted"}
     return [
         each
@@ -204,19 +235,19 @@ def own_askings(facts: Facts) -> list[Asking]:
 
 def hosts_of(facts: Facts, asking: Asking) -> Sequence[tuple[Workflow, Node]]:
     """The graphs and nodes whose own function makes a pause."""
-    return facts.derived(_nodes_by_place)[_unit(asking)]
+    hosts = facts.derived(_nodes_by_place)[_unit(asking)]
+    # One call may add several nodes, as `add_sequence` does.
+    return [e for e in hosts if e[1].defined_at == asking.situation.entry.at] or hosts
 
 
 def uses_of(facts: Facts, asking: Asking) -> list[Use]:
     """Of an answer, in its own node and wherever the state takes it. The steps start at it."""
     found = [each for each in asking.uses if each.steps is not None]
     for graph, node in hosts_of(facts, asking):
-        readers = [each.state_uses for each in graph.nodes]
-        readers += (each.state_uses for each in graph.decisions)
+        uses = graph.state_uses
         for keys, steps in written(asking, node):
             found += [
                 use._replace(steps=(*steps, *use.steps[len(keys) :]))
-                for uses in readers
                 for use in uses
                 if use.steps and use.steps[: len(keys)] == keys
             ]
@@ -225,12 +256,11 @@ def uses_of(facts: Facts, asking: Asking) -> list[Use]:
 
 def is_told_apart_unseen(facts: Facts, asking: Asking) -> bool:
     """Something that is computed from the answer is looked up, or compared with a word for yes."""
-    readers = [asking.uses]
+    uses = list(asking.uses)
     for graph, node in hosts_of(facts, asking):
         if any(written(asking, node)):
-            readers += (each.state_uses for each in graph.nodes)
-            readers += (each.state_uses for each in graph.decisions)
-    tests = [use for uses in readers for use in uses if use.kind == "compared"]
+            uses += graph.state_uses
+    tests = [use for use in uses if use.kind == "compared"]
     unseen = [each.detail for each in tests if each.steps is None]
     words = (word for each in unseen if isinstance(each, tuple) for word in each)
     return None in unseen or any(isinstance(word, str) and approves(word) for word in words)

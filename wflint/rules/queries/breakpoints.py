@@ -102,8 +102,7 @@ class UnreadVerdict(NamedTuple):
 
 
 def _may_be_read(workflow: Workflow, key: Hashable) -> bool:
-    uses = [use for node in workflow.nodes for use in node.state_uses]
-    uses += [use for decision in workflow.decisions for use in decision.state_uses]
+    uses = workflow.state_uses
     read = {use.steps[0] for use in uses if use.steps}
     declared = {each.name for each in (workflow.state.keys if workflow.state else ())} or read
     is_handed_on = any(use.steps == () and use.kind in ("passed", "spread") for use in uses)

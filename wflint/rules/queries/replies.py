@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from wflint.facts import Facts
-from wflint.facts.runs import Run
+from wflint.facts.runs import ReplyAsInput, Resume, Run
 from wflint.facts.values import (
     Data,
     Items,
@@ -13,13 +13,14 @@ from wflint.facts.values import (
     Open,
     Text,
     influences,
+    is_a_test_file,
     made_from,
     open_parts,
     options,
 )
 from wflint.facts.workflows import StoreAssigned, Workflow
 from wflint.rules.queries import pausing
-from wflint.rules.queries.answers import is_a_verdicts_key
+from wflint.rules.queries.answers import is_a_bool, is_a_flag, is_a_verdicts_key
 from wflint.rules.queries.runs import earlier_on_its_thread
 from wflint.rules.queries.workflows import places_of, workflow_of
 
@@ -50,6 +51,15 @@ def restarts(facts: Facts) -> list[Restart]:
         else:
             found += seen or _in_a_later_call(facts, workflow, runs)
     return found
+
+
+def replies_as_input(facts: Facts) -> Iterator[ReplyAsInput]:
+    """A file that does answer pauses is taken to drop one on purpose."""
+    answering = {each.where.at.path for each in facts.of(Resume)}
+    for reply in facts.of(ReplyAsInput):
+        path = reply.where.at.path
+        if not (is_a_test_file(path) or (reply.paused_at and path in answering)):
+            yield reply
 
 
 def _gives_new_input(run: Run) -> bool:
@@ -192,6 +202,8 @@ def _in_a_later_call(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[
         state = workflow.state
         if own == {"resume"} and state and state.is_complete and not state.key("resume"):
             return True
+        if not (others or is_resumed):  # Its threads are begun by code that is not seen.
+            return _brings_a_decision(run, workflow)
         is_only_an_answer = own <= answer_keys or not is_resumed
         return (
             bool(own & answer_keys)
@@ -209,6 +221,21 @@ def _in_a_later_call(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[
             served = (run for run in given if _follows_a_start(run, runs))
             reply = max(served, key=lambda run: pausing.order_of(run.where), default=None)
     return [Restart(reply, workflow, False)] if reply else []
+
+
+def _brings_a_decision(run: Run, graph: Workflow) -> bool:
+    """The input is a client's yes or no, which the graph tests, and nothing else that it reads."""
+    uses = graph.state_uses
+    tested = {use.steps for use in uses if use.kind in ("compared", "truth")}
+    given = run.input.entries if isinstance(run.input, Mapping) else ()
+    decisions = [
+        key
+        for key, value in given
+        if is_a_flag(key) and (key,) in tested and isinstance(value, Open) and is_a_bool(value.name)
+    ]
+    read = {use.steps[0] for use in uses if use.steps}
+    others = [key for key, _ in given if key not in decisions]
+    return run.situation.entry.is_request and bool(decisions) and read.isdisjoint(others)
 
 
 def _fills_in_a_missing_input(run: Run) -> bool:

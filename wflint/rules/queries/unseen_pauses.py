@@ -1,0 +1,211 @@
+"""Finds a handler's run that can pause, though no client can learn of that.
+
+A client may know by itself that a run or a refusal brings a pause, or read it from the state. So
+this takes only a pause that a model decides on, and one after which a handler calls the run done.
+"""
+
+import re
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from wflint.facts import Facts
+from wflint.facts.runs import Run
+from wflint.facts.schedule import Schedule
+from wflint.facts.values import FOR_EACH, Constant, Data, Mapping, Open, Use, options
+from wflint.facts.workflows import Node, Workflow
+from wflint.rules.queries import pausing
+from wflint.rules.queries.answers import is_a_bool, is_refusal, uses_of
+from wflint.rules.queries.effects import effects_of
+from wflint.rules.queries.free_text import is_free_text
+from wflint.rules.queries.runs import earlier_runs
+from wflint.rules.queries.serving import is_handed_over, may_be_served
+from wflint.rules.queries.workflows import schedule_of
+
+_FINISHED = re.compile(r"completed?|done|finished")
+_FAILED = re.compile(r"error|failed")
+_TEXTS = frozenset({"content", "text"})
+_HAND_IT_ON = ("passed", "returned", "shown", "spread", "stored")
+
+
+class UnseenPause(NamedTuple):
+    run: Run
+    status: str = ""
+    """The handler's word for the end. Empty if it is a model that may call for the pause."""
+
+
+def pauses_taken_for_the_end(
+    facts: Facts, workflow: Workflow, runs: list[Run]
+) -> Iterator[UnseenPause]:
+    if may_be_served(facts, workflow) or is_handed_over(facts, workflow):
+        return
+    others = pausing.runs_that_may_be_of(facts, workflow)
+    # The result of a loop's last round is not followed into the next.
+    seen = {each.where for each in others if each.reception.sight != "ignored"}
+    for run in (
+        each for each in runs if each.situation.entry.is_request and each.where not in seen
+    ):
+        reads = [each for each in others if each.verb == "read" and _may_follow(facts, each, run)]
+        if any(each.reception.sight != "ignored" for each in reads) or _is_run_again(run, others):
+            continue
+        if _is_up_to_a_model(facts, workflow, run) and _gives_only_texts(run, reads):
+            yield UnseenPause(run)
+        elif (
+            (status := _status_of_the_end(run))
+            and any(each.reception.sight == "looked at" for each in others)
+            and all(each.situation.entry == run.situation.entry for each in reads)
+            and {each.where.at for each in others if pausing.goes_on(each)} == {run.where.at}
+            and _can_ask_again(facts, workflow, run)
+        ):
+            yield UnseenPause(run, status)
+
+
+def _may_follow(facts: Facts, read: Run, run: Run) -> bool:
+    """All but a check on the way to a resume, and a look at what another run has just done."""
+    if run.situation.entry.host == "streamlit":  # The whole page is run again.
+        return True
+    if read.situation.entry == run.situation.entry:
+        is_a_check = read.number in run.earlier and not pausing.may_start(run)
+        return not is_a_check or bool(read.situation.loops & run.situation.loops)
+    earlier = (each for each in earlier_runs(facts, read) if each.takes_input)
+    return not any(each.situation.branches <= read.situation.branches for each in earlier)
+
+
+def _is_run_again(run: Run, others: list[Run]) -> bool:
+    """By its own handler, which may look then. A page's next run is most often for new input."""
+    entry = run.situation.entry
+    own = (each for each in others if each.situation.entry == entry and run.number in each.earlier)
+    return any(
+        pausing.goes_on(each) and each.situation.branches >= run.situation.branches
+        if entry.host == "streamlit"
+        else each.takes_input
+        for each in own
+    )
+
+
+def _gives_only_texts(run: Run, reads: list[Run]) -> bool:
+    """A paused agent has said nothing yet. Only its calls of tools would tell."""
+    uses = [
+        (use.kind, use.steps)
+        for each in (run, *reads)
+        for use in each.result
+        if use.steps is not None
+    ]
+    parts = [steps for kind, steps in uses if kind in _HAND_IT_ON and FOR_EACH not in steps]
+    tests = [steps for kind, steps in uses if kind in ("compared", "truth")]
+    return (
+        any(_TEXTS.intersection(steps) for _, steps in uses)
+        and not any("tool_calls" in steps for _, steps in uses)
+        and all(_TEXTS.intersection(steps) for steps in parts)
+        and not any(-1 in steps and _TEXTS.intersection(steps) for steps in tests)
+    )
+
+
+def _is_up_to_a_model(facts: Facts, workflow: Workflow, run: Run) -> bool:
+    """Every pause stands in the loop in which a model calls tools until it is done."""
+    if any(each.verb == "update" for each in earlier_runs(facts, run)):
+        return False  # The update may take the calls back.
+    if workflow.kind == "agent":
+        asks = any(each.pause and not each.ends_the_run for each in workflow.tools)
+        return asks or "tools" in pausing.stops(workflow) or bool(workflow.gates)
+    schedule = schedule_of(facts, workflow)
+    waiting = {*pausing.stops(workflow), *(each.name for each in workflow.nodes if each.pause)}
+    for tools in (each.name for each in workflow.nodes if _runs_tools(each)):
+        models = schedule.following(tools, by_fixed_edges=True)
+        called = {name for each in models for name in schedule.following(each)}
+        is_a_review = all(tools in schedule.following(each) for each in waiting - {tools})
+        is_refused = waiting != {tools} and any(map(is_refusal, run.answers))
+        if waiting <= called and is_a_review and not is_refused:
+            return True
+    return False
+
+
+def _runs_tools(node: Node) -> bool:
+    steps = (use.steps or () for use in node.state_uses)
+    return node.kind == "tools" or any(each[-2:] == ("tool_calls", "[]") for each in steps)
+
+
+def _status_of_the_end(run: Run) -> str:
+    """The word by which its handler says that the run is over, whatever has come of it."""
+    statuses = [each for body in run.responses for each in options(body.get("status")) or [None]]
+    words = [str(each.value) if isinstance(each, Constant) else "" for each in statuses]
+    words = [each for each in words if not _FAILED.fullmatch(each.lower())]
+    is_final = words and all(_FINISHED.fullmatch(each.lower()) for each in words)
+    values = (value for body in run.responses for _, value in body.entries)
+    may_tell = any(_is_worked_out(each) for each in values) or (run.verb != "run" and run.result)
+    return words[0] if is_final and not may_tell else ""
+
+
+def _is_worked_out(value: Data) -> bool:
+    """A flag or a word that the handler picks may tell the client what comes next."""
+    is_a_flag = isinstance(value, Open) and is_a_bool(value.name) and not value.part_of
+    return is_a_flag or sum(isinstance(each, Constant) for each in options(value)) > 1
+
+
+def _can_ask_again(facts: Facts, graph: Workflow, run: Run) -> bool:
+    """After some answer that this call sends, the run can come to a node that always asks."""
+    if graph.kind != "graph" or not graph.is_complete:
+        return False
+    askings = {
+        node.name: list(pausing.askings_of(facts, node.pause.at))
+        for node in graph.nodes
+        if node.pause and node.kind == "function"
+    }
+    sure = {
+        name
+        for name, own in askings.items()
+        if not any(each.conditions or each.situation.branches or each.is_inner for each in own)
+    }
+    schedule = schedule_of(facts, graph)
+    # The node before one may announce its question.
+    acting = (each.name for each in graph.nodes if effects_of(each.actions))
+    sure.difference_update(*map(schedule.following, acting))
+    for name, own in askings.items():
+        nearest = {use.at for each in own for use in each.uses}
+        nearest.update(use.at for e in graph.decisions if e.source == name for use in e.state_uses)
+        uses = [use for each in own for use in uses_of(facts, each) if use.at in nearest]
+        is_free = any(_takes_every_way(facts, each, uses) for each in run.answers)
+        following = schedule.following(name, by_fixed_edges=not is_free)
+        if sure.intersection(_open_ways(schedule, name, following)):
+            return True
+    return False
+
+
+def _open_ways(schedule: Schedule, start: str, names: list[str]) -> list[str]:
+    """The nodes that follow, past routers only if those go by nothing that records this round."""
+    marks = {
+        write.key
+        for node in schedule.graph.nodes
+        for update in node.updates
+        for write in update.writes
+        if not write.is_handed_back and (node.name == start or _reads(node, write.key))
+    }
+    for name in names:
+        routers = [each for each in schedule.graph.decisions if each.source == name]
+        keys = {use.steps[0] for each in routers for use in each.state_uses if use.steps}
+        is_open = all(each.router_at for each in routers) and keys.isdisjoint(marks)
+        following = schedule.following(name, by_fixed_edges=not is_open)
+        names += [each for each in following if each not in names]
+    return names
+
+
+def _reads(node: Node, key: str) -> bool:
+    return any(use.steps == (key,) for use in node.state_uses)
+
+
+def _takes_every_way(facts: Facts, answer: Data, uses: list[Use]) -> bool:
+    """Each part that is tested can be all that it is compared with, and something else too."""
+    compared: dict[Data | None, set[Hashable]] = {}
+    for use in (each for each in uses if each.kind in ("compared", "truth")):
+        key = next(iter(use.steps or ()), None)
+        part = answer.get(key) if isinstance(answer, Mapping) and key else answer
+        compared.setdefault(part, set()).update(use.constants)
+    if not compared or any(each.kind in ("limited", "matched") for each in uses):
+        return False
+    return all(_can_be_any(facts, part, words) for part, words in compared.items())
+
+
+def _can_be_any(facts: Facts, part: Data | None, words: set[Hashable]) -> bool:
+    if isinstance(part, Open):
+        return words < {True, False} if is_a_bool(part.name) else is_free_text(facts, part)
+    sent = {each.value for each in options(part) if isinstance(each, Constant)}
+    return len(sent) > 1 and words < sent and bool(words or not all(sent))
