@@ -1,6 +1,6 @@
 """LangChain's agents, and deep agents."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
@@ -81,12 +81,13 @@ class Agent(Runnable):
         for spec in self.subagents:
             tool_node(vm, call, spec.slots.get("tools"))
 
-    def own_pauses(self, vm: Interpreter) -> Sequence[Pause]:
-        gated = [Pause(gate.place._replace(callers=()), FRAMEWORK, ()) for gate in self.gates[:1]]
-        hooks = (try_function(vm, hook, self.place.at) for hook in self.hooks)
-        of_hooks = [pause for trial in hooks for pause in trial.pauses]
-        of_subagents = [pause for _, pause in self.pausing_subagents(vm)]
-        return [*gated, *self.tools.pauses(vm), *of_hooks, *of_subagents]
+    def own_pauses(self, vm: Interpreter) -> Iterator[Pause]:
+        for gate in self.gates[:1]:
+            yield Pause(gate.place._replace(callers=()), FRAMEWORK, ())
+        yield from self.tools.pauses(vm)
+        for hook in self.hooks:
+            yield from try_function(vm, hook, self.place.at).pauses
+        yield from (pause for _, pause in self.pausing_subagents(vm))
 
     def pausing_subagents(self, vm: Interpreter) -> list[tuple[str, Pause]]:
         found = []

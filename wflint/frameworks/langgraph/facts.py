@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from wflint.evaluate.authorship import has_a_hand_in
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Class
 from wflint.evaluate.functions import DEFINED_CLASS, awaited, definitions
@@ -91,7 +92,7 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
 def _workflows(vm: Interpreter) -> Iterator[Fact]:
     """This comes first, since what a function does is noted only when it is tried."""
     for event in vm.events:  # Trying one function may note more.
-        if not isinstance(event, Made | Added | Hosted) or not vm.is_own(event.place):
+        if not isinstance(event, Made | Added | Hosted) or not has_a_hand_in(vm, event.place):
             continue
         if isinstance(event, Made):
             yield workflow_of(vm, event.runnable)
@@ -158,14 +159,14 @@ def _runs(vm: Interpreter) -> Iterator[Fact]:
     for each, run, expectation in zip(invoked, runs, expected, strict=True):
         yield run._replace(reception=reception_of(vm, each, run, expectation, all_expected))
         is_inner = run.situation.entry.kind == "hosted" and run.takes_input and each.has_own_thread
-        if is_inner and each.runnable and (pauses := each.runnable.pauses(vm)):
+        if is_inner and each.runnable and (pause := each.runnable.first_pause(vm)):
             beside = (
                 other.fact for other in invoked if other.fact.situation.entry == run.situation.entry
             )
             is_looked_at = any(other.verb == "read" or other.answers for other in beside) or any(
                 step in _SHOW_A_PAUSE for use in run.result for step in (use.steps or use.constants)
             )
-            yield InnerRun(run.where, FRAMEWORK, pauses[0].as_witness(), is_looked_at)
+            yield InnerRun(run.where, FRAMEWORK, pause.as_witness(), is_looked_at)
 
 
 def _with_their_surroundings(

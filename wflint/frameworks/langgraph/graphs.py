@@ -1,11 +1,12 @@
 """Building a graph."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
+from wflint.evaluate.authorship import has_a_hand_in
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
@@ -15,6 +16,7 @@ from wflint.evaluate.values import MISSING, Object, Unknown, Value, possible_ite
 from wflint.facts.workflows import END, START
 from wflint.frameworks.langgraph.model import Harmless, Runnable
 from wflint.frameworks.langgraph.nodes import name_of, pauses_of
+from wflint.frameworks.langgraph.tools import may_reach
 from wflint.frameworks.pausing import Pause, unconditional_place
 from wflint.source.file import Site
 
@@ -73,9 +75,11 @@ class Graph(Runnable):
         self.lost = next((part for part in parts if isinstance(part, Unknown)), None)
         """Set if something was added that is not known, or only under a condition."""
 
-    def own_pauses(self, vm: Interpreter) -> Sequence[Pause]:
-        nodes = self.nodes.values()
-        return [pause for node in nodes for pause in pauses_of(vm, node.action, node.place.at)]
+    def own_pauses(self, vm: Interpreter) -> Iterator[Pause]:
+        is_described_here = has_a_hand_in(vm, self.place)
+        for node in self.nodes.values():
+            if is_described_here or may_reach(vm, node.action):
+                yield from pauses_of(vm, node.action, node.place.at)
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:
         return self.builder if name == "builder" else super().attribute(vm, name, at)

@@ -102,7 +102,7 @@ def _look_in_a_stream(run: Run, use: Use, stream: Stream) -> _Look | None:
 
 
 def _has_only_breakpoints(vm: Interpreter, made: Graph | Agent) -> bool:
-    return bool(made.breakpoints.before or made.breakpoints.after) and not made.pauses(vm)
+    return bool(made.breakpoints.before or made.breakpoints.after) and not made.first_pause(vm)
 
 
 def _is_only_an_attribute(run: Run, steps: Steps) -> bool:

@@ -1,6 +1,7 @@
 """The values that stand for LangGraph's own, and what is noted about them."""
 
 import copy
+import itertools
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
@@ -56,15 +57,22 @@ class Runnable(Model):
         return Reference(self.place.at.location(), callers)
 
     def pauses(self, vm: Interpreter) -> Sequence[Pause]:
+        return self._pauses_up_to(vm, None)
+
+    def first_pause(self, vm: Interpreter) -> Pause | None:
+        """Runs no more of its parts than it takes to find one."""
+        return next(iter(self._pauses_up_to(vm, 1)), None)
+
+    def _pauses_up_to(self, vm: Interpreter, count: int | None) -> Sequence[Pause]:
         if self.original._is_being_searched:  # One of its own parts runs it.
             return ()
         self.original._is_being_searched = True
         try:
-            return self.own_pauses(vm)
+            return list(itertools.islice(self.own_pauses(vm), count))
         finally:
             self.original._is_being_searched = False
 
-    def own_pauses(self, vm: Interpreter) -> Sequence[Pause]:
+    def own_pauses(self, vm: Interpreter) -> Iterable[Pause]:
         raise NotImplementedError
 
     def changed(self, **changes: object) -> Self:

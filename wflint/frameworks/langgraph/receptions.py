@@ -62,7 +62,7 @@ def reception_of(
 ) -> Reception:
     source, workflow = invoked.result, invoked.runnable
     # It has pauses other than breakpoints.
-    asks = workflow is not None and run.takes_input and bool(workflow.pauses(vm))
+    asks = workflow is not None and run.takes_input and bool(workflow.first_pause(vm))
     is_discarded = any(each is invoked for each in never_run(vm)) or _is_left_unread(vm, invoked)
     if vain := vain_looks(vm, run, invoked):
         run = _without(run, vain)

@@ -107,11 +107,11 @@ def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) 
         vm.events.append(invoked)
         vm.happen(invoked)
     is_nested = source.kind == "result" and vm.is_hosted and not has_own_thread
-    if runnable and is_nested and (inner := runnable.pauses(vm)):
+    if runnable and is_nested and (inner := runnable.first_pause(vm)):
         with contextlib.ExitStack() as stack:
             for recovery in reversed(runnable.recoveries):
                 stack.enter_context(recovery.around(vm))
-            note_asking(vm, note_pause(vm, call.at, FRAMEWORK, inner[0]))
+            note_asking(vm, note_pause(vm, call.at, FRAMEWORK, inner))
     if vm.stack.watches:
         note_passed(vm, call)
     vm.budget.spent += _WORK_IN_A_RUN

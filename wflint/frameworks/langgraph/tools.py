@@ -49,11 +49,7 @@ class Tool(Model):
         return try_function(vm, self.function, self.place.at)
 
     def may_reach(self, vm: Interpreter) -> bool:
-        """An inner function or a method may be handed something that pauses."""
-        function = self.function
-        if isinstance(function, Closure) and function.home.function is None:
-            return function.reaches(vm)
-        return True
+        return may_reach(vm, self.function)
 
     def pauses(self, vm: Interpreter) -> Sequence[Pause]:
         return self.trial(vm).pauses if self.may_reach(vm) else ()
@@ -70,6 +66,13 @@ class Tool(Model):
     def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
         if name == "name":
             self.name = vm.unknown(at, "is renamed")
+
+
+def may_reach(vm: Interpreter, function: Value) -> bool:
+    """An inner function or a method may be handed something that pauses."""
+    if isinstance(function, Closure) and function.home.function is None:
+        return function.reaches(vm)
+    return True
 
 
 class ToolNode(Model):
