@@ -63,18 +63,28 @@ class _Meeting(Moment):
 class History(Cell):
     """It lives in the heap, so a way that has returned or raised leaves nothing in it."""
 
-    __slots__ = ("moments",)
+    __slots__ = ("_next", "moments")
     is_bookkeeping = True
 
     def __init__(self) -> None:
         super().__init__()
         self.moments: list[Moment] = []
         """Those of every way."""
+        self._next: list[object] | None = None
+
+    def next_happening(self) -> Sequence[object]:
+        """It is empty until the next moment is added. A moment would keep all before it alive."""
+        if self._next is None:
+            self._next = []
+        return self._next
 
     def add(self, heap: Heap, happening: object) -> Moment:
         moment = Moment(happening, [self.slots.get(_LATEST, MISSING)])
         heap.write(self, _LATEST, moment)
         self.moments.append(moment)
+        if self._next is not None:
+            self._next.append(happening)
+            self._next = None
         return moment
 
     def merged(self, key: Hashable, values: Sequence[Value], cause: Unknown) -> Value:

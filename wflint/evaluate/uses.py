@@ -3,7 +3,16 @@
 from collections.abc import Sequence
 from typing import TypeGuard
 
-from wflint.evaluate.sources import PARAMETER, Source, Steps, Stream, Use, UseKind, Watch
+from wflint.evaluate.sources import (
+    NO_SOURCES,
+    PARAMETER,
+    Source,
+    Steps,
+    Stream,
+    Use,
+    UseKind,
+    Watch,
+)
 from wflint.evaluate.values import Choice, Template, Unknown, Value, alternatives, source_of
 
 
@@ -27,11 +36,12 @@ def may_hold_an_answer(value: Value) -> TypeGuard[Unknown]:
 def note_each(values: Sequence[Unknown], whole: Use, watches: Sequence[Watch]) -> None:
     """Values that are used together mostly share their sources, so each part is noted once."""
     kind = whole.kind
+    watched = NO_SOURCES.union(*[each.sources for each in watches])
     parts = {
         (source, steps): None
         for value in values
         for source in value.influences
-        if source.are_uses_noted or watches or kind == "counted"
+        if source.are_uses_noted or source in watched or kind == "counted"
         for steps in _steps_to(value, source, kind)
     }
     for source, steps in parts:

@@ -13,7 +13,7 @@ from typing import Any, TypeAlias
 
 Encoded: TypeAlias = list[Any]
 
-_CONSTANTS = (str, int, bool, float, type(None))
+_CONSTANTS = frozenset({str, int, bool, float, type(None)})
 _OWN_PACKAGES = ("wflint.", "wfengine.shape.")
 _path = functools.lru_cache(maxsize=10_000)(Path)
 _MAKERS: dict[str, Callable[[list[Any]], object]] = {
@@ -49,7 +49,7 @@ def encode(whole: object) -> Encoded:
             key = kind, value  # The kind keeps 1 and True apart.
         elif id(value) in by_identity:
             return by_identity[id(value)]
-        elif isinstance(value, tuple | frozenset):
+        elif isinstance(value, (tuple, frozenset)):
             key = _name(kind), *[row_of(item) for item in value]
         elif isinstance(value, Path):
             key = "path", row_of(str(value))

@@ -9,7 +9,6 @@ from wflint.evaluate.arguments import Call
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Class
 from wflint.evaluate.containers import List
-from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method, Table
 from wflint.evaluate.places import Place
@@ -99,8 +98,8 @@ class Runnable(Model):
             vm.escape([self.checkpointer], cause)
 
     def escape(self, vm: Interpreter, cause: Unknown) -> Iterable[Value]:
-        place, history = unconditional_place(vm, cause.at), vm.paths.history.moments
-        vm.events.append(Escaped(place, self, history, len(history)))
+        place = unconditional_place(vm, cause.at)
+        vm.events.append(Escaped(place, self, vm.paths.history.next_happening()))
         return self.parts()
 
     def parts(self) -> Iterable[Value]:
@@ -136,9 +135,8 @@ class Escaped(NamedTuple):
 
     place: Place
     runnable: Runnable
-    history: Sequence[Moment]
-    position: int
-    """Where the history is about to have the call of that code."""
+    following: Sequence[object]
+    """What happens next, which is the call of that code if there is one."""
 
 
 class Hosted(NamedTuple):

@@ -46,8 +46,8 @@ def served(vm: Interpreter) -> Iterator[ServedAs | NotFollowed]:
 
 
 def handed_over(vm: Interpreter) -> Iterator[HandedOver]:
-    for place, runnable, history, position in vm.noted(Escaped):
-        made = history[position].happening if position < len(history) else None
+    for place, runnable, following in vm.noted(Escaped):
+        made = next(iter(following), None)
         if (
             vm.is_own(place)
             and isinstance(made, OutsideCall)
