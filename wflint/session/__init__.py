@@ -301,7 +301,9 @@ class Session:
             for project in projects:
                 with self._failing_alone(project):
                     tasks[project] = self._pipeline(project, workers).plan()
-            for project, results in zip(tasks, workers.evaluate([*tasks.values()]), strict=True):
+            evaluated = workers.evaluate([*tasks.values()])
+            workers.close()  # Their trees are most of the memory, and the rules need none.
+            for project, results in zip(tasks, evaluated, strict=True):
                 with self._failing_alone(project):
                     pipeline = self._pipelines[project]
                     pipeline.accept(tasks[project], results)

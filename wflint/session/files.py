@@ -14,7 +14,7 @@ from wflint.source.file import SourceFile, Unreadable, is_notebook
 if TYPE_CHECKING:
     from wflint.source import syntax
 
-_PARSED_CHARACTERS_KEPT = 16_000_000
+_PARSED_CHARACTERS_KEPT = 12_000_000
 
 Buffers: TypeAlias = Mapping[Path, bytes | str]
 

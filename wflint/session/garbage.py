@@ -4,11 +4,12 @@ import contextlib
 import gc
 from collections.abc import Iterator
 
-_OBJECTS_BETWEEN_SEARCHES = 1_000_000
+_OBJECTS_BETWEEN_SEARCHES = 250_000
+_SEARCHES_BEFORE_OLDER_OBJECTS = 100
 
 
 def collect_rarely() -> None:
-    gc.set_threshold(_OBJECTS_BETWEEN_SEARCHES)
+    gc.set_threshold(_OBJECTS_BETWEEN_SEARCHES, _SEARCHES_BEFORE_OLDER_OBJECTS)
 
 
 @contextlib.contextmanager
@@ -24,4 +25,4 @@ def collecting_rarely() -> Iterator[None]:
 
 def collect_new() -> None:
     """An evaluation leaves cycles. What outlives it is not searched again."""
-    gc.collect(0)
+    gc.collect(1)

@@ -50,8 +50,10 @@ class Workers:
         self._pool: Executor | None = None
 
     def close(self) -> None:
+        """Ends the processes. Further work would start new ones."""
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
+            self._pool = None
 
     def summarise(self, paths: Sequence[str]) -> list[str]:
         """Each as JSON text."""

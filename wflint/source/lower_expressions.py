@@ -12,7 +12,7 @@ from wflint.source.cursor import Cursor
 from wflint.source.file import Site, SourceFile
 from wflint.source.host import without_warnings
 from wflint.source.syntax import Expression
-from wflint.source.usage import Names
+from wflint.source.usage import Names, frozen
 
 _SINGLETONS = {"True": True, "False": False, "None": None}
 _UNARY = {"Not": "not", "Minus": "-", "Plus": "+", "BitInvert": "~"}
@@ -77,8 +77,8 @@ class ExpressionLowering:
             returns,
             is_async=getattr(node, "asynchronous", None) is not None,
             is_generator=inner.yields,
-            global_names=frozenset(inner.global_names),
-            nonlocal_names=frozenset(inner.nonlocal_names),
+            global_names=frozen(inner.global_names),
+            nonlocal_names=frozen(inner.nonlocal_names),
             usage=inner.usage(),
             end=self.cursor.here().end,
             gives_no_items=inner.returns_empty == {True},

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Set
 from typing import Any
 
 from wflint.source.syntax import Needs
+from wflint.source.usage import NO_NAMES, frozen
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _DEFINITIONS = (*_FUNCTIONS, ast.ClassDef)
@@ -98,15 +99,15 @@ def _needs(statement: ast.stmt) -> Needs | None:
     nodes = list(ast.walk(statement.value)) if statement.value else []
     if not nodes or any(type(each) is ast.NamedExpr for each in nodes):
         return None
-    reads = frozenset(each.id for each in nodes if type(each) is ast.Name)
+    reads = frozen([each.id for each in nodes if type(each) is ast.Name])
     has_calls = any(type(each) is ast.Call for each in nodes)
     if isinstance(statement, ast.Expr):
         head = _head(statement.value) if has_calls else None
-        return Needs("call", "", reads, frozenset([head]), frozenset(), True) if head else None
+        return Needs("call", "", reads, frozenset([head]), NO_NAMES, True) if head else None
     target, *others = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
     if others or not isinstance(target, ast.Name):
         return None
-    return Needs("assignment", target.id, reads, frozenset(), frozenset(), has_calls)
+    return Needs("assignment", target.id, reads, NO_NAMES, NO_NAMES, has_calls)
 
 
 def _head(node: ast.expr) -> str | None:
@@ -148,6 +149,6 @@ def _of_definition(definition: Any) -> Needs | None:
     return Needs(
         "class" if isinstance(definition, ast.ClassDef) else "function",
         definition.name,
-        *(frozenset(reads), frozenset(decorators), frozenset(functions)),
+        *map(frozen, (reads, decorators, functions)),
         has_calls,
     )

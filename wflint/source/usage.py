@@ -11,6 +11,8 @@ from wflint.source.fields import EXPRESSION_FIELDS
 _AROUND_AN_ARGUMENT = frozenset({ast.Starred, ast.keyword})
 _TELLING = frozenset({ast.Return, ast.ClassDef, ast.Yield, ast.YieldFrom})
 
+NO_NAMES: frozenset[str] = frozenset()
+
 PackedNames: TypeAlias = tuple[object, ...]
 """They are kept for every function of a file, and tuples are a tenth the size of sets."""
 
@@ -51,8 +53,13 @@ class Names:
 
     def usage(self) -> syntax.Usage:
         return syntax.Usage(
-            *map(frozenset, (self.read, self.assigned_attributes, self.rebound, self.passed))
+            *map(frozen, (self.read, self.assigned_attributes, self.rebound, self.passed))
         )
+
+
+def frozen(names: Collection[str]) -> frozenset[str]:
+    """Most sets in a tree are empty, and each would take 200 bytes."""
+    return frozenset(names) if names else NO_NAMES
 
 
 def gather_names(statement: ast.AST, names: Names) -> int:
