@@ -149,6 +149,6 @@ def _of_definition(definition: Any) -> Needs | None:
     return Needs(
         "class" if isinstance(definition, ast.ClassDef) else "function",
         definition.name,
-        *map(frozen, (reads, decorators, functions)),
+        *(frozen(reads), frozen(decorators), frozen(functions)),
         has_calls,
     )
