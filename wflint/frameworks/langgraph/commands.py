@@ -50,7 +50,8 @@ def _interrupt(vm: Interpreter, call: Call, /, value: Value = None, **options: V
     if SUPPOSED_ANSWER in vm.memo:
         supposed: Value = vm.memo[SUPPOSED_ANSWER]
         return supposed
-    if is_outside_a_run(vm) and any(expects(vm, each, ".RuntimeError") for each in vm.enclosures):
+    around = (each for each in vm.enclosures if each.call_depth == len(vm.stack.frames))
+    if is_outside_a_run(vm) and any(expects(vm, each, ".RuntimeError") for each in around):
         return vm.fail(RuntimeError, call.whole)
     answer = Source("answer", call.whole)
     note_asking(vm, pause := note_pause(vm, call.at, FRAMEWORK), value, answer)

@@ -20,6 +20,7 @@ from wflint.rules.queries.workflows import outermost_workflows, places_of, sched
 
 _SEEN = ("looked at", "passed on")
 _UNSEEN = ("ignored", "skipped", "tokens only")
+_LAST_MESSAGE = ("messages", -1)
 _TAKEN_FOR_THE_END = "takes a paused run for a finished one"
 _NEVER_RAISED = "this waits for a pause as an exception, but a root run returns its pause"
 _NEVER_REACHED = "is never reached by a pause"
@@ -124,10 +125,13 @@ def _mistaken(facts: Facts, run: Run, workflow: Workflow) -> Fault | None:
 
 
 def _tests_the_final_state(run: Run) -> bool:
-    """For a word, which a node may have left there before the pause."""
+    """For a word, which a node may have left under a key or in the last message."""
+    uses = (
+        e for e in run.result if e.steps and (len(e.steps) == 1 or e.steps[:2] == _LAST_MESSAGE)
+    )
     return run.verb == "run" and any(
         any(isinstance(each, str) for each in use.constants) or "startswith" in (use.steps or ())
-        for use in run.result
+        for use in uses
     )
 
 
