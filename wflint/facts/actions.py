@@ -65,6 +65,8 @@ class Asking(NamedTuple):
     """What is done later with the results of `before` that it shows, and if the answer is kept."""
     found_true: frozenset[Hashable] = frozenset()
     """The names of the attributes and entries that are known to be true on the way to it."""
+    leaves_a_record: bool = False
+    """On the way to it, a dict or a list that outlasts the run is changed."""
     advice: str = ""
     """How to keep an effect from being repeated, where there are no nodes or tasks."""
     how_to_keep: str = ""

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
+from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.history import Moment
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.outside import stored_parts
@@ -42,6 +43,7 @@ class Asked(NamedTuple):
     switches: frozenset[str]
     needs_an_entry: bool
     found_true: frozenset[Hashable]
+    leaves_a_record: bool
 
 
 class Changed(NamedTuple):
@@ -91,6 +93,7 @@ def note_asking(
             guards.keys_tested(tests),
             guards.needs_an_entry(vm, tests),
             frozenset(_found_true(vm, tests)),
+            bool(vm.heap.written_to_older(vm.stack.root.began, (Dict, List))),
         )
     )
 
@@ -161,6 +164,7 @@ def askings_among(vm: Interpreter, framework: str, noted: Sequence[Asked]) -> It
             switches=asked.switches,
             needs_an_entry=asked.needs_an_entry,
             found_true=asked.found_true,
+            leaves_a_record=asked.leaves_a_record,
         )
 
 

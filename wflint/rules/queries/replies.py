@@ -224,18 +224,13 @@ def _in_a_later_call(facts: Facts, workflow: Workflow, runs: list[Run]) -> list[
 
 
 def _brings_a_decision(run: Run, graph: Workflow) -> bool:
-    """The input is a client's yes or no, which the graph tests, and nothing else that it reads."""
-    uses = graph.state_uses
-    tested = {use.steps for use in uses if use.kind in ("compared", "truth")}
+    """The input is a client's yes or no, and nothing else that the graph reads."""
     given = run.input.entries if isinstance(run.input, Mapping) else ()
-    decisions = [
-        key
-        for key, value in given
-        if is_a_flag(key) and (key,) in tested and isinstance(value, Open) and is_a_bool(value.name)
-    ]
-    read = {use.steps[0] for use in uses if use.steps}
-    others = [key for key, _ in given if key not in decisions]
-    return run.situation.entry.is_request and bool(decisions) and read.isdisjoint(others)
+    bools = {key for key, value in given if isinstance(value, Open) and is_a_bool(value.name)}
+    decisions = set(filter(is_a_flag, bools))
+    read = {"messages", *(use.steps[0] for use in graph.state_uses if use.steps)}
+    is_alone = graph.kind == "graph" and read.isdisjoint(_keys(run.input) - decisions)
+    return run.situation.entry.is_request and bool(decisions) and is_alone
 
 
 def _fills_in_a_missing_input(run: Run) -> bool:

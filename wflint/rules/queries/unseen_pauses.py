@@ -24,6 +24,8 @@ from wflint.rules.queries.workflows import schedule_of
 _FINISHED = re.compile(r"completed?|done|finished")
 _FAILED = re.compile(r"error|failed")
 _TEXTS = frozenset({"content", "text"})
+_TO_THE_MESSAGES = frozenset({"()", "[]", "items", "messages", "values"})
+_KINDS = frozenset({"__class__", "role", "type"})
 _HAND_IT_ON = ("passed", "returned", "shown", "spread", "stored")
 
 
@@ -37,6 +39,9 @@ def pauses_taken_for_the_end(
     facts: Facts, workflow: Workflow, runs: list[Run]
 ) -> Iterator[UnseenPause]:
     if may_be_served(facts, workflow) or is_handed_over(facts, workflow):
+        return
+    askings = pausing.askings_of(facts, workflow.pause.at) if workflow.pause else ()
+    if any(each.leaves_a_record for each in askings):
         return
     others = pausing.runs_that_may_be_of(facts, workflow)
     # The result of a loop's last round is not followed into the next.
@@ -83,21 +88,29 @@ def _is_run_again(run: Run, others: list[Run]) -> bool:
 
 
 def _gives_only_texts(run: Run, reads: list[Run]) -> bool:
-    """A paused agent has said nothing yet. Only its calls of tools would tell."""
-    uses = [
-        (use.kind, use.steps)
-        for each in (run, *reads)
-        for use in each.result
-        if use.steps is not None
-    ]
-    parts = [steps for kind, steps in uses if kind in _HAND_IT_ON and FOR_EACH not in steps]
-    tests = [steps for kind, steps in uses if kind in ("compared", "truth")]
+    """A paused agent has said nothing yet. Only its calls of tools, or that silence, would tell."""
+    uses = [use for each in (run, *reads) for use in each.result if use.steps is not None]
+    texts = [use for use in uses if _TEXTS.intersection(use.steps or ())]
+    others = [use for use in uses if use not in texts and FOR_EACH not in (use.steps or ())]
     return (
-        any(_TEXTS.intersection(steps) for _, steps in uses)
-        and not any("tool_calls" in steps for _, steps in uses)
-        and all(_TEXTS.intersection(steps) for steps in parts)
-        and not any(-1 in steps and _TEXTS.intersection(steps) for steps in tests)
+        bool(texts) and not any(map(_tests_for_silence, texts)) and not any(map(_may_tell, others))
     )
+
+
+def _tests_for_silence(use: Use) -> bool:
+    steps = use.steps or ()
+    has_a_fallback = use.kind == "read" and use.detail is None and steps[-1] in _TEXTS
+    return -1 in steps and (use.kind == "truth" or use.constants == ("",) or has_a_fallback)
+
+
+def _may_tell(use: Use) -> bool:
+    """To go through the messages, or to test whose they are, tells nothing of a pause."""
+    names = {step for step in use.steps or () if isinstance(step, str)}
+    if use.kind == "counted":
+        return "messages" not in names
+    is_plain = names <= _TO_THE_MESSAGES or not names.isdisjoint(_KINDS)
+    is_a_test = use.kind in ("compared", "truth") and not is_plain
+    return is_a_test or use.kind in _HAND_IT_ON or "tool_calls" in names
 
 
 def _is_up_to_a_model(facts: Facts, workflow: Workflow, run: Run) -> bool:
