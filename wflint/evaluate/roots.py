@@ -40,7 +40,7 @@ def run_functions(vm: Interpreter, module: Scope, only: Container[Site] | None =
         for closure in batch:
             at = closure.node.at
             is_due = not entered(vm).covers(closure.node) and (only is None or at in only)
-            if is_due and closure.reaches(vm) and not (_patches(closure) or _is_dead(vm, closure)):
+            if is_due and closure.reaches(vm) and not _patches(closure):
                 events = len(vm.events)
                 with vm.afresh(Root(at, closure)):
                     _run_root(vm, functools.partial(call_blind, vm, closure), at)
@@ -94,19 +94,6 @@ def _allow_for_any_calls(vm: Interpreter, module: Scope) -> None:
         mentions = (name in each.node.usage.read for each in functions)
         if isinstance(value, Model) and value.is_builder and any(mentions):
             value.loosen(vm, cause)
-
-
-def _is_dead(vm: Interpreter, closure: Closure) -> bool:
-    """Nothing mentions it, and its name keeps it from callers outside the project."""
-    name, home = closure.node.name, closure.home
-    is_private = name.startswith("_") and not name.startswith("__") and name != "_"
-    if not is_private or home is not home.module or closure.decorated not in (None, closure):
-        return False
-    path = str(closure.node.at.file.path)
-    is_served = any(each == name for each, _ in vm.program.served(path))
-    is_named_here = not home.source.usage.read.isdisjoint((name, "globals", "modules"))
-    others = (each for each in vm.program.users(name) if each != (path, name))
-    return not (is_served or is_named_here or closure.decorators or any(others))
 
 
 def _patches(closure: Closure) -> bool:
