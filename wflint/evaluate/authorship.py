@@ -8,6 +8,7 @@ from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.places import Frame, Place
 from wflint.evaluate.values import Unknown
 from wflint.source.file import Site
+from wflint.source.imports import CHANGES_AN_IMPORT
 
 
 def note_arguments(vm: Interpreter, frame: Frame) -> None:
@@ -38,6 +39,9 @@ def _is_given_nothing(vm: Interpreter, frame: Frame) -> bool:
         return False
     # Its own file may call it with known arguments, and then never runs it without them.
     if function.parameters and function.name in scope.source.usage.read:
+        return False
+    # It may go by a registry, which another module's body fills and its own file never sees.
+    if vm.program.users(CHANGES_AN_IMPORT):
         return False
     given = (scope.slots[each.name] for each in function.parameters)
     are_unknown = all(type(each) is Unknown and not each.objects() for each in given)

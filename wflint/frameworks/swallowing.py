@@ -13,6 +13,7 @@ from wflint.evaluate.containers import List
 from wflint.evaluate.exceptions import caught_by
 from wflint.evaluate.functions import awaited
 from wflint.evaluate.interpreter import Interpreter, Model
+from wflint.evaluate.library.built_ins import ClassOf
 from wflint.evaluate.managers import Swallower, unwritten_block
 from wflint.evaluate.native import Native
 from wflint.evaluate.paths import Jump, Landing
@@ -216,8 +217,8 @@ def _is_suppressed(vm: Interpreter, manager: Instance, error: PauseError, at: Si
     name = next((each for each in _EXITS if manager.cls.lookup(each) is not MISSING), None)
     if name is None:
         return False
-    # Of its class and traceback, only that they are there is known.
-    call = Call(at, at, (Model(), error, Model()))
+    # Of its traceback, only that it is there is known.
+    call = Call(at, at, (ClassOf(error), error, Model()))
     with _trial(vm, at) as landing:
         returned = vm.try_out(lambda: awaited(vm.call(vm.attribute(manager, name, at), call)))
     return returned is True and not landing.exits and not error.may_be_raised

@@ -61,6 +61,11 @@ def as_value(marks: Marks, use: str, taken: set[str]) -> Marks:
     return marks | {HOLDS, CALLBACK} if RUNS in marks and use.rpartition(".")[2] in taken else marks
 
 
+def as_bound_method(marks: Marks, use: str, run_methods: Set[str]) -> Marks:
+    """For a use that is not called. `run = graph.invoke` runs the graph for whoever calls that."""
+    return marks | {CALLBACK} if HOLDS in marks and is_call(use, run_methods) else marks
+
+
 def is_call(use: str, methods: Set[str]) -> bool:
     _, dot, last = use.rpartition(".")
     return bool(dot) and last in methods

@@ -21,6 +21,7 @@ from wflint.index.marks import (
     PART,
     RUNS,
     Marks,
+    as_bound_method,
     as_callee,
     as_value,
     grow,
@@ -127,7 +128,7 @@ class Reach:
             return
         results = self._vocabulary.run_methods.difference(definition["taken"])
         values = {
-            use: marks - {RUNS, PART}
+            use: as_bound_method(marks, use, self._vocabulary.run_methods) - {RUNS, PART}
             for use, marks in marks_of.items()
             if not is_call(use, results)
         }

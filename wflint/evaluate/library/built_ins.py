@@ -165,6 +165,22 @@ def _isinstance(vm: Interpreter, call: Call, value: Value, kinds: Value, /) -> V
     return operators.as_boolean(answer)
 
 
+class ClassOf(Model):
+    """The class of a value, of which only that is known."""
+
+    __slots__ = ("instance",)
+
+    def __init__(self, instance: Value) -> None:
+        self.instance = instance
+
+
+@TABLE.handles("builtins.issubclass")
+def _issubclass(vm: Interpreter, call: Call, cls: Value, kinds: Value, /) -> Value:
+    if isinstance(cls, ClassOf):
+        return _isinstance(vm, call, cls.instance, kinds)
+    return vm.call_unknown(External(call.at, "builtins.issubclass"), call)
+
+
 def narrowed_by_class(vm: Interpreter, choice: Choice) -> list[Value]:
     """The alternatives that the `isinstance` tests on the way here leave possible."""
     possible = alternatives(choice)

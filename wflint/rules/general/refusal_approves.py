@@ -102,9 +102,10 @@ def _fault(facts: Facts, asking: Asking, sent: Sent, verdict: Verdict) -> Fault 
     is_typed &= not (verdict.steps and test.kind == "truth" and test.steps == ())
     if is_typed and not (asking.accepts or _can_be_sent(facts, asking, verdict, test)):
         return None
-    is_guess = is_typed or any(not each.passes for each in rivals)
+    is_guess = is_typed or not sent.is_alone or any(not each.passes for each in rivals)
     story, label = _story(test, verdict)
     doubt = ", if a person sends it" if is_typed else ", if it is meant for this pause"
+    doubt = doubt if is_typed or sent.is_alone else ", unless what is sent with it prevents that"
     sends = "sends whatever is typed" if is_typed else "sends the refusal"
     return Fault(
         f"{story} takes the approving way{doubt if is_guess else ''}",
