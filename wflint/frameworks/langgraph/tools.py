@@ -64,7 +64,7 @@ class Tool(Model):
         return Harmless(vm.unknown(at, "is part of a tool").part(name))
 
     def assign(self, vm: Interpreter, name: str, value: Value, at: Site) -> None:
-        if name == "name":
+        if name == "name" and value != self.name:
             self.name = vm.unknown(at, "is renamed")
 
 

@@ -6,16 +6,52 @@ from wflint.facts.state import Key, Update
 from wflint.facts.workflows import Node, Tool, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
-from wflint.rules.queries.state import keys_set_before, listing, may_be_given
+from wflint.rules.queries.pausing import own_runs
+from wflint.rules.queries.state import keys_set_before, listing, may_be_given, parts_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
-from wflint.rules.queries.workflows import schedule_of, workflows_outside_tests
+from wflint.rules.queries.workflows import schedule_of, workflow_of, workflows_outside_tests
+from wflint.rules.queries.written_back import written_back
 
 
 def check(facts: Facts) -> Iterator[Fault]:
+    yield from _of_nodes(facts)
+    yield from _of_callers(facts)
+
+
+def _appending(graph: Workflow) -> list[Key]:
+    return [key for key in (graph.state.keys if graph.state else ()) if key.merging == "appends"]
+
+
+def _of_callers(facts: Facts) -> Iterator[Fault]:
+    for run in facts.derived(own_runs):
+        graph = workflow_of(facts, run.workflow) if run.earlier else None
+        for key in _appending(graph) if graph else ():
+            found = written_back(facts, run, key.name)
+            if graph and found and (found.is_by_name or _is_written(graph, key)):
+                doubt = "" if found.is_by_name else ", unless it has been replaced"
+                yield Fault(
+                    f"this gives the thread what it already has in {quoted(key.name)}, and the "
+                    f"reducer adds that to what is there, so it is kept twice{doubt}",
+                    run.where,
+                    "includes the old value",
+                    (Related(found.read.where.at, "gives the old value"), *_reducers([key])),
+                    is_guess=not found.is_by_name,
+                    help=f"send only what is new in {quoted(key.name)}",
+                )
+                break
+
+
+def _is_written(graph: Workflow, key: Key) -> bool:
+    return any(update.write_to(key.name) for part in parts_of(graph) for update in part.updates)
+
+
+def _reducers(keys: list[Key]) -> tuple[Related, ...]:
+    return tuple(Related(key.at, "its reducer adds") for key in keys if key.at)
+
+
+def _of_nodes(facts: Facts) -> Iterator[Fault]:
     for graph in workflows_outside_tests(facts):
-        keys = [
-            key for key in (graph.state.keys if graph.state else ()) if key.merging == "appends"
-        ]
+        keys = _appending(graph)
         for node in graph.nodes if keys else ():
             for update in node.updates:
                 doubled = [
@@ -57,7 +93,7 @@ def _fault(node: Node, update: Update, keys: list[Key]) -> Fault:
         f"{names}, and the reducer adds that to what is there, so it is kept twice",
         node.where._replace(at=update.at, callers=(*node.where.callers, node.where.at)),
         "includes the old value",
-        tuple(Related(key.at, "its reducer adds") for key in keys if key.at),
+        _reducers(keys),
         help=f"keep {names} out of the subgraph's input_schema, or use a reducer that merges by id"
         if is_subgraph
         else f"return only what is new in {names}, and only the keys that the node changes",
@@ -73,6 +109,10 @@ RULE = Rule(
         That is `return state`, `{**state, ...}`, `state["log"] + [entry]`, or a subgraph that
         takes and returns the key. A reducer appends if it is `operator.add`, or a function that
         keeps repeats. `add_messages` merges by id, so it is fine. The rule is silent in tests.
+
+        A caller has the same fault if it reads the key from a thread and gives it back to that
+        thread, with `update_state`, in a `Command` or as the next input. This is a warning if it
+        gives back the whole state.
     """,
     why="""
         What a node returns is an update, which the reducer adds to the old value. The list
