@@ -225,6 +225,9 @@ def _repeats_a_message(question: Data | None) -> bool:
 def _never_handled(facts: Facts, workflow: Workflow, runs: list[Run]) -> Fault | None:
     others = pausing.runs_that_may_be_of(facts, workflow)
     is_seen = any(each.reception.sight not in _UNSEEN for each in others)
+    # An update in the name of the node that waits takes that node's place.
+    stops = set(map(Constant, workflow.breakpoints.before))
+    is_seen |= any(e.verb == "update" and e.options.get("as_node") in stops for e in others)
     runs = [run for run in runs if not _may_turn_off_the_pause(facts, run, workflow)]
     # Without a store, a breakpoint is a way to run only the first part of a graph.
     runs = [run for run in runs if workflow.pause or not run.store.is_absent]
