@@ -40,6 +40,12 @@ def test_a_fault_that_rests_on_the_callers_argument_is_found(project, check):
     assert codes(check("--select=AWF511").out) == ["AWF511"]
 
 
+def test_a_fault_that_rests_on_a_global_which_the_caller_sets_is_found(project, check):
+    caller = 'import factory\nfactory.LAST = "shop"\ngraph = factory.build()\n'
+    write(project, {"factory.py": 'LAST = "ask"' + FACTORY % ("", "LAST"), "caller.py": caller})
+    assert codes(check("--select=AWF511").out) == ["AWF511"]
+
+
 def test_the_caller_of_an_excluded_factory_describes_the_graph(project):
     settings = '[tool.wflint]\nexclude = ["factory.py"]\n'
     write(project, {"factory.py": FACTORY % ("", '"ask"'), "caller.py": CALLER % ""})

@@ -19,7 +19,12 @@ def note_arguments(vm: Interpreter, frame: Frame) -> None:
         calls[frame.callers] = calls.get(frame.callers, True) and _is_given_nothing(vm, frame)
 
 
-def has_a_hand_in(vm: Interpreter, place: Place) -> bool:
+def note_changed_module(vm: Interpreter) -> None:
+    """From here on, a function may go by a value that its own file never sees."""
+    vm.memo[note_changed_module] = True
+
+
+def is_described_here(vm: Interpreter, place: Place) -> bool:
     """Whether what is made at a place may differ from all that other files describe."""
     calls, way = _calls_given_nothing(vm), (*place.callers, place.at)
     own = [depth for depth, site in enumerate(way) if site.file is vm.entry_site.file]
@@ -41,7 +46,7 @@ def _is_given_nothing(vm: Interpreter, frame: Frame) -> bool:
     if function.parameters and function.name in scope.source.usage.read:
         return False
     # It may go by a registry, which another module's body fills and its own file never sees.
-    if vm.program.users(CHANGES_AN_IMPORT):
+    if note_changed_module in vm.memo or vm.program.users(CHANGES_AN_IMPORT):
         return False
     given = (scope.slots[each.name] for each in function.parameters)
     are_unknown = all(type(each) is Unknown and not each.objects() for each in given)

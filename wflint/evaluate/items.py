@@ -218,6 +218,8 @@ def set_item(vm: Interpreter, container: Value, key: Value, value: Value, at: Si
         for each in receivers:
             set_item(vm, each, key, value, at)
     elif not (isinstance(container, List) and _set_in_list(vm, container, key, value, at)):
+        if isinstance(key, str):
+            vm.note_use(container, "edited", at, key)
         vm.escape(
             [container, value], vm.unknown(at, "is changed in a way that is not followed", key)
         )

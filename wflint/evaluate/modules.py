@@ -152,6 +152,15 @@ def _allow_for_other_modules(vm: Interpreter, home: Scope, name: str, value: Lis
             module_at(vm, path).load(vm)
 
 
+def is_set_by_an_import(vm: Interpreter, module: syntax.Module, attribute: str) -> bool:
+    """Whether a module of the project's that this one imports assigns to such an attribute."""
+    for path in _imported_by(vm, module):
+        with contextlib.suppress(Unreadable):
+            if attribute in vm.program.parsed(path).usage.assigned_attributes:
+                return True
+    return False
+
+
 def _imported_by(vm: Interpreter, module: syntax.Module) -> list[str]:
     imports = (each for each in module.parts if isinstance(each, syntax.Import))
     paths = (vm.program.resolve(str(module.file.path), each.module) for each in imports)

@@ -45,7 +45,7 @@ class Thread(NamedTuple):
 
 
 class Enclosure(NamedTuple):
-    """A `try`, `with` or loop whose body is being run, in this call or in one that led to it."""
+    """A `try`, `with`, loop or comprehension that is being run, in this call or in a caller."""
 
     node: Enclosing
     scope: Scope

@@ -41,6 +41,7 @@ UseKind: TypeAlias = Literal[
     "spread",  # Its entries are copied into a dict or a call.
     "defaulted",  # Something stands in for it if it is not there.
     "sought",  # Tested for being there.
+    "edited",  # Its entry under a constant key is set or deleted.
     "limited",  # A model refuses it unless it is among the constants, or fits in some other way.
     "overruled",  # It stands before `or` and a true constant, so the result is true anyway.
 ]

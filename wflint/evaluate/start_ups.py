@@ -8,7 +8,7 @@ from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.functions import Closure, definitions, entering
 from wflint.evaluate.heap import Era, no_later_than
 from wflint.evaluate.interpreter import Interpreter
-from wflint.evaluate.modules import module_at
+from wflint.evaluate.modules import is_set_by_an_import, module_at
 from wflint.evaluate.native import Method
 from wflint.evaluate.paths import Jump
 from wflint.evaluate.postponed import define_function, run_for_effect
@@ -76,6 +76,8 @@ def only_writer_beside(vm: Interpreter, attribute: str) -> list[Closure]:
     """The one function of the reader's file that sets it. The index knows none that sets data."""
     module = vm.scope and vm.scope.module
     if not module or attribute not in module.source.usage.assigned_attributes:
+        return []
+    if is_set_by_an_import(vm, module.source, attribute):  # Then this one may only set a default.
         return []
     define_function(vm, module, "dispatch")
     functions = {each.node.at: each for each in definitions(vm, module)}.values()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.authorship import has_a_hand_in
+from wflint.evaluate.authorship import is_described_here
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
@@ -76,9 +76,9 @@ class Graph(Runnable):
         """Set if something was added that is not known, or only under a condition."""
 
     def own_pauses(self, vm: Interpreter) -> Iterator[Pause]:
-        is_described_here = has_a_hand_in(vm, self.place)
+        are_all_tried = is_described_here(vm, self.place)
         for node in self.nodes.values():
-            if is_described_here or may_reach(vm, node.action):
+            if are_all_tried or may_reach(vm, node.action):
                 yield from pauses_of(vm, node.action, node.place.at)
 
     def attribute(self, vm: Interpreter, name: str, at: Site) -> Value:

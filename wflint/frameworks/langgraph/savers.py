@@ -170,13 +170,14 @@ class _Saver(Model):
 
 def _note_patch(vm: Interpreter, patched: _Saver | str, attribute: str) -> None:
     """Some code gives a saver, or its class, the methods that it lacks."""
-    if attribute.removeprefix("a") == "get_tuple":
-        vm.memo[_note_patch, patched] = True
+    vm.memo[_note_patch, patched, attribute] = True
 
 
 def _interface_of(vm: Interpreter, saver: _Saver) -> Literal["both", "sync", "async"]:
-    is_patched = any((_note_patch, each) in vm.memo for each in (saver, saver.name))
-    return "both" if is_patched else _INTERFACES.get(_class_name(saver.name), "both")
+    interface = _INTERFACES.get(_class_name(saver.name), "both")
+    lacking = "aget_tuple" if interface == "sync" else "get_tuple"
+    is_patched = any((_note_patch, each, lacking) in vm.memo for each in (saver, saver.name))
+    return "both" if is_patched else interface
 
 
 def _is_in_memory(vm: Interpreter, database: Value) -> bool:

@@ -10,7 +10,7 @@ from wflint.findings import Location, Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.effects import adds_up, explained, parting, repeated_in_a_loop
 from wflint.rules.queries.outside_runs import replayed_askings_in_use
-from wflint.rules.queries.swallowing import is_swallowed
+from wflint.rules.queries.swallowing import is_swallowed_on_its_way
 from wflint.rules.queries.variation import is_cached, variations
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import runs_calls_together
@@ -22,7 +22,7 @@ def check(facts: Facts) -> Iterator[Fault]:
     # A loop that acts between its pauses is one fault, however many effects it has.
     loops = {loop for each in askings if repeated_in_a_loop(each) for loop in each.situation.loops}
     for asking in askings:
-        if is_swallowed(facts, asking.where.at):  # Nothing is resumed, and AWF501 says why.
+        if is_swallowed_on_its_way(facts, asking):  # Nothing is resumed, and AWF501 says why.
             continue
         # A helper that is called again and again is reported at its first call.
         repeated = (e for e in asking.before if e.unless_set.isdisjoint(facts.derived(_set_later)))

@@ -95,8 +95,10 @@ def _is_a_side_run(facts: Facts, run: Run, workflow: Workflow) -> bool:
     is_throwaway = any(each.kind == "random id" for each in made_from(run.thread))
     if is_throwaway and not pausing.always_pauses(facts, workflow):
         return True
-    # Even one that is sure to pause is a trial if it is a mere read, or its thread is no user's.
-    is_a_trial = run.situation.entry.only_reads or isinstance(run.thread, Constant)
+    # Even one that is sure to pause is a trial if no client can come back to its thread.
+    is_a_trial = isinstance(run.thread, Constant) or (
+        is_throwaway and run.situation.entry.only_reads
+    )
     answered = (e.workflow for e in real if e.answers and e.thread != run.thread)
     return is_a_trial and any(pausing.ask_alike(workflow_of(facts, e), workflow) for e in answered)
 

@@ -8,13 +8,13 @@ from wflint.facts.workflows import START, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries import pausing
-from wflint.rules.queries.agent_runs import unseen_pauses
+from wflint.rules.queries.agent_runs import unseen_pauses_of_agents
 from wflint.rules.queries.effects import effects_of
 from wflint.rules.queries.replies import is_ever_resumed, restarts
 from wflint.rules.queries.runs import roots_around
 from wflint.rules.queries.serving import is_handed_over, may_be_served
 from wflint.rules.queries.swallowing import is_swallowed
-from wflint.rules.queries.unseen_pauses import pauses_taken_for_the_end
+from wflint.rules.queries.unseen_pauses import nodes_after_an_effect, taken_for_the_end
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import outermost_workflows, places_of, schedule_of, workflow_of
 
@@ -28,7 +28,7 @@ _NEVER_REACHED = "is never reached by a pause"
 
 def check(facts: Facts) -> Iterator[Fault]:
     yield from _of_workflows(facts)
-    yield from unseen_pauses(facts)
+    yield from unseen_pauses_of_agents(facts)
 
 
 def _of_workflows(facts: Facts) -> Iterator[Fault]:
@@ -198,9 +198,8 @@ def _left_out_of_a_stream(facts: Facts, workflow: Workflow, runs: list[Run]) -> 
 
 
 def _follows_an_effect(facts: Facts, graph: Workflow) -> bool:
-    asking, schedule = {each.name for each in graph.nodes if each.pause}, schedule_of(facts, graph)
-    acting = (each.name for each in graph.nodes if effects_of(each.actions))
-    return any(not asking.isdisjoint(schedule.following(each)) for each in acting)
+    announced = nodes_after_an_effect(facts, graph)
+    return any(each.pause and each.name in announced for each in graph.nodes)
 
 
 def _fault(
@@ -275,14 +274,11 @@ def _unhandled_at_a_terminal(facts: Facts, workflow: Workflow, runs: list[Run]) 
 
 
 def _taken_for_the_end(facts: Facts, workflow: Workflow, runs: list[Run]) -> Fault | None:
-    statuses = {
-        id(each.run): each.status for each in pauses_taken_for_the_end(facts, workflow, runs)
-    }
-    blind = (each for each in runs if id(each) in statuses)
-    run = pausing.first(e for e in blind if not pausing.may_be_switched_off(facts, e, workflow))
-    if run is None or facts.of(PendingWritesRead) or _may_show_itself(facts, workflow):
+    unseen = taken_for_the_end(facts, workflow, runs)
+    if unseen is None or facts.of(PendingWritesRead) or _may_show_itself(facts, workflow):
         return None
-    if status := statuses[id(run)]:
+    run, status = unseen
+    if status:
         message = (
             f"the run can pause again after this answer, but the handler says {quoted(status)} "
             "without looking"
@@ -339,10 +335,9 @@ RULE = Rule(
 
         Tests, events that are passed on whole, and graphs that a platform serves are left alone.
         So is a pause that only ends a turn, that repeats a message which was just streamed, or
-        that a client can poll for.
-        A pause counts as shown if the project reads a checkpoint's `pending_writes`. Nothing need
-        look for one that the run's config or context may switch off, or that is only made for what
-        is in an empty list.
+        that a client can poll for. A pause counts as shown if the project reads a checkpoint's
+        `pending_writes`. Nothing need look for one that the run's config or context may switch
+        off, or that only guards the names in a list which source leaves empty.
     """,
     why="""
         The run waits for an answer to a question that nobody was shown. The user sees an empty

@@ -112,7 +112,7 @@ RULE = Rule(
 
         A caller has the same fault if it reads the key from a thread and gives it back to that
         thread, with `update_state`, in a `Command` or as the next input. This is a warning if it
-        gives back the whole state.
+        gives back the whole state, and no fault if it first replaces or removes that entry.
     """,
     why="""
         What a node returns is an update, which the reducer adds to the old value. The list

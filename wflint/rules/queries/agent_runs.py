@@ -10,7 +10,7 @@ from wflint.rules import Fault
 from wflint.rules.queries.pausing import order_of
 
 
-def unseen_pauses(facts: Facts) -> Iterator[Fault]:
+def unseen_pauses_of_agents(facts: Facts) -> Iterator[Fault]:
     """One for each agent. What a tool does with a pause is another rule's concern."""
     in_tools = {each.where.at for each in facts.of(InnerRun)}
     runs = [each for each in facts.of(AgentRun) if not each.situation.entry.is_test]

@@ -1,6 +1,6 @@
 """Whether a run can pause, and what the project does about it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 
 from wflint.facts import Facts, Where
 from wflint.facts.actions import Asking
@@ -129,14 +129,21 @@ def may_be_switched_off(facts: Facts, run: Run, workflow: Workflow) -> bool:
         e.fields if isinstance(e, Record) else e for e in options(run.options.get("context"))
     )
     settings = (each for each in (run.config, *contexts) if isinstance(each, Mapping))
-    fixed = {key for each in settings for key, value in each.entries if isinstance(value, Constant)}
+    entries = (entry for each in settings for entry in each.entries)
+    fixed = {key: value.value for key, value in entries if isinstance(value, Constant)}
     pauses = {one.pause.at for each in parts for one in (each, *parts_of(each)) if one.pause}
     askings = (each for at in pauses for each in askings_of(facts, at))
     hosted = [each for each in askings if each.situation.entry.kind == "hosted"]
     # Each agent may have its own instance of one middleware.
     own = [each for each in hosted if each.where.callers[:1] == (workflow.where.at,)]
     judged = own if {each.where.at for each in own} == pauses else hosted
-    return bool(judged) and all(each.needs_an_entry or each.switches & fixed for each in judged)
+    return bool(judged) and all(e.needs_an_entry or _may_be_set_off(e, fixed) for e in judged)
+
+
+def _may_be_set_off(asking: Asking, settings: dict[Hashable, object]) -> bool:
+    """A setting that is true does not keep a run from a pause which needs it to be."""
+    keys = asking.switches & settings.keys()
+    return any(not (settings[key] is True and key in asking.found_true) for key in keys)
 
 
 def only_ends_a_turn(facts: Facts, graph: Workflow) -> bool:

@@ -33,7 +33,7 @@ def what_follows(facts: Facts, asking: Asking, *, is_updated: bool) -> Iterator[
             is_last = not schedule_of(facts, graph).following(node.name)
             is_in_the_state = is_updated or _looks_up(own.after)
             for later in _nodes_from(facts, graph, [END] if is_last else names):
-                yield from _in_a_node(later, is_updated=is_in_the_state)
+                yield from _in_a_node(later, is_in_the_state=is_in_the_state)
                 is_in_the_state |= _looks_up(later.actions)
 
 
@@ -59,11 +59,11 @@ def _in_its_function(asking: Asking, *, is_updated: bool) -> Iterator[Sequel]:
         yield Sequel(asking.guarded, Related(asking.situation.entry.at, "does not cancel it"))
 
 
-def _in_a_node(node: Node, *, is_updated: bool) -> Iterator[Sequel]:
+def _in_a_node(node: Node, *, is_in_the_state: bool) -> Iterator[Sequel]:
     if node.kind == "tools":
         yield Sequel(quoted(node.name), Related(node.where.at, "runs the tools"))
     for action in effects_of(node.actions):
-        is_by_the_state = is_updated and node.state_uses and action.tested
+        is_by_the_state = is_in_the_state and node.state_uses and action.tested
         if not (is_by_the_state or _may_be_decided(action, frozenset(), is_in_the_state=False)):
             yield Sequel(quoted(node.name), _shown(action))
 

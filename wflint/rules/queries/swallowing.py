@@ -3,7 +3,8 @@
 from collections.abc import Container, Iterator
 
 from wflint.facts import Facts
-from wflint.facts.pauses import Caught
+from wflint.facts.actions import Asking
+from wflint.facts.pauses import Caught, Witness
 from wflint.findings import CatchOnlyErrors, LetThrough, Location, Repair
 from wflint.rules import Fault
 from wflint.rules.queries.versions import in_words, older_than
@@ -47,10 +48,24 @@ def swallowed_pauses(
 
 
 def is_swallowed(facts: Facts, pause: Location) -> bool:
-    return any(
-        each.pause.at == pause and each.outcome == "dropped" and not each.mended_in
-        for each in facts.of(Caught)
-    )
+    """On some way to it."""
+    return any(each.at == pause for each in _dropped(facts))
+
+
+def is_swallowed_on_its_way(facts: Facts, asking: Asking) -> bool:
+    """Another node may call the same helper with nothing around it."""
+    way = [each.location for each in asking.witness.calls]
+    # A function that is run as a root lacks the callers that it is seen to have elsewhere.
+    is_whole = asking.situation.entry.kind == "hosted"
+    for pause in _dropped(facts):
+        caught = [each.location for each in pause.calls]
+        if way[-len(caught) :] == caught or (not is_whole and pause.at == asking.where.at):
+            return True
+    return False
+
+
+def _dropped(facts: Facts) -> Iterator[Witness]:
+    return (e.pause for e in facts.of(Caught) if e.outcome == "dropped" and not e.mended_in)
 
 
 def _repairs(caught: Caught) -> Iterator[Repair]:

@@ -35,9 +35,22 @@ class UnseenPause(NamedTuple):
     """The handler's word for the end. Empty if it is a model that may call for the pause."""
 
 
-def pauses_taken_for_the_end(
-    facts: Facts, workflow: Workflow, runs: list[Run]
-) -> Iterator[UnseenPause]:
+def taken_for_the_end(facts: Facts, workflow: Workflow, runs: list[Run]) -> UnseenPause | None:
+    """The first of the runs whose handler takes a pause for the end."""
+    found = _unseen_pauses(facts, workflow, runs)
+    live = [each for each in found if not pausing.may_be_switched_off(facts, each.run, workflow)]
+    first = pausing.first(each.run for each in live)
+    return next((each for each in live if each.run is first), None)
+
+
+def nodes_after_an_effect(facts: Facts, graph: Workflow) -> set[str]:
+    """If one of these asks, the node before it may have sent the question out."""
+    schedule = schedule_of(facts, graph)
+    acting = (each.name for each in graph.nodes if effects_of(each.actions))
+    return {name for each in acting for name in schedule.following(each)}
+
+
+def _unseen_pauses(facts: Facts, workflow: Workflow, runs: list[Run]) -> Iterator[UnseenPause]:
     if may_be_served(facts, workflow) or is_handed_over(facts, workflow):
         return
     askings = pausing.askings_of(facts, workflow.pause.at) if workflow.pause else ()
@@ -65,7 +78,10 @@ def pauses_taken_for_the_end(
 
 
 def _may_follow(facts: Facts, read: Run, run: Run) -> bool:
-    """All but a check on the way to a resume, and a look at what another run has just done."""
+    """Whether a read of the state may show this run's pause.
+
+    A check on the way to a resume does not, nor does a look at what another run has just done.
+    """
     if run.situation.entry.host == "streamlit":  # The whole page is run again.
         return True
     if read.situation.entry == run.situation.entry:
@@ -76,7 +92,10 @@ def _may_follow(facts: Facts, read: Run, run: Run) -> bool:
 
 
 def _is_run_again(run: Run, others: list[Run]) -> bool:
-    """By its own handler, which may look then. A page's next run is most often for new input."""
+    """Its handler runs the workflow again, and may see the pause then.
+
+    On a Streamlit page only a resume counts, since the next run is most often for new input.
+    """
     entry = run.situation.entry
     own = (each for each in others if each.situation.entry == entry and run.number in each.earlier)
     return any(
@@ -100,7 +119,8 @@ def _gives_only_texts(run: Run, reads: list[Run]) -> bool:
 def _tests_for_silence(use: Use) -> bool:
     steps = use.steps or ()
     has_a_fallback = use.kind == "read" and use.detail is None and steps[-1] in _TEXTS
-    return -1 in steps and (use.kind == "truth" or use.constants == ("",) or has_a_fallback)
+    is_a_test = use.kind in ("counted", "truth") or use.constants == ("",)
+    return -1 in steps and (is_a_test or has_a_fallback)
 
 
 def _may_tell(use: Use) -> bool:
@@ -168,10 +188,8 @@ def _can_ask_again(facts: Facts, graph: Workflow, run: Run) -> bool:
         for name, own in askings.items()
         if not any(each.conditions or each.situation.branches or each.is_inner for each in own)
     }
+    sure -= nodes_after_an_effect(facts, graph)
     schedule = schedule_of(facts, graph)
-    # The node before one may announce its question.
-    acting = (each.name for each in graph.nodes if effects_of(each.actions))
-    sure.difference_update(*map(schedule.following, acting))
     for name, own in askings.items():
         nearest = {use.at for each in own for use in each.uses}
         nearest.update(use.at for e in graph.decisions if e.source == name for use in e.state_uses)

@@ -10,6 +10,7 @@ from wflint.rules.queries.runs import earlier_on_its_thread, earlier_runs
 
 _TO_THE_STATE = {"result": (), "snapshot": ("values",)}
 _ANY_ITEM = "[]"
+_TAKE_OUT = ("clear", "pop")
 
 
 class WrittenBack(NamedTuple):
@@ -24,7 +25,8 @@ def written_back(facts: Facts, run: Run, key: str) -> WrittenBack | None:
         return None
     given = run.input.fields.get("update") if isinstance(run.input, Record) else run.input
     for value, steps in _whole_parts(given, key):
-        if read := _read_from(facts, run, value, steps):
+        read = _read_from(facts, run, value, steps)
+        if read and not _may_be_taken_out(read, key) and _is_as_it_was_read(facts, run, read):
             return WrittenBack(read, is_by_name=bool(steps))
     return None
 
@@ -51,3 +53,19 @@ def _read_from(facts: Facts, run: Run, value: Open, steps: tuple[Hashable, ...])
     on_its_thread = earlier_on_its_thread(facts, run)
     is_own = all(each in on_its_thread and each.workflow == run.workflow for each in reads)
     return reads[-1] if reads and is_own else None
+
+
+def _may_be_taken_out(read: Run, key: str) -> bool:
+    """The caller replaces the entry, or removes something from what it has read."""
+    return any(
+        (use.kind == "edited" and use.detail == key)
+        or (use.kind == "read" and use.is_attribute and use.detail in _TAKE_OUT)
+        for use in read.result
+    )
+
+
+def _is_as_it_was_read(facts: Facts, run: Run, read: Run) -> bool:
+    """An update in between may have emptied the key, and another checkpoint may have less."""
+    updates = (each for each in earlier_on_its_thread(facts, run) if each.verb == "update")
+    is_updated = any(read.number in each.earlier and each.where != run.where for each in updates)
+    return not is_updated and run.config.get("checkpoint_id") == read.config.get("checkpoint_id")
