@@ -86,6 +86,13 @@ def effect_of(name: str) -> Effect:
     return NO_EFFECT
 
 
+def is_a_client(name: str) -> bool:
+    """Whether a class is of an installed package some of whose calls are known to write."""
+    rows = (each for each in KNOWN if each.kind in ("request", "statement", "write"))
+    is_installed = name.partition(".")[0] not in sys.stdlib_module_names
+    return is_installed and any(name.startswith(_prefixes(each)) for each in rows)
+
+
 @functools.cache
 def _prefixes(row: Row) -> tuple[str, ...]:
     return tuple(f"{each}." for each in row.packages.split())

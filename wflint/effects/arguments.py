@@ -5,11 +5,15 @@ from typing import NamedTuple
 
 from wflint.effects import NO_EFFECT, Effect, effect_of
 from wflint.effects.table import (
+    ACTING_COMMANDS,
+    ADDING_OPERATORS,
+    DRY_RUNS,
     IDEMPOTENCY_KEYS,
     LOGGING_ENDPOINTS,
     PROGRESS_WORDS,
     READING_COMMANDS,
     READING_ENDPOINTS,
+    TRYING_OPTIONS,
     WRITING_ENDPOINTS,
 )
 
@@ -24,6 +28,7 @@ _PREPARES = re.compile(r"^(begin|create|pragma|set|use)\b")
 _LOG_FILE = re.compile(r"(?<![a-z])(logs?|traces?)(?![a-z])", re.IGNORECASE)
 _LOG_TABLE = re.compile(r"\binto (?!\w*audit)(\w+_)?(logs?|metrics|traces?)\b")
 _SENDS = re.compile(r"a?(post|publish|put|send|xadd|[lr]push)(_\w+)?")
+_MUTATION = re.compile(r"\s*mutation\b")
 _LOGS = Effect("log", "logs")
 _PLURAL = re.compile(r"[\w-]+[^isu]s")
 _APPENDS = re.compile(r"a[bt+]*")
@@ -34,12 +39,14 @@ class Arguments(NamedTuple):
     texts: tuple[str, ...] = ()
     """The strings among them, with `{}` for what is not known, or the call that makes one."""
     keywords: frozenset[str] = frozenset()
-    """Their names and the keys of the dicts among them, unless the value is new each time."""
+    """Their names and the keys of the dicts among them, if the value is set and stays the same."""
     is_empty: bool = False
     labels: tuple[str, ...] = ()
     """What the messages among them give as their kind."""
     is_reply_read: bool = False
     """The code goes on to read the body of what the call gives."""
+    query: str = ""
+    """The text under the key `query` of a dict among them."""
 
 
 def settled(effect: Effect, name: str, arguments: Arguments) -> Effect:
@@ -59,6 +66,10 @@ def settled(effect: Effect, name: str, arguments: Arguments) -> Effect:
             effect = next((each for each in named if each.kind != "none"), effect)
         case "command":
             effect = _of_command(effect, arguments)
+        case "overwrite" if _adds_to_what_is_there(method, arguments):
+            effect = effect._replace(kind="write")
+    if effect.changes_something and arguments.keywords & DRY_RUNS:
+        return NO_EFFECT
     if effect.kind not in ("write", "unclear"):
         return effect
     if _SENDS.fullmatch(method) and _tells_of_progress(arguments):
@@ -66,6 +77,12 @@ def settled(effect: Effect, name: str, arguments: Arguments) -> Effect:
     if any(map(_is_idempotency_key, arguments.keywords)):
         return effect._replace(kind="overwrite")
     return effect
+
+
+def _adds_to_what_is_there(method: str, arguments: Arguments) -> bool:
+    is_appended = method in ("to_csv", "to_sql") and not {"a", "append"}.isdisjoint(arguments.texts)
+    is_a_log = any(map(_LOG_FILE.search, arguments.texts))
+    return bool(arguments.keywords & ADDING_OPERATORS) or (is_appended and not is_a_log)
 
 
 def _is_temporary(arguments: Arguments) -> bool:
@@ -102,7 +119,8 @@ def _of_statement(effect: Effect, arguments: Arguments) -> Effect:
 
 def _of_command(effect: Effect, arguments: Arguments) -> Effect:
     words = {word.partition("=")[0] for text in arguments.texts for word in text.split()}
-    return effect._replace(kind="read" if words & READING_COMMANDS else "write")
+    only_reads = words & READING_COMMANDS and not words & ACTING_COMMANDS
+    return effect._replace(kind="read" if only_reads or words & TRYING_OPTIONS else "write")
 
 
 def _of_request(effect: Effect, method: str, arguments: Arguments) -> Effect:
@@ -120,6 +138,8 @@ def _of_request(effect: Effect, method: str, arguments: Arguments) -> Effect:
         return Effect("model", "calls a model")
     if any(LOGGING_ENDPOINTS.intersection(_steps(text)) for text in arguments.texts):
         return _LOGS
+    if mutation := _MUTATION.match(arguments.query):
+        return effect._replace(kind="write" if "create" in mutation.string.lower() else "unclear")
     if not writes or endpoints & READING_ENDPOINTS:
         return Effect("fetch", "fetches live data")
     # Many services take a question or a login by POST. A request that only acts needs no reply.

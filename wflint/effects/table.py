@@ -19,12 +19,13 @@ Kind: TypeAlias = Literal[
     "task",  # It changes something, inside a task that a resume does not run again.
     "log",
     "none",
-    # The arguments tell which of the above these are.
+    # The arguments, or the calls that follow, tell which of the above these are.
     "statement",
     "request",
     "open",
     "command",
     "add",
+    "built",
 ]
 
 
@@ -45,16 +46,19 @@ _HTTP = "aiohttp curl_cffi httplib2 httpx niquests requests urllib3"
 _SQL = """
     aiomysql aiosqlite asyncpg cx_Oracle databases django.db duckdb flask_sqlalchemy mysql MySQLdb
     oracledb psycopg psycopg2 psycopg_pool pymssql pymysql pyodbc snowflake sqlalchemy sqlite3
-    sqlmodel neo4j peewee tortoise
+    sqlmodel neo4j peewee prisma tortoise
 """
 _MAIL = "aiosmtplib django.core.mail fastapi_mail flask_mail mailjet_rest postmarker resend"
 _MAIL += " mailchimp_transactional sendgrid smtplib yagmail"
 _CHAT = "aiogram discord discord_webhook pymsteams slack slack_bolt slack_sdk telebot telegram"
+_SOCIAL = "atproto mastodon praw tweepy"
 _PAYMENTS = "adyen braintree paypalrestsdk plaid razorpay square stripe"
 _QUEUES = "aio_pika aiokafka arq celery confluent_kafka dramatiq kafka kombu nats pika rq"
-_CLOUD = "aioboto3 aiobotocore azure boto3 botocore docker google.cloud googleapiclient kubernetes"
+_CLOUD = "aioboto3 aiobotocore azure boto3 botocore docker google.cloud kubernetes"
 _TRACKERS = "atlassian github gitlab hubspot jira notion_client pyairtable simple_salesforce zenpy"
-_DOCUMENTS = "beanie elasticsearch firebase_admin motor postgrest pymongo supabase"
+_DOCUMENTS = """
+    beanie elasticsearch firebase_admin google.cloud.firestore motor postgrest pymongo supabase
+"""
 _MODELS = """
     anthropic cohere google.genai google.generativeai groq litellm mistralai ollama openai together
     vertexai
@@ -104,7 +108,10 @@ KNOWN = (
     Row("fetch", "fetches live data", _HTTP, "get"),
     Row("fetch", "makes a live search", _SEARCH, "download history invoke run search* text"),
     Row("write", "sends mail", _MAIL, "mail_admins send send_* sendmail"),
+    Row("log", "logs", _CHAT, "send_chat_action"),
     Row("write", "posts a message", _CHAT, "chat_post* execute files_upload* reply* send send_*"),
+    Row("write", "posts a message", _SOCIAL, "create_tweet reply send_post status_post submit"),
+    Row("read", "reads outside data", f"{_PAYMENTS} {_CLOUD}", "create_presigned* create_preview"),
     Row("write", "sends a message", "twilio vonage", "create send*"),
     Row(
         "write",
@@ -114,11 +121,13 @@ KNOWN = (
     ),
     Row("overwrite", "changes a payment record", _PAYMENTS, "cancel delete modify update"),
     Row("statement", "writes to a database", _SQL, "exec execute* fetch fetchrow fetchval run"),
-    Row("write", "inserts a row", _SQL, "add add_all bulk_* copy_* create"),
+    Row("add", "inserts a row", _SQL, "add add_all"),
+    Row("write", "inserts a row", _SQL, "bulk_* copy_* create create_many"),
+    Row("overwrite", "writes a table or a file", "pandas", "to_csv to_sql"),
     Row("unclear", "commits to a database", _SQL, "commit"),
     Row("overwrite", "changes a row", _SQL, "delete merge"),
     Row("write", "inserts a record", _DOCUMENTS, "add bulk_write insert insert_* push"),
-    Row("overwrite", "changes a record", _DOCUMENTS, "delete* index replace_one set up*"),
+    Row("overwrite", "changes a record", _DOCUMENTS, "delete* *_and_update index replace* set up*"),
     Row("write", "adds to a Redis key", "redis", "decr* hincr* incr* lpush rpush xadd"),
     Row("write", "publishes a message", "redis", "publish"),
     Row("overwrite", "sets a Redis key", "redis", "delete hset mset sadd set setex setnx"),
@@ -130,22 +139,25 @@ KNOWN = (
         "apply basic_publish delay enqueue* produce publish send send_*",
     ),
     Row("write", "puts a message on a queue", "asyncio multiprocessing queue", "put put_nowait"),
+    Row("write", "starts a workflow", "temporalio.client", "execute_workflow start_workflow"),
     Row("model", "calls a model", "boto3 aioboto3", "converse* invoke_model*"),
+    Row("built", "changes something in the cloud", "googleapiclient", "append create insert send"),
     Row(
         "write",
         "changes something in the cloud",
         _CLOUD,
         """
-        add append create create_* insert insert_* invoke publish put_events put_record* run run_*
-        send send_* start_* submit_*
+        create create_* insert insert_* invoke publish put_events put_record* run run_* send send_*
+        start_* submit_*
         """,
     ),
     Row(
         "unclear",
         "changes something in the cloud",
-        _CLOUD,
+        f"{_CLOUD} googleapiclient",
         "begin_* delete delete_* put_* reboot_* stop_* terminate_* upload*",
     ),
+    Row("overwrite", "changes a record in a service", _TRACKERS, "add_to_* add_watcher"),
     Row("write", "makes a record in a service", _TRACKERS, "add_* append create create_* merge"),
     Row("write", "adds rows to a sheet", "gspread", "append_row* insert_row*"),
     Row("open", "appends to a file", "aiofiles builtins io pathlib", "open"),
@@ -287,11 +299,15 @@ BY_RECEIVER = (
 
 READING_COMMANDS = frozenset(
     {"cat", "diff", "find", "grep", "head", "log", "ls", "pwd", "rev-parse", "rg", "show", "status"}
-    | {"describe", "get", "list", "plan", "which", "--dry-run", "--version"}
-    | {"clone", "fetch", "fmt", "validate", "--check"}
-    | {"flake8", "lint", "mypy", "pylint", "pytest", "test", "typecheck"}
+    | {"clone", "describe", "fetch", "fmt", "get", "list", "plan", "validate", "which"}
+    | {"check", "flake8", "lint", "mypy", "pylint", "pytest", "ruff", "test", "typecheck"}
+    | {"add", "build", "checkout", "config", "init", "mkdir", "pull", "switch"}
 )
 """Words of commands that only read, or that do no harm if they are run again."""
+ACTING_COMMANDS = frozenset({"apply", "commit", "create", "deploy", "publish", "push"})
+"""A command that has one of these words acts, though it may have one of the above too."""
+TRYING_OPTIONS = frozenset({"--check", "--dry-run", "--version"})
+"""With one of these, no command acts."""
 READING_ENDPOINTS = frozenset(
     {"check", "embeddings", "graphql", "lookup", "preview", "query", "quote", "search", "token"}
     | {"access_token", "access_tokens", "login", "rerank", "retrieve", "tokens", "validate"}
@@ -319,5 +335,9 @@ PROGRESS_WORDS = frozenset(
 )
 """Words in the kind of a message that only tells how far a run has come."""
 
+ADDING_OPERATORS = frozenset({"$inc", "$mul", "$push"})
+"""With one of these keys, the update of a document adds up."""
+DRY_RUNS = frozenset({"DryRun", "dry_run", "dryRun", "validate_only"})
+"""Keywords that have a call checked and not carried out."""
 IDEMPOTENCY_KEYS = ("idempoten", "clienttoken", "clientrequesttoken", "dedup", "paypalrequestid")
 """Parts of a keyword or a header, in lower case and without separators."""

@@ -17,10 +17,10 @@ from wflint.evaluate.heap import BEGINNING, Era, no_later_than
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.native import Method
 from wflint.evaluate.registries import open_registries
-from wflint.evaluate.sources import PARAMETER, Source
+from wflint.evaluate.sources import PARAMETER, Access, Source
 from wflint.evaluate.state import Root
 from wflint.evaluate.types import Declared, declared, type_name_of
-from wflint.evaluate.values import MISSING, Unknown, Value
+from wflint.evaluate.values import MISSING, External, Unknown, Value
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -154,8 +154,12 @@ def _stand_in(
 
 
 def method_by_annotation(vm: Interpreter, value: Unknown, name: str, at: Site) -> Value:
-    """MISSING unless the value is declared as a class of the project's that really has it."""
+    """MISSING unless the value is declared as a client, or as an own class that really has it."""
     cls = declared_class(vm, value, name)
+    if isinstance(cls, External):
+        part = value.part(name)
+        part.access = Access(None, type_name_of(cls)).then(name)
+        return part
     if cls is None or _is_hook(vm, cls.lookup(name)):
         return MISSING
     return vm.attribute(some_instance(vm, cls), name, at)

@@ -1,5 +1,6 @@
 """Objects that a step is handed from elsewhere, and that are known only by an annotation."""
 
+from wflint.effects import is_a_client
 from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.functions import Closure
 from wflint.evaluate.interpreter import Interpreter
@@ -38,11 +39,14 @@ def note_fields(vm: Interpreter, instance: Instance) -> None:
                 note_declared(vm, value, annotation, cls.body.enclosing)
 
 
-def declared_class(vm: Interpreter, value: Unknown, name: str) -> Class | None:
-    """The project's class that a value is declared as, if `name` is a method of that."""
+def declared_class(vm: Interpreter, value: Unknown, name: str) -> Class | External | None:
+    """That of a client from outside, or the project's own if `name` is a method of that."""
     if (known := _annotations(vm).get(value.symbol)) is None:
         return None
-    if not isinstance(cls := declared(vm, *known).kind, Class):
+    cls = declared(vm, *known).kind
+    if isinstance(cls, External) and is_a_client(cls.name):
+        return None if is_a_client(value.qualified_name) else cls
+    if not isinstance(cls, Class):
         del _annotations(vm)[value.symbol]
         return None
     for each in cls.own_classes():

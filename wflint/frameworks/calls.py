@@ -27,7 +27,7 @@ from wflint.evaluate.wording import where
 from wflint.facts.actions import Action
 from wflint.frameworks import describing
 from wflint.frameworks.concurrency import is_under_lock
-from wflint.frameworks.guards import is_guarded, keys_found_unset, tests_before
+from wflint.frameworks.guards import is_guarded, keys_found_unset, tests_before, with_their_parts
 from wflint.source import syntax
 from wflint.source.file import Site
 
@@ -42,6 +42,7 @@ def actions(vm: Interpreter, moments: Iterable[Moment]) -> tuple[Action, ...]:
     moments = list(moments)
     calls = [each.happening for each in moments if isinstance(each.happening, OutsideCall)]
     makers = {each.result.symbol: each for each in calls}
+    takes_a_lock = any(each.name.endswith("Lock().acquire") for each in calls)
     growths = (each.happening for each in moments if isinstance(each.happening, Growth))
     logged = [value for each in calls if each.effect.kind == "log" for value in each.call.values]
     entries = ((each.place.at, value) for each in growths for value in each.call.positional[-1:])
@@ -67,7 +68,8 @@ def actions(vm: Interpreter, moments: Iterable[Moment]) -> tuple[Action, ...]:
             effect = _effect(happening, makers)
         counts[effect.kind] += 1
         if effect.kind != "none" and counts[effect.kind] <= _MAX_ACTIONS_OF_A_KIND:
-            found[way] = _action(vm, moment, happening, effect)
+            action = _action(vm, moment, happening, effect)
+            found[way] = action._replace(is_under_lock=True) if takes_a_lock else action
     return tuple(found.values())
 
 
@@ -75,21 +77,32 @@ def _effect(call: OutsideCall, makers: Mapping[int, OutsideCall]) -> Effect:
     effect, given = call.effect, call.call
     if effect.kind == "none" or (effect.kind == "log" and call.name != "builtins.print"):
         return NO_EFFECT
-    if effect.kind == "add":  # A set has it too, but only a database session is committed.
-        commit = f"{call.name.rpartition('.')[0]}.commit"
-        is_committed = any(each.name == commit for each in makers.values())
-        effect = effect._replace(kind="write") if is_committed else NO_EFFECT
-    values = contents(given.values)
+    if effect.kind in ("add", "built"):
+        is_sent = any(_carries_out(each.name, call) for each in makers.values())
+        effect = effect._replace(kind="write") if is_sent else NO_EFFECT
+    # A request also carries the headers that its client was made with.
+    values = contents((*given.values, *(call.result.objects() if effect.kind == "request" else ())))
     if effect.kind == "model" and any(map(_is_from_a_tool_call, given.values[:1])):
         tool = effect_of(call.name.rpartition(".")[0])  # One that is looked up by a constant.
         return tool if tool.varies else RUNS_ANY_TOOL
     entries = [*given.named.items()]
     entries += (pair for each in values if isinstance(each, Dict) for pair in each.slots.items())
-    lasting = (key for key, value in entries if isinstance(key, str) and not _is_fresh(value))
+    lasting = (key for key, value in entries if isinstance(key, str) and _is_set_for_good(value))
+    asked = possible_items(value for key, value in entries if key == "query")
+    queries = (text for each in asked for text in _texts(each, makers))
     texts = (text for value in given.values for text in _texts(value, makers))
     is_read = effect.kind == "request" and any(_reads(each, call) for each in makers.values())
     arguments = Arguments(tuple(texts), frozenset(lasting), not given.values, call.labels, is_read)
-    return settled(effect, call.name, arguments)
+    return settled(effect, call.name, arguments._replace(query=next(queries, "")))
+
+
+def _carries_out(name: str, prepared: OutsideCall) -> bool:
+    """A row waits for the commit of its session, and a request that is built for `execute`."""
+    if prepared.effect.kind == "built":
+        return name.startswith(f"{prepared.name}().")
+    if prepared.effect.is_guess:  # A set has `add` too, but is never committed.
+        return name == f"{prepared.name.rpartition('.')[0]}.commit"
+    return name.endswith((".begin", ".commit", ".flush"))
 
 
 def _reads(call: OutsideCall, request: OutsideCall) -> bool:
@@ -118,8 +131,9 @@ def _is_from_a_tool_call(value: Value) -> bool:
     return name.endswith((".args", ".tool_calls[]", ".tool_call"))
 
 
-def _is_fresh(value: Value) -> bool:
-    return any(each.kind in ("chance", "clock") for each in influences_on(value))
+def _is_set_for_good(value: Value) -> bool:
+    is_fresh = any(each.kind in ("chance", "clock") for each in influences_on(value))
+    return not (is_fresh or value is None or value is False)
 
 
 def _texts(value: Value, makers: Mapping[int, OutsideCall]) -> Iterator[str]:
@@ -134,7 +148,7 @@ def _texts(value: Value, makers: Mapping[int, OutsideCall]) -> Iterator[str]:
             words = possible_items(each.items if isinstance(each, List) else each)
             yield " ".join(word for word in words if isinstance(word, str))
         elif isinstance(each, Unknown) and (maker := makers.get(each.symbol)):
-            is_wrapper = maker.name.endswith((".text", ".SQL", ".dedent", ".strip"))
+            is_wrapper = maker.name.endswith((".text", ".SQL", ".dedent", ".split", ".strip"))
             if is_wrapper and maker.call.values:
                 yield from _texts(maker.call.values[0], makers)
             elif maker.name == "urllib.request.Request":
@@ -153,7 +167,7 @@ def _action(
     nodes = (each.node for each in happening.enclosures)
     loops = (node.at.location() for node in nodes if isinstance(node, syntax.For | syntax.While))
     branches = place.circumstances.assumptions
-    tests = tests_before(moment, place)
+    tests = with_their_parts(tests_before(moment, place))
     action = Action(
         where(vm, place._replace(circumstances=Circumstances())),
         effect,

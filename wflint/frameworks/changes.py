@@ -55,7 +55,8 @@ def changes_made(vm: Interpreter, function: Value, call: Call) -> list[Change]:
 def _argument_of(part: Unknown, call: Call) -> Unknown | None:
     """Only what the run was given as data counts, and no client with a method named `add`."""
     access = part.access
-    for each in call.values if access and access.source and not access.name else ():
+    is_data = access and access.source and access.name.partition(".")[0] in ("", "builtins")
+    for each in call.values if is_data else ():
         whole = each.access if isinstance(each, Unknown) else None
         if isinstance(each, Unknown) and access and whole and whole.source is access.source:
             return each if access.steps[: len(whole.steps)] == whole.steps else None

@@ -1,9 +1,11 @@
 """Finds what keeps an effect from happening a second time."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Sequence
 
 from wflint.effects import effect_of
 from wflint.evaluate.asides import aside
+from wflint.evaluate.conditions import as_test
 from wflint.evaluate.containers import look_ups_behind
 from wflint.evaluate.exceptions import caught_by
 from wflint.evaluate.history import Moment
@@ -12,9 +14,10 @@ from wflint.evaluate.lasting import is_left_by_an_earlier_call
 from wflint.evaluate.paths import Assumption
 from wflint.evaluate.places import Enclosure, Place
 from wflint.evaluate.sources import PARAMETER, Reading
-from wflint.evaluate.values import External, Gap, Unknown, alternatives
+from wflint.evaluate.values import Choice, External, Gap, Split, Test, Unknown, alternatives
 from wflint.source import syntax
 
+_MAX_TESTS = 100
 _COUNTS_OF_ROWS = (".modified_count", ".rowcount", ".upserted_id")
 _DUPLICATES = ("DuplicateKeyError", "IntegrityError", "UniqueViolation", "UniqueViolationError")
 
@@ -24,6 +27,26 @@ def tests_before(moment: Moment, place: Place) -> list[Assumption]:
     exits = (each for exits, count in moment.exits for each in exits[:count] if each.assumptions)
     passed = [(last := each.assumptions[-1])._replace(holds=not last.holds) for each in exits]
     return [*place.circumstances.assumptions, *passed]
+
+
+def with_their_parts(tests: Iterable[Assumption]) -> list[Assumption]:
+    """Where `a and b` is true, so is each of the two. Where `a or b` is false, so is each."""
+    found = list(tests)
+    for each in itertools.islice(found, _MAX_TESTS):
+        whole = each.tested
+        if isinstance(whole, Choice) and whole.condition and each.test == Test(whole.symbol):
+            second, cut_short = whole.holds if each.holds else reversed(whole.holds)
+            if cut_short is whole.condition or cut_short is (not each.holds):
+                parts = (part for part in (whole.condition, second) if isinstance(part, Unknown))
+                found += (_assumed(part, each.holds) for part in parts)
+    return found
+
+
+def _assumed(condition: Unknown, holds: bool) -> Assumption:
+    test, negated = as_test(condition)
+    cause = Split(condition.at, condition.why, hash(test))
+    cause.condition, cause.influences = condition, condition.influences
+    return Assumption(test, holds != negated, cause, is_compound=True)
 
 
 def is_guarded(vm: Interpreter, tests: Sequence[Assumption], around: Sequence[Enclosure]) -> bool:

@@ -22,7 +22,7 @@ from wflint.evaluate.library.records import (
 from wflint.evaluate.native import Native, Table
 from wflint.evaluate.types import LiteralType, declared
 from wflint.evaluate.uses import is_of_an_answer
-from wflint.evaluate.values import MISSING, Encoded, External, Object, Shared, Unknown, Value
+from wflint.evaluate.values import MISSING, Encoded, External, Object, Shared, Test, Unknown, Value
 from wflint.facts.values import AS_A_BOOL, CONVERTED
 from wflint.source.file import Site
 
@@ -32,7 +32,7 @@ _OPTIONS_THAT_CHANGE_FIELDS = frozenset(
     {"alias_generator", "str_strip_whitespace", "str_to_lower", "str_to_upper", "use_enum_values"}
 )
 _ALIASES = frozenset({"alias", "validation_alias"})
-_OF_A_REPLY = re.compile(r"\.with_structured_output\(\)\.a?invoke\(\)\.model_dump$")
+_FOR_A_REPLY = re.compile(r"\.with_structured_output\(\)\.a?invoke(\(\)\.model_dump)?$")
 _TAKE_ANY_CONSTANT = ("builtins.object", "typing.Any")
 _CONVERSIONS = {
     "builtins.bool": AS_A_BOOL,
@@ -249,16 +249,34 @@ def _field(vm: Interpreter, call: Call, default: Value = ..., **options: Value) 
     return call.more_named or FieldOptions({"default": default, **options})
 
 
-def _dump_of_a_reply(vm: Interpreter, call: Call, method: Unknown) -> Value:
+def _class_of_the_reply(method: Unknown) -> Class | None:
     """A chat model that is told to answer with a class gives an instance of it."""
-    classes = [each for each in method.objects() if isinstance(each, Class)]
-    if any(call.values) or len(classes) != 1 or not _OF_A_REPLY.search(method.qualified_name):
+    held = method.objects() if _FOR_A_REPLY.search(method.qualified_name) else ()
+    classes = [each for each in held if isinstance(each, Class)]
+    return classes[0] if len(classes) == 1 else None
+
+
+def _reply(vm: Interpreter, call: Call, method: Unknown) -> Value:
+    if (cls := _class_of_the_reply(method)) is None:
+        return MISSING
+    reply = vm.call_unknown(method, call)
+    for name, annotation in (cls.body.annotations or {}).items():
+        kind, _, is_optional = declared(vm, annotation, cls.body.enclosing)
+        if isinstance(kind, LiteralType) and not (is_optional or is_validated(cls)):
+            is_among = Test(reply.part(name).symbol, "in", kind.constants)
+            vm.paths.known.assume(vm.heap, is_among, True)
+    return reply
+
+
+def _dump_of_a_reply(vm: Interpreter, call: Call, method: Unknown) -> Value:
+    if any(call.values) or (cls := _class_of_the_reply(method)) is None:
         return MISSING
     dumped = vm.call_unknown(method, call)
-    fields = inherited_fields(classes[0])
+    fields = inherited_fields(cls)
     return Dict({name: dumped.part(name) for name in fields}, at=call.whole) if fields else dumped
 
 
+TABLE["*.invoke"] = TABLE["*.ainvoke"] = _reply
 TABLE["*.model_dump"] = _dump_of_a_reply
 TABLE["pydantic.BaseModel"] = _Model(reads_environment=False)
 TABLE["pydantic_settings.BaseSettings"] = _Model(reads_environment=True)

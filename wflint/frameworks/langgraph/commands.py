@@ -12,7 +12,7 @@ from wflint.evaluate.native import Table
 from wflint.evaluate.places import Place
 from wflint.evaluate.reachable import influences_on
 from wflint.evaluate.sources import Source, Supplied
-from wflint.evaluate.values import External, Unknown, Value, alternatives, possible_items
+from wflint.evaluate.values import External, Unknown, Value, alternatives, join, possible_items
 from wflint.evaluate.wording import where
 from wflint.facts.pauses import PauseInAThread
 from wflint.facts.runs import Resume
@@ -20,7 +20,7 @@ from wflint.facts.values import Data, Origin, Use
 from wflint.frameworks import describing
 from wflint.frameworks.actions import note_asking
 from wflint.frameworks.describing import Record
-from wflint.frameworks.guards import expects
+from wflint.frameworks.guards import expects, tests_before
 from wflint.frameworks.langgraph.configs import is_outside_a_run
 from wflint.frameworks.langgraph.model import FRAMEWORK
 from wflint.frameworks.langgraph.runs import is_expected_to_fail
@@ -132,6 +132,8 @@ class _Command(Subscriptable):
             name: Dict(dict(value.slots), at=value.at) if isinstance(value, Dict) else value
             for name, value in call.named.items()
         }
+        if "goto" in fields:
+            fields["goto"] = _spelled_out(vm, fields["goto"], call.at)
         command = Record("Command", call.sites.get("resume", call.at), fields)
         if "resume" in fields:
             note_resume(vm, command.at, fields["resume"], is_alone=len(fields) == 1)
@@ -139,6 +141,15 @@ class _Command(Subscriptable):
 
 
 TABLE["langgraph.types.Command"] = _Command()
+
+
+def _spelled_out(vm: Interpreter, goto: Value, at: Site) -> Value:
+    """A choice of the names that its type allows, unless a test that is not followed limits it."""
+    if type(goto) is not Unknown or not (names := vm.paths.known.among(goto)):
+        return goto
+    tests = tests_before(vm.happen(None), vm.branch_place(at))
+    related = (each for each in tests if not goto.influences.isdisjoint(each.cause.influences))
+    return join(names, goto) if all(each.test.subject == goto.symbol for each in related) else goto
 
 
 def may_make_a_command(function: Value, depth: int = 2) -> bool:

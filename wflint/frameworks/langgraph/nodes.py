@@ -85,7 +85,7 @@ def pauses_of(vm: Interpreter, action: Value, at: Site) -> Sequence[Pause]:
 
 def name_of(vm: Interpreter, action: Value, at: Site) -> Value:
     """What a node is called that is given no name."""
-    if isinstance(action, ToolNode | Tool):
+    if isinstance(action, Runnable | ToolNode | Tool):
         return action.name
     if isinstance(action, Instance) and action.has("__name__") is False:
         return action.cls.name

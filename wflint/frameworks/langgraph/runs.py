@@ -76,6 +76,7 @@ class Invoked(NamedTuple):
     """The result, as the caller has it."""
     enclosures: tuple[Enclosure, ...]
     responses: Sequence[Mapping]
+    input: Value
 
 
 def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) -> Value:
@@ -103,6 +104,7 @@ def _touch(vm: Interpreter, call: Call, graph: Runnable | Unknown, method: str) 
             result,
             tuple(vm.enclosures),
             watch_responses(vm, given) if fact.situation.entry.is_request and is_a_resume else (),
+            given,
         )
         vm.events.append(invoked)
         vm.happen(invoked)

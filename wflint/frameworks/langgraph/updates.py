@@ -10,18 +10,21 @@ from wflint.evaluate.blind import is_blank
 from wflint.evaluate.classes import Class, Instance
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.functions import awaited
-from wflint.evaluate.interpreter import Interpreter
+from wflint.evaluate.interpreter import Event, Interpreter
 from wflint.evaluate.library.records import inherited_fields
 from wflint.evaluate.native import Native
 from wflint.evaluate.reachable import contents, influences_on
-from wflint.evaluate.sources import Source
+from wflint.evaluate.sources import ANY_ITEM, Source
 from wflint.evaluate.state import Return, Root
 from wflint.evaluate.values import Gap, Template, Unknown, Value, alternatives, possible_items
 from wflint.facts.state import Schema, Update, Write
+from wflint.facts.values import REORDERED
 from wflint.frameworks.describing import Record
+from wflint.frameworks.langgraph.agents import Agent
 from wflint.frameworks.langgraph.commands import PARENT
 from wflint.frameworks.langgraph.nodes import call_node, try_node
-from wflint.frameworks.langgraph.schemas import fields_of
+from wflint.frameworks.langgraph.runs import Invoked
+from wflint.frameworks.langgraph.schemas import MESSAGES, fields_of
 from wflint.frameworks.pausing import Trial
 from wflint.source.file import Site
 
@@ -76,10 +79,12 @@ class _Given:
             elif name in fields_of(vm, cls).scalars:
                 self.values[name] = _Total(value, name)
             else:
-                self._items[name] = value.as_gap()
+                self._items[name] = value.part(name).part(ANY_ITEM).as_gap()
                 self.values[name] = List([self._items[name]])
         self.state = Instance(cls) if isinstance(cls, Class) and inherited_fields(cls) else _State()
         self.state.slots.update(self.values)
+        self.runs: list[Invoked] = []
+        """Those of agents, whose result has the messages that they were given."""
         self._fills = functools.cache(self._search)  # Gaps share their parts.
 
     def is_in(self, key: str, value: Value) -> bool:
@@ -88,18 +93,30 @@ class _Given:
         options = [each for way in ways for each in alternatives(way) if not is_blank(each)]
         return bool(options) and all(self._is_in_one(key, each) for each in options)
 
+    def spelled_out(self, update: Value) -> Value:
+        """The result of an agent has its messages."""
+        for run in self.runs if MESSAGES.name in self._items else ():
+            if update is run.value:
+                return Dict({MESSAGES.name: run.value.part(MESSAGES.name)})
+        return update
+
     def is_just(self, key: str, value: Value) -> bool:
         """Whether a value is a list of the items that the key held, and of no others."""
         return isinstance(value, List) and [*value.items] == [self._items.get(key)]
 
     def _is_in_one(self, key: str, value: Value) -> bool:
+        access = value.access if isinstance(value, Unknown) else None
+        for run in self.runs:
+            if access == (run.result, "", (MESSAGES.name,)) and isinstance(run.input, Dict):
+                return self.is_in(key, run.input.slots.get(MESSAGES.name))
         if isinstance(value, List):
             return any(isinstance(each, Gap) and self._fills(key, each) for each in value.items)
         parts = value.pieces if isinstance(value, Template) else (value,)
         return any(isinstance(each, _Total) and each.key == key for each in parts)
 
     def _search(self, key: str, gap: Gap) -> bool:
-        if gap is self._items.get(key):
+        own = self._items.get(key)
+        if gap is own or (own and any(_is_taken_from(own, each) for each in (gap, *gap.holds))):
             return True
         # The items of one of several lists make a gap that holds those lists, and their items.
         held = [each for value in gap.holds for each in alternatives(value)]
@@ -113,15 +130,27 @@ class _Given:
         return gap.is_lost and any(self._fills(key, each) for each in gaps)
 
 
+def _is_taken_from(items: Gap, value: Value) -> bool:
+    """All of them in any order, or one as a loop has it. Not something that is made of them."""
+    access = value.access if isinstance(value, Unknown) else None
+    is_one = type(value) is Unknown and access == items.access
+    return is_one or access == items.access_to(REORDERED)
+
+
 def updates_of_node(
     vm: Interpreter, action: Value, at: Site, schema: Schema, given: Input
 ) -> tuple[Update, ...]:
     trial, state = try_node(vm, action, at)
     appended = [each.name for each in schema.keys if each.merging == "appends"]
     passed_on = (each for _, update in _returned(trial) for each in _suspects(update, appended))
-    if not given.keys or state not in influences_on(*passed_on):
+    carriers = {state, *(each.result for each in _runs_of_agents(trial.events))}
+    if not given.keys or carriers.isdisjoint(influences_on(*passed_on)):
         return tuple(_as_filtered(e, state, schema) for e in _updates(trial, at, schema, None))
     return _updates_given_state(vm, action, at, schema, given)
+
+
+def _runs_of_agents(events: Iterable[Event]) -> list[Invoked]:
+    return [e for e in events if isinstance(e, Invoked) and isinstance(e.runnable, Agent)]
 
 
 def _as_filtered(update: Update, state: Source, schema: Schema) -> Update:
@@ -177,6 +206,7 @@ def _updates_given_state(
 
     with vm.afresh(Root(at, action, is_hosted=True)):
         trial = Trial(vm.try_out(call), returns=vm.stack.returns)
+    made[0].runs = _runs_of_agents(vm.events[start:])
     # The first run has noted all that the node does.
     vm.events[start:] = [each for each in vm.events[start:] if each.place.callers[:1] != (at,)]
     return _updates(trial, at, schema, made[0])
@@ -203,7 +233,8 @@ def _updates(
             for each in trial.returns
             if any(option is returned for option in alternatives(each.value))
         ]
-        writes = tuple(_writes(_entries(update, schema), given))
+        entries = _entries(given.spelled_out(update) if given else update, schema)
+        writes = tuple(_writes(entries, given))
         is_failure = bool(returns) and _are_failures(returns)
         written_at = update.at if isinstance(update, Dict) else None
         # A state that is changed in place has all its changes only at the last `return`.
