@@ -106,7 +106,8 @@ RULE = Rule(
     what="""
         A node returns what it was given, under a key whose reducer appends.
 
-        That is `return state`, `{**state, ...}`, `state["log"] + [entry]`, or a subgraph that
+        That is `return state`, `{**state, ...}`, `state["log"] + [entry]`, the old items sorted or
+        filtered, all the messages of an agent that was given the old ones, or a subgraph that
         takes and returns the key. A reducer appends if it is `operator.add`, or a function that
         keeps repeats. `add_messages` merges by id, so it is fine. The rule is silent in tests.
 

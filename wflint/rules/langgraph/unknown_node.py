@@ -216,8 +216,9 @@ RULE = Rule(
         that the constants which the node before writes rule out.
 
         An answer that the project sends counts as such a name, if the graph takes it untested for
-        where to go. With `Command.PARENT`, the nodes of the parent graph count. The rule is silent
-        in tests, and if another graph uses the same function and has the node.
+        where to go. So does each value of a `Literal` field in a model's structured reply that is
+        taken for a `goto`. With `Command.PARENT`, the nodes of the parent graph count. The rule is
+        silent in tests, and if another graph uses the same function and has the node.
     """,
     why="""
         `compile()` cannot see what a function returns. LangGraph logs a warning, drops the jump
