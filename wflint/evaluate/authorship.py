@@ -40,6 +40,9 @@ def _calls_given_nothing(vm: Interpreter) -> dict[tuple[Site, ...], bool]:
 
 def _is_given_nothing(vm: Interpreter, frame: Frame) -> bool:
     function, scope = frame.function, frame.scope
+    # A script finds each variable as its module left it, where a function allows for any value.
+    if vm.stack.root.function is None and scope.source.usage.rebound:
+        return False
     if scope.parent is not scope.module or function.name not in scope.module.slots:
         return False
     # Its own file may call it with known arguments, and then never runs it without them.

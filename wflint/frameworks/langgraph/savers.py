@@ -335,11 +335,11 @@ def _any_store(vm: Interpreter, savers: Choice) -> Store:
         return Store("unknown")
     stores = [store_of(vm, each) for each in options]
     common = _in_common(stores, is_lost=savers.is_lost)
-    # What start-up code sets may be meant for another way of starting the program, and code that
-    # enters a saver on only one way has most likely tested whether it needs that.
+    # Code that enters a saver on only one way has most likely tested whether it needs that.
     is_entered = any(isinstance(each, _Opener) and each.is_ever_entered for each in options)
-    weakest = None if savers.is_lost or is_entered else _weakest(stores)
-    if weakest is None:
+    weakest = None if is_entered else _weakest(stores)
+    # A sync saver that start-up code sets may be meant for another way of starting the program.
+    if weakest is None or (savers.is_lost and not weakest.flaw):
         return common
     made = weakest.origin and weakest.origin._replace(made=None)
     return weakest._replace(kind=common.kind, origin=made, lifetime=common.lifetime)
