@@ -309,7 +309,7 @@ def test_files_that_cannot_matter_are_not_parsed(indexed):
 
 def test_a_root_key_needs_its_front_end(indexed):
     project = indexed({"main.py": "# import langgraph\ndef f(): return {'configurable': 1}"})
-    assert project.index == Index([], {}, {}, {}, {}, [])
+    assert project.index == Index([], {}, {}, {}, {})
 
 
 def test_two_applications_do_not_share_their_state(indexed):

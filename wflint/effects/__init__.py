@@ -81,6 +81,8 @@ def effect_of(name: str) -> Effect:
             is_live = row.kind == "read" and "_" in last and owner.isidentifier()
             # An object of unknown origin is most often the project's own, whose names say little.
             is_vague = row.needs_an_origin and name.startswith(".") and not is_handed_in
+            if is_vague and row.kind != "write":
+                return NO_EFFECT
             kind: Kind = "fetch" if is_live else "unclear" if is_vague else row.kind
             return Effect(kind, row.does, is_guess=True)
     return NO_EFFECT

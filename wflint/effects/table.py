@@ -36,7 +36,8 @@ class Row(NamedTuple):
     packages: str
     calls: str
     needs_an_origin: bool = False
-    """A write is only "unclear" on an object that is not seen to be imported or handed in."""
+    """Unless its object is seen to be imported or handed in, a write is only "unclear", and any
+    other call is nothing."""
 
 
 MAKES_AN_ID = "makes a new id"
@@ -276,7 +277,10 @@ BY_NAME = (
         """,
     ),
     Row("unclear", "runs something", "", "call_tool exec_* execute_*"),
-    Row("fetch", "makes a live search", "", "quote search search_* *_search"),
+    Row("fetch", "makes a live search", "", "quote search_* *_search"),
+    Row(
+        "fetch", "makes a live search", "", "search", needs_an_origin=True
+    ),  # Patterns have one too.
     Row("read", "reads outside data", "", _READS),
 )
 """For a package that no row above knows, or a receiver of unknown type. These are guesses."""

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeGuard
 
 from wflint.evaluate.arguments import Call, Parameter, bind
-from wflint.evaluate.authorship import note_arguments
 from wflint.evaluate.budget import MAX_CALL_DEPTH, MAX_NAMES_IN_A_FAR_DETOUR
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.heap import Cell
@@ -183,8 +182,6 @@ class Closure(Cell, Model):
             record.cover(node)
         vm.budget.spent += 3
         frame = Frame(node, scope, (*vm.callers, call.at), _doubts(vm))
-        if not is_detour:
-            note_arguments(vm, frame)
         with share_for(vm, node, is_detour=is_detour):
             vm.stack.frames.append(frame)
             mark = vm.heap.mark()

@@ -20,9 +20,6 @@ class Program(Protocol):
     def is_large(self) -> bool:
         """Whether many of its functions, tests apart, reach a workflow."""
 
-    def is_checked(self, path: str) -> bool:
-        """Whether the file's own roots are evaluated. Those of an excluded file are not."""
-
     def parsed(self, path: str) -> syntax.Module:
         """Raises `Unreadable`."""
 

@@ -15,7 +15,6 @@ from wflint.evaluate import (
     postponed,
 )
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.authorship import note_changed_module
 from wflint.evaluate.blind import closure_of, under_unknown_decorator
 from wflint.evaluate.choices import options_of
 from wflint.evaluate.classes import Class, Instance, create_class
@@ -62,7 +61,6 @@ def bind_target(vm: Interpreter, target: syntax.Expression, value: Value, scope:
 def set_attribute(vm: Interpreter, owner: Value, name: str, value: Value, at: Site) -> None:
     if isinstance(owner, modules.Module) and (owner := owner.load(vm)):
         postponed.run_readers(vm, owner, name)
-        note_changed_module(vm)
     lasting.note_cleared(vm, owner, name, value)
     items.note_stored(vm, owner, name, value, at)
     if isinstance(owner, Unknown):

@@ -1,7 +1,7 @@
 """The finished index."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
@@ -83,8 +83,6 @@ class Index(NamedTuple):
     """For each name that is stored under, the file and the name of each definition that does."""
     imports: dict[str, list[str]]
     """The project's files that each file imports, if something in it reaches."""
-    unchecked: Sequence[str] = ()
-    """The files that are only read, since checked ones import them."""
 
     @property
     def roots(self) -> list[str]:
@@ -96,9 +94,6 @@ class Index(NamedTuple):
     def is_large(self) -> bool:
         own = (of for path, of in self.definitions.items() if not is_a_test_file(path))
         return sum(each["reaches"] for of in own for each in of) > _REACHING_IN_A_LARGE_PROJECT
-
-    def is_checked(self, path: str) -> bool:
-        return path not in self.unchecked
 
     def reaching(self, path: str) -> frozenset[str]:
         """The bare names of the file's reaching functions and methods, and of those inside them."""

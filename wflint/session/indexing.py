@@ -47,7 +47,6 @@ class Indexer:
 
             read = self._files.code
             index, basis = build_index(imports, _front_ends(), self._resolver, read, summaries)
-            index = index._replace(unchecked=sorted(imports.keys() - set(project.paths)))
         for path in imports:
             self._environment.digest(path)
         return Indexed(

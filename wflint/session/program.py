@@ -55,9 +55,6 @@ class RecordedProgram(Recorder):
     def is_large(self) -> bool:
         return self._noted("is_large", self._index.is_large)
 
-    def is_checked(self, path: str) -> bool:
-        return self._noted("is_checked", self._index.is_checked, path)
-
     def digest(self, path: str) -> str:
         return self._noted("digest", self._environment.digest, path)
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from wflint.evaluate.authorship import is_described_here
 from wflint.evaluate.blind import closure_of
 from wflint.evaluate.classes import Class
 from wflint.evaluate.functions import DEFINED_CLASS, awaited, definitions
@@ -92,7 +91,7 @@ def facts(vm: Interpreter) -> Iterator[Fact]:
 def _workflows(vm: Interpreter) -> Iterator[Fact]:
     """This comes first, since what a function does is noted only when it is tried."""
     for event in vm.events:  # Trying one function may note more.
-        if not isinstance(event, Made | Added | Hosted) or not is_described_here(vm, event.place):
+        if not isinstance(event, Made | Added | Hosted) or not vm.is_own(event.place):
             continue
         if isinstance(event, Made):
             yield workflow_of(vm, event.runnable)

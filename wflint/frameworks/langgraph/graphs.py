@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from wflint.evaluate.arguments import Call
-from wflint.evaluate.authorship import is_described_here
 from wflint.evaluate.containers import Dict, List
 from wflint.evaluate.interpreter import Interpreter, Model
 from wflint.evaluate.items import Subscriptable
@@ -76,7 +75,7 @@ class Graph(Runnable):
         """Set if something was added that is not known, or only under a condition."""
 
     def own_pauses(self, vm: Interpreter) -> Iterator[Pause]:
-        are_all_tried = is_described_here(vm, self.place)
+        are_all_tried = vm.is_own(self.place)
         for node in self.nodes.values():
             if are_all_tried or may_reach(vm, node.action):
                 yield from pauses_of(vm, node.action, node.place.at)

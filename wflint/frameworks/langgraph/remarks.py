@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from wflint.evaluate.asides import aside
-from wflint.evaluate.authorship import is_described_here
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.sources import Use
@@ -30,7 +29,7 @@ class _Outcome(NamedTuple):
 
 def routes_by_remarks(vm: Interpreter) -> Iterator[RouteByRemark]:
     for place, graph in vm.noted(Made):
-        if isinstance(graph, Graph) and is_described_here(vm, place) and not graph.made_in.is_test:
+        if isinstance(graph, Graph) and vm.is_own(place) and not graph.made_in.is_test:
             for router in (each for each in graph.routers if each.source in graph.nodes):
                 yield from _of_router(vm, graph.nodes[router.source], router)
 

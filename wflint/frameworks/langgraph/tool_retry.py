@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from wflint.evaluate.authorship import is_described_here
 from wflint.evaluate.interpreter import Interpreter
 from wflint.evaluate.wording import where
 from wflint.facts.pauses import Caught
@@ -18,7 +17,7 @@ _LETS_PAUSES_THROUGH = Release("langchain", (1, 3, 12))
 
 def retried_pauses(vm: Interpreter) -> Iterator[Caught]:
     for place, agent in vm.noted(Made):
-        if not (isinstance(agent, Agent) and is_described_here(vm, place)):
+        if not (isinstance(agent, Agent) and vm.is_own(place)):
             continue
         for layer in filter(_ends_a_pause, agent.layers):
             tools = (tool for tool in agent.tools.tools if _covers(vm, layer, tool))

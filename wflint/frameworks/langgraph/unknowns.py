@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from wflint.evaluate.authorship import is_described_here
 from wflint.evaluate.containers import Dict
 from wflint.evaluate.functions import awaited, is_of_a_call_not_run, is_passed_over
 from wflint.evaluate.happenings import OutsideCall
@@ -44,7 +43,7 @@ _RECEIVER = "the graph that gets this answer"
 def unknowns(vm: Interpreter) -> Iterator[NotFollowed | Followed]:
     """A test shows nothing of how the application runs, so it neither loses nor follows."""
     for place, made in vm.noted(Made):
-        if is_described_here(vm, place) and not made.made_in.is_test:
+        if vm.is_own(place) and not made.made_in.is_test:
             if isinstance(made, Graph):
                 yield from _of_graph(made)
                 yield _of_updates(vm, made)

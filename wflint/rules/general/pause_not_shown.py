@@ -108,7 +108,7 @@ def _mistaken(facts: Facts, run: Run, workflow: Workflow) -> Fault | None:
             related,
         )
     is_root = run.thread is not None or run.situation.entry.is_script or run.situation.entry.host
-    if reception.expected_at and is_root and reception.sight != "looked at":
+    if reception.expected_at and is_root and not _is_seen_in_its_try(facts, run):
         reads = [each for each in _reads(facts, workflow) if each.reception.sight in _SEEN]
         own = (each for each in reads if each.situation.entry == run.situation.entry)
         if not any(run.number in each.earlier for each in own):
@@ -122,6 +122,13 @@ def _mistaken(facts: Facts, run: Run, workflow: Workflow) -> Fault | None:
                 is_guess=bool(perhaps) or any(map(_hands_the_pause_out, reads)),
             )
     return None
+
+
+def _is_seen_in_its_try(facts: Facts, run: Run) -> bool:
+    """Then the clause that waits for the pause is only a fallback."""
+    receptions = (each.reception for each in facts.derived(pausing.own_runs))
+    own = (each for each in receptions if each.expected_at == run.reception.expected_at)
+    return any(each.sight == "looked at" for each in own)
 
 
 def _tests_the_final_state(run: Run) -> bool:

@@ -7,6 +7,7 @@ from wflint.facts.workflows import Node, Tool, Workflow
 from wflint.findings import Related
 from wflint.rules import Fault, Rule
 from wflint.rules.queries.pausing import own_runs
+from wflint.rules.queries.serving import may_be_served
 from wflint.rules.queries.state import keys_set_before, listing, may_be_given, parts_of
 from wflint.rules.queries.versions import LANGGRAPH as SEEN_ON
 from wflint.rules.queries.workflows import schedule_of, workflow_of, workflows_outside_tests
@@ -71,8 +72,9 @@ def _may_be_filled(facts: Facts, graph: Workflow, node: Node, key: str) -> bool:
         e for e in graph.nodes if node.name in schedule.reachable(schedule.following(e.name))
     ]
     # A node that adds to the key is wrong from a thread's second turn on, if not before.
+    has_turns = not graph.store.is_absent or may_be_served(facts, graph)
     writers: list[Node | Tool] = [
-        node,
+        *([node] if has_turns else []),
         *earlier,
         *(tool for each in earlier for tool in each.tools),
     ]
