@@ -71,7 +71,7 @@ def _may_be_filled(facts: Facts, graph: Workflow, node: Node, key: str) -> bool:
     earlier = [
         e for e in graph.nodes if node.name in schedule.reachable(schedule.following(e.name))
     ]
-    # A node that adds to the key is wrong from a thread's second turn on, if not before.
+    # A node that adds to the key is wrong from a thread's second turn on, if there is one.
     has_turns = not graph.store.is_absent or may_be_served(facts, graph)
     writers: list[Node | Tool] = [
         *([node] if has_turns else []),
