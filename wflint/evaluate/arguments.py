@@ -98,7 +98,7 @@ _KINDS = {
 }
 
 
-@functools.cache
+@functools.lru_cache(maxsize=256)  # A closure keeps its evaluation alive, and a server makes many.
 def parameters_of(function: Callable[..., Any]) -> tuple[Parameter, ...]:
     """The parameters of one of our own functions."""
     return tuple(
